@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+import type { Manifest, PathRules } from './manifest.ts';
+import { cleanPath, literalPrefix, matchPaths } from './paths.ts';
+
+export type Standing = 'allowed' | 'forbidden' | 'outside';
+
+export interface Scope {
+  /** `path` is relative to the project's root, with `/`, and with symlinks already followed. */
+  standingOf(path: string): Standing;
+  /** Every entry, relative to the project's root. */
+  allowed: string[];
+  forbidden: string[];
+}
+
+const PACKAGE_FILE_OF: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    'package.json': [
+      'package-lock.json',
+      'npm-shrinkwrap.json',
+      'pnpm-lock.yaml',
+      'yarn.lock',
+      'bun.lock',
+      'bun.lockb',
+    ],
+    'pyproject.toml': ['uv.lock', 'poetry.lock', 'pdm.lock'],
+    Pipfile: ['Pipfile.lock'],
+    'Cargo.toml': ['Cargo.lock'],
+    'go.mod': ['go.sum'],
+    Gemfile: ['Gemfile.lock'],
+    'composer.json': ['composer.lock'],
+  }).flatMap(([packageFile, lockfiles]) => lockfiles.map((lockfile) => [lockfile, packageFile] as const)),
+);
+
+export const LOCKFILES: readonly string[] = [...PACKAGE_FILE_OF.keys()];
+
+/**
+ * `amendments` are paths that a person added; naming a file exactly lifts a ban on it.
+ * `exists` lets a workspace's root lockfile follow a package file further down.
+ */
+export function compileScope(
+  manifest: Manifest,
+  amendments: readonly string[] = [],
+  exists: (path: string) => boolean = () => false,
+): Scope {
+  const entries = (key: keyof PathRules): string[] => [
+    ...manifest[key].map(cleanPath),
+    ...manifest.target_repos.flatMap((repo) => repo[key].map((entry) => cleanPath(`${repo.path}/${entry}`))),
+  ];
+  const allowed = [...entries('allowed_paths'), ...amendments];
+  const forbidden = entries('forbidden_paths');
+  const isAllowed = matchPaths(allowed);
+  const isForbidden = matchPaths(forbidden, { ignoreCase: true });
+  const amended = new Set(amendments);
+
+  function followsPackageFile(path: string): boolean {
+    const packageFile = PACKAGE_FILE_OF.get(posix.basename(path));
+    if (!packageFile) return false;
+    const folder = posix.dirname(path);
+    const isBelow = matchPaths([folder]);
+    const members = allowed
+      .map(literalPrefix)
+      .map((entry) => (posix.basename(entry) === packageFile ? entry : posix.join(entry, packageFile)))
+      .filter((file) => isBelow(file) && exists(file));
+    return [posix.join(folder, packageFile), ...members].some((file) => isAllowed(file) && !isForbidden(file));
+  }
+
+  return {
+    allowed,
+    forbidden,
+    standingOf(path) {
+      if (amended.has(path)) return 'allowed';
+      if (isForbidden(path)) return 'forbidden';
+      return isAllowed(path) || followsPackageFile(path) ? 'allowed' : 'outside';
+    },
+  };
+}

@@ -1,0 +1,246 @@
+import type { CommandResult, Finding, StatusWord, TreeId, Verdict } from '../engine/evidence.ts';
+import type { InterruptAction, Keyword } from '../engine/keywords.ts';
+import type { Argv } from '../engine/manifest.ts';
+
+// Times are epoch milliseconds. Every string may hold anything: the screen makes it safe to show.
+
+export type RunSource = 'steplamp' | 'agent-pipeline' | 'claude-plugin-pnpm' | 'sherpa';
+export type RunState = 'foreground' | 'dormant' | 'done' | 'halted';
+
+export type StepStatus =
+  | 'queued'
+  | 'active'
+  /** steplamp is running its proof, or will once the other writers are quiet. */
+  | 'checking'
+  /** At a gate. */
+  | 'waiting'
+  | 'proven'
+  | 'claimed'
+  | 'approved'
+  | 'skipped'
+  | 'failed'
+  /** Finished according to another plugin's files. */
+  | 'reported';
+
+export interface StepView {
+  id: string;
+  title: string;
+  status: StepStatus;
+  worker: string;
+  condition?: string;
+  proof: Argv[];
+  /** A few words such as `red`, `round 2/3` or `2 blockers`. */
+  detail?: string;
+  /** The tree has changed since it was proven or reviewed. */
+  stale?: boolean;
+  startedAt?: number;
+  endedAt?: number;
+  /** The plan's task that it belongs to. A run may have a thousand such steps. */
+  task?: string;
+  /** Whether `diff` and `rewind` can start from it. */
+  hasCheckpoint?: boolean;
+}
+
+export interface ArtifactView {
+  name: string;
+  /** Absolute. */
+  path: string;
+  changedAt: number;
+  status?: StatusWord;
+  /** The person may edit it with `e`. */
+  editable?: boolean;
+}
+
+export interface ChangeView {
+  path: string;
+  kind: 'added' | 'modified' | 'deleted' | 'mode';
+  added: number;
+  removed: number;
+  inScope: boolean;
+}
+
+export interface ProofView extends CommandResult {
+  step: string;
+  at: number;
+  tree: TreeId;
+  stale: boolean;
+  /** Absolute. */
+  logPath: string;
+}
+
+export interface VerdictView extends Verdict {
+  at: number;
+}
+
+export interface Choice {
+  keyword: Keyword;
+  /** What it does at this gate, such as `keep them` or `three more rounds`. */
+  label: string;
+  note: 'required' | 'optional';
+}
+
+export interface GateView {
+  id: string;
+  /** Of what is shown. A decision names it, and is refused if the gate has changed since. */
+  hash: string;
+  kind: 'step' | 'chain' | 'manifest-changed' | 'takeover' | 'drift' | 'widen' | 'closing' | 'commit' | 'question';
+  question: string;
+  openedAt: number;
+  /** Lines of explanation: a failure, a recommended answer, a plan's tasks. */
+  details: string[];
+  scope?: { allowed: string[]; forbidden: string[]; lockfiles: string[]; fileCount?: number };
+  /** The commands that approval lets run. */
+  commands: Argv[];
+  /** The files that the question is about. */
+  paths: string[];
+  findings: Finding[];
+  /** What VIEW opens. */
+  subject?: DocumentRef;
+  /** After a REVISE: the diff from the version before. */
+  sinceLastVersion?: string;
+  choices: Choice[];
+}
+
+export interface EscalationView {
+  id: string;
+  tool: string;
+  /** The whole command, redacted. */
+  action: string;
+  reason: string;
+  /** The model judge's question. It is an opinion. */
+  question?: string;
+  openedAt: number;
+}
+
+export interface LaneView {
+  /** Names the agent in an interrupt. */
+  id: string;
+  role: string;
+  task: string;
+  action?: string;
+  status: 'working' | 'paused' | 'silent' | 'looping' | StatusWord;
+  startedAt: number;
+}
+
+/** A gate decision or an interrupt on its way to Claude. */
+export interface MessageView {
+  id: string;
+  text: string;
+  state: 'undelivered' | 'sent' | 'acknowledged';
+  at: number;
+}
+
+export interface PromotionLamp {
+  name: string;
+  state: 'on' | 'off' | 'stale';
+  why: string;
+}
+
+export interface RunSummary {
+  id: string;
+  source: RunSource;
+  title: string;
+  pipeline: string;
+  state: RunState;
+  /** Such as `Step 2/3 active: Build — condition: tests green`. */
+  lamp: string;
+  updatedAt: number;
+  /** Why it cannot be opened, or runs nothing: damage, or a journal that nobody has adopted. */
+  problem?: string;
+}
+
+export interface RunView extends RunSummary {
+  goal: string;
+  /** Absolute. */
+  dir: string;
+  steps: StepView[];
+  gate?: GateView;
+  artifacts: ArtifactView[];
+  changes: ChangeView[];
+  /** The latest result of each command. */
+  proofs: ProofView[];
+  /** The proof that is running now. */
+  runningProof?: { argv: Argv; logPath: string; startedAt: number };
+  lanes: LaneView[];
+  promotion: PromotionLamp[];
+  notes: string[];
+  /** Oldest first; only the latest are kept here. */
+  verdicts: VerdictView[];
+  verdictCounts: Record<Verdict['verdict'], number>;
+}
+
+export interface View {
+  /** `absent`: this is `steplamp watch`, and no supervisor is running. */
+  guard: 'starting' | 'guarded' | 'not-guarded' | 'absent';
+  activity: 'working' | 'idle' | 'blocked' | 'unknown';
+  /** `readOnly`: the turn was cancelled, and the person may talk to a Claude that can only read. */
+  halt?: { reason: string; by: string; at: number; readOnly: boolean };
+  run?: RunView;
+  escalation?: EscalationView;
+  /** The run's verdicts, or this session's when there is no run. Oldest first. */
+  verdicts: VerdictView[];
+  verdictCounts: Record<Verdict['verdict'], number>;
+  messages: MessageView[];
+  /** The lead is paused by an interrupt. */
+  paused: boolean;
+  usage?: { contextPercent?: number; costUsd: number };
+  /** A failure that stays on screen until its cause is gone. */
+  problem?: string;
+  /** The run is driven by another steplamp, so this one offers `watch`, or a Claude without it. */
+  contested?: { runId: string; pid: number };
+  /** Something that the supervisor asks the screen to open, as after VIEW typed into Claude's box. */
+  reveal?: { serial: number; document: DocumentRef };
+  canUndo: boolean;
+}
+
+export type DocumentRef =
+  /** Rendered by its extension, and followed as it changes. */
+  | { kind: 'file'; path: string; title: string }
+  /** The whole run, or one step of it. */
+  | { kind: 'diff'; step?: string }
+  | { kind: 'timeline' };
+
+export interface Document {
+  title: string;
+  format: 'markdown' | 'yaml' | 'diff' | 'log' | 'text';
+  text: string;
+  /** In a diff: the files that lie outside the scope. */
+  outOfScope?: string[];
+}
+
+export type EscalationAnswer = 'once' | 'run' | 'deny';
+
+export type Intent =
+  | { kind: 'decide'; gate: string; hash: string; keyword: Keyword; note: string }
+  | { kind: 'answer-escalation'; id: string; answer: EscalationAnswer; note: string }
+  | { kind: 'halt' | 'release' | 'cancel-turn' | 'quit' }
+  /** Without `agent` it goes to the lead. */
+  | { kind: 'interrupt'; action: InterruptAction; reason: string; agent?: string }
+  | { kind: 'edit'; artifact: string }
+  | { kind: 'start-run'; task: string; pipeline?: string }
+  | { kind: 'switch-run'; id: string }
+  | { kind: 'rewind'; step: string }
+  /** Takes back the latest rewind or revert. */
+  | { kind: 'undo' }
+  /** Compares the disk with the run's start again. Sent when the sidebar gets the focus. */
+  | { kind: 'refresh' }
+  | { kind: 'contested'; choice: 'watch' | 'without-run' };
+
+export interface RewindPreview {
+  files: { path: string; effect: 'restore' | 'delete' | 'recreate' }[];
+  conflicts: string[];
+  steps: string[];
+}
+
+/** All that the screen knows of the supervisor. A promise that rejects carries a message for the person. */
+export interface Controller {
+  view(): View;
+  subscribe(listener: () => void): () => void;
+  /** Resolves to a few words that acknowledge the action. */
+  act(intent: Intent): Promise<string>;
+  /** Calls back with the document now, and whenever it changes. Returns the way to stop. */
+  follow(ref: DocumentRef, listener: (document: Document | Error) => void): () => void;
+  listRuns(): Promise<RunSummary[]>;
+  listPipelines(): { name: string; description: string }[];
+  previewRewind(step: string): Promise<RewindPreview>;
+}

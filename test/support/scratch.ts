@@ -1,0 +1,54 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
+
+export const REPO = resolve(import.meta.dirname, '../..');
+export const STEPLAMP = join(REPO, 'bin/steplamp.js');
+/** The dev dependency, never the machine's own. */
+export const CLAUDE = join(REPO, 'node_modules/.bin/claude');
+/** Other people's files. Tests that read them skip where the folder is absent. */
+export const SHARED = resolve(REPO, '../shared');
+export const hasShared = existsSync(SHARED);
+
+/** A folder that is removed when the test ends. */
+export function scratchDir(files = {}) {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'steplamp-test-')));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 10 }));
+  writeFiles(dir, files);
+  return dir;
+}
+
+export function writeFiles(dir, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text);
+  }
+}
+
+export function git(cwd, ...args) {
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+  return execFileSync('git', args, { cwd, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+}
+
+/** A repository with one commit on main. */
+export function scratchRepo(files = {}) {
+  const dir = scratchDir(files);
+  git(dir, 'init', '-qb', 'main');
+  git(dir, 'config', 'user.name', 'test');
+  git(dir, 'config', 'user.email', 'test@example.com');
+  git(dir, 'add', '-A');
+  git(dir, 'commit', '-qm', 'Start', '--allow-empty');
+  return dir;
+}
+
+/** Resolves to the first truthy result of `check`. */
+export async function until(check, describeFailure = () => `${check}`, limitMs = 60_000) {
+  for (const end = Date.now() + limitMs; Date.now() < end; await setTimeout(20)) {
+    const value = await check();
+    if (value) return value;
+  }
+  throw new Error(`Gave up waiting for: ${describeFailure()}`);
+}
