@@ -1,0 +1,27 @@
+const TEST_FOLDERS = [
+  /^(?:tests?|specs?|e2e|cypress|testdata|test[-_](?:data|utils|helpers|support)|fixtures|snapshots)$/i,
+  /^__(?:tests?|mocks|snapshots|fixtures|image_snapshots)__$/,
+  // Gradle source sets, .NET and Xcode projects, and folders such as integration-tests.
+  /[a-z](?:Tests?|\.(?:Unit|Integration)?Tests?)$|^testFixtures$|[-_]tests$|\.\w+-snapshots$/,
+];
+
+const TEST_NAMES = [
+  /[._-](?:test|tests|spec|unittest)\.\w+$/i,
+  /\.(?:cy|e2e|test-d|tftest)\.\w+$/,
+  /^(?:test[_-].+|tests?|conftest)\.\w+$/i,
+  /(?:[a-z\d](?:Tests?|TestCase|Spec|Suite|IT)|^Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|fs|php|swift|m|cpp|hs)$/,
+  /_SUITE\.erl$|\.(?:snap|ambr|golden|feature|bats|t)$/,
+];
+
+const PROSE = /\.(?:md|mdx|rst|adoc)$/i;
+const NOT_CODE = /\.(?:md|mdx|rst|adoc|txt|json|ya?ml|toml|html|pdf)$/i;
+
+/** Whether a path is a test, or data that tests compare against. */
+export function isTestFile(path: string): boolean {
+  const folders = path.split('/');
+  const name = folders.pop() ?? '';
+  if (!NOT_CODE.test(name) && TEST_NAMES.some((pattern) => pattern.test(name))) return true;
+  // `spec/` holds RSpec tests in one project and written specifications in the next.
+  const candidates = PROSE.test(name) ? folders.filter((folder) => !/^specs?$/i.test(folder)) : folders;
+  return candidates.some((folder) => TEST_FOLDERS.some((pattern) => pattern.test(folder)));
+}
