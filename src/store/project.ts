@@ -1,0 +1,44 @@
+import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { PRIVATE_DIR, readText, replaceFile } from './files.ts';
+
+export interface Project {
+  root: string;
+  /** `.steplamp/`, or wherever `STEPLAMP_HOME` puts it. */
+  home: string;
+  runsDir: string;
+}
+
+const HOME_NAME = '.steplamp';
+const ROOT_NOTE = '.root';
+
+/** The nearest folder that has steplamp's state or is a repository; otherwise `cwd` itself. */
+export function findProject(cwd: string, env: NodeJS.ProcessEnv = process.env): Project {
+  const start = realpathSync.native(cwd);
+  const movedHome = env.STEPLAMP_HOME ? resolve(start, env.STEPLAMP_HOME) : undefined;
+  const notedRoot = movedHome && readText(join(movedHome, 'runs', ROOT_NOTE));
+  const root = foldersAbove(start).find((dir) => dir === notedRoot || isRoot(dir)) ?? start;
+  const home = movedHome ?? join(root, HOME_NAME);
+  return { root, home, runsDir: join(home, 'runs') };
+}
+
+export function prepareRunsDir({ root, home, runsDir }: Project): void {
+  const ignoreFile = join(runsDir, '.gitignore');
+  if (existsSync(ignoreFile)) return;
+  mkdirSync(home, { recursive: true });
+  mkdirSync(runsDir, { recursive: true, mode: PRIVATE_DIR });
+  // With the home elsewhere and no git, nothing else would mark the root for a later call from a subfolder.
+  if (home !== join(root, HOME_NAME)) replaceFile(join(runsDir, ROOT_NOTE), root);
+  replaceFile(ignoreFile, '*\n');
+}
+
+function foldersAbove(dir: string): string[] {
+  return dirname(dir) === dir ? [dir] : [dir, ...foldersAbove(dirname(dir))];
+}
+
+function isRoot(dir: string): boolean {
+  if (existsSync(join(dir, HOME_NAME))) return true;
+  const git = statSync(join(dir, '.git'), { throwIfNoEntry: false });
+  const isSubmodule = git?.isFile() && /\/modules\//.test(readText(join(dir, '.git')) ?? '');
+  return git !== undefined && !isSubmodule;
+}
