@@ -1,0 +1,50 @@
+import type { ActionClass, VerdictWord } from '../engine/evidence.ts';
+import type { Scope } from '../engine/scope.ts';
+import type { ProjectRules } from './project-rules.ts';
+
+export interface ToolCall {
+  tool: string;
+  input: Record<string, unknown>;
+  cwd: string;
+}
+
+export interface JudgeContext {
+  root: string;
+  /** The user's home folder. */
+  home: string;
+  /** steplamp's state. None of it may be written, and only the project's own part may be read. */
+  protectedDirs: string[];
+  /** Present under an approved manifest. */
+  scope?: Scope;
+  /** The branch that is checked out. */
+  branch?: string;
+  /** A further limit on writes, by project-relative path. Git's index and history are asked about as `.git`. */
+  limit?: { mayWrite(path: string): boolean; why: string };
+  rules?: ProjectRules;
+}
+
+export interface Ruling {
+  class: ActionClass;
+  /** `review` sends the call to the model judge. */
+  verdict: VerdictWord | 'review';
+  /** A denial says what to do instead. */
+  reason: string;
+  rule?: string;
+  /** The whole command, path or URL, not redacted. */
+  action: string;
+  /** Known writes, relative to the root, with symlinks followed. Temp files and ignored output are left out. */
+  writes: string[];
+  /** The call could change the tree, as any unknown program can. */
+  mayWrite: boolean;
+  /** A file tool whose target the approved scope covers. */
+  withinScope: boolean;
+}
+
+/** One objection to a call. */
+export interface Concern {
+  rule: string;
+  class: ActionClass;
+  reason: string;
+  /** Set where the class does not decide. Project rules cannot relax such a concern. */
+  verdict?: 'block' | 'revise' | 'escalate';
+}
