@@ -34,3 +34,7 @@ export interface Manifest extends PathRules {
   authorizing_source?: string;
   override_active_target?: string;
 }
+
+export function sameCommand(first: Argv, second: Argv): boolean {
+  return first.length === second.length && first.every((word, index) => word === second[index]);
+}

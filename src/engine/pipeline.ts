@@ -15,15 +15,7 @@ export const TIERS = ['full', 'inline', 'codegen'] as const;
 export type Tier = (typeof TIERS)[number];
 
 /** A step is left out unless all of its conditions hold when its turn comes. */
-export const CONDITIONS = [
-  'no-manifest',
-  'not-promoted',
-  'security-audit',
-  'pack-reviewers',
-  'claude-verifier',
-  'codex-verifier',
-  ...TIERS,
-] as const;
+export const CONDITIONS = ['not-promoted', 'security-audit', 'claude-verifier', 'codex-verifier', ...TIERS] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 export interface Binding {

@@ -1,0 +1,137 @@
+import { formatCommand } from './argv.ts';
+import type { Check, CommandOf, Drift } from './commands.ts';
+import type { Draft } from './draft.ts';
+import { Refusal } from './errors.ts';
+import type { CommandResult } from './evidence.ts';
+import { conclude, lastWriter, retry, returnTarget } from './flow.ts';
+import { openGate, openTakeover } from './gates.ts';
+import { sameCommand } from './manifest.ts';
+import { promotionObjections } from './promotion.ts';
+import { isReview } from './reduce-step.ts';
+import { objectionsIn } from './reports.ts';
+import { type Run, STEPLAMP, type Step } from './run.ts';
+import { expectsRed, holdingGate, proofOf, stepOf, writes } from './steps.ts';
+import { listSome } from './text.ts';
+
+type Ran = Extract<Check, { kind: 'ran' }>;
+
+export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRound }: CommandOf<'record-check'>): void {
+  const step = stepOf(draft.run, id);
+  if (step.phase !== 'checking' || step.attempt !== attempt || holdingGate(draft.run, step)) {
+    throw new Refusal(`${step.title} moved on while it was being checked.`);
+  }
+  switch (check.kind) {
+    case 'drift':
+      holdForDrift(draft, step, check, spendsRound);
+      return;
+    case 'obstacle':
+      openTakeover(draft, [step], `${step.title} could not be checked. What now?`, check.details);
+      return;
+    case 'foreign-hunks':
+      openGate(draft, {
+        kind: 'commit',
+        question: "This commit would hold changes that are not the step's. Commit them too?",
+        steps: [id],
+        paths: check.paths,
+      });
+      return;
+    case 'ran':
+      weigh(draft, step, check, spendsRound);
+  }
+}
+
+/** Claude is told to undo only what it is known to have written. The rest is for a person. */
+export function holdForDrift(draft: Draft, step: Step | undefined, drift: Drift, spendsRound: boolean): void {
+  const writer = step && writes(step) && step.worker !== STEPLAMP ? step : undefined;
+  if (writer && drift.own.length > 0) {
+    const remedy = 'Call undo_writes to take them back, or widen_scope to ask for them.';
+    retry(draft, writer, `You wrote outside the scope: ${listSome(drift.own)}. ${remedy}`, spendsRound);
+    return;
+  }
+  openGate(draft, {
+    kind: 'drift',
+    question: 'Files outside the scope have changed. Keep them?',
+    steps: step ? [step.id] : [],
+    paths: [...drift.own, ...drift.unattributed],
+    details: drift.hint ? [drift.hint] : [],
+  });
+}
+
+function weigh(draft: Draft, step: Step, check: Ran, spendsRound: boolean): void {
+  const { proofs, outputs, tree, policy, commitId } = check;
+  if (proofs.length > 0) draft.emit({ type: 'proofs-ran', proofs, outputs });
+  draft.emit({ type: 'step-checked', step: step.id, tree, policy, commitId });
+  if (step.action === 'promote') {
+    const isEligible = [...promotionObjections(draft.run, tree), ...(check.objections ?? [])].length === 0;
+    if (isEligible) draft.emit({ type: 'promoted', tree });
+    conclude(draft, step, isEligible ? 'proven' : 'skipped');
+    return;
+  }
+  if (step.action === 'preflight') {
+    draft.emit({ type: 'start-measured', passed: proofs.filter(passed).map(({ argv }) => argv) });
+  }
+  const failure = failureOf(draft.run, step, check);
+  if (failure) {
+    fail(draft, step, failure, spendsRound);
+    return;
+  }
+  if (expectsRed(step)) draft.emit({ type: 'tests-pinned', tree });
+  conclude(draft, step, isProven(draft.run, step, check) ? 'proven' : 'claimed');
+}
+
+function failureOf(run: Run, step: Step, check: Ran): string | undefined {
+  const broken = (check.policy ?? []).filter(({ outcome }) => outcome === 'fail');
+  const objections = isReview(step) ? objectionsIn(step.result) : [];
+  const faults = [
+    ...broken.map(({ name, details }) => `The check ${name} failed: ${listSome(details)}`),
+    ...(objections.length > 0 ? [`${step.title} found:\n- ${objections.join('\n- ')}`] : []),
+    ...(check.failure ? [check.failure] : []),
+    ...proofFaults(run, step, check.proofs),
+  ];
+  return faults.join('\n') || undefined;
+}
+
+function proofFaults(run: Run, step: Step, proofs: CommandResult[]): string[] {
+  if (step.action === 'preflight') return [];
+  if (!expectsRed(step)) return proofs.filter((proof) => !passed(proof)).map(describeFailure);
+  const unusable = proofs.filter(({ outcome }) => outcome === 'timeout' || outcome === 'not-run');
+  if (proofs.length === 0 || turnedRed(run, proofs)) return [];
+  if (unusable.length > 0) return unusable.map((proof) => `That is not red. ${describeFailure(proof)}`);
+  // A check that failed from the start cannot turn red, so the step can only be claimed.
+  return proofs.every(passed) ? ['The checks still pass. The new tests must fail until the work is done.'] : [];
+}
+
+function isProven(run: Run, step: Step, { proofs, policy }: Ran): boolean {
+  if (expectsRed(step)) return turnedRed(run, proofs);
+  return policy !== undefined || (proofs.length > 0 && proofOf(run, step).length > 0);
+}
+
+function turnedRed(run: Run, proofs: CommandResult[]): boolean {
+  return proofs.some(
+    ({ argv, outcome }) => outcome === 'failed' && run.passedAtStart.some((green) => sameCommand(green, argv)),
+  );
+}
+
+function fail(draft: Draft, step: Step, feedback: string, spendsRound: boolean): void {
+  const target = returnTarget(draft.run, step);
+  if (target && target.id !== step.id) draft.emit({ type: 'step-rejected', step: step.id, feedback });
+  // With nothing to send it back to, a review's objections are its result.
+  else if (isReview(step) && !lastWriter(draft.run)) conclude(draft, step, 'failed');
+  else if (step.worker === STEPLAMP || isReview(step))
+    openTakeover(draft, [step], `${step.title} failed. What now?`, [feedback]);
+  else retry(draft, step, feedback, spendsRound);
+}
+
+export function passed({ outcome }: CommandResult): boolean {
+  return outcome === 'passed';
+}
+
+export function describeFailure({ argv, outcome, exitCode, tail }: CommandResult): string {
+  const how = {
+    passed: 'passed',
+    failed: `exited with ${exitCode ?? 'a signal'}`,
+    timeout: 'ran out of time',
+    'not-run': 'could not be run',
+  };
+  return `\`${formatCommand(argv)}\` ${how[outcome]}${tail.trim() ? `:\n${tail.trimEnd()}` : '.'}`;
+}

@@ -1,0 +1,96 @@
+import type { Change, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
+import type { Pipeline } from './pipeline.ts';
+import type { Decision, ManifestFile, ProofRecord, Report, Run, RunSpec } from './run.ts';
+
+/** Out-of-scope changes. Only a known write is Claude's `own`. */
+export interface Drift {
+  own: string[];
+  unattributed: string[];
+  /** Why many files may have changed at once, such as a switch of branch. */
+  hint?: string;
+}
+
+export interface ProofRun {
+  proofs: ProofRecord[];
+  /** Files that changed while they ran. */
+  outputs: string[];
+}
+
+/** What steplamp saw when it checked a step. */
+export type Check = { tree: TreeId } & (
+  | ({ kind: 'drift' } & Drift)
+  | ({
+      kind: 'ran';
+      policy?: PolicyResult[];
+      commitId?: string;
+      /** A failure other than a command's: Codex's verdict, or a commit that a hook rejected. */
+      failure?: string;
+      /** Why a directive does not let the run be promoted. */
+      objections?: string[];
+    } & ProofRun)
+  /** Not the worker's fault, so it spends no round. */
+  | { kind: 'obstacle'; details: string[] }
+  | { kind: 'foreign-hunks'; paths: string[] }
+);
+
+export interface Closing extends ProofRun {
+  tree: TreeId;
+  drift?: Drift;
+  /** The tree that the stale proofs were run again on. */
+  rerunOn: TreeId;
+  /** The stale steps whose proofs were run again. */
+  rerun: string[];
+  weakened: Change[];
+  changedSinceReview: string[];
+}
+
+export type RunCommand =
+  | { type: 'create'; spec: RunSpec; manifest?: ManifestFile; source?: Run['manifestSource']; planOnly?: boolean }
+  | {
+      type: 'hand-in';
+      step: string;
+      tree: TreeId;
+      agent?: string;
+      report?: Report;
+      manifest?: ManifestFile;
+      pipeline?: Pipeline;
+    }
+  /** `spendsRound` is false when a person asked for the check. */
+  | { type: 'record-check'; step: string; attempt: number; check: Check; spendsRound: boolean }
+  | { type: 'record-proofs'; run: ProofRun }
+  | { type: 'close'; closing: Closing }
+  | { type: 'advance'; step: string; tree: TreeId }
+  | ({
+      type: 'decide';
+      hash: string;
+      tree: TreeId;
+      turnedDown?: Run['turnedDown'];
+      /** What REVERT changed on disk. */
+      reverted?: Edit;
+    } & Pick<Decision, 'gate' | 'keyword' | 'note' | 'via'>)
+  | { type: 'acknowledge'; gate: string }
+  | { type: 'see-manifest'; manifest: ManifestFile; tree: TreeId; pipeline?: Pipeline }
+  | { type: 'see-manifest-source'; path: string; text: string }
+  | { type: 'see-plan'; step: string; report: Report }
+  | { type: 'ask'; step?: string; question: string; recommended?: string }
+  | { type: 'ask-to-widen'; step?: string; paths: string[]; reason: string }
+  | { type: 'bind-agent'; worker: string; agent: string }
+  /** An agent that was `lost`, as in a crash, spends no round. */
+  | { type: 'release-agent'; agent: string; lost: boolean }
+  | { type: 'abort-agent'; agent: string; reason: string }
+  | { type: 'stall'; tree: TreeId }
+  | { type: 'record-writes'; step: string; edit: Edit; known: string[]; strays: string[] }
+  | { type: 'record-verdicts'; verdicts: (Verdict & { at: number })[] }
+  | { type: 'allow-action'; digest: string }
+  | { type: 'record-session'; id: string; transcript: string }
+  | { type: 'bind-directive'; path: string; hash: string }
+  | { type: 'note'; text: string }
+  | { type: 'take-baseline'; tree: TreeId; branch?: string }
+  | { type: 'rewind'; step: string; edit: Edit }
+  | { type: 'undo'; tree: TreeId }
+  | { type: 'park' }
+  | { type: 'resume'; planOnly?: boolean }
+  | { type: 'adopt' }
+  | { type: 'abandon' };
+
+export type CommandOf<Type extends RunCommand['type']> = Extract<RunCommand, { type: Type }>;

@@ -1,0 +1,171 @@
+import { recordCheck } from './checks.ts';
+import { close } from './closing.ts';
+import type { CommandOf, RunCommand } from './commands.ts';
+import { decideGate } from './decisions.ts';
+import { Draft } from './draft.ts';
+import { Refusal } from './errors.ts';
+import type { Handlers, RunEvent } from './events.ts';
+import { sendBack, settle } from './flow.ts';
+import { openGate, withdrawGates } from './gates.ts';
+import { approveCommands, approveManifest, seeManifest, seePlan, withPackReviewers } from './manifest-changes.ts';
+import { reduce } from './reduce.ts';
+import type { Run } from './run.ts';
+import type { Actor, Stamp } from './stamp.ts';
+import { allCommands, stepOf, stepsAfter } from './steps.ts';
+import { abortAgent, advance, ask, askToWiden, bindAgent, handIn, releaseAgent, stall } from './work.ts';
+
+type Change = Exclude<RunCommand, { type: 'create' }>;
+type CommandType = Change['type'];
+
+export const CHAIN = 'chain';
+
+const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
+  decide: ['person', 'directive'],
+  'allow-action': ['person'],
+  'bind-directive': ['person'],
+  'take-baseline': ['person'],
+  rewind: ['person'],
+  undo: ['person'],
+  park: ['person'],
+  resume: ['person'],
+  adopt: ['person'],
+  abandon: ['person'],
+  'record-check': ['steplamp'],
+  'record-proofs': ['steplamp'],
+  'record-writes': ['steplamp'],
+  close: ['steplamp'],
+};
+
+/** These keep the record, or bring a run back, so they hold on a run that is parked or over. */
+const AT_ANY_TIME: ReadonlySet<CommandType> = new Set([
+  'acknowledge',
+  'release-agent',
+  'record-verdicts',
+  'record-session',
+  'record-writes',
+  'note',
+  'rewind',
+  'undo',
+  'resume',
+  'adopt',
+  'abandon',
+] as const);
+
+/** The events that a command leads to. Throws a Refusal that says why not. */
+export function decide(run: Run | undefined, command: RunCommand, stamp: Stamp): RunEvent[] {
+  if (command.type === 'create') {
+    if (run) throw new Refusal(`The run ${run.id} exists already.`);
+    return create(command, stamp);
+  }
+  if (!run) throw new Refusal('There is no such run.');
+  if (ONLY_BY[command.type]?.includes(stamp.actor) === false) {
+    throw new Refusal(`Only ${ONLY_BY[command.type]?.[0] === 'person' ? 'a person' : 'steplamp'} can do that.`);
+  }
+  if (!AT_ANY_TIME.has(command.type)) refuseUnlessLive(run);
+  const draft = new Draft(run, stamp);
+  (HANDLERS[command.type] as (draft: Draft, command: Change) => void)(draft, command);
+  if (command.type !== 'record-verdicts') settle(draft);
+  return draft.events;
+}
+
+export function refuseUnlessLive(run: Run): void {
+  if (run.ended) throw new Refusal(`The run ${run.id} is ${run.ended}.`);
+  if (run.parked) throw new Refusal(`The run ${run.id} is parked. Bring it back with: steplamp resume ${run.id}`);
+}
+
+function create({ spec, manifest, source, planOnly }: CommandOf<'create'>, stamp: Stamp): RunEvent[] {
+  const created: RunEvent = { type: 'created', ...spec, steps: withPackReviewers(spec.steps, spec.packReviewers) };
+  const draft = new Draft(reduce(undefined, created, stamp), stamp);
+  if (planOnly) draft.emit({ type: 'resumed', planOnly });
+  if (manifest) draft.emit({ type: 'manifest-drafted', manifest });
+  if (source) draft.emit({ type: 'manifest-source-read', ...source });
+  if (spec.pipeline === CHAIN) admitChain(draft);
+  settle(draft);
+  return [created, ...draft.events];
+}
+
+/** A person who types a chain has seen its proofs. One that Claude proposes waits until a person has. */
+function admitChain(draft: Draft): void {
+  const { run } = draft;
+  const commands = allCommands(run);
+  if (!draft.byPerson) {
+    openGate(draft, {
+      kind: 'chain',
+      question: 'Approve these steps and their proofs?',
+      steps: run.steps.map(({ id }) => id),
+      details: run.steps.map(
+        ({ title, condition }, index) => `${index + 1}. ${title}${condition ? `: ${condition}` : ''}`,
+      ),
+      commands,
+      approvesManifest: run.manifest !== undefined,
+    });
+    return;
+  }
+  approveCommands(draft, commands);
+  if (run.manifest) approveManifest(draft, run.tree);
+  else draft.emit({ type: 'tests-pinned', tree: run.tree });
+}
+
+const HANDLERS: Handlers<Change, [Draft], [], void> = {
+  'hand-in': handIn,
+  'record-check': recordCheck,
+  close,
+  advance,
+  decide: decideGate,
+  'see-manifest': seeManifest,
+  'see-plan': seePlan,
+  ask,
+  'ask-to-widen': askToWiden,
+  'bind-agent': bindAgent,
+  'release-agent': releaseAgent,
+  'abort-agent': abortAgent,
+  stall,
+  'record-proofs': (draft, { run }) => draft.emit({ type: 'proofs-ran', ...run }),
+  'see-manifest-source': (draft, command) => draft.emit({ ...command, type: 'manifest-source-read' }),
+  'record-writes': (draft, command) => draft.emit({ ...command, type: 'files-written' }),
+  'record-verdicts': (draft, command) => draft.emit({ ...command, type: 'judged' }),
+  'allow-action': (draft, command) => draft.emit({ ...command, type: 'action-allowed' }),
+  'bind-directive': (draft, command) => draft.emit({ ...command, type: 'directive-bound' }),
+  note: (draft, command) => draft.emit({ ...command, type: 'noted' }),
+  park: (draft) => draft.emit({ type: 'parked' }),
+  adopt: (draft) => draft.emit({ type: 'adopted' }),
+  acknowledge: (draft, { gate }) => {
+    if (draft.run.decisions.some((each) => each.gate === gate && !each.delivered))
+      draft.emit({ type: 'decision-delivered', gate });
+  },
+  'record-session': (draft, command) => {
+    if (draft.run.session?.id !== command.id) draft.emit({ ...command, type: 'session-started' });
+  },
+  'take-baseline': (draft, command) => {
+    withdrawGates(draft, ({ kind }) => kind === 'drift');
+    draft.emit({ ...command, type: 'baseline-taken' });
+  },
+  resume: (draft, { planOnly = false }) => {
+    const { ended, parked, id } = draft.run;
+    if (ended) throw new Refusal(`The run ${id} is ${ended}.`);
+    if (parked || planOnly !== Boolean(draft.run.planOnly)) draft.emit({ type: 'resumed', planOnly });
+  },
+  abandon: (draft) => {
+    if (draft.run.ended) throw new Refusal(`The run ${draft.run.id} is ${draft.run.ended}.`);
+    draft.emit({ type: 'ended', how: 'abandoned', tree: draft.run.tree });
+  },
+  rewind: (draft, { step: id, edit }) => {
+    const step = stepOf(draft.run, id);
+    draft.emit({
+      type: 'rewound',
+      step: id,
+      edit,
+      dropped: [step, ...stepsAfter(draft.run, id)].map((each) => each.id),
+    });
+    sendBack(
+      draft,
+      step,
+      ['The person rewound the run to the start of this step. The work on it, and after it, was taken back.'],
+      false,
+    );
+  },
+  undo: (draft, { tree }) => {
+    if (!draft.run.undo) throw new Refusal('There is no rewind or revert to undo.');
+    draft.emit({ type: 'undone', tree });
+  },
+};

@@ -1,0 +1,160 @@
+import { finalReviews } from './closing.ts';
+import type { CommandOf } from './commands.ts';
+import type { Draft } from './draft.ts';
+import { Refusal } from './errors.ts';
+import { lastWriter, returnTarget, sendBack } from './flow.ts';
+import { choicesAt, openGate, openStepGate } from './gates.ts';
+import type { Keyword } from './keywords.ts';
+import { approveCommands, approveManifest } from './manifest-changes.ts';
+import { expandTasks, lastOf, planBefore } from './plan.ts';
+import { type Gate, type Run, STEPLAMP, type Step } from './run.ts';
+import { expectsRed, proofOf, stepOf, stepsAfter } from './steps.ts';
+
+type Decide = CommandOf<'decide'>;
+
+export function decideGate(draft: Draft, command: Decide): void {
+  const { gate: id, hash, keyword, note, via, turnedDown } = command;
+  const gate = gateToDecide(draft.run, id, hash, keyword);
+  if (draft.stamp.actor === 'directive' && (keyword !== 'APPROVE' || !['step', 'chain'].includes(gate.kind))) {
+    throw new Refusal('A directive approves only a manifest, a plan and commands.');
+  }
+  if (gate.kind === 'question' && keyword === 'REVISE' && !note) throw new Refusal('Give the answer as the note.');
+  draft.emit({ type: 'gate-decided', gate: id, hash, keyword, note, via, turnedDown });
+  const held = gate.steps.map((step) => stepOf(draft.run, step));
+  if (keyword === 'APPROVE') approve(draft, gate, held, command);
+  else if (keyword === 'REVISE') revise(draft, gate, held, note);
+  else if (keyword === 'REPLAN') replan(draft, gate, held, note);
+  else if (keyword === 'REVERT') revert(draft, gate, command);
+  else park(draft, gate);
+}
+
+export function gateToDecide(run: Run, id: string, hash: string, keyword: Keyword): Gate {
+  const gate = run.gates.find((open) => open.id === id && open.hash === hash);
+  if (!gate) throw new Refusal('That gate was decided or has changed since it was shown. Look again.');
+  const choices = choicesAt(run, gate);
+  if (!choices[keyword]) throw new Refusal(`${keyword} does not apply here. Use ${Object.keys(choices).join(', ')}.`);
+  return gate;
+}
+
+function approve(draft: Draft, gate: Gate, held: Step[], { tree }: Decide): void {
+  if (gate.approvesManifest) approveManifest(draft, tree);
+  approveCommands(draft, gate.commands);
+  if (gate.kind === 'chain' && draft.run.pins.length === 0) draft.emit({ type: 'tests-pinned', tree });
+  if (gate.kind === 'drift' || gate.kind === 'widen') keep(draft, gate);
+  if (gate.kind === 'closing' && gate.tree) draft.emit({ type: 'tree-accepted', tree: gate.tree });
+  for (const step of held) {
+    if (gate.kind === 'step') passGate(draft, step);
+    if (gate.kind === 'takeover') moveOn(draft, step);
+    if (gate.kind === 'commit') draft.emit({ type: 'foreign-commit-allowed', step: step.id });
+  }
+}
+
+function passGate(draft: Draft, step: Step): void {
+  const { run } = draft;
+  const tasks = planBefore(run, step)?.result?.tasks;
+  const proofs = run.proofs.filter((proof) => proof.step === step.id && proof.tree === step.tree);
+  const isProven =
+    !expectsRed(step) &&
+    proofOf(run, step).length > 0 &&
+    proofs.length > 0 &&
+    proofs.every(({ outcome }) => outcome === 'passed');
+  draft.emit({ type: 'step-ended', step: step.id, outcome: isProven ? 'proven' : 'approved' });
+  if (tasks) {
+    const steps = expandTasks(run.taskSteps, tasks, step.id);
+    draft.emit({ type: 'tasks-planned', tasks, after: step.id, steps, last: lastOf(steps) });
+  }
+  if (run.planOnly && isPlanSettled(draft.run)) draft.emit({ type: 'parked' });
+}
+
+/** The plan has passed a gate; in a pipeline with no plan, the manifest has. */
+function isPlanSettled(run: Run): boolean {
+  const plan = run.steps.find(({ report }) => report === 'plan');
+  const hasWorkLeft = run.steps.some(({ phase }) => phase !== 'ended');
+  return hasWorkLeft && (!plan || plan.phase === 'ended');
+}
+
+function moveOn(draft: Draft, step: Step): void {
+  if (step.gate === undefined) {
+    const hasFailed = step.failures > 0 || step.phase !== 'working';
+    draft.emit({ type: 'step-ended', step: step.id, outcome: hasFailed ? 'failed' : 'skipped' });
+    return;
+  }
+  draft.emit({ type: 'step-gated', step: step.id });
+  openStepGate(draft, step);
+}
+
+function keep(draft: Draft, { paths = [] }: Gate): void {
+  draft.emit({ type: 'scope-amended', paths });
+  if (draft.run.strays.length > 0) draft.emit({ type: 'strays-settled', paths });
+}
+
+function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
+  const said = `The person asked for changes${note ? `: ${note}` : '.'}`;
+  const [step] = held;
+  switch (gate.kind) {
+    case 'step':
+      if (step) sendBack(draft, returnTarget(draft.run, step) ?? step, [said], false);
+      return;
+    case 'takeover':
+      if (step) tryAgain(draft, step, held, note ? [said] : []);
+      return;
+    case 'closing': {
+      const [review] = finalReviews(draft.run).filter(({ tree }) => tree !== gate.tree);
+      const writer = lastWriter(draft.run);
+      if (review && !note) for (const each of finalReviews(draft.run)) sendBack(draft, each, [], false);
+      else if (writer) sendBack(draft, writer, [said, ...(gate.details ?? [])], false);
+      return;
+    }
+    case 'drift':
+      keep(draft, gate);
+      return;
+    case 'commit':
+      if (step) draft.emit({ type: 'step-ended', step: step.id, outcome: 'skipped' });
+      return;
+    case 'chain':
+      // The commands were turned down, so this run cannot go on. The lead may propose another.
+      park(draft, gate);
+      return;
+    default:
+  }
+}
+
+function tryAgain(draft: Draft, step: Step, held: Step[], said: string[]): void {
+  const target = step.phase === 'rejected' ? returnTarget(draft.run, step) : undefined;
+  if (target) {
+    sendBack(draft, target, [...held.flatMap(({ feedback }) => feedback), ...said], false);
+    return;
+  }
+  draft.emit({ type: 'rounds-renewed', step: step.id });
+  draft.emit({ type: 'step-reopened', step: step.id, feedback: said[0], counts: false });
+}
+
+function replan(draft: Draft, gate: Gate, held: Step[], note: string): void {
+  const { run } = draft;
+  const leadsHere = (step: Step): boolean =>
+    held.length === 0 || held.includes(step) || stepsAfter(run, step.id).some((later) => held.includes(later));
+  const earlier = run.steps.filter(
+    (step) => !step.task && step.phase !== 'queued' && step.worker !== STEPLAMP && leadsHere(step),
+  );
+  const target =
+    earlier.findLast((step) => step.report === 'plan') ??
+    earlier.findLast((step) => step.report === 'manifest') ??
+    held[0] ??
+    lastWriter(run);
+  if (gate.kind === 'chain' || !target) park(draft, gate);
+  else sendBack(draft, target, [`The person asked for a new plan${note ? `: ${note}` : '.'}`], false);
+}
+
+function revert(draft: Draft, gate: Gate, { reverted }: Decide): void {
+  const { approvedManifest, strays } = draft.run;
+  if (gate.kind === 'manifest-changed' && approvedManifest)
+    draft.emit({ type: 'manifest-drafted', manifest: approvedManifest });
+  if (reverted) draft.emit({ type: 'reverted', edit: reverted });
+  if (reverted && strays.length > 0) draft.emit({ type: 'strays-settled', paths: gate.paths ?? [] });
+}
+
+/** The question stays open for whenever the run is resumed. */
+function park(draft: Draft, { id: _id, hash: _hash, openedAt: _openedAt, ...spec }: Gate): void {
+  draft.emit({ type: 'parked' });
+  openGate(draft, spec);
+}

@@ -1,0 +1,76 @@
+import type { Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
+import type { Argv } from './manifest.ts';
+import type { StepSpec, Task } from './pipeline.ts';
+import type { Decision, GateSpec, ManifestFile, Outcome, ProofRecord, Report, Run, RunSpec } from './run.ts';
+
+// These are the stored format: add to them, but never change what an existing one means.
+
+export type StepEvent = { step: string } & (
+  | { type: 'step-started' }
+  | { type: 'agent-bound'; agent: string }
+  | { type: 'agent-released' }
+  | { type: 'work-handed-in'; report?: Report; tree?: TreeId }
+  | { type: 'report-edited'; report: Report }
+  | { type: 'step-checked'; tree: TreeId; policy?: PolicyResult[]; commitId?: string }
+  | { type: 'step-reopened'; feedback?: string; counts: boolean }
+  | { type: 'step-rejected'; feedback: string }
+  /** The run goes back to `step`; `later` are queued again. */
+  | { type: 'sent-back'; later: string[]; feedback: string[]; counts: boolean }
+  | { type: 'rounds-renewed' }
+  | { type: 'foreign-commit-allowed' }
+  | { type: 'step-gated' }
+  | { type: 'step-ended'; outcome: Outcome }
+);
+
+export type ScopeEvent =
+  | { type: 'manifest-drafted'; manifest: ManifestFile }
+  | { type: 'manifest-source-read'; path: string; text: string }
+  | { type: 'manifest-approved'; tree: TreeId }
+  | { type: 'commands-approved'; commands: Argv[] }
+  | { type: 'scope-amended'; paths: string[] }
+  | { type: 'baseline-taken'; tree: TreeId; branch?: string }
+  | { type: 'directive-bound'; path: string; hash: string }
+  | { type: 'action-allowed'; digest: string };
+
+export type EvidenceEvent =
+  | { type: 'proofs-ran'; proofs: ProofRecord[]; outputs: string[] }
+  | { type: 'start-measured'; passed: Argv[] }
+  | { type: 'tests-pinned'; tree: TreeId }
+  | { type: 'tree-seen'; tree: TreeId }
+  | { type: 'files-written'; step: string; edit: Edit; known: string[]; strays: string[] }
+  | { type: 'strays-settled'; paths: string[] }
+  | { type: 'judged'; verdicts: (Verdict & { at: number })[] }
+  | { type: 'refined'; selfResolved: number; asked: boolean }
+  | { type: 'promoted'; tree: TreeId }
+  | { type: 'tree-accepted'; tree: TreeId }
+  | { type: 'reverted'; edit: Edit };
+
+export type CourseEvent =
+  | { type: 'pipeline-chosen'; pipeline: string; steps: StepSpec[]; taskSteps: StepSpec[] }
+  /** `steps` go in after the step `after`, whose followers then wait for `last`. */
+  | { type: 'tasks-planned'; tasks: Task[]; after: string; steps: StepSpec[]; last: string[] }
+  | { type: 'tasks-dropped' }
+  | { type: 'gate-opened'; gate: GateSpec & { id: string; hash: string } }
+  | { type: 'gate-withdrawn'; gate: string }
+  | ({ type: 'gate-decided'; hash: string; turnedDown?: Run['turnedDown'] } & Pick<
+      Decision,
+      'gate' | 'keyword' | 'note' | 'via'
+    >)
+  | { type: 'decision-delivered'; gate: string }
+  | { type: 'stalled' }
+  | { type: 'noted'; text: string }
+  | { type: 'session-started'; id: string; transcript: string }
+  /** Saves where the run stands; the events after it move the pointer. */
+  | { type: 'rewound'; step: string; edit: Edit; dropped: string[] }
+  | { type: 'undone'; tree: TreeId }
+  | { type: 'parked' }
+  | { type: 'resumed'; planOnly: boolean }
+  | { type: 'adopted' }
+  | { type: 'ended'; how: 'completed' | 'abandoned'; tree: TreeId };
+
+export type RunEvent = ({ type: 'created' } & RunSpec) | StepEvent | ScopeEvent | EvidenceEvent | CourseEvent;
+
+/** One function for each type of a union, which is how a missing one becomes a type error. */
+export type Handlers<Union extends { type: string }, Before extends unknown[], After extends unknown[], Result> = {
+  [Type in Union['type']]: (...args: [...Before, Extract<Union, { type: Type }>, ...After]) => Result;
+};

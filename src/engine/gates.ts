@@ -1,0 +1,79 @@
+import { createHash } from 'node:crypto';
+import type { Draft } from './draft.ts';
+import type { Keyword } from './keywords.ts';
+import { expandTasks, planBefore } from './plan.ts';
+import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
+import { allCommands, approvedManifest, commandsOf, distinct, unapproved } from './steps.ts';
+
+export type Choices = Partial<Record<Keyword, string>>;
+
+const PARK = 'park the run';
+
+const CHOICES: Record<GateKind, Choices> = {
+  step: { APPROVE: 'go on', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
+  chain: { APPROVE: 'go on', REVISE: 'ask for changes', REPLAN: 'start over', BLOCK: PARK },
+  'manifest-changed': { APPROVE: 'take the new one', REVERT: 'put it back', BLOCK: PARK },
+  takeover: { APPROVE: 'move on, unproven', REVISE: 'try again', REPLAN: 'plan again', BLOCK: PARK },
+  drift: {
+    APPROVE: 'keep them',
+    REVERT: 'revert them',
+    REVISE: 'keep them, and say more',
+    REPLAN: 'plan again',
+    BLOCK: PARK,
+  },
+  widen: { APPROVE: 'widen the scope', REVISE: 'refuse', REPLAN: 'plan again', BLOCK: PARK },
+  closing: { APPROVE: 'accept and finish', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
+  commit: { APPROVE: 'commit them too', REVISE: 'leave it uncommitted', REPLAN: 'plan again', BLOCK: PARK },
+  question: { APPROVE: 'take the recommendation', REVISE: 'answer', REPLAN: 'plan again', BLOCK: PARK },
+};
+
+/** What each keyword does at a gate. A keyword that is missing does not apply. */
+export function choicesAt(run: Run, gate: GateSpec): Choices {
+  const { APPROVE, ...others } = CHOICES[gate.kind];
+  const isUnreadable = gate.approvesManifest && !run.manifest?.value;
+  const hasNothingToTake = gate.kind === 'question' && !gate.recommended;
+  return isUnreadable || hasNothingToTake ? others : { APPROVE, ...others };
+}
+
+export function openGate(draft: Draft, spec: GateSpec): void {
+  const { run } = draft;
+  const id = `g${run.gatesOpened + 1}`;
+  const reports = run.steps.flatMap((step) => step.result?.digest ?? []);
+  const shown = JSON.stringify([run.id, id, spec, run.manifest?.text, reports]);
+  draft.emit({
+    type: 'gate-opened',
+    gate: { ...spec, id, hash: createHash('sha256').update(shown).digest('hex').slice(0, 16) },
+  });
+}
+
+export function withdrawGates(draft: Draft, isMoot: (gate: Gate) => boolean): void {
+  for (const gate of draft.run.gates.filter(isMoot)) draft.emit({ type: 'gate-withdrawn', gate: gate.id });
+}
+
+/** Opens the gate that ends a step. It also covers whatever else is not approved yet, so that a person is asked once. */
+export function openStepGate(draft: Draft, step: Step): void {
+  const { run } = draft;
+  const tasks = planBefore(run, step)?.result?.tasks ?? [];
+  const planned = { ...run, tasks };
+  const taskCommands = expandTasks(run.taskSteps, tasks, step.id).flatMap((each) => commandsOf(planned, each));
+  const approvesManifest = run.manifest !== undefined && !approvedManifest(run);
+  const commands = distinct([...allCommands(run), ...taskCommands]);
+  const report = step.result?.summary ? [step.result.summary] : [];
+  openGate(draft, {
+    kind: 'step',
+    question: step.gate ?? `Approve ${step.title}?`,
+    steps: [step.id],
+    approvesManifest,
+    commands: approvesManifest ? commands : unapproved(run, commands),
+    details: [
+      ...(approvesManifest ? [run.manifest?.problem ?? `Pipeline: ${run.pipeline}`] : []),
+      ...(step.result?.decision ? [`Recommended: ${step.result.decision}`] : []),
+      ...report,
+      ...tasks.map((task) => `${task.id} (phase ${task.phase}, ${task.tier}) ${task.title}: ${task.owns.join(', ')}`),
+    ],
+  });
+}
+
+export function openTakeover(draft: Draft, steps: Step[], question: string, details: string[]): void {
+  openGate(draft, { kind: 'takeover', question, steps: steps.map(({ id }) => id), details });
+}

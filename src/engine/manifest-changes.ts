@@ -1,0 +1,85 @@
+import type { CommandOf } from './commands.ts';
+import type { Draft } from './draft.ts';
+import { Refusal } from './errors.ts';
+import type { TreeId } from './evidence.ts';
+import { openGate, openStepGate, withdrawGates } from './gates.ts';
+import type { Pipeline, StepSpec } from './pipeline.ts';
+import { planFaults } from './plan-faults.ts';
+import type { ManifestFile } from './run.ts';
+import { allCommands, approvedManifest, stepOf, unapproved } from './steps.ts';
+
+/** Takes a new draft, and the pipeline that it proposes where the run leaves that open. */
+export function draftManifest(draft: Draft, manifest: ManifestFile, pipeline: Pipeline | undefined): void {
+  const { run } = draft;
+  draft.emit({ type: 'manifest-drafted', manifest });
+  if (!pipeline || !run.openPipeline || run.approvedManifest || pipeline.name === run.pipeline) return;
+  withdrawGates(draft, () => true);
+  const steps = withPackReviewers(pipeline.steps, run.packReviewers);
+  draft.emit({ type: 'pipeline-chosen', pipeline: pipeline.name, steps, taskSteps: pipeline.taskSteps });
+}
+
+/** The file differs from what the journal holds. From a person's editor that is an amendment; otherwise approval is void. */
+export function seeManifest(draft: Draft, { manifest, tree, pipeline }: CommandOf<'see-manifest'>): void {
+  const wasApproved = draft.run.approvedManifest !== undefined;
+  if (manifest.text !== draft.run.manifest?.text) draftManifest(draft, manifest, pipeline);
+  else if (!draft.byPerson) return;
+  withdrawGates(draft, ({ kind }) => kind === 'manifest-changed');
+  if (wasApproved && draft.byPerson && manifest.value) approveManifest(draft, tree);
+  showStepGatesAgain(draft);
+  const isShown = draft.run.gates.some((gate) => gate.approvesManifest);
+  if (wasApproved && !approvedManifest(draft.run) && !isShown) openManifestChanged(draft);
+}
+
+export function openManifestChanged(draft: Draft): void {
+  const problem = draft.run.manifest?.problem;
+  openGate(draft, {
+    kind: 'manifest-changed',
+    question: 'The manifest changed after you approved it. Take the new one?',
+    steps: [],
+    approvesManifest: true,
+    commands: allCommands(draft.run),
+    details: problem ? [problem] : [],
+  });
+}
+
+export function approveManifest(draft: Draft, tree: TreeId): void {
+  draft.emit({ type: 'manifest-approved', tree });
+  if (draft.run.pins.length === 0) draft.emit({ type: 'tests-pinned', tree });
+  approveCommands(draft, draft.run.manifest?.value?.checks);
+}
+
+export function approveCommands(draft: Draft, commands: string[][] = []): void {
+  const fresh = unapproved(draft.run, commands);
+  if (fresh.length > 0) draft.emit({ type: 'commands-approved', commands: fresh });
+}
+
+export function seePlan(draft: Draft, { step, report }: CommandOf<'see-plan'>): void {
+  if (draft.run.tasks.length > 0)
+    throw new Refusal('The plan is being carried out. Use REPLAN or rewind to change it.');
+  const faults = report.tasks ? planFaults(draft.run, report.tasks) : [];
+  if (faults.length > 0) throw new Refusal(faults.join(' '));
+  draft.emit({ type: 'report-edited', step, report });
+  showStepGatesAgain(draft);
+}
+
+/** A decision names what was shown, so a gate whose subject changed becomes a new gate. */
+function showStepGatesAgain(draft: Draft): void {
+  const held = draft.run.gates.flatMap((gate) => (gate.kind === 'step' ? gate.steps : []));
+  withdrawGates(draft, ({ kind }) => kind === 'step');
+  for (const id of held) openStepGate(draft, stepOf(draft.run, id));
+}
+
+/** Each of a pack's reviewers works beside the pipeline's last review. */
+export function withPackReviewers(steps: StepSpec[], reviewers: string[]): StepSpec[] {
+  const review = steps.findLast((step) => step.report === 'findings');
+  if (!review) return steps;
+  const { needs, backTo, rounds } = review;
+  const added = reviewers.map((worker, index): StepSpec => {
+    const id = `pack-review-${index + 1}`;
+    return { id, title: worker, worker, needs, backTo, rounds, owns: [], report: 'findings', artifact: `${id}.md` };
+  });
+  return steps.flatMap((step) => {
+    if (step === review) return [step, ...added];
+    return step.needs.includes(review.id) ? { ...step, needs: [...step.needs, ...added.map(({ id }) => id)] } : step;
+  });
+}

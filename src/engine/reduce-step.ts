@@ -1,0 +1,81 @@
+import type { Handlers, StepEvent } from './events.ts';
+import type { StepSpec } from './pipeline.ts';
+import { type Run, STEPLAMP, type Step } from './run.ts';
+import type { Stamp } from './stamp.ts';
+
+const FEEDBACK_KEPT = 6;
+
+export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = {
+  'step-started': (run, { step }, { at }) => ({
+    stalls: 0,
+    ...patch(run, step, (old) => ({ ...restarted(old), startedAt: at, startTree: old.startTree ?? run.tree })),
+  }),
+  'agent-bound': (run, { step, agent }, { at }) => ({
+    stalls: 0,
+    ...patch(run, step, () => ({ agent: { id: agent, since: at } })),
+  }),
+  'agent-released': (run, { step }) => patch(run, step, () => ({ agent: undefined })),
+  'work-handed-in': (run, { step, report, tree }) => ({
+    stalls: 0,
+    ...patch(run, step, (old) => ({ phase: 'checking', result: report ?? old.result, tree })),
+  }),
+  'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
+  'step-checked': (run, { step, tree, policy, commitId }) => ({
+    tree,
+    ...patch(run, step, (old) => ({
+      // A review is about the tree that the reviewer saw, however late steplamp gets to it.
+      tree: isReview(old) ? (old.tree ?? tree) : tree,
+      policy: policy ?? old.policy,
+      commitId: commitId ?? old.commitId,
+    })),
+  }),
+  'step-reopened': (run, { step, feedback, counts }) =>
+    patch(run, step, (old) => ({
+      ...restarted(old),
+      failures: old.failures + Number(counts),
+      feedback: told(old, feedback ? [feedback] : []),
+    })),
+  'step-rejected': (run, { step, feedback }) => patch(run, step, () => ({ phase: 'rejected', feedback: [feedback] })),
+  'sent-back': (run, { step, later, feedback, counts }) => {
+    const queuedAgain = new Set(later);
+    const steps = run.steps.map((old): Step => {
+      if (old.id !== step) return queuedAgain.has(old.id) ? requeued(old) : old;
+      return { ...requeued(old), result: old.result, returns: counts ? old.returns + 1 : 0, feedback };
+    });
+    return { steps, promotedAt: undefined };
+  },
+  'rounds-renewed': (run, { step }) => ({ stalls: 0, ...patch(run, step, () => ({ failures: 0, returns: 0 })) }),
+  'foreign-commit-allowed': (run, { step }) => patch(run, step, () => ({ mayCommitForeign: true })),
+  'step-gated': (run, { step }) => patch(run, step, () => ({ phase: 'gated' })),
+  'step-ended': (run, { step, outcome }, { at }) =>
+    patch(run, step, (old) => ({ phase: 'ended', outcome, endedAt: at, tree: old.tree ?? run.tree })),
+};
+
+export function queued(spec: StepSpec): Step {
+  return { ...spec, phase: 'queued', attempt: 0, failures: 0, returns: 0, feedback: [] };
+}
+
+export function isReview(step: StepSpec): boolean {
+  return step.report === 'findings' || step.report === 'criteria';
+}
+
+function patch(run: Run, id: string, change: (step: Step) => Partial<Step>): Pick<Run, 'steps'> {
+  const index = run.steps.findIndex((step) => step.id === id);
+  const step = run.steps[index];
+  if (!step) throw new Error(`no step ${id}`);
+  return { steps: run.steps.with(index, { ...step, ...change(step) }) };
+}
+
+function restarted(step: Step): Partial<Step> {
+  const phase = step.worker === STEPLAMP ? 'checking' : 'working';
+  return { phase, attempt: step.attempt + 1, outcome: undefined, endedAt: undefined, tree: undefined };
+}
+
+function requeued(step: Step): Step {
+  const forgotten = { outcome: undefined, result: undefined, policy: undefined, agent: undefined, tree: undefined };
+  return { ...step, ...forgotten, phase: 'queued', failures: 0, feedback: [], endedAt: undefined };
+}
+
+function told(step: Step, feedback: string[]): string[] {
+  return [...step.feedback, ...feedback].slice(-FEEDBACK_KEPT);
+}

@@ -1,0 +1,183 @@
+import type { CourseEvent, EvidenceEvent, Handlers, RunEvent, ScopeEvent } from './events.ts';
+import { type Argv, sameCommand } from './manifest.ts';
+import { queued, STEP_REDUCERS } from './reduce-step.ts';
+import type { Run, RunSpec } from './run.ts';
+import type { Stamp } from './stamp.ts';
+
+type Reducers<Event extends { type: string }> = Handlers<Event, [Run], [Stamp], Partial<Run>>;
+
+export const VERDICTS_KEPT = 200;
+
+export function reduce(run: Run | undefined, event: RunEvent, stamp: Stamp): Run {
+  if (event.type === 'created') {
+    if (run) throw new Error('the run was created twice');
+    return started(event, stamp);
+  }
+  if (!run) throw new Error('the run was never created');
+  const reducer = REDUCERS.get(event.type) as ((run: Run, event: RunEvent, stamp: Stamp) => Partial<Run>) | undefined;
+  if (!reducer) throw new Error(`unknown event ${event.type}; a newer steplamp may have written it`);
+  return { ...run, ...reducer(run, event, stamp), updatedAt: stamp.at };
+}
+
+function started(spec: RunSpec, { at }: Stamp): Run {
+  return {
+    ...spec,
+    steps: spec.steps.map(queued),
+    updatedAt: at,
+    baseline: spec.tree,
+    pins: [],
+    approvedCommands: [],
+    amendments: [],
+    tasks: [],
+    gates: [],
+    gatesOpened: 0,
+    decisions: [],
+    proofs: [],
+    passedAtStart: [],
+    proofOutputs: [],
+    edits: [],
+    knownWrites: [],
+    strays: [],
+    refinement: { rounds: 0, selfResolved: 0, humanResolved: 0 },
+    stalls: 0,
+    notes: [],
+    verdicts: [],
+    verdictCounts: { allow: 0, block: 0, revise: 0, escalate: 0 },
+    refusedCalls: 0,
+    allowedActions: [],
+  };
+}
+
+const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
+  'manifest-drafted': (_, { manifest }) => ({ manifest }),
+  'manifest-source-read': (_, { path, text }) => ({ manifestSource: { path, text } }),
+  'manifest-approved': (run, { tree }) => ({ approvedManifest: run.manifest, tree }),
+  'commands-approved': (run, { commands }) => ({ approvedCommands: [...run.approvedCommands, ...commands] }),
+  'scope-amended': (run, { paths }) => ({ amendments: union(run.amendments, paths) }),
+  'baseline-taken': (run, { tree, branch }) => ({
+    baseline: tree,
+    tree,
+    branch,
+    strays: [],
+    pins: run.pins.length > 0 ? [tree] : [],
+  }),
+  'directive-bound': (_, { path, hash }) => ({ directive: { path, hash } }),
+  'action-allowed': (run, { digest }) => ({ allowedActions: union(run.allowedActions, [digest]) }),
+};
+
+const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
+  'proofs-ran': (run, { proofs, outputs }, { at }) => {
+    const isReplaced = (argv: Argv): boolean => proofs.some((proof) => sameCommand(proof.argv, argv));
+    return {
+      proofs: [...run.proofs.filter(({ argv }) => !isReplaced(argv)), ...proofs.map((proof) => ({ ...proof, at }))],
+      proofOutputs: union(run.proofOutputs, outputs),
+    };
+  },
+  'start-measured': (_, { passed }) => ({ passedAtStart: passed }),
+  'tests-pinned': (run, { tree }) => ({ pins: union(run.pins, [tree]) }),
+  'tree-seen': (_, { tree }) => ({ tree }),
+  'files-written': (run, { step, edit, known, strays }) => ({
+    tree: edit.to,
+    stalls: 0,
+    edits: edit.paths.length > 0 ? [...run.edits, { ...edit, step }] : run.edits,
+    knownWrites: union(run.knownWrites, known),
+    strays: strays.length > 0 ? [...run.strays, { ...edit, paths: strays, step }] : run.strays,
+  }),
+  'strays-settled': (run, { paths }) => ({
+    strays: run.strays.filter((stray) => !stray.paths.every((path) => paths.includes(path))),
+  }),
+  judged: (run, { verdicts }) => {
+    const verdictCounts = { ...run.verdictCounts };
+    for (const { verdict } of verdicts) verdictCounts[verdict]++;
+    const refused = verdicts.filter(({ verdict, by }) => verdict === 'block' && by !== 'rules');
+    return {
+      verdicts: [...run.verdicts, ...verdicts].slice(-VERDICTS_KEPT),
+      verdictCounts,
+      refusedCalls: run.refusedCalls + refused.length,
+    };
+  },
+  refined: ({ refinement }, { selfResolved, asked }) => ({
+    refinement: {
+      rounds: refinement.rounds + 1,
+      selfResolved: refinement.selfResolved + selfResolved,
+      humanResolved: refinement.humanResolved + Number(asked),
+    },
+  }),
+  promoted: (_, { tree }) => ({ promotedAt: tree }),
+  'tree-accepted': (_, { tree }) => ({ acceptedTree: tree }),
+  reverted: (_, { edit }) => ({ undo: { edit }, tree: edit.to }),
+};
+
+const COURSE_REDUCERS: Reducers<CourseEvent> = {
+  'pipeline-chosen': (_, { pipeline, steps, taskSteps }) => ({ pipeline, steps: steps.map(queued), taskSteps }),
+  'tasks-planned': (run, { tasks, after, steps, last }) => ({
+    tasks,
+    steps: run.steps.flatMap((step) => {
+      if (step.id === after) return [step, ...steps.map(queued)];
+      return step.needs.includes(after) ? { ...step, needs: [...step.needs, ...last] } : step;
+    }),
+  }),
+  'tasks-dropped': (run) => {
+    const kept = run.steps.filter((step) => !step.task);
+    const ids = new Set(kept.map((step) => step.id));
+    return { tasks: [], steps: kept.map((step) => ({ ...step, needs: step.needs.filter((need) => ids.has(need)) })) };
+  },
+  'gate-opened': (run, { gate }, { at }) => ({
+    gates: [...run.gates, { ...gate, openedAt: at }],
+    gatesOpened: run.gatesOpened + 1,
+  }),
+  'gate-withdrawn': (run, { gate }) => ({ gates: run.gates.filter(({ id }) => id !== gate) }),
+  'gate-decided': (run, { gate: id, keyword, note, via, turnedDown }, { actor, at }) => {
+    const gate = run.gates.find((open) => open.id === id);
+    if (!gate) throw new Error(`no gate ${id}`);
+    const { kind, question } = gate;
+    return {
+      gates: run.gates.filter((open) => open !== gate),
+      decisions: [...run.decisions, { gate: id, kind, question, keyword, note, via, by: actor, at, delivered: false }],
+      turnedDown: turnedDown ?? run.turnedDown,
+    };
+  },
+  'decision-delivered': (run, { gate }) => ({
+    decisions: run.decisions.map((decision) => (decision.gate === gate ? { ...decision, delivered: true } : decision)),
+  }),
+  stalled: (run) => ({ stalls: run.stalls + 1 }),
+  noted: (run, { text }) => ({ notes: [...run.notes, text] }),
+  'session-started': (_, { id, transcript }) => ({ session: { id, transcript } }),
+  rewound: ({ steps, tasks, gates, edits, pins, promotedAt, ended }, { edit, dropped }) => ({
+    undo: { edit, before: { steps, tasks, gates, edits, pins, promotedAt, ended } },
+    edits: edits.filter(({ step }) => !dropped.includes(step)),
+    // Tests that were seen red may be among the files that go.
+    pins: pins.slice(0, 1),
+    tree: edit.to,
+    ended: undefined,
+  }),
+  undone: (run, { tree }) => {
+    const before = run.undo?.before;
+    const steps = before?.steps.map((step) => ({ ...step, agent: undefined }));
+    return {
+      ...(before && { ...before, steps, promotedAt: before.promotedAt, ended: before.ended }),
+      undo: undefined,
+      tree,
+    };
+  },
+  parked: () => ({ parked: true }),
+  resumed: (_, { planOnly }) => ({ parked: false, planOnly }),
+  // Whatever points outside the run's folder, or would be typed into Claude, was another person's.
+  adopted: (run) => ({
+    decisions: run.decisions.map((decision) => ({ ...decision, delivered: true })),
+    session: undefined,
+    manifestSource: undefined,
+    directive: undefined,
+    allowedActions: [],
+    pack: run.pack && { ...run.pack, statePath: undefined },
+  }),
+  ended: (_, { how, tree }) => ({ ended: how, tree, gates: [] }),
+};
+
+const REDUCERS = new Map(
+  Object.entries({ ...STEP_REDUCERS, ...SCOPE_REDUCERS, ...EVIDENCE_REDUCERS, ...COURSE_REDUCERS }),
+);
+
+function union(first: string[], second: string[]): string[] {
+  return second.length === 0 ? first : [...new Set([...first, ...second])];
+}

@@ -1,0 +1,193 @@
+import type { CommandResult, Criterion, Edit, Finding, PolicyResult, StatusWord, TreeId, Verdict } from './evidence.ts';
+import type { Keyword } from './keywords.ts';
+import type { Argv, Manifest } from './manifest.ts';
+import type { StepSpec, Task } from './pipeline.ts';
+import type { Actor } from './stamp.ts';
+
+export const LEAD = 'lead';
+export const STEPLAMP = 'steplamp';
+
+/** The typed part of what a worker hands back. Its prose is in the step's artifact. */
+export interface Report {
+  status: StatusWord;
+  summary: string;
+  findings?: Finding[];
+  criteria?: Criterion[];
+  tasks?: Task[];
+  securityAudit?: boolean;
+  /** Questions that the code answered, in a refinement. */
+  settled?: { question: string; answer: string }[];
+  question?: { text: string; recommended: string };
+  decision?: 'PROMOTE' | 'BLOCK' | 'REPLAN';
+  /** Of the artifact as it was written, to notice a later edit. */
+  digest?: string;
+}
+
+export type Phase =
+  | 'queued'
+  | 'working'
+  /** The work is handed in, and steplamp's own check is due. */
+  | 'checking'
+  /** It failed, and waits for the steps beside it before the run goes back. */
+  | 'rejected'
+  | 'gated'
+  | 'ended';
+
+/** `omitted` steps did not apply to this run, and are not shown. */
+export type Outcome = 'proven' | 'claimed' | 'approved' | 'skipped' | 'failed' | 'omitted';
+
+export interface Step extends StepSpec {
+  phase: Phase;
+  outcome?: Outcome;
+  /** Grows each time that the work starts over, so that a late result for an earlier try is refused. */
+  attempt: number;
+  failures: number;
+  /** How often later steps have sent the run back to this one. */
+  returns: number;
+  /** What its worker must hear: failures, findings and a person's notes. */
+  feedback: string[];
+  agent?: { id: string; since: number };
+  result?: Report;
+  policy?: PolicyResult[];
+  commitId?: string;
+  /** A person agreed that its commit may hold other people's changes. */
+  mayCommitForeign?: boolean;
+  startTree?: TreeId;
+  /** The tree that its evidence is about. */
+  tree?: TreeId;
+  startedAt?: number;
+  endedAt?: number;
+}
+
+export type GateKind =
+  'step' | 'chain' | 'manifest-changed' | 'takeover' | 'drift' | 'widen' | 'closing' | 'commit' | 'question';
+
+export interface GateSpec {
+  kind: GateKind;
+  question: string;
+  /** The steps that it holds. */
+  steps: string[];
+  details?: string[];
+  /** What approval lets run. */
+  commands?: Argv[];
+  paths?: string[];
+  /** Approval covers the manifest. */
+  approvesManifest?: boolean;
+  recommended?: string;
+  tree?: TreeId;
+}
+
+export interface Gate extends GateSpec {
+  id: string;
+  hash: string;
+  openedAt: number;
+}
+
+export interface Decision {
+  gate: string;
+  kind: GateKind;
+  question: string;
+  keyword: Keyword;
+  note: string;
+  by: Actor;
+  via: 'key' | 'typed' | 'cli' | 'directive';
+  at: number;
+  delivered: boolean;
+}
+
+/** `value` is absent while the file does not parse. */
+export interface ManifestFile {
+  text: string;
+  value?: Manifest;
+  problem?: string;
+}
+
+export interface ProofRecord extends CommandResult {
+  step: string;
+  tree: TreeId;
+  /** The log's name, in the run's `proofs/` folder. */
+  log: string;
+}
+
+export interface PackRules {
+  name: string;
+  initialize?: string;
+  styleRules?: string;
+  architectureRules?: string;
+  statePath?: string;
+}
+
+export interface RunSpec {
+  id: string;
+  title: string;
+  /** The request as the person gave it. */
+  goal: string;
+  pipeline: string;
+  /** The drafter may propose another pipeline. */
+  openPipeline?: boolean;
+  steps: StepSpec[];
+  taskSteps: StepSpec[];
+  tree: TreeId;
+  branch?: string;
+  /** The project's own policy checks. */
+  policyCommands: Argv[];
+  packReviewers: string[];
+  pack?: PackRules;
+  refineRounds: number;
+}
+
+export interface Run extends Omit<RunSpec, 'steps'> {
+  steps: Step[];
+  updatedAt: number;
+  /** `tree` is the latest that steplamp has recorded; changes are counted from `baseline`. */
+  baseline: TreeId;
+  /** Tests and scripts are pinned in these: the tree at approval, and wherever tests were seen red. */
+  pins: TreeId[];
+  manifest?: ManifestFile;
+  /** The text that a person last approved, and the one that the latest REVISE turned down. */
+  approvedManifest?: ManifestFile;
+  turnedDown?: { artifact: string; text: string };
+  /** The file that `--manifest` named, as it was last read. */
+  manifestSource?: { path: string; text: string };
+  approvedCommands: Argv[];
+  amendments: string[];
+  tasks: Task[];
+  gates: Gate[];
+  gatesOpened: number;
+  decisions: Decision[];
+  /** The latest result of each command. */
+  proofs: (ProofRecord & { at: number })[];
+  /** The checks that passed before any work began. Only these can turn red. */
+  passedAtStart: Argv[];
+  /** Files that changed while a proof ran. */
+  proofOutputs: string[];
+  /** What Claude's calls changed, oldest first. */
+  edits: (Edit & { step: string })[];
+  /** Files that a call of Claude's is known to have written. */
+  knownWrites: string[];
+  /** Changes outside an agent's own files that appeared during its turn at the shell. */
+  strays: (Edit & { step: string })[];
+  /** Puts back the latest rewind or revert. */
+  undo?: { edit: Edit; before?: Pointer };
+  refinement: { rounds: number; selfResolved: number; humanResolved: number };
+  promotedAt?: TreeId;
+  /** A person accepted this tree at the closing gate. */
+  acceptedTree?: TreeId;
+  /** Turns in a row that moved nothing. */
+  stalls: number;
+  notes: string[];
+  verdicts: (Verdict & { at: number })[];
+  verdictCounts: Record<Verdict['verdict'], number>;
+  /** Calls that the model judge blocked or a person denied. */
+  refusedCalls: number;
+  /** Actions that a person allowed for the whole run, as digests. */
+  allowedActions: string[];
+  directive?: { path: string; hash: string };
+  session?: { id: string; transcript: string };
+  planOnly?: boolean;
+  parked?: boolean;
+  ended?: 'completed' | 'abandoned';
+}
+
+/** Where a run stands, as a rewind saves it. */
+export type Pointer = Pick<Run, 'steps' | 'tasks' | 'gates' | 'edits' | 'pins' | 'promotedAt' | 'ended'>;

@@ -1,0 +1,148 @@
+import type { CommandOf } from './commands.ts';
+import type { Draft } from './draft.ts';
+import { Refusal } from './errors.ts';
+import { retry } from './flow.ts';
+import { openGate, openTakeover, withdrawGates } from './gates.ts';
+import { draftManifest } from './manifest-changes.ts';
+import { reportFaults } from './reports.ts';
+import { LEAD, type Report, type Run, type Step } from './run.ts';
+import { holdingGate, isOpen, isRoleStep, leadStep, proofOf, stepOf, stepsAwaitingAgent } from './steps.ts';
+
+const MOST_STALLS = 3;
+
+export function handIn(
+  draft: Draft,
+  { step: id, tree, agent, report, manifest, pipeline }: CommandOf<'hand-in'>,
+): void {
+  const step = stepOf(draft.run, id);
+  const isWorker = draft.stamp.actor === 'lead' || draft.stamp.actor === 'role';
+  if (!isWorker) withdrawGates(draft, (gate) => gate.kind === 'takeover' && gate.steps.includes(id));
+  const gate = holdingGate(draft.run, step);
+  if (gate) throw new Refusal(`${step.title} waits for a person's decision: ${gate.question}`);
+  if (step.phase !== 'working') throw new Refusal(`${step.title} is not being worked on now.`);
+  if (isWorker && (isRoleStep(step) ? agent === undefined || agent !== step.agent?.id : agent !== undefined)) {
+    throw new Refusal(`Only the ${step.worker} that was started for it can hand in ${step.title}.`);
+  }
+  const faults = reportFaults(draft.run, step, report, manifest !== undefined);
+  if (faults.length > 0) throw new Refusal(`The report was not accepted. ${faults.slice(0, 10).join(' ')}`);
+
+  draft.emit({ type: 'work-handed-in', step: id, report, tree });
+  if (report && isUnfinished(draft, step, report)) return;
+  if (manifest && step.report === 'manifest') draftManifest(draft, manifest, pipeline);
+}
+
+/** Acts on a report that asks for more than a check. */
+function isUnfinished(draft: Draft, step: Step, { status, summary, question, settled }: Report): boolean {
+  const reopen = (): void => draft.emit({ type: 'step-reopened', step: step.id, counts: false });
+  if (status === 'BLOCKED') {
+    reopen();
+    openTakeover(draft, [step], `${step.title} is blocked. What now?`, [summary]);
+    return true;
+  }
+  if (step.report === 'refinement') {
+    const goesOn = draft.run.refinement.rounds + 1 < draft.run.refineRounds && (!!question || status === 'PARTIAL');
+    draft.emit({ type: 'refined', selfResolved: settled?.length ?? 0, asked: goesOn && !!question });
+    if (goesOn) reopen();
+    if (goesOn && question)
+      ask(draft, { type: 'ask', step: step.id, question: question.text, recommended: question.recommended });
+    return goesOn;
+  }
+  if (status === 'NEEDS_CONTEXT') {
+    reopen();
+    ask(draft, { type: 'ask', step: step.id, question: question?.text ?? summary, recommended: question?.recommended });
+    return true;
+  }
+  const hasOtherJudge =
+    proofOf(draft.run, step).length > 0 ||
+    step.report === 'findings' ||
+    step.report === 'criteria' ||
+    step.report === 'decision';
+  if (status !== 'PARTIAL' && (status !== 'ERRORS_REMAINING' || hasOtherJudge)) return false;
+  retry(draft, step, `The last try ended ${status}: ${summary}`, true);
+  return true;
+}
+
+export function ask(draft: Draft, { step, question, recommended }: CommandOf<'ask'>): void {
+  const details = recommended ? [`Recommended: ${recommended}`] : [];
+  openGate(draft, { kind: 'question', question, steps: step ? [step] : [], recommended, details });
+}
+
+export function askToWiden(draft: Draft, { step, paths, reason }: CommandOf<'ask-to-widen'>): void {
+  if (!draft.run.approvedManifest) throw new Refusal('There is no approved scope to widen.');
+  openGate(draft, {
+    kind: 'widen',
+    question: 'Widen the scope to these paths?',
+    steps: step ? [step] : [],
+    paths,
+    details: [reason],
+  });
+}
+
+export function advance(draft: Draft, { step: id, tree }: CommandOf<'advance'>): void {
+  const step = stepOf(draft.run, id);
+  const gate = holdingGate(draft.run, step);
+  if (
+    (gate && gate.kind !== 'takeover') ||
+    step.gate !== undefined ||
+    step.report === 'manifest' ||
+    step.report === 'plan'
+  ) {
+    throw new Refusal(`${step.title} cannot be passed over: it needs a person's approval (steplamp gate APPROVE).`);
+  }
+  if (!isOpen(step)) throw new Refusal(`${step.title} is not the active step.`);
+  const skips = skipsEvidence(draft.run, step);
+  if (skips && !draft.byPerson) throw new Refusal('Only a person can advance past a proof. Use step-done.');
+  withdrawGates(draft, (open) => open === gate);
+  draft.emit({ type: 'tree-seen', tree });
+  draft.emit(skips ? { type: 'step-ended', step: id, outcome: 'skipped' } : { type: 'work-handed-in', step: id, tree });
+}
+
+export function skipsEvidence(run: Run, step: Step): boolean {
+  return step.worker !== LEAD || step.report !== undefined || proofOf(run, step).length > 0;
+}
+
+export function bindAgent(draft: Draft, { worker, agent }: CommandOf<'bind-agent'>): void {
+  const step = stepsAwaitingAgent(draft.run).find((each) => each.worker === worker);
+  if (!step) throw new Refusal(`No step is waiting for a ${worker}.`);
+  draft.emit({ type: 'agent-bound', step: step.id, agent });
+}
+
+export function releaseAgent(draft: Draft, { agent, lost }: CommandOf<'release-agent'>): void {
+  const step = stepOfAgent(draft.run, agent);
+  if (!step) return;
+  draft.emit({ type: 'agent-released', step: step.id });
+  const leftUndone = step.phase === 'working' && !holdingGate(draft.run, step);
+  if (leftUndone && !lost) retry(draft, step, `The last ${step.worker} ended before its step did.`, true);
+}
+
+/** A person's abort ends the task. The lead's goes to a person, or it could wave any review away. */
+export function abortAgent(draft: Draft, { agent, reason }: CommandOf<'abort-agent'>): void {
+  const step = stepOfAgent(draft.run, agent);
+  if (!step) return;
+  draft.emit({ type: 'agent-released', step: step.id });
+  if (step.phase !== 'working') return;
+  withdrawGates(draft, (gate) => gate.steps.includes(step.id));
+  if (!draft.byPerson || step.gate !== undefined || step.report === 'manifest' || step.report === 'plan') {
+    openTakeover(draft, [step], `${step.title} was aborted. What now?`, [reason]);
+    return;
+  }
+  const rest = step.task
+    ? draft.run.steps.filter((each) => each.task === step.task && each.phase === 'queued' && !each.when)
+    : [];
+  for (const each of [step, ...rest]) draft.emit({ type: 'step-ended', step: each.id, outcome: 'skipped' });
+  draft.emit({ type: 'noted', text: `${step.title} was aborted, with its work kept: ${reason}` });
+}
+
+/** The lead ended its turn with a move left to make. */
+export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
+  if (tree !== draft.run.tree) draft.emit({ type: 'tree-seen', tree });
+  draft.emit({ type: 'stalled' });
+  const step = leadStep(draft.run) ?? stepsAwaitingAgent(draft.run)[0];
+  if (step && draft.run.stalls >= MOST_STALLS) {
+    openTakeover(draft, [step], `${step.title} has not moved for ${MOST_STALLS} turns. What now?`, []);
+  }
+}
+
+export function stepOfAgent(run: Run, agent: string): Step | undefined {
+  return run.steps.find((step) => step.agent?.id === agent);
+}
