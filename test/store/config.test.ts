@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { loadConfig } from '../../src/store/config.ts';
+import { scratchDir } from '../support/scratch.ts';
+
+const load = (text, name = 'config.yaml') => loadConfig({ home: scratchDir({ [name]: text }) });
+
+test('has defaults with no file, and with an empty one', () => {
+  const defaults = {
+    checks: [],
+    sources: [],
+    policy: [],
+    proof_timeout_seconds: 600,
+    refine_rounds: 10,
+    keys: { halt: ['ctrl+\\', 'f12'], focus: ['ctrl+q', 'f2'] },
+    allow_mods: [],
+    judge: { model: 'haiku', rules: [] },
+  };
+  expect(loadConfig({ home: '/no/such/folder' })).toEqual(defaults);
+  expect(load('keys:\njudge:\n')).toEqual(defaults);
+});
+
+test('reads settings as people write them', () => {
+  const text = `Checks: npm test
+notify: [notify-send, steplamp needs you]
+sidebar-width: 0
+keys: {halt: [Ctrl-G, F9], focus: "^]"}
+judge:
+  rules:
+    - {command: make deploy, class: High-Risk}`;
+  expect(load(text, 'config.yml')).toMatchObject({
+    checks: [['npm', 'test']],
+    notify: ['notify-send', 'steplamp needs you'],
+    sidebar_width: 0,
+    keys: { halt: ['ctrl+g', 'f9'], focus: ['ctrl+]'] },
+    judge: { model: 'haiku', rules: [{ command: 'make deploy', class: 'high_risk' }] },
+  });
+});
+
+test.each([
+  ['polcy: [make lint]', 'config.yaml:1: polcy is not a known key. Did you mean policy?'],
+  ['judge:\n  rule: []', 'config.yaml:2: rule is not a known key. Did you mean rules?'],
+  ['proof_timeout_seconds: 10m', 'must be a number, not "10m"'],
+  ['keys:\n  halt: h', 'config.yaml:2: halt must be a key such as ctrl+g'],
+  ['keys:\n  halt: ctrl+m', 'Enter'],
+  ['keys:\n  halt: f2', 'gives halt and focus the same key'],
+])('refuses %j', (text, message) => {
+  expect(() => load(text)).toThrow(message);
+});
