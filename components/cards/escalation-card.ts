@@ -1,0 +1,19 @@
+import type { EscalationView } from '../../src/view/model.ts';
+import { paragraphs, span } from '../text/line.ts';
+import type { Card } from './card.ts';
+import { group } from './evidence.ts';
+
+export function escalationCard({ tool, action, reason, question, openedAt }: EscalationView): Card {
+  return {
+    title: 'Allow this call?',
+    openedAt,
+    terms: [
+      ...paragraphs(`${tool} is held until you answer.`, ['dim']),
+      ...paragraphs(action, ['bold'], span('$ ', 'dim')),
+    ],
+    evidence: [
+      ...group('Why', paragraphs(reason)),
+      ...group('The judge asks', question ? paragraphs(question, ['italic']) : [], [span("a model's opinion", 'dim')]),
+    ],
+  };
+}

@@ -1,0 +1,104 @@
+import type { RunView, View } from '../src/view/model.ts';
+import { activeHints, type Hint, hintLine } from './keys/hints.ts';
+import { labelOf } from './sidebar/header.ts';
+import { hasKeys, isFrozen, pendingOf, type ScreenState } from './state/state.ts';
+import { fit, widthOf } from './text/layout.ts';
+import { ACCENT, joinLines, type Line, type Span, type Style, span } from './text/line.ts';
+import { activityLook, GUARDS, glyphOf, isFinished, isUnderWay, RUNS, stepLook } from './text/looks.ts';
+
+const GAP = span('  ');
+const NOTICES = { done: span('✓ ', 'green'), busy: span('◐ ', ACCENT), refused: span('! ', 'yellow') };
+const WAITING = { halted: 'HALTED', contested: 'IN USE', escalation: 'ESCALATION', gate: 'GATE' };
+
+/** The right end, with the halt key, is never cut. Hints go whole, the least important first. */
+export function footerLine(state: ScreenState): { left: Line; right: Line } {
+  const { layout, view, keyLabels } = state;
+  const width = layout.footer.width - 1;
+  const halt = isFrozen(view) ? [] : [[span(keyLabels.halt, 'bold', 'red'), span(' halt')]];
+  const way = hasKeys(state) ? { key: '?', label: 'help' } : { key: keyLabels.focus, label: 'sidebar' };
+  const keys = [...(state.dialog && hasKeys(state) ? [] : width < 36 ? [] : [hintLine(way)]), ...halt];
+  const hints = hasKeys(state) ? activeHints(state) : [];
+  const usage = usageOf(view);
+  const roomWith = (pieces: Line[]): number => width - widthOf(joinLines(pieces, GAP)) - 2;
+  const full = leftOf(state, hints, roomWith(keys));
+  const showsUsage = usage.length > 0 && widthOf(full) <= roomWith([usage, ...keys]);
+  return { left: fit(full, roomWith(keys)), right: joinLines(showsUsage ? [usage, ...keys] : keys, GAP) };
+}
+
+function leftOf(state: ScreenState, hints: Hint[], room: number): Line {
+  const { notice, failure, layout, view, dialog } = state;
+  const start = [...chipOf(state), span(' ')];
+  if (notice) return [...start, NOTICES[notice.tone], span(notice.text)];
+  if (failure && !dialog) {
+    const dismiss = hasKeys(state) ? [GAP, ...hintLine({ key: 'x', label: 'dismiss' })] : [];
+    return [...start, ...fit([span(`× ${failure.text}`, 'red')], room - widthOf([...start, ...dismiss])), ...dismiss];
+  }
+  if (hasKeys(state)) return [...start, ...fitHints(hints, room - widthOf(start))];
+  return [...start, ...(layout.sidebarDocked ? [span(questionOf(view) ?? '', 'yellow')] : statusOf(view, room))];
+}
+
+/** Esc is the way out, so it is the last to go. */
+function fitHints(hints: Hint[], room: number): Line {
+  const ordered = hints.toSorted((one, other) => Number(one.key === 'Esc') - Number(other.key === 'Esc'));
+  const lineOf = (): Line => joinLines(ordered.map(hintLine), GAP);
+  while (ordered.length > 0 && widthOf(lineOf()) > room) {
+    ordered.splice(ordered.at(-1)?.key === 'Esc' && ordered.length > 2 ? -2 : -1, 1);
+  }
+  return lineOf();
+}
+
+function chipOf(state: ScreenState): Line {
+  const chip = (text: string, style: Style): Span[] => [span(` ${text} `, style, 'inverse', 'bold')];
+  const pending = pendingOf(state.view);
+  if (hasKeys(state) && state.dialog) return chip(state.dialog.kind === 'prompt' ? 'TYPE' : 'CHOOSE', ACCENT);
+  if (pending) return chip(WAITING[pending.kind], pending.kind === 'halted' ? 'red' : 'yellow');
+  if (!hasKeys(state)) return [];
+  return chip(state.viewer ? 'VIEW' : state.layout.pane ? 'SIDEBAR' : 'WATCH', ACCENT);
+}
+
+function questionOf({ halt, escalation, run }: View): string | undefined {
+  if (halt) return undefined;
+  return (escalation ? `${escalation.tool} ${escalation.action}` : run?.gate?.question)
+    ?.slice(0, 500)
+    .replace(/\s+/g, ' ');
+}
+
+/** Stands in for the whole sidebar when that is folded away. */
+function statusOf(view: View, room: number): Line {
+  const problem = view.problem ?? view.run?.problem;
+  const question = questionOf(view);
+  const undelivered = view.messages.filter(({ state }) => state === 'undelivered').length;
+  const warnings = [
+    view.guard === 'guarded' ? [] : labelOf(GUARDS[view.guard]),
+    undelivered > 0 ? [span(`${undelivered} undelivered`, 'yellow')] : [],
+  ];
+  const lamp = view.run ? fit(lampOf(view.run), Math.max(12, Math.floor(room / 2))) : [span('no run', 'dim')];
+  const rest = problem
+    ? [[span(`× ${problem}`, 'red')]]
+    : question
+      ? [[span(question, 'yellow')]]
+      : [view.guard === 'guarded' ? labelOf(GUARDS.guarded) : [], labelOf(activityLook(view))];
+  return joinLines(
+    [lamp, ...warnings, ...rest].filter((piece) => piece.length > 0),
+    GAP,
+  );
+}
+
+function lampOf({ steps, state, title }: RunView): Line {
+  const step = steps.find(isUnderWay) ?? steps.find((each) => !isFinished(each));
+  if (!step) return [...labelOf(RUNS[state]), span(` ${title}`)];
+  return [
+    glyphOf(stepLook(step)),
+    span(`${steps.indexOf(step) + 1}/${steps.length} `, 'dim'),
+    span(step.title, 'bold'),
+  ];
+}
+
+function usageOf({ usage }: View): Line {
+  if (!usage) return [];
+  const { contextPercent, costUsd } = usage;
+  const cost = span(`$${costUsd.toFixed(2)}`, 'dim');
+  if (contextPercent === undefined) return [cost];
+  const style = contextPercent >= 80 ? 'red' : contextPercent >= 60 ? 'yellow' : 'dim';
+  return [span(`context ${Math.round(contextPercent)}%`, style), GAP, cost];
+}

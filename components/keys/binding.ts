@@ -1,0 +1,41 @@
+import type { Session } from '../state/session.ts';
+import type { ScreenState } from '../state/state.ts';
+
+export interface Binding {
+  /** As `ScreenInput` names them. The footer shows the first. */
+  keys: string[];
+  /** For help and the docs. */
+  does: string;
+  /** A word or two for the footer and the card. Without one it is listed only in help. */
+  hint?: string | ((state: ScreenState) => string | undefined);
+  /** Why it would do nothing now. */
+  disabled?(state: ScreenState): string | undefined;
+  /** It decides something, so it counts only once that has been seen and typing has paused. */
+  decides?: boolean;
+  run(session: Session, key: string): unknown;
+}
+
+export interface KeyGroup {
+  title: string;
+  about?: string;
+  bindings: Binding[];
+}
+
+export function unless(isPossible: unknown, reason: string): string | undefined {
+  return isPossible ? undefined : reason;
+}
+
+const LABELS: Record<string, string> = {
+  up: '↑',
+  down: '↓',
+  left: '←',
+  right: '→',
+  escape: 'Esc',
+  pageup: 'PgUp',
+  pagedown: 'PgDn',
+};
+
+export function keyLabel(name: string): string {
+  if (name.length === 1) return name;
+  return LABELS[name] ?? name.replace(/(?<=^|\+)[a-z]/g, (letter) => letter.toUpperCase());
+}

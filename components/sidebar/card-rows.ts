@@ -1,0 +1,59 @@
+import { plural } from '../../src/engine/text.ts';
+import { type Card, cardOf } from '../cards/card.ts';
+import { choiceHints, hintLine } from '../keys/hints.ts';
+import { hasKeys, type ScreenState } from '../state/state.ts';
+import { flow, spread, wrapSome } from '../text/layout.ts';
+import { BLANK, type Line, restyle, span } from '../text/line.ts';
+import { formatAge } from '../text/time.ts';
+
+export interface FittedCard {
+  lines: Line[];
+  /** Part of what would be agreed to is out of sight. */
+  hidesTerms: boolean;
+}
+
+/** Rows that the evidence leaves to the steps below, when there are plenty. */
+const KEPT_FOR_STEPS = 6;
+const PLENTY = 26;
+
+export function fitCard(state: ScreenState, width: number, height: number): FittedCard | undefined {
+  const card = cardOf(state.view, state.now, false);
+  if (!card) return undefined;
+  const ending = endingOf(state, width);
+  const room = height - ending.length - 1;
+  const body = fitBody(card, width, room, height >= PLENTY ? KEPT_FOR_STEPS : 0);
+  const age = card.openedAt === undefined ? '' : `${formatAge(card.openedAt, state.now)} `;
+  const title = restyle(spread([span(` ◆ ${card.title}`, 'bold')], [span(age)], width), 'yellow', 'inverse');
+  return { lines: [title, ...body.lines, ...ending], hidesTerms: body.hidesTerms };
+}
+
+function fitBody({ terms, evidence }: Card, width: number, room: number, spared: number): FittedCard {
+  const all = [...terms, ...evidence];
+  const roomy = wrapSome(all, width, room - spared);
+  if (roomy.whole === all.length) return { lines: roomy.rows, hidesTerms: false };
+  // The blank rows go first, and then the evidence.
+  const tight = all.filter((paragraph) => paragraph !== BLANK);
+  const tightTerms = terms.filter((paragraph) => paragraph !== BLANK);
+  const squeezed = wrapSome(tight, width, room - spared);
+  if (squeezed.whole === tight.length) return { lines: squeezed.rows, hidesTerms: false };
+  const needed = wrapSome(tightTerms, width, room - 1);
+  const hidesTerms = needed.whole < tightTerms.length;
+  const { rows } = wrapSome(tight, width, Math.max(needed.rows.length, room - spared - 1));
+  const more = hidesTerms
+    ? [span('… Cut short. ', 'yellow', 'bold'), ...hintLine({ key: 'f', label: 'read it all' })]
+    : [span('… more: ', 'dim'), ...hintLine({ key: 'f', label: 'full card' })];
+  return { lines: [...rows, more], hidesTerms };
+}
+
+/** As tall with the focus as without it, so that what fits does not change as the person arrives. */
+function endingOf(state: ScreenState, width: number): Line[] {
+  const { comments, keyLabels, view } = state;
+  const label = view.halt ? ' release the halt first ' : hasKeys(state) ? '' : ` ${keyLabels.focus}, then `;
+  const rule = [
+    span('─', 'dim'),
+    span(label, 'yellow'),
+    span('─'.repeat(Math.max(0, width - label.length - 1)), 'dim'),
+  ];
+  const pending = comments.length > 0 ? [[span(`✎ ${plural(comments.length, 'comment')} to send`, 'yellow')]] : [];
+  return [rule, ...flow(view.halt ? [] : choiceHints(state).map(hintLine), width), ...pending];
+}

@@ -1,0 +1,56 @@
+import type { MessageView, RunView } from '../../src/view/model.ts';
+import type { ScreenState } from '../state/state.ts';
+import { spread, wrapBriefly } from '../text/layout.ts';
+import { ACCENT, type Line, paragraphs, type Span, type Style, span } from '../text/line.ts';
+import { activityLook, GUARDS, glyphOf, type Look, RUNS, wordOf } from '../text/looks.ts';
+import { type Row, rowsOf } from './section.ts';
+
+const DELIVERY: Record<MessageView['state'], Span> = {
+  undelivered: span('→ undelivered ', 'yellow'),
+  sent: span('→ sent ', 'dim'),
+  acknowledged: span('✓ acknowledged ', 'green'),
+};
+const ACKNOWLEDGED_SHOWN_MS = 30_000;
+
+/** Who is in charge, of what, and whatever is wrong. */
+export function headerRows(state: ScreenState, width: number): Row[] {
+  const { view, failure } = state;
+  const { run } = view;
+  const brief = (text: string | undefined, most: number, styles: Style[], lead?: Span): Line[] =>
+    text ? wrapBriefly(paragraphs(text.slice(0, 2000), styles, lead), width, most) : [];
+  const alert = (text: string | undefined): Line[] => brief(text, 4, ['red'], span('× ', 'red'));
+  const activity = activityLook(view);
+  const standing = run && run.state !== 'foreground' && !view.halt ? RUNS[run.state] : undefined;
+  return [
+    ...rowsOf([spread([span('steplamp', 'bold', ACCENT), ...pipelineOf(run)], labelOf(GUARDS[view.guard]), width)]),
+    ...rowsOf(brief(run?.title, 2, ['bold']), { id: 'run', page: { kind: 'run' } }),
+    ...rowsOf([
+      ...(activity || standing ? [spread(labelOf(activity ?? standing), labelOf(activity && standing), width)] : []),
+      ...brief(run && run.source !== 'steplamp' ? `reported by ${run.source}, not proven` : '', 2, ['magenta']),
+      ...brief(view.paused ? 'No write runs until you continue (i).' : '', 2, ['yellow']),
+      ...messagesOf(state),
+    ]),
+    ...rowsOf([...alert(view.problem), ...alert(run?.problem), ...alert(failure?.text)], {
+      id: 'problem',
+      page: { kind: 'run' },
+    }),
+  ];
+}
+
+export function labelOf(look: Look | undefined): Line {
+  return look ? [glyphOf(look), wordOf(look)] : [];
+}
+
+export function describeMessage({ state, text }: MessageView): Line {
+  return [DELIVERY[state], span(text.slice(0, 2000).replace(/\s+/g, ' '), 'dim')];
+}
+
+function pipelineOf(run: RunView | undefined): Line {
+  return run?.pipeline ? [span(` · ${run.pipeline}`, 'dim')] : [];
+}
+
+function messagesOf({ view, now }: ScreenState): Line[] {
+  const open = view.messages.filter((message) => message.state !== 'acknowledged');
+  const recent = view.messages.slice(-1).filter((message) => now - message.at < ACKNOWLEDGED_SHOWN_MS);
+  return (open.length > 0 ? open.slice(-3) : recent).map(describeMessage);
+}

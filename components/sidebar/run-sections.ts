@@ -1,0 +1,113 @@
+import { formatCommand } from '../../src/engine/argv.ts';
+import type { RunView } from '../../src/view/model.ts';
+import { markOf, sizeOf, strayFirst, sumChanges } from '../cards/evidence.ts';
+import type { Page, ScreenState } from '../state/state.ts';
+import { shortenPath, spread, widthOf } from '../text/layout.ts';
+import { ACCENT, joinLines, span } from '../text/line.ts';
+import { glyphOf, LAMPS, LANES, proofLook, REPORTS, wordOf } from '../text/looks.ts';
+import { formatAge, formatDuration } from '../text/time.ts';
+import { heading, type Row, rowsOf, type Section } from './section.ts';
+import { stepsSection } from './steps.ts';
+
+export function runSections(run: RunView, state: ScreenState, width: number): Section[] {
+  return [
+    stepsSection(run, state, width),
+    lanesSection(run, state.now, width),
+    proofsSection(run, state.now, width),
+    promotionSection(run, width),
+    artifactsSection(run, state.now, width),
+    changesSection(run, width),
+    notesSection(run, width),
+  ].filter((section) => section !== undefined);
+}
+
+export function outputPage({ argv, logPath }: { argv: string[]; logPath: string }): Page {
+  return { kind: 'file', path: logPath, title: formatCommand(argv) };
+}
+
+function lanesSection({ lanes }: RunView, now: number, width: number): Section | undefined {
+  if (lanes.length === 0) return undefined;
+  const rows = lanes.flatMap((lane) => {
+    const look = LANES[lane.status];
+    const time = span(formatDuration(now - lane.startedAt), 'dim');
+    const name = [glyphOf(look), span(lane.role), span(` ${lane.task}`, 'dim')];
+    const first = spread(name, lane.status === 'working' ? [time] : [wordOf(look), span(' '), time], width);
+    const lines = lane.action ? [first, [span(`  └ ${lane.action}`, 'dim')]] : [first];
+    return rowsOf(lines, { id: `lane ${lane.id}`, agent: lane.id, page: { kind: 'run' } });
+  });
+  const working = lanes.filter((lane) => lane.status === 'working').length;
+  return { heading: heading('Agents', [span(`${working} working`, 'dim')], width), rows, appetite: 2 };
+}
+
+function proofsSection({ proofs, runningProof }: RunView, now: number, width: number): Section | undefined {
+  const rows = proofs
+    .filter((proof) => !runningProof || formatCommand(proof.argv) !== formatCommand(runningProof.argv))
+    .toSorted((one, other) => other.at - one.at)
+    .map((proof): Row => {
+      const look = proofLook(proof);
+      const result = [wordOf(look), span(` ${formatAge(proof.at, now)}`, 'dim')];
+      return {
+        item: { id: `proof ${proof.logPath}`, page: outputPage(proof) },
+        draw: () => spread([glyphOf(look), span(formatCommand(proof.argv))], result, width),
+      };
+    });
+  if (runningProof) {
+    const name = [span('◐ ', ACCENT), span(formatCommand(runningProof.argv), 'bold')];
+    const line = spread(name, [span(`running ${formatDuration(now - runningProof.startedAt)}`, ACCENT)], width);
+    rows.unshift(...rowsOf([line], { id: `proof ${runningProof.logPath}`, page: outputPage(runningProof) }));
+  }
+  return rows.length > 0 ? { heading: heading('Proofs', [], width), rows } : undefined;
+}
+
+function promotionSection({ promotion }: RunView, width: number): Section | undefined {
+  if (promotion.length === 0) return undefined;
+  const lamps = promotion.map(({ state }) => [span(LAMPS[state].glyph, LAMPS[state].style)]);
+  const off = promotion.filter((lamp) => lamp.state !== 'on');
+  const rows = off.flatMap(({ name, state, why }) =>
+    rowsOf([[glyphOf(LAMPS[state]), span(name), span(` ${why}`, 'dim')]], {
+      id: `lamp ${name}`,
+      page: { kind: 'run' },
+    }),
+  );
+  const aside = [...joinLines(lamps, span(' ')), span(`  ${promotion.length - off.length}/${promotion.length}`, 'dim')];
+  return { heading: heading('Promotion', aside, width, { id: 'promotion', page: { kind: 'run' } }), rows };
+}
+
+function artifactsSection({ artifacts }: RunView, now: number, width: number): Section | undefined {
+  if (artifacts.length === 0) return undefined;
+  const rows = artifacts
+    .toSorted((one, other) => other.changedAt - one.changedAt)
+    .map((artifact): Row => {
+      const { name, path, status, changedAt } = artifact;
+      const aside = status ? wordOf(REPORTS[status]) : span(formatAge(changedAt, now), 'dim');
+      return {
+        item: { id: `artifact ${path}`, artifact, page: { kind: 'file', path, title: name } },
+        draw: () => spread([span(`  ${name}`)], [aside], width),
+      };
+    });
+  return { heading: heading('Artifacts', [span(String(artifacts.length), 'dim')], width), rows };
+}
+
+function changesSection({ changes }: RunView, width: number): Section | undefined {
+  if (changes.length === 0) return undefined;
+  const rows = strayFirst(changes).map(
+    (change): Row => ({
+      item: { id: `change ${change.path}`, page: { kind: 'diff' }, file: change.path },
+      draw: () => {
+        const size = sizeOf(change);
+        return spread([markOf(change), span(shortenPath(change.path, width - 3 - widthOf(size)))], size, width);
+      },
+    }),
+  );
+  const warning = changes.some((change) => !change.inScope) ? [span('! ', 'red', 'bold')] : [];
+  const item = { id: 'changes', page: { kind: 'diff' } } as const;
+  return { heading: heading('Changes', [...warning, ...sumChanges(changes)], width, item), rows };
+}
+
+function notesSection({ notes }: RunView, width: number): Section | undefined {
+  if (notes.length === 0) return undefined;
+  return {
+    heading: heading('Notes', [span(String(notes.length), 'dim')], width, { id: 'notes', page: { kind: 'run' } }),
+    rows: rowsOf(notes.map((note) => [span('• ', 'dim'), span(note)])),
+  };
+}

@@ -1,0 +1,66 @@
+import type { Focus, Host } from '../../src/terminal/host.ts';
+import type { Controller } from '../../src/view/model.ts';
+import { KeyGuard } from './key-guard.ts';
+import { isFrozen, type ScreenState } from './state.ts';
+
+/** Holds the screen's state outside React, so that each key of a burst sees what the one before it did. */
+export class Session {
+  readonly host: Host;
+  readonly controller: Controller;
+  readonly guard = new KeyGuard();
+  state: ScreenState;
+  /** The person halted from this screen, so needs no call to attention. */
+  haltedHere = false;
+  /** The id of what is pending, once its decision is on the way. */
+  settling: string | undefined;
+  /** The id of what is pending, once its full card has been on screen. */
+  readInFull: string | undefined;
+  readonly #listeners = new Set<() => void>();
+  /** What was open when a halt took the keys. */
+  #putAside: Pick<ScreenState, 'viewer' | 'dialog'> = {};
+
+  constructor(host: Host, controller: Controller) {
+    this.host = host;
+    this.controller = controller;
+    const { layout, focus, keyLabels } = host;
+    this.state = { view: controller.view(), layout, focus, keyLabels, now: Date.now(), unfolded: [], comments: [] };
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  update(change: Partial<ScreenState>): void {
+    this.state = { ...this.state, keyLabels: this.host.keyLabels, now: Date.now(), ...change };
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** Takes the supervisor's latest view, and drops what no longer applies to it. */
+  refresh(): void {
+    const { view: before, viewer, dialog } = this.state;
+    const view = this.controller.view();
+    this.update({ view });
+    if (view.run?.gate?.id !== before.run?.gate?.id) this.update({ comments: [] });
+    if (before.halt && !view.halt) this.haltedHere = false;
+    if (isFrozen(view) && !isFrozen(before)) {
+      this.#putAside = { viewer, dialog };
+      this.update({ viewer: undefined, dialog: undefined, notice: undefined });
+    } else if (isFrozen(before) && !isFrozen(view)) {
+      this.update(this.#putAside);
+    }
+  }
+
+  /** Viewers and menus close when the person goes back to Claude. A half-written note is kept. */
+  takeFocus(focus: Focus): void {
+    const { dialog } = this.state;
+    const kept = dialog?.kind === 'prompt' ? dialog : undefined;
+    this.update(focus === 'pane' ? { focus, viewer: undefined, dialog: kept, selected: undefined } : { focus });
+  }
+
+  moveFocus(focus: Focus): void {
+    if (!this.state.layout.pane) return;
+    this.takeFocus(focus);
+    this.host.setFocus(focus);
+  }
+}

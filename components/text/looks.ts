@@ -1,0 +1,124 @@
+import type { Severity, StatusWord, VerdictWord } from '../../src/engine/evidence.ts';
+import type { LaneView, PromotionLamp, ProofView, RunState, StepStatus, StepView, View } from '../../src/view/model.ts';
+import { ACCENT, type Span, type Style, span } from './line.ts';
+
+/** How a state shows. The glyph and the word each tell it apart without colour. */
+export interface Look {
+  glyph: string;
+  word: string;
+  style: Style;
+}
+
+export function glyphOf({ glyph, style }: Look): Span {
+  return span(`${glyph} `, style);
+}
+
+export function wordOf({ word, style }: Look): Span {
+  return span(word, style);
+}
+
+function look(glyph: string, word: string, style: Style): Look {
+  return { glyph, word, style };
+}
+
+const STALE = look('↻', 'stale', 'yellow');
+
+const STEPS: Record<StepStatus, Look> = {
+  queued: look('○', 'queued', 'dim'),
+  active: look('●', 'active', ACCENT),
+  checking: look('◐', 'proving', ACCENT),
+  waiting: look('◆', 'needs you', 'yellow'),
+  proven: look('✓', 'proven', 'green'),
+  claimed: look('?', 'claimed', 'yellow'),
+  approved: look('✓', 'approved', ACCENT),
+  skipped: look('–', 'skipped', 'dim'),
+  failed: look('×', 'failed', 'red'),
+  reported: look('◇', 'reported', 'magenta'),
+};
+
+export function stepLook(step: StepView): Look {
+  return step.stale && isFinished(step) ? STALE : STEPS[step.status];
+}
+
+export function isUnderWay({ status }: StepView): boolean {
+  return status === 'active' || status === 'checking' || status === 'waiting' || status === 'failed';
+}
+
+export function isFinished(step: StepView): boolean {
+  return step.status !== 'queued' && !isUnderWay(step);
+}
+
+export function proofLook({ outcome, exitCode, stale }: ProofView): Look {
+  switch (outcome) {
+    case 'passed':
+      return stale ? STALE : look('✓', 'passed', 'green');
+    case 'failed':
+      return look('×', exitCode === undefined ? 'failed' : `exit ${exitCode}`, 'red');
+    case 'timeout':
+      return look('×', 'timed out', 'red');
+    case 'not-run':
+      return look('!', 'did not run', 'red');
+  }
+}
+
+/** A report's status is its author's claim, so even a clean one is not green. */
+export const REPORTS: Record<StatusWord, Look> = {
+  CLEAN: look('◇', 'says clean', 'dim'),
+  DONE_WITH_CONCERNS: look('!', 'concerns', 'yellow'),
+  NEEDS_CONTEXT: look('?', 'needs context', 'yellow'),
+  BLOCKED: look('×', 'blocked', 'red'),
+  ERRORS_REMAINING: look('×', 'errors left', 'red'),
+  PARTIAL: look('◐', 'partial', 'yellow'),
+};
+
+export const LANES: Record<LaneView['status'], Look> = {
+  ...REPORTS,
+  working: look('●', 'working', ACCENT),
+  paused: look('=', 'paused', 'yellow'),
+  silent: look('!', 'silent', 'yellow'),
+  looping: look('↻', 'looping', 'red'),
+};
+
+export const VERDICTS: Record<VerdictWord, Look> = {
+  allow: look('✓', 'allowed', 'green'),
+  block: look('×', 'blocked', 'red'),
+  revise: look('↻', 'sent back', 'yellow'),
+  escalate: look('◆', 'escalated', 'yellow'),
+};
+
+export const LAMPS: Record<PromotionLamp['state'], Look> = {
+  on: look('●', 'on', 'green'),
+  off: look('○', 'off', 'dim'),
+  stale: STALE,
+};
+
+export const FINDINGS: Record<Severity, Look> = {
+  blocker: look('×', 'blocker', 'red'),
+  critical: look('×', 'critical', 'red'),
+  major: look('!', 'major', 'yellow'),
+  minor: look('·', 'minor', 'dim'),
+};
+
+export const RUNS: Record<RunState, Look> = {
+  foreground: look('●', 'foreground', ACCENT),
+  dormant: look('○', 'dormant', 'dim'),
+  done: look('✓', 'done', 'green'),
+  halted: look('■', 'halted', 'red'),
+};
+
+export const GUARDS: Record<View['guard'], Look> = {
+  starting: look('○', 'starting', 'dim'),
+  guarded: look('✓', 'guarded', 'green'),
+  'not-guarded': look('!', 'not guarded', 'yellow'),
+  absent: look('○', 'Claude not running', 'dim'),
+};
+
+/** What the session as a whole is doing, where that is known. */
+export function activityLook(view: View): Look | undefined {
+  if (view.halt) return RUNS.halted;
+  if (view.escalation || view.run?.gate || view.activity === 'blocked') return look('◆', 'waiting for you', 'yellow');
+  if (view.paused) return LANES.paused;
+  if (view.run?.runningProof) return STEPS.checking;
+  if (view.activity === 'working') return LANES.working;
+  return view.activity === 'idle' ? look('○', 'waiting for you', 'dim') : undefined;
+}

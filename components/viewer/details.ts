@@ -1,0 +1,72 @@
+import { describeCommands, describeProof, group, INDENT } from '../cards/evidence.ts';
+import { describeMessage, labelOf } from '../sidebar/header.ts';
+import type { ScreenState } from '../state/state.ts';
+import { BLANK, type Paragraph, paragraphs, span } from '../text/line.ts';
+import { glyphOf, LAMPS, LANES, stepLook, wordOf } from '../text/looks.ts';
+import { formatDuration } from '../text/time.ts';
+
+/** In full, all that the sidebar has to cut short. */
+export function runDetails({ view, failure }: ScreenState): Paragraph[] {
+  const { run, halt } = view;
+  const problems = [view.problem, run?.problem, failure?.text].flatMap((text) =>
+    text ? paragraphs(text, ['red']) : [],
+  );
+  const lamps = run?.promotion.flatMap(({ name, state, why }) => [
+    { lead: [glyphOf(LAMPS[state])], line: [span(`${name}  `), wordOf(LAMPS[state])] },
+    ...paragraphs(why, ['dim'], INDENT),
+  ]);
+  const lanes = run?.lanes.flatMap(({ role, task, status, action }) => [
+    { lead: [glyphOf(LANES[status])], line: [span(`${role} ${task}  `), wordOf(LANES[status])] },
+    ...(action ? paragraphs(action, ['dim'], INDENT) : []),
+  ]);
+  return [
+    ...paragraphs(run?.title ?? 'No run', ['bold']),
+    ...(run ? [...field('Goal', run.goal), ...field('Lamp', run.lamp), ...field('Folder', run.dir)] : []),
+    ...group('Problems', problems),
+    ...group('Halted', halt ? [...field('By', halt.by), ...field('Reason', halt.reason)] : []),
+    ...group('Promotion', lamps ?? []),
+    ...group('Agents', lanes ?? []),
+    ...group('Notes', run?.notes.flatMap((note) => paragraphs(note, [], span('• ', 'dim'))) ?? []),
+    ...group(
+      'Messages to Claude',
+      view.messages.map((message) => ({ line: describeMessage(message) })),
+    ),
+  ];
+}
+
+const MEANINGS: Record<string, string> = {
+  proven: 'steplamp ran its proof and saw the result.',
+  claimed: 'It was said to be finished. Nothing was run to show that.',
+  skipped: 'It was passed over, and nothing about it is proven.',
+  stale: 'The files have changed since it finished.',
+  reported: 'Another plugin’s files say that it is finished. steplamp has not checked.',
+};
+
+export function stepDetails(id: string, { view, now }: ScreenState): Paragraph[] {
+  const step = view.run?.steps.find((each) => each.id === id);
+  if (!step || !view.run) return paragraphs('This step is no longer in the run.', ['dim']);
+  const look = stepLook(step);
+  const results = view.run.proofs
+    .filter((proof) => proof.step === id)
+    .flatMap((proof) => [
+      describeProof(proof, now),
+      ...paragraphs(`took ${formatDuration(proof.durationMs)}, on tree ${proof.tree.slice(0, 12)}`, ['dim'], INDENT),
+      ...(proof.tail.trim() ? [BLANK, ...paragraphs(proof.tail.trimEnd(), [], INDENT)] : []),
+    ]);
+  return [
+    ...paragraphs(step.title, ['bold']),
+    { line: [...labelOf(look), span(`  ${MEANINGS[look.word] ?? ''}`, 'dim')] },
+    BLANK,
+    ...field('Worker', step.worker),
+    ...field('Task', step.task),
+    ...field('Until', step.condition),
+    ...field('Detail', step.detail),
+    ...field('Time', step.startedAt === undefined ? '' : formatDuration((step.endedAt ?? now) - step.startedAt)),
+    ...group('Proof', describeCommands(step.proof)),
+    ...group('Latest result', results),
+  ];
+}
+
+function field(label: string, text: string | undefined): Paragraph[] {
+  return text ? paragraphs(text, [], span(label.padEnd(8), 'dim')) : [];
+}

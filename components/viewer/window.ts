@@ -1,0 +1,33 @@
+import type { Viewer } from '../state/state.ts';
+import { shortenPath, spread } from '../text/layout.ts';
+import { ACCENT, type Line, span } from '../text/line.ts';
+import { compare, type Scroller } from './scroller.ts';
+
+/** The rows inside a viewer's frame: its window, and under it where that is. */
+export function windowLines(scroller: Scroller, viewer: Viewer, width: number): Line[] {
+  const { source, cursor, height } = scroller;
+  const positions = scroller.visible();
+  const lines = positions.map(({ entry, row }) => {
+    const line = scroller.rowsOf(entry)[row] ?? [];
+    return source.quote ? [span(entry === cursor.entry ? '▌ ' : '  ', ACCENT), ...line] : line;
+  });
+  const padding = Array.from({ length: height - lines.length }, (): Line => []);
+  const search = viewer.search ? [span(`/${viewer.search}  `, 'yellow')] : [];
+  const progress = progressOf(scroller, positions.at(-1)?.entry ?? 0);
+  return [...lines, ...padding, spread([...search, ...sectionOf(scroller, width - 24)], [progress], width)];
+}
+
+function sectionOf({ source: { sections = [] }, cursor }: Scroller, width: number): Line {
+  const index = sections.findLastIndex(({ entry }) => entry <= cursor.entry);
+  const section = sections[index];
+  if (!section) return [];
+  const warning = section.isStray ? ' out of scope' : '';
+  const name = shortenPath(section.name, width - warning.length);
+  return [span(`${index + 1}/${sections.length} ${name}`, 'dim'), span(warning, 'red')];
+}
+
+function progressOf({ source, top, lastTop }: Scroller, lastEntry: number): Line[number] {
+  if (compare(top, lastTop) < 0)
+    return span(`↓ more  ${Math.min(99, Math.floor((100 * (lastEntry + 1)) / source.length))}%`, ACCENT);
+  return span(source.grows ? 'following' : 'end', 'dim');
+}

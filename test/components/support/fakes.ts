@@ -1,0 +1,92 @@
+import { EventEmitter } from 'node:events';
+import type { Focus, Host, Layer, Layout } from '../../../src/terminal/host.ts';
+import type { Controller, Document, DocumentRef, Intent, View } from '../../../src/view/model.ts';
+import { documentFor, PIPELINES, REWIND, RUNS } from './documents.ts';
+
+export type Size = [columns: number, rows: number];
+
+export function layoutOf([columns, rows]: Size, isWatch = false): Layout {
+  const height = rows - 1;
+  const footer = { x: 0, y: height, width: columns, height: 1 };
+  if (isWatch) return { columns, rows, footer, sidebarDocked: true, sidebar: { x: 0, y: 0, width: columns, height } };
+  const width = Math.min(columns, columns >= 160 ? 48 : 40);
+  const sidebarDocked = columns >= 120;
+  const pane = { x: 0, y: 0, width: sidebarDocked ? columns - width : columns, height };
+  return { columns, rows, footer, pane, sidebarDocked, sidebar: { x: columns - width, y: 0, width, height } };
+}
+
+export class FakeHost extends EventEmitter {
+  focus: Focus = 'pane';
+  keyLabels = { halt: '^\\', focus: '^Q' };
+  layers: Layer[] = [];
+  draws = 0;
+  calls: (string | undefined)[] = [];
+  layout: Layout;
+
+  constructor(layout: Layout) {
+    super();
+    this.layout = layout;
+  }
+
+  get asHost() {
+    return this as unknown as Host;
+  }
+
+  draw(layers: Layer[]) {
+    this.layers = layers;
+    this.draws++;
+  }
+
+  setFocus(focus: Focus) {
+    this.focus = focus;
+    this.emit('focus', focus);
+  }
+
+  callForAttention(message: string | undefined) {
+    this.calls.push(message);
+  }
+}
+
+export class FakeController implements Controller {
+  current: View;
+  /** Every intent but `refresh`. */
+  intents: Intent[] = [];
+  refreshes = 0;
+  answer = async (_intent: Intent) => 'Done';
+  documentFor: (ref: DocumentRef) => Document | Error = documentFor;
+  followers = new Map<(document: Document | Error) => void, DocumentRef>();
+  listeners = new Set<() => void>();
+  runs = RUNS;
+  rewind = REWIND;
+
+  constructor(view: View) {
+    this.current = view;
+  }
+
+  publish(view: View) {
+    this.current = view;
+    for (const listener of this.listeners) listener();
+  }
+
+  view = () => this.current;
+  listRuns = async () => this.runs;
+  listPipelines = () => PIPELINES;
+  previewRewind = async () => this.rewind;
+
+  subscribe(listener: () => void) {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  async act(intent: Intent) {
+    if (intent.kind === 'refresh') return String(++this.refreshes);
+    this.intents.push(intent);
+    return this.answer(intent);
+  }
+
+  follow(ref: DocumentRef, listener: (document: Document | Error) => void) {
+    this.followers.set(listener, ref);
+    listener(this.documentFor(ref));
+    return () => this.followers.delete(listener);
+  }
+}
