@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { messageOf } from '../engine/errors.ts';
 import type { Manifest } from '../engine/manifest.ts';
 import { listSome } from '../engine/text.ts';
+import { suggest } from './spelling.ts';
 
 export type Assertion = z.output<typeof assertionSchema>;
 type ReadArtifact = (name: string) => string | undefined;
@@ -21,7 +22,7 @@ const CALLABLES = [
   'mentions_manifest_expected_outputs',
   'verifier_covers_manifest_expected_outputs',
   'no_unresolved_open_caveats',
-] as const;
+];
 
 const NEEDED_FIELD = { regex: 'pattern', contains: 'text', section: 'heading', callable: 'name' } as const;
 const REPORTS = ['plan', 'implementation-report', 'verifier-report', 'drift-report', 'critic-report'];
@@ -39,11 +40,12 @@ export const assertionSchema = z
     artifact: artifactName.default('plan.md'),
     pattern: z.string().optional(),
     flags: z.string().optional(),
-    min_count: z.int().min(1).default(1),
+    min_count: z.int().min(0).optional(),
+    max_count: z.int().min(0).optional(),
     text: z.string().optional(),
     heading: z.string().optional(),
     min_chars: z.int().min(0).default(1),
-    name: z.enum(CALLABLES).optional(),
+    name: z.string().optional(),
     args: z.unknown().optional(),
   })
   .superRefine((assertion, context) => {
@@ -57,8 +59,10 @@ export const assertionSchema = z
   });
 
 function whyNot(assertion: Assertion, read: ReadArtifact, manifest: Manifest): string | undefined {
-  const { type, name } = assertion;
-  if (type === 'callable' && name === 'no_unresolved_open_caveats') return openCaveats(assertion.artifact, read);
+  const name = assertion.type === 'callable' ? assertion.name : undefined;
+  // Real directives name functions of their own. Those load, and never hold, so the decision goes to a person.
+  if (name && !CALLABLES.includes(name)) return `steplamp has no check ${name}. ${suggest(name, CALLABLES)}`;
+  if (name === 'no_unresolved_open_caveats') return openCaveats(assertion.artifact, read);
   const artifact = name === 'verifier_covers_manifest_expected_outputs' ? 'verifier-report.md' : assertion.artifact;
   const text = read(artifact);
   const failure = text === undefined ? 'does not exist' : whatIsLacking(assertion, text, manifest);
@@ -73,7 +77,7 @@ function whatIsLacking(assertion: Assertion, text: string, manifest: Manifest): 
     case 'contains':
       return text.includes(assertion.text ?? '') ? undefined : `does not contain "${assertion.text}"`;
     case 'regex':
-      return tooFewMatches(assertion, text);
+      return wrongMatchCount(assertion, text);
     case 'section': {
       const length = sectionOf(text, heading)?.length;
       if (length === undefined) return `has no section "${heading}"`;
@@ -99,12 +103,13 @@ function compile({ pattern = '', flags = '' }: { pattern?: string; flags?: strin
   return new RegExp(source, `g${[...'ims'].filter((letter) => letters.includes(letter)).join('')}`);
 }
 
-function tooFewMatches(assertion: Assertion, text: string): string | undefined {
-  const { pattern, min_count } = assertion;
+function wrongMatchCount(assertion: Assertion, text: string): string | undefined {
+  const { pattern, max_count, min_count = max_count === 0 ? 0 : 1 } = assertion;
   try {
     // A pattern that backtracks without end would otherwise hang the supervisor, halt key and all.
     const context = { text, pattern: compile(assertion) };
     const count: number = runInNewContext('text.match(pattern)?.length ?? 0', context, { timeout: PATTERN_LIMIT_MS });
+    if (count > (max_count ?? count)) return `has ${count} matches for /${pattern}/, and may have ${max_count}`;
     return count >= min_count ? undefined : `has ${count} of ${min_count} matches for /${pattern}/`;
   } catch {
     return `could not be matched against /${pattern}/ within a second`;

@@ -47,6 +47,12 @@ test.each([
   ['type: regex, pattern: "(?im)^## risks$"', undefined],
   ['type: regex, pattern: tests, min_count: 2', 'plan.md has 1 of 2 matches for /tests/'],
   ['type: regex, pattern: "(a+)+$"', 'plan.md could not be matched against /(a+)+$/ within a second'],
+  ['type: regex, pattern: modified, min_count: 0, max_count: 0', undefined],
+  ['type: regex, pattern: Risks|Data, max_count: 0', 'plan.md has 2 matches for /Risks|Data/, and may have 0'],
+  [
+    'type: callable, name: no_unresolved_open_caveat',
+    'steplamp has no check no_unresolved_open_caveat. Did you mean no_unresolved_open_caveats?',
+  ],
   ['type: contains, text: failing', undefined],
   ['type: contains, text: rollback', 'plan.md does not contain "rollback"'],
   ['type: section, heading: Risks, min_chars: 14', undefined],

@@ -1,0 +1,89 @@
+import { closeSync, constants, type Dirent, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+
+// These files are another program's, and may be half written, huge, or gone a moment later. Nothing here throws.
+
+export interface FileInfo {
+  path: string;
+  changedAt: number;
+  size: number;
+}
+
+/** By path from the run's folder. */
+export type Files = ReadonlyMap<string, FileInfo>;
+
+const MOST_BYTES = 256 * 1024;
+const MOST_FILES = 500;
+
+export function attempt<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export function entriesIn(dir: string): Dirent[] {
+  return attempt(() => readdirSync(dir, { withFileTypes: true }))?.filter(({ name }) => !name.startsWith('.')) ?? [];
+}
+
+export function foldersIn(dir: string): string[] {
+  return entriesIn(dir).flatMap((entry) => (entry.isDirectory() || entry.isSymbolicLink() ? entry.name : []));
+}
+
+export function infoOf(path: string): FileInfo | undefined {
+  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  return stats && { path, changedAt: stats.mtimeMs, size: stats.size };
+}
+
+/** The files in a folder and `depth` levels below it, nearest first. Links are not followed. */
+export function filesUnder(dir: string, depth: number): Files {
+  const files = new Map<string, FileInfo>();
+  const folders = [{ prefix: '', depth }];
+  for (const folder of folders) {
+    for (const entry of entriesIn(`${dir}/${folder.prefix}`)) {
+      const name = folder.prefix + entry.name;
+      const info = entry.isFile() ? infoOf(`${dir}/${name}`) : undefined;
+      if (info) files.set(name, info);
+      if (entry.isDirectory() && folder.depth > 0) folders.push({ prefix: `${name}/`, depth: folder.depth - 1 });
+      if (files.size >= MOST_FILES) return files;
+    }
+  }
+  return files;
+}
+
+export function latestChange(files: Files): number {
+  return Math.max(0, ...[...files.values()].map(({ changedAt }) => changedAt));
+}
+
+export function readStart(file: { path: string } | undefined, bytes = MOST_BYTES): string {
+  return readPart(file, bytes, 'start');
+}
+
+export function readEnd(file: { path: string } | undefined, bytes = MOST_BYTES): string {
+  return readPart(file, bytes, 'end');
+}
+
+function readPart(file: { path: string } | undefined, bytes: number, part: 'start' | 'end'): string {
+  // Without O_NONBLOCK, opening a named pipe would wait for ever.
+  const descriptor = file && attempt(() => openSync(file.path, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (descriptor === undefined) return '';
+  const text = attempt(() => {
+    const { size } = fstatSync(descriptor);
+    const buffer = Buffer.allocUnsafe(Math.min(size, bytes));
+    const length = readSync(descriptor, buffer, 0, buffer.length, part === 'end' ? size - buffer.length : 0);
+    return buffer.toString('utf8', 0, length);
+  });
+  closeSync(descriptor);
+  return (text ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+}
+
+export type Row = Record<string, unknown>;
+
+/** The last rows of a file with one JSON object a line. A line that is cut short is left out. */
+export function readRows(file: { path: string } | undefined): Row[] {
+  return readEnd(file)
+    .split('\n')
+    .filter((line) => line.startsWith('{'))
+    .map((line) => attempt((): Row => JSON.parse(line)))
+    .filter((row) => row !== undefined);
+}
