@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { execa } from 'execa';
+import { codeOf, messageOf } from '../engine/errors.ts';
+import type { CommandResult } from '../engine/evidence.ts';
+import type { Argv } from '../engine/manifest.ts';
+import { openLog } from './command-log.ts';
+import { statOf } from './disk.ts';
+import { endMarked, signalGroup } from './leftovers.ts';
+
+export interface CommandOptions {
+  cwd: string;
+  /** The whole environment. */
+  env: NodeJS.ProcessEnv;
+  logPath: string;
+  timeoutMs: number;
+  signal?: AbortSignal | undefined;
+  /** The id is also that of the command's process group. */
+  onSpawn?: ((pid: number) => void) | undefined;
+  /** While this is true, the time limit does not run. */
+  isPaused?: (() => boolean) | undefined;
+  input?: string | undefined;
+}
+
+type Ending = Pick<CommandResult, 'outcome' | 'exitCode'> & { note?: string };
+
+const TICK_MS = 50;
+const GRACE_MS = 1000;
+const PIPE_GRACE_MS = 100;
+const STOP_SIGNALS = new Set(['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP']);
+
+/** What runners print when there was nothing to run. Longer output means that something did. */
+const NOTHING_TO_RUN = [
+  /^npm (?:error|ERR!) (?:Missing script|enoent|could not determine executable|No workspaces found)/im,
+  /^\W*(?:ERR_PNPM_(?:RECURSIVE_RUN_)?NO_(?:SCRIPT|IMPORTER_MANIFEST_FOUND)|ERR_PNPM_\w+\W+Command ".*" not found)/m,
+  /^(?:error:? (?:Command ".*" not found|Script not found|no such command)|Usage Error: Couldn't find a script)/m,
+  /^g?make: \*\*\* (?:No rule to make target [^,]*$|No targets specified|\[.*\] Error 127)/m,
+  /^\S*python[\d.]*: (?:No module named|can't open file)/m,
+  /^(?:sh: (?:\d+: |line \d+: )?\S+: (?:command )?not found)\n\W*ELIFECYCLE/m,
+];
+const NOTHING_SELECTED = /^(?:No projects matched the filters|None of the selected packages has a)/m;
+const LONGEST_RUNNER_COMPLAINT = 1500;
+
+/** Runs a command without a shell, and leaves none of its processes behind. Its faults are results, never errors. */
+export async function runCommand(argv: Argv, options: CommandOptions): Promise<CommandResult> {
+  const log = openLog(options.logPath);
+  const elapsed = startClock(options.isPaused);
+  let ending: Ending;
+  try {
+    ending = await supervise(argv, options, log.append, elapsed);
+  } catch (error) {
+    ending = { outcome: 'not-run', note: whyNotStarted(argv, options.cwd, error) };
+  }
+  const { note, ...result } = ending;
+  const tail = log.close(note);
+  const complaints = result.outcome === 'failed' ? NOTHING_TO_RUN : [NOTHING_SELECTED];
+  const ranNothing = !note && tail.length < LONGEST_RUNNER_COMPLAINT && complaints.some((text) => text.test(tail));
+  return { argv, ...result, ...(ranNothing && { outcome: 'not-run' }), durationMs: Math.round(elapsed()), tail };
+}
+
+async function supervise(
+  [program = '', ...args]: Argv,
+  { cwd, env, timeoutMs, signal, onSpawn, input }: CommandOptions,
+  onOutput: (chunk: Buffer) => void,
+  elapsed: () => number,
+): Promise<Ending> {
+  const stopped: Ending = { outcome: 'not-run', note: 'Stopped before it finished.' };
+  if (signal?.aborted) return stopped;
+  const marker = `STEPLAMP_COMMAND_${randomUUID().slice(0, 8)}`;
+  const child = execa(program, args, {
+    cwd,
+    env: { ...env, [marker]: '1' },
+    extendEnv: false,
+    preferLocal: true,
+    detached: true,
+    ...(input === undefined ? { stdin: 'ignore' } : { input }),
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  if (pid === undefined) throw (await child).cause;
+  const exited = once(child, 'exit');
+  const endsWithin = (event: Promise<unknown>, ms: number): Promise<boolean> =>
+    Promise.race([event.then(() => true), setTimeout(ms, false, { ref: false })]);
+  const kill = (): void => signalGroup(pid, 'SIGKILL');
+  child.stdout?.on('data', onOutput);
+  child.stderr?.on('data', onOutput);
+  process.on('exit', kill);
+
+  let cutShort: Ending | undefined;
+  const watch = setInterval(() => {
+    if (cutShort || (!signal?.aborted && elapsed() < timeoutMs)) return;
+    cutShort = signal?.aborted ? stopped : { outcome: 'timeout', note: `Timed out after ${timeoutMs / 1000} s.` };
+    signalGroup(pid, 'SIGTERM');
+    void endsWithin(exited, GRACE_MS).then((hasEnded) => hasEnded || kill());
+  }, TICK_MS);
+  try {
+    onSpawn?.(pid);
+    await exited;
+  } finally {
+    clearInterval(watch);
+    process.off('exit', kill);
+    // A child may still be passing on the last of the output.
+    await endsWithin(child, PIPE_GRACE_MS);
+    kill();
+    if (!(await endsWithin(child, PIPE_GRACE_MS)) || cutShort) await endMarked(marker);
+    await endsWithin(child, GRACE_MS);
+    for (const stream of child.stdio) stream?.destroy();
+  }
+  return cutShort ?? endingOf(child.exitCode, child.signalCode);
+}
+
+function endingOf(exitCode: number | null, signal: string | null): Ending {
+  if (exitCode === null)
+    return { outcome: STOP_SIGNALS.has(signal ?? '') ? 'not-run' : 'failed', note: `Ended by ${signal}.` };
+  if (exitCode === 126 || exitCode === 127) {
+    return { outcome: 'not-run', exitCode, note: `Exit ${exitCode}: a program is missing or not executable.` };
+  }
+  return { outcome: exitCode === 0 ? 'passed' : 'failed', exitCode };
+}
+
+function whyNotStarted([program]: Argv, cwd: string, error: unknown): string {
+  if (!statOf(cwd)) return `The folder ${cwd} does not exist.`;
+  if (codeOf(error) === 'ENOENT') return `${program} was not found. Install it, or check the name and PATH.`;
+  if (codeOf(error) === 'EACCES') return `${program} is not executable. Run chmod +x on it, or name its interpreter.`;
+  return `${program} could not start: ${messageOf(error)}`;
+}
+
+/** Counts the time between readings, unless paused. */
+function startClock(isPaused?: () => boolean): () => number {
+  let [total, readAt] = [0, performance.now()];
+  return () => {
+    const now = performance.now();
+    if (!isPaused?.()) total += now - readAt;
+    readAt = now;
+    return total;
+  };
+}

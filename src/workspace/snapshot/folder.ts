@@ -1,0 +1,37 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { isWithin } from '../../engine/paths.ts';
+import { findRepository, type Repository } from '../repository.ts';
+
+/** A folder that snapshots cover: the project, or a sibling repository. */
+export interface Folder {
+  dir: string;
+  repository: Repository | undefined;
+  /** Our own files inside it, relative to `dir`. */
+  excluded: string[];
+}
+
+/** Left out unless git tracks them: merely running the tests or opening an editor writes these. */
+export const LITTER = ['node_modules', '__pycache__', '.DS_Store', '.*.sw[a-p]', '.#*'];
+
+/** Left out as well where there is no repository, and so seldom a .gitignore. */
+const BUILD_OUTPUT = [
+  ...['.venv/', 'venv/', '.tox/', '*.egg-info/', '.coverage', '.gradle/', '.next/', '.nuxt/', '.turbo/', '.cache/'],
+  ...['.hg/', '.svn/', '.jj/', '/target/', '/dist/', '/build/', '/coverage/', '*.tsbuildinfo'],
+];
+
+export async function openFolder(dir: string, ours: readonly string[]): Promise<Folder> {
+  const excluded = ours.map((path) => relative(dir, path)).filter((path) => path && isWithin(path, '.'));
+  return { dir, repository: await findRepository(dir), excluded };
+}
+
+/** Arguments that make `git ls-files` ignore what the person's git would, and our own files. */
+export function ignoreArguments({ repository, excluded }: Folder): string[] {
+  const literal = (path: string): string => `/${join(repository?.prefix ?? '', path).replace(/[\\*?[ ]/g, '\\$&')}`;
+  const patterns = [...LITTER, ...(repository ? [] : BUILD_OUTPUT), ...excluded.map(literal)];
+  return [
+    '--exclude-per-directory=.gitignore',
+    ...(repository?.excludeFiles ?? []).filter((file) => existsSync(file)).map((file) => `--exclude-from=${file}`),
+    ...patterns.map((pattern) => `--exclude=${pattern}`),
+  ];
+}

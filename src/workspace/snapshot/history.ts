@@ -1,0 +1,172 @@
+import { join, relative } from 'node:path';
+import type { Change, TreeId } from '../../engine/evidence.ts';
+import { isWithin } from '../../engine/paths.ts';
+import { statOf } from '../disk.ts';
+import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
+import { splitRecords } from '../git.ts';
+import {
+  countLines,
+  type Difference,
+  type Entry,
+  fromRoot,
+  type LineCounts,
+  listDifferences,
+  pairTrees,
+  type TreePair,
+  writePatch,
+} from './compare.ts';
+import { ignoredInTree } from './ignore-rules.ts';
+import { linkedChanges } from './links.ts';
+import type { Store } from './store.ts';
+import { parseTreeId } from './tree-id.ts';
+
+export type ChangeStat = Change & LineCounts;
+
+export interface Versions extends Change {
+  before: FileVersion | undefined;
+  after: FileVersion | undefined;
+}
+
+/** Questions about snapshots. Paths are from the project's root. */
+export interface History {
+  /** Sorted by path. A rename is a deletion and an addition. A write through a symlink names the file that it reached. */
+  changes(from: TreeId, to: TreeId): Promise<Change[]>;
+  stats(from: TreeId, to: TreeId): Promise<ChangeStat[]>;
+  /** A unified diff of everything, or of the given files and folders. */
+  diff(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<string>;
+  /** Both sides of each changed file among `paths`. Files behind symlinks that leave the project have none. */
+  versions(from: TreeId, to: TreeId, paths: readonly string[]): Promise<Versions[]>;
+  read(tree: TreeId, path: string): Promise<Buffer | undefined>;
+  listFiles(tree: TreeId): Promise<string[]>;
+  /** Those of `paths` that were git-ignored at the time, and so may have existed unseen. */
+  ignoredAt(tree: TreeId, paths: readonly string[]): Promise<string[]>;
+}
+
+const REMEMBERED_COMPARISONS = 64;
+
+export function openHistory(store: Store, root: string): History {
+  const remembered = new Map<string, Difference[]>();
+
+  async function differencesOf(pair: TreePair): Promise<Difference[]> {
+    const key = `${pair.trees}${pair.name}`;
+    const differences = remembered.get(key) ?? (await listDifferences(store, pair));
+    if (remembered.size >= REMEMBERED_COMPARISONS) remembered.clear();
+    remembered.set(key, differences);
+    return differences;
+  }
+
+  async function overPairs<Item>(from: TreeId, to: TreeId, each: (pair: TreePair) => Promise<Item[]>): Promise<Item[]> {
+    return from === to ? [] : (await Promise.all(pairTrees(root, from, to).map(each))).flat();
+  }
+
+  async function withContent(differences: Difference[]): Promise<Versions[]> {
+    const blobs = await store.readBlobs(differences.flatMap(blobsOf));
+    const load = (entry?: Entry): FileVersion | undefined =>
+      entry && { mode: entry.mode, content: blobs.get(entry.blob) };
+    return differences.map(({ path, kind, before, after }) => ({
+      path,
+      kind,
+      before: load(before),
+      after: load(after),
+    }));
+  }
+
+  /** A file that a new ignore rule took out of the snapshots was not deleted, and is still held to its old content. */
+  async function changesOf(pair: TreePair): Promise<Difference[]> {
+    const differences = await differencesOf(pair);
+    const present = differences.filter(({ path, kind }) => kind === 'deleted' && statOf(join(root, path)));
+    if (present.length === 0) return differences;
+    const paths = present.map(({ inFolder }) => inFolder);
+    const hidden = new Set((await ignoredInTree(store, pair.trees[1], paths)).map(pair.fromRoot));
+    const versions = await withContent(present.filter(({ path }) => hidden.has(path)));
+    const same = versions.filter(({ path, before }) => isSameVersion(before, readVersion(join(root, path))));
+    const untouched = new Set(same.map(({ path }) => path));
+    return differences
+      .filter(({ path }) => !untouched.has(path))
+      .map((difference) => (hidden.has(difference.path) ? { ...difference, kind: 'modified' } : difference));
+  }
+
+  /** The changed paths, from the pair's folder, whose lines git can compare. */
+  async function comparable(pair: TreePair, wanted?: readonly string[]): Promise<string[]> {
+    const isWanted = wanted ? coveredBy(wanted) : () => true;
+    const changed = (await changesOf(pair)).filter(
+      ({ path, kind, after }) => isWanted(path) && (after || kind === 'deleted'),
+    );
+    const missing = await store.missingBlobs(changed.flatMap(blobsOf));
+    return changed.filter((change) => !blobsOf(change).some((id) => missing.has(id))).map(({ inFolder }) => inFolder);
+  }
+
+  async function changes(from: TreeId, to: TreeId): Promise<Change[]> {
+    if (from === to) return [];
+    const linked = linkedChanges(store, parseTreeId(from).linked, parseTreeId(to).linked);
+    const all = [...linked, ...(await overPairs(from, to, changesOf))];
+    const byPath = new Map(all.map(({ path, kind }) => [path, { path, kind }]));
+    return [...byPath.values()].sort((first, second) => (first.path < second.path ? -1 : 1));
+  }
+
+  function locate(id: TreeId, path: string): { name: string; tree: string; inFolder: string } | undefined {
+    return [...parseTreeId(id).folders]
+      .map(([name, tree]) => ({ name, tree, inFolder: relative(join(root, name), join(root, path)) }))
+      .findLast(({ inFolder }) => isWithin(inFolder, '.'));
+  }
+
+  return {
+    changes,
+    async stats(from, to) {
+      const counts = new Map(
+        await overPairs(from, to, async (pair) => countLines(store, pair, await comparable(pair))),
+      );
+      return (await changes(from, to)).map((change) => ({
+        ...change,
+        added: 0,
+        removed: 0,
+        ...counts.get(change.path),
+      }));
+    },
+    async diff(from, to, paths) {
+      return (
+        await overPairs(from, to, async (pair) => [await writePatch(store, pair, await comparable(pair, paths))])
+      ).join('');
+    },
+    async versions(from, to, paths) {
+      const wanted = new Set(paths);
+      if (wanted.size === 0) return [];
+      return withContent((await overPairs(from, to, differencesOf)).filter(({ path }) => wanted.delete(path)));
+    },
+    async read(id, path) {
+      const place = locate(id, path);
+      if (!place) return undefined;
+      const listing = await store.git(['--literal-pathspecs', 'ls-tree', place.tree, '--', place.inFolder || '.']);
+      const blob = place.inFolder && /^\d+ blob (\w+)/.exec(listing.toString())?.[1];
+      return blob ? (await store.readBlobs([blob])).get(blob) : undefined;
+    },
+    async listFiles(id) {
+      const lists = [...parseTreeId(id).folders].map(async ([name, tree]) =>
+        splitRecords(await store.git(['ls-tree', '-r', '-z', '--name-only', tree])).map((path) =>
+          fromRoot(root, name, path),
+        ),
+      );
+      return [...new Set((await Promise.all(lists)).flat())];
+    },
+    async ignoredAt(id, paths) {
+      const places = paths.map((path) => locate(id, path));
+      const lists = [...parseTreeId(id).folders].map(async ([name, tree]) => {
+        const inside = places.flatMap((place) => (place?.name === name ? [place.inFolder] : []));
+        return inside.length === 0
+          ? []
+          : (await ignoredInTree(store, tree, inside)).map((path) => fromRoot(root, name, path));
+      });
+      return (await Promise.all(lists)).flat();
+    },
+  };
+}
+
+function blobsOf({ before, after }: Difference): string[] {
+  return [before, after].flatMap((entry) => entry?.blob ?? []);
+}
+
+function coveredBy(entries: readonly string[]): (path: string) => boolean {
+  const wanted = new Set(entries.map((entry) => entry.replace(/\/$/, '')));
+  return (path) =>
+    wanted.has('.') || path.split('/').some((_, at, parts) => wanted.has(parts.slice(0, at + 1).join('/')));
+}
