@@ -1,4 +1,4 @@
-import { closeSync, constants, type Dirent, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { closeSync, constants, type Dirent, openSync, readdirSync, readSync, statSync } from 'node:fs';
 
 // These files are another program's, and may be half written, huge, or gone a moment later. Nothing here throws.
 
@@ -56,32 +56,32 @@ export function latestChange(files: Files): number {
 }
 
 export function readStart(file: { path: string } | undefined, bytes = MOST_BYTES): string {
-  return readPart(file, bytes, 'start');
+  return file ? readAt(file.path, 0, bytes) : '';
 }
 
-export function readEnd(file: { path: string } | undefined, bytes = MOST_BYTES): string {
-  return readPart(file, bytes, 'end');
+export function readEnd(file: FileInfo | undefined, bytes = MOST_BYTES): string {
+  return file ? readAt(file.path, Math.max(0, file.size - bytes), bytes) : '';
 }
 
-function readPart(file: { path: string } | undefined, bytes: number, part: 'start' | 'end'): string {
+const buffer = Buffer.allocUnsafe(MOST_BYTES);
+
+function readAt(path: string, position: number, bytes: number): string {
   // Without O_NONBLOCK, opening a named pipe would wait for ever.
-  const descriptor = file && attempt(() => openSync(file.path, constants.O_RDONLY | constants.O_NONBLOCK));
+  const descriptor = attempt(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
   if (descriptor === undefined) return '';
-  const text = attempt(() => {
-    const { size } = fstatSync(descriptor);
-    const buffer = Buffer.allocUnsafe(Math.min(size, bytes));
-    const length = readSync(descriptor, buffer, 0, buffer.length, part === 'end' ? size - buffer.length : 0);
-    return buffer.toString('utf8', 0, length);
-  });
+  const length = attempt(() => readSync(descriptor, buffer, 0, bytes, position)) ?? 0;
   closeSync(descriptor);
-  return (text ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  return buffer
+    .toString('utf8', 0, length)
+    .replace(/^\uFEFF/, '')
+    .replaceAll('\r\n', '\n');
 }
 
 export type Row = Record<string, unknown>;
 
 /** The last rows of a file with one JSON object a line. A line that is cut short is left out. */
-export function readRows(file: { path: string } | undefined): Row[] {
-  return readEnd(file)
+export function readRows(path: string | undefined): Row[] {
+  return readEnd(path ? infoOf(path) : undefined)
     .split('\n')
     .filter((line) => line.startsWith('{'))
     .map((line) => attempt((): Row => JSON.parse(line)))

@@ -20,7 +20,8 @@ export interface Candidate {
 export interface Reading {
   goal?: string;
   pipeline: string;
-  steps: StepView[];
+  /** A list does not ask for the steps of a run that has ended. */
+  steps(): StepView[];
   updatedAt: number;
   /** How it ended, such as `PROMOTED`, if it has. */
   outcome?: string;
@@ -39,7 +40,7 @@ export interface Gate extends Pick<GateView, 'question' | 'details' | 'scope'> {
 }
 
 export function reportedStep(id: string, worker: string, status: StepStatus, more?: Partial<StepView>): StepView {
-  return { id, title: id, status, worker, proof: [], ...more };
+  return Object.assign({ id, title: id, status, worker, proof: [] }, more);
 }
 
 /**

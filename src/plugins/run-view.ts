@@ -25,7 +25,7 @@ export function toSummary(run: FoundRun, isLive: boolean): RunSummary {
 }
 
 export function toView(run: FoundRun, isLive: boolean): RunView {
-  const { artifacts, gate, steps = run.steps, lanes = [], promotion = [], notes = [], verdicts = [] } = run.details();
+  const { artifacts, gate, steps = run.steps(), lanes = [], promotion = [], notes = [], verdicts = [] } = run.details();
   const verdictCounts = { allow: 0, block: 0, revise: 0, escalate: 0 };
   for (const { verdict } of verdicts) verdictCounts[verdict]++;
   return {
@@ -47,8 +47,9 @@ export function toView(run: FoundRun, isLive: boolean): RunView {
   };
 }
 
-function lampOf({ steps, outcome }: Reading): string {
-  if (outcome) return `Done: ${outcome}`;
+function lampOf(run: Reading): string {
+  if (run.outcome) return `Done: ${run.outcome}`;
+  const steps = run.steps();
   const first = (...statuses: string[]): StepView | undefined => steps.find(({ status }) => statuses.includes(status));
   const failed = steps.findLast(({ status }) => status === 'failed');
   const step = first('waiting') ?? first('active') ?? failed ?? first('queued') ?? steps.at(-1);

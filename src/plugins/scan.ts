@@ -2,6 +2,7 @@
 
 /** Patterns are tried on lines, so a cap on a line's length bounds their cost. */
 const LONGEST_LINE = 1000;
+const LONGEST_INDENT = 16;
 
 export function linesOf(text: string): string[] {
   return text.split('\n').map((line) => line.slice(0, LONGEST_LINE));
@@ -9,13 +10,27 @@ export function linesOf(text: string): string[] {
 
 /** The text of the least indented `key:` in YAML: plain, quoted or in a block, on one line or several. */
 export function yamlText(text: string, key: string): string | undefined {
-  const matches = [...text.matchAll(new RegExp(`^( *)${key}:(?= |$)(.*(?:\\n+\\1 .*){0,40})`, 'gm'))];
-  const [best] = matches.sort((a, b) => (a[1]?.length ?? 0) - (b[1]?.length ?? 0));
-  const value = best?.[2]?.trim().slice(0, 4 * LONGEST_LINE) ?? '';
+  const value = leastIndented(text, key)
+    .trim()
+    .slice(0, 4 * LONGEST_LINE);
   const double = /^"((?:[^"\\]|\\.)*)/s.exec(value)?.[1]?.replace(/\\(["\\])/g, '$1');
   const single = /^'((?:[^']|'')*)/.exec(value)?.[1]?.replaceAll("''", "'");
   const block = /^[|>]/.test(value) ? value.replace(/^.*/, '') : undefined;
   return (double ?? single ?? block ?? value.replace(/(?:^|\s)#.*/g, '')).replace(/\s+/g, ' ').trim() || undefined;
+}
+
+/** What follows a key on its own line, and on the more indented lines below it. */
+function leastIndented(text: string, key: string): string {
+  const mark = `${key}:`;
+  let best = { indent: LONGEST_INDENT, end: -1 };
+  for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+    let start = at;
+    while (text[start - 1] === ' ') start--;
+    const startsLine = start === 0 || text[start - 1] === '\n';
+    if (startsLine && at - start < best.indent) best = { indent: at - start, end: at + mark.length };
+  }
+  const value = new RegExp(`^.*(?:\\n+ {${best.indent + 1}}.*){0,40}`);
+  return best.end < 0 ? '' : (value.exec(text.slice(best.end))?.[0] ?? '');
 }
 
 /** Markdown's marks removed from a line. */
@@ -28,14 +43,11 @@ export function plain(line: string): string {
 
 /** What follows `Label:` or `| Label |` on its line, however the line is decorated. */
 export function labelled(text: string, label: string): string | undefined {
-  const pattern = new RegExp(`^(?:${label})\\s*[:|](.*)`, 'i');
-  const line = linesOf(text)
-    .map(plain)
-    .find((each) => pattern.test(each));
+  const pattern = new RegExp(`^[ #>|*+\`-]{0,20}(?:${label})[ *\`]{0,40}[:|](.{0,${LONGEST_LINE}})`, 'im');
   return (
     pattern
-      .exec(line ?? '')?.[1]
-      ?.replace(/\|$/, '')
+      .exec(text)?.[1]
+      ?.replace(/\*\*|`|\| *$/g, '')
       .trim() || undefined
   );
 }
@@ -48,10 +60,11 @@ export function section(text: string, heading: string): string {
 
 /** The first line that says something and is no heading or `Label: value`. */
 export function firstSentence(text: string): string | undefined {
-  return linesOf(text)
-    .filter((line) => !line.startsWith('#'))
-    .map(plain)
-    .find((line) => /\p{L}/u.test(line) && !/^(?:date|team|created|session|supersedes|status)\s*:/i.test(line));
+  for (const [line] of text.matchAll(/^[^#\n].{0,1000}/gm)) {
+    const words = plain(line);
+    if (/\p{L}/u.test(words) && !/^(?:date|team|created|session|supersedes|status)\s*:/i.test(words)) return words;
+  }
+  return undefined;
 }
 
 /** A value from JSON or YAML that ought to be text. */

@@ -57,20 +57,20 @@ function readSession(dir: string, home: string): Reading | undefined {
   const has = ([, , pattern]: Phase): boolean => names.some((name) => pattern.test(name));
   if (![...PLANNING, BUILD, ...FINISHING, ...DEBUGGING].some(has)) return undefined;
   const isDebug = DEBUGGING.some(has) && !files.has('team-plan.md');
-  const steps = isDebug ? DEBUGGING.map((phase) => phaseStep(phase, files)) : teamSteps(files, has);
-  const outcome = isOver(steps, files) ? (isDebug ? 'root cause found' : 'verified') : undefined;
+  const steps = (): StepView[] => (isDebug ? DEBUGGING.map((phase) => phaseStep(phase, files)) : teamSteps(files, has));
+  const outcome = isOver(files, isDebug) ? (isDebug ? 'root cause found' : 'verified') : undefined;
   const request = readStart(files.get('prompt.md'));
   const problem = (): string => section(readStart(files.get('requirements.md')), 'problem');
   return {
     goal: firstSentence(section(request, '(?:raw |user |original )*request') || request || problem()),
     pipeline: isDebug ? 'debug' : 'team',
-    steps: inferProgress(steps, outcome !== undefined),
+    steps: () => inferProgress(steps(), outcome !== undefined),
     updatedAt: latestChange(files),
     outcome,
     details: () => ({
       artifacts: files,
       lanes: [...folderLanes(files, outcome !== undefined), ...(outcome ? [] : runningAgents(home, files))],
-      gate: steps.some(({ status }) => status === 'waiting') ? planGate(files) : undefined,
+      gate: steps().some(({ status }) => status === 'waiting') ? planGate(files) : undefined,
     }),
   };
 }
@@ -95,7 +95,7 @@ function teamSteps(files: Files, has: (phase: Phase) => boolean): StepView[] {
 }
 
 function phaseStep([id, worker, pattern]: Phase, files: Files): StepView {
-  const file = newest([...files].flatMap(([name, info]) => (pattern.test(name) ? info : [])));
+  const file = newestMatch(files, pattern);
   if (!file) return reportedStep(id, worker, 'queued');
   const word = statusIn(file);
   const header = id === 'refine' ? readStart(file, 2048) : '';
@@ -107,12 +107,13 @@ function phaseStep([id, worker, pattern]: Phase, files: Files): StepView {
 }
 
 /** The verifier also runs between phases, so its report alone ends nothing. */
-function isOver(steps: StepView[], files: Files): boolean {
-  const isReported = (id: string): boolean => steps.some((step) => step.id === id && step.status === 'reported');
+function isOver(files: Files, isDebug: boolean): boolean {
+  const isReported = (id: string): boolean =>
+    [...FINISHING, ...DEBUGGING].some((phase) => phase[0] === id && phaseStep(phase, files).status === 'reported');
+  if (isDebug) return isReported('root-cause');
   const ledger = linesOf(readStart(files.get('build-state.md')));
   const isOpen = ledger.some((line) => /\bAC-?\d/.test(line) && /\b(?:pending|failed|needs-human)\b/.test(line));
-  const isVerified = isReported('verify') && (files.has('validation-report.md') || isReported('finish'));
-  return isReported('root-cause') || (isVerified && !isOpen);
+  return !isOpen && isReported('verify') && (files.has('validation-report.md') || isReported('finish'));
 }
 
 function planGate(files: Files): Gate | undefined {
@@ -144,7 +145,7 @@ function folderLanes(files: Files, hasEnded: boolean): LaneView[] {
 /** The lifecycle log is for all teams, so only agents that started since this one did count. */
 function runningAgents(home: string, files: Files): LaneView[] {
   const since = Math.min(...[...files.values()].map(({ changedAt }) => changedAt));
-  const rows = readRows({ path: join(home, '_observability/lifecycle.ndjson') });
+  const rows = readRows(join(home, '_observability/lifecycle.ndjson'));
   return [...new Map(rows.map((row) => [textOf(row.agent_id), row]))].flatMap(([id, row]): LaneView[] => {
     const [role, startedAt = 0] = [textOf(row.agent_type), timeOf(row.ts)];
     const isRunning = /start/i.test(textOf(row.event)) && startedAt >= since;
@@ -152,6 +153,8 @@ function runningAgents(home: string, files: Files): LaneView[] {
   });
 }
 
-function newest(files: FileInfo[]): FileInfo | undefined {
-  return files.sort((a, b) => b.changedAt - a.changedAt)[0];
+function newestMatch(files: Files, pattern: RegExp): FileInfo | undefined {
+  let newest: FileInfo | undefined;
+  for (const [name, file] of files) if (pattern.test(name) && file.changedAt >= (newest?.changedAt ?? 0)) newest = file;
+  return newest;
 }

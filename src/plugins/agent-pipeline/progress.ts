@@ -35,7 +35,8 @@ export function progressOf(stages: Stage[], run: RunFolder): Progress {
     const isPromotion = stage.artifact === 'auto-promote-report.md' && decision?.isAutomatic;
     const file = files.get(isPromotion ? 'manager-decision.md' : (stage.artifact ?? ''));
     const isWhole = stage.artifact === 'manager-decision.md' ? decision !== undefined : Boolean(file?.size);
-    return { ...stage, event: log.stages.get(stage.id), file: isWhole ? file : undefined };
+    const { id, role, hasGate } = stage;
+    return { id, role, hasGate, event: log.stages.get(stage.id), file: isWhole ? file : undefined };
   });
   const lastTraced = traces.findLastIndex(({ event, file }) => event || file);
   const current = yamlText(control, 'current_stage');
@@ -43,7 +44,7 @@ export function progressOf(stages: Stage[], run: RunFolder): Progress {
   const isReviewing = REVIEWERS.includes(traces[lastTraced]?.role ?? '');
 
   const steps = traces.map((trace, index) => {
-    const isPassed = running > index || traces.slice(index + 1).some((later) => cameAfter(later, trace));
+    const isPassed = running > index || traces.some((later, place) => place > index && cameAfter(later, trace));
     let status = index === running ? 'active' : statusOf(trace, isPassed);
     if (status === 'reported' && trace.hasGate && !isPassed && !isApproved(trace, run, control)) status = 'waiting';
     if (trace.role === 'manager' && decision?.isAutomatic) status = 'reported';
@@ -90,7 +91,7 @@ function isApproved({ id, role, event, file }: Trace, { dir, files, log }: RunFo
   if (id === 'manifest' && (event || files.has('manifest.sha') || log.stages.has('directive-bound'))) return true;
   if (role === 'manager' && (event?.at || yamlText(control, 'active_run') === 'false')) return true;
   // Many approvals are never logged, but the plugin's hooks keep each prompt.
-  return readRows({ path: `${dir}/memory/turns.jsonl` }).some(
+  return readRows(`${dir}/memory/turns.jsonl`).some(
     ({ timestamp, message }) =>
       (timeOf(timestamp) ?? 0) > (file?.changedAt ?? Number.POSITIVE_INFINITY) &&
       readReply(textOf(message).split(/\s/, 1)[0] ?? '')?.keyword === 'APPROVE',

@@ -6,7 +6,7 @@ import { attempt, type Files, filesUnder, foldersIn, infoOf, latestChange, readE
 import { AGENT_RUNS } from '../folders.ts';
 import { type Candidate, choices, type Details, type Gate, type Reading } from '../reading.ts';
 import { yamlText } from '../scan.ts';
-import { progressOf } from './progress.ts';
+import { type Progress, progressOf } from './progress.ts';
 import { countsIn, decisionIn, promotionIn } from './reports.ts';
 import { readRunLog } from './run-log.ts';
 import { type Stage, stageFinder } from './stages.ts';
@@ -32,14 +32,16 @@ function readRun(dir: string, root: string, stagesOf: (type: string) => Stage[])
   const stages = stagesOf(pipeline);
   if (![...DRAFTING, ...stages.map(({ artifact }) => artifact)].some((name) => name && files.has(name)))
     return undefined;
-  const { steps, outcome } = progressOf(stages, { dir, files, log });
+  const follow = (): Progress => progressOf(stages, { dir, files, log });
+  const progress = log.outcome ? undefined : follow();
+  const steps = (): StepView[] => (progress ?? follow()).steps;
   return {
     goal: yamlText(manifest, 'goal'),
     pipeline,
     steps,
     updatedAt: latestChange(files),
-    outcome,
-    details: () => detailsOf(dir, root, stages, steps),
+    outcome: log.outcome ?? progress?.outcome,
+    details: () => detailsOf(dir, root, stages, steps()),
   };
 }
 

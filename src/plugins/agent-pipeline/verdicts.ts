@@ -67,7 +67,7 @@ function toVerdict(row: Row, file: FileInfo | undefined): VerdictView[] {
 
 function hookDenials(files: Files): VerdictView[][] {
   const file = files.get('hook-events.jsonl');
-  return readRows(file).map(({ message, timestamp }) => {
+  return readRows(file?.path).map(({ message, timestamp }) => {
     const reason = /denied tool call: (.*)/.exec(textOf(message))?.[1];
     const at = timeOf(timestamp) ?? file?.changedAt ?? 0;
     return reason

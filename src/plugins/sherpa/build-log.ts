@@ -9,7 +9,7 @@ import { textOf, timeOf } from '../scan.ts';
 export function buildNotes(logPath: string, files: Files): string[] {
   const builds = new Set([...files.keys()].flatMap(buildIdIn));
   if (builds.size === 0) return [];
-  return notesOf(readRows({ path: logPath }).filter((row) => builds.has(textOf(row.build_id))));
+  return notesOf(readRows(logPath).filter((row) => builds.has(textOf(row.build_id))));
 }
 
 /** Builds that were started outside any plan, from a log that the person pointed at. */
@@ -18,7 +18,7 @@ export function loggedBuilds(logPath: string | undefined, states: Candidate[]): 
   const folders = states.flatMap(({ dir }) => ['discovery', 'briefings', 'handoffs'].map((name) => join(dir, name)));
   const owned = new Set(folders.flatMap(entriesIn).flatMap(({ name }) => buildIdIn(name)));
   const builds = new Map<string, Row[]>();
-  for (const row of readRows({ path: logPath })) {
+  for (const row of readRows(logPath)) {
     const id = textOf(row.build_id);
     if (id && !owned.has(id)) builds.set(id, [...(builds.get(id) ?? []), row]);
   }
@@ -42,12 +42,13 @@ function readBuild(rows: Row[], logPath: string): Reading {
   const last = rows.at(-1) ?? {};
   return {
     pipeline: textOf(rows[0]?.coord) || 'build',
-    steps: [...latest].map(([id, row]) =>
-      reportedStep(id, textOf(row.coord), statusOf(row), {
-        detail: resultOf(row) || undefined,
-        endedAt: timeOf(row.ts),
-      }),
-    ),
+    steps: () =>
+      [...latest].map(([id, row]) =>
+        reportedStep(id, textOf(row.coord), statusOf(row), {
+          detail: resultOf(row) || undefined,
+          endedAt: timeOf(row.ts),
+        }),
+      ),
     updatedAt: timeOf(last.ts) ?? log?.changedAt ?? 0,
     outcome: last.event === 'end' && last.coord === rows[0]?.coord ? textOf(last.verdict) || 'ended' : undefined,
     details: () => ({ artifacts: new Map(log ? [[basename(logPath), log]] : []), notes: notesOf(rows) }),

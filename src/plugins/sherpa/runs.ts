@@ -60,7 +60,7 @@ function readState(dir: string, isArchived: boolean, logPath: string): Reading |
   return {
     goal: goalIn(spec),
     pipeline: 'workflow',
-    steps: inferProgress(steps, outcome !== undefined),
+    steps: () => inferProgress(steps, outcome !== undefined),
     updatedAt: latestChange(files),
     outcome,
     details: () => ({
@@ -138,7 +138,7 @@ function readSavedPlan(file: FileInfo): Reading | undefined {
   return {
     goal: goalIn(text) ?? firstSentence(section(text, 'spec')),
     pipeline: 'workflow',
-    steps: [...steps, reportedStep('execute', 'lead', 'queued')],
+    steps: () => [...steps, reportedStep('execute', 'lead', 'queued')],
     updatedAt: file.changedAt,
     details: () => ({ artifacts: new Map([[basename(file.path), file]]) }),
   };
