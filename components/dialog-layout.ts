@@ -17,12 +17,12 @@ const MOST_TEXT_ROWS = 6;
 
 /** A menu is centred. A prompt sits at the bottom, clear of what it is about. */
 export function layOutDialog(dialog: Prompt | Menu, stage: Rect): Body & { rect: Rect } {
-  const width = Math.min(WIDEST, stage.width - (stage.width > 50 ? 4 : 0));
+  const width = stage.width > WIDEST + 12 ? WIDEST : stage.width;
   const room = Math.max(1, stage.height - 2);
   const body = dialog.kind === 'menu' ? menuBody(dialog, width - 4, room) : promptBody(dialog, width - 4, room);
   const height = Math.min(stage.height, body.lines.length + 2);
   const spare = stage.height - height;
-  const y = stage.y + (dialog.kind === 'menu' ? Math.floor(spare / 3) : Math.max(0, spare - 1));
+  const y = stage.y + (dialog.kind === 'menu' ? Math.floor(spare / 3) : spare);
   return { ...body, rect: { x: stage.x + Math.floor((stage.width - width) / 2), y, width, height } };
 }
 

@@ -13,7 +13,7 @@ import { Footer } from './footer.tsx';
 import { footerLine } from './footer-line.ts';
 import { Frame, frameLines } from './frame.tsx';
 import { HaltBanner } from './halt-banner.tsx';
-import { choiceHints } from './keys/hints.ts';
+import { bannerHints } from './keys/hints.ts';
 import type { Layers } from './layers.ts';
 import { Recovery } from './recovery.tsx';
 import { PaintedRegion, Region } from './region.tsx';
@@ -60,7 +60,7 @@ function Parts({ layers, state }: Omit<PartProps, 'rect'>): ReactNode {
       {dialog && hasKeys(state) && <DialogPart layers={layers} state={state} rect={stage} dialog={dialog} />}
       {view.halt && banner && (
         <Region layers={layers} name="banner" rect={banner}>
-          <HaltBanner halt={view.halt} choices={choiceHints(state)} focusKey={focusKey} {...banner} />
+          <HaltBanner halt={view.halt} choices={bannerHints(state)} focusKey={focusKey} {...banner} />
         </Region>
       )}
       <Region layers={layers} name="footer" rect={layout.footer}>

@@ -52,7 +52,7 @@ export function screenToSvg(term: Terminal, theme: Theme = DARK): string {
       const words = [...text.matchAll(/\S+/g)].map(
         ({ 0: word, index }) => `<tspan x="${left(index)}">${escapeXml(word)}</tspan>`,
       );
-      if (words.length > 0) texts.push(`<text y="${y + CELL.baseline}" ${attributes}>${words.join(' ')}</text>`);
+      if (words.length > 0) texts.push(`<text y="${y + CELL.baseline}" ${attributes}>${words.join('')}</text>`);
     }
   }
   return [

@@ -9,7 +9,7 @@ export function escalationCard({ tool, action, reason, question, openedAt }: Esc
     openedAt,
     terms: [
       ...paragraphs(`${tool} is held until you answer.`, ['dim']),
-      ...paragraphs(action, ['bold'], span('$ ', 'dim')),
+      ...paragraphs(action, ['bold'], span(tool === 'Bash' ? '$ ' : '› ', 'dim')),
     ],
     evidence: [
       ...group('Why', paragraphs(reason)),

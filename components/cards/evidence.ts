@@ -51,7 +51,7 @@ export function sumChanges(changes: ChangeView[]): Line {
 
 const CHANGE_LETTERS: Record<ChangeView['kind'], string> = { added: 'A', modified: 'M', deleted: 'D', mode: 'X' };
 
-export const OUT_OF_SCOPE = span('out of scope', 'red');
+const OUT_OF_SCOPE = span('out of scope', 'red');
 
 export function markOf(change: ChangeView): Span {
   return change.inScope ? span(`${CHANGE_LETTERS[change.kind]} `, 'dim') : span('! ', 'red', 'bold');

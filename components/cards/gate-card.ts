@@ -47,6 +47,7 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
     terms: [
       ...paragraphs(gate.question, ['bold']),
       ...(isQuestion ? spacedDetails : []),
+      ...(gate.scope && run.goal !== run.title ? paragraphs(run.goal, [], span('Goal ', 'dim')) : []),
       ...describeScope(gate.scope),
       ...group('Will run', describeCommands(gate.commands)),
       ...group('Files', paths),
@@ -68,7 +69,7 @@ function describeScope(scope: GateView['scope']): Paragraph[] {
     ...scope.lockfiles.flatMap((path) => paragraphs(`${path} (lockfile)`, [], span('+ ', 'green'))),
     ...scope.forbidden.flatMap((path) => paragraphs(path, [], span('× never ', 'red'))),
   ];
-  const count = scope.fileCount === undefined ? [] : [span(`${plural(scope.fileCount, 'file')} today`, 'dim')];
+  const count = scope.fileCount === undefined ? [] : [span(`${plural(scope.fileCount, 'file')} now`, 'dim')];
   return group('May write', entries, count);
 }
 

@@ -8,6 +8,8 @@ export interface Binding {
   does: string;
   /** A word or two for the footer and the card. Without one it is listed only in help. */
   hint?: string | ((state: ScreenState) => string | undefined);
+  /** What it does at this gate, for the card. */
+  effect?(state: ScreenState): string | undefined;
   /** Why it would do nothing now. */
   disabled?(state: ScreenState): string | undefined;
   /** It decides something, so it counts only once that has been seen and typing has paused. */

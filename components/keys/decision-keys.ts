@@ -9,7 +9,8 @@ function gateKey(key: string, keyword: Keyword, withNote: boolean, does: string)
   return {
     keys: [key],
     does,
-    hint: (state) => choiceOf(state, keyword)?.label,
+    hint: keyword.toLowerCase(),
+    effect: (state) => choiceOf(state, keyword)?.label,
     disabled: (state) => unless(choiceOf(state, keyword), `This gate does not offer ${keyword}.`),
     decides: true,
     run: (session) => decide(session, keyword, withNote),
@@ -42,7 +43,11 @@ export const GATE_KEYS: KeyGroup = {
       hint: (state) => {
         const hasSubject = state.view.run?.gate?.subject !== undefined;
         const isOpen = state.viewer !== undefined && state.viewer.page.kind !== 'card';
-        return hasSubject && !isOpen ? (choiceOf(state, 'VIEW')?.label ?? 'view') : undefined;
+        return hasSubject && !isOpen ? 'view' : undefined;
+      },
+      effect: ({ view }) => {
+        const subject = view.run?.gate?.subject;
+        return subject?.kind === 'file' ? subject.title : subject && `the ${subject.kind}`;
       },
       run: (session) => openPage(session, session.state.view.run?.gate?.subject ?? { kind: 'card' }),
     },

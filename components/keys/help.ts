@@ -1,8 +1,9 @@
 import { group, INDENT } from '../cards/evidence.ts';
 import type { ScreenState } from '../state/state.ts';
 import { ACCENT, type Paragraph, paragraphs, span } from '../text/line.ts';
+import { ENDINGS } from '../text/looks.ts';
 import { keyLabel } from './binding.ts';
-import { keyTable } from './table.ts';
+import { activeGroups, keyTable } from './table.ts';
 
 interface Listing {
   title: string;
@@ -29,15 +30,30 @@ export function listKeys(halt: string[], focus: string[]): Listing[] {
   ];
 }
 
-export function helpParagraphs({ halt, focus }: ScreenState['keyLabels']): Paragraph[] {
-  const listings = listKeys([halt], [focus]).flatMap(({ title, about, rows }) =>
-    group(title, [
-      ...(about ? paragraphs(about, ['dim'], INDENT) : []),
-      ...rows.map(({ keys, does }) => ({
-        lead: [span(`  ${keys.slice(0, 2).join(' ').padEnd(13)} `, 'bold', ACCENT)],
-        line: [span(does.replaceAll('`', ''))],
-      })),
-    ]),
-  );
-  return listings.slice(1);
+/** What applies now comes first. */
+export function helpParagraphs(state: ScreenState): Paragraph[] {
+  const { halt, focus } = state.keyLabels;
+  const now = [
+    'Anywhere',
+    ...activeGroups({ ...state, viewer: state.viewer?.under, dialog: undefined }).map(({ title }) => title),
+  ];
+  const rank = ({ title }: Listing): number => (now.includes(title) ? now.indexOf(title) : now.length);
+  const listings = listKeys([halt], [focus])
+    .toSorted((one, other) => rank(one) - rank(other))
+    .flatMap(({ title, about, rows }) =>
+      group(title, [
+        ...(about ? paragraphs(about, ['dim'], INDENT) : []),
+        ...rows.map(({ keys, does }) => ({
+          lead: [
+            span(`  ${(keys.join(' ').length > 11 ? (keys[0] ?? '') : keys.join(' ')).padEnd(11)} `, 'bold', ACCENT),
+          ],
+          line: [span(does.replaceAll('`', ''))],
+        })),
+      ]),
+    );
+  const legend = ENDINGS.map(({ glyph, word, style, meaning }) => ({
+    lead: [span(`  ${glyph} ${word.padEnd(10)}`, style)],
+    line: [span(meaning)],
+  }));
+  return [...listings.slice(1), ...group('How a step can end', legend)];
 }

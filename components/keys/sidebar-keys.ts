@@ -23,7 +23,12 @@ export const SIDEBAR_KEYS: KeyGroup = {
   title: 'Sidebar',
   about: 'A click selects a row, and a second click opens it. The wheel moves the selection.',
   bindings: [
-    { keys: ['j', 'down'], does: 'Select the next row', run: (session) => moveSelection(session, 1) },
+    {
+      keys: ['j', 'down'],
+      does: 'Select the next row',
+      hint: ({ selected, view }) => (view.run && selected === undefined ? 'select' : undefined),
+      run: (session) => moveSelection(session, 1),
+    },
     { keys: ['k', 'up'], does: 'Select the row before', run: (session) => moveSelection(session, -1) },
     { keys: ['pagedown'], does: 'Ten rows on', run: (session) => moveSelection(session, PAGE_OF_ITEMS) },
     { keys: ['pageup'], does: 'Ten rows back', run: (session) => moveSelection(session, -PAGE_OF_ITEMS) },

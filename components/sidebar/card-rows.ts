@@ -1,6 +1,6 @@
 import { plural } from '../../src/engine/text.ts';
 import { type Card, cardOf } from '../cards/card.ts';
-import { choiceHints, hintLine } from '../keys/hints.ts';
+import { choiceHints, type Hint, hintLine } from '../keys/hints.ts';
 import { hasKeys, type ScreenState } from '../state/state.ts';
 import { flow, spread, wrapSome } from '../text/layout.ts';
 import { BLANK, type Line, restyle, span } from '../text/line.ts';
@@ -13,18 +13,21 @@ export interface FittedCard {
 }
 
 /** Rows that the evidence leaves to the steps below, when there are plenty. */
-const KEPT_FOR_STEPS = 6;
+const KEPT_FOR_STEPS = 5;
 const PLENTY = 26;
 
 export function fitCard(state: ScreenState, width: number, height: number): FittedCard | undefined {
   const card = cardOf(state.view, state.now, false);
   if (!card) return undefined;
-  const ending = endingOf(state, width);
-  const room = height - ending.length - 1;
-  const body = fitBody(card, width, room, height >= PLENTY ? KEPT_FOR_STEPS : 0);
+  const fitWith = (ending: Line[]): FittedCard => {
+    const body = fitBody(card, width, height - ending.length - 1, height >= PLENTY ? KEPT_FOR_STEPS : 0);
+    return { ...body, lines: [...body.lines, ...ending] };
+  };
+  const spelledOut = fitWith(endingOf(state, width, true));
+  const { lines, hidesTerms } = spelledOut.hidesTerms ? fitWith(endingOf(state, width, false)) : spelledOut;
   const age = card.openedAt === undefined ? '' : `${formatAge(card.openedAt, state.now)} `;
   const title = restyle(spread([span(` ◆ ${card.title}`, 'bold')], [span(age)], width), 'yellow', 'inverse');
-  return { lines: [title, ...body.lines, ...ending], hidesTerms: body.hidesTerms };
+  return { lines: [title, ...lines], hidesTerms };
 }
 
 function fitBody({ terms, evidence }: Card, width: number, room: number, spared: number): FittedCard {
@@ -46,7 +49,7 @@ function fitBody({ terms, evidence }: Card, width: number, room: number, spared:
 }
 
 /** As tall with the focus as without it, so that what fits does not change as the person arrives. */
-function endingOf(state: ScreenState, width: number): Line[] {
+function endingOf(state: ScreenState, width: number, isSpelledOut: boolean): Line[] {
   const { comments, keyLabels, view } = state;
   const label = view.halt ? ' release the halt first ' : hasKeys(state) ? '' : ` ${keyLabels.focus}, then `;
   const rule = [
@@ -55,5 +58,21 @@ function endingOf(state: ScreenState, width: number): Line[] {
     span('─'.repeat(Math.max(0, width - label.length - 1)), 'dim'),
   ];
   const pending = comments.length > 0 ? [[span(`✎ ${plural(comments.length, 'comment')} to send`, 'yellow')]] : [];
-  return [rule, ...flow(view.halt ? [] : choiceHints(state).map(hintLine), width), ...pending];
+  const choices = view.halt ? [] : choiceHints(state);
+  const rows =
+    isSpelledOut && choices.some(({ effect }) => effect)
+      ? choices.map(spellOut)
+      : flow(
+          choices.map(({ key, label, effect }) => hintLine({ key, label: effect ?? label })),
+          width,
+        );
+  return [rule, ...rows, ...pending];
+}
+
+/** The keyword is in capitals, as it can also be typed to Claude. */
+function spellOut({ key, label, effect = '' }: Hint): Line {
+  return [
+    ...hintLine({ key, label: label.toUpperCase().padEnd(9) }),
+    span(effect.toLowerCase() === label ? '' : effect, 'dim'),
+  ];
 }

@@ -9,7 +9,7 @@ import { fitCard } from './card-rows.ts';
 import { headerRows } from './header.ts';
 import { judgeSection } from './judge.ts';
 import { runSections } from './run-sections.ts';
-import { GAP, type Item, type Row, rowsOf, stackSections } from './section.ts';
+import { GAP, type Item, itemsIn, type Row, rowsOf, stackSections } from './section.ts';
 
 export interface SidebarContents {
   /** What is on screen, top to bottom. */
@@ -20,7 +20,7 @@ export interface SidebarContents {
 }
 
 /** The border and the cell on each side of the text. */
-export const SIDEBAR_MARGINS = 3;
+const SIDEBAR_MARGINS = 3;
 
 const built = new WeakMap<ScreenState, SidebarContents>();
 
@@ -46,14 +46,15 @@ function build(state: ScreenState, { width: outer, height }: Rect): SidebarConte
   const cardRows = rowsOf(card?.lines ?? [], { id: 'card', page: { kind: 'card' } });
   const welcome = view.run || card ? [] : rowsOf(welcomeOf(state).flatMap((paragraph) => wrap(paragraph, width)));
   const top = [...header, ...(card ? [GAP, ...cardRows] : welcome)];
-  const below = sections.flatMap((section) => [section.heading, ...section.rows]);
+  const below = sections.flatMap(itemsIn);
   // A card that fills the sidebar folds to its title while the person looks through what is under it.
-  const isCrowded = height - top.length < 5 && below.some((row) => selected !== undefined && row.item?.id === selected);
+  const isCrowded = card !== undefined && height - top.length < 5 && below.some(({ id }) => id === selected);
   const shown = isCrowded ? [...header, ...cardRows.slice(0, 1)] : top;
+  const stack = stackSections(sections, width, height - shown.length - 1, selected);
 
-  const items = new Map([...top, ...below].flatMap(({ item }) => (item ? [[item.id, item] as const] : [])));
+  const items = new Map([...top.flatMap(({ item }) => item ?? []), ...below].map((item) => [item.id, item]));
   return {
-    rows: [...shown, ...stackSections(sections, height - shown.length, selected)].slice(0, height),
+    rows: [...shown, ...(stack[0] === GAP ? [] : [GAP]), ...stack].slice(0, height),
     items: [...items.values()],
     hidesTerms: card !== undefined && (card.hidesTerms || isCrowded || top.length > height),
   };

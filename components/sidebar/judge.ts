@@ -3,7 +3,7 @@ import type { VerdictView, View } from '../../src/view/model.ts';
 import { widthOf } from '../text/layout.ts';
 import { joinLines, type Line, span } from '../text/line.ts';
 import { glyphOf, VERDICTS } from '../text/looks.ts';
-import { heading, type Item, rowsOf, type Section } from './section.ts';
+import { type Item, rowsOf, type Section } from './section.ts';
 
 const ITEM: Item = { id: 'judge', page: { kind: 'verdicts', filter: 0 } };
 const LATEST_SHOWN = 5;
@@ -29,7 +29,7 @@ export function judgeSection({ verdicts, verdictCounts }: View, width: number): 
       span('  '),
     );
   const aside = counts(widthOf(counts(true)) <= width - 'Judge '.length);
-  return { heading: heading('Judge', aside, width, ITEM), rows: rowsOf(lines, ITEM), appetite: 2 };
+  return { title: 'Judge', aside, item: ITEM, rows: rowsOf(lines, ITEM), appetite: 2 };
 }
 
 export function reasonOf({ by, reason }: VerdictView): string {

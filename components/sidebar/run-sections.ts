@@ -6,7 +6,7 @@ import { shortenPath, spread, widthOf } from '../text/layout.ts';
 import { ACCENT, joinLines, span } from '../text/line.ts';
 import { glyphOf, LAMPS, LANES, proofLook, REPORTS, wordOf } from '../text/looks.ts';
 import { formatAge, formatDuration } from '../text/time.ts';
-import { heading, type Row, rowsOf, type Section } from './section.ts';
+import { type Row, rowsOf, type Section } from './section.ts';
 import { stepsSection } from './steps.ts';
 
 export function runSections(run: RunView, state: ScreenState, width: number): Section[] {
@@ -14,10 +14,10 @@ export function runSections(run: RunView, state: ScreenState, width: number): Se
     stepsSection(run, state, width),
     lanesSection(run, state.now, width),
     proofsSection(run, state.now, width),
-    promotionSection(run, width),
+    promotionSection(run),
     artifactsSection(run, state.now, width),
     changesSection(run, width),
-    notesSection(run, width),
+    notesSection(run),
   ].filter((section) => section !== undefined);
 }
 
@@ -36,7 +36,7 @@ function lanesSection({ lanes }: RunView, now: number, width: number): Section |
     return rowsOf(lines, { id: `lane ${lane.id}`, agent: lane.id, page: { kind: 'run' } });
   });
   const working = lanes.filter((lane) => lane.status === 'working').length;
-  return { heading: heading('Agents', [span(`${working} working`, 'dim')], width), rows, appetite: 2 };
+  return { title: 'Agents', aside: [span(`${working} working`, 'dim')], rows, appetite: 2 };
 }
 
 function proofsSection({ proofs, runningProof }: RunView, now: number, width: number): Section | undefined {
@@ -56,10 +56,10 @@ function proofsSection({ proofs, runningProof }: RunView, now: number, width: nu
     const line = spread(name, [span(`running ${formatDuration(now - runningProof.startedAt)}`, ACCENT)], width);
     rows.unshift(...rowsOf([line], { id: `proof ${runningProof.logPath}`, page: outputPage(runningProof) }));
   }
-  return rows.length > 0 ? { heading: heading('Proofs', [], width), rows } : undefined;
+  return rows.length > 0 ? { title: 'Proofs', aside: [], rows } : undefined;
 }
 
-function promotionSection({ promotion }: RunView, width: number): Section | undefined {
+function promotionSection({ promotion }: RunView): Section | undefined {
   if (promotion.length === 0) return undefined;
   const lamps = promotion.map(({ state }) => [span(LAMPS[state].glyph, LAMPS[state].style)]);
   const off = promotion.filter((lamp) => lamp.state !== 'on');
@@ -70,7 +70,7 @@ function promotionSection({ promotion }: RunView, width: number): Section | unde
     }),
   );
   const aside = [...joinLines(lamps, span(' ')), span(`  ${promotion.length - off.length}/${promotion.length}`, 'dim')];
-  return { heading: heading('Promotion', aside, width, { id: 'promotion', page: { kind: 'run' } }), rows };
+  return { title: 'Promotion', aside, item: { id: 'promotion', page: { kind: 'run' } }, rows, appetite: 2 };
 }
 
 function artifactsSection({ artifacts }: RunView, now: number, width: number): Section | undefined {
@@ -85,7 +85,7 @@ function artifactsSection({ artifacts }: RunView, now: number, width: number): S
         draw: () => spread([span(`  ${name}`)], [aside], width),
       };
     });
-  return { heading: heading('Artifacts', [span(String(artifacts.length), 'dim')], width), rows };
+  return { title: 'Artifacts', aside: [span(String(artifacts.length), 'dim')], rows };
 }
 
 function changesSection({ changes }: RunView, width: number): Section | undefined {
@@ -101,13 +101,15 @@ function changesSection({ changes }: RunView, width: number): Section | undefine
   );
   const warning = changes.some((change) => !change.inScope) ? [span('! ', 'red', 'bold')] : [];
   const item = { id: 'changes', page: { kind: 'diff' } } as const;
-  return { heading: heading('Changes', [...warning, ...sumChanges(changes)], width, item), rows };
+  return { title: 'Changes', aside: [...warning, ...sumChanges(changes)], item, rows };
 }
 
-function notesSection({ notes }: RunView, width: number): Section | undefined {
+function notesSection({ notes }: RunView): Section | undefined {
   if (notes.length === 0) return undefined;
   return {
-    heading: heading('Notes', [span(String(notes.length), 'dim')], width, { id: 'notes', page: { kind: 'run' } }),
+    title: 'Notes',
+    aside: [span(String(notes.length), 'dim')],
+    item: { id: 'notes', page: { kind: 'run' } },
     rows: rowsOf(notes.map((note) => [span('• ', 'dim'), span(note)])),
   };
 }

@@ -1,6 +1,6 @@
 import type { ArtifactView, StepView } from '../../src/view/model.ts';
 import type { Page } from '../state/state.ts';
-import { clamp, spread } from '../text/layout.ts';
+import { clamp, fit, widthOf } from '../text/layout.ts';
 import { type Line, span } from '../text/line.ts';
 
 /** Something in the sidebar that can be selected. */
@@ -23,7 +23,10 @@ export interface Row {
 }
 
 export interface Section {
-  heading: Row;
+  title: string;
+  aside: Line;
+  /** What its heading selects. */
+  item?: Item;
   rows: Row[];
   /** The row to keep in sight when not all fit. */
   anchor?: number;
@@ -37,49 +40,62 @@ export function rowsOf(lines: Line[], item?: Item): Row[] {
   return lines.map((line) => ({ draw: () => line, item }));
 }
 
-export function heading(title: string, aside: Line, width: number, item?: Item): Row {
-  return { draw: () => spread([span(title, 'bold')], aside, width), item };
+export function itemsIn({ item, rows }: Section): Item[] {
+  return [item, ...rows.map((row) => row.item)].filter((each) => each !== undefined);
 }
 
-/** Fits sections into a height. Earlier ones come first, but the one that holds the selection always shows. */
-export function stackSections(sections: Section[], height: number, selected: string | undefined): Row[] {
-  const isSelected = (row: Row): boolean => selected !== undefined && row.item?.id === selected;
-  const holder = sections.find((section) => isSelected(section.heading) || section.rows.some(isSelected));
+const ROOMY = 36;
+
+/** Fits sections into a space. Earlier ones come first, but the one that holds the selection always shows. */
+export function stackSections(sections: Section[], width: number, height: number, selected?: string): Row[] {
+  const holder = sections.find((section) => itemsIn(section).some(({ id }) => id === selected));
+  const wanted = sections.reduce((sum, { rows }) => sum + rows.length + 2, 0);
+  const gap = wanted <= height || height >= ROOMY ? [GAP] : [];
+  const shares = deal(holder ? [holder, ...sections.filter((each) => each !== holder)] : sections, height, gap.length);
+  return sections.flatMap((section) => {
+    const share = shares.get(section);
+    if (share === undefined) return [];
+    const { rows, anchor = 0, item } = section;
+    const chosen = section === holder ? rows.findIndex((row) => row.item?.id === selected) : -1;
+    const from = clamp((chosen < 0 ? anchor : chosen) - Math.floor((share - 1) / 3), 0, rows.length - share);
+    const hidden = share === 0 ? '' : countHidden(rows, from, from + share);
+    return [...gap, { item, draw: () => headingOf(section, hidden, width) }, ...rows.slice(from, from + share)];
+  });
+}
+
+/** The first section gets a few rows, then each gets its heading, and the rest go round. */
+function deal(sections: Section[], height: number, gap: number): Map<Section, number> {
   const shares = new Map<Section, number>();
   let spare = height;
-  for (const section of holder ? [holder, ...sections.filter((each) => each !== holder)] : sections) {
-    const wanted = section === holder ? 3 : (section.appetite ?? 1) * 2 - 2;
-    const share = Math.min(section.rows.length, wanted, spare - 2);
+  for (const section of sections) {
+    const share = Math.min(shares.size === 0 ? 3 : 0, section.rows.length, spare - 1 - gap);
     if (share < 0) break;
     shares.set(section, share);
-    spare -= share + 2;
+    spare -= share + 1 + gap;
   }
-  for (let dealt = Infinity; dealt > 0 && spare > 0; ) {
-    dealt = 0;
+  for (let before = Infinity; spare > 0 && spare < before; ) {
+    before = spare;
     for (const [section, share] of shares) {
       const more = Math.min(section.appetite ?? 1, section.rows.length - share, spare);
       shares.set(section, share + more);
       spare -= more;
-      dealt += more;
     }
   }
-  return sections.flatMap((section) => {
-    const share = shares.get(section);
-    if (share === undefined) return [];
-    const chosen = section.rows.findIndex(isSelected);
-    return [GAP, section.heading, ...windowOf(section.rows, share, chosen >= 0 ? chosen : (section.anchor ?? 0))];
-  });
+  return shares;
 }
 
-/** The rows around `anchor`, with a count of those left out where there is room for one. */
-function windowOf(rows: Row[], height: number, anchor: number): Row[] {
-  if (rows.length <= height) return rows;
-  const room = height >= 3 ? height - 1 : height;
-  const from = clamp(anchor - Math.floor((room - 1) / 3), 0, rows.length - room);
-  const shown = rows.slice(from, from + room);
-  if (room === height) return shown;
-  const count = (hidden: Row[]): number => new Set(hidden.map((row) => row.item?.id ?? row)).size;
-  const above = from > 0 ? `↑ ${count(rows.slice(0, from))}  ` : '';
-  const below = from + room < rows.length ? `↓ ${count(rows.slice(from + room))}  ` : '';
-  return [...shown, ...rowsOf([[span(`  ${`${above}${below}`.trim()} more`, 'dim')]])];
+function countHidden(rows: Row[], from: number, to: number): string {
+  const shown = new Set(rows.slice(from, to).map((row) => row.item?.id));
+  const count = (arrow: string, others: Row[]): string => {
+    const { size } = new Set(others.map((row) => row.item?.id).filter((id) => !shown.has(id)));
+    return size > 0 ? `${arrow}${size} ` : '';
+  };
+  return count('↑', rows.slice(0, from)) + count('↓', rows.slice(to));
+}
+
+function headingOf({ title, aside }: Section, hidden: string, width: number): Line {
+  const end = aside.length > 0 ? fit([span(' '), ...aside], width - title.length) : [];
+  const room = width - title.length - widthOf(end);
+  const rule = ` ${hidden.length < room ? hidden : ''}`.padEnd(room, '─').slice(0, room);
+  return [span(title, 'bold'), span(rule, 'dim'), ...end];
 }

@@ -1,11 +1,12 @@
 import { formatCommand } from '../../src/engine/argv.ts';
+import { clip } from '../../src/engine/text.ts';
 import type { RunView, StepView } from '../../src/view/model.ts';
 import type { ScreenState } from '../state/state.ts';
 import { spread, wrapBriefly } from '../text/layout.ts';
 import { type Line, paragraphs, span } from '../text/line.ts';
 import { glyphOf, isFinished, isUnderWay, stepLook, wordOf } from '../text/looks.ts';
 import { formatDuration } from '../text/time.ts';
-import { heading, type Item, type Row, rowsOf, type Section } from './section.ts';
+import { type Item, type Row, rowsOf, type Section } from './section.ts';
 
 /** A plan's task takes one row however many steps it has, until the person unfolds it. */
 export function stepsSection(run: RunView, { now, unfolded }: ScreenState, width: number): Section {
@@ -34,7 +35,7 @@ export function stepsSection(run: RunView, { now, unfolded }: ScreenState, width
     tasks.size > 0
       ? `${tasksDone}/${tasks.size} tasks done`
       : `${run.steps.filter(isFinished).length}/${run.steps.length} done`;
-  return { heading: heading('Steps', [span(count, 'dim')], width), rows, anchor, appetite: 3 };
+  return { title: 'Steps', aside: [span(count, 'dim')], rows, anchor, appetite: 3 };
 }
 
 function itemOf(step: StepView): Item {
@@ -48,8 +49,7 @@ function stepRow(step: StepView, indent: string, now: number, width: number): Ro
   };
 }
 
-function titleOf(step: StepView, prefix = ''): Line {
-  const title = `${prefix}${step.title}`;
+function titleOf(step: StepView, title = step.title): Line {
   const text = isUnderWay(step) ? span(title, 'bold') : isFinished(step) ? span(title) : span(title, 'dim');
   return [glyphOf(stepLook(step)), text];
 }
@@ -68,8 +68,8 @@ function statusOf(step: StepView, now: number): Line {
 
 function describeFinish({ condition, proof, status }: StepView, width: number): Line[] {
   if (status === 'waiting') return [];
-  const until = condition ? wrapBriefly(paragraphs(condition, ['dim'], span('  until ', 'dim')), width, 2) : [];
-  return [...until, ...proof.slice(0, 2).map((argv) => [span(`  proof ${formatCommand(argv)}`, 'dim')])];
+  const until = condition ? wrapBriefly(paragraphs(condition, ['dim'], span('  until: ', 'dim')), width, 2) : [];
+  return [...until, ...proof.slice(0, 2).map((argv) => [span(`  proof: ${formatCommand(argv)}`, 'dim')])];
 }
 
 /** A finished task is only as good as its weakest step, so `proven` never hides a claim. */
@@ -92,9 +92,11 @@ function taskRow(task: string, steps: StepView[], isOpen: boolean, width: number
       const step = standInFor(steps);
       if (!step) return [];
       const done = steps.filter(isFinished).length;
+      const stage = step.title.replace(task, '').trim();
+      const doing = step.taskTitle && isUnderWay(step) ? [span(`${clip(stage, 14)} `, stepLook(step).style)] : [];
       const progress = done === steps.length ? wordOf(stepLook(step)) : span(`${done}/${steps.length}`, 'dim');
-      const prefix = step.title.includes(task) ? '' : `${task} `;
-      return spread(titleOf(step, prefix), [progress, span(isOpen ? ' ▾' : ' ▸', 'dim')], width);
+      const title = titleOf(step, `${task} ${step.taskTitle ?? stage}`);
+      return spread(title, [...doing, progress, span(isOpen ? ' ▾' : ' ▸', 'dim')], width);
     },
   };
 }

@@ -1,9 +1,12 @@
 import stringWidth from 'string-width';
-import { visible } from '../../src/engine/text.ts';
+import { clip, visible } from '../../src/engine/text.ts';
 
 /** Characters that take one cell each and never combine: Latin, Cyrillic, and the glyphs that we draw with. */
 const NARROW = /^[ -~¡-¬®-˿Ѐ-ҁ–—‘’“”•…›←→↑↓↻−␀-␟─-▟◆◇○●◐▸▾✓✎]*$/;
 const MARK_PILE = /(\p{M}{4})\p{M}+/gu;
+
+/** In code units for each cell, as in a flag made of tags. */
+const LONGEST_CLUSTER = 8;
 
 const segmenter = new Intl.Segmenter();
 const widths = new Map<string, number>();
@@ -12,7 +15,7 @@ const MOST_REMEMBERED = 20_000;
 /** Text in which every character can be seen, and none can move the cursor. */
 export function printable(text: string): string {
   if (NARROW.test(text)) return text;
-  const shown = visible(text).replaceAll('\t', '    ').replaceAll('\n', '␊').replace(MARK_PILE, '$1');
+  const shown = visible(text).replaceAll('\t', '    ').replaceAll('\n', '␊').replace(MARK_PILE, '$1…');
   return clustersOf(shown)
     .map((cluster) => (clusterWidth(cluster) === 0 ? [...cluster].map(escaped).join('') : cluster))
     .join('');
@@ -30,7 +33,7 @@ export function takeCells(text: string, cells: number): string {
   if (NARROW.test(start)) return start.slice(0, Math.max(0, cells));
   let taken = '';
   let room = cells;
-  for (const cluster of clustersOf(withinReach(text, cells))) {
+  for (const cluster of clustersOf(text.slice(0, (cells + 2) * LONGEST_CLUSTER))) {
     room -= clusterWidth(cluster);
     if (room < 0) break;
     taken += cluster;
@@ -40,7 +43,7 @@ export function takeCells(text: string, cells: number): string {
 
 /** Drops the part of a text that could never fit, so that its length costs nothing. */
 export function withinReach(text: string, cells: number): string {
-  return text.slice(0, Math.max(0, cells) * 6 + 16);
+  return clip(text, (Math.max(0, cells) + 2) * LONGEST_CLUSTER);
 }
 
 /** Most text outside ASCII is still one cluster a character, and the segmenter is slow. */

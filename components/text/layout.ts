@@ -1,5 +1,9 @@
+import { clip } from '../../src/engine/text.ts';
 import { cellsIn, printable, takeCells, withinReach } from './cells.ts';
 import { type Line, type Paragraph, type Style, sliceLine, span, textOf } from './line.ts';
+
+/** Text that must be read whole goes through `paragraphs`, whose pieces are shorter than this. */
+const LONGEST_WRAPPED = 4000;
 
 /** A printable line of at most `width` cells. An ellipsis shows that it was cut. */
 export function fit(line: Line, width: number): Line {
@@ -13,7 +17,7 @@ export function fit(line: Line, width: number): Line {
 
 /** Exact up to the width of any terminal. */
 export function widthOf(line: Line): number {
-  return cellsIn(printable(withinReach(textOf(line), 200)));
+  return cellsIn(printable(clip(textOf(line), 2000)));
 }
 
 export function pad(line: Line, width: number, ...styles: Style[]): Line {
@@ -44,7 +48,7 @@ export function wrap({ lead = [], line }: Paragraph, width: number): Line[] {
   const first = fit(lead, Math.floor(width / 2));
   const indent = widthOf(first);
   const room = Math.max(2, width - indent);
-  const safe = line.map((part) => span(printable(part.text), ...part.styles));
+  const safe = line.map((part) => span(printable(clip(part.text, LONGEST_WRAPPED)), ...part.styles));
   const text = textOf(safe);
   const rows: Line[] = [];
   let from = 0;

@@ -36,6 +36,15 @@ const STEPS: Record<StepStatus, Look> = {
   reported: look('◇', 'reported', 'magenta'),
 };
 
+export const ENDINGS: (Look & { meaning: string })[] = [
+  { ...STEPS.proven, meaning: 'steplamp ran its proof and saw the result.' },
+  { ...STEPS.approved, meaning: 'A person approved it.' },
+  { ...STEPS.claimed, meaning: 'It was said to be finished. Nothing was run to show that.' },
+  { ...STALE, meaning: 'The files have changed since it finished.' },
+  { ...STEPS.skipped, meaning: 'It was passed over, and nothing about it is proven.' },
+  { ...STEPS.reported, meaning: 'Another plugin’s files say that it is finished. steplamp has not checked.' },
+];
+
 export function stepLook(step: StepView): Look {
   return step.stale && isFinished(step) ? STALE : STEPS[step.status];
 }

@@ -2,7 +2,7 @@ import { describeCommands, describeProof, group, INDENT } from '../cards/evidenc
 import { describeMessage, labelOf } from '../sidebar/header.ts';
 import type { ScreenState } from '../state/state.ts';
 import { BLANK, type Paragraph, paragraphs, span } from '../text/line.ts';
-import { glyphOf, LAMPS, LANES, stepLook, wordOf } from '../text/looks.ts';
+import { ENDINGS, glyphOf, LAMPS, LANES, stepLook, wordOf } from '../text/looks.ts';
 import { formatDuration } from '../text/time.ts';
 
 /** In full, all that the sidebar has to cut short. */
@@ -34,14 +34,6 @@ export function runDetails({ view, failure }: ScreenState): Paragraph[] {
   ];
 }
 
-const MEANINGS: Record<string, string> = {
-  proven: 'steplamp ran its proof and saw the result.',
-  claimed: 'It was said to be finished. Nothing was run to show that.',
-  skipped: 'It was passed over, and nothing about it is proven.',
-  stale: 'The files have changed since it finished.',
-  reported: 'Another plugin’s files say that it is finished. steplamp has not checked.',
-};
-
 export function stepDetails(id: string, { view, now }: ScreenState): Paragraph[] {
   const step = view.run?.steps.find((each) => each.id === id);
   if (!step || !view.run) return paragraphs('This step is no longer in the run.', ['dim']);
@@ -55,7 +47,7 @@ export function stepDetails(id: string, { view, now }: ScreenState): Paragraph[]
     ]);
   return [
     ...paragraphs(step.title, ['bold']),
-    { line: [...labelOf(look), span(`  ${MEANINGS[look.word] ?? ''}`, 'dim')] },
+    { line: [...labelOf(look), span(`  ${ENDINGS.find(({ word }) => word === look.word)?.meaning ?? ''}`, 'dim')] },
     BLANK,
     ...field('Worker', step.worker),
     ...field('Task', step.task),

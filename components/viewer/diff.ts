@@ -3,6 +3,7 @@ import type { Document } from '../../src/view/model.ts';
 import { countLines } from '../cards/evidence.ts';
 import { widthOf } from '../text/layout.ts';
 import { BLANK, emphasise, type Line, type Paragraph, paragraphs, span } from '../text/line.ts';
+import { highlightCode } from './code.ts';
 import type { FileLines } from './file-lines.ts';
 import { type DiffEntry, type DiffFile, readDiff } from './read-diff.ts';
 import { listSource, type Source } from './source.ts';
@@ -22,10 +23,10 @@ export function diffSource({ title, outOfScope = [] }: Document, lines: FileLine
     const isFirst = !lines.isContinuation(change.at);
     const number = span(`${String(isFirst ? change.number : '').padStart(digits)} `, 'dim');
     const code = codeOf(change);
-    if (change.kind === 'context') return { lead: [number, span('  ')], line: [span(code)] };
+    if (change.kind === 'context') return { lead: [number, span('  ')], line: highlightCode(code) };
     const [sign, colour] = change.kind === 'added' ? (['+ ', 'green'] as const) : (['- ', 'red'] as const);
     const partner = partnerOf(entries, entry);
-    const line = [span(code, colour)];
+    const line = highlightCode(code, colour);
     return { lead: [number, span(sign, colour)], line: partner ? markChange(line, code, codeOf(partner)) : line };
   }
 

@@ -1,6 +1,7 @@
 import { Lexer, type MarkedToken } from 'marked';
 import { pad, widthOf } from '../text/layout.ts';
 import { ACCENT, joinLines, type Line, type Paragraph, restyle, span } from '../text/line.ts';
+import { highlightCode } from './code.ts';
 import type { FileLines } from './file-lines.ts';
 import type { Source } from './source.ts';
 
@@ -12,8 +13,9 @@ const TABLE_ROW = /^\s{0,8}\|/;
 const TABLE_RULE = /^[\s|:-]*$/;
 const TABLE_REACH = 60;
 
-const IS_FENCE = 1;
+const OPENS_CODE = 1;
 const IS_CODE = 2;
+const CLOSES_CODE = 3;
 
 /** Renders line by line, so that a comment names the line that the author wrote and a huge file costs one window. */
 export function renderMarkdown(lines: FileLines): Pick<Source, 'paragraph' | 'sections'> {
@@ -24,7 +26,7 @@ export function renderMarkdown(lines: FileLines): Pick<Source, 'paragraph' | 'se
     const mark = FENCE.exec(line);
     if (mark && (fence === undefined || (mark[1]?.startsWith(fence) && !mark[2]))) {
       fence = fence === undefined ? mark[1] : undefined;
-      parts[entry] = IS_FENCE;
+      parts[entry] = fence === undefined ? CLOSES_CODE : OPENS_CODE;
     } else if (fence !== undefined) parts[entry] = IS_CODE;
     else if (line.startsWith('#') && HEADING.test(line)) {
       sections.push({
@@ -39,8 +41,9 @@ export function renderMarkdown(lines: FileLines): Pick<Source, 'paragraph' | 'se
 
   function paragraph(entry: number, width: number): Paragraph {
     const text = lines.shown(entry);
-    if (parts[entry] === IS_CODE) return { lead: [span('│ ', 'dim')], line: [span(text)] };
-    if (parts[entry] === IS_FENCE) return { line: [span(`· ${text.replace(/^[\s`~]+/, '')}`, 'dim')] };
+    if (parts[entry] === IS_CODE) return { lead: [span('│ ', 'dim')], line: highlightCode(text) };
+    if (parts[entry] === OPENS_CODE) return { line: [span(`╭ ${text.replace(/^[\s`~]+/, '')}`, 'dim')] };
+    if (parts[entry] === CLOSES_CODE) return { line: [span('╰', 'dim')] };
     if (lines.isContinuation(entry)) return { line: inline(text) };
     if (RULE.test(text)) return { line: [span('─'.repeat(width), 'dim')] };
     return TABLE_ROW.test(text) ? tables(entry, width) : block(text);

@@ -35,7 +35,7 @@ function build(page: Page, state: ScreenState): Source {
     case 'timeline':
       return listSource(page.kind === 'file' ? page.title : '', paragraphs('Loading…', ['dim']));
     case 'help':
-      return listSource('Keys', helpParagraphs(state.keyLabels));
+      return listSource('Keys', helpParagraphs(state));
     case 'run':
       return listSource('Details', runDetails(state));
     case 'step':
@@ -56,7 +56,7 @@ const FILTERS: { name: string; words: VerdictWord[] }[] = [
   { name: 'all', words: ['allow', 'block', 'revise', 'escalate'] },
   { name: 'stopped', words: ['block', 'revise', 'escalate'] },
   { name: 'blocked', words: ['block'] },
-  { name: 'sent back', words: ['revise'] },
+
   { name: 'escalated', words: ['escalate'] },
   { name: 'allowed', words: ['allow'] },
 ];
@@ -77,7 +77,7 @@ function verdictsSource({ verdicts }: View, turn: number, now: number): Source {
   const tabs = FILTERS.map((each) => [each === filter ? span(`[${each.name}]`, 'bold') : span(each.name, 'dim')]);
   return {
     ...listSource('Verdicts', entries.length > 0 ? entries : paragraphs('None.', ['dim'])),
-    aside: joinLines(tabs, span(' ')),
+    aside: joinLines(tabs, span('  ')),
     grows: true,
   };
 }

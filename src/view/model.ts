@@ -37,6 +37,8 @@ export interface StepView {
   endedAt?: number;
   /** The plan's task that it belongs to. A run may have a thousand such steps. */
   task?: string;
+  /** That task's title, which names its row. */
+  taskTitle?: string;
   /** Whether `diff` and `rewind` can start from it. */
   hasCheckpoint?: boolean;
 }

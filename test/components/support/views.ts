@@ -138,10 +138,10 @@ const GATE: GateView = {
   findings: [],
   subject: { kind: 'file', path: '/run/plan.md', title: 'plan.md' },
   choices: [
-    { keyword: 'APPROVE', label: 'approve', note: 'optional' },
-    { keyword: 'REVISE', label: 'revise', note: 'required' },
-    { keyword: 'REPLAN', label: 'replan', note: 'optional' },
-    { keyword: 'BLOCK', label: 'block', note: 'optional' },
+    { keyword: 'APPROVE', label: 'go on', note: 'optional' },
+    { keyword: 'REVISE', label: 'send it back', note: 'required' },
+    { keyword: 'REPLAN', label: 'plan again', note: 'optional' },
+    { keyword: 'BLOCK', label: 'park the run', note: 'optional' },
   ],
 };
 
@@ -249,7 +249,7 @@ export const REVIEWING = withRun(
   },
 );
 
-const STAGES = ['Brief', 'Build', 'Spec review', 'Quality review', 'Commit'];
+const STAGES = ['brief', 'build', 'spec review', 'quality review', 'commit'];
 
 export const TEAM = withRun({
   pipeline: 'team',
@@ -258,7 +258,8 @@ export const TEAM = withRun({
     ...Array.from({ length: 200 }, (_, task) =>
       STAGES.map((stage, index) => {
         const status = task < 37 ? 'proven' : task < 40 && index < 2 ? (index ? 'active' : 'claimed') : 'queued';
-        return step(`${stage}: export ${task + 1}`, status, {
+        return step(`T${task + 1} ${stage}`, status, {
+          taskTitle: `Export format ${task + 1}`,
           id: `T${task + 1}.${index}`,
           task: `T${task + 1}`,
           startedAt: minutesAgo(2),
