@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import { projectRulesSchema } from '../judge/project-rules-schema.ts';
-import { command, word } from './fields.ts';
+import { command, model, word } from './fields.ts';
 import type { Project } from './project.ts';
 import { filesIn, YAML_EXTENSION } from './text-file.ts';
 import { readYamlFile } from './yaml-file.ts';
@@ -34,7 +34,7 @@ const keys = z
   .refine(({ halt, focus }) => !halt.some((name) => focus.includes(name)), 'gives halt and focus the same key.');
 
 const judge = z.strictObject({
-  model: z.string().trim().default('haiku').describe('The model that judges calls which the rules cannot settle.'),
+  model: model.default('haiku').describe('The model that judges calls which the rules cannot settle.'),
   rules: projectRulesSchema.default([]).describe("The project's own classes for commands and tools."),
 });
 

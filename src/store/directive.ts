@@ -56,7 +56,7 @@ const assertions = z.array(assertionSchema).default([]);
 const directiveFields = {
   version: z.enum(['1', '1.0'], 'must be 1. This directive may need a newer steplamp.').optional(),
   author: z.union([text, z.looseObject({ name: text })]),
-  authority: z.union([text, z.looseObject({ type: text, reference: text })]),
+  authority: z.union([text, z.looseObject({ type: text.toLowerCase(), reference: text })]),
   trusted_commands: z.array(command).default([]),
   acceptance: z.strictObject({ plan: assertions, manager: assertions }).prefault({}),
 };

@@ -25,9 +25,12 @@ const CLAUDE_TOOLS = 'Read Grep Glob Bash Edit Write NotebookEdit WebFetch WebSe
 /** Claude matches tool names exactly, so `read` would silently grant nothing. */
 const tool = word.transform((name) => CLAUDE_TOOLS.find((known) => known.toLowerCase() === name.toLowerCase()) ?? name);
 
+/** An alias is read in any case. An id is kept as it is, since a provider's may have capitals. */
+export const model = z.string().trim().overwrite((name) => (/^[a-z]+$/i.test(name) ? name.toLowerCase() : name));
+
 export const bindingFields = {
   tools: z.array(tool).optional().describe('Claude Code tool names. Without Edit or Write, it cannot write at all.'),
-  model: z.string().trim().optional().describe("An alias such as `sonnet`, or a model id. By default, the lead's."),
+  model: model.optional().describe("An alias such as `sonnet`, or a model id. By default, the lead's."),
   effort: z.enum(EFFORTS).optional().describe('How hard the model thinks.'),
 };
 

@@ -35,7 +35,7 @@ export interface YamlFile {
 /** For a file whose content decides which schema applies. */
 export function openYaml(source: string, label: string): YamlFile {
   refuseOversize(Buffer.byteLength(source), label);
-  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = withoutPasteMarks(source);
   const lineCounter = new LineCounter();
   const options = { schema: 'failsafe', merge: true, prettyErrors: false, uniqueKeys: false, lineCounter } as const;
   const document = parseDocument(text, { ...options, customTags: ['null'], logLevel: 'error' });
@@ -69,6 +69,12 @@ export function openYaml(source: string, label: string): YamlFile {
       return refuse(result.error.issues.flatMap(innermost).map((issue) => locate(issue, sourceOf)));
     },
   };
+}
+
+/** What copying from a web page or a chat leaves behind. An unseen character in a path would match no file. */
+function withoutPasteMarks(source: string): string {
+  const text = source.replace(/[\uFEFF\u200B]/g, '').replaceAll('\u00A0', ' ').replace(/\r\n?/g, '\n');
+  return text.trimStart().startsWith('```') ? text.replace(/^```\w* *$/gm, '') : text;
 }
 
 type Fault = [offset: number, message: string];

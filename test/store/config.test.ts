@@ -25,6 +25,7 @@ notify: [notify-send, steplamp needs you]
 sidebar-width: 0
 keys: {halt: [Ctrl-G, F9], focus: "^]"}
 judge:
+  model: Sonnet
   rules:
     - {command: make deploy, class: High-Risk}`;
   expect(load(text, 'config.yml')).toMatchObject({
@@ -32,7 +33,7 @@ judge:
     notify: ['notify-send', 'steplamp needs you'],
     sidebar_width: 0,
     keys: { halt: ['ctrl+g', 'f9'], focus: ['ctrl+]'] },
-    judge: { model: 'haiku', rules: [{ command: 'make deploy', class: 'high_risk' }] },
+    judge: { model: 'sonnet', rules: [{ command: 'make deploy', class: 'high_risk' }] },
   });
 });
 

@@ -31,6 +31,9 @@ test.each([
   ['items:\ncount: ~\nsize: ""', {}],
   ['\uFEFFcount: 1\r\nloud: true\r\n', { count: 1, loud: true }],
   ['count: 1\rloud: true\r', { count: 1, loud: true }],
+  ['```yaml\ncount: 1\n```\n', { count: 1 }],
+  ['items:\n\u00A0\u00A0-\u00A0src/\u200Bkeys', { items: ['src/keys'] }],
+  ['size: ｓｍａｌｌ', { size: 'small' }],
   ['{"count": 2}', { count: 2 }],
   ['inner:\n  <<: {name: &n a}\n  note: *n', { inner: { name: 'a', note: 'a' } }],
 ])('reads %j', (text, expected) => {
