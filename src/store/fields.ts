@@ -26,7 +26,10 @@ const CLAUDE_TOOLS = 'Read Grep Glob Bash Edit Write NotebookEdit WebFetch WebSe
 const tool = word.transform((name) => CLAUDE_TOOLS.find((known) => known.toLowerCase() === name.toLowerCase()) ?? name);
 
 /** An alias is read in any case. An id is kept as it is, since a provider's may have capitals. */
-export const model = z.string().trim().overwrite((name) => (/^[a-z]+$/i.test(name) ? name.toLowerCase() : name));
+export const model = z
+  .string()
+  .trim()
+  .overwrite((name) => (/^[a-z]+$/i.test(name) ? name.toLowerCase() : name));
 
 export const bindingFields = {
   tools: z.array(tool).optional().describe('Claude Code tool names. Without Edit or Write, it cannot write at all.'),

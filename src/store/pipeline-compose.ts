@@ -91,7 +91,7 @@ function toStep({ back_to, owns = [], ...entry }: StepEntry, index: number, all:
     needs: entry.needs ?? (previous ? [previous.id] : []),
     owns: typeof owns === 'string' ? owns : owns.map(cleanPath),
     report: entry.report ?? (entry.artifact && worker !== 'steplamp' ? 'notes' : undefined),
-    gate: entry.gate === 'true' ? `Approve ${entry.title ?? entry.id}?` : entry.gate || undefined,
+    gate: /^(?:true|yes)$/i.test(entry.gate || '') ? `Approve ${entry.title ?? entry.id}?` : entry.gate || undefined,
     model: entry.model === 'inherit' ? undefined : entry.model,
     backTo: back_to,
     rounds: entry.rounds ?? DEFAULT_ROUNDS,

@@ -40,7 +40,7 @@ export const stepSchema = z.strictObject({
     .describe('The question that a person answers before the run moves on. `false` removes an inherited one.'),
   commit: z.boolean().optional().describe("Commits the task's changes once the proof passes."),
   when: z.array(condition).optional().describe('The step is left out unless all of these hold.'),
-  back_to: stepId.optional().describe('Where a failure, REVISE or REPLAN sends the run. By default, the step itself.'),
+  back_to: stepId.optional().describe('Where a failure or a REVISE sends the run. By default, the step itself.'),
   rounds: z.int().min(1).max(20).optional().describe('Failures before a person takes over. By default, 3.'),
   ...bindingFields,
 });

@@ -1,6 +1,9 @@
 /** `Forbidden-Paths`, `forbiddenPaths` and `forbidden paths` are all the same word. */
 export function fold(word: string): string {
-  return word.normalize('NFKC').toLowerCase().replace(/[\s_-]+/g, '');
+  return word
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s_-]+/g, '');
 }
 
 /** The known word that a slip of the fingers would explain. */

@@ -73,7 +73,10 @@ export function openYaml(source: string, label: string): YamlFile {
 
 /** What copying from a web page or a chat leaves behind. An unseen character in a path would match no file. */
 function withoutPasteMarks(source: string): string {
-  const text = source.replace(/[\uFEFF\u200B]/g, '').replaceAll('\u00A0', ' ').replace(/\r\n?/g, '\n');
+  const text = source
+    .replace(/[\uFEFF\u200B]/g, '')
+    .replaceAll('\u00A0', ' ')
+    .replace(/\r\n?/g, '\n');
   return text.trimStart().startsWith('```') ? text.replace(/^```\w* *$/gm, '') : text;
 }
 
