@@ -33,7 +33,7 @@ export const artifactName = z
   .regex(/^(?:[\w-]|\{task\})(?:[\w.-]|\{task\}){0,99}$/, 'must be a plain file name such as plan.md, with no folder.');
 
 export const assertionSchema = z
-  .object({
+  .strictObject({
     id: z.string().optional(),
     type: z.enum(['regex', 'contains', 'section', 'artifact_exists', 'callable']),
     description: z.string().optional(),

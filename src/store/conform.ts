@@ -14,9 +14,7 @@ interface Hints {
   wrapper?: string;
   /** On a mapping: other names for its keys. */
   aliases?: Record<string, string>;
-  /** On a mapping: keys that it does not know are ignored, unless they look like a slip for one that it does. */
-  open?: boolean;
-  /** On an open mapping: keys so important that anything like them is refused, and what else people call them. */
+  /** On a mapping: keys so important that anything like them is refused, and what else people call them. */
   guarded?: Record<string, RegExp>;
   /** On text: `- note: be careful` is a sentence, although YAML reads it as a mapping. */
   prose?: boolean;
@@ -53,6 +51,7 @@ const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false
 /**
  * Reshapes what a person wrote into what the schema expects: keys and choices in any case, one value for a list,
  * blanks for absent values. Every scalar arrives as text, so `0.10` and `no` stay as typed where text is wanted.
+ * A key that looks like a slip is a problem, and so is any unknown key of a strict object.
  * `isFolded` says whether YAML joined several unquoted lines into the text at a path.
  */
 export function conform(value: unknown, schema: Schema, isFolded: Walk['isFolded']): Conformed {
@@ -118,7 +117,7 @@ function reshapeList(value: unknown, element: Schema, place: Place, walk: Walk):
 }
 
 function reshapeMapping(value: Record<string, unknown>, schema: z.ZodObject, place: Place, walk: Walk): unknown {
-  const { wrapper, aliases = {}, open, guarded = {} } = hints.get(schema) ?? {};
+  const { wrapper, aliases = {}, guarded = {} } = hints.get(schema) ?? {};
   const known = Object.keys(schema.shape);
   const names = new Map([...known.map((key) => [key, key] as const), ...Object.entries(aliases)].map(foldKey));
   const entries = entriesOf(value, place.from).flatMap((entry) =>
@@ -126,7 +125,7 @@ function reshapeMapping(value: Record<string, unknown>, schema: z.ZodObject, pla
   );
   const given = new Set(entries.map(({ key }) => names.get(fold(key))));
   const slipsFor = [...known.filter((key) => !given.has(key) || key in guarded), ...(wrapper ? [wrapper] : [])];
-  const acceptsAnyKey = open || schema.def.catchall instanceof z.ZodUnknown;
+  const acceptsAnyKey = !(schema.def.catchall instanceof z.ZodNever);
   const result: Record<string, unknown> = {};
 
   for (const { key, value: item, from } of entries) {

@@ -33,7 +33,7 @@ export function loadDirective(path: string, root: string): Directive {
   const preapproved = z.strictObject({ manifest: manifestIn(root).optional(), scope_lock: scopeLockSchema.optional() });
   const schema = z
     .object({ ...directiveFields, preapproved: preapproved.default({}) })
-    .register(hints, { open: true, guarded: OUT_OF_PLACE });
+    .register(hints, { guarded: OUT_OF_PLACE });
   const file = parseYaml(source, schema, path);
   const { author, authority } = file;
   return {
@@ -55,8 +55,8 @@ const assertions = z.array(assertionSchema).default([]);
 
 const directiveFields = {
   version: z.enum(['1', '1.0'], 'must be 1. This directive may need a newer steplamp.').optional(),
-  author: z.union([text, z.looseObject({ name: text })]),
-  authority: z.union([text, z.looseObject({ type: text.toLowerCase(), reference: text })]),
+  author: z.union([text, z.object({ name: text })]),
+  authority: z.union([text, z.object({ type: text.toLowerCase(), reference: text })]),
   trusted_commands: z.array(command).default([]),
   acceptance: z.strictObject({ plan: assertions, manager: assertions }).prefault({}),
 };

@@ -40,7 +40,7 @@ const pathFields = {
 
 const targetRepoSchema = z
   .object({ path: z.string().trim().describe("From the project's root, or absolute."), ...pathFields })
-  .register(hints, { open: true, aliases: { local_path: 'path' }, guarded: GUARDED_PATHS });
+  .register(hints, { aliases: { local_path: 'path' }, guarded: GUARDED_PATHS });
 
 const sentences = z.array(prose).default([]);
 
@@ -70,7 +70,6 @@ export const manifestSchema = z
   })
   .register(hints, {
     wrapper: 'pipeline_run',
-    open: true,
     guarded: {
       ...GUARDED_PATHS,
       checks: /^(proofs?|(check|test|proof|verify)(commands?|cmds?))$/,

@@ -68,4 +68,4 @@ const packSchema = z
     codeStyleAudit: shellCommand.optional(),
     projectStatePath: z.string().trim().optional(),
   })
-  .register(hints, { open: true, wrapper: 'pack' });
+  .register(hints, { wrapper: 'pack' });

@@ -26,17 +26,17 @@ const stageSchema = z
     model: bindingFields.model,
     effort: z.enum([...EFFORTS, 'extra']).optional(),
   })
-  .register(hints, { open: true, aliases: { name: 'id' } });
+  .register(hints, { aliases: { name: 'id' } });
 
-const humanGateSchema = z.looseObject({
+const humanGateSchema = z.object({
   after: stepSchema.shape.id,
   label: prose.optional(),
   purpose: prose.optional(),
 });
 
 export const stagesSchema = z
-  .looseObject({
-    pipeline: z.union([z.string(), z.looseObject({ description: prose.optional() })]).optional(),
+  .object({
+    pipeline: z.union([z.string(), z.object({ description: prose.optional() })]).optional(),
     stages: z.array(stageSchema).min(1).max(MOST_STEPS),
     human_gates: z.array(humanGateSchema).default([]),
   })

@@ -30,10 +30,10 @@ export function loadRoles(project: Pick<Project, 'home'>): Map<string, LoadedRol
   return roles;
 }
 
-/** Open, so that a Claude Code agent file, with its `name` and `color`, loads too. */
+/** Not strict, so that a Claude Code agent file, with its `name` and `color`, loads too. */
 export const roleSchema = z
   .object({ description: prose.optional().describe('One line that says what it does.'), ...bindingFields })
-  .register(hints, { open: true, guarded: { tools: /^(dis)?allowedtools$/ } });
+  .register(hints, { guarded: { tools: /^(dis)?allowedtools$/ } });
 
 /** Our own front matter is plain `key: value` lines. A YAML parser here would add 25 ms to every start. */
 function readBuiltInRole({ name, path }: NamedFile): LoadedRole {
