@@ -1,0 +1,61 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import { z } from 'zod';
+import { listSome, oneLine } from '../engine/text.ts';
+import { judgeCall } from '../judge/judge.ts';
+import { redact } from '../judge/redact.ts';
+import type { JudgeContext, Ruling } from '../judge/ruling.ts';
+
+export type Explanation = Pick<Ruling, 'class' | 'verdict' | 'reason' | 'rule' | 'writes'>;
+
+const payloadSchema = z.object({
+  tool_name: z.string(),
+  tool_input: z.record(z.string(), z.unknown()),
+  cwd: z.string().optional(),
+});
+
+const MEANINGS: Record<Ruling['verdict'], string> = {
+  allow: 'your own permission rules decide',
+  review: 'the model judge decides',
+  escalate: 'a person decides',
+  revise: 'Claude is asked to change it',
+  block: 'it does not run',
+};
+
+export function explainCommand(command: string, context: JudgeContext, cwd: string): Explanation {
+  return explain(judgeCall({ tool: 'Bash', input: { command }, cwd }, context));
+}
+
+/** Answers every line with one line, so that a caller can pair them by position. */
+export async function explainStream(input: Readable, output: Writable, context: JudgeContext): Promise<void> {
+  for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
+    if (!output.write(`${JSON.stringify(explainLine(line, context))}\n`)) await once(output, 'drain');
+  }
+}
+
+/** For a terminal. */
+export function describeExplanation({ verdict, reason, rule, writes, class: actionClass }: Explanation): string {
+  const rows = [
+    ['verdict', `${verdict} (${MEANINGS[verdict]})`],
+    ['class', actionClass],
+    ['reason', reason],
+    ['rule', rule],
+    ['writes', listSome(writes)],
+  ] as const;
+  return rows.flatMap(([label, text]) => (text ? `${label.padEnd(9)}${oneLine(text)}` : [])).join('\n');
+}
+
+function explainLine(line: string, context: JudgeContext): Explanation & { error?: string } {
+  try {
+    const { tool_name, tool_input, cwd = context.root } = payloadSchema.parse(JSON.parse(line.trim()));
+    return explain(judgeCall({ tool: tool_name, input: tool_input, cwd }, context));
+  } catch {
+    const error = 'Expected one JSON object with tool_name and tool_input on this line.';
+    return { class: 'high_risk', verdict: 'block', reason: error, writes: [], error };
+  }
+}
+
+function explain({ class: actionClass, verdict, reason, rule, writes }: Ruling): Explanation {
+  return { class: actionClass, verdict, reason: redact(reason), rule, writes };
+}

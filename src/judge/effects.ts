@@ -1,0 +1,66 @@
+import type { Concern, JudgeContext } from './ruling.ts';
+
+export const LIMITS = { characters: 500_000, nesting: 64, commands: 10_000 };
+
+export class PastLimit extends Error {}
+
+/** What one call would do, gathered while it is read. */
+export class Effects {
+  readonly concerns: Concern[] = [];
+  readonly writes = new Set<string>();
+  /** Text and symlinks that the call puts on disk, for its later commands to find. By absolute path. */
+  readonly contents = new Map<string, string>();
+  readonly links = new Map<string, string>();
+  mayWrite = false;
+  /** Counts writes to temp files and ignored output. */
+  harmlessWrites = 0;
+  commands = 0;
+  nesting = 0;
+  /** While a project rule speaks for a command, the built-in classes stay out of it. */
+  isOverruled = false;
+
+  constructor(readonly context: JudgeContext) {}
+
+  note(concern: Concern): void {
+    if (concern.verdict || !this.isOverruled) this.concerns.push(concern);
+  }
+
+  highRisk(rule: string, reason: string): void {
+    this.note({ rule, class: 'high_risk', reason });
+  }
+
+  external(rule: string, reason: string): void {
+    this.note({ rule, class: 'external_facing', reason });
+  }
+
+  overruledBy<T>(concern: Concern | undefined, inspect: () => T): T {
+    if (!concern) return inspect();
+    const before = this.isOverruled;
+    this.concerns.push(concern);
+    this.isOverruled = true;
+    try {
+      return inspect();
+    } finally {
+      this.isOverruled = before;
+    }
+  }
+
+  countCommand(): void {
+    if (++this.commands > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} commands long`);
+  }
+
+  nested<T>(inspect: () => T): T {
+    if (this.nesting >= LIMITS.nesting) throw new PastLimit(`nested over ${LIMITS.nesting} deep`);
+    this.nesting++;
+    try {
+      return inspect();
+    } finally {
+      this.nesting--;
+    }
+  }
+}
+
+export function withinSize(text: string): string {
+  if (text.length > LIMITS.characters) throw new PastLimit(`over ${LIMITS.characters} characters long`);
+  return text;
+}

@@ -1,0 +1,28 @@
+import type { Effects } from './effects.ts';
+
+const HARMLESS =
+  /\b(tests?|spec|check|lint|dry|dryrun|build|plan|status|validate|verify|list|notes|generate|gen|make|new|create|diff|help|local|docs? serve|compile|assemble|bundle)\b/;
+const DESTRUCTIVE = /\b(destroy|nuke|wipe|teardown|unpublish|dropdb|resetdb)\b/;
+const DATA = /\b(db|database|schema|tables?|data|migrate|migrations?|ecto|prod|production|users)\b/;
+const DATA_LOSS =
+  /\b(drop|reset|truncate|purge|flush|rollback|down|downgrade|revert|undo|fresh|refresh|delete|clear|restore)\b/;
+const OUTWARD =
+  /\b(deploy|redeploy|publish|release|ship|promote|rollout|provision|upload|push|migrate)\b|\b(db|database) seed\b|\bseed (db|prod|production)\b/;
+
+/** Judges a task or script by what it is called, which is often all there is to go by. */
+export function noteTaskName(effects: Effects, name: string): void {
+  const words = wordsOf(name).join(' ');
+  if (HARMLESS.test(words) && !/\band (deploy|publish|push|release)\b/.test(words)) return;
+  if (DESTRUCTIVE.test(words) || (DATA.test(words) && DATA_LOSS.test(words))) {
+    effects.highRisk('task.destroys', `Going by its name, "${name}" destroys data.`);
+  } else if (OUTWARD.test(words)) {
+    effects.external('task.deploys', `Going by its name, "${name}" changes something beyond the project's files.`);
+  }
+}
+
+export function wordsOf(name: string): string[] {
+  return name
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .split(/[^a-z0-9]+/);
+}

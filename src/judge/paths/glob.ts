@@ -1,0 +1,71 @@
+import { type Dirent, readdirSync } from 'node:fs';
+import picomatch from 'picomatch';
+import { entryAt } from './disk.ts';
+
+const MOST_ENTRIES = 5000;
+const LONGEST_SEGMENT = 255;
+const MOST_STARS = 4;
+
+export interface Matches {
+  paths: string[];
+  /** False when there was too much to look through. */
+  isComplete: boolean;
+}
+
+export function isGlob(path: string): boolean {
+  return /[*?]|\{[^{},]*,/.test(path);
+}
+
+/** The folder above the first wildcard. */
+export function globBase(pattern: string): string {
+  const segments = pattern.split('/');
+  return segments.slice(0, segments.findIndex(isGlob)).join('/') || '/';
+}
+
+/** What an absolute pattern matches on disk. `**` goes into the folders that `mayEnter` accepts. */
+export function expandGlob(pattern: string, mayEnter: (folder: string) => boolean): Matches {
+  const base = globBase(pattern);
+  const segments = pattern.slice(base.length).split('/').filter(Boolean);
+  const tests = segments.map((segment, index) => nameTest(segment, segments[index - 1] === '**'));
+  const paths = new Set<string>();
+  let budget = MOST_ENTRIES;
+
+  function visit(path: string, index: number): void {
+    const segment = segments[index];
+    if (--budget < 0) return;
+    if (segment === undefined) {
+      paths.add(path);
+    } else if (!isGlob(segment)) {
+      if (entryAt(`${path}/${segment}`)) visit(`${path}/${segment}`, index + 1);
+    } else {
+      if (segment === '**' && index + 1 < segments.length) visit(path, index + 1);
+      for (const entry of list(path || '/')) {
+        const child = `${path}/${entry.name}`;
+        if (segment !== '**') {
+          if (tests[index]?.(entry.name)) visit(child, index + 1);
+        } else if (entry.isDirectory()) {
+          if (mayEnter(child)) visit(child, index);
+        } else if (index + 1 === segments.length) {
+          visit(child, index + 1);
+        }
+      }
+    }
+  }
+
+  visit(base === '/' ? '' : base, 0);
+  return { paths: [...paths], isComplete: budget >= 0 };
+}
+
+/** A shell's `*` passes over dotfiles; find's does not. A pattern that could be slow to match takes every name. */
+function nameTest(segment: string, dot: boolean): (name: string) => boolean {
+  if (segment.length > LONGEST_SEGMENT || segment.split('*').length > MOST_STARS + 1) return () => true;
+  return isGlob(segment) ? picomatch(segment, { dot, noextglob: true, nonegate: true }) : () => false;
+}
+
+function list(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,59 @@
+import { posix } from 'node:path';
+import { isWithin } from '../../engine/paths.ts';
+import type { Effects } from '../effects.ts';
+import { replaceMarks } from '../marks.ts';
+import { entryAt, followLinks } from './disk.ts';
+import { expandGlob, isGlob } from './glob.ts';
+import { below, type Places, placesOf, shown } from './places.ts';
+
+const SECRET_NAMES =
+  /^(?:\.env(?:[.-].+|rc|\*)?|[\w*-]+\.env|\.dev\.vars|id_(?:rsa|dsa|ecdsa|ed25519)\w*|\.?(?:netrc|pgpass|pypirc|htpasswd|git-credentials|vault[-_](?:token|pass\w*))|kubeconfig|(?:\.?credentials|client_secret.*|service[-_]?account.*)\.json|secrets?\.(?:ya?ml|json|toml)|.+\.(?:pem|key|p12|pfx|p8|jks|keystore|kdbx|tfstate|tfstate\.backup))$/i;
+const NOT_SECRET =
+  /[._-](?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|pub|enc|md|[cm]?[jt]s|py)(?:\.\w+)?$|^(?:example|sample|public|pub|cert|ca|cacert|chain|fullchain)[._-]/i;
+const TEST_DATA = /(?:^|\/)(?:fixtures?|__fixtures__|testdata|node_modules|site-packages)\//;
+const HOME_SECRETS = new RegExp(
+  `^(?:${[
+    '.ssh .aws .azure .gnupg .kube .oci .password-store .terraform.d .mozilla .docker/config.json .npmrc .yarnrc.yml',
+    '.my.cnf .s3cfg .boto .terraformrc .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml',
+    '.gradle/gradle.properties .composer/auth.json .pulumi/credentials.json .fly .netlify .codex/auth.json .claude.json',
+    '.config/gh .config/glab-cli .config/gcloud .config/hub .config/doctl .config/op .config/rclone .config/stripe',
+    '.config/sops .config/google-chrome .config/chromium .local/share/keyrings .cache/huggingface/token',
+    '.bash_history .zsh_history .psql_history .mysql_history Library/Keychains Library/Cookies',
+  ]
+    .join(' ')
+    .replaceAll('.', '\\.')
+    .replaceAll(' ', '|')}|Library/Application Support/(?:Google/Chrome|Firefox))(?:/|$)`,
+);
+const PUBLIC_IN_HOME = /^\.ssh\/(?:config|known_hosts.*|.*\.pub)$|^\.aws\/config$|^\.config\/gh\/config\.yml$/;
+const SYSTEM_SECRETS =
+  /^(?:\/private)?\/etc\/(?:g?shadow|sudoers|ssl\/private|ssh\/ssh_host_\w+_key$)|^\/proc\/[^/]+\/environ$|^(?:\/var)?\/run\/secrets/;
+
+/** Notes that the content of an absolute path, or of all that a pattern matches, is read. */
+export function noteRead(effects: Effects, path: string): void {
+  const places = placesOf(effects.context);
+  const pattern = replaceMarks(path, '_');
+  const matches = isGlob(pattern) ? expandGlob(pattern, () => false).paths : [];
+  for (const named of [pattern, ...matches]) {
+    const real = followLinks(named, effects.links);
+    if (places.protectedDirs.some((dir) => isWithin(real, dir) && !isProjectState(dir))) {
+      const reason = `${shown(real, places)} is steplamp's private state, which signs its journal. Carry on without it.`;
+      effects.note({ rule: 'guard.key', class: 'high_risk', verdict: 'block', reason });
+    } else if (isSecretFile(real, places) || isSecretFile(posix.normalize(named), places)) {
+      const reason = `Reads ${shown(real, places)}, which holds credentials. Use an example file, or ask for the one value that you need.`;
+      effects.highRisk('secret.read', reason);
+    }
+  }
+}
+
+export function isSecretFile(path: string, { root, home }: Places): boolean {
+  const inHome = below(path, home) ?? /^\/(?:root|home\/[^/]+|Users\/[^/]+)\/(.*)/.exec(path)?.[1];
+  if (inHome !== undefined && HOME_SECRETS.test(inHome)) return !PUBLIC_IN_HOME.test(inHome);
+  if (SYSTEM_SECRETS.test(path)) return true;
+  const name = posix.basename(path);
+  return SECRET_NAMES.test(name) && !NOT_SECRET.test(name) && !TEST_DATA.test(below(path, root) ?? '');
+}
+
+/** A project's state holds the runs, whose reports Claude needs to read. */
+function isProjectState(dir: string): boolean {
+  return posix.basename(dir) === '.steplamp' || entryAt(`${dir}/runs`) !== undefined;
+}

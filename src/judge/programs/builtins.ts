@@ -1,0 +1,75 @@
+import { tmpdir } from 'node:os';
+import { posix } from 'node:path';
+import { withinSize } from '../effects.ts';
+import { ENVIRONMENT, isKnown, reworked, SPLIT, UNKNOWN } from '../marks.ts';
+import { hasFlag, readArguments } from '../pattern.ts';
+import type { Call, Program } from '../shell/shell.ts';
+
+/** Commands that move the shell's state, or print something that a path is then built from. */
+export const BUILTINS: Record<string, Program> = {
+  'cd|pushd': ({ args, shell }) =>
+    changeFolder({ shell }, readArguments(args).operands[0] ?? shell.effects.context.home),
+  popd: (call) => changeFolder(call, '-'),
+  pwd: ({ shell }) => `${shell.cwd}\n`,
+  echo: ({ args }) => {
+    const text = args.filter((arg, index) => index > 0 || !/^-[neE]+$/.test(arg)).join(' ');
+    return `${args[0]?.includes('e') && args[0].startsWith('-') ? text.replaceAll('\\n', '\n') : text}\n`;
+  },
+  printf,
+  'true|false|:|test|[|exit|return|break|continue|wait|sleep|shopt|umask|ulimit|hash|alias|unalias|local|readonly':
+    () => '',
+  'export|declare|typeset|set': ({ name, args, shell }) => {
+    if (name === 'set' && args[0] === '--') shell.parameters = [shell.parameters?.[0] ?? 'bash', ...args.slice(1)];
+    return args.every((arg) => arg === '-p' || (arg === '-x' && name !== 'set')) ? ENVIRONMENT : '';
+  },
+  printenv: ({ args, shell }) =>
+    args.length > 0 ? args.map((name) => shell.lookUp(name) ?? UNKNOWN).join('\n') : ENVIRONMENT,
+  unset: ({ args, shell }) => {
+    for (const name of args) shell.variables.set(name, '');
+    return '';
+  },
+  shift: ({ args, shell }) => {
+    shell.parameters = shell.parameters?.toSpliced(1, Number(args[0] ?? 1));
+    return '';
+  },
+  'read|mapfile|readarray': ({ args, stdin = UNKNOWN, shell }) => {
+    const names = readArguments(args, '-p|-d|-n|-u').operands;
+    // Every line at once, as separate arguments, stands for each line in turn.
+    const lines = stdin.trim().replaceAll('\n', SPLIT);
+    for (const name of names) shell.variables.set(name, names.length === 1 ? lines : reworked(stdin));
+    return '';
+  },
+  eval: ({ args, stdin, shell }) => shell.runText(args.join(' '), stdin),
+  trap: ({ args, shell }) => {
+    const [code = ''] = readArguments(args).operands;
+    if (code !== '-') shell.fork().runText(code);
+    return '';
+  },
+  mktemp: ({ args, shell }) => {
+    const { operands, valuesOf } = readArguments(args, '-p|--suffix');
+    const isInTemp = operands.length === 0 || hasFlag(args, '-t|--tmpdir');
+    const folder = valuesOf('-p|--tmpdir')[0] ?? (isInTemp ? tmpdir() : shell.cwd);
+    return `${posix.resolve(shell.resolve(folder), operands[0] ?? 'tmp.XXXXXX')}${shell.effects.commands}\n`;
+  },
+  dirname: ({ args }) => (isKnown(args.at(-1)?.charAt(0) ?? '') ? `${posix.dirname(args.at(-1) ?? '')}\n` : UNKNOWN),
+  basename: ({ args }) => `${posix.basename(args[0] ?? '', args[1])}\n`,
+  'realpath|readlink': ({ args, shell }) => `${shell.folderAt(args.at(-1) ?? '.')}\n`,
+};
+
+function changeFolder({ shell }: Pick<Call, 'shell'>, folder: string): string {
+  const target = folder === '-' ? (shell.lookUp('OLDPWD') ?? UNKNOWN) : folder;
+  shell.variables.set('OLDPWD', shell.cwd);
+  shell.cwd = shell.folderAt(target);
+  return '';
+}
+
+function printf({ args }: Call): string {
+  const [format = '', ...values] = args[0] === '--' ? args.slice(1) : args;
+  let output = '';
+  let next = 0;
+  do {
+    const filled = format.replaceAll('\\n', '\n').replace(/%[-\d.]{0,9}[a-z]/g, () => values[next++] ?? '');
+    output = withinSize(output + filled);
+  } while (next > 0 && next < values.length);
+  return output.replaceAll('\\0', '\n');
+}

@@ -1,0 +1,114 @@
+import { ENVIRONMENT, reworked, SECRET, UNKNOWN } from '../marks.ts';
+import { isFolder } from '../paths/disk.ts';
+import { hasFlag, readArguments } from '../pattern.ts';
+import type { Call, Program, Shell } from '../shell/shell.ts';
+
+const GREP_VALUED =
+  '-e|--regexp|-f|--file|-A|-B|-C|-m|-g|--glob|--iglob|--include|--exclude|--exclude-dir|--type|--type-not|--max-count|--context|--max-depth';
+const SECRET_WORDS = /key|secret|token|pass|cred|auth|aws|stripe|github|anthropic|openai|database|url|api|^.?$/i;
+
+/** Programs that list files print a pattern for them, so that whatever is done to the list can be judged. */
+export const FINDERS: Record<string, Program> = {
+  find,
+  'fd|fdfind': ({ args, shell }) => {
+    const start = args.findIndex((arg) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(arg));
+    const { operands, valuesOf } = readArguments(
+      start < 0 ? args : args.slice(0, start),
+      '-e|--extension|-t|--type|-E|-d',
+    );
+    const [pattern = '.', ...folders] = operands;
+    const name = `${/^[\w-]+$/.test(pattern) ? `*${pattern}` : ''}*${valuesOf('-e|--extension').map((end) => `.${end}`)[0] ?? ''}`;
+    const found = filesUnder(shell, folders, [name]);
+    return start < 0 ? listing(found) : runOn(shell, args.slice(start + 1), found, '{}');
+  },
+  'grep|egrep|fgrep|zgrep|rg|ag|ack': grep,
+  ls: ({ args, shell }) => {
+    const paths = readArguments(args).operands;
+    if (hasFlag(args, '-l') || paths.length === 0) return UNKNOWN;
+    return listing(paths.map((path) => (!hasFlag(args, '-d') && isFolder(shell.resolve(path)) ? UNKNOWN : path)));
+  },
+  'xargs|parallel': ({ args, stdin = UNKNOWN, shell }) => {
+    const valued = '-I|-J|-n|-P|-L|-d|-s|-E|-a|-j|--max-args|--max-procs|--delimiter|--jobs';
+    const start = readArguments(args, valued).firstOperand;
+    const placeholder = readArguments(args.slice(0, start), valued).valuesOf('-I|-J')[0] || '{}';
+    const end = args.includes(':::') ? args.indexOf(':::') : args.length;
+    const items = end < args.length ? args.slice(end + 1) : stdin.split(/\s+/).filter(Boolean);
+    const command = start < end ? args.slice(start, end) : ['echo'];
+    return runOn(shell, command[0]?.includes(' ') ? ['sh', '-c', command.join(' ')] : command, items, placeholder);
+  },
+};
+
+export function filesUnder(shell: Shell, folders: string[], names: string[]): string[] {
+  return (folders.length > 0 ? folders : ['.']).flatMap((folder) =>
+    /\.\w+$/.test(folder) && !isFolder(shell.resolve(folder))
+      ? [folder]
+      : names.map((name) => `${folder}/${name === '*' ? '**' : name === UNKNOWN ? name : `**/${name}`}`),
+  );
+}
+
+export function listing(paths: string[]): string {
+  return paths.map((path) => `${path}\n`).join('');
+}
+
+function runOn(shell: Shell, command: string[], items: string[], placeholder: string): string {
+  if (!command.some((arg) => arg.includes(placeholder))) return shell.fork().run([...command, ...items]);
+  const runOne = (item: string): string => {
+    shell.effects.countCommand();
+    return shell.fork().run(command.map((arg) => arg.replaceAll(placeholder, () => item)));
+  };
+  return reworked(items.map(runOne).join(''));
+}
+
+function find({ args: given, shell }: Call): string {
+  const args = given.filter((arg, index) => index > 0 || !/^-[HLPE]$/.test(arg));
+  const firstTest = args.findIndex((arg) => /^[-(!]/.test(arg));
+  const folders = firstTest < 0 ? args : args.slice(0, firstTest);
+  const names = args.filter((_, index) => /^-i?name$/.test(args[index - 1] ?? '') && !isExcluded(args, index));
+  const isNarrowed = args.some((arg) => /^-(?:i?path|i?regex|prune|empty|maxdepth)$/.test(arg));
+  const found = filesUnder(shell, folders, names.length > 0 ? names : ['*']).map((path) => {
+    if (args[args.indexOf('-maxdepth') + 1] === '1') return path.replace('/**/', '/').replace('/**', '/*');
+    // Leaving out dependencies is what a walk for writes does anyway.
+    const spares = args.some(
+      (arg, index) => /^-i?path$/.test(args[index - 1] ?? '') && !/node_modules|\.git|venv/.test(arg),
+    );
+    return isNarrowed && (spares || args.includes('-empty')) ? path.replace('**', UNKNOWN) : path;
+  });
+
+  let output = '';
+  for (let index = 0; index < args.length; index++) {
+    const arg = args[index] ?? '';
+    if (arg === '-delete') output += runOn(shell, ['rm'], found, '{}');
+    else if (/^-f(?:print|printf|ls)$/.test(arg)) shell.write(args[index + 1] ?? '');
+    else if (/^-(?:exec|ok)(?:dir)?$/.test(arg)) {
+      const length = args.slice(index).findIndex((word) => word === ';' || word === '+');
+      const end = length < 0 ? args.length : index + length;
+      output += runOn(shell, args.slice(index + 1, end), found, '{}');
+      index = end;
+    }
+  }
+  return listing(found) + output.replaceAll(UNKNOWN, '');
+}
+
+function isExcluded(args: string[], index: number): boolean {
+  return args[index - 2] === '!' || args[index - 2] === '-not' || args[index + 1] === '-prune';
+}
+
+function grep({ name, args, stdin, shell }: Call): string {
+  const isGrep = name.endsWith('grep');
+  const { operands, valuesOf } = readArguments(args, isGrep ? GREP_VALUED : `${GREP_VALUED}|-t|-T|-r`);
+  const given = valuesOf('-e|--regexp|-f|--file');
+  const pattern = given.length > 0 || hasFlag(args, '--files') ? given.join('|') : (operands.shift() ?? '');
+  const globs = valuesOf('--include|-g|--glob').filter((glob) => !glob.startsWith('!'));
+
+  if (hasFlag(args, '-l|--files-with-matches|--files') || (isGrep && hasFlag(args, '-L'))) {
+    const spares = hasFlag(args, '--exclude|--exclude-dir') && !args.some((arg) => /node_modules|\.git/.test(arg));
+    const isSpared = spares || valuesOf('-g|--glob').length > globs.length;
+    return listing(filesUnder(shell, operands, isSpared ? [UNKNOWN] : globs.length > 0 ? globs : ['*']));
+  }
+  const showsOnlyNames = hasFlag(args, '-o') && /^\^\[[^\]]+\][*+]=?$/.test(pattern);
+  if (hasFlag(args, '-q|-c|--quiet|--count') || showsOnlyNames) return UNKNOWN;
+  for (const path of [...operands, ...globs.filter((glob) => glob.includes('env'))]) shell.read(path);
+  if (stdin === undefined || operands.length > 0) return UNKNOWN;
+  if (hasFlag(args, '-v')) return stdin.replaceAll('**', UNKNOWN);
+  return stdin.replaceAll(ENVIRONMENT, SECRET_WORDS.test(pattern) ? SECRET : UNKNOWN).replaceAll('**', UNKNOWN);
+}

@@ -1,0 +1,35 @@
+import type { Program } from '../shell/shell.ts';
+import { ARCHIVES } from './archives.ts';
+import { BUILTINS } from './builtins.ts';
+import { CONTAINERS } from './containers.ts';
+import { FILE_PROGRAMS } from './files.ts';
+import { FINDERS } from './finders.ts';
+import { git } from './git.ts';
+import { HTTP_CLIENTS } from './http.ts';
+import { INTERPRETERS } from './interpreters.ts';
+import { SIGNALS } from './signals.ts';
+import { SQL_CLIENTS } from './sql.ts';
+import { TASK_RUNNERS } from './tasks.ts';
+import { TEXT_PROGRAMS } from './text.ts';
+
+/** Programs whose arguments take more reading than a rule can describe. Keys list names as `a|b`. */
+const TABLES: Record<string, Program>[] = [
+  ARCHIVES,
+  BUILTINS,
+  CONTAINERS,
+  FILE_PROGRAMS,
+  FINDERS,
+  HTTP_CLIENTS,
+  INTERPRETERS,
+  SIGNALS,
+  SQL_CLIENTS,
+  TASK_RUNNERS,
+  TEXT_PROGRAMS,
+  { git },
+];
+
+export const PROGRAMS: ReadonlyMap<string, Program> = new Map(
+  TABLES.flatMap((table) => Object.entries(table)).flatMap(([names, program]) =>
+    names.split('|').map((name) => [name, program] as const),
+  ),
+);

@@ -1,0 +1,34 @@
+import { posix } from 'node:path';
+import { UNKNOWN, UNREAD } from '../marks.ts';
+import { noteTaskName } from '../names.ts';
+import { hasFlag } from '../pattern.ts';
+import type { Shell } from '../shell/shell.ts';
+
+const SHELL_SHEBANG = /^#!.*\b(?:ba|z|da|k)?sh\b/;
+
+/** Reads a shell script as it would run. Undefined when the file is no shell script that can be read. */
+export function followScript(shell: Shell, path: string, args: string[], isShell: boolean): string | undefined {
+  const text = path.includes(UNREAD) ? UNREAD : shell.textOf(path);
+  if (text?.includes(UNREAD)) {
+    shell.noteUnreadCode();
+    return UNKNOWN;
+  }
+  const mayBeShell = isShell || path.endsWith('.sh') || SHELL_SHEBANG.test(text?.slice(0, 100) ?? '');
+  if (!mayBeShell) return undefined;
+  shell.effects.mayWrite = true;
+  if (hasFlag(args, '--dry-run|--help') && text?.includes(args.includes('--help') ? '--help' : '--dry-run'))
+    return UNKNOWN;
+  noteScriptName(shell, path, args);
+  if (text === undefined) return UNKNOWN;
+  const inner = shell.fork({ parameters: [path, ...args] });
+  // A script that this very call wrote is the agent's own text, and gets no benefit of the doubt.
+  return shell.effects.contents.has(shell.folderAt(path))
+    ? inner.runText(text)
+    : inner.runScript(shell.folderAt(path), text);
+}
+
+export function noteScriptName({ effects }: Shell, path: string, args: string[]): void {
+  if (/(?:^|\/)(?:tests?|__tests__|spec)\//.test(path) || hasFlag(args, '--dry-run|--help')) return;
+  const subcommand = /^[\w:-]+$/.test(args[0] ?? '') && !args[0]?.startsWith('-') ? ` ${args[0]}` : '';
+  noteTaskName(effects, posix.basename(path) + subcommand);
+}

@@ -1,0 +1,99 @@
+import { posix } from 'node:path';
+import { UNKNOWN } from '../marks.ts';
+import { noteTaskName } from '../names.ts';
+import { cachedReader, findUp } from '../paths/disk.ts';
+import { choices, hasFlag, readArguments } from '../pattern.ts';
+import { findRule } from '../shell/apply-rule.ts';
+import type { Call, Program, Shell } from '../shell/shell.ts';
+import { parseMakefile } from './makefile.ts';
+
+const FOLDER_FLAGS = '--prefix|-C|--dir|--cwd|--directory';
+const MEMBER_FLAGS = '--workspace|--filter|-F';
+const NPM_SHORTHANDS = /^(?:test|t|start|stop|restart)$/;
+
+const readScripts = cachedReader(
+  (text) =>
+    new Map(
+      Object.entries((JSON.parse(text) as { scripts?: object }).scripts ?? {}).map(([name, body]) => [
+        name,
+        String(body),
+      ]),
+    ),
+);
+const readMakefile = cachedReader(parseMakefile);
+
+/** Follows the project's own scripts and targets to the commands in them. */
+export const TASK_RUNNERS: Record<string, Program> = {
+  'npm|pnpm|yarn|bun': packageManager,
+  'npm-run-all|run-s|run-p': ({ args, shell }) => {
+    for (const name of readArguments(args).operands) runPackageScript(shell, name, []);
+  },
+  concurrently: ({ args, shell }) => {
+    for (const command of readArguments(args, '-n|--names|-c|-p|-s').operands) {
+      shell.fork().runText(command.replace(/^npm:/, 'npm run '));
+    }
+  },
+  'make|just': make,
+};
+
+function packageManager(call: Call): string | undefined {
+  if (findRule(call)) return undefined;
+  const { name, args } = call;
+  const valued = `${FOLDER_FLAGS}|${MEMBER_FLAGS}${name === 'npm' ? '|-w' : ''}`;
+  const { operands, valuesOf } = readArguments(args, valued);
+  const shell = call.shell.fork({ cwd: call.shell.folderAt(valuesOf(FOLDER_FLAGS)[0] ?? '.') });
+  const isExplicit = /^(?:run|run-script)$/.test(operands[0] ?? '');
+  const script = operands[isExplicit ? 1 : 0];
+  shell.effects.mayWrite = true;
+  if (script === undefined || (name === 'npm' && !isExplicit && !NPM_SHORTHANDS.test(script))) return undefined;
+
+  const after = args.slice(args.indexOf(script) + 1);
+  const passed = name === 'npm' ? operands.slice(isExplicit ? 2 : 1) : after.filter((arg) => arg !== '--');
+  if (valuesOf(`${MEMBER_FLAGS}|-w`).length > 0) noteTaskName(shell.effects, script);
+  else if (!runPackageScript(shell, script === 't' ? 'test' : script, passed) && name !== 'npm') {
+    // The others fall back on a program of that name, and bun on a file or on code.
+    const isForNode = name === 'bun' && (script.includes('.') || hasFlag(args, '-e|-p|--eval'));
+    return shell.run(isForNode ? ['node', ...args.filter((arg) => arg !== 'run')] : [script, ...passed], call.stdin);
+  }
+  return undefined;
+}
+
+function runPackageScript(shell: Shell, pattern: string, args: string[]): boolean {
+  const { effects } = shell;
+  const file = shell.isElsewhere ? undefined : findUp('package.json', shell.cwd, effects.context.root);
+  const scripts = file ? readScripts(file) : undefined;
+  const names = [...(scripts?.keys() ?? [])].filter(choices(pattern));
+  effects.mayWrite = true;
+  if (!hasFlag(args, '--dry-run') && !/[./]/.test(pattern)) noteTaskName(effects, pattern);
+  if (!file || names.length === 0) return false;
+
+  const quoted = args.map((arg) => ` '${arg.replaceAll("'", "'\\''")}'`).join('');
+  for (const name of names.flatMap((main) => [`pre${main}`, main, `post${main}`])) {
+    const body = scripts?.get(name);
+    const inner = shell.fork({ cwd: posix.dirname(file), parameters: undefined });
+    if (body) inner.runScript(`${file} ${name}`, names.includes(name) ? body + quoted : body);
+  }
+  return true;
+}
+
+function make({ name, args, shell: outer }: Call): string {
+  const { operands, valuesOf } = readArguments(args, `${FOLDER_FLAGS}|-f|--file|--justfile`);
+  if (hasFlag(args, '-n|--dry-run|--just-print|-q|--list|-l|--show|--summary')) return UNKNOWN;
+  const shell = outer.fork({ cwd: outer.folderAt(valuesOf(FOLDER_FLAGS)[0] ?? '.'), parameters: undefined });
+  const usual = name === 'just' ? ['justfile', 'Justfile', '.justfile'] : ['GNUmakefile', 'makefile', 'Makefile'];
+  const files = shell.isElsewhere ? [] : [...valuesOf('-f|--file|--justfile'), ...usual];
+  const makefile = files.map((file) => readMakefile(shell.resolve(file))).find(Boolean);
+  const settings = new Map(
+    operands.filter((word) => word.includes('=')).map((word) => word.split('=', 2) as [string, string]),
+  );
+  const goals = operands.filter((word) => !/=|^\d+$/.test(word)).slice(0, name === 'just' ? 1 : undefined);
+
+  shell.effects.mayWrite = true;
+  for (const goal of goals) {
+    if (!/[./]/.test(goal)) noteTaskName(shell.effects, goal);
+  }
+  for (const [index, line] of makefile?.commandsFor(goals, settings).entries() ?? []) {
+    shell.fork().runScript(`${shell.cwd} ${goals} ${index}`, line);
+  }
+  return UNKNOWN;
+}

@@ -1,0 +1,61 @@
+import { noteTaskName } from '../names.ts';
+import { entryAt, isFolder } from '../paths/disk.ts';
+import { isGlob } from '../paths/glob.ts';
+import { hasFlag, isFlag, mayBeValue, readArguments } from '../pattern.ts';
+import type { Call, Shell } from '../shell/shell.ts';
+import { noteScriptName } from './scripts.ts';
+
+const FILE_FLAGS =
+  '-o|--output|--out|--outfile|--outFile|--out-file|--output-file|--junitxml|--junit-xml|--outputFile|-coverprofile';
+const FOLDER_FLAGS = '--outdir|--outDir|--out-dir|--output-dir|--output-path|--dest|--destination';
+const REWRITE_FLAGS = '--write|--fix|--in-place|--inplace';
+
+/** An unknown program passes, unless its name or the conventions of its flags say what it does. */
+export function inspectUnknown(call: Call): void {
+  const { name, args, shell } = call;
+  shell.effects.note({
+    rule: 'default.unknown',
+    class: 'reversible_write',
+    reason: 'No rule objects to this program.',
+  });
+  shell.effects.mayWrite = true;
+  if (hasFlag(args, '--dry-run')) return;
+  noteScriptName(shell, name, args);
+  if (/^(?:delete|remove|rm)$/.test(args[1] ?? '')) noteTaskName(shell.effects, `${args[0]} delete`);
+  noteOutputFlags(call);
+  const files = args.filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && entryAt(shell.resolve(arg)));
+  for (const file of files) shell.read(file);
+  if (hasFlag(args, REWRITE_FLAGS)) {
+    const paths = readArguments(args, '--config|-c').operands.filter(
+      (arg) => isGlob(arg) || entryAt(shell.resolve(arg)),
+    );
+    if (paths.length > 0) noteFormatted(shell, paths, '*');
+  }
+}
+
+export function noteOutputFlags({ args, shell }: Call): void {
+  const { valuesOf } = readArguments(
+    args.filter((arg) => !/^-[a-z]{2,}$/.test(arg) || arg === '-coverprofile'),
+    `${FILE_FLAGS}|${FOLDER_FLAGS}`,
+  );
+  for (const path of valuesOf(FILE_FLAGS)) {
+    // `-o json` names a format, and `-o a=b` an option.
+    if (/\/|\.[a-z]\w*$/i.test(path) && !path.includes('='))
+      shell.write(path, /\.\w+$/.test(path) ? 'content' : 'into');
+  }
+  for (const path of valuesOf(FOLDER_FLAGS)) shell.write(path, 'into');
+}
+
+/** A formatter given a folder, or nothing, rewrites the files of its kind below it. */
+export function noteFormatted(shell: Shell, operands: string[], extensions: string): void {
+  const paths = operands
+    .map((operand) => operand.replace(/\/\.\.\.$/, ''))
+    .filter((path) => /[./*\ufdd0]/.test(path) || entryAt(shell.resolve(path)));
+  const { scope, limit } = shell.effects.context;
+  const name = extensions.includes(',') ? `*.{${extensions}}` : `*.${extensions}`;
+  for (const path of paths.length > 0 ? paths : ['.']) {
+    if (!isFolder(shell.resolve(path))) shell.write(path);
+    else if (scope || limit) shell.write(`${path}/**/${name}`);
+    else shell.write(path, 'into');
+  }
+}

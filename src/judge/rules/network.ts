@@ -1,0 +1,36 @@
+import type { Family } from './rule.ts';
+
+export const NETWORK: Family = {
+  name: 'Other machines',
+  rules: [
+    {
+      id: 'network.message',
+      class: 'external_facing',
+      match: ['mail|mailx|sendmail|mutt|msmtp|swaks|slack|slack-cli|twilio'],
+      reason: 'Sends a message to people.',
+      examples: ['mail -s done team@example.com'],
+    },
+    {
+      id: 'network.transfer',
+      class: 'external_facing',
+      match: ['sftp|ftp|lftp|tftp|smbclient|croc|wormhole|ffsend|pastebinit|gist'],
+      reason: 'Moves files to or from another machine.',
+      examples: ['sftp deploy@web.example.com'],
+    },
+    {
+      id: 'network.tunnel',
+      class: 'high_risk',
+      match: ['ngrok http|tcp|start', 'cloudflared tunnel', 'lt|localtunnel|bore|tmate', 'tailscale funnel|serve'],
+      reason: 'Opens this machine to the internet.',
+      examples: ['ngrok http 3000'],
+    },
+    {
+      id: 'network.scan',
+      class: 'external_facing',
+      match: ['nmap|masscan|sqlmap|nikto|ab|wrk|hey|siege|autocannon'],
+      except: /localhost|127\.0\.0\.1/,
+      reason: 'Probes other machines, or puts load on them.',
+      examples: ['nmap example.com'],
+    },
+  ],
+};

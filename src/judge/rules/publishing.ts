@@ -1,0 +1,50 @@
+import type { Family } from './rule.ts';
+
+export const PUBLISHING: Family = {
+  name: 'Publishing',
+  rules: [
+    {
+      id: 'publish.package',
+      class: 'high_risk',
+      match: [
+        'npm|pnpm|yarn|bun|deno|jsr|lerna|changeset|vsce|ovsx|cargo|poetry|uv|hatch|flit|pdm|rye|maturin|wasm-pack|swift|conan publish|unpublish|deprecate|yank',
+        'yarn npm publish',
+        'npm|pnpm dist-tag|owner|access add|rm|set|grant|revoke',
+        'cargo owner|release',
+        'twine|anaconda|cabal|stack|conan upload',
+        'setup.py ... upload',
+        'gem push|yank|owner',
+        'rake release',
+        'mix hex.publish',
+        'dart|flutter pub publish',
+        'pod trunk push',
+        'nuget|choco push|delete',
+        'dotnet nuget push|delete',
+        'mvn|mvnw ... deploy|deploy:*|release:*|*:deploy|jib:build',
+        'gradle|gradlew|sbt ... publish|*:publish|publishPlugins|publishAll*|publishSigned|publishTo*Central*|publishToSonatype|uploadArchives|jib',
+        'semantic-release|release-it|np',
+        'goreleaser release',
+        'eas submit|update',
+        'fastlane deliver|pilot|supply',
+      ],
+      unless: '--snapshot|-n',
+      reason: 'Publishes or withdraws a release. That cannot be taken back.',
+      examples: ['npm publish --access public', 'twine upload dist/*', './gradlew clean publish', 'gem push app.gem'],
+    },
+    {
+      id: 'publish.image',
+      class: 'external_facing',
+      match: [
+        'docker|podman|nerdctl|buildah|helm|oras|crane|docker-compose|buf push',
+        'docker|podman image|manifest|compose push',
+        'docker build|buildx --push',
+        'skopeo|crane copy|delete',
+        'gh-pages',
+        'mkdocs gh-deploy',
+        'ko publish|apply',
+      ],
+      reason: 'Publishes an image or a chart.',
+      examples: ['docker push example/app:1', 'docker buildx build --push .'],
+    },
+  ],
+};

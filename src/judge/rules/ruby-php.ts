@@ -1,0 +1,44 @@
+import type { Family } from './rule.ts';
+
+export const RUBY_PHP: Family = {
+  name: 'Ruby and PHP',
+  rules: [
+    {
+      id: 'ruby.add',
+      class: 'reversible_write',
+      match: ['bundle add|remove'],
+      edits: 'Gemfile',
+      reason: 'Changes the dependencies in the Gemfile.',
+      examples: ['bundle add rack'],
+    },
+    {
+      id: 'php.add',
+      class: 'reversible_write',
+      match: ['composer|composer.phar require|remove'],
+      edits: 'composer.json',
+      reason: 'Changes the dependencies in composer.json.',
+      examples: ['composer require monolog/monolog'],
+    },
+    {
+      id: 'ruby.generators',
+      class: 'reversible_write',
+      match: ['rails generate|g|destroy|d'],
+      reason: 'Adds or removes generated source files.',
+      examples: ['rails destroy model Order'],
+    },
+    {
+      id: 'tasks.named',
+      class: 'reversible_write',
+      match: [
+        'rake|task|invoke|inv|poe|mage|gulp|grunt|fastlane|turbo|nx|lerna|moon',
+        'composer run|run-script',
+        'deno task',
+        'mise run',
+      ],
+      tasks: true,
+      valued: '--filter|-p|--projects',
+      reason: "Runs one of the project's tasks.",
+      examples: ['rake test', 'turbo run build'],
+    },
+  ],
+};

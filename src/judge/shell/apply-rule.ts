@@ -1,0 +1,66 @@
+import { reworked, UNKNOWN } from '../marks.ts';
+import { noteTaskName } from '../names.ts';
+import { findUp } from '../paths/disk.ts';
+import { hasFlag, readArguments } from '../pattern.ts';
+import { noteFormatted, noteOutputFlags } from '../programs/unknown.ts';
+import { FAMILIES } from '../rules/index.ts';
+import { indexByProgram, type Rule } from '../rules/rule.ts';
+import type { Call } from './shell.ts';
+
+export interface RuleMatch {
+  rule: Rule;
+  /** The arguments after the matched subcommands. */
+  rest: string[];
+}
+
+const DRY_RUN = '--dry-run|--dryrun|--what-if';
+const rulesFor = indexByProgram(FAMILIES.flatMap((family) => family.rules));
+
+/** The first rule that matches decides, so each family lists its exceptions before its general cases. */
+export function findRule({ name, args }: Call): RuleMatch | undefined {
+  for (const { entry: rule, pattern } of rulesFor(name)) {
+    const end = pattern.match(args);
+    if (end < 0 || (rule.unless && hasFlag(args, rule.unless))) continue;
+    if (rule.when?.test(args.join(' ')) === false || rule.except?.test(args.join(' '))) continue;
+    return { rule, rest: args.slice(end) };
+  }
+  return undefined;
+}
+
+export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
+  const { shell, args, stdin = '' } = call;
+  const { effects } = shell;
+  if (!rule.verdict && rule.class !== 'read_only' && hasFlag(args, DRY_RUN)) return UNKNOWN;
+  effects.note({ rule: rule.id, class: rule.class, reason: rule.reason, verdict: rule.verdict });
+  if (rule.class !== 'read_only') effects.mayWrite = true;
+  if (rule.class === 'reversible_write') noteOutputFlags(call);
+
+  const { operands, valuesOf } = readArguments(
+    rest,
+    [rule.valued, rule.outputs, rule.formats && CONFIG_FLAGS].join('|'),
+  );
+  const picked = {
+    all: operands,
+    first: operands.slice(0, 1),
+    rest: operands.slice(1),
+    last: operands.slice(-1),
+    none: [],
+  };
+  const texts = picked[rule.reads ?? 'none'].map((path) => shell.read(path));
+  for (const path of [...picked[rule.writes ?? 'none'], ...valuesOf(rule.outputs ?? '')]) shell.write(path);
+  for (const name of rule.tasks ? operands : []) noteTaskName(effects, name);
+  if (rule.formats) noteFormatted(shell, operands, rule.formats);
+  if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
+    const folder = shell.folderAt(readArguments(args, FOLDER_FLAGS).valuesOf(FOLDER_FLAGS)[0] ?? '.');
+    shell.write(findUp(rule.edits, folder, effects.context.root) ?? `${folder}/${rule.edits}`);
+  }
+
+  const input = texts.length > 0 ? texts.join('') : stdin;
+  if (rule.prints === 'input') return input;
+  return rule.prints === 'reworked' ? reworked(input) : UNKNOWN;
+}
+
+const CONFIG_FLAGS = '--config|--ignore-path|--ignore-pattern|--exclude|--plugin|--ext|--rule|--select|--line-length';
+/** With these, a package manager edits some member of a workspace, and only the disk check can tell which. */
+const OTHER_PACKAGE = '--workspace|--filter|-F|--package|--manifest-path';
+const FOLDER_FLAGS = '--prefix|--cwd|--dir|--directory|--project|-C';

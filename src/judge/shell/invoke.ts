@@ -1,0 +1,69 @@
+import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
+import { PROGRAMS } from '../programs/index.ts';
+import { followScript } from '../programs/scripts.ts';
+import { inspectUnknown } from '../programs/unknown.ts';
+import { applyRule, findRule } from './apply-rule.ts';
+import type { Call, Shell } from './shell.ts';
+import { unwrap } from './unwrap.ts';
+
+/** Programs whose work the rules know better than their own start-up scripts tell. */
+const LAUNCHERS =
+  /(?:^|\/)(?:gradlew|mvnw|configure)$|(?:^|\/)(?:node_modules\/\.bin|\.?venv\/bin|vendor\/bin|usr\/(?:local\/)?s?bin)\/|^\/s?bin\//;
+/** On macOS these take a late `--help` for one more file, and go ahead. */
+const DEAF_TO_HELP = new Set(['rm', 'mv', 'cp', 'chmod', 'chown', 'sed', 'tee', 'find', 'echo', 'printf']);
+
+/** Notes what one simple command would do, and returns what it would print. */
+export function invoke(shell: Shell, argv: string[], stdin: string | undefined): string {
+  const { effects } = shell;
+  const { rules } = effects.context;
+  return effects.overruledBy(rules?.forCommand(argv), () => {
+    const [concerns, harmlessWrites] = [effects.concerns.length, effects.harmlessWrites];
+    const output = dispatch(shell, argv, stdin);
+    const acts = effects.concerns.slice(concerns).some((concern) => concern.class !== 'read_only');
+    if (rules?.classify && (acts || effects.harmlessWrites === harmlessWrites)) {
+      // Quoted prose is data, and so is every argument of a command that only reads.
+      const listed = rules.classify('bash', argv.filter((arg) => !/\s/.test(arg)).join(' '), !acts);
+      if (listed) effects.note(listed);
+    }
+    return output;
+  });
+}
+
+function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string | undefined): string {
+  if (program.includes(UNREAD)) shell.noteUnreadCode();
+  const body = shell.functions.get(program);
+  if (body) {
+    if (shell.active.includes(program)) return UNKNOWN;
+    const { active, parameters } = shell;
+    Object.assign(shell, { active: [...active, program], parameters: [parameters?.[0] ?? program, ...args] });
+    const output = shell.runNode(body, stdin);
+    Object.assign(shell, { active, parameters });
+    return output;
+  }
+
+  const call: Call = { name: nameOf(program), args, stdin, shell };
+  if (program.includes('/') && isKnown(program) && !LAUNCHERS.test(program)) {
+    const output = followScript(shell, program, args, false);
+    if (output !== undefined) return output;
+  }
+  const unwrapped = unwrap(call);
+  if (unwrapped !== undefined) return unwrapped;
+  if (asksForHelp(call)) return UNKNOWN;
+  const match = findRule(call);
+  const printed = match && applyRule(call, match);
+  const inspect = PROGRAMS.get(call.name) ?? (match ? undefined : inspectUnknown);
+  return inspect?.(call) ?? printed ?? UNKNOWN;
+}
+
+function nameOf(program: string): string {
+  const name = program.slice(program.lastIndexOf('/') + 1).replace(/(?<=.)@.*/, '');
+  const plain =
+    /^(python|pypy|pip|ruby|perl|php|node)(?:js|[\d.]*)$|^(steplamp)\.js$|^g(sed|awk|make|tar|timeout)$/.exec(name);
+  return plain?.[1] ?? plain?.[2] ?? plain?.[3] ?? name;
+}
+
+function asksForHelp({ name, args }: Call): boolean {
+  if (args.length === 1 && args[0] === '--version') return true;
+  const isCode = args.some((arg) => arg === '--' || arg === '-c' || arg === '-e' || arg === '-m');
+  return args.at(-1) === '--help' && (args.length === 1 || !(isCode || DEAF_TO_HELP.has(name)));
+}

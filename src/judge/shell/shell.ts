@@ -1,0 +1,153 @@
+import { tmpdir } from 'node:os';
+import { posix } from 'node:path';
+import { parse, type SyntaxNode } from 'unbash';
+import { type Effects, PastLimit, withinSize } from '../effects.ts';
+import { holdsSecret, isKnown, isSecretName, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import { followLinks, readText } from '../paths/disk.ts';
+import { noteRead } from '../paths/reads.ts';
+import { noteWrite, type WriteKind } from '../paths/writes.ts';
+import { invoke } from './invoke.ts';
+import { walk } from './walk.ts';
+
+/** One program as it would be started. `stdin` is undefined when nothing is fed to it. */
+export interface Call {
+  /** Without its folder or version: `python` for `.venv/bin/python3.12`. */
+  name: string;
+  args: string[];
+  stdin: string | undefined;
+  shell: Shell;
+}
+
+/** Notes what a program would do, and returns what it would print if that is known. */
+export type Program = ((call: Call) => string | undefined) | ((call: Call) => void);
+
+export function inspectCommand(command: string, cwd: string, effects: Effects): void {
+  const shell = new Shell(effects, cwd);
+  shell.noteShown(shell.runText(withinSize(command).replace(/[\ufdd0-\ufdd4]/g, '\ufffd')));
+}
+
+/** The state of a shell that reads commands and runs none. */
+export class Shell {
+  variables = new Map<string, string>();
+  functions = new Map<string, SyntaxNode>();
+  /** `$0` and the arguments. Undefined where they are not known. */
+  parameters: string[] | undefined;
+  /** Scripts and functions under way, so that recursion ends. */
+  active: readonly string[] = [];
+  /** In a file of the project, where what cannot be worked out is taken on trust. */
+  isInScript = false;
+  /** In a container or on another machine, whose paths are not ours. */
+  isElsewhere = false;
+
+  constructor(
+    readonly effects: Effects,
+    public cwd: string,
+  ) {}
+
+  fork(changes: Partial<Shell> = {}): Shell {
+    const copies = { variables: new Map(this.variables), functions: new Map(this.functions) };
+    return Object.assign(new Shell(this.effects, this.cwd), this, copies, changes);
+  }
+
+  run(argv: string[], stdin?: string): string {
+    return this.effects.nested(() => invoke(this, argv, stdin));
+  }
+
+  runNode(node: SyntaxNode, stdin?: string): string {
+    return this.effects.nested(() => walk(this, node, stdin));
+  }
+
+  runText(source: string, stdin?: string): string {
+    if (source.trimStart().startsWith(UNREAD)) this.noteUnreadCode();
+    return this.runNode(parse(source.replaceAll(SPLIT, ' ')), stdin);
+  }
+
+  /** Follows a script, a package script or a make recipe. `id` names it. */
+  runScript(id: string, source: string): string {
+    if (this.active.includes(id)) return UNKNOWN;
+    const { active, isInScript } = this;
+    const commands = this.effects.commands;
+    Object.assign(this, { active: [...active, id], isInScript: true });
+    try {
+      return this.runText(source);
+    } catch (error) {
+      if (!(error instanceof PastLimit) || isInScript) throw error;
+      // The agent cannot shorten a script of the project, so it counts as an unknown program from here on.
+      this.effects.commands = commands + (this.effects.commands - commands) / 2;
+      this.effects.mayWrite = true;
+      return UNKNOWN;
+    } finally {
+      Object.assign(this, { active, isInScript });
+    }
+  }
+
+  lookUp(name: string): string | undefined {
+    const { home, root } = this.effects.context;
+    if (/^\d+$/.test(name)) return this.parameters ? (this.parameters[Number(name)] ?? '') : undefined;
+    if (name === '@' || name === '*') return this.parameters?.slice(1).join(SPLIT);
+    const assigned = this.variables.get(name);
+    if (assigned !== undefined) return assigned;
+    if (name === 'HOME') return home;
+    if (name === 'PWD') return this.cwd;
+    if (name === 'TMPDIR') return tmpdir();
+    if (name === 'CLAUDE_PROJECT_DIR') return root;
+    if (name === 'BASH_SOURCE') return this.parameters?.[0];
+    // The parent is Claude, which is as much to be spared as this process.
+    if (name === 'PPID') return String(process.pid);
+    return isSecretName(name) ? SECRET : undefined;
+  }
+
+  /** Absolute, with `..` left for the disk to settle. */
+  resolve(path: string): string {
+    const isRooted = path.startsWith('/') || !isKnown(path.charAt(0));
+    const full = isRooted ? `/${path}`.replace('//', '/') : `${this.cwd}/${path}`;
+    return isKnown(full) || !full.includes('..') ? full : `/${UNKNOWN}`;
+  }
+
+  folderAt(path: string): string {
+    return posix.resolve(this.resolve(path));
+  }
+
+  write(path: string, kind: WriteKind = 'content'): void {
+    if (path === '' || path === '-') return;
+    const full = this.resolve(path);
+    if (this.isElsewhere || (this.isInScript && !isKnown(full))) this.effects.mayWrite = true;
+    else noteWrite(this.effects, full, kind);
+  }
+
+  /** Writes a file and remembers the text, in case a later command runs it. */
+  save(path: string, text: string): void {
+    if (path === '/dev/null') return;
+    this.write(path);
+    this.noteShown(text);
+    const full = this.folderAt(path);
+    this.effects.contents.set(full, withinSize((this.effects.contents.get(full) ?? '') + text));
+  }
+
+  /** Notes the read, and returns the text if it is code that may be run next. */
+  read(path: string): string {
+    if (path === '' || path === '-') return UNKNOWN;
+    if (!this.isInScript) noteRead(this.effects, this.resolve(path));
+    const isCode = /\.(?:sh|bash|sql)$/.test(path) || this.effects.contents.has(this.folderAt(path));
+    return (isCode ? this.textOf(path) : undefined) ?? UNKNOWN;
+  }
+
+  textOf(path: string): string | undefined {
+    if (this.isElsewhere) return undefined;
+    return this.effects.contents.get(this.folderAt(path)) ?? readText(followLinks(this.resolve(path)));
+  }
+
+  noteShown(text: string): void {
+    if (this.isInScript || !holdsSecret(text)) return;
+    const reason = 'Shows credentials from the environment. To see whether one is set, use test -n "$NAME".';
+    this.effects.highRisk('secret.environment', reason);
+  }
+
+  noteUnreadCode(): void {
+    this.effects.mayWrite = true;
+    this.effects.highRisk(
+      'remote.code',
+      'Runs downloaded or hidden code that nobody has read. Save it and read it first.',
+    );
+  }
+}

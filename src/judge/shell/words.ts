@@ -1,0 +1,136 @@
+import { type Assignment, forEachChild, type ParameterExpansionPart, type Word, type WordPart } from 'unbash';
+import { LIMITS, PastLimit, withinSize } from '../effects.ts';
+import { isKnown, reworked, SPLIT, UNKNOWN } from '../marks.ts';
+import { choices } from '../pattern.ts';
+import type { Shell } from './shell.ts';
+
+const LONGEST_TRIMMED = 1000;
+
+/** The arguments that a word becomes. Wildcards stay, to be matched only if the path is read or written. */
+export function expandWord(shell: Shell, word: Word): string[] {
+  if (!word.parts) return [withHome(shell, word, word.value)];
+  let results = [''];
+  for (const part of word.parts) {
+    const splits = /^(?:Simple|Parameter|Command)Expansion$/.test(part.type);
+    const text = expandPart(shell, part);
+    const endings = part.type === 'BraceExpansion' ? braceChoices(text) : [splits ? text.replace(/\s+/g, SPLIT) : text];
+    if (results.length * endings.length > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} words long`);
+    results = results.flatMap((start) => endings.map((ending) => start + ending));
+    withinSize(results.join(''));
+  }
+  const keepsEmpty = /["']/.test(word.text) && !word.text.includes('@');
+  return results
+    .flatMap((result) => withHome(shell, word, result).split(SPLIT))
+    .filter((result) => keepsEmpty || result !== '');
+}
+
+/** A word where the shell does no splitting: an assignment or a redirect. */
+export function expandText(shell: Shell, word: Word): string {
+  return withHome(shell, word, word.parts ? expandParts(shell, word.parts) : word.value);
+}
+
+export function expandParts(shell: Shell, parts: readonly WordPart[]): string {
+  return parts.reduce((text, part) => withinSize(text + expandPart(shell, part)), '');
+}
+
+export function assign(shell: Shell, { name, value, append }: Assignment): string {
+  const isArray = value.type === 'ArrayValue';
+  const text = isArray
+    ? value.elements.flatMap((word) => expandWord(shell, word)).join(SPLIT)
+    : expandText(shell, value);
+  const start = append ? (shell.lookUp(name) ?? UNKNOWN) + (isArray ? SPLIT : '') : '';
+  shell.variables.set(name, withinSize(start + text));
+  return text;
+}
+
+function withHome(shell: Shell, word: Word, text: string): string {
+  if (!/^(?:of=)?~/.test(word.text)) return text;
+  const home = shell.lookUp('HOME') ?? UNKNOWN;
+  return text.replace(/~([\w+-]*)/, (_, user: string) =>
+    user === '' ? home : user === '+' ? shell.cwd : `/home/${user}`,
+  );
+}
+
+function expandPart(shell: Shell, part: WordPart): string {
+  switch (part.type) {
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      return expandParts(shell, part.parts);
+    case 'SimpleExpansion':
+      return shell.lookUp(part.text.slice(1)) ?? UNKNOWN;
+    case 'ParameterExpansion':
+      return shell.effects.nested(() => expandParameter(shell, part));
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+      return part.script ? shell.fork().runNode(part.script).trimEnd() : UNKNOWN;
+    case 'BraceExpansion':
+      return part.parts ? `{${expandParts(shell, part.parts)}}` : part.text;
+    case 'ArithmeticExpansion':
+    case 'ExtendedGlob':
+      forEachChild(part, (child) => shell.runNode(child));
+      return part.type === 'ExtendedGlob' ? '*' : UNKNOWN;
+    case 'Glob':
+      if (part.parts) expandParts(shell, part.parts);
+      return part.value;
+    default:
+      return part.value;
+  }
+}
+
+function expandParameter(shell: Shell, { parameter, prefix, index, operation }: ParameterExpansionPart): string {
+  const whole = shell.lookUp(parameter);
+  const position = index && expandText(shell, index);
+  const value = position && /^\d+$/.test(position) ? whole?.split(SPLIT)[Number(position)] : whole;
+  if (operation?.type === 'Default') {
+    const operand = expandText(shell, operation.operand);
+    if (operation.operator.endsWith('+')) return value === '' ? '' : operand;
+    if (operation.operator.endsWith('?')) return value ?? UNKNOWN;
+    if (!value && operation.operator.endsWith('=')) shell.variables.set(parameter, operand);
+    return value || operand;
+  }
+  if (operation?.type === 'Remove')
+    return trim(value ?? UNKNOWN, operation.operator, expandText(shell, operation.operand));
+  if (operation?.type === 'Replace') {
+    const [from, to] = [expandText(shell, operation.pattern), expandText(shell, operation.replacement)];
+    return value?.includes(from) ? value.replace(from, () => to) : reworked(value ?? '');
+  }
+  if (operation) shell.runNode(operation);
+  return operation || prefix ? UNKNOWN : (value ?? UNKNOWN);
+}
+
+/** `${file%.js}` and its kin. */
+function trim(value: string, operator: string, pattern: string): string {
+  if (value.length > LONGEST_TRIMMED || !isKnown(pattern)) return reworked(value);
+  const matches = choices(pattern);
+  const lengths = Array.from({ length: value.length + 1 }, (_, length) => length);
+  for (const length of operator.length === 2 ? lengths.reverse() : lengths) {
+    const cut = operator[0] === '#' ? length : value.length - length;
+    const [head, tail] = [value.slice(0, cut), value.slice(cut)];
+    if (matches(operator[0] === '#' ? head : tail)) return operator[0] === '#' ? tail : head;
+  }
+  return value;
+}
+
+/** Of a range, the two ends stand for the rest. */
+function braceChoices(text: string): string[] {
+  const innermost = /\{([^{}]*)\}/;
+  const done = new Set<string>();
+  const pending = [text];
+  for (let item = pending.shift(), steps = 0; item !== undefined; item = pending.shift()) {
+    const match = innermost.exec(item);
+    if (!match) {
+      done.add(item);
+      continue;
+    }
+    const [before, after, body = ''] = [
+      item.slice(0, match.index),
+      item.slice(match.index + match[0].length),
+      match[1],
+    ];
+    const options = body.includes(',') ? body.split(',') : body.split('..').slice(0, 2);
+    steps += options.length * (1 + item.length / 100);
+    if (steps > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} words long`);
+    pending.push(...options.map((option) => before + option + after));
+  }
+  return [...done];
+}
