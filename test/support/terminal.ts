@@ -83,5 +83,7 @@ export function openTerminal(
     /** Stops reading, as a paused tab or a dead SSH link does. */
     stall: () => pty.pause(),
     drain: () => pty.resume(),
+    /** Closes the window. */
+    hangUp: () => pty.destroy(),
   };
 }

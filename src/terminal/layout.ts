@@ -1,0 +1,32 @@
+import type { Layout, Rect } from './host.ts';
+
+export interface LayoutInput {
+  columns: number;
+  rows: number;
+  hasPane: boolean;
+  /** Border included. 0 hides the sidebar. */
+  sidebarWidth?: number;
+}
+
+const COMFORTABLE_PANE = 72;
+/** Claude's dialogs are unreadable below this, so not even a chosen sidebar width may leave less. */
+const NARROWEST_PANE = 40;
+
+export function layoutFor({ columns, rows, hasPane, sidebarWidth }: LayoutInput): Layout {
+  const height = Math.max(1, rows - 1);
+  const footer = { x: 0, y: rows - 1, width: columns, height: 1 };
+  if (!hasPane) return { columns, rows, footer, sidebar: { x: 0, y: 0, width: columns, height }, sidebarDocked: true };
+
+  const width = Math.min(columns, sidebarWidth || clamp(Math.round(columns * 0.3), 36, 50));
+  const sidebarDocked = sidebarWidth !== 0 && columns - width >= (sidebarWidth ? NARROWEST_PANE : COMFORTABLE_PANE);
+  const pane = { x: 0, y: 0, width: sidebarDocked ? columns - width : columns, height };
+  return { columns, rows, footer, pane, sidebar: { x: columns - width, y: 0, width, height }, sidebarDocked };
+}
+
+export function contains(rect: Rect, x: number, y: number): boolean {
+  return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return Math.max(least, Math.min(most, value));
+}

@@ -1,0 +1,41 @@
+import type { HostEvents, KeyChoice, Layer, Program } from './host.ts';
+import type { LayoutInput } from './layout.ts';
+
+export interface WorkerStart {
+  request: unknown;
+  marker: string;
+  screen: LayoutInput;
+  takenKeys: string[];
+}
+
+/** What the worker may ask of the main thread. */
+export interface Services {
+  configure(keys: KeyChoice, sidebarWidth: number | undefined): void;
+  start(program: Program): void;
+  draw(layers: Layer[]): void;
+  setFocus(...focus: HostEvents['focus']): void;
+  freeze(): void;
+  /** `haltsSeen` tells a release from one that was already on its way when the halt key was pressed again. */
+  thaw(haltsSeen: number): void;
+  cancelTurn(): Promise<void>;
+  type(message: string): Promise<boolean>;
+  callForAttention(message: string | undefined): void;
+  lendTerminal(argv: string[]): Promise<number>;
+  setFarewell(text: string): void;
+  quit(code: number, complaint?: string): void;
+}
+
+export interface Call {
+  name: keyof Services;
+  args: unknown[];
+  /** Present when the caller waits for the result. */
+  id?: number;
+}
+
+export type Notice =
+  | { kind: 'event'; name: keyof HostEvents; args: unknown[] }
+  | { kind: 'result'; id: number; value: unknown }
+  | { kind: 'resize'; columns: number; rows: number }
+  | { kind: 'stop' };
+
+export type Emit = <Name extends keyof HostEvents>(name: Name, ...args: HostEvents[Name]) => void;

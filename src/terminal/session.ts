@@ -1,0 +1,222 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keysToInterrupt, keysToSubmit } from './claude-box.ts';
+import type { Focus, KeyChoice, Layer, Layout, Program } from './host.ts';
+import { decodeInput } from './input-decoder.ts';
+import { InputRouter } from './input-router.ts';
+import { type LayoutInput, layoutFor } from './layout.ts';
+import { ASK_COLOURS, type OuterTerminal } from './outer-terminal.ts';
+import { Pane } from './pane.ts';
+import type { Processes } from './processes.ts';
+import type { Emit, Notice, WorkerStart } from './protocol.ts';
+import { Screen } from './screen.ts';
+
+interface Parts {
+  start: WorkerStart;
+  outer: OuterTerminal;
+  processes: Processes;
+  notify(notice: Notice): void;
+}
+
+/** `talking`: the pane's program runs, and everything that it had started stays frozen. */
+type Hold = 'none' | 'frozen' | 'talking';
+
+const RESIZE_SETTLE_MS = 100;
+/** How long after a key the screen is trusted to show what that key did. */
+const TYPING_PAUSE_MS = 400;
+const LONGEST_CANCEL_MS = 2500;
+
+/** The state of the main thread: the pane, the focus and the halt. */
+export class Session {
+  readonly screen: Screen;
+  layout: Layout;
+  focus: Focus;
+  isLent = false;
+  private readonly router: InputRouter;
+  private readonly colours = new Map<number, string>();
+  private readonly emit: Emit = (name, ...args) => this.parts.notify({ kind: 'event', name, args });
+  private size: LayoutInput;
+  private hold: Hold = 'none';
+  private halts = 0;
+  private hasEntered = false;
+  private typedAhead = '';
+  private themeReport = '';
+  private resizeTimer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly parts: Parts) {
+    const { start, outer } = parts;
+    this.size = start.screen;
+    this.layout = layoutFor(this.size);
+    this.focus = this.size.hasPane ? 'pane' : 'sidebar';
+    this.screen = new Screen(outer, this.size.columns, this.size.rows);
+    this.router = new InputRouter(this, this.emit);
+    outer.onInput = decodeInput((tokens) => this.router.route(tokens));
+    process.stdout.on('error', () => {});
+    process.on('SIGWINCH', () => this.followSize());
+    process.on('SIGTSTP', this.suspend);
+    process.on('SIGCONT', () => outer.isOurs && this.enter());
+  }
+
+  get pane(): Pane | undefined {
+    return this.screen.pane;
+  }
+
+  get isFrozen(): boolean {
+    return this.hold === 'frozen';
+  }
+
+  configure(keys: KeyChoice, sidebarWidth: number | undefined): void {
+    this.router.keys = keys;
+    this.rearrange({ sidebarWidth });
+  }
+
+  start(program: Program): void {
+    const { screen, parts } = this;
+    const { width, height } = this.layout.pane ?? this.layout.sidebar;
+    const pane: Pane = new Pane(program, {
+      marker: parts.start.marker,
+      columns: width,
+      rows: height,
+      relay: (sequence) => screen.relay(sequence),
+      colour: (slot) => this.colours.get(slot),
+      onTitle: (title) => screen.setTitle(title),
+      onOutput: (output) => screen.show(pane, output),
+      onActivity: (activity) => this.emit('activity', activity),
+      onExit: (exit) => {
+        screen.paint();
+        this.emit('exit', exit);
+      },
+    });
+    screen.pane = pane;
+    parts.processes.add(pane.pid);
+    if (this.typedAhead && !this.isFrozen) pane.send(this.typedAhead);
+    this.typedAhead = '';
+    this.draw(screen.layers);
+  }
+
+  /** The terminal is taken only now, so that a refusal at start-up never flashes the screen. */
+  draw(layers: Layer[]): void {
+    this.screen.draw(layers);
+    if (!this.hasEntered) this.enter();
+  }
+
+  setFocus(focus: Focus): void {
+    if (focus === this.focus || !this.size.hasPane) return;
+    this.focus = focus;
+    this.screen.setPaneFocus(focus === 'pane');
+    this.emit('focus', focus);
+  }
+
+  sendKeys(bytes: string): void {
+    if (this.pane) this.pane.send(bytes);
+    else this.typedAhead += bytes;
+  }
+
+  /** Keeps the outer terminal's colours at hand, since a program that asks does not wait for a round trip. */
+  hearReport(bytes: string): void {
+    const [, slot, colour] = /^\x1b\](1[01]);([ -~]+)/.exec(bytes) ?? [];
+    if (colour) this.colours.set(Number(slot), colour);
+    if (bytes.startsWith('\x1b[?997;')) {
+      this.themeReport = bytes;
+      this.parts.outer.write(ASK_COLOURS);
+    } else if (slot === '11') {
+      this.pane?.send(this.themeReport);
+      this.themeReport = '';
+    } else if (!colour && !this.isFrozen) this.pane?.send(bytes);
+  }
+
+  halt(): void {
+    this.freeze();
+    this.halts++;
+    this.emit('halt');
+  }
+
+  freeze(): void {
+    this.parts.processes.freeze();
+    this.hold = 'frozen';
+  }
+
+  thaw(haltsSeen: number): void {
+    if (haltsSeen < this.halts || this.hold === 'none') return;
+    this.hold = 'none';
+    this.parts.processes.thaw();
+  }
+
+  async cancelTurn(): Promise<void> {
+    const { pane } = this;
+    if (!this.isFrozen) return;
+    const keys = pane ? keysToInterrupt(pane) : '';
+    pane?.send(keys);
+    this.hold = 'talking';
+    this.applyHold();
+    for (const end = Date.now() + LONGEST_CANCEL_MS; keys && pane?.activity !== 'idle' && Date.now() < end; ) {
+      await sleep(10);
+    }
+  }
+
+  type(message: string): boolean {
+    const { pane, router } = this;
+    if (!pane?.isRunning || this.isFrozen || performance.now() - router.typedAt < TYPING_PAUSE_MS) return false;
+    const keys = keysToSubmit(pane, message);
+    if (!keys) return false;
+    pane.sendText(keys);
+    router.typedAt = performance.now();
+    return true;
+  }
+
+  async lendTerminal([file = '', ...args]: string[]): Promise<number> {
+    const { execa } = await import('execa');
+    this.isLent = true;
+    await this.parts.outer.leave();
+    const { exitCode = 127 } = await execa(file, args, { stdio: 'inherit', reject: false });
+    this.isLent = false;
+    this.enter();
+    return exitCode;
+  }
+
+  /** Stops the whole job, as Ctrl+Z does for any program. Claude stops too, since nobody would answer its hooks. */
+  readonly suspend = async (): Promise<void> => {
+    const { outer, processes } = this.parts;
+    const wasOurs = outer.isOurs;
+    if (!wasOurs && !this.isLent) return;
+    processes.freeze();
+    await outer.leave();
+    process.off('SIGTSTP', this.suspend);
+    process.kill(0, 'SIGTSTP');
+    process.on('SIGTSTP', this.suspend);
+    if (wasOurs) this.enter();
+    this.applyHold();
+  };
+
+  private applyHold(): void {
+    const { processes } = this.parts;
+    if (this.hold === 'none') processes.thaw();
+    else if (this.hold === 'talking' && this.pane) processes.thawGroup(this.pane.pid);
+  }
+
+  private enter(): void {
+    this.hasEntered = true;
+    this.parts.outer.enter();
+    this.followSize();
+  }
+
+  private followSize(): void {
+    const { columns, rows } = this.parts.outer.size ?? this.size;
+    if (columns !== this.size.columns || rows !== this.size.rows) {
+      this.parts.notify({ kind: 'resize', columns, rows });
+      this.rearrange({ columns, rows });
+    }
+    this.screen.reset(columns, rows);
+  }
+
+  private rearrange(change: Partial<LayoutInput>): void {
+    this.size = { ...this.size, ...change };
+    this.layout = layoutFor(this.size);
+    clearTimeout(this.resizeTimer);
+    if (!this.pane) return;
+    this.resizeTimer = setTimeout(() => {
+      const { width, height } = this.layout.pane ?? this.layout.sidebar;
+      this.pane?.resize(width, height);
+      this.screen.paint();
+    }, RESIZE_SETTLE_MS);
+  }
+}
