@@ -6,13 +6,15 @@ import type { Pane } from './pane.ts';
 
 const PROMPT = '❯';
 const RULE = '─';
-const STASH = '\x13';
-/** Unlike Enter, this chord submits the box and answers no dialog. */
-const SUBMIT = '\x18\r';
+// Keys in the kitty encoding. In a long write, Claude would take their control characters for text.
+const STASH = '\x1b[115;5u';
+const NEWLINE = '\x1b[106;5u';
+/** Unlike Enter, Ctrl+X Enter submits the box and answers no dialog. */
+const SUBMIT = '\x1b[120;5u\x1b[13u';
 /** Unlike a bare Esc, this is not held back to see whether a sequence follows. */
 const ESCAPE = '\x1b[27u';
-/** Claude wraps a paste of 800 characters in tags that mark it as someone else's words. */
-const PASTE_PIECES = /.{1,350}/gu;
+/** Claude marks a long paste as someone else's words, and attaches one that names an image. So a dot ends a piece. */
+const PASTE_PIECES = /[^.]{1,350}\.?|\./gu;
 
 /** The keys that submit a message and keep the person's draft, or nothing if the screen is in no state for that. */
 export function keysToSubmit(pane: Pane, message: string): string | undefined {
@@ -23,7 +25,7 @@ export function keysToSubmit(pane: Pane, message: string): string | undefined {
   const lines = asTyped(message)
     .split('\n')
     .map((line) => line.replace(PASTE_PIECES, (piece) => PASTE_START + piece + PASTE_END));
-  return (box.hasDraft ? STASH : '') + lines.join('\n') + SUBMIT;
+  return (box.hasDraft ? STASH : '') + lines.join(NEWLINE) + SUBMIT;
 }
 
 /** The keys that end Claude's turn. At rest there are none, since a second Esc there opens its rewind menu. */
