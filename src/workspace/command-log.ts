@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../engine/errors.ts';
 import { redact } from '../judge/redact.ts';
-import { replaceFile } from './disk.ts';
+import { replaceFile } from '../store/files.ts';
 
 export interface CommandLog {
   append(chunk: Buffer): void;

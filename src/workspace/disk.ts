@@ -1,14 +1,7 @@
-import { createHash, randomUUID } from 'node:crypto';
-import {
-  type BigIntStats,
-  lstatSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { createHash } from 'node:crypto';
+import { type BigIntStats, lstatSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { codeOf } from '../engine/errors.ts';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EACCES', 'EPERM', 'ENAMETOOLONG']);
@@ -42,16 +35,19 @@ export function stampOf(path: string): string {
   return stat ? `${stat.ino}:${stat.size}:${stat.mtimeNs}` : '';
 }
 
-/** Readers see the old content or the new, never a part. */
-export function replaceFile(path: string, content: string): void {
-  const draft = `${path}.${randomUUID()}.tmp`;
+/** Runs `use` with a private folder that lasts as long as it does. */
+export async function withTempDir<Value>(use: (dir: string) => Promise<Value>): Promise<Value> {
+  const dir = mkdtempSync(join(tmpdir(), 'steplamp-'));
   try {
-    writeFileSync(draft, content, { mode: 0o600 });
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
+    return await use(dir);
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
   }
+}
+
+/** `a/b/c` has `a` and `a/b`. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 export function digest(content: string | Uint8Array): string {

@@ -36,14 +36,18 @@ export async function git(args: string[], { cwd, env, input, accept = [] }: GitO
   throw new GitFailure(`git failed in ${cwd}: ${Buffer.from(result.stderr).toString().trim()}`);
 }
 
-/** Git's answer as text, or undefined where it says no. */
-export async function askGit(args: string[], options: GitOptions): Promise<string | undefined> {
+/** Git's output, or undefined where it says no. */
+export async function tryGit(args: string[], options: GitOptions): Promise<Buffer | undefined> {
   try {
-    return (await git(args, options)).toString().replace(/\n$/, '');
+    return await git(args, options);
   } catch (error) {
     if (error instanceof GitFailure) return undefined;
     throw error;
   }
+}
+
+export async function askGit(args: string[], options: GitOptions): Promise<string | undefined> {
+  return (await tryGit(args, options))?.toString().replace(/\n$/, '');
 }
 
 export function gitEnvironment(): NodeJS.ProcessEnv {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { TreeId } from '../engine/evidence.ts';
+import { isWithin } from '../engine/paths.ts';
 import { realPathOf } from './disk.ts';
 import { type Head, readHead } from './repository.ts';
 import { type Folder, openFolder } from './snapshot/folder.ts';
@@ -11,7 +12,7 @@ import { type Scan, scanFolder } from './snapshot/scan.ts';
 import { EMPTY_TREE, openStore } from './snapshot/store.ts';
 import { formatTreeId } from './snapshot/tree-id.ts';
 
-export type { ChangeStat } from './snapshot/history.ts';
+export type { ChangeStat, Versions } from './snapshot/history.ts';
 
 export interface WorkspaceOptions {
   root: string;
@@ -28,6 +29,8 @@ export interface Workspace extends History {
   /** Records every file that git tracks or would offer to track, byte for byte. */
   snapshot(): Promise<TreeId>;
   head(): Promise<Head>;
+  /** Whether a path from the root is in the project or in a sibling. */
+  covers(path: string): boolean;
 }
 
 export function openWorkspace({ root: given, storeDir, siblings = [], exclude = [] }: WorkspaceOptions): Workspace {
@@ -58,7 +61,13 @@ export function openWorkspace({ root: given, storeDir, siblings = [], exclude = 
     });
   }
 
-  return { ...openHistory(store, root), root, snapshot: oneAtATime(takeSnapshot), head: () => readHead(root) };
+  return {
+    ...openHistory(store, root),
+    root,
+    snapshot: oneAtATime(takeSnapshot),
+    head: () => readHead(root),
+    covers: (path) => names.some((name) => isWithin(relative(join(root, name), resolve(root, path)), '.')),
+  };
 }
 
 /** Callers that arrive during a run share the next one, so none gets a result older than its call. */

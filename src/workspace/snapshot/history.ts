@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import type { Change, TreeId } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
-import { statOf } from '../disk.ts';
+import { foldersAbove, statOf } from '../disk.ts';
 import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
 import { splitRecords } from '../git.ts';
 import {
@@ -167,6 +167,5 @@ function blobsOf({ before, after }: Difference): string[] {
 
 function coveredBy(entries: readonly string[]): (path: string) => boolean {
   const wanted = new Set(entries.map((entry) => entry.replace(/\/$/, '')));
-  return (path) =>
-    wanted.has('.') || path.split('/').some((_, at, parts) => wanted.has(parts.slice(0, at + 1).join('/')));
+  return (path) => ['.', path, ...foldersAbove(path)].some((entry) => wanted.has(entry));
 }

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import type { Change } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
-import { digest, ifPresent, readText, realPathOf, replaceFile, statOf } from '../disk.ts';
+import { replaceFile } from '../../store/files.ts';
+import { digest, ifPresent, readText, realPathOf, statOf } from '../disk.ts';
 import { LITTER } from './folder.ts';
 import type { Store } from './store.ts';
 

@@ -2,7 +2,8 @@ import { cpSync, linkSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { matchPaths } from '../../engine/paths.ts';
-import { digest, ifPresent, readText, replaceFile, stampOf } from '../disk.ts';
+import { replaceFile } from '../../store/files.ts';
+import { digest, ifPresent, readText, stampOf } from '../disk.ts';
 import { GitFailure, git } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import {

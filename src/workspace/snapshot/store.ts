@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile, statOf } from '../disk.ts';
+import { replaceFile } from '../../store/files.ts';
+import { statOf } from '../disk.ts';
 import { type Git, git } from '../git.ts';
 
 /** A git repository of our own. It has no refs and nothing in it is ever locked, so any process may die at any time. */

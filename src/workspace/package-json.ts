@@ -1,0 +1,33 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readText } from './disk.ts';
+
+const names = z.record(z.string(), z.string()).catch({});
+
+const packageSchema = z.looseObject({
+  name: z.string().optional().catch(undefined),
+  packageManager: z.string().optional().catch(undefined),
+  workspaces: z
+    .union([z.array(z.string()), z.object({ packages: z.array(z.string()) }).transform(({ packages }) => packages)])
+    .catch([]),
+  scripts: names,
+  dependencies: names,
+  devDependencies: names,
+  peerDependencies: names,
+  optionalDependencies: names,
+});
+
+export type PackageJson = z.output<typeof packageSchema>;
+
+/** Undefined for a file that is missing or is not JSON. */
+export function parsePackageJson(text: string | undefined): PackageJson | undefined {
+  try {
+    return packageSchema.parse(JSON.parse(text ?? ''));
+  } catch {
+    return undefined;
+  }
+}
+
+export function readPackageJson(dir: string): PackageJson | undefined {
+  return parsePackageJson(readText(join(dir, 'package.json')));
+}

@@ -1,0 +1,18 @@
+export interface Citation {
+  path: string;
+  /** The last line cited, or 0 for the whole file. */
+  line: number;
+}
+
+/** Reads `path`, `path:12`, `path:12:5`, `path:12-20`, `path#L12` or `path#heading`. */
+export function readCitation(text: string): Citation {
+  const [, path = '', first, last] = /^(.*?)(?:(?::|#L)(\d+)(?:[-–]L?(\d+))?\b.*|#.*)?$/s.exec(text.trim()) ?? [];
+  return { path: path.replaceAll('\\', '/'), line: Number(last ?? first ?? 0) };
+}
+
+/** What is wrong with citing that line of a file with this text, if anything. */
+export function citationFault({ path, line }: Citation, text: string | undefined): string | undefined {
+  if (text === undefined) return `${path} does not exist`;
+  const lines = text.replace(/\n$/, '').split('\n').length;
+  return line > lines ? `${path} ends at line ${lines}, before line ${line}` : undefined;
+}
