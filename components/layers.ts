@@ -15,7 +15,8 @@ export class Layers {
     this.#host = host;
   }
 
-  set(name: LayerName, layer: Layer | undefined): void {
+  set(name: LayerName, drawn: Layer | undefined): void {
+    const layer = drawn && { ...drawn, lines: drawn.lines.slice(0, drawn.height) };
     if (isDeepStrictEqual(layer, this.#layers.get(name))) return;
     this.#layers.set(name, layer);
     if (this.#isDue) return;

@@ -17,8 +17,8 @@ export function Region({ layers, name, rect, children }: RegionProps & { childre
 
   useEffect(() => {
     surface.current = openSurface((lines) => {
-      shown.lines = lines.slice(0, shown.rect.height);
-      layers.set(name, { ...shown.rect, lines: shown.lines });
+      shown.lines = lines;
+      layers.set(name, { ...shown.rect, lines });
     });
     return () => {
       surface.current?.close();

@@ -83,7 +83,7 @@ function SidebarPart({ layers, state, rect }: PartProps): ReactNode {
 function ViewerPart({ layers, state, rect, viewer }: PartProps & { viewer: Viewer }): ReactNode {
   const scroller = new Scroller(viewer, state);
   const { title, aside } = scroller.source;
-  const lines = frameLines({ title, aside, lines: windowLines(scroller, viewer, insideFrame(rect).width), ...rect });
+  const lines = frameLines({ title, aside, lines: windowLines(scroller, state, insideFrame(rect).width), ...rect });
   return (
     <PaintedRegion layers={layers} name="viewer" rect={rect} lines={lines.map((line) => paint(line, rect.width))} />
   );

@@ -1,3 +1,4 @@
+import { redact } from '../../src/judge/redact.ts';
 import type { Session } from '../state/session.ts';
 import type { Page, Position, Viewer } from '../state/state.ts';
 import { span } from '../text/line.ts';
@@ -7,6 +8,7 @@ import { ask, offer } from './dialogs.ts';
 
 /** Rows kept in sight above what is jumped to. */
 const LEAD_IN = 2;
+const MOST_LISTED = 5000;
 
 export function openPage(session: Session, page: Page, startAt?: string): void {
   const { viewer } = session.state;
@@ -80,8 +82,8 @@ export const jumpSection = inViewer((scroller, session, by: 1 | -1) => {
 const jumpToEntry = inViewer((scroller, _, entry: number) => jump(scroller, entry, 0));
 
 export const listSections = inViewer(({ source }, session) => {
-  const options = (source.sections ?? []).slice(0, 5000).map(({ name, entry, isStray }) => ({
-    label: [span(name)],
+  const options = (source.sections ?? []).slice(0, MOST_LISTED).map(({ name, entry, isStray }) => ({
+    label: [span(redact(name))],
     aside: isStray ? [span('out of scope', 'red')] : [],
     choose: () => jumpToEntry(session, entry),
   }));

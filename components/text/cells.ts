@@ -46,11 +46,17 @@ export function withinReach(text: string, cells: number): string {
   return clip(text, (Math.max(0, cells) + 2) * LONGEST_CLUSTER);
 }
 
-/** Most text outside ASCII is still one cluster a character, and the segmenter is slow. */
-const NEVER_JOINS = /^[ -~¡-˿Ѐ-ҁ‐-‧←-⏿␀-⟿、-〃ぁ-ゖァ-ー一-鿿가-힣！-～]*$/;
+/** Marks, joiners, flags, skin tones and Hangul letters: what can make one cluster of several characters. */
+const JOINS =
+  /[\p{Grapheme_Extend}\p{Mc}\p{Cf}\p{RI}\p{Emoji_Modifier}\u0e33\u0eb3\u1100-\u11ff\ua960-\ua97f\ud7b0-\ud7ff]/u;
+const STRETCH = new RegExp(`(?:.?${JOINS.source}+.?)+|.`, 'gsu');
 
+/** The segmenter is slow, so it sees only the stretches that need it. */
 export function clustersOf(text: string): string[] {
-  return NEVER_JOINS.test(text) ? [...text] : Array.from(segmenter.segment(text), (each) => each.segment);
+  if (!JOINS.test(text)) return [...text];
+  return (text.match(STRETCH) ?? []).flatMap((stretch) =>
+    JOINS.test(stretch) ? Array.from(segmenter.segment(stretch), ({ segment }) => segment) : stretch,
+  );
 }
 
 function clusterWidth(cluster: string): number {

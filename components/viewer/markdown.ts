@@ -28,14 +28,7 @@ export function renderMarkdown(lines: FileLines): Pick<Source, 'paragraph' | 'se
       fence = fence === undefined ? mark[1] : undefined;
       parts[entry] = fence === undefined ? CLOSES_CODE : OPENS_CODE;
     } else if (fence !== undefined) parts[entry] = IS_CODE;
-    else if (line.startsWith('#') && HEADING.test(line)) {
-      sections.push({
-        entry,
-        get name(): string {
-          return lines.shown(entry).replace(/^#+\s+/, '');
-        },
-      });
-    }
+    else if (line.startsWith('#') && HEADING.test(line)) sections.push({ entry, name: line.replace(/^#+\s+/, '') });
   });
   const tables = tableRenderer(lines);
 

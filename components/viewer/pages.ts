@@ -4,6 +4,7 @@ import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
 import { cardOf } from '../cards/card.ts';
 import { group } from '../cards/evidence.ts';
 import { helpParagraphs } from '../keys/help.ts';
+import { hintLine } from '../keys/hints.ts';
 import { reasonOf } from '../sidebar/judge.ts';
 import type { Page, ScreenState, Viewer } from '../state/state.ts';
 import { BLANK, joinLines, paragraphs, span } from '../text/line.ts';
@@ -98,6 +99,7 @@ function rewindSource(title: string, { files, conflicts, steps }: RewindPreview)
   return listSource(`Rewind to “${title}”`, [
     ...summary,
     ...paragraphs('Your own edits, the index and HEAD are kept. Claude is told, and z takes it back.', ['dim']),
+    ...(conflicts.length > 0 ? [] : [BLANK, { line: hintLine({ key: 'y', label: 'rewinds now' }) }]),
     ...group(
       'Conflicts',
       conflicts.flatMap((path) => paragraphs(path, [], span('× ', 'red'))),

@@ -34,7 +34,8 @@ export class Scroller {
     this.#state = state;
     this.#pattern = viewer.search ? patternOf(viewer.search) : undefined;
     this.lastTop = this.step(this.end, 1 - this.height);
-    const start = { entry: this.source.sections?.find(({ name }) => name === viewer.startAt)?.entry ?? 0, row: 0 };
+    const section = viewer.startAt ? this.source.sections?.find(({ name }) => name === viewer.startAt) : undefined;
+    const start = { entry: section?.entry ?? 0, row: 0 };
     const top = viewer.top ?? (this.source.grows ? 'end' : start);
     this.top = top === 'end' ? this.lastTop : this.#between(top, { entry: 0, row: 0 }, this.lastTop);
     this.cursor = this.#between(viewer.cursor ?? start, this.top, this.step(this.top, this.height - 1));

@@ -11,7 +11,7 @@ export interface Source {
   text(entry: number): string;
   /** Where a comment on this entry points. A source that has this gets a cursor. */
   quote?(entry: number): { place: string; quote: string } | undefined;
-  /** The files of a diff, or the headings of a report. */
+  /** The files of a diff, or the headings of a report. Names are not yet redacted. */
   sections?: { name: string; entry: number; isStray?: boolean }[];
   /** It opens at its end, and keeps up with it. */
   grows?: boolean;

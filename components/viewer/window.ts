@@ -1,10 +1,12 @@
-import type { Viewer } from '../state/state.ts';
+import { plural } from '../../src/engine/text.ts';
+import { redact } from '../../src/judge/redact.ts';
+import type { ScreenState } from '../state/state.ts';
 import { shortenPath, spread } from '../text/layout.ts';
 import { ACCENT, type Line, span } from '../text/line.ts';
 import { compare, type Scroller } from './scroller.ts';
 
 /** The rows inside a viewer's frame: its window, and under it where that is. */
-export function windowLines(scroller: Scroller, viewer: Viewer, width: number): Line[] {
+export function windowLines(scroller: Scroller, { viewer, comments }: ScreenState, width: number): Line[] {
   const { source, cursor, height } = scroller;
   const positions = scroller.visible();
   const lines = positions.map(({ entry, row }) => {
@@ -12,9 +14,10 @@ export function windowLines(scroller: Scroller, viewer: Viewer, width: number): 
     return source.quote ? [span(entry === cursor.entry ? '▌ ' : '  ', ACCENT), ...line] : line;
   });
   const padding = Array.from({ length: height - lines.length }, (): Line => []);
-  const search = viewer.search ? [span(`/${viewer.search}  `, 'yellow')] : [];
+  const search = viewer?.search ? [span(`/${viewer.search}  `, 'yellow')] : [];
+  const kept = span(comments.length > 0 ? `✎ ${plural(comments.length, 'comment')}  ` : '', 'yellow');
   const progress = progressOf(scroller, positions.at(-1)?.entry ?? 0);
-  return [...lines, ...padding, spread([...search, ...sectionOf(scroller, width - 24)], [progress], width)];
+  return [...lines, ...padding, spread([...search, ...sectionOf(scroller, width - 24)], [kept, progress], width)];
 }
 
 function sectionOf({ source: { sections = [] }, cursor }: Scroller, width: number): Line {
@@ -22,7 +25,7 @@ function sectionOf({ source: { sections = [] }, cursor }: Scroller, width: numbe
   const section = sections[index];
   if (!section) return [];
   const warning = section.isStray ? ' out of scope' : '';
-  const name = shortenPath(section.name, width - warning.length);
+  const name = shortenPath(redact(section.name), width - warning.length);
   return [span(`${index + 1}/${sections.length} ${name}`, 'dim'), span(warning, 'red')];
 }
 

@@ -6,7 +6,9 @@ import { atGate, TEAM, WORKING } from '../components/support/views.ts';
 
 const FRAME_MS = 16;
 const MEGABYTES = 5 * 1024 * 1024;
-const fill = (text: string) => text.repeat(Math.ceil(MEGABYTES / Buffer.byteLength(text)));
+/** Numbered, so that no page looks like the one before. */
+const fill = (text: string) =>
+  Array.from({ length: MEGABYTES / Buffer.byteLength(text) }, (_, copy) => text.replace('409', String(copy))).join('');
 
 const changedFile = (file: number) => [
   `diff --git a/src/f${file}.ts b/src/f${file}.ts`,
@@ -20,10 +22,10 @@ const changedFile = (file: number) => [
 
 const DOCUMENTS: Record<string, () => Pick<Document, 'format' | 'text'>> = {
   '5 MB of Markdown': () => ({ format: 'markdown', text: fill(PLAN) }),
-  '5 MB on one line': () => ({ format: 'text', text: fill('{"id":17,"name":"note","tags":["a","b"]},') }),
+  '5 MB on one line': () => ({ format: 'text', text: fill('{"id":409,"name":"note","tags":["a","b"]},') }),
   '5 MB of CJK and emoji': () => ({
     format: 'markdown',
-    text: fill(`- ${'保存の競合を直す 🚀 **確認** '.repeat(12)}\n`),
+    text: fill(`- 409 ${'保存の競合を直す 🚀 **確認** '.repeat(12)}\n`),
   }),
   'a 20,000-line diff': () => ({
     format: 'diff',
@@ -50,7 +52,10 @@ export default async function screenBench() {
       await setImmediate();
       const [draws, start] = [host.draws, performance.now()];
       cause();
-      while (host.draws === draws || !isShown()) await setImmediate();
+      while (host.draws === draws || !isShown()) {
+        if (performance.now() - start > 5000) throw new Error(`Nothing new was drawn:\n${host.layers.at(-1)?.lines}`);
+        await setImmediate();
+      }
       return performance.now() - start;
     }
     const isLoaded = () => !host.layers.some(({ lines }) => lines[1]?.includes('Loading…'));

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { afterEach, expect, test, vi } from 'vitest';
+import { clustersOf } from '../../components/text/cells.ts';
 import { wrap } from '../../components/text/layout.ts';
 import { span, textOf } from '../../components/text/line.ts';
 import { paint } from '../../components/text/paint.ts';
@@ -100,6 +101,16 @@ test('wrapping loses nothing and never overflows', () => {
       for (const row of rows) expect(stringWidth(row)).toBeLessThanOrEqual(width);
     }),
     { seed: 1, numRuns: 500 },
+  );
+});
+
+test('clusters are those of the full segmenter', () => {
+  const characters = fc.constantFrom(...'a 日🚀👩💻\u200d\ufe0f\u0301🇳🇴🏽\u1100\u1161\u11a8가क्षि');
+  fc.assert(
+    fc.property(fc.string({ unit: characters, maxLength: 30 }), (text) => {
+      expect(clustersOf(text)).toEqual(Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment));
+    }),
+    { seed: 1, numRuns: 2000 },
   );
 });
 
