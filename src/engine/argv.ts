@@ -3,7 +3,7 @@ import type { Argv } from './manifest.ts';
 import { clip, oneLine } from './text.ts';
 
 const LONGEST_COMMAND = 20_000;
-const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|(&&|\|\||\d?>[>&]?|\$\(|\$\{?\w*\}?|.)/gsu;
+const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(\r\n|.)|(&&|\|\||\d?>[>&]?|\$\(|\$\{?\w*\}?|.)/gsu;
 const EXPANSION = /^(?:`|\$[({\w])/;
 const SHELL_BUILTINS = new Set(['cd', 'export', 'source', '.']);
 
@@ -12,7 +12,7 @@ export function splitCommand(text: string): Argv {
   if (text.length > LONGEST_COMMAND) {
     throw new Refusal(`A command may have at most ${LONGEST_COMMAND} characters. Put it in a script.`);
   }
-  const line = text.trim().replaceAll('\r\n', '\n');
+  const line = text.trim();
   const refuse = (cause: string, wayOut = 'Put it in a script, or wrap it: sh -c "…".'): never => {
     throw new Refusal(`Cannot run \`${clip(oneLine(line), 120)}\`: ${cause}. ${wayOut}`);
   };
@@ -22,8 +22,8 @@ export function splitCommand(text: string): Argv {
 
   const argv: Argv = [];
   let word: string | undefined;
-  for (const [, space, single, double, escaped, bare] of line.matchAll(PIECE)) {
-    if (escaped === '\n') continue;
+  for (const { 1: space, 2: single, 3: double, 4: escaped, 5: bare, index } of line.matchAll(PIECE)) {
+    if (escaped?.endsWith('\n')) continue;
     if (space !== undefined) {
       if (space.includes('\n')) needsShell('a second line');
       if (word !== undefined) argv.push(word);
@@ -31,7 +31,7 @@ export function splitCommand(text: string): Argv {
       continue;
     }
     if (bare !== undefined) {
-      if (bare === '#' && word === undefined && argv.length > 0) break;
+      if (bare === '#' && word === undefined && !line.includes('\n', index)) break;
       if (bare === '"' || bare === "'") refuse(`the quote ${bare} is never closed`, 'Close it, or put \\ before it.');
       if (/^[“‘]$/.test(bare) && word === undefined) refuse(`${bare} is a curly quote`, 'Use straight quotes.');
       if (/[&|;<>]/.test(bare) || EXPANSION.test(bare)) needsShell(`"${bare}"`);
@@ -93,13 +93,16 @@ function whyScriptCannotFail(args: string[]): string | undefined {
   // Commands at even places, and the operators between them at odd ones.
   const parts = script.split(/(&&|\|\|?|[;\n])/).map((part) => part.trim());
   const commands = parts.filter((_, index) => index % 2 === 0).map((command) => command.split(/\s+/));
-  const reasons = commands.map(whyCannotFail);
+  const reasons = commands.map(([name = '', ...rest], index) => {
+    const isFilter = parts[index * 2 - 1] === '|' && /^(?:tail|head|cat|sort|wc)$/.test(name);
+    return isFilter ? `\`${name}\` always succeeds` : whyCannotFail([name, ...rest]);
+  });
   const [operator, last] = [parts.at(-2), reasons.at(-1)];
   if (!last || reasons.every(Boolean)) return last;
   if (/\bexit\s+(?!0\b)/.test(script) || operator === '&&') return undefined;
   const stopsEarly = /(?:^|\s)-[a-z]*e|errexit/.test(
     [...args.slice(0, flag + 1), /\bset [^;\n]*/.exec(script)].join(' '),
   );
-  if (operator === '|' ? args.join(' ').includes('pipefail') : stopsEarly && parts.at(-2) !== '||') return undefined;
+  if (operator === '|' ? args.join(' ').includes('pipefail') : stopsEarly && operator !== '||') return undefined;
   return stopsEarly && parts.length > 3 ? undefined : `only its last command counts, and ${last}`;
 }

@@ -3,6 +3,10 @@ import picomatch from 'picomatch';
 
 export type PathTest = (path: string) => boolean;
 
+const SPECIAL = /[*?]|\{[^}]*,.*\}/;
+/** Ends in an extension, unlike `.github` or `v1.2`. */
+const FILE_NAME = /[^/]\.(?:[a-z]\w*|\{.*\})$/i;
+
 /** A path or pattern as a person means it: `./src\api/` is `src/api`, and the whole project is `.`. */
 export function cleanPath(entry: string): string {
   const slashed = entry.trim().normalize('NFC').replaceAll('\\', '/');
@@ -10,14 +14,14 @@ export function cleanPath(entry: string): string {
 }
 
 export function isPattern(entry: string): boolean {
-  return /[*?]|\{.*,.*\}/.test(entry);
+  return SPECIAL.test(entry);
 }
 
 /** The folder or file that a pattern can match no further out than. */
 export function literalPrefix(entry: string): string {
-  const segments = cleanPath(entry).split('/');
-  const firstPattern = segments.findIndex(isPattern);
-  return (firstPattern < 0 ? segments : segments.slice(0, firstPattern)).join('/') || '.';
+  const path = cleanPath(entry);
+  const firstSpecial = path.search(SPECIAL);
+  return firstSpecial < 0 ? path : path.slice(0, Math.max(path.lastIndexOf('/', firstSpecial), 0)) || '.';
 }
 
 export function isWithin(path: string, folder: string): boolean {
@@ -40,22 +44,19 @@ function matchEntry(entry: string): PathTest {
   const base = literalPrefix(entry);
   const baseLength = base === '.' ? 0 : base.length + 1;
   const pattern = entry.slice(baseLength).replace(/[()[\]!+@|"]/g, '\\$&');
-  // `src/*` covers the folders in src too, but `*.md` covers only files.
-  const matches = picomatch(/\.\w+\}?$/.test(pattern) ? pattern : [pattern, `${pattern}/**`], { dot: true });
+  const matches = picomatch([pattern, `${pattern}/**`], { dot: true, flags: 's' });
   return (path) => isWithin(path, base) && matches(path.slice(baseLength));
 }
 
 /** Whether some file could match both entries. Errs toward yes. */
 export function mayOverlap(first: string, second: string): boolean {
   const [a, b] = [cleanPath(first), cleanPath(second)];
-  if (!isPattern(a)) return isWithin(literalPrefix(b), a) || reaches(b, a);
-  if (!isPattern(b)) return mayOverlap(b, a);
-  const nested = isWithin(literalPrefix(a), literalPrefix(b)) || isWithin(literalPrefix(b), literalPrefix(a));
-  const [endA, endB] = [a, b].map((pattern) => /\.[\w.]+$/.exec(pattern)?.[0] ?? '') as [string, string];
-  return nested && (endA.endsWith(endB) || endB.endsWith(endA));
-}
-
-function reaches(pattern: string, path: string): boolean {
-  const mayBeFolder = posix.extname(path) === '';
-  return matchPaths([pattern])(path) || (mayBeFolder && isPattern(pattern) && isWithin(path, literalPrefix(pattern)));
+  const [prefixA, prefixB] = [literalPrefix(a), literalPrefix(b)];
+  if (!isWithin(prefixA, prefixB) && !isWithin(prefixB, prefixA)) return false;
+  if (!isPattern(a) && !isPattern(b)) return true;
+  if (!isPattern(a) && FILE_NAME.test(a)) return isWithin(prefixB, a) || matchEntry(b)(a);
+  if (!isPattern(b) && FILE_NAME.test(b)) return mayOverlap(b, a);
+  if (!FILE_NAME.test(a) || !FILE_NAME.test(b)) return true;
+  const [endA = '', endB = ''] = [a, b].map((pattern) => /[^*?}/]*$/.exec(pattern)?.[0]);
+  return endA.endsWith(endB) || endB.endsWith(endA);
 }

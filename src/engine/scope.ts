@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Manifest, PathRules } from './manifest.ts';
-import { cleanPath, literalPrefix, matchPaths } from './paths.ts';
+import { cleanPath, isPattern, literalPrefix, matchPaths } from './paths.ts';
 
 export type Standing = 'allowed' | 'forbidden' | 'outside';
 
@@ -50,25 +50,31 @@ export function compileScope(
   const forbidden = entries('forbidden_paths');
   const isAllowed = matchPaths(allowed);
   const isForbidden = matchPaths(forbidden, { ignoreCase: true });
-  const amended = new Set(amendments);
+  const amended = new Set(amendments.map(cleanPath));
 
   function followsPackageFile(path: string): boolean {
     const packageFile = PACKAGE_FILE_OF.get(posix.basename(path));
     if (!packageFile) return false;
     const folder = posix.dirname(path);
     const isBelow = matchPaths([folder]);
+    // `packages/*/package.json` names no one file to look for.
+    const patterned = allowed
+      .filter(isPattern)
+      .filter((entry) => posix.basename(entry) === packageFile && isBelow(entry));
     const members = allowed
       .map(literalPrefix)
       .map((entry) => (posix.basename(entry) === packageFile ? entry : posix.join(entry, packageFile)))
       .filter((file) => isBelow(file) && exists(file));
-    return [posix.join(folder, packageFile), ...members].some((file) => isAllowed(file) && !isForbidden(file));
+    return [posix.join(folder, packageFile), ...patterned, ...members].some(
+      (file) => isAllowed(file) && !isForbidden(file),
+    );
   }
 
   return {
     allowed,
     forbidden,
     standingOf(path) {
-      if (amended.has(path)) return 'allowed';
+      if (amended.has(path.normalize('NFC'))) return 'allowed';
       if (isForbidden(path)) return 'forbidden';
       return isAllowed(path) || followsPackageFile(path) ? 'allowed' : 'outside';
     },

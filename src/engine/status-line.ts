@@ -5,11 +5,8 @@ export interface StatusLine {
   detail: string;
 }
 
-const STATUS_LINE = new RegExp(
-  `^[\\s>*_\`]*STATUS[*_]*:[\\s*_\`]*(${STATUS_WORDS.join('|')})(?![a-z0-9])[*_\`]*(?:\\s*[—–:-]+\\s*(.*?))?[\\s*_\`.]*$`,
-  'i',
-);
-const LONGEST_STATUS_LINE = 2000;
+const STATUS_LINE = new RegExp(`^[\\s>#*_\`-]*STATUS[*_]*:[\\s*_\`]*(${STATUS_WORDS.join('|')})(?!_*[a-z0-9])`, 'i');
+const LONGEST_DETAIL = 2000;
 
 /** Reads the STATUS from a text's last line. A mention anywhere else is prose. */
 export function readStatusLine(text: string): StatusLine | undefined {
@@ -17,9 +14,15 @@ export function readStatusLine(text: string): StatusLine | undefined {
     .trimEnd()
     .replace(/\n\s{0,8}```$/, '')
     .trimEnd();
-  const match = STATUS_LINE.exec(body.slice(body.lastIndexOf('\n') + 1).slice(0, LONGEST_STATUS_LINE));
+  const line = body.slice(body.lastIndexOf('\n') + 1);
+  const match = STATUS_LINE.exec(line);
   const status = STATUS_WORDS.find((word) => word === match?.[1]?.toUpperCase());
-  return status && { status, detail: match?.[2] ?? '' };
+  if (!match || !status) return undefined;
+  const rest = line.slice(match[0].length).replace(/^[\s*_`.]+/, '');
+  // "CLEAN would be untrue" is no claim to be clean. Words that run on from any other status only say more.
+  if (status === 'CLEAN' && /^[^—–:(-]/.test(rest)) return undefined;
+  const detail = rest.replace(/^[—–:-]+\s*/, '').slice(0, LONGEST_DETAIL);
+  return { status, detail: detail.replace(/[\s*_`.]+$/, '') };
 }
 
 export function writeStatusLine({ status, detail }: StatusLine): string {

@@ -8,8 +8,8 @@ const TEST_FOLDERS = [
 const TEST_NAMES = [
   /[._-](?:test|tests|spec|unittest)\.\w+$/i,
   /\.(?:cy|e2e|test-d|tftest)\.\w+$/,
-  /^(?:test[_-].+|tests?|conftest)\.\w+$/i,
-  /(?:[a-z\d](?:Tests?|TestCase|Spec|Suite|IT)|^Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|fs|php|swift|m|cpp|hs)$/,
+  /^(?:tests?|conftest)\.\w+$|^test_.+\.\w+$|^test-.+\.(?:[cm]?js|r|sh)$/i,
+  /(?:\w(?:Tests?|TestCase|Spec|Suite)|[a-z\d]IT|^Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|fs|php|swift|m|cpp|hs)$/,
   /_SUITE\.erl$|\.(?:snap|ambr|golden|feature|bats|t)$/,
 ];
 

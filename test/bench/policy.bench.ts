@@ -1,0 +1,31 @@
+import { ok } from 'node:assert';
+import { runPolicy } from '../../src/workspace/policy/policy.ts';
+import { writeFiles } from '../support/scratch.ts';
+import { manifestOf } from '../workspace/support.ts';
+import { medians, samplePath, withSampleRepo } from './sample-repo.ts';
+
+export default function measure() {
+  return withSampleRepo(200, async (root, workspace) => {
+    const from = await workspace.snapshot();
+    const manifest = manifestOf({ allowed_paths: ['src/**'] });
+    const findings = [{ severity: 'minor', title: 'Naming', evidence: `${samplePath(50)}:3` }];
+    const editFive = (round) => {
+      for (let file = 0; file < 5; file++)
+        writeFiles(root, { [samplePath(file)]: `// Round ${round}\nconst todo = [];\n` });
+    };
+    const check = async () => {
+      const results = await runPolicy({ root, workspace, from, to: await workspace.snapshot(), manifest, findings });
+      ok(results.every(({ outcome }) => outcome !== 'fail'));
+    };
+    const [, ours] = await medians(31, editFive, check);
+    return [
+      {
+        name: 'Snapshot and all policy checks, 5 of 200 files changed',
+        unit: 'ms',
+        ours,
+        target: '< 40 ms',
+        met: ours < 40,
+      },
+    ];
+  });
+}
