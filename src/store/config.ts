@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import { projectRulesSchema } from '../judge/project-rules-schema.ts';
-import { command, model, word } from './fields.ts';
+import { chooseKeys, DEFAULT_KEYS } from '../terminal/key-choice.ts';
+import { command, model, orIssue, word } from './fields.ts';
 import type { Project } from './project.ts';
 import { filesIn, YAML_EXTENSION } from './text-file.ts';
 import { readYamlFile } from './yaml-file.ts';
@@ -15,23 +16,12 @@ export function loadConfig(project: Pick<Project, 'home'>): Config {
   return file ? readYamlFile(file.path, configSchema) : configSchema.parse({});
 }
 
-/** A plain key could not be typed into Claude any more. */
-const key = word
-  .overwrite((name) =>
-    name
-      .toLowerCase()
-      .replace(/^(?:\^|c-)(?=.$)/, 'ctrl+')
-      .replace(/^(?:ctrl|control)\s*[+-]\s*/, 'ctrl+'),
-  )
-  .regex(/^(?:ctrl\+(?:[a-z\\\]^_]|space)|f(?:[1-9]|1[0-2]))$/, 'must be a key such as ctrl+g or f9.')
-  .refine((name) => !/^ctrl\+[him]$/.test(name), 'is what terminals send for Backspace, Tab or Enter. Choose another.');
-
 const keys = z
   .strictObject({
-    halt: z.array(key).min(1).default(['ctrl+\\', 'f12']).describe('The keys that halt everything.'),
-    focus: z.array(key).min(1).default(['ctrl+q', 'f2']).describe('The keys that move between Claude and the sidebar.'),
+    halt: z.array(word).default(DEFAULT_KEYS.halt).describe('The keys that halt everything.'),
+    focus: z.array(word).default(DEFAULT_KEYS.focus).describe('The keys that move between Claude and the sidebar.'),
   })
-  .refine(({ halt, focus }) => !halt.some((name) => focus.includes(name)), 'gives halt and focus the same key.');
+  .transform(orIssue(chooseKeys));
 
 const judge = z.strictObject({
   model: model.default('haiku').describe('The model that judges calls which the rules cannot settle.'),

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Argv, Manifest } from '../engine/manifest.ts';
+import { type ScopeLock, scopeLockSchema } from '../workspace/policy/scope-lock.ts';
 import { type Assertion, assertionSchema } from './assertions.ts';
 import { hints } from './conform.ts';
 import { command } from './fields.ts';
@@ -9,9 +10,6 @@ import { readTextFile } from './text-file.ts';
 import { parseYaml } from './yaml-file.ts';
 
 export { type Assertion, failedAssertions } from './assertions.ts';
-
-const scopeLockSchema = z.record(z.string(), z.unknown());
-type ScopeLock = z.output<typeof scopeLockSchema>;
 
 /** A person's approval, given ahead of a run. */
 export interface Directive {

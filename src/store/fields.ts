@@ -11,14 +11,21 @@ export const prose = z.string().trim().register(hints, { prose: true });
 
 export const word = z.string().trim().register(hints, { commaSeparated: true });
 
-export const command = z.union([z.string(), z.array(z.string()).min(1)]).transform((given, context): Argv => {
-  try {
-    return typeof given === 'string' ? splitCommand(given) : given;
-  } catch (error) {
-    context.addIssue(`is refused. ${messageOf(error)}`);
-    return z.NEVER;
-  }
-});
+export const command = z
+  .union([z.string(), z.array(z.string()).min(1)])
+  .transform(orIssue((given): Argv => (typeof given === 'string' ? splitCommand(given) : given)));
+
+/** Makes a function's refusal an issue of the schema, which gives it a file and a line. */
+export function orIssue<In, Out>(convert: (value: In) => Out): (value: In, context: z.RefinementCtx) => Out {
+  return (value, context) => {
+    try {
+      return convert(value);
+    } catch (error) {
+      context.addIssue(`is refused. ${messageOf(error)}`);
+      return z.NEVER;
+    }
+  };
+}
 
 const CLAUDE_TOOLS = 'Read Grep Glob Bash Edit Write NotebookEdit WebFetch WebSearch Skill'.split(' ');
 

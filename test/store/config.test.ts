@@ -41,9 +41,8 @@ test.each([
   ['polcy: [make lint]', 'config.yaml:1: polcy is not a known key. Did you mean policy?'],
   ['judge:\n  rule: []', 'config.yaml:2: rule is not a known key. Did you mean rules?'],
   ['proof_timeout_seconds: 10m', 'must be a number, not "10m"'],
-  ['keys:\n  halt: h', 'config.yaml:2: halt must be a key such as ctrl+g'],
-  ['keys:\n  halt: ctrl+m', 'Enter'],
-  ['keys:\n  halt: f2', 'gives halt and focus the same key'],
+  ['keys:\n  halt: h', 'config.yaml:1: keys is refused. "h" cannot be the halt key.'],
+  ['keys:\n  halt: f2', 'both the halt key and the focus key'],
 ])('refuses %j', (text, message) => {
   expect(() => load(text)).toThrow(message);
 });

@@ -29,6 +29,10 @@ test.each([
   [`${HEAD}acceptance:\n  plan:\n    - {type: regex, pattern: a, min_cuont: 2}`, 'Did you mean min_count?'],
   [`${HEAD}acceptance:\n  plan:\n    - {type: artifact_exists, artifact: ../../x}`, 'plain file name'],
   [`${HEAD}preapproved:\n  manifest:\n    goal: g\n    allowed_paths: /etc`, 'd.yaml:7'],
+  [
+    `${HEAD}preapproved:\n  scope_lock:\n    forbiden_feature_terms_without_replan: [x]`,
+    'Did you mean forbidden_feature_terms_without_replan?',
+  ],
   [HEAD.replace('1', '2'), 'newer steplamp'],
   ['version: 1', 'author is missing'],
 ])('refuses %j', (text, message) => {
