@@ -1,8 +1,9 @@
 import type { Rect } from '../src/terminal/host.ts';
+import { clamp } from '../src/terminal/layout.ts';
 import { optionsOf } from './actions/dialogs.ts';
 import type { Menu, Prompt } from './state/state.ts';
 import { clustersOf } from './text/cells.ts';
-import { clamp, pad, spread, wrap, wrapBriefly } from './text/layout.ts';
+import { pad, spread, wrap, wrapBriefly } from './text/layout.ts';
 import { ACCENT, type Line, paragraphs, type Style, span } from './text/line.ts';
 
 interface Body {

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { oneLine } from '../src/engine/text.ts';
 import type { View } from '../src/view/model.ts';
 import type { Hint } from './keys/hints.ts';
 import { Rows } from './rows.tsx';
@@ -16,7 +17,7 @@ interface HaltBannerProps {
 
 export function HaltBanner({ halt, choices, focusKey, width, height }: HaltBannerProps): ReactNode {
   const title = span('■ HALTED  ', 'bold');
-  const cause = `by ${halt.by}${halt.reason ? `: ${halt.reason.slice(0, 1000).replace(/\s+/g, ' ')}` : ''}`;
+  const cause = `${halt.by === 'person' ? '' : `by ${halt.by}: `}${oneLine(halt.reason.slice(0, 1000))}`;
   const keys = choices.map(({ key, label }) => [span(`[${key}]`, 'bold'), span(` ${label}`)]);
   const release = `${focusKey ? `${focusKey} then ` : ''}r releases`;
   const lines: Line[] =

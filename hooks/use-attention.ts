@@ -18,8 +18,7 @@ export function useAttention(session: Session, view: View): void {
 }
 
 function needOf({ halt, escalation, run }: View, haltedHere: boolean): { id: string; text: string } | undefined {
-  if (halt)
-    return haltedHere || halt.readOnly ? undefined : { id: 'halt', text: `Halted by ${halt.by}: ${halt.reason}` };
+  if (halt) return haltedHere || halt.readOnly ? undefined : { id: 'halt', text: `Halted: ${halt.reason}` };
   if (escalation) return { id: escalation.id, text: `Allow this call? ${escalation.tool} ${escalation.action}` };
   return run?.gate && { id: run.gate.id, text: `Gate: ${run.gate.question}` };
 }

@@ -2,8 +2,7 @@ import { useEffect } from 'react';
 import { dispatch } from '../components/keys/dispatch.ts';
 import type { Session } from '../components/state/session.ts';
 import { isFrozen } from '../components/state/state.ts';
-import { messageOf } from '../src/engine/errors.ts';
-import type { Focus } from '../src/terminal/host.ts';
+import type { Focus, HostEvents } from '../src/terminal/host.ts';
 
 /** Takes the terminal's size, focus and input. */
 export function useHost(session: Session): void {
@@ -11,48 +10,32 @@ export function useHost(session: Session): void {
     const { host } = session;
     // The host has no way to remove a listener.
     let isMounted = true;
-    const guarded =
-      <Args extends unknown[]>(listener: (...args: Args) => void) =>
-      (...args: Args): void => {
-        try {
-          if (isMounted) listener(...args);
-        } catch (error) {
-          // This thread also serves Claude's hooks, and must outlive a fault in the screen.
-          session.update({ failure: { of: 'input', text: messageOf(error) } });
-        }
-      };
-    host.on(
-      'layout',
-      guarded((layout) => session.update({ layout })),
-    );
-    host.on(
-      'input',
-      guarded((input) => dispatch(session, input)),
-    );
-    host.on(
-      'focus',
-      guarded((focus) => followFocus(session, focus)),
-    );
-    host.on(
-      'halt',
-      guarded(() => {
-        session.haltedHere = true;
-        session.guard.disturb();
-      }),
-    );
+    const listen = <Name extends keyof HostEvents>(
+      name: Name,
+      listener: (...args: HostEvents[Name]) => unknown,
+    ): void =>
+      host.on(
+        name,
+        session.guarded((...args) => isMounted && listener(...args)),
+      );
+    listen('layout', (layout) => session.update({ layout }));
+    listen('input', (input) => dispatch(session, input));
+    listen('focus', (focus) => followFocus(session, focus));
+    listen('halt', () => {
+      session.haltedHere = true;
+      session.guard.disturb();
+    });
     return () => {
       isMounted = false;
     };
   }, [session]);
 }
 
-function followFocus(session: Session, focus: Focus): void {
+async function followFocus(session: Session, focus: Focus): Promise<void> {
   if (focus === session.state.focus) return;
   session.takeFocus(focus);
   if (focus === 'pane') return;
   // A halt moves the focus too, in the midst of typing.
   if (!isFrozen(session.controller.view())) session.guard.arrive();
-  session.controller
-    .act({ kind: 'refresh' })
-    .catch((error: unknown) => session.update({ failure: { of: 'refresh', text: messageOf(error) } }));
+  await session.controller.act({ kind: 'refresh' });
 }

@@ -32,12 +32,12 @@ export function useView(session: Session): void {
       looking = undefined;
       const wait = shownAt + LEAST_GAP_MS - performance.now();
       if (wait <= 0 || urgencyOf(controller.view()) !== urgencyOf(session.state.view)) show();
-      else waiting ??= setTimeout(show, wait);
+      else waiting ??= setTimeout(session.guarded(show), wait);
     }
 
     // Deferred, so that the hook whose verdict changed the view is answered before anything is drawn.
     const unsubscribe = controller.subscribe(() => {
-      looking ??= setImmediate(look);
+      looking ??= setImmediate(session.guarded(look));
     });
     return () => {
       unsubscribe();

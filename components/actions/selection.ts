@@ -1,10 +1,10 @@
+import { clamp } from '../../src/terminal/layout.ts';
 import type { ArtifactView } from '../../src/view/model.ts';
 import { selectedItem, sidebarOf } from '../sidebar/contents.ts';
 import { outputPage } from '../sidebar/run-sections.ts';
 import type { Item } from '../sidebar/section.ts';
 import type { Session } from '../state/session.ts';
 import type { Page, ScreenState } from '../state/state.ts';
-import { clamp } from '../text/layout.ts';
 import { isUnderWay } from '../text/looks.ts';
 import { openPage } from './viewing.ts';
 

@@ -47,10 +47,11 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
     terms: [
       ...paragraphs(gate.question, ['bold']),
       ...(isQuestion ? spacedDetails : []),
-      ...(gate.scope && run.goal !== run.title ? paragraphs(run.goal, [], span('Goal ', 'dim')) : []),
+      ...(gate.goal ? paragraphs(gate.goal, [], span('Goal ', 'dim')) : []),
       ...describeScope(gate.scope),
       ...group('Will run', describeCommands(gate.commands)),
       ...group('Files', paths),
+      ...(gate.warnings ?? []).flatMap((warning) => paragraphs(warning, ['yellow'], span('! ', 'yellow', 'bold'))),
     ],
     evidence: [
       ...describeRevision(gate.sinceLastVersion, inFull),

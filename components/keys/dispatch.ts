@@ -1,4 +1,5 @@
 import type { ScreenInput } from '../../src/terminal/host.ts';
+import { textOfKey } from '../../src/terminal/key-names.ts';
 import { refuse } from '../actions/act.ts';
 import { insertText } from '../actions/dialogs.ts';
 import { openPage } from '../actions/viewing.ts';
@@ -30,7 +31,7 @@ function handleKey(session: Session, key: string): void {
   const { state, guard } = session;
   const { dialog, view } = state;
   if (!hasKeys(state)) return;
-  const character = key === 'space' ? ' ' : /^(?:.|\P{ASCII}.*)$/su.test(key) ? key : undefined;
+  const character = textOfKey(key);
   if (character && dialog && (dialog.kind === 'prompt' || dialog.filter !== undefined)) {
     insertText(session, character);
     return;
@@ -52,7 +53,7 @@ function handleKey(session: Session, key: string): void {
   } else if (binding) {
     const reason = binding.disabled?.(state);
     if (reason) refuse(session, reason);
-    else binding.run(session, key);
+    else void session.guarded(binding.run)(session, key);
   } else if (!dialog) {
     refuse(session, `${keyLabel(key)} does nothing here. ? lists the keys.`);
   }

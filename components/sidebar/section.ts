@@ -1,6 +1,7 @@
+import { clamp } from '../../src/terminal/layout.ts';
 import type { ArtifactView, StepView } from '../../src/view/model.ts';
 import type { Page } from '../state/state.ts';
-import { clamp, fit, widthOf } from '../text/layout.ts';
+import { fit, widthOf } from '../text/layout.ts';
 import { type Line, span } from '../text/line.ts';
 
 /** Something in the sidebar that can be selected. */

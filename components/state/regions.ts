@@ -29,7 +29,3 @@ export function regionsOf(state: ScreenState): Regions {
 export function insideFrame({ x, y, width, height }: Rect): Rect {
   return { x: x + 2, y: y + 1, width: Math.max(1, width - 4), height: Math.max(1, height - 2) };
 }
-
-export function contains({ x, y, width, height }: Rect, point: { x: number; y: number }): boolean {
-  return point.x >= x && point.x < x + width && point.y >= y && point.y < y + height;
-}

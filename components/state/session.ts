@@ -1,7 +1,8 @@
+import { messageOf } from '../../src/engine/errors.ts';
 import type { Focus, Host } from '../../src/terminal/host.ts';
 import type { Controller } from '../../src/view/model.ts';
 import { KeyGuard } from './key-guard.ts';
-import { isFrozen, type ScreenState } from './state.ts';
+import { isFrozen, pendingOf, type ScreenState } from './state.ts';
 
 /** Holds the screen's state outside React, so that each key of a burst sees what the one before it did. */
 export class Session {
@@ -36,12 +37,25 @@ export class Session {
     for (const listener of this.#listeners) listener();
   }
 
+  /** This thread also serves Claude's hooks, so a fault here is shown and never thrown on. */
+  guarded<Args extends unknown[]>(listener: (...args: Args) => unknown): (...args: Args) => Promise<void> {
+    return async (...args) => {
+      try {
+        await listener(...args);
+      } catch (error) {
+        this.update({ failure: { of: 'screen', text: messageOf(error) } });
+      }
+    };
+  }
+
   /** Takes the supervisor's latest view, and drops what no longer applies to it. */
   refresh(): void {
     const { view: before, viewer, dialog } = this.state;
     const view = this.controller.view();
     this.update({ view });
     if (view.run?.gate?.id !== before.run?.gate?.id) this.update({ comments: [] });
+    // A selection far down would fold a new card away.
+    if (pendingOf(view) && pendingOf(view)?.id !== pendingOf(before)?.id) this.update({ selected: undefined });
     if (before.halt && !view.halt) this.haltedHere = false;
     if (isFrozen(view) && !isFrozen(before)) {
       this.#putAside = { viewer, dialog };

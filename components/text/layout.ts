@@ -92,7 +92,3 @@ export function flow(pieces: Line[], width: number): Line[] {
   }
   return rows;
 }
-
-export function clamp(value: number, least: number, most: number): number {
-  return Math.max(least, Math.min(most, value));
-}

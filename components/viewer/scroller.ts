@@ -1,6 +1,7 @@
+import { clamp } from '../../src/terminal/layout.ts';
 import { insideFrame, regionsOf } from '../state/regions.ts';
 import type { Position, ScreenState, Viewer } from '../state/state.ts';
-import { clamp, wrap } from '../text/layout.ts';
+import { wrap } from '../text/layout.ts';
 import { emphasise, type Line, type Paragraph, paragraphs, span, textOf } from '../text/line.ts';
 import { sourceOf } from './pages.ts';
 import type { Source } from './source.ts';

@@ -88,6 +88,10 @@ export interface GateView {
   kind: 'step' | 'chain' | 'manifest-changed' | 'takeover' | 'drift' | 'widen' | 'closing' | 'commit' | 'question';
   question: string;
   openedAt: number;
+  /** The goal of the manifest that is being approved. */
+  goal?: string;
+  /** Reasons for care. Like the scope and the commands, they are never cut from what a person approves. */
+  warnings?: string[];
   /** Lines of explanation: a failure, a recommended answer, a plan's tasks. */
   details: string[];
   scope?: { allowed: string[]; forbidden: string[]; lockfiles: string[]; fileCount?: number };

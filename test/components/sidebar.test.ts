@@ -30,6 +30,13 @@ test.each([
   expect(screen.text()).toContain('›Judge');
 });
 
+test('a new card is shown whole, wherever the selection was', async () => {
+  const screen = await focusedOn(WORKING, { size: [120, 24] });
+  await screen.press('G');
+  await screen.publish(atGate());
+  expect(screen.text()).toContain('npx tsc --noEmit');
+});
+
 test('a task whose proof was only claimed does not show as proven', async () => {
   const steps = [
     step('T1 build', 'claimed', { task: 'T1', proof: [['npm', 'test']] }),

@@ -68,6 +68,15 @@ test('an acknowledgement passes, and leaves no timer', async () => {
   expect(vi.getTimerCount()).toBe(0);
 });
 
+test('a view that cannot be made is shown as a failure, and not thrown', async () => {
+  const screen = await open(WORKING);
+  screen.controller.view = () => {
+    throw new Error('No view');
+  };
+  await screen.publish(WORKING);
+  expect(screen.footer()).toContain('× No view');
+});
+
 test('unmounting stops everything', async () => {
   const screen = await open(WORKING);
   await screen.focus();

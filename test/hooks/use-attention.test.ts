@@ -5,7 +5,7 @@ import { atGate, ESCALATED, halted, WORKING } from '../components/support/views.
 test.each([
   [atGate({ question: 'Go\x1b]0;x\x07\non?' }), 'Gate: Go␛]0;x␇ on?'],
   [ESCALATED, `Allow this call? Bash ${ESCALATED.escalation.action}`],
-  [halted(WORKING, { by: 'lead' }), 'Halted by lead: wrong branch'],
+  [halted(WORKING, { by: 'lead' }), 'Halted: wrong branch'],
 ])('the person is called once, and the title is given back: %#', async (view, message) => {
   const screen = await open(WORKING);
   await screen.publish(view);

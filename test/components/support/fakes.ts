@@ -1,18 +1,13 @@
 import { EventEmitter } from 'node:events';
 import type { Focus, Host, Layer, Layout } from '../../../src/terminal/host.ts';
+import { layoutFor } from '../../../src/terminal/layout.ts';
 import type { Controller, Document, DocumentRef, Intent, View } from '../../../src/view/model.ts';
 import { documentFor, PIPELINES, REWIND, RUNS } from './documents.ts';
 
 export type Size = [columns: number, rows: number];
 
 export function layoutOf([columns, rows]: Size, isWatch = false): Layout {
-  const height = rows - 1;
-  const footer = { x: 0, y: height, width: columns, height: 1 };
-  if (isWatch) return { columns, rows, footer, sidebarDocked: true, sidebar: { x: 0, y: 0, width: columns, height } };
-  const width = Math.min(columns, columns >= 160 ? 48 : 40);
-  const sidebarDocked = columns >= 120;
-  const pane = { x: 0, y: 0, width: sidebarDocked ? columns - width : columns, height };
-  return { columns, rows, footer, pane, sidebarDocked, sidebar: { x: columns - width, y: 0, width, height } };
+  return layoutFor({ columns, rows, hasPane: !isWatch });
 }
 
 export class FakeHost extends EventEmitter {

@@ -128,6 +128,7 @@ const GATE: GateView = {
   kind: 'step',
   question: 'Approve this plan and its scope?',
   openedAt: minutesAgo(2),
+  goal: RUN.goal,
   details: [],
   scope: { allowed: ['src/api/', 'test/api/'], forbidden: ['src/api/auth.ts'], lockfiles: [], fileCount: 14 },
   commands: [
@@ -162,6 +163,7 @@ export function atGate(change: Partial<GateView> = {}, run: Partial<RunView> = {
 export const DRIFT = atGate(
   {
     kind: 'drift',
+    goal: undefined,
     question: 'A file outside the scope changed, and not by a known write. Keep it?',
     scope: undefined,
     commands: [],
@@ -178,6 +180,8 @@ export const DRIFT = atGate(
 export const CLOSING = atGate(
   {
     kind: 'closing',
+    goal: undefined,
+    warnings: ['A pinned test was changed.'],
     question: 'The reviews found problems. Accept the work?',
     scope: undefined,
     commands: [],
