@@ -49,9 +49,14 @@ interface Core {
   _inputHandler: {
     parse(data: string): void;
     print(data: Uint32Array, start: number, end: number): void;
+    eraseInDisplay(parameters: { params: number[] }): boolean;
     _curAttrData: { fg: number; bg: number };
     _dirtyRowTracker: { start: number; end: number; markDirty(y: number): void };
-    _parser: { precedingJoinState: number; setPrintHandler(handler: Core['_inputHandler']['print']): void };
+    _parser: {
+      precedingJoinState: number;
+      reset(): void;
+      setPrintHandler(handler: Core['_inputHandler']['print']): void;
+    };
   };
   _charsetService: { charset: unknown };
   _oscLinkService: { getLinkData(id: number): { id?: string; uri: string } | undefined };
@@ -88,6 +93,7 @@ export class Emulator {
     this.term.loadAddon(new UnicodeGraphemesAddon());
     this.core = (this.term as unknown as { _core: Core })._core;
     this.core._inputHandler._parser.setPrintHandler((data, start, end) => this.print(data, start, end));
+    this.term.parser.registerCsiHandler({ final: 'J' }, ([how]) => how === 1 && this.eraseAbove());
   }
 
   get modes(): Core['coreService']['decPrivateModes'] {
@@ -113,7 +119,13 @@ export class Emulator {
   /** Parses before it returns. */
   write(data: string): void {
     const { _inputHandler: handler, _bufferService: service } = this.core;
-    handler.parse(data);
+    try {
+      handler.parse(data);
+    } catch {
+      // A fault in the emulator may cost this output, but never the session.
+      handler._parser.reset();
+      this.markAllDirty();
+    }
     this.dirtyTop = Math.min(this.dirtyTop, handler._dirtyRowTracker.start);
     this.dirtyBottom = Math.max(this.dirtyBottom, handler._dirtyRowTracker.end);
     if (service.buffer !== this.shownBuffer || this.scrolledBy > 0) this.markAllDirty();
@@ -185,6 +197,15 @@ export class Emulator {
       underline: decoration?._ext ?? 0,
       link: link ? `${link.id ? `id=${link.id}` : ''};${link.uri}` : '',
     };
+  }
+
+  /** xterm.js throws on "erase above" from the very last cell, where it means the same as "erase all". */
+  private eraseAbove(): boolean {
+    try {
+      return this.core._inputHandler.eraseInDisplay({ params: [1] });
+    } catch {
+      return this.core._inputHandler.eraseInDisplay({ params: [2] });
+    }
   }
 
   /** Puts plain text that fits its line straight into the cells, and leaves anything else to xterm.js. */

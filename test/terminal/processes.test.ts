@@ -1,0 +1,118 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { findLeftFrozen, ledgerFile, recordInLedger, releaseLeftFrozen } from '../../src/terminal/process-ledger.ts';
+import { ancestorsOf, isAlive, procTable, psTable, systemTable } from '../../src/terminal/process-table.ts';
+import { superviseProcesses } from '../../src/terminal/processes.ts';
+import { scratchDir, until } from '../support/scratch.ts';
+import { isStopped, sizeOf } from './support.ts';
+
+function supervise(table) {
+  const dir = scratchDir({ pids: '' });
+  const ledgerDir = join(dir, 'ledger');
+  const marker = randomUUID();
+  const processes = superviseProcesses({ marker, ledgerDir, table });
+  onTestFinished(processes.endAll);
+  const run = (script, STEPLAMP_SESSION = marker) => {
+    const child = spawn('sh', ['-c', script], { cwd: dir, env: { PATH: process.env.PATH, STEPLAMP_SESSION } });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    return child.pid;
+  };
+  const pids = () => readFileSync(join(dir, 'pids'), 'utf8').split('\n').filter(Boolean).map(Number);
+  return { ...processes, dir, ledgerDir, marker, run, pids };
+}
+
+describe.each([...(process.platform === 'linux' ? [['/proc', procTable]] : []), ['ps', psTable]])(
+  'through %s',
+  (_, table) => {
+    test('foreground, background and detached processes are frozen, thawed and ended, and no others', async () => {
+      const session = supervise(table);
+      const stranger = session.run('exec sleep 600', `${session.marker}-other`);
+      const unmarked = session.run('sleep 600 & echo $! >> pids; wait', '');
+      session.add(unmarked);
+      const root = session.run(`
+      (nohup sleep 600 >/dev/null 2>&1 & echo $! >> pids)
+      perl -MPOSIX -e 'fork and exit; setsid; print "$$\\n"; exec "sleep", 600' >> pids
+      env -i sleep 600 & echo $! >> pids
+      wait`);
+      await until(() => session.pids().length === 4);
+      const members = [root, unmarked, ...session.pids()];
+
+      session.freeze();
+      await until(() => members.every(isStopped));
+      expect(isStopped(stranger)).toBe(false);
+      session.thaw();
+      await until(() => !members.some(isStopped));
+      session.freeze();
+      await session.endAll();
+      expect([...members, stranger].filter(isAlive)).toEqual([stranger]);
+      expect(readdirSync(session.ledgerDir)).toEqual([]);
+    });
+
+    test('nothing slips out through a fork', async () => {
+      const session = supervise(table);
+      const written = () => sizeOf(join(session.dir, 'count'));
+      session.run(`while :; do (sh -c 'sleep 0.02; echo . >> count' &); done`);
+      for (let round = 0, atHalt = 0; round < 8; round++) {
+        await until(() => written() > atHalt);
+        session.freeze();
+        atHalt = written();
+        await sleep(100);
+        expect(written()).toBe(atHalt);
+        session.thaw();
+      }
+    });
+
+    test('a process that someone else had stopped stays stopped', async () => {
+      const session = supervise(table);
+      const pid = session.run('kill -STOP $$');
+      await until(() => isStopped(pid));
+      session.freeze();
+      session.thaw();
+      expect(isStopped(pid)).toBe(true);
+    });
+
+    test('ancestors are listed from the parent up', () => {
+      const { run } = supervise(table);
+      expect(ancestorsOf(run('exec sleep 600'), table).slice(0, 2)).toEqual([process.pid, process.ppid]);
+    });
+  },
+);
+
+test('what a dead steplamp left frozen is found and released, but not what a living one holds', async () => {
+  const session = supervise();
+  const held = session.run('exec sleep 600');
+  session.freeze();
+  const [byId, byMarker, reusedId] = ['', 'crashed', ''].map((marker) =>
+    session.run('kill -STOP $$; exec sleep 600', marker),
+  );
+  await until(() => [held, byId, byMarker, reusedId].every(isStopped));
+  const deadOwner = { pid: process.pid, startedAt: 1 };
+  recordInLedger(ledgerFile(session.ledgerDir, 'crashed'), [
+    deadOwner,
+    systemTable.get(byId),
+    { pid: reusedId, startedAt: 1 },
+  ]);
+
+  expect(new Set(findLeftFrozen(session.ledgerDir))).toEqual(new Set([byId, byMarker]));
+  expect(releaseLeftFrozen(session.ledgerDir)).toHaveLength(2);
+  expect([held, byId, byMarker, reusedId].filter(isStopped)).toEqual([held, reusedId]);
+  expect(findLeftFrozen(session.ledgerDir)).toEqual([]);
+  expect(findLeftFrozen(join(session.dir, 'absent'))).toEqual([]);
+});
+
+test('a ledger that cannot be written does not stand in the way of a halt', async () => {
+  const processes = superviseProcesses({
+    marker: randomUUID(),
+    ledgerDir: join(scratchDir({ file: '' }), 'file/ledger'),
+  });
+  const { pid } = spawn('sleep', ['600']);
+  processes.add(pid);
+  processes.freeze();
+  await until(() => isStopped(pid));
+  await processes.endAll();
+  expect(isAlive(pid)).toBe(false);
+});
