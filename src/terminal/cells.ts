@@ -7,7 +7,11 @@ export const WIDTH_SHIFT = 22;
 export const NARROW = 1 << WIDTH_SHIFT;
 export const SPACE = NARROW | 0x20;
 
+/** Two bits for the kind of colour, above 24 for its value. */
 export const COLOUR = 0x3ffffff;
+export const PALETTE_16 = 1;
+export const PALETTE_256 = 2;
+export const TRUE_COLOUR = 3;
 
 // Flags of the foreground word.
 export const INVERSE = 1 << 26;

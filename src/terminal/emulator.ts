@@ -1,5 +1,3 @@
-// The one file that knows xterm.js's private parts. Its public API parses on a timer, reports no dirty rows and hides
-// links and the cursor's look; the replay tests hold everything here to an unmodified xterm.js.
 import xterm, { type Terminal } from '@xterm/headless';
 import {
   CODE_POINT,
@@ -17,6 +15,8 @@ import {
   WIDTH_SHIFT,
   WORDS,
 } from './cells.ts';
+import { writePlainText } from './plain-text.ts';
+import { type Core, coreOf, type Line } from './xterm-internals.ts';
 
 // The addon misreads its width table from a pooled Buffer.
 const { poolSize } = Buffer;
@@ -24,75 +24,25 @@ Buffer.poolSize = 0;
 const { UnicodeGraphemesAddon } = (await import('@xterm/addon-unicode-graphemes')).default;
 Buffer.poolSize = poolSize;
 
-interface Line {
-  length: number;
-  _data: Uint32Array;
-  _combined: Record<number, string>;
-  _extendedAttrs: Record<number, { _ext: number; urlId: number } | undefined>;
-}
-
-export interface MouseReport {
-  col: number;
-  row: number;
-  button: number;
-  action: number;
-  shift: boolean;
-  alt: boolean;
-  ctrl: boolean;
-}
-
-interface Core {
-  _bufferService: {
-    cols: number;
-    buffer: { x: number; y: number; ybase: number; ydisp: number; lines: { get(index: number): Line | undefined } };
-  };
-  _inputHandler: {
-    parse(data: string): void;
-    print(data: Uint32Array, start: number, end: number): void;
-    eraseInDisplay(parameters: { params: number[] }): boolean;
-    _curAttrData: { fg: number; bg: number };
-    _dirtyRowTracker: { start: number; end: number; markDirty(y: number): void };
-    _parser: {
-      precedingJoinState: number;
-      reset(): void;
-      setPrintHandler(handler: Core['_inputHandler']['print']): void;
-    };
-  };
-  _charsetService: { charset: unknown };
-  _oscLinkService: { getLinkData(id: number): { id?: string; uri: string } | undefined };
-  coreService: {
-    isCursorHidden: boolean;
-    modes: { insertMode: boolean };
-    decPrivateModes: {
-      applicationCursorKeys: boolean;
-      applicationKeypad: boolean;
-      bracketedPasteMode: boolean;
-      sendFocus: boolean;
-      synchronizedOutput: boolean;
-      cursorStyle?: 'block' | 'underline' | 'bar';
-      cursorBlink?: boolean;
-    };
-  };
-  coreMouseService: { activeProtocol: string; triggerMouseEvent(report: MouseReport): boolean };
-}
-
-/** The grapheme state after a plain character of width 1. */
-const AFTER_PLAIN = 2;
+const BELOW_EVERY_ROW = 1 << 20;
 const SHOWS_ON_A_SPACE = INVERSE | UNDERLINE | STRIKE;
 
+/** An xterm.js that parses at once, tells which rows have changed, and hands them over as cells. */
 export class Emulator {
   readonly term: Terminal;
   private readonly core: Core;
   private shownBuffer: unknown;
   /** The rows that have changed since `markClean`. */
   dirtyTop = 0;
-  dirtyBottom = Number.MAX_SAFE_INTEGER;
+  dirtyBottom = BELOW_EVERY_ROW;
 
   constructor(columns: number, rows: number, scrollback: number) {
     this.term = new xterm.Terminal({ cols: columns, rows, scrollback, allowProposedApi: true, logLevel: 'off' });
     this.term.loadAddon(new UnicodeGraphemesAddon());
-    this.core = (this.term as unknown as { _core: Core })._core;
-    this.core._inputHandler._parser.setPrintHandler((data, start, end) => this.print(data, start, end));
+    this.core = coreOf(this.term);
+    // The cells keep the link itself. xterm.js would keep a number, and forget its meaning while cells still use it.
+    this.core._oscLinkService.registerLink = ({ id, uri }) => `${id ? `id=${id}` : ''};${uri}`;
+    this.core._oscLinkService.addLineToLink = () => {};
     this.term.parser.registerCsiHandler({ final: 'J' }, ([how]) => how === 1 && this.eraseAbove());
   }
 
@@ -116,18 +66,24 @@ export class Emulator {
     return { x: Math.min(buffer.x, cols - 1), y: buffer.y + this.scrolledBy, isVisible };
   }
 
-  /** Parses before it returns. */
   write(data: string): void {
     const { _inputHandler: handler, _bufferService: service } = this.core;
-    try {
-      handler.parse(data);
-    } catch {
-      // A fault in the emulator may cost this output, but never the session.
-      handler._parser.reset();
-      this.markAllDirty();
+    for (let at = 0; at < data.length; ) {
+      handler._dirtyRowTracker.clearRange();
+      at = writePlainText(this.core, data, at);
+      this.noteDirtyRows();
+      if (at === data.length) break;
+      const lineEnd = data.indexOf('\n', at) + 1 || data.length;
+      try {
+        handler.parse(data.slice(at, lineEnd));
+      } catch {
+        // A fault in the emulator may cost this line, but never the session.
+        handler._parser.reset();
+        this.markAllDirty();
+      }
+      this.noteDirtyRows();
+      at = lineEnd;
     }
-    this.dirtyTop = Math.min(this.dirtyTop, handler._dirtyRowTracker.start);
-    this.dirtyBottom = Math.max(this.dirtyBottom, handler._dirtyRowTracker.end);
     if (service.buffer !== this.shownBuffer || this.scrolledBy > 0) this.markAllDirty();
     this.shownBuffer = service.buffer;
   }
@@ -140,11 +96,11 @@ export class Emulator {
 
   markAllDirty(): void {
     this.dirtyTop = 0;
-    this.dirtyBottom = Number.MAX_SAFE_INTEGER;
+    this.dirtyBottom = BELOW_EVERY_ROW;
   }
 
   markClean(): void {
-    this.dirtyTop = Number.MAX_SAFE_INTEGER;
+    this.dirtyTop = BELOW_EVERY_ROW;
     this.dirtyBottom = -1;
   }
 
@@ -191,11 +147,10 @@ export class Emulator {
 
   private extraAt(line: Line, x: number, isDecorated: boolean): Extra {
     const decoration = isDecorated ? line._extendedAttrs[x] : undefined;
-    const link = decoration?.urlId ? this.core._oscLinkService.getLinkData(decoration.urlId) : undefined;
     return {
       cluster: (line._data[x * WORDS] as number) & IS_CLUSTER ? (line._combined[x] ?? '') : '',
       underline: decoration?._ext ?? 0,
-      link: link ? `${link.id ? `id=${link.id}` : ''};${link.uri}` : '',
+      link: decoration?.urlId || '',
     };
   }
 
@@ -208,39 +163,9 @@ export class Emulator {
     }
   }
 
-  /** Puts plain text that fits its line straight into the cells, and leaves anything else to xterm.js. */
-  private print(data: Uint32Array, start: number, end: number): void {
-    const { _inputHandler: handler, _bufferService: service, _charsetService, coreService } = this.core;
-    const { buffer } = service;
-    const { fg, bg } = handler._curAttrData;
-    const cells = buffer.lines.get(buffer.ybase + buffer.y)?._data;
-    const right = buffer.x + end - start;
-    let at = buffer.x * WORDS;
-    let isPlain =
-      right <= service.cols &&
-      !(bg & IS_DECORATED) &&
-      !_charsetService.charset &&
-      !coreService.modes.insertMode &&
-      handler._parser.precedingJoinState >> 3 === 0;
-    for (let index = start; isPlain && index < end; index++) {
-      const code = data[index] as number;
-      isPlain = code < 0x7f || (code >= 0x2500 && code < 0x25a0);
-    }
-    const splitsWide =
-      !cells ||
-      (at > 0 && (cells[at - WORDS] as number) >> WIDTH_SHIFT === 2) ||
-      (right < service.cols && (cells[right * WORDS] as number) >> WIDTH_SHIFT === 0);
-    if (!isPlain || splitsWide) {
-      handler.print(data, start, end);
-      return;
-    }
-    for (let index = start; index < end; index++) {
-      cells[at++] = (data[index] as number) | NARROW;
-      cells[at++] = fg;
-      cells[at++] = bg;
-    }
-    buffer.x = right;
-    handler._parser.precedingJoinState = AFTER_PLAIN;
-    handler._dirtyRowTracker.markDirty(buffer.y);
+  private noteDirtyRows(): void {
+    const { start, end } = this.core._inputHandler._dirtyRowTracker;
+    if (start < this.dirtyTop) this.dirtyTop = start;
+    if (end > this.dirtyBottom) this.dirtyBottom = end;
   }
 }

@@ -17,7 +17,7 @@ export interface PaneOptions extends Omit<PaneListener, 'reply'> {
   onExit(...exit: HostEvents['exit']): void;
 }
 
-const SCROLLBACK_LINES = 10_000;
+const SCROLLBACK_LINES = 6000;
 const LAST_LINES = 20;
 const LONGEST_EXEC_MS = 500;
 

@@ -9,7 +9,10 @@ import {
   IS_DECORATED,
   ITALIC,
   OVERLINE,
+  PALETTE_16,
+  PALETTE_256,
   STRIKE,
+  TRUE_COLOUR,
   UNDERLINE,
 } from './cells.ts';
 
@@ -27,10 +30,6 @@ const BG_STYLES = [
   [OVERLINE, '53'],
 ] as const;
 const STYLES = ~COLOUR;
-
-const PALETTE_16 = 1;
-const PALETTE_256 = 2;
-const TRUE_COLOUR = 3;
 
 /** The style that the outer terminal is writing in, and the shortest way to change it. */
 export class Pen {

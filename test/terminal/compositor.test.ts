@@ -17,6 +17,8 @@ function rig(columns, rows) {
   const compositor = new Compositor(columns + SIDEBAR, rows + 1);
   const outer = referenceTerminal(columns + SIDEBAR, rows + 1);
   const expected = referenceTerminal(columns, rows);
+  // xterm.js forgets a link's target while cells still show the link.
+  for (const term of [outer, expected]) term._core._oscLinkService._removeMarkerFromLink = () => {};
   const sidebar = { x: columns, y: 0, width: SIDEBAR, height: rows, lines: Array(rows).fill('│\x1b[1mside') };
   outer._core.writeSync(`${'stale '.repeat(columns * rows)}\x1b[?7l`);
   const paint = (overlays = []) => {
@@ -74,7 +76,7 @@ const piece = fc.oneof(
     weight: 3,
     arbitrary: fc
       .constantFrom(
-        ...'0 0 1 2 3 4 4:3 5 7 8 9 22 24 27 53 31 97 44 103 39 49 38;5;208 48;5;3 38;2;1;2;3 48;2;9;8;7 58;5;9'.split(
+        ...'0 0 1 2 3 4 4:3 5 7 8 9 22 24 27 53 31 97 44 103 39 49 38;5;208 48;5;3 38;2;1;2;3 48;2;9;8;7 58;5;9 ;1 1; 38;5 99999999999'.split(
           ' ',
         ),
       )
@@ -108,12 +110,19 @@ const overlay = fc.record({
 });
 
 test('seeded random output, under overlays that come and go, leaves no wrong cell', () => {
-  const frame = fc.tuple(fc.array(fc.array(piece), { maxLength: 3 }), fc.array(overlay, { maxLength: 1 }));
+  const frame = fc.tuple(
+    fc.array(fc.tuple(fc.array(piece), fc.nat(60)), { maxLength: 3 }),
+    fc.array(overlay, { maxLength: 1 }),
+  );
   fc.assert(
     fc.property(fc.array(frame, { minLength: 1, maxLength: 20, size: 'max' }), (frames) => {
       const { write, paint, expectFaithful } = rig(COLUMNS, ROWS);
       for (const [chunks, overlays] of frames) {
-        for (const chunk of chunks) write(chunk.join(''));
+        for (const [pieces, cut] of chunks) {
+          const characters = [...pieces.join('')];
+          write(characters.slice(0, cut).join(''));
+          write(characters.slice(cut).join(''));
+        }
         paint(overlays);
         paint();
         expectFaithful();

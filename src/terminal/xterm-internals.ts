@@ -1,0 +1,63 @@
+// The private parts of xterm.js that the pane relies on. Its public API parses on a timer, reports no dirty rows, and
+// hides links and the cursor's look. The compositor's tests hold every use of them to a plain xterm.js.
+import type { Terminal } from '@xterm/headless';
+
+export interface Line {
+  length: number;
+  _data: Uint32Array;
+  _combined: Record<number, string>;
+  _extendedAttrs: Record<number, { _ext: number; urlId: string | 0 } | undefined>;
+}
+
+export interface CsiParameters {
+  params: Int32Array;
+  length: number;
+  reset(): void;
+  addParam(value: number): void;
+}
+
+interface MouseReport {
+  col: number;
+  row: number;
+  button: number;
+  action: number;
+  shift: boolean;
+  alt: boolean;
+  ctrl: boolean;
+}
+
+export interface Core {
+  _bufferService: {
+    cols: number;
+    buffer: { x: number; y: number; ybase: number; ydisp: number; lines: { get(index: number): Line | undefined } };
+  };
+  _inputHandler: {
+    parse(data: string): void;
+    lineFeed(): void;
+    charAttributes(parameters: CsiParameters): void;
+    eraseInDisplay(parameters: { params: number[] }): boolean;
+    _curAttrData: { fg: number; bg: number };
+    _dirtyRowTracker: { start: number; end: number; clearRange(): void };
+    _parser: { currentState: number; precedingJoinState: number; _params: CsiParameters; reset(): void };
+  };
+  _charsetService: { charset: unknown };
+  _oscLinkService: { registerLink(link: { id?: string; uri: string }): string; addLineToLink(): void };
+  coreService: {
+    isCursorHidden: boolean;
+    modes: { insertMode: boolean };
+    decPrivateModes: {
+      applicationCursorKeys: boolean;
+      applicationKeypad: boolean;
+      bracketedPasteMode: boolean;
+      sendFocus: boolean;
+      synchronizedOutput: boolean;
+      cursorStyle?: 'block' | 'underline' | 'bar';
+      cursorBlink?: boolean;
+    };
+  };
+  coreMouseService: { activeProtocol: string; triggerMouseEvent(report: MouseReport): boolean };
+}
+
+export function coreOf(term: Terminal): Core {
+  return (term as unknown as { _core: Core })._core;
+}
