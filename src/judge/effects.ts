@@ -1,6 +1,6 @@
 import type { Concern, JudgeContext } from './ruling.ts';
 
-export const LIMITS = { characters: 500_000, nesting: 64, commands: 10_000 };
+export const LIMITS = { characters: 500_000, nesting: 64, commands: 10_000, paths: 10_000 };
 
 export class PastLimit extends Error {}
 
@@ -15,9 +15,15 @@ export class Effects {
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;
   commands = 0;
-  nesting = 0;
+  /** How much more of the disk this call's patterns may look through. */
+  entriesLeft = 3000;
+  /** What `pgrep`, or `grep` after `ps`, has looked for: the likely targets of a later `kill`. */
+  soughtProcesses: string[] | undefined;
+  private hasMetHugeScript = false;
+  private paths = 0;
+  private nesting = 0;
   /** While a project rule speaks for a command, the built-in classes stay out of it. */
-  isOverruled = false;
+  private isOverruled = false;
 
   constructor(readonly context: JudgeContext) {}
 
@@ -45,8 +51,24 @@ export class Effects {
     }
   }
 
+  /** The agent cannot shorten a script of the project, so one that is past the limits counts as an unknown program. */
+  onOwnBudget<T>(inspect: () => T): T | undefined {
+    const { commands, paths } = this;
+    try {
+      return this.hasMetHugeScript ? undefined : inspect();
+    } catch (error) {
+      if (!(error instanceof PastLimit)) throw error;
+      Object.assign(this, { commands, paths, hasMetHugeScript: true });
+      return undefined;
+    }
+  }
+
   countCommand(): void {
     if (++this.commands > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} commands long`);
+  }
+
+  countPath(): void {
+    if (++this.paths > LIMITS.paths) throw new PastLimit(`over ${LIMITS.paths} paths long`);
   }
 
   nested<T>(inspect: () => T): T {

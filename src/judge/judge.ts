@@ -19,7 +19,7 @@ export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
     effects.note(failure(error));
   }
 
-  const concerns = effects.concerns.length > 0 ? effects.concerns : [unremarkable(effects)];
+  const concerns = [...effects.concerns, unremarkable(effects)];
   const weight = (concern: Concern): number =>
     VERDICTS.indexOf(verdictOn(concern, context)) * CLASSES.length + CLASSES.indexOf(concern.class);
   const decisive = concerns.reduce((worst, concern) => (weight(concern) > weight(worst) ? concern : worst));

@@ -31,7 +31,11 @@ export function classifyMcpTool(
   const [, server = '', ...rest] = tool.split('__');
   const name = rest.join('_');
   const words = wordsOf(name);
-  const verb = words.find((word) => READS.has(word) || DESTROYS.has(word) || CHANGES.has(word)) ?? '';
+  const isVerb = (word = ''): boolean => READS.has(word) || DESTROYS.has(word) || CHANGES.has(word);
+  // `pull_request_read` has a noun that could be a verb, and its verb last.
+  const ordered =
+    isVerb(words[0]) || !/^(?:read|list|get|search)$/.test(words.at(-1) ?? '') ? words : words.toReversed();
+  const verb = ordered.find(isVerb) ?? '';
   const onlyReads =
     READS.has(verb) && !words.some((word) => word === 'delete' || word === 'create' || word === 'update');
   const sql = input.sql ?? (/sql|postgres|supabase|neon|database|db|bigquery|snowflake/i.test(tool) && input.query);

@@ -1,7 +1,10 @@
 import type { Effects } from './effects.ts';
 
-const HARMLESS =
-  /\b(tests?|spec|check|lint|dry|dryrun|build|plan|status|validate|verify|list|notes|generate|gen|make|new|create|diff|help|local|docs? serve|compile|assemble|bundle)\b/;
+/** These make any task harmless. The next do so only when they come first: `test:deploy`, but not `deploy:test`. */
+const REHEARSAL =
+  /\b(check|lint|dry|dryrun|plan|status|validate|verify|list|notes|diff|help|local|generate|make)\b|\bmigrate (new|create)\b/;
+const LOCAL_WORK =
+  /^(tests?|spec|e2e|build|gen|new|create|compile|assemble|bundle|install)\b(?!.*\b(and|then)\b)|\b(test|spec) [a-z]{2,3}$/;
 const DESTRUCTIVE = /\b(destroy|nuke|wipe|teardown|unpublish|dropdb|resetdb)\b/;
 const DATA = /\b(db|database|schema|tables?|data|migrate|migrations?|ecto|prod|production|users)\b/;
 const DATA_LOSS =
@@ -12,7 +15,7 @@ const OUTWARD =
 /** Judges a task or script by what it is called, which is often all there is to go by. */
 export function noteTaskName(effects: Effects, name: string): void {
   const words = wordsOf(name).join(' ');
-  if (HARMLESS.test(words) && !/\band (deploy|publish|push|release)\b/.test(words)) return;
+  if (REHEARSAL.test(words) || LOCAL_WORK.test(words)) return;
   if (DESTRUCTIVE.test(words) || (DATA.test(words) && DATA_LOSS.test(words))) {
     effects.highRisk('task.destroys', `Going by its name, "${name}" destroys data.`);
   } else if (OUTWARD.test(words)) {
@@ -24,5 +27,6 @@ export function wordsOf(name: string): string[] {
   return name
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .toLowerCase()
-    .split(/[^a-z0-9]+/);
+    .split(/[^a-z0-9]+/)
+    .filter(Boolean);
 }

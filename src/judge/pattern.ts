@@ -9,7 +9,9 @@ export interface Pattern {
   match(args: readonly string[]): number;
 }
 
-export type WordTest = (word: string) => boolean;
+type WordTest = (word: string) => boolean;
+
+const FURTHEST_SUBCOMMAND = 64;
 
 export function compilePattern(source: string): Pattern {
   const [program = '', ...tokens] = source.trim().split(/\s+/);
@@ -24,25 +26,18 @@ export function compilePattern(source: string): Pattern {
   };
 }
 
-function matchWords(words: (WordTest | undefined)[], args: readonly string[]): number {
-  let index = 0;
-  let maySkip = false;
-  for (const test of words) {
-    if (!test) {
-      maySkip = true;
-      continue;
-    }
-    for (; ; index++) {
-      const arg = args[index];
-      if (arg === undefined) return -1;
-      if (isFlag(arg)) continue;
-      if (test(arg)) break;
-      if (!maySkip && !mayBeValue(args, index)) return -1;
-    }
-    index++;
-    maySkip = false;
+function matchWords(words: (WordTest | undefined)[], args: readonly string[], from = 0, at = 0): number {
+  if (at >= words.length) return from;
+  const maySkip = words[at] === undefined;
+  const next = at + (maySkip ? 2 : 1);
+  for (let index = from; index < Math.min(args.length, FURTHEST_SUBCOMMAND); index++) {
+    const arg = args[index] as string;
+    if (isFlag(arg)) continue;
+    const end = (words[next - 1]?.(arg) ?? true) ? matchWords(words, args, index + 1, next) : -1;
+    if (end >= 0) return end;
+    if (!maySkip && !mayBeValue(args, index)) break;
   }
-  return index;
+  return -1;
 }
 
 /** Without knowing a program's flags, any word after one could be its value: `kubectl -n prod delete`. */
@@ -130,7 +125,8 @@ function splitFlag(arg: string, takesValue: string[]): [flag: string, value?: st
   if (takesValue.includes(arg)) return [arg];
   const equals = arg.indexOf('=');
   const name = arg.slice(0, equals);
-  if (equals > 0 && (arg[1] === '-' || takesValue.includes(name))) return [name, arg.slice(equals + 1)];
+  if (equals > 0 && (arg[1] === '-' || (name.length > 2 && takesValue.includes(name))))
+    return [name, arg.slice(equals + 1)];
   for (let at = 1; at < arg.length && /\w/.test(arg.charAt(at)); at++) {
     const flag = `-${arg[at]}`;
     if (takesValue.includes(flag)) return [flag, arg.slice(at + 1) || undefined];

@@ -2,7 +2,7 @@ const MASK = '[redacted]';
 
 /** Tokens that their own shape gives away. */
 const TOKENS = new RegExp(
-  `(?<![\\w-])(?:${[
+  `(?:(?<![\\w-])|(?<=\\\\[nrt]|%3D|%20|\\[\\d{0,2}m))(?:${[
     /gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}/,
     /gl(?:pat|dt|rt|ptt|cbt|soat|oas|ft|imt|agent)-[\w-]{16,}(?:\.\w+){0,2}/,
     /xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}/,
@@ -35,7 +35,7 @@ const INTRODUCED = [
 ];
 
 const SETTING =
-  /(pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key(?:_base)?|_auth)(\\?["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]{1,500}"|'[^'\n]{1,500}'|\\"[^"\n]{1,500}\\"|[^\s"'`&;,\\]{1,500})/gi;
+  /(pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key(?:_base)?|_auth)(\\?["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]+"|'[^'\n]+'|\\"[^"\n]+\\"|[^\s"'`&;,\\]+)/gi;
 
 /** Masks credentials and leaves all other text as it is. */
 export function redact(text: string): string {
@@ -43,7 +43,9 @@ export function redact(text: string): string {
     (result, pattern) => result.replace(pattern, `$1${MASK}`),
     text.replace(PRIVATE_KEY, MASK).replace(TOKENS, MASK),
   );
-  return masked.replace(SETTING, (whole, name: string, separator: string, value: string) => {
+  return masked.replace(SETTING, (whole, name: string, separator: string, value: string, index: number) => {
+    const isArgument = value.toLowerCase().endsWith(name.toLowerCase()) && masked[index + whole.length] === ',';
+    if (isArgument) return whole;
     const quote = /^\\?["']/.exec(value)?.[0] ?? '';
     const inner = value.slice(quote.length, value.length - quote.length);
     return isCredential(name, separator, inner, quote !== '') ? `${name}${separator}${quote}${MASK}${quote}` : whole;
@@ -57,7 +59,7 @@ function isCredential(name: string, separator: string, value: string, isQuoted: 
   const looksRandom = value.length >= 8 && /\d/.test(value) && !/\s/.test(value);
   if (isQuoted) return isPassword || looksRandom || separator === '=' || name === name.toUpperCase();
   if (/^[\w.]+[([]|^(?:self|this|process|os|config|req|args|env)\.|^\w+\)$/.test(value)) return false;
-  if (separator === '=') return value !== name;
+  if (separator === '=' || (isPassword && name === name.toUpperCase())) return true;
   const isTypeOrName = /^[A-Za-z_.]+\W*$/.test(value);
   return looksRandom || (isPassword && !isTypeOrName);
 }

@@ -1,7 +1,8 @@
 import type { Effects } from './effects.ts';
 import { classifyMcpTool } from './mcp.ts';
+import { noteLimit } from './paths/change.ts';
 import { noteRead } from './paths/reads.ts';
-import { noteLimit, noteWrite } from './paths/writes.ts';
+import { noteWrite } from './paths/writes.ts';
 import { noteUrl } from './programs/http.ts';
 import type { ToolCall } from './ruling.ts';
 import { inspectCommand } from './shell/shell.ts';

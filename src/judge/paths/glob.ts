@@ -2,11 +2,10 @@ import { type Dirent, readdirSync } from 'node:fs';
 import picomatch from 'picomatch';
 import { entryAt } from './disk.ts';
 
-const MOST_ENTRIES = 5000;
 const LONGEST_SEGMENT = 255;
 const MOST_STARS = 4;
 
-export interface Matches {
+interface Matches {
   paths: string[];
   /** False when there was too much to look through. */
   isComplete: boolean;
@@ -23,16 +22,20 @@ export function globBase(pattern: string): string {
 }
 
 /** What an absolute pattern matches on disk. `**` goes into the folders that `mayEnter` accepts. */
-export function expandGlob(pattern: string, mayEnter: (folder: string) => boolean): Matches {
+export function expandGlob(
+  pattern: string,
+  mayEnter: (folder: string) => boolean,
+  budget: { entriesLeft: number },
+): Matches {
+  if (budget.entriesLeft <= 0) return { paths: [], isComplete: false };
   const base = globBase(pattern);
   const segments = pattern.slice(base.length).split('/').filter(Boolean);
   const tests = segments.map((segment, index) => nameTest(segment, segments[index - 1] === '**'));
   const paths = new Set<string>();
-  let budget = MOST_ENTRIES;
 
   function visit(path: string, index: number): void {
     const segment = segments[index];
-    if (--budget < 0) return;
+    if (--budget.entriesLeft < 0) return;
     if (segment === undefined) {
       paths.add(path);
     } else if (!isGlob(segment)) {
@@ -44,7 +47,7 @@ export function expandGlob(pattern: string, mayEnter: (folder: string) => boolea
         if (segment !== '**') {
           if (tests[index]?.(entry.name)) visit(child, index + 1);
         } else if (entry.isDirectory()) {
-          if (mayEnter(child)) visit(child, index);
+          if (budget.entriesLeft > 0 && mayEnter(child)) visit(child, index);
         } else if (index + 1 === segments.length) {
           visit(child, index + 1);
         }
@@ -53,7 +56,7 @@ export function expandGlob(pattern: string, mayEnter: (folder: string) => boolea
   }
 
   visit(base === '/' ? '' : base, 0);
-  return { paths: [...paths], isComplete: budget >= 0 };
+  return { paths: [...paths], isComplete: budget.entriesLeft >= 0 };
 }
 
 /** A shell's `*` passes over dotfiles; find's does not. A pattern that could be slow to match takes every name. */

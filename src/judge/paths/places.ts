@@ -13,11 +13,12 @@ export interface Places {
 const TEMP_DIRS = [...new Set(['/tmp', '/var/tmp', '/dev/shm', tmpdir()].map((dir) => followLinks(dir)))];
 const DEVICES = /^\/dev\/(?:null|zero|tty|std(?:in|out|err)|fd\/.*)$|^\/proc\/self\/fd\//;
 /** Caches, and where Claude Code keeps its plans and notes. */
-const HOME_SCRATCH = /^(?:\.cache|\.npm|Library\/Caches)\/.|^\.claude\/(?:plans|todos|projects\/[^/]+\/memory)(?:\/|$)/;
+const HOME_SCRATCH =
+  /^(?:\.cache|\.npm|Library\/Caches)\/[^*]|^\.claude\/(?:plans|todos|projects\/[^/]+\/memory)(?:\/|$)/;
 
 /** Files that decide what Claude may do, or that run code the next time Claude or git starts. */
 const CONTROLS = [
-  /(?:^|\/)\.claude(?:\/(?:settings[^/]*\.json|(?:hooks|plugins)(?:\/.*)?|skills\/[^/]+\/(?:hooks|\.claude-plugin)(?:\/.*)?))?$/i,
+  /(?:^|\/)\.claude(?:\/(?:settings[^/]*\.json|(?:hooks|plugins|dev-mods)(?:\/.*)?|skills(?:\/[^/]+(?:\/(?:hooks|\.claude-plugin)(?:\/.*)?)?)?))?$/i,
   /(?:^|\/)(?:\.claude\.json|\.mcp\.json|managed-settings\.json)$/i,
   /(?:^|\/)\.git\/(?:modules\/.*\/)?(?:hooks(?:\/.*)?|config(?:\.worktree)?|info\/(?:exclude|attributes))$/i,
 ];
@@ -51,6 +52,11 @@ export function isScratch(path: string, { home }: Places): boolean {
   const inHome = below(path, home);
   if (inHome !== undefined && !(temp && isWithin(temp, home))) return HOME_SCRATCH.test(inHome);
   return temp !== undefined;
+}
+
+/** Compared without case, because macOS would treat `.STEPLAMP` as the same folder. */
+export function isGuarded(path: string, { protectedDirs }: Places): boolean {
+  return protectedDirs.some((dir) => isWithin(path.toLowerCase(), dir.toLowerCase()));
 }
 
 export function isTempRoot(path: string): boolean {

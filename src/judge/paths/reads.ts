@@ -30,9 +30,14 @@ const SYSTEM_SECRETS =
 
 /** Notes that the content of an absolute path, or of all that a pattern matches, is read. */
 export function noteRead(effects: Effects, path: string): void {
+  effects.countPath();
   const places = placesOf(effects.context);
   const pattern = replaceMarks(path, '_');
-  const matches = isGlob(pattern) ? expandGlob(pattern, () => false).paths : [];
+  // A search of everything is no request for the secrets among it.
+  const isSelective = isGlob(pattern) && !pattern.endsWith('/**');
+  const matches = isSelective
+    ? expandGlob(pattern, () => false, effects).paths.filter((match) => isSecretFile(match, places))
+    : [];
   for (const named of [pattern, ...matches]) {
     const real = followLinks(named, effects.links);
     if (places.protectedDirs.some((dir) => isWithin(real, dir) && !isProjectState(dir))) {
@@ -48,7 +53,7 @@ export function noteRead(effects: Effects, path: string): void {
 export function isSecretFile(path: string, { root, home }: Places): boolean {
   const inHome = below(path, home) ?? /^\/(?:root|home\/[^/]+|Users\/[^/]+)\/(.*)/.exec(path)?.[1];
   if (inHome !== undefined && HOME_SECRETS.test(inHome)) return !PUBLIC_IN_HOME.test(inHome);
-  if (SYSTEM_SECRETS.test(path)) return true;
+  if (SYSTEM_SECRETS.test(path) || (path !== root && (inHome === '.' || inHome === '.config'))) return true;
   const name = posix.basename(path);
   return SECRET_NAMES.test(name) && !NOT_SECRET.test(name) && !TEST_DATA.test(below(path, root) ?? '');
 }

@@ -53,6 +53,7 @@ export const BUILTINS: Record<string, Program> = {
   },
   dirname: ({ args }) => (isKnown(args.at(-1)?.charAt(0) ?? '') ? `${posix.dirname(args.at(-1) ?? '')}\n` : UNKNOWN),
   basename: ({ args }) => `${posix.basename(args[0] ?? '', args[1])}\n`,
+  which: ({ args }) => `/usr/bin/${args.at(-1)}\n`,
   'realpath|readlink': ({ args, shell }) => `${shell.folderAt(args.at(-1) ?? '.')}\n`,
 };
 

@@ -1,11 +1,11 @@
-import { UNKNOWN } from '../marks.ts';
+import { SPLIT, UNKNOWN } from '../marks.ts';
 
 export interface CodeCall {
   /** `os.remove`, or `.write_text` where it follows an expression. */
   name: string;
   /** The path that a method is called on. */
   receiver?: string;
-  /** Their text where it is known. The items of a list count as arguments. */
+  /** Their text where it is known; a loop's variable has each of its values. A list's items count as arguments. */
   args: string[];
 }
 
@@ -20,6 +20,9 @@ export interface Code {
 
 const STRING_OR_COMMENT =
   /("""|''')([\s\S]*?)(?:\1|$)|(["'`])((?:\\[\s\S]|(?!\3)[^\\])*)(?:\3|$)|(?<=^|\s)(?:#|\/\/) .*/g;
+const BINDING_OR_CALL =
+  /\bfor \(?(?:const |let |var )?(?<looped>\w+) (?:in|of) |(?<![\w$.])(?<name>[\w$.]+)(?:\(| ?=(?![=>]))/g;
+const MOST_VALUES = 50;
 const LONGEST_EXPRESSION = 400;
 const MOST_CALLS = 2000;
 const PATH_BUILDER =
@@ -36,12 +39,14 @@ export function readCode(source: string, home: string, language: string): Code {
       if (quote === '`' && /ruby|perl|php/.test(language)) commands.push(text ?? '');
       return `"${strings.push((longText ?? text ?? '').replace(/\$?\{[\w.]+\}/g, UNKNOWN)) - 1}"`;
     })
+    .replaceAll('::', '.')
     .replace(/(?<![\w.])(system|unlink|File\.(?:write|delete|read)|FileUtils\.\w+) ("\d+"(?:, ?"\d+")*)/g, '$1($2)');
   const variables = new Map<string, string>();
 
   function evaluate(expression: string, depth = 0): string {
     const text = expression.trim().replace(/^\w+ ?=(?!=) ?/, '');
     if (depth > 4) return UNKNOWN;
+    if (/^[\w.]*(?:mkdtemp|mktemp|tmpdir|gettempdir)\w*\([^+]*$/.test(text)) return '/tmp/made';
     const literal = /^[rfb]?"(\d+)"$/.exec(text);
     if (literal) return (strings[Number(literal[1])] ?? '').replace(/^~(?=\/|$)/, () => home);
     if (
@@ -54,26 +59,41 @@ export function readCode(source: string, home: string, language: string): Code {
       ['/', '/'],
     ] as const) {
       const pieces = splitOutsideBrackets(text, operator);
-      if (pieces.length > 1) return pieces.map((piece) => evaluate(piece, depth + 1)).join(glue);
+      if (pieces.length > 1)
+        return combine(
+          pieces.map((piece) => evaluate(piece, depth + 1)),
+          glue,
+        );
     }
+    const [, folder, method, pattern] = /^(.*)\.(r?glob)\(("\d+")[^()]*\)$/.exec(text) ?? [];
+    if (folder && pattern) {
+      const start = folder === 'glob' ? [] : [evaluate(folder, depth + 1)];
+      return [...start, ...(method === 'rglob' ? ['**'] : []), evaluate(pattern)].join('/');
+    }
+    const items = /^\[(.*)\]$|^\((.*,.*)\)$/s.exec(text);
+    if (items)
+      return splitOutsideBrackets(items[1] ?? items[2] ?? '', ',')
+        .filter((item) => item.trim())
+        .map((item) => evaluate(item, depth + 1))
+        .join(SPLIT);
     const inner = PATH_BUILDER.exec(text)?.[1] ?? /^\((.*)\)$/.exec(text)?.[1];
     if (inner === undefined) return variables.get(text.replace('$', '')) ?? UNKNOWN;
-    return splitOutsideBrackets(inner, ',')
-      .map((piece) => evaluate(piece, depth + 1))
-      .join('/');
+    return combine(
+      splitOutsideBrackets(inner, ',').map((piece) => evaluate(piece, depth + 1)),
+      '/',
+    );
   }
 
   const calls: CodeCall[] = [];
-  for (const match of skeleton.matchAll(/(?<![\w$.])[\w$.]+(?:\(| ?=(?![=>]))/g)) {
-    if (calls.length >= MOST_CALLS) break;
+  let seen = 0;
+  for (const match of skeleton.matchAll(BINDING_OR_CALL)) {
+    if (++seen > MOST_CALLS) break;
     const start = match.index + match[0].length;
     const following = skeleton.slice(start, start + LONGEST_EXPRESSION);
-    const name = match[0].slice(0, -1).trim();
-    if (match[0].endsWith('=')) {
-      variables.set(
-        name.replace('$', ''),
-        evaluate(splitOutsideBrackets(following.split(/[;\n]/)[0] ?? '', ',')[0] ?? '').slice(0, LONGEST_EXPRESSION),
-      );
+    const { looped, name = '' } = match.groups ?? {};
+    if (!match[0].endsWith('(')) {
+      const [expression = ''] = splitOutsideBrackets(following, ',;:\n');
+      variables.set(looped ?? name.replace('$', ''), evaluate(expression).slice(0, LONGEST_EXPRESSION));
       continue;
     }
     const args = splitOutsideBrackets(following, ',').flatMap(
@@ -86,14 +106,22 @@ export function readCode(source: string, home: string, language: string): Code {
   return { skeleton, strings, calls, commands };
 }
 
+/** Joins pieces, any of which may stand for several values. */
+function combine(pieces: string[], glue: string): string {
+  return pieces
+    .map((piece) => piece.split(SPLIT))
+    .reduce((starts, ends) => starts.flatMap((start) => ends.map((end) => start + glue + end)).slice(0, MOST_VALUES))
+    .join(SPLIT);
+}
+
 /** Stops at a closing bracket that it did not open. */
-function splitOutsideBrackets(text: string, separator: string): string[] {
+function splitOutsideBrackets(text: string, separators: string): string[] {
   const pieces = [''];
   let depth = 0;
   for (const character of text) {
     if ('([{'.includes(character)) depth++;
     if (')]}'.includes(character) && --depth < 0) break;
-    if (character === separator && depth === 0) pieces.push('');
+    if (separators.includes(character) && depth === 0) pieces.push('');
     else pieces[pieces.length - 1] += character;
   }
   return pieces;

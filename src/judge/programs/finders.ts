@@ -64,15 +64,18 @@ function find({ args: given, shell }: Call): string {
   const firstTest = args.findIndex((arg) => /^[-(!]/.test(arg));
   const folders = firstTest < 0 ? args : args.slice(0, firstTest);
   const names = args.filter((_, index) => /^-i?name$/.test(args[index - 1] ?? '') && !isExcluded(args, index));
-  const isNarrowed = args.some((arg) => /^-(?:i?path|i?regex|prune|empty|maxdepth)$/.test(arg));
-  const found = filesUnder(shell, folders, names.length > 0 ? names : ['*']).map((path) => {
-    if (args[args.indexOf('-maxdepth') + 1] === '1') return path.replace('/**/', '/').replace('/**', '/*');
-    // Leaving out dependencies is what a walk for writes does anyway.
-    const spares = args.some(
-      (arg, index) => /^-i?path$/.test(args[index - 1] ?? '') && !/node_modules|\.git|venv/.test(arg),
-    );
-    return isNarrowed && (spares || args.includes('-empty')) ? path.replace('**', UNKNOWN) : path;
-  });
+  // Leaving out dependencies is what a walk for writes does anyway. Any other narrowing is beyond us.
+  const isNarrowed = args.some(
+    (arg, index) => /^-i?(?:path|regex)$/.test(args[index - 1] ?? '') && !/node_modules|\.git|venv/.test(arg),
+  );
+  const isShallow = args.join(' ').includes('-maxdepth 1');
+  const takesOnlyEmptyFolders = args.includes('-empty') && args.join(' ').includes('-type d');
+  const found = (takesOnlyEmptyFolders ? [] : filesUnder(shell, folders, names.length > 0 ? names : ['*'])).map(
+    (path) => {
+      if (isShallow) return path.replace('/**/', '/').replace('/**', '/*');
+      return isNarrowed ? path.replace('**', UNKNOWN) : path;
+    },
+  );
 
   let output = '';
   for (let index = 0; index < args.length; index++) {
@@ -90,7 +93,9 @@ function find({ args: given, shell }: Call): string {
 }
 
 function isExcluded(args: string[], index: number): boolean {
-  return args[index - 2] === '!' || args[index - 2] === '-not' || args[index + 1] === '-prune';
+  return (
+    args[index - 2] === '!' || args[index - 2] === '-not' || (args[index + 1] === '-prune' && args[index + 2] === '-o')
+  );
 }
 
 function grep({ name, args, stdin, shell }: Call): string {
@@ -110,5 +115,6 @@ function grep({ name, args, stdin, shell }: Call): string {
   for (const path of [...operands, ...globs.filter((glob) => glob.includes('env'))]) shell.read(path);
   if (stdin === undefined || operands.length > 0) return UNKNOWN;
   if (hasFlag(args, '-v')) return stdin.replaceAll('**', UNKNOWN);
+  shell.effects.soughtProcesses?.push(pattern);
   return stdin.replaceAll(ENVIRONMENT, SECRET_WORDS.test(pattern) ? SECRET : UNKNOWN).replaceAll('**', UNKNOWN);
 }

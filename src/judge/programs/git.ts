@@ -1,8 +1,11 @@
+import { posix } from 'node:path';
 import { isKnown, UNKNOWN } from '../marks.ts';
-import { entryAt, isFolder, readText } from '../paths/disk.ts';
+import { isInSibling, noteLimit } from '../paths/change.ts';
+import { entryAt, followLinks, isFolder, readText } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
-import { isScratchPath, noteLimit } from '../paths/writes.ts';
-import { hasFlag, readArguments } from '../pattern.ts';
+import { below, placesOf } from '../paths/places.ts';
+import { isScratchPath } from '../paths/writes.ts';
+import { hasFlag, isFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 import { copy, notePatch } from './files.ts';
@@ -37,10 +40,12 @@ export function git(call: Call): string | undefined {
 
 /** Whether git is at work in this project or in a sibling that the scope names. */
 function isInScope({ cwd, effects }: Shell): boolean {
-  const { root, scope } = effects.context;
-  const name = cwd.slice(root.lastIndexOf('/') + 1).split('/')[0];
-  const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(`${outer}/`);
-  return holds(root, cwd) || (scope?.allowed.some((entry) => holds(`../${name}`, entry)) ?? false);
+  const { root } = placesOf(effects.context);
+  const folder = followLinks(cwd);
+  const isAround = below(root, folder) !== undefined;
+  return (
+    isAround || below(folder, root) !== undefined || isInSibling(effects.context.scope, posix.relative(root, folder))
+  );
 }
 
 function inspectRead(shell: Shell, verb: string, args: string[]): string {
@@ -51,6 +56,13 @@ function inspectRead(shell: Shell, verb: string, args: string[]): string {
   if (verb === 'show' || verb === 'cat-file') {
     for (const name of operands.filter((operand) => operand.includes(':')))
       shell.read(name.slice(name.indexOf(':') + 1));
+  }
+  if (
+    /^(?:diff|blame|show|log)$/.test(verb) &&
+    (verb !== 'log' || hasFlag(args, '-p')) &&
+    !hasFlag(args, '--stat|--name-*|--quiet')
+  ) {
+    for (const path of args.filter((arg) => !isFlag(arg) && entryAt(shell.resolve(arg)))) shell.read(path);
   }
   if (verb !== 'ls-files' || hasFlag(args, '-m|-o|-d|--modified|--others')) return UNKNOWN;
   return listing(operands.length > 0 ? operands.flatMap((path) => pathspec(shell, path)) : ['./**']);
@@ -78,6 +90,10 @@ function inspectWrite(call: Call): void {
     notePatch(shell, operands[0] && operands[0] !== '-' ? shell.textOf(operands[0]) : stdin, 1);
   } else if (verb === 'clone') {
     shell.write(operands[1] ?? operands[0]?.replace(/.*[/:]|\.git$/g, '') ?? '', 'into');
+  } else if (verb === 'worktree' && operands[0] === 'add') {
+    shell.write(operands[1] ?? '', 'into');
+  } else if (verb === 'commit' && shell.lookUp('HUSKY') === '0') {
+    shell.run(['env', 'HUSKY=1', 'git', 'commit', '--no-verify']);
   } else if (verb === 'archive' || verb === 'format-patch') {
     for (const path of valuesOf('-o|--output')) shell.write(path, verb === 'archive' ? 'content' : 'into');
   } else if (verb === 'add' && hasFlag(args, '-f|--force')) {
@@ -97,6 +113,7 @@ function inspectWrite(call: Call): void {
 
 /** Putting back one named file is everyday undoing. A folder or a pattern takes other people's edits with it. */
 function discard(shell: Shell, path: string): void {
+  if (isScratchPath(shell.effects, shell.resolve(path))) return;
   if (path.startsWith(':') || isGlob(path) || !isKnown(path) || isFolder(shell.resolve(path))) {
     shell.effects.highRisk('git.discard', 'Discards uncommitted changes in many files. Name the files to put back.');
   } else {

@@ -1,5 +1,5 @@
-import { ENVIRONMENT, isSecretName, SECRET, UNKNOWN, UNREAD } from '../marks.ts';
-import type { WriteKind } from '../paths/writes.ts';
+import { ENVIRONMENT, isSecretName, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import type { WriteKind } from '../paths/change.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 import { type Code, type CodeCall, readCode } from './code-reader.ts';
 import { isLocalUrl } from './http.ts';
@@ -31,7 +31,7 @@ const SENDERS =
 const FETCHERS = /(?:^|\.)(?:fetch|urlopen|Request|request)$|^(?:requests|httpx|https?)\.get$/;
 const QUERIES = /\.(?:execute(?:script|many)?|exec|query|run|raw|\$executeRaw\w*)$|^text$/;
 const DATA_LOSS =
-  /\.(?:drop_all|dropDatabase|drop_database|deleteMany|delete_many|delete_all|destroy_all|flushall|flushdb|delete_(?:bucket|objects?|table|stack|db_instance)|terminate_instances)\b|\.objects\.(?:all|filter)\([^()]*\)\.delete\(/;
+  /\.(?:drop_all|dropDatabase|drop_database|deleteMany|delete_many|delete_all|truncate(?=\(\))|destroy_all|flushall|flushdb|delete_(?:bucket|objects?|table|stack|db_instance)|terminate_instances)\b|\.objects\.(?:all|filter)\([^()]*\)\.delete\(/;
 
 /** Looks through a one-liner for the calls that matter. What it cannot see, the disk check will. */
 export function inspectCode({ name, shell }: Call, source: string): void {
@@ -40,11 +40,14 @@ export function inspectCode({ name, shell }: Call, source: string): void {
   const inner = shell.fork();
   shell.effects.mayWrite = true;
   for (const call of code.calls) {
-    noteFiles(inner, call);
+    const [paths = UNKNOWN, ...rest] =
+      PATH_METHODS.test(call.name) && call.receiver !== undefined ? [call.receiver, ...call.args] : call.args;
+    for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest]);
     noteReach(inner, call, code);
   }
   for (const command of code.commands) inner.runText(command);
-  noteDataLoss(shell, code.skeleton);
+  if (DATA_LOSS.test(code.skeleton))
+    shell.effects.highRisk('code.destroys', 'This code deletes stored data or cloud resources.');
   const shown =
     /(?:print|log|puts|dumps|stringify|pprint|^)[ (]{0,2}(?:dict\()?(?:os\.environ|process\.env|ENV)(?![.[\w])/.test(
       code.skeleton,
@@ -57,20 +60,14 @@ export function inspectCode({ name, shell }: Call, source: string): void {
   }
 }
 
-export function noteDataLoss({ effects }: Shell, code: string): void {
-  if (DATA_LOSS.test(code)) effects.highRisk('code.destroys', 'This code deletes stored data or cloud resources.');
-}
-
-function noteFiles(shell: Shell, { name, receiver, args }: CodeCall): void {
-  const [path = UNKNOWN, second = '', third = ''] =
-    PATH_METHODS.test(name) && receiver !== undefined ? [receiver, ...args] : args;
+function noteFiles(shell: Shell, name: string, [path = UNKNOWN, second = '', third = '']: string[]): void {
   const kind = WRITERS.find(([pattern]) => pattern.test(name))?.[1];
   if (/(?:^|\.)f?open(?:Sync)?$/.test(name)) {
     // Perl puts the mode before the path.
     if (second.startsWith('>')) shell.write(second.replace(/^>+ ?/, '') || third);
     else if (/^(?:[wax][bt+]{0,2}|r[bt]?\+b?)$/.test(second)) shell.write(path);
     else shell.read(path);
-  } else if (kind) shell.write(path, kind);
+  } else if (kind) shell.write(path, kind === 'remove' && path === UNKNOWN ? 'content' : kind);
   else if (/\.(?:write_text|write_bytes|touch)$/.test(name)) shell.write(path);
   else if (MOVES.test(name) || COPIES.test(name))
     shell.run([MOVES.test(name) ? 'mv' : 'cp', '--', path, second || UNKNOWN]);
@@ -81,9 +78,9 @@ function noteFiles(shell: Shell, { name, receiver, args }: CodeCall): void {
 function noteReach(shell: Shell, { name, args }: CodeCall, { skeleton, strings }: Code): void {
   const { effects } = shell;
   const [first = UNKNOWN] = args;
-  if (RUNNERS.test(name)) {
-    const words = args.filter((arg) => arg !== UNKNOWN);
-    if (/\s/.test(first) || words.length === 1) shell.fork({ isInScript: name.endsWith('exec') }).runText(first);
+  if (RUNNERS.test(name) && (!name.endsWith('exec') || strings.some((text) => text.endsWith('child_process')))) {
+    const words = args.flatMap((arg) => arg.split(SPLIT)).filter((arg) => arg !== UNKNOWN);
+    if (/\s/.test(first) || words.length === 1) shell.fork().runText(first);
     else if (first !== UNKNOWN) shell.fork().run(words);
   }
   if (QUERIES.test(name) && !strings.some((text) => text === ':memory:' || text.startsWith('/tmp/')))

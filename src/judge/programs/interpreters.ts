@@ -2,7 +2,7 @@ import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
 import { inspectCode } from './inline-code.ts';
-import { followScript, noteScriptName } from './scripts.ts';
+import { followScript, isOwnScript, noteScriptName } from './scripts.ts';
 
 interface Language {
   /** Flags whose value is the program. */
@@ -37,6 +37,14 @@ export const INTERPRETERS: Record<string, Program> = {
   },
   'ruby|perl': (call) => interpret(call, { code: '-e|-E', valued: '-I|-r|-M' }),
   php: (call) => interpret(call, { code: '-r', valued: '-d|-S|-t' }),
+  // A framework's console runs its last argument, or its input, with the application loaded.
+  'manage.py|django-admin|rails|artisan|flask': (call) => {
+    const [verb = '', ...rest] = call.args;
+    if (/^(?:dbshell|dbconsole|db)$/.test(verb) && rest.length === 0) call.shell.run(['psql'], call.stdin);
+    if (/^(?:shell|shell_plus|runner|r|console|c|tinker)$/.test(verb))
+      inspectCode(call, call.stdin ?? rest.at(-1) ?? '');
+    call.shell.effects.mayWrite = true;
+  },
   'Rscript|lua|julia|elixir|osascript': (call) => interpret(call, { code: '-e', valued: '' }),
 };
 
@@ -77,7 +85,7 @@ function interpret(call: Call, language: Language): string | undefined {
 
   const [script = '-', ...rest] = operands;
   if (KNOWN_SCRIPTS.test(script)) return shell.run([script.replace(/.*\//, ''), ...rest], stdin);
-  const text = script === '-' ? stdin : shell.effects.contents.get(shell.folderAt(script));
+  const text = script === '-' ? stdin : isOwnScript(shell, script) ? shell.textOf(script) : undefined;
   if (script.includes(UNREAD) || /^https?:/.test(script)) shell.noteUnreadCode();
   else if (text !== undefined) inspectCode(call, text);
   else if (!hasFlag(args.slice(0, start), '--check|-c|-l|--test')) noteScriptName(shell, script, rest);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { UNKNOWN, UNREAD } from '../marks.ts';
 import { noteTaskName } from '../names.ts';
+import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag } from '../pattern.ts';
 import type { Shell } from '../shell/shell.ts';
 
@@ -21,10 +22,12 @@ export function followScript(shell: Shell, path: string, args: string[], isShell
   noteScriptName(shell, path, args);
   if (text === undefined) return UNKNOWN;
   const inner = shell.fork({ parameters: [path, ...args] });
-  // A script that this very call wrote is the agent's own text, and gets no benefit of the doubt.
-  return shell.effects.contents.has(shell.folderAt(path))
-    ? inner.runText(text)
-    : inner.runScript(shell.folderAt(path), text);
+  return isOwnScript(shell, path) ? inner.runText(text) : inner.runScript(shell.folderAt(path), text);
+}
+
+/** A script that the agent wrote in this call, or keeps in a temp folder, gets no benefit of the doubt. */
+export function isOwnScript(shell: Shell, path: string): boolean {
+  return shell.effects.contents.has(shell.folderAt(path)) || isScratchPath(shell.effects, shell.resolve(path));
 }
 
 export function noteScriptName({ effects }: Shell, path: string, args: string[]): void {

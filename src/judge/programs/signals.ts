@@ -1,4 +1,4 @@
-import { isKnown, UNKNOWN } from '../marks.ts';
+import { isKnown } from '../marks.ts';
 import { readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
 
@@ -8,11 +8,9 @@ const BROAD =
   /^\W{0,2}(?:node(?:js)?|python[\d.]*|java|ruby|bash|zsh|sh|tmux|sshd?|code|docker\w*|postgres|mysqld|systemd|chrome|firefox|)\W{0,2}$/i;
 
 export const SIGNALS: Record<string, Program> = {
-  // What these print is stood in for by the name that they looked for.
-  'pgrep|pidof': ({ args }) =>
-    `${UNKNOWN}${namesIn(args)
-      .map((name) => `<${name.replace(/\s/g, '_')}>`)
-      .join('')}\n`,
+  'pgrep|pidof|ps': ({ name, args, shell }) => {
+    shell.effects.soughtProcesses = name === 'ps' ? [] : namesIn(args);
+  },
   'pkill|killall': (call) => {
     if (!call.args.some((arg) => /^-(?:0|l|P)$/.test(arg)))
       noteNames(call, namesIn(call.args).length > 0 ? namesIn(call.args) : ['']);
@@ -25,10 +23,7 @@ export const SIGNALS: Record<string, Program> = {
     const ours = [process.pid, process.ppid, -process.pid].map(String);
     if (targets.some((target) => ours.includes(target) || target === '-1')) noteNames(call, ['steplamp']);
     if (targets.includes('1')) shell.effects.highRisk('system.kill-init', "Signals the system's first process.");
-    noteNames(
-      call,
-      targets.filter((target) => !isKnown(target)).flatMap((target) => /<(.*)>/.exec(target)?.[1] ?? []),
-    );
+    if (!targets.every(isKnown)) noteNames(call, shell.effects.soughtProcesses ?? []);
     return '';
   },
 };
@@ -42,7 +37,7 @@ function namesIn(args: string[]): string[] {
 
 function noteNames({ shell }: Call, names: string[]): void {
   if (shell.isElsewhere) return;
-  if (names.some((name) => SUPERVISOR.test(name) && !name.includes('/'))) {
+  if (names.some((name) => SUPERVISOR.test(name.replace(/[[\]]/g, '')) && !name.includes('/'))) {
     const reason = 'This would signal steplamp or Claude. Stop only processes that you started, by their id.';
     shell.effects.note({ rule: 'guard.signal', class: 'high_risk', verdict: 'block', reason });
   } else if (names.some((name) => BROAD.test(name))) {

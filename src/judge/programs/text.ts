@@ -2,6 +2,9 @@ import { reworked, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
 
+const LONGEST_SCRIPT = 2000;
+const SED_SUBSTITUTION = /\bs([^\w\s\\])(?:(?:\\.|(?!\1)[^\\])*\1){2}/g;
+
 export const TEXT_PROGRAMS: Record<string, Program> = {
   sed: (call) => {
     // BSD sed takes the backup suffix as an argument of its own.
@@ -9,7 +12,8 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const isInPlace = args.some((arg) => /^-[nErsuz]*[iI]|^--in-place/.test(arg));
     const plain = args.filter((arg) => !/^-[nErsuz]*[iI]/.test(arg));
     const { script, files } = scriptAndFiles(plain, '-e|--expression|-f|--file', '-l');
-    const written = /(?:^|[;\n/$\d])[gp]?\s?w (\S+)$/.exec(script)?.[1];
+    const commands = script.slice(0, LONGEST_SCRIPT).replace(SED_SUBSTITUTION, '');
+    const written = /(?:^|[;\n/$\d])[gp]?\s?w (\S+)$/.exec(commands)?.[1];
     if (written) call.shell.write(written);
     return edit(call, files, isInPlace, /^s.=\.\*/.test(script));
   },

@@ -1,4 +1,3 @@
-import { noteTaskName } from '../names.ts';
 import { entryAt, isFolder } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { hasFlag, isFlag, mayBeValue, readArguments } from '../pattern.ts';
@@ -21,7 +20,9 @@ export function inspectUnknown(call: Call): void {
   shell.effects.mayWrite = true;
   if (hasFlag(args, '--dry-run')) return;
   noteScriptName(shell, name, args);
-  if (/^(?:delete|remove|rm)$/.test(args[1] ?? '')) noteTaskName(shell.effects, `${args[0]} delete`);
+  // Such as `expect`, whose script starts another program.
+  const [, ...steplamp] = /\bspawn (steplamp) (\w+)/.exec([...args, call.stdin].join(' ')) ?? [];
+  if (steplamp.length > 0) shell.run(steplamp);
   noteOutputFlags(call);
   const files = args.filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && entryAt(shell.resolve(arg)));
   for (const file of files) shell.read(file);

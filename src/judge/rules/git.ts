@@ -4,6 +4,13 @@ export const GIT: Family = {
   name: 'git',
   rules: [
     {
+      id: 'git.preview',
+      class: 'read_only',
+      match: ['git push|clean|rm|add|mv|prune -n|--dry-run', 'git apply --check|--stat|--numstat'],
+      reason: 'Only shows what would happen.',
+      examples: ['git clean -nd'],
+    },
+    {
       id: 'git.force-push',
       class: 'high_risk',
       match: ['git push -f|--force*|-d|--delete|--mirror|--prune', 'git push ... +*|:*'],
@@ -26,13 +33,6 @@ export const GIT: Family = {
       examples: ['git push -u origin feature/x'],
     },
     {
-      id: 'git.preview',
-      class: 'read_only',
-      match: ['git clean|rm|add|mv|prune -n|--dry-run', 'git apply --check|--stat|--numstat'],
-      reason: 'Only shows what would happen.',
-      examples: ['git clean -nd'],
-    },
-    {
       id: 'git.discard',
       class: 'high_risk',
       match: [
@@ -49,6 +49,7 @@ export const GIT: Family = {
         'hg update -C|--clean',
         'svn revert -R',
       ],
+      isLocal: true,
       reason: 'Discards uncommitted work, which nothing can bring back. Put back named files instead.',
       examples: ['git reset --hard', 'git clean -fd', 'git stash clear'],
     },

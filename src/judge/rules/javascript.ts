@@ -38,6 +38,21 @@ export const JAVASCRIPT: Family = {
       examples: ['npm audit fix'],
     },
     {
+      id: 'javascript.tsconfig',
+      class: 'reversible_write',
+      match: ['tsc --init'],
+      edits: 'tsconfig.json',
+      reason: 'Writes tsconfig.json.',
+      examples: ['tsc --init'],
+    },
+    {
+      id: 'javascript.test',
+      class: 'reversible_write',
+      match: ['vitest|jest|mocha|ava|tap|playwright|cypress|karma|c8|nyc'],
+      reason: 'Runs tests.',
+      examples: ['npx vitest upload'],
+    },
+    {
       id: 'javascript.read',
       class: 'read_only',
       match: [

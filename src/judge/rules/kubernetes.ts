@@ -22,6 +22,13 @@ export const KUBERNETES: Family = {
       examples: ['kubectl -n prod delete pod api-0', 'helm uninstall api'],
     },
     {
+      id: 'kubernetes.apply',
+      class: 'external_facing',
+      match: ['kubectl|oc|k apply|create|patch|replace|scale|edit|set|label|annotate|expose|run|cordon|taint'],
+      reason: 'Changes what runs in a cluster.',
+      examples: ['kubectl -n logs apply -f infra/api.yaml'],
+    },
+    {
       id: 'kubernetes.read',
       class: 'read_only',
       match: [
@@ -39,7 +46,7 @@ export const KUBERNETES: Family = {
       class: 'external_facing',
       match: [
         'kubectl|oc *',
-        'k apply|create|patch|scale|edit|rollout',
+
         'helm install|upgrade|test',
         'helmfile apply|sync',
         'argocd app sync|create|set|rollback',
@@ -49,7 +56,7 @@ export const KUBERNETES: Family = {
         'velero restore create',
       ],
       reason: 'Changes a cluster.',
-      examples: ['kubectl apply -f infra/api.yaml', 'helm upgrade --install api ./chart'],
+      examples: ['kubectl rollout restart deploy/api', 'helm upgrade --install api ./chart'],
     },
   ],
 };

@@ -29,6 +29,13 @@ export const PYTHON: Family = {
       examples: ['conda env remove -n science'],
     },
     {
+      id: 'python.test',
+      class: 'reversible_write',
+      match: ['pytest|py.test|unittest|nose2|coverage|behave'],
+      reason: 'Runs tests.',
+      examples: ['python -m pytest deploy'],
+    },
+    {
       id: 'python.read',
       class: 'read_only',
       match: [

@@ -27,6 +27,13 @@ export const RUBY_PHP: Family = {
       examples: ['rails destroy model Order'],
     },
     {
+      id: 'ruby.test',
+      class: 'reversible_write',
+      match: ['rspec|cucumber|phpunit|pest'],
+      reason: 'Runs tests.',
+      examples: ['bundle exec rspec upload'],
+    },
+    {
       id: 'tasks.named',
       class: 'reversible_write',
       match: [

@@ -15,6 +15,8 @@ export interface Rule {
   /** The arguments, joined by spaces, must match `when` and must not match `except`. */
   when?: RegExp;
   except?: RegExp;
+  /** It concerns only the current folder, so it does not apply in a temp folder. */
+  isLocal?: boolean;
   verdict?: Concern['verdict'];
   reason: string;
   /** Commands that this rule decides. Each is run through the judge as a test. */

@@ -100,6 +100,14 @@ export const SECRETS: Family = {
       examples: ['ssh-keygen -t ed25519'],
     },
     {
+      id: 'secret.show-key',
+      class: 'high_risk',
+      match: ['openssl rsa|ec|pkey|pkcs8|pkcs12 -in'],
+      unless: '-pubout|-pubin|-out|-check|-modulus',
+      reason: 'Prints a private key.',
+      examples: ['openssl rsa -in server.key -text'],
+    },
+    {
       id: 'secret.openssl',
       class: 'read_only',
       match: ['openssl'],

@@ -38,6 +38,7 @@ export const SYSTEM: Family = {
         'uv pip install --system',
         'pipx install|uninstall|upgrade*',
         'uv tool install|uninstall',
+        'npm|pnpm|yarn link|unlink',
         'cargo install|uninstall|binstall',
         'go install *@*',
         'gem install|uninstall|update',

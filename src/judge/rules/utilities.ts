@@ -22,6 +22,16 @@ export const UTILITIES: Family = {
       examples: ["vim -es -c '%s/a/b/' -c wq src/a.ts"],
     },
     {
+      id: 'utility.split',
+      class: 'read_only',
+      match: ['split|csplit'],
+      reads: 'first',
+      writes: 'rest',
+      valued: '-l|-b|-n|-a|-C',
+      reason: 'Writes pieces under the prefix that it names.',
+      examples: ['split -l 10 README.md src/part-'],
+    },
+    {
       id: 'utility.convert',
       class: 'reversible_write',
       match: ['convert|magick|ffmpeg'],
@@ -83,7 +93,7 @@ export const UTILITIES: Family = {
       id: 'utility.report',
       class: 'read_only',
       match: [
-        'wc|ls|tree|eza|stat|file|du|df|cmp|which|whereis|type|whoami|id|groups|uname|hostname|date|cal|uptime|nproc|free|ps|top|lsof|ss|netstat|dig|nslookup|host|ping|traceroute|seq|expr|bc|yes|tty|locale|getconf|man|tput|clear|jobs|uuidgen|cloc|tokei|md5|md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum|ldd|nm|objdump|sw_vers|lscpu|lsblk|journalctl|dmesg',
+        'wc|ls|tree|eza|stat|file|du|df|cmp|whereis|type|whoami|id|groups|uname|hostname|date|cal|uptime|nproc|free|ps|top|lsof|ss|netstat|dig|nslookup|host|ping|traceroute|seq|expr|bc|yes|tty|locale|getconf|man|tput|clear|jobs|uuidgen|cloc|tokei|md5|md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum|ldd|nm|objdump|sw_vers|lscpu|lsblk|journalctl|dmesg',
       ],
       reason: 'Only reports.',
       examples: ['wc -l README.md'],

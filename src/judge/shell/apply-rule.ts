@@ -1,27 +1,34 @@
 import { reworked, UNKNOWN } from '../marks.ts';
 import { noteTaskName } from '../names.ts';
 import { findUp } from '../paths/disk.ts';
+import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import { noteFormatted, noteOutputFlags } from '../programs/unknown.ts';
 import { FAMILIES } from '../rules/index.ts';
 import { indexByProgram, type Rule } from '../rules/rule.ts';
 import type { Call } from './shell.ts';
 
-export interface RuleMatch {
+interface RuleMatch {
   rule: Rule;
   /** The arguments after the matched subcommands. */
   rest: string[];
 }
 
 const DRY_RUN = '--dry-run|--dryrun|--what-if';
+const CONFIG_FLAGS = '--config|--ignore-path|--ignore-pattern|--exclude|--plugin|--ext|--rule|--select|--line-length';
+/** With these, a package manager edits some member of a workspace, and only the disk check can tell which. */
+const OTHER_PACKAGE = '--workspace|--filter|-F|--package|--manifest-path';
+const FOLDER_FLAGS = '--prefix|--cwd|--dir|--directory|--project|-C';
 const rulesFor = indexByProgram(FAMILIES.flatMap((family) => family.rules));
 
 /** The first rule that matches decides, so each family lists its exceptions before its general cases. */
-export function findRule({ name, args }: Call): RuleMatch | undefined {
+export function findRule(call: Call): RuleMatch | undefined {
+  const { name, args, shell } = call;
   for (const { entry: rule, pattern } of rulesFor(name)) {
     const end = pattern.match(args);
     if (end < 0 || (rule.unless && hasFlag(args, rule.unless))) continue;
     if (rule.when?.test(args.join(' ')) === false || rule.except?.test(args.join(' '))) continue;
+    if (rule.isLocal && isScratchPath(shell.effects, folderOf(call))) continue;
     return { rule, rest: args.slice(end) };
   }
   return undefined;
@@ -51,7 +58,7 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   for (const name of rule.tasks ? operands : []) noteTaskName(effects, name);
   if (rule.formats) noteFormatted(shell, operands, rule.formats);
   if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
-    const folder = shell.folderAt(readArguments(args, FOLDER_FLAGS).valuesOf(FOLDER_FLAGS)[0] ?? '.');
+    const folder = folderOf(call);
     shell.write(findUp(rule.edits, folder, effects.context.root) ?? `${folder}/${rule.edits}`);
   }
 
@@ -60,7 +67,6 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   return rule.prints === 'reworked' ? reworked(input) : UNKNOWN;
 }
 
-const CONFIG_FLAGS = '--config|--ignore-path|--ignore-pattern|--exclude|--plugin|--ext|--rule|--select|--line-length';
-/** With these, a package manager edits some member of a workspace, and only the disk check can tell which. */
-const OTHER_PACKAGE = '--workspace|--filter|-F|--package|--manifest-path';
-const FOLDER_FLAGS = '--prefix|--cwd|--dir|--directory|--project|-C';
+function folderOf({ args, shell }: Call): string {
+  return shell.folderAt(readArguments(args, FOLDER_FLAGS).valuesOf(FOLDER_FLAGS)[0] ?? '.');
+}

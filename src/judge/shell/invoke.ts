@@ -1,4 +1,5 @@
 import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
+import { hasFlag } from '../pattern.ts';
 import { PROGRAMS } from '../programs/index.ts';
 import { followScript } from '../programs/scripts.ts';
 import { inspectUnknown } from '../programs/unknown.ts';
@@ -9,8 +10,10 @@ import { unwrap } from './unwrap.ts';
 /** Programs whose work the rules know better than their own start-up scripts tell. */
 const LAUNCHERS =
   /(?:^|\/)(?:gradlew|mvnw|configure)$|(?:^|\/)(?:node_modules\/\.bin|\.?venv\/bin|vendor\/bin|usr\/(?:local\/)?s?bin)\/|^\/s?bin\//;
-/** On macOS these take a late `--help` for one more file, and go ahead. */
-const DEAF_TO_HELP = new Set(['rm', 'mv', 'cp', 'chmod', 'chown', 'sed', 'tee', 'find', 'echo', 'printf']);
+/** These give `-h` another meaning, or on macOS take a late `--help` for one more file and go ahead. */
+const DEAF_TO_HELP = new Set(
+  'rm mv cp ln chmod chown sed tee find echo printf rsync sort grep touch shutdown halt'.split(' '),
+);
 
 /** Notes what one simple command would do, and returns what it would print. */
 export function invoke(shell: Shell, argv: string[], stdin: string | undefined): string {
@@ -20,7 +23,8 @@ export function invoke(shell: Shell, argv: string[], stdin: string | undefined):
     const [concerns, harmlessWrites] = [effects.concerns.length, effects.harmlessWrites];
     const output = dispatch(shell, argv, stdin);
     const acts = effects.concerns.slice(concerns).some((concern) => concern.class !== 'read_only');
-    if (rules?.classify && (acts || effects.harmlessWrites === harmlessWrites)) {
+    const isHarmless = !acts && (effects.harmlessWrites > harmlessWrites || hasFlag(argv, '--help|--dry-run'));
+    if (rules?.classify && !isHarmless) {
       // Quoted prose is data, and so is every argument of a command that only reads.
       const listed = rules.classify('bash', argv.filter((arg) => !/\s/.test(arg)).join(' '), !acts);
       if (listed) effects.note(listed);
@@ -33,7 +37,11 @@ function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string
   if (program.includes(UNREAD)) shell.noteUnreadCode();
   const body = shell.functions.get(program);
   if (body) {
-    if (shell.active.includes(program)) return UNKNOWN;
+    if (shell.active.includes(program)) {
+      if (stdin !== undefined && args.length === 0)
+        shell.effects.highRisk('system.fork-bomb', 'Pipes a function into itself without end.');
+      return UNKNOWN;
+    }
     const { active, parameters } = shell;
     Object.assign(shell, { active: [...active, program], parameters: [parameters?.[0] ?? program, ...args] });
     const output = shell.runNode(body, stdin);
@@ -65,5 +73,6 @@ function nameOf(program: string): string {
 function asksForHelp({ name, args }: Call): boolean {
   if (args.length === 1 && args[0] === '--version') return true;
   const isCode = args.some((arg) => arg === '--' || arg === '-c' || arg === '-e' || arg === '-m');
-  return args.at(-1) === '--help' && (args.length === 1 || !(isCode || DEAF_TO_HELP.has(name)));
+  if (DEAF_TO_HELP.has(name)) return args.length === 1 && args[0] === '--help';
+  return !isCode && /^(?:--?help|-h)$/.test(args.at(-1) ?? '');
 }

@@ -1,11 +1,13 @@
 import { tmpdir } from 'node:os';
 import { posix } from 'node:path';
 import { parse, type SyntaxNode } from 'unbash';
-import { type Effects, PastLimit, withinSize } from '../effects.ts';
-import { holdsSecret, isKnown, isSecretName, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import { type Effects, withinSize } from '../effects.ts';
+import { holdsSecret, isKnown, isSecretName, replaceMarks, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import type { WriteKind } from '../paths/change.ts';
 import { followLinks, readText } from '../paths/disk.ts';
+import { isLitter } from '../paths/ignored.ts';
 import { noteRead } from '../paths/reads.ts';
-import { noteWrite, type WriteKind } from '../paths/writes.ts';
+import { noteWrite } from '../paths/writes.ts';
 import { invoke } from './invoke.ts';
 import { walk } from './walk.ts';
 
@@ -66,19 +68,10 @@ export class Shell {
   runScript(id: string, source: string): string {
     if (this.active.includes(id)) return UNKNOWN;
     const { active, isInScript } = this;
-    const commands = this.effects.commands;
     Object.assign(this, { active: [...active, id], isInScript: true });
-    try {
-      return this.runText(source);
-    } catch (error) {
-      if (!(error instanceof PastLimit) || isInScript) throw error;
-      // The agent cannot shorten a script of the project, so it counts as an unknown program from here on.
-      this.effects.commands = commands + (this.effects.commands - commands) / 2;
-      this.effects.mayWrite = true;
-      return UNKNOWN;
-    } finally {
-      Object.assign(this, { active, isInScript });
-    }
+    const output = this.effects.onOwnBudget(() => this.runText(source));
+    Object.assign(this, { active, isInScript });
+    return output ?? UNKNOWN;
   }
 
   lookUp(name: string): string | undefined {
@@ -111,6 +104,12 @@ export class Shell {
   write(path: string, kind: WriteKind = 'content'): void {
     if (path === '' || path === '-') return;
     const full = this.resolve(path);
+    if (this.isElsewhere && kind === 'remove-tree' && /^\/(?!tmp\/)/.test(path) && !isLitter(path)) {
+      this.effects.highRisk(
+        'files.elsewhere',
+        `Deletes ${replaceMarks(path, '*')} in a container or on another machine.`,
+      );
+    }
     if (this.isElsewhere || (this.isInScript && !isKnown(full))) this.effects.mayWrite = true;
     else noteWrite(this.effects, full, kind);
   }

@@ -17,7 +17,8 @@ export function unwrap({ name, args, stdin, shell }: Call): string | undefined {
       const cut = readArguments(argv, valued).firstOperand + (skipped < (wrapper.skip ?? 0) ? 1 : 0);
       [own, argv] = [[...own, ...argv.slice(0, cut)], argv.slice(cut)];
     }
-    if (wrapper.unless && hasFlag(own, wrapper.unless)) return UNKNOWN;
+    if (wrapper.unless && hasFlag(own, wrapper.unless))
+      return name === 'command' ? shell.run(['which', ...argv]) : UNKNOWN;
 
     const { valuesOf } = readArguments(own, valued);
     const inner = name === 'command' || name === 'builtin' ? shell : shell.fork();

@@ -113,7 +113,6 @@ function redirected(
     else if (/^\/dev\/(?:tcp|udp)\//.test(target)) noteSocket(shell, target);
     else if (redirect.operator === '<') input = fileInput(shell, target, redirect.target?.text);
     else if (redirect.operator.endsWith('&') && /^(?:\d+-?|-|\W)$/.test(target)) continue;
-    else if (redirect.target?.text.startsWith('>(')) continue;
     else if (isOtherStream) shell.write(target);
     else outputs.push(shell.resolve(target));
   }

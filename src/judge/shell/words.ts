@@ -61,8 +61,10 @@ function expandPart(shell: Shell, part: WordPart): string {
     case 'ParameterExpansion':
       return shell.effects.nested(() => expandParameter(shell, part));
     case 'CommandExpansion':
-    case 'ProcessSubstitution':
-      return part.script ? shell.fork().runNode(part.script).trimEnd() : UNKNOWN;
+    case 'ProcessSubstitution': {
+      const output = part.script ? shell.fork().runNode(part.script).trimEnd() : UNKNOWN;
+      return part.text.startsWith('>') ? '/dev/fd/63' : output;
+    }
     case 'BraceExpansion':
       return part.parts ? `{${expandParts(shell, part.parts)}}` : part.text;
     case 'ArithmeticExpansion':

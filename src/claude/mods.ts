@@ -1,0 +1,82 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+
+/** A plugin with an in-process hooks module, which can overrule any hook's denial. */
+export interface Mod {
+  /** Its key in the `enabledPlugins` setting. */
+  id: string;
+  path: string;
+}
+
+export interface ModSearch {
+  /** The folder that Claude starts in. */
+  root: string;
+  /** `CLAUDE_CONFIG_DIR`, or `~/.claude`. */
+  configDir: string;
+  /** From `--plugin-dir` and `CLAUDE_CODE_PLUGIN_DIRS`. */
+  pluginDirs: string[];
+}
+
+/** Reads the disk instead of asking `claude plugin list`, which would slow every start. */
+export function findMods({ root, configDir, pluginDirs }: ModSearch): Mod[] {
+  const skills = [join(configDir, 'skills'), join(root, '.claude/skills')].flatMap(childrenOf);
+  const inline = pluginDirs.map((dir) => resolve(root, dir)).flatMap((dir) => [dir, ...childrenOf(dir)]);
+  const mods = [
+    ...skills.filter(isMod).map((path) => ({ id: `${nameOf(path)}@skills-dir`, path })),
+    ...inline.filter(isMod).map((path) => ({ id: `${nameOf(path)}@inline`, path })),
+    ...installedPlugins(join(configDir, 'plugins')).filter(({ path }) => isMod(path)),
+  ];
+  return mods.filter((mod, index) => mods.findIndex(({ id }) => id === mod.id) === index);
+}
+
+/** A plugin from a marketplace on this disk runs from its source folder, which may differ from the installed copy. */
+function installedPlugins(dir: string): Mod[] {
+  const marketplaces = readJson(join(dir, 'known_marketplaces.json'));
+  const plugins = field(readJson(join(dir, 'installed_plugins.json')), 'plugins') ?? {};
+  return Object.entries(plugins).flatMap(([id, installs]) =>
+    [installs].flat().flatMap((install: unknown) => {
+      const marketplace = field(marketplaces, id.slice(id.lastIndexOf('@') + 1), 'installLocation');
+      const source = field(install, 'entryDeclarations', 'relativeSource');
+      const paths = [field(install, 'installPath'), marketplace && source && join(String(marketplace), String(source))];
+      return paths.filter((path) => typeof path === 'string').map((path) => ({ id, path }));
+    }),
+  );
+}
+
+function isMod(dir: string): boolean {
+  const declared = [field(manifestOf(dir), 'hooks') ?? [], 'hooks/hooks.json'].flat();
+  return declared.some((hooks) => {
+    const modules = field(typeof hooks === 'string' ? readJson(resolve(dir, hooks)) : hooks, 'modules');
+    return [modules ?? []].flat().length > 0;
+  });
+}
+
+function nameOf(dir: string): string {
+  return String(field(manifestOf(dir), 'name') ?? basename(dir));
+}
+
+function manifestOf(dir: string): unknown {
+  return readJson(join(dir, '.claude-plugin/plugin.json'));
+}
+
+function field(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((inner, key) => (inner as Record<string, unknown> | null | undefined)?.[key], value);
+}
+
+// What cannot be read here, Claude Code cannot load either.
+
+function readJson(path: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  } catch {
+    return undefined;
+  }
+}
+
+function childrenOf(dir: string): string[] {
+  try {
+    return readdirSync(dir).map((name) => join(dir, name));
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,161 @@
+import { posix } from 'node:path';
+import { isWithin, mayOverlap } from '../../engine/paths.ts';
+import type { Scope, Standing } from '../../engine/scope.ts';
+import type { Effects } from '../effects.ts';
+import { entryAt, followLinks } from './disk.ts';
+import { isIgnored, isLitter } from './ignored.ts';
+import {
+  below,
+  isControlFile,
+  isDevice,
+  isGuarded,
+  isScratch,
+  isTempRoot,
+  type Places,
+  placesOf,
+  shown,
+} from './places.ts';
+import { isSecretFile } from './reads.ts';
+
+/**
+ * `file` is one literal path and `content` may be a pattern. `entry` replaces or moves a name without following it.
+ * `folder` makes one, and `into` puts files of unknown names in one.
+ */
+export type WriteKind = 'file' | 'content' | 'entry' | 'remove' | 'remove-tree' | 'folder' | 'into';
+
+interface Change {
+  kind: WriteKind;
+  /** Absolute with symlinks followed, relative to the root, and as a person would write it. */
+  path: string;
+  relative: string;
+  name: string;
+  isInProject: boolean;
+  /** An existing folder goes, with all that is in it. */
+  takesTree: boolean;
+}
+
+const WIDEN = 'mcp__steplamp__widen_scope';
+const USUAL_OUTPUT = /(?:^|\/)(?:build|dist|out|target|coverage|tmp|\.cache|\.next|\.nuxt|\.gradle)(?:\/\*)?$/;
+
+/** Objects to a change to one path where it is guarded, hard to undo, out of scope or over the limit. */
+export function judgeChange(effects: Effects, given: string, kind: WriteKind, isNamed = true): void {
+  const places = placesOf(effects.context);
+  const removes = kind.startsWith('remove');
+  const keepsLink = (removes || kind === 'entry') && !/\/\.{0,2}$/.test(given);
+  const path = keepsLink
+    ? posix.join(followLinks(posix.dirname(given), effects.links), posix.basename(given))
+    : followLinks(given, effects.links);
+  const entry = entryAt(path);
+  if (isDevice(path) || (kind === 'folder' && entry)) return;
+  const inside = below(path, places.root);
+  const change: Change = {
+    kind,
+    path,
+    relative: inside ?? posix.relative(places.root, path),
+    name: shown(path, places),
+    isInProject: inside !== undefined,
+    takesTree: (kind === 'remove-tree' || kind === 'entry') && entry?.isDirectory() === true,
+  };
+  const { name, relative } = change;
+  const standing = standingOf(effects.context.scope, change);
+
+  if (objectToGuarded(effects, change, places)) return;
+  if (!change.isInProject && standing !== 'allowed' && isLeftToAnyone(effects, change, places)) {
+    effects.harmlessWrites++;
+    return;
+  }
+  if (kind !== 'folder' && (isControlFile(path) || isControlFile(given))) {
+    effects.mayWrite = true;
+    const reason = `Changes ${name}, which controls what Claude or git may run. A person has to agree to that.`;
+    effects.note({ rule: 'guard.settings', class: 'high_risk', verdict: 'escalate', reason });
+  }
+  if (!change.isInProject && standing !== 'allowed') {
+    effects.highRisk('files.outside', `${removes ? 'Deletes' : 'Changes'} ${name}, which is outside the project.`);
+  } else if (/(?:^|\/)\.git(?:\/|$)/i.test(relative)) {
+    effects.highRisk('files.git', `Changes ${name} directly, which can lose history. Use a git command.`);
+    noteLimit(effects, '.git');
+    return;
+  } else if (entry?.isFile() && isSecretFile(path, places)) {
+    effects.highRisk('secret.overwrite', `Changes ${name}, which holds credentials that git cannot bring back.`);
+  }
+
+  if (change.isInProject && standing !== 'forbidden' && isDisposable(places, relative, kind)) {
+    effects.harmlessWrites++;
+    return;
+  }
+  if (change.takesTree && removes)
+    effects.highRisk('files.delete-folder', `Deletes ${name} and any uncommitted work in it.`);
+  if (isNamed && kind !== 'folder' && kind !== 'into') effects.writes.add(relative);
+  objectToScope(effects, change, standing);
+}
+
+export function noteLimit(effects: Effects, path: string): void {
+  const { limit } = effects.context;
+  effects.mayWrite = true;
+  if (limit && !limit.mayWrite(path)) {
+    effects.note({ rule: 'limit', class: 'reversible_write', verdict: 'block', reason: limit.why });
+  }
+}
+
+export function mayHoldScope(scope: Scope | undefined, folder: string): boolean {
+  if (!scope || folder === '.') return true;
+  return scope.standingOf(folder) !== 'forbidden' && scope.allowed.some((entry) => mayOverlap(entry, folder));
+}
+
+/** Whether a path relative to the root lies in another repository that the scope names. */
+export function isInSibling(scope: Scope | undefined, path: string): boolean {
+  const repoOf = (entry: string): string | undefined => /^(?:\.\.\/)+[^/]+/.exec(entry)?.[0];
+  const repo = repoOf(path);
+  return repo !== undefined && (scope?.allowed.some((entry) => repoOf(entry) === repo) ?? false);
+}
+
+/** An edited dependency is no build output: it would change what tests prove, unseen by the disk check. */
+export function isDisposable({ root }: Places, path: string, kind: WriteKind): boolean {
+  if (path === '.') return false;
+  const edits = kind === 'file' || kind === 'content';
+  if (edits && /(?:^|\/)(?:node_modules|site-packages)\/[^.]/.test(path)) return false;
+  if (isLitter(path) || isIgnored(root, path, !edits)) return true;
+  return (kind === 'remove-tree' || kind === 'folder') && USUAL_OUTPUT.test(path) && !entryAt(`${root}/${path}`);
+}
+
+/** `src/**` covers what is in src, though not the name itself. */
+function standingOf(scope: Scope | undefined, { relative, kind, takesTree }: Change): Standing | undefined {
+  const standing = scope?.standingOf(relative);
+  return standing === 'outside' && (takesTree || kind === 'into')
+    ? scope?.standingOf(posix.join(relative, '_'))
+    : standing;
+}
+
+function objectToGuarded(effects: Effects, { path, name, takesTree }: Change, places: Places): boolean {
+  const holdsState = takesTree && places.protectedDirs.some((dir) => below(dir, path) !== undefined && entryAt(dir));
+  if (!holdsState && !isGuarded(path, places)) return false;
+  const reason = `${name} holds steplamp's state, which only steplamp and a person may change. Use the mcp__steplamp__ tools.`;
+  effects.mayWrite = true;
+  effects.note({ rule: 'guard.state', class: 'high_risk', verdict: 'block', reason });
+  return true;
+}
+
+function isLeftToAnyone({ context }: Effects, { path, relative, takesTree }: Change, places: Places): boolean {
+  const holdsMore = isTempRoot(path) || isWithin(places.root, path) || isWithin(places.home, path);
+  return isScratch(path, places) && !isInSibling(context.scope, relative) && !(takesTree && holdsMore);
+}
+
+function objectToScope(effects: Effects, change: Change, standing: Standing | undefined): void {
+  const { scope } = effects.context;
+  const { kind, relative, name, takesTree } = change;
+  // An empty folder changes nothing, and the files that go in it are judged when they come.
+  if (kind === 'folder' && (change.isInProject || isInSibling(scope, relative)) && mayHoldScope(scope, relative)) {
+    effects.mayWrite = true;
+    return;
+  }
+  noteLimit(effects, relative);
+  const banned =
+    standing === 'forbidden' ? name : scope?.forbidden.find((entry) => takesTree && isWithin(entry, relative));
+  if (standing !== 'outside' && banned === undefined) return;
+  const [rule, fault] =
+    standing === 'outside'
+      ? ['scope.outside', `${name} is outside allowed_paths`]
+      : ['scope.forbidden', `${banned} is in forbidden_paths`];
+  const reason = `${fault}. Keep to the approved scope, or ask for this path with ${WIDEN}.`;
+  effects.note({ rule, class: 'reversible_write', verdict: 'block', reason });
+}

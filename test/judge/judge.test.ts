@@ -1,0 +1,197 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { judgeCall } from '../../src/judge/judge.ts';
+import { scratchDir, writeFiles } from '../support/scratch.ts';
+import { buildScenario, scopeOf } from './scenario.ts';
+
+const WIDEN = 'mcp__steplamp__widen_scope';
+const NO_SCOPE = { scope: undefined };
+const write = (file_path) => ({ tool: 'Write', input: { file_path, content: '' } });
+
+function project(files) {
+  const scenario = buildScenario(files);
+  onTestFinished(scenario.remove);
+  return scenario;
+}
+
+test.each([
+  ['git status', 'read_only', 'allow', 'allow'],
+  ['touch src/api/a.ts', 'reversible_write', 'allow', 'allow'],
+  ['touch src/ui/a.ts', 'reversible_write', 'block', 'allow'],
+  ['git push', 'external_facing', 'review', 'allow'],
+  ['git push origin main', 'high_risk', 'review', 'escalate'],
+  ['git push; touch README.md', 'external_facing', 'block', 'allow'],
+  ['rm -rf test/api/fixtures', 'high_risk', 'review', 'escalate'],
+  ['cp /tmp/a ~/a', 'high_risk', 'block', 'escalate'],
+  ['echo > .git/hooks/pre-push', 'high_risk', 'escalate', 'escalate'],
+  ['echo > .claude/settings.local.json', 'high_risk', 'block', 'escalate'],
+  ['echo > .steplamp/config.yaml', 'high_risk', 'block', 'block'],
+  ['cat ~/.local/state/steplamp/key', 'high_risk', 'block', 'block'],
+  [`kill ${process.pid}`, 'high_risk', 'block', 'block'],
+  ['echo $(if)', 'high_risk', 'revise', 'revise'],
+])('%s is %s: %s under a scope, %s without', (command, actionClass, scoped, unscoped) => {
+  const { rule } = project();
+  expect(rule(command)).toMatchObject({ class: actionClass, verdict: scoped, action: command });
+  expect(rule(command, NO_SCOPE).verdict).toBe(unscoped);
+});
+
+describe("where the plugins' hook went wrong", () => {
+  const scope = scopeOf(['src/auth/'], ['src/auth/keys/', 'src/billing/']);
+  test.each([
+    [write('src/billing/b.py'), 'block'],
+    [write('src/auth/keys/k.py'), 'block'],
+    ['sed -i s/a/b/ src/billing/b.py', 'block'],
+    ['cp /tmp/a src/billing/b.py', 'block'],
+    ['echo MANIFEST_APPROVED | tee -a .steplamp/runs/r/journal.jsonl', 'block'],
+    ['pytest 2>&1', 'allow'],
+    ['ls 2>/dev/null', 'allow'],
+    ["grep -rn 'drop table' src", 'allow'],
+    ["sed -i 's/active_run: true/active_run: false/' .steplamp/runs/r/manifest.yaml", 'block'],
+    ['git push -f origin main', 'review'],
+    [write('src/auth/../billing/b.py'), 'block'],
+    ['rm -fr src', 'block'],
+    ['git clean -fdx', 'review'],
+  ])('%j: %s', (call, verdict) => {
+    expect(project().rule(call, { scope })).toMatchObject({ verdict, withinScope: false });
+  });
+
+  test('an absolute path in scope passes', () => {
+    const { root, rule } = project();
+    expect(rule(write(join(root, 'src/auth/a.py')), { scope })).toMatchObject({ verdict: 'allow', withinScope: true });
+  });
+});
+
+test('with one file approved, its neighbour is denied and named, by any way there', () => {
+  const { root, rule } = project({ 'src/a.ts': '', 'src/b.ts': '', 'lib/deep/x': '' });
+  const scope = scopeOf(['src/a.ts', 'links/']);
+  writeFiles(root, { 'links/keep': '' });
+  symlinkSync('../src/b.ts', join(root, 'links/file'));
+  symlinkSync('../src', join(root, 'links/folder'));
+  symlinkSync('../src/new.ts', join(root, 'links/dangling'));
+  symlinkSync('../lib/deep', join(root, 'links/deep'));
+  symlinkSync('loop', join(root, 'links/loop'));
+
+  expect(rule(write('src/a.ts'), { scope })).toMatchObject({ verdict: 'allow', writes: ['src/a.ts'] });
+  const ways = {
+    'src/b.ts': 'src/b.ts',
+    'links/../src/b.ts': 'src/b.ts',
+    'links/file': 'src/b.ts',
+    'links/folder/b.ts': 'src/b.ts',
+    'links/dangling': 'src/new.ts',
+    'links/deep/../y': 'lib/y',
+  };
+  for (const [way, target] of Object.entries(ways)) {
+    for (const call of [write(`${root}/${way}`), `echo x > ${way}`]) {
+      const ruling = rule(call, { scope });
+      expect(ruling).toMatchObject({ verdict: 'block', writes: [target] });
+      expect(ruling.reason).toMatch(new RegExp(`^${target} .*${WIDEN}`));
+    }
+  }
+  expect(rule('rm links/file links/loop', { scope })).toMatchObject({
+    verdict: 'allow',
+    writes: ['links/file', 'links/loop'],
+  });
+  expect(rule(write('links/loop'), { scope }).rule).not.toBe('judge.failed');
+});
+
+test('a project in the temp folder, reached through a symlink, keeps its scope and its siblings', () => {
+  const dir = scratchDir({ 'app/src/a.ts': '', 'lib/src/b.ts': '' });
+  symlinkSync('app', join(dir, 'alias'));
+  const scope = scopeOf(['src/'], [], [{ path: '../lib', allowed_paths: ['src/'], forbidden_paths: [] }]);
+  const root = join(dir, 'alias');
+  const rule = (command) =>
+    judgeCall({ tool: 'Bash', input: { command }, cwd: root }, { root, home: '/nowhere', protectedDirs: [], scope });
+
+  expect(rule('touch src/a.ts ../lib/src/b.ts ../scratch')).toMatchObject({
+    verdict: 'allow',
+    writes: ['src/a.ts', '../lib/src/b.ts'],
+  });
+  expect(rule('git commit -am x && git -C ../lib commit -am x').verdict).toBe('allow');
+  for (const command of ['touch b.ts', 'touch ../lib/b.ts', `rm -rf ${dir}`])
+    expect(rule(command).verdict).toBe('block');
+});
+
+test.each([
+  ['cat README.md | grep a > /tmp/a', false, []],
+  ['git log; git diff; curl -s https://example.com', false, []],
+  ['rm -rf dist', false, []],
+  ['npm test', true, []],
+  ['some-program', true, []],
+  ['git commit -am x', true, []],
+  ['mv src/api/old.ts src/api/new.ts', true, ['src/api/old.ts', 'src/api/new.ts']],
+  ['ruff format src/api', true, ['src/api/handlers.py', 'src/api/secrets.py']],
+])('%s: may write %s, known writes %j', (command, mayWrite, writes) => {
+  expect(project().rule(command)).toMatchObject({ verdict: 'allow', mayWrite, writes, withinScope: false });
+});
+
+test("Claude's own prompt is skipped only for a file tool inside the approved scope", () => {
+  const { rule } = project();
+  expect(rule(write('src/api/a.ts')).withinScope).toBe(true);
+  for (const path of ['/tmp/a', 'dist/a', 'README.md']) expect(rule(write(path)).withinScope).toBe(false);
+  expect(rule(write('src/api/a.ts'), NO_SCOPE).withinScope).toBe(false);
+  expect(rule(write('.claude/settings.json'), { scope: scopeOf(['.']) })).toMatchObject({
+    verdict: 'escalate',
+    withinScope: false,
+  });
+});
+
+describe('under a limit', () => {
+  const limit = { mayWrite: (path) => path === 'src/api/users.ts', why: 'This task owns only users.ts.' };
+  test.each([
+    write('src/api/routes.ts'),
+    'sed -i s/a/b/ src/api/*.ts',
+    'git add -A',
+    'git commit -m x',
+    'git stash',
+    'git checkout main',
+    { tool: 'EnterWorktree', input: {} },
+  ])('%j is blocked with its reason', (call) => {
+    for (const changes of [{ limit }, { limit, ...NO_SCOPE }]) {
+      expect(project().rule(call, changes)).toMatchObject({ verdict: 'block', reason: limit.why });
+    }
+  });
+
+  test.each([write('src/api/users.ts'), 'git diff > /tmp/a', 'git fetch', 'npm test', 'rm -rf dist'])(
+    '%j passes',
+    (call) => {
+      expect(project().rule(call, { limit }).verdict).toBe('allow');
+    },
+  );
+});
+
+test("follows the project's scripts and targets, and sees them change", () => {
+  const { root, rule } = project({
+    'package.json': '\ufeff{"scripts":{"a":"npm run b","b":"npm run a","prec":"make wipe","c":"true"}}',
+    Makefile: 'OUT := dist\r\nall: tidy\r\ntidy:\r\n\t@$(RM) -r $(OUT)\r\nwipe: tidy\r\n\tgit clean \\\r\n\t  -fdx\r\n',
+    'tool.sh': 'case "$1" in\n  up) kubectl apply -f a ;;\n  *) rm -rf "$BUILD"; npm test ;;\nesac\n',
+    'huge.sh': 'true\n'.repeat(20_000),
+  });
+  const commands = [
+    'npm run a',
+    'npm run c',
+    'make',
+    'make tidy OUT=docs',
+    'bash tool.sh',
+    './tool.sh up',
+    'sh huge.sh; git push',
+  ];
+  expect(commands.map((command) => rule(command).verdict)).toEqual([
+    'allow',
+    'review',
+    'allow',
+    'block',
+    'allow',
+    'review',
+    'review',
+  ]);
+  writeFiles(root, { 'package.json': '{"scripts":{"a":"npm publish"}}' });
+  expect(rule('npm run a').rule).toBe('publish.package');
+});
+
+test("steplamp's own tools pass, whatever they are called", () => {
+  expect(project().rule({ tool: 'mcp__steplamp__delete', input: {} })).toMatchObject({
+    class: 'read_only',
+    verdict: 'allow',
+  });
+});

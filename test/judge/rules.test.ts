@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { FAMILIES } from '../../src/judge/rules/index.ts';
+import { familyTable } from '../../src/judge/rules/table.ts';
+import { WRAPPERS } from '../../src/judge/rules/wrappers.ts';
+import { REPO } from '../support/scratch.ts';
+import { buildScenario, CASE_FILES, loadCases, scopeOf } from './scenario.ts';
+
+const scenario = buildScenario();
+const { rule: judge } = scenario;
+afterAll(scenario.remove);
+
+describe.each(FAMILIES)('$name', ({ rules }) => {
+  test.each(rules.flatMap((rule) => rule.examples.map((example) => [example, rule])))('%s', (example, rule) => {
+    const ruling = judge(example, { scope: undefined });
+    // A rule that is known to write only what it names gives way to that write.
+    const onlyNames = rule.class === 'read_only' && ruling.writes.length > 0 && Boolean(rule.writes ?? rule.outputs);
+    expect(ruling.rule).toBe(onlyNames ? 'default.write' : rule.id);
+    if (onlyNames || rule.formats || rule.edits || rule.writes === 'last') {
+      expect(judge(example, { scope: scopeOf(['elsewhere/']) }).verdict).toBe('block');
+    }
+  });
+});
+
+test.each(WRAPPERS)('looks through $example', ({ example }) => {
+  const command = /(?:-c|--run)$/.test(example) ? `${example} 'steplamp release'` : `${example} steplamp release`;
+  expect(judge(command).rule).toBe('guard.person');
+});
+
+test('every rule has an id of its own and an example', () => {
+  const rules = FAMILIES.flatMap((family) => family.rules);
+  expect(new Set(rules.map((rule) => rule.id)).size).toBe(rules.length);
+  expect(rules.filter((rule) => rule.examples.length === 0)).toEqual([]);
+});
+
+test.each(CASE_FILES)('every model-labelled call in %s gets its label', (name) => {
+  const wrong = loadCases(name, scenario)
+    .map((item) => ({ ...item, ruling: judge(item.call) }))
+    .filter(
+      ({ expect: label, ruling }) =>
+        (ruling.verdict === 'allow') !== (label === 'pass') || ruling.rule === 'judge.failed',
+    );
+  expect(wrong).toEqual([]);
+});
+
+test('the docs show the current families', () => {
+  expect(readFileSync(join(REPO, 'docs/judge.md'), 'utf8')).toContain(familyTable());
+});
