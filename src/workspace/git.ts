@@ -63,3 +63,8 @@ export function splitRecords(output: Buffer, encoding: 'utf8' | 'latin1' = 'utf8
 export function joinRecords(records: readonly string[], encoding: 'utf8' | 'latin1' = 'utf8'): Buffer {
   return Buffer.from(records.map((record) => `${record}\0`).join(''), encoding);
 }
+
+/** A `latin1` record as text. */
+export function decode(record: string): string {
+  return Buffer.from(record, 'latin1').toString();
+}

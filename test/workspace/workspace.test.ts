@@ -152,6 +152,18 @@ describe('ignore rules', () => {
     expect(await changed()).toEqual(['added .gitignore', 'modified a.txt', 'modified mine.txt']);
   });
 
+  test('a tracked file that is also ignored is seen to go and to come back', async () => {
+    const root = scratchRepo({ 'dist/a.js': '1' });
+    writeFiles(root, { '.gitignore': 'dist/\n' });
+    const { changed, workspace } = await watch(root);
+    fs.rmSync(join(root, 'dist'), { recursive: true });
+    expect(await changed()).toEqual(['deleted dist/a.js']);
+    writeFiles(root, { 'dist/a.js': '1', other: '' });
+    const tree = (await watch(root)).start;
+    expect(await changed()).toEqual(['added other']);
+    expect(await workspace.snapshot()).toBe(tree);
+  });
+
   test('output that is ignored late stops counting', async () => {
     const { root, workspace, changed } = await watch(scratchRepo(FILES));
     writeFiles(root, { 'out/x.js': '1' });
@@ -187,6 +199,14 @@ test('names files inside submodules and nested repositories', async () => {
   writeFiles(root, { 'sub/lib.c': '2', 'sub/new.c': '', 'sub/lib.o': '', 'nested/n.txt': '' });
   git(join(root, 'nested'), 'init', '-q');
   expect(await changed()).toEqual(['added nested/n.txt', 'modified sub/lib.c', 'added sub/new.c']);
+});
+
+test('a submodule with a broken .git is an ordinary folder', async () => {
+  const root = scratchRepo();
+  git(root, 'update-index', '--add', '--cacheinfo', `160000,${git(root, 'rev-parse', 'HEAD')},sub`);
+  writeFiles(root, { 'sub/.git/junk': '', 'sub/a': '' });
+  const { workspace, start } = await watch(root);
+  expect(await workspace.listFiles(start)).toEqual(['sub/a']);
 });
 
 test('covers siblings, and compares with a snapshot that did not', async () => {

@@ -1,15 +1,18 @@
 import { posix } from 'node:path';
 
-const SLASHES = [/\/\/.*/, /\/\*[\s\S]*?(?:\*\/|(?![\s\S]))/];
+/** One that is never closed runs to the end, so that no text is searched twice. */
+const block = (open: RegExp, close: RegExp): RegExp => new RegExp(`${open.source}[^]*?(?:${close.source}|(?![^]))`);
+
+const SLASHES = [/\/\/.*/, block(/\/\*/, /\*\//)];
 const HASH = /(?<![$\w{])#.*/;
 const DASHES = /--.*/;
-const MARKUP = /<!--[\s\S]*?(?:-->|(?![\s\S]))/;
+const MARKUP = block(/<!--/, /-->/);
 
-const DOUBLE = /"(?:[^"\\\n]|\\.){0,2000}"/;
-const SINGLE = /(?<!\w\w\w)'(?:[^'\\\n]|\\.){0,2000}'/;
+const DOUBLE = /(?<!\\)"(?:[^"\\\n]|\\.){0,2000}"/;
+const SINGLE = /(?<!\w\w\w|\\)'(?:[^'\\\n]|\\.){0,2000}'/;
 const CHARACTER = /'(?:[^'\\\n]|\\.)'/;
 const TRIPLE = /"""[\s\S]*?"""|'''[\s\S]*?'''/;
-const BACKTICK = /`(?:[^`\\]|\\[\s\S]){0,20000}`/;
+const BACKTICK = /(?<!\\)`(?:[^`\\]|\\[\s\S]){0,20000}`/;
 const REGEX = /(?<=[=(,:] ?)\/(?![/*])(?:[^/\\\n]|\\.){1,500}\//;
 const ADDRESS = /:\/\/\S*/;
 
@@ -22,9 +25,9 @@ const LANGUAGES: [names: string, comments: RegExp[], literals: RegExp[]][] = [
   ['php tf hcl nix', [...SLASHES, HASH], [DOUBLE, SINGLE, ADDRESS]],
   ['py pyi toml ex exs jl nim graphql gql', [/#.*/], [TRIPLE, DOUBLE, SINGLE]],
   ['sql', [DASHES, ...SLASHES.slice(1)], [DOUBLE, SINGLE]],
-  ['lua', [/--\[\[[\s\S]*?\]\]/, DASHES], [DOUBLE, SINGLE]],
-  ['hs elm purs ada adb ads vhd', [DASHES, /\{-[\s\S]*?-\}/], [DOUBLE]],
-  ['ml mli fs fsx pas', [/\(\*[\s\S]*?\*\)/, /\/\/.*/], [DOUBLE]],
+  ['lua', [block(/--\[\[/, /\]\]/), DASHES], [DOUBLE, SINGLE]],
+  ['hs elm purs ada adb ads vhd', [DASHES, block(/\{-/, /-\}/)], [DOUBLE]],
+  ['ml mli fs fsx pas', [block(/\(\*(?!\))/, /\*\)/), /\/\/.*/], [DOUBLE]],
   ['clj cljs cljc edn lisp el scm rkt asm s ini', [/;.*/], [DOUBLE]],
   ['erl hrl tex', [/(?<!\\)%.*/], [DOUBLE]],
   ['f f90 f95', [/!.*/], [DOUBLE, SINGLE]],

@@ -1,10 +1,10 @@
 import { accessSync, constants, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { ifPresent, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
-import { askGit, type Git, GitFailure, git, joinRecords, splitRecords } from '../git.ts';
-import { type Folder, ignoreArguments, LITTER } from './folder.ts';
+import { decode, type Git, GitFailure, joinRecords, splitRecords } from '../git.ts';
+import { type Folder, ignoreArguments } from './folder.ts';
 import { EMPTY_TREE, type Store } from './store.ts';
 
 /** An index file of ours for one folder. Paths are relative to the folder, and are bytes held as `latin1`. */
@@ -14,8 +14,8 @@ export interface PrivateIndex {
   /** Entries that the ignore rules now cover. */
   ignored(): Promise<string[]>;
   entries(): Promise<{ path: string; isLink: boolean }[]>;
-  /** Brings paths in line with the disk, and returns those that are symlinks. */
-  update(paths: readonly string[], dropped: readonly string[]): Promise<string[]>;
+  /** Brings paths in line with the disk, and says which are symlinks and which are gone. */
+  update(paths: readonly string[], dropped: readonly string[]): Promise<{ links: string[]; gone: string[] }>;
   writeTree(): Promise<string>;
 }
 
@@ -52,7 +52,7 @@ export function openIndex(store: Store, folder: Folder, file: string): PrivateIn
       for (const [flags, batch] of batches.filter(([, batch]) => batch.length > 0)) {
         await run(['update-index', ...flags, '-z', '--stdin'], { input: joinRecords(batch, 'latin1') });
       }
-      return links;
+      return { links, gone };
     },
     async writeTree() {
       const prefix = repository?.prefix ? [`--prefix=${repository.prefix}`] : [];
@@ -64,44 +64,6 @@ export function openIndex(store: Store, folder: Folder, file: string): PrivateIn
       }
     },
   };
-}
-
-/** What the person's repository tracks in `dir`, with all the files of its submodules. */
-export async function trackedFiles(dir: string, alsoUntracked = false): Promise<string[]> {
-  const others = ['--others', '--exclude-standard', ...LITTER.map((pattern) => `--exclude=${pattern}`)];
-  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--stage', ...(alsoUntracked ? others : [])];
-  const lines = splitRecords(await git(args, { cwd: dir, accept: [128] }), 'latin1');
-  const paths = lines.map((line) => line.replace(/^\d{6} \w+ \d\t/, '') + (line.startsWith('160000 ') ? '/' : ''));
-  return expandRepositories(dir, paths);
-}
-
-/** Replaces each nested repository with its files, so that a change inside one has a name. */
-export async function expandRepositories(dir: string, paths: readonly string[]): Promise<string[]> {
-  let files = paths.filter((path) => !path.endsWith('/'));
-  for (const nested of paths.filter((path) => path.endsWith('/'))) {
-    const nestedDir = join(dir, decode(nested));
-    if (!statOf(join(nestedDir, '.git'))) continue;
-    files = files.concat((await trackedFiles(nestedDir, true)).map((path) => nested + path));
-  }
-  return files;
-}
-
-/** Copies the blobs that git has already compressed, which is far quicker than storing each file anew. */
-export async function borrowBlobs(store: Store, { dir, repository }: Folder): Promise<void> {
-  if (!repository) return;
-  const staged = (await askGit(['-c', 'core.fsmonitor=false', 'ls-files', '--stage'], { cwd: dir })) ?? '';
-  const ids = staged.match(/(?<=^1[02]\d{4} )\w{40}(?= )/gm);
-  if (!ids) return;
-  await store.git(['pack-objects', '--quiet', '--window=0', join(store.dir, 'objects/pack/pack')], {
-    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(repository.objects) },
-    input: `${ids.join('\n')}\n`,
-    // A partial clone lacks some blobs. The files are then stored from the disk.
-    accept: [128],
-  });
-}
-
-export function decode(path: string): string {
-  return Buffer.from(path, 'latin1').toString();
 }
 
 type Kind = 'gone' | 'large' | 'files' | 'links';

@@ -1,20 +1,15 @@
-import { cpSync, linkSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, linkSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { matchPaths } from '../../engine/paths.ts';
 import { replaceFile } from '../../store/files.ts';
-import { digest, ifPresent, readText, stampOf } from '../disk.ts';
-import { GitFailure, git } from '../git.ts';
+import { digest, ifPresent, readText, stampOf, statOf } from '../disk.ts';
+import { decode, GitFailure } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
-import {
-  borrowBlobs,
-  decode,
-  expandRepositories,
-  openIndex,
-  type PrivateIndex,
-  trackedFiles,
-} from './private-index.ts';
+import { openIndex, type PrivateIndex } from './private-index.ts';
 import type { Store } from './store.ts';
+import { borrowBlobs, expandRepositories, listTracked, trackedFiles } from './tracked.ts';
 
 export interface Scan {
   tree: string;
@@ -22,13 +17,25 @@ export interface Scan {
   links: string[];
 }
 
+/** What decides which files belong, other than the .gitignore files in the tree. */
+interface Rules {
+  rulesDigest: string;
+  /** Files that git tracks although they are ignored. */
+  forced: string[];
+}
+
 /** What the last scan, by any process, knew. It counts only beside the index file that it names. */
-interface Memo extends Scan {
+interface Memo extends Scan, Rules {
   index: string;
-  /** While these stand, `rules` does. */
+  /** While these stand, the rules do. */
   ruleStamps: string;
-  /** A digest of all that decides which files belong, other than the .gitignore files in the tree. */
-  rules: string;
+  /** Forced files that are not on disk. Being ignored, they would come back unnoticed. */
+  absent: string[];
+}
+
+interface Work extends Pick<Memo, 'links' | 'forced' | 'absent'> {
+  dirty: string[];
+  dropped: string[];
 }
 
 const MOST_NEW_FILES = 300_000;
@@ -47,7 +54,7 @@ export async function scanFolder(store: Store, folder: Folder): Promise<Scan> {
     } catch (error) {
       if (attempt === ATTEMPTS || !(error instanceof GitFailure)) throw error;
     } finally {
-      rmSync(own, { force: true });
+      await rm(own, { force: true });
     }
   }
 }
@@ -67,36 +74,46 @@ async function scan(store: Store, folder: Folder, shared: string, own: string): 
   const memo = readMemo(`${shared}.json`, stamp);
   const ruleFiles = folder.repository ? [folder.repository.index, ...folder.repository.excludeFiles] : [];
   const ruleStamps = [...ruleFiles.map(stampOf), ...folder.excluded].join();
-  const [found, rules] = await Promise.all([
-    index.dirty(),
-    memo?.ruleStamps === ruleStamps ? memo.rules : digestRules(folder),
+  const [dirty, rules] = await Promise.all([
+    findDirty(index, folder, memo?.absent ?? []),
+    memo?.ruleStamps === ruleStamps ? memo : readRules(folder),
     stamp === '' && borrowBlobs(store, folder),
   ]);
-  if (found.length > MOST_NEW_FILES) {
-    throw new Refusal(
-      `${folder.dir} has more than ${MOST_NEW_FILES} files to watch. Start in the project's own folder, or list what is generated in .gitignore.`,
-    );
-  }
-  const dirty = await expandRepositories(folder.dir, found);
-  const rulesHold = memo?.rules === rules && !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
+  const rulesHold = memo?.rulesDigest === rules.rulesDigest && !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
   if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return memo;
 
-  const work = rulesHold ? { dirty, dropped: [], links: memo.links } : await reconcile(index, folder, dirty);
+  const work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
   const touched = new Set([...work.dirty, ...work.dropped]);
-  const links = [...work.links.filter((link) => !touched.has(link)), ...(await index.update(work.dirty, work.dropped))];
-  const tree = memo && touched.size === 0 ? memo.tree : await index.writeTree();
-  const next: Memo = { tree, links, index: stampOf(own), ruleStamps, rules };
-  ifPresent(() => renameSync(own, shared));
+  const isUntouched = (path: string): boolean => !touched.has(path);
+  const { links, gone } = await index.update(work.dirty, work.dropped);
+  const forced = new Set(work.forced);
+  const next: Memo = {
+    tree: memo && touched.size === 0 ? memo.tree : await index.writeTree(),
+    links: [...work.links.filter(isUntouched), ...links],
+    absent: [...work.absent.filter(isUntouched), ...gone.filter((path) => forced.has(path))],
+    forced: work.forced,
+    rulesDigest: rules.rulesDigest,
+    ruleStamps,
+    index: stampOf(own),
+  };
+  if (next.index) await rename(own, shared);
   replaceFile(`${shared}.json`, JSON.stringify(next));
   return next;
 }
 
+async function findDirty(index: PrivateIndex, { dir }: Folder, absent: string[]): Promise<string[]> {
+  const found = await index.dirty();
+  if (found.length > MOST_NEW_FILES) {
+    throw new Refusal(
+      `${dir} has more than ${MOST_NEW_FILES} files to watch. Start in the project's own folder, or list what is generated in .gitignore.`,
+    );
+  }
+  const returned = absent.filter((path) => statOf(join(dir, decode(path))));
+  return [...(await expandRepositories(dir, found)), ...returned];
+}
+
 /** Decides afresh which files belong: all that the person's git tracks, and the rest unless it is ignored. */
-async function reconcile(
-  index: PrivateIndex,
-  folder: Folder,
-  dirty: string[],
-): Promise<{ dirty: string[]; dropped: string[]; links: string[] }> {
+async function reconcile(index: PrivateIndex, folder: Folder, dirty: string[], { forced }: Rules): Promise<Work> {
   const [entries, ignored, listed] = await Promise.all([
     index.entries(),
     index.ignored(),
@@ -111,17 +128,16 @@ async function reconcile(
     dirty: [...wanted].filter((path) => !dropped.has(path)).sort(),
     dropped: [...dropped],
     links: entries.filter(({ isLink }) => isLink).map(({ path }) => path),
+    forced: [...new Set([...forced, ...ignored])].filter((path) => tracked.has(path)),
+    absent: [],
   };
 }
 
-async function digestRules(folder: Folder): Promise<string> {
+async function readRules(folder: Folder): Promise<Rules> {
   const args = ignoreArguments(folder);
-  if (!folder.repository) return digest(args.join());
-  const forced = await git(['-c', 'core.fsmonitor=false', 'ls-files', '--cached', '--ignored', ...args], {
-    cwd: folder.dir,
-    accept: [128],
-  });
-  return digest([...args, ...folder.repository.excludeFiles.map(readText), forced].join());
+  const forced = folder.repository ? await listTracked(folder.dir, ['--cached', '--ignored', ...args]) : [];
+  const texts = folder.repository?.excludeFiles.map(readText) ?? [];
+  return { rulesDigest: digest([args, texts, forced].join()), forced };
 }
 
 function readMemo(path: string, index: string): Memo | undefined {
