@@ -1,10 +1,8 @@
-import { cpSync, linkSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { cp, link, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { matchPaths } from '../../engine/paths.ts';
-import { replaceFile } from '../../store/files.ts';
-import { digest, ifPresent, readText, stampOf, statOf } from '../disk.ts';
+import { digest, readText, stampOf, statOf } from '../disk.ts';
 import { decode, GitFailure } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import { openIndex, type PrivateIndex } from './private-index.ts';
@@ -49,7 +47,7 @@ export async function scanFolder(store: Store, folder: Folder): Promise<Scan> {
     const own = store.scratchPath();
     try {
       // A file that shrinks or vanishes while git reads it fails one attempt. A damaged index would fail all.
-      if (attempt < ATTEMPTS) checkOut(shared, own);
+      if (attempt < ATTEMPTS) await checkOut(shared, own);
       return await scan(store, folder, shared, own);
     } catch (error) {
       if (attempt === ATTEMPTS || !(error instanceof GitFailure)) throw error;
@@ -60,11 +58,11 @@ export async function scanFolder(store: Store, folder: Folder): Promise<Scan> {
 }
 
 /** Git replaces an index and never writes into it, so a hard link is a private copy. */
-function checkOut(shared: string, own: string): void {
+async function checkOut(shared: string, own: string): Promise<void> {
   try {
-    linkSync(shared, own);
+    await link(shared, own);
   } catch {
-    ifPresent(() => cpSync(shared, own, { preserveTimestamps: true }));
+    if (statOf(shared)) await cp(shared, own, { preserveTimestamps: true });
   }
 }
 
@@ -97,7 +95,10 @@ async function scan(store: Store, folder: Folder, shared: string, own: string): 
     index: stampOf(own),
   };
   if (next.index) await rename(own, shared);
-  replaceFile(`${shared}.json`, JSON.stringify(next));
+  // Not in one synchronous step: a rename can wait for the whole index to reach the disk, and typing must not.
+  const draft = store.scratchPath();
+  await writeFile(draft, JSON.stringify(next));
+  await rename(draft, `${shared}.json`);
   return next;
 }
 
