@@ -1,0 +1,125 @@
+import { formatCommand } from '../engine/argv.ts';
+import type { ReportKind } from '../engine/pipeline.ts';
+import { promotionObjections } from '../engine/promotion.ts';
+import { LEAD, type Run, type Step } from '../engine/run.ts';
+import { shownSteps, statusOf } from '../engine/status.ts';
+import { expectsRed, proofOf, taskOf, writes } from '../engine/steps.ts';
+import { clip, listSome, oneLine, visible } from '../engine/text.ts';
+import { toolName } from './tool-names.ts';
+
+export interface Artifact {
+  name: string;
+  path: string;
+  text: string;
+}
+
+export interface Briefing {
+  artifacts: Artifact[];
+  /** Further sections, by heading. */
+  extras: Record<string, string | undefined>;
+}
+
+const INLINE_ARTIFACT = 12_000;
+const INLINE_TOTAL = 40_000;
+
+const HAND_BACK: Record<ReportKind, string> = {
+  notes: '',
+  manifest: ' and "manifest". Give "checks" if any command can show that the work is right',
+  refinement: ', "settled" (what the code answered), and at most one "question" that needs the person\'s judgment. With no question and the status CLEAN, the loop ends',
+  plan: '',
+  criteria: ' and "criteria": one entry for each acceptance criterion, with evidence. Any that is partial or not met sends the work back',
+  findings: ' and "findings" (an empty list if there are none), each with evidence. A blocker or critical finding sends the work back',
+  decision: ' and "decision". It is advice: the person decides',
+};
+
+/** What the run is for and where it stands. It is all derived from the journal, so it survives compaction and restarts. */
+export function runContext(run: Run): string {
+  const manifest = run.manifest?.value;
+  const answered = run.decisions.filter(({ note, kind }) => note || kind === 'question').slice(-8);
+  const steps = shownSteps(run).filter((step) => !step.task);
+  return sections({
+    Goal: quoted(clip(manifest?.goal ?? run.goal, 1500)),
+    Scope: scopeOf(run),
+    Steps: listSome(steps.map((step) => `${oneLine(clip(step.title, 60))} (${statusOf(run, step)})`), 30),
+    'Decided by the person': bullets(answered.map(({ question, keyword, note }) => clip(`${question} ${keyword}${note && `: ${note}`}`, 300))),
+    'Parked notes': bullets(run.notes.slice(-5).map((note) => clip(note, 200))),
+  });
+}
+
+/** All that one worker needs for one step. */
+export function briefFor(run: Run, step: Step, { artifacts, extras }: Briefing): string {
+  const manifest = run.manifest?.value;
+  const task = taskOf(run, step);
+  const answers = run.decisions.filter(({ kind, keyword, note }) => kind === 'question' || (note && keyword === 'APPROVE'));
+  return sections({
+    'Your step': [oneLine(step.title), step.instructions, step.condition && `Finished when: ${step.condition}`].filter(Boolean).join('\n'),
+    'The request': quoted(clip(run.request ?? run.goal, 20_000)),
+    Goal: manifest && [manifest.goal, manifest.definition_of_done].filter(Boolean).map((text) => quoted(String(text))).join('\n'),
+    'Not goals': bullets(manifest?.non_goals),
+    'Expected outputs': bullets(manifest?.expected_outputs),
+    "The person's notes": bullets([...(manifest?.director_notes ?? []), ...answers.map(({ question, note }) => `${question} ${note}`)]),
+    [`Task ${task?.id}`]: task && [oneLine(task.title), visible(task.description), bullets(task.criteria)].filter(Boolean).join('\n'),
+    Scope: scopeOf(run),
+    'What you may write': writable(step),
+    Proof: proofText(run, step),
+    'Why a person must decide': step.report === 'decision' ? bullets(promotionObjections(run, run.tree)) : undefined,
+    ...extras,
+    'Earlier artifacts': artifactsText(artifacts),
+    'Put this right': step.feedback.map(quoted).join('\n\n'),
+    'Handing in': handBack(run, step),
+  });
+}
+
+/** Marks text as material, so that nothing in it reads as steplamp's own words. */
+export function quoted(text: string): string {
+  return visible(text).trimEnd().replace(/^/gm, '> ');
+}
+
+function sections(parts: Record<string, string | undefined>): string {
+  return Object.entries(parts).flatMap(([heading, text]) => (text ? `## ${heading}\n${text}` : [])).join('\n\n');
+}
+
+function bullets(items: string[] = []): string {
+  return items.map((item) => `- ${oneLine(item)}`).join('\n');
+}
+
+function scopeOf(run: Run): string | undefined {
+  const manifest = run.manifest?.value;
+  if (!manifest) return undefined;
+  const siblings = manifest.target_repos.flatMap((repo) => repo.allowed_paths.map((path) => `${repo.path}/${path}`));
+  const allowed = oneLine(listSome([...manifest.allowed_paths, ...siblings, ...run.amendments], 40));
+  const forbidden = manifest.forbidden_paths.length > 0 ? `\nForbidden: ${oneLine(listSome(manifest.forbidden_paths, 40))}` : '';
+  return `Allowed${run.approvedManifest ? '' : ', once the person approves'}: ${allowed}${forbidden}`;
+}
+
+function writable(step: Step): string {
+  if (!writes(step)) return 'Nothing, through the shell either. Scratch files may go in the temp folder.';
+  const paths = { manifest: 'Anything in the scope.', tests: 'Only test files within the scope.' };
+  const own = typeof step.owns === 'string' ? paths[step.owns] : `Only ${oneLine(step.owns.join(', '))}. Others may be at work in this tree: leave their files alone, even if broken.`;
+  return `${own} If you must write more, ask with ${toolName('widen_scope')}. Do not commit unless told to.`;
+}
+
+function proofText(run: Run, step: Step): string | undefined {
+  const commands = proofOf(run, step).map((argv) => `\`${formatCommand(argv)}\``);
+  if (commands.length === 0) return undefined;
+  const rule = expectsRed(step) ? 'One that passed before must now fail.' : 'All must pass.';
+  return `When you hand in, steplamp runs ${commands.join(' and ')}. ${rule} A change to an existing test, or to a script behind these, is shown to the person.`;
+}
+
+function artifactsText(artifacts: Artifact[]): string {
+  let room = INLINE_TOTAL;
+  const entries = artifacts.toReversed().map(({ name, path, text }) => {
+    if (text.length > Math.min(INLINE_ARTIFACT, room)) return `### ${name}\nToo long to paste. Read ${path}`;
+    room -= text.length;
+    return `### ${name}\n${quoted(text)}`;
+  });
+  return entries.reverse().join('\n\n');
+}
+
+function handBack(run: Run, step: Step): string {
+  const asking = `If only the person can answer something, use ${toolName('ask')}.`;
+  if (step.worker === LEAD && !step.report) return `Call ${toolName('step_done')}. ${asking}`;
+  const tasks = step.report === 'plan' && run.taskSteps.length > 0 ? ', "tasks", and "securityAudit"' : '';
+  const body = step.report === 'manifest' ? '(your sources, as path:line, and what you assumed)' : `(it becomes ${step.artifact ?? 'the artifact'})`;
+  return `Call ${toolName('report')} with "status", "summary", "body" ${body}${tasks}${HAND_BACK[step.report ?? 'notes']}. Nothing else that you say is kept. ${asking}`;
+}

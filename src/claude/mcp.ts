@@ -1,0 +1,26 @@
+import { type CallToolResult, createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import type { z } from 'zod';
+import { messageOf } from '../engine/errors.ts';
+import { MCP_SERVER } from './tool-names.ts';
+import { TOOLS, type ToolName } from './tool-schemas.ts';
+
+/** `toolUseId` joins the call to its PreToolUse hook, which alone knows who made it. */
+export type ToolRunner = (name: ToolName, input: unknown, toolUseId: string, signal: AbortSignal) => Promise<string>;
+
+export function serveTools(runTool: ToolRunner): (request: Request) => Promise<Response> {
+  return createMcpHandler(({ requestInfo }) => {
+    const server = new McpServer({ name: MCP_SERVER, version: '1' });
+    for (const [name, tool] of Object.entries<{ description: string; inputSchema: z.ZodObject }>(TOOLS)) {
+      server.registerTool(name, tool, async (input, { mcpReq }): Promise<CallToolResult> => {
+        const signal = AbortSignal.any([mcpReq.signal, ...(requestInfo ? [requestInfo.signal] : [])]);
+        try {
+          const text = await runTool(name as ToolName, input, String(mcpReq._meta?.['claudecode/toolUseId']), signal);
+          return { content: [{ type: 'text', text }] };
+        } catch (error) {
+          return { content: [{ type: 'text', text: messageOf(error) }], isError: true };
+        }
+      });
+    }
+    return server;
+  }).fetch;
+}

@@ -1,0 +1,5 @@
+export const MCP_SERVER = 'steplamp';
+
+export function toolName(name: string): string {
+  return `mcp__${MCP_SERVER}__${name}`;
+}
