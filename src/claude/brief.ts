@@ -1,9 +1,9 @@
 import { formatCommand } from '../engine/argv.ts';
 import type { ReportKind } from '../engine/pipeline.ts';
 import { promotionObjections } from '../engine/promotion.ts';
-import { LEAD, type Run, type Step } from '../engine/run.ts';
+import { type Decision, LEAD, type Run, type Step } from '../engine/run.ts';
 import { shownSteps, statusOf } from '../engine/status.ts';
-import { expectsRed, proofOf, taskOf, writes } from '../engine/steps.ts';
+import { expectsRed, needsReport, proofOf, taskOf, writes } from '../engine/steps.ts';
 import { clip, listSome, oneLine, visible } from '../engine/text.ts';
 import { toolName } from './tool-names.ts';
 
@@ -15,6 +15,8 @@ export interface Artifact {
 
 export interface Briefing {
   artifacts: Artifact[];
+  /** How to hand in, for a worker that lacks our tools. */
+  handBack?: string;
   /** Further sections, by heading. */
   extras: Record<string, string | undefined>;
 }
@@ -25,10 +27,13 @@ const INLINE_TOTAL = 40_000;
 const HAND_BACK: Record<ReportKind, string> = {
   notes: '',
   manifest: ' and "manifest". Give "checks" if any command can show that the work is right',
-  refinement: ', "settled" (what the code answered), and at most one "question" that needs the person\'s judgment. With no question and the status CLEAN, the loop ends',
+  refinement:
+    ', "settled" (what the code answered), and at most one "question" that needs the person\'s judgment. With no question and the status CLEAN, the loop ends',
   plan: '',
-  criteria: ' and "criteria": one entry for each acceptance criterion, with evidence. Any that is partial or not met sends the work back',
-  findings: ' and "findings" (an empty list if there are none), each with evidence. A blocker or critical finding sends the work back',
+  criteria:
+    ' and "criteria": one entry for each acceptance criterion, with evidence. Any that is partial or not met sends the work back',
+  findings:
+    ' and "findings" (an empty list if there are none), each with evidence. A blocker or critical finding sends the work back',
   decision: ' and "decision". It is advice: the person decides',
 };
 
@@ -40,25 +45,39 @@ export function runContext(run: Run): string {
   return sections({
     Goal: quoted(clip(manifest?.goal ?? run.goal, 1500)),
     Scope: scopeOf(run),
-    Steps: listSome(steps.map((step) => `${oneLine(clip(step.title, 60))} (${statusOf(run, step)})`), 30),
-    'Decided by the person': bullets(answered.map(({ question, keyword, note }) => clip(`${question} ${keyword}${note && `: ${note}`}`, 300))),
+    Steps: listSome(
+      steps.map((step) => `${oneLine(clip(step.title, 60))} (${statusOf(run, step)})`),
+      30,
+    ),
+    'Decided by the person': bullets(answered.map((decision) => clip(answerOf(decision), 300))),
     'Parked notes': bullets(run.notes.slice(-5).map((note) => clip(note, 200))),
   });
 }
 
 /** All that one worker needs for one step. */
-export function briefFor(run: Run, step: Step, { artifacts, extras }: Briefing): string {
+export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: Briefing): string {
   const manifest = run.manifest?.value;
   const task = taskOf(run, step);
-  const answers = run.decisions.filter(({ kind, keyword, note }) => kind === 'question' || (note && keyword === 'APPROVE'));
+  const answers = run.decisions.filter(
+    ({ kind, keyword, note, by }) =>
+      kind === 'question' || (note && by === 'person' && (keyword === 'APPROVE' || kind === 'widen')),
+  );
   return sections({
-    'Your step': [oneLine(step.title), step.instructions, step.condition && `Finished when: ${step.condition}`].filter(Boolean).join('\n'),
+    'Your step': [oneLine(step.title), step.instructions, step.condition && `Finished when: ${step.condition}`]
+      .filter(Boolean)
+      .join('\n'),
     'The request': quoted(clip(run.request ?? run.goal, 20_000)),
-    Goal: manifest && [manifest.goal, manifest.definition_of_done].filter(Boolean).map((text) => quoted(String(text))).join('\n'),
+    Goal:
+      manifest &&
+      [manifest.goal, manifest.definition_of_done]
+        .filter(Boolean)
+        .map((text) => quoted(String(text)))
+        .join('\n'),
     'Not goals': bullets(manifest?.non_goals),
     'Expected outputs': bullets(manifest?.expected_outputs),
-    "The person's notes": bullets([...(manifest?.director_notes ?? []), ...answers.map(({ question, note }) => `${question} ${note}`)]),
-    [`Task ${task?.id}`]: task && [oneLine(task.title), visible(task.description), bullets(task.criteria)].filter(Boolean).join('\n'),
+    "The person's notes": bullets([...(manifest?.director_notes ?? []), ...answers.map(answerOf)]),
+    [`Task ${task?.id}`]:
+      task && [oneLine(task.title), visible(task.description), bullets(task.criteria)].filter(Boolean).join('\n'),
     Scope: scopeOf(run),
     'What you may write': writable(step),
     Proof: proofText(run, step),
@@ -66,7 +85,7 @@ export function briefFor(run: Run, step: Step, { artifacts, extras }: Briefing):
     ...extras,
     'Earlier artifacts': artifactsText(artifacts),
     'Put this right': step.feedback.map(quoted).join('\n\n'),
-    'Handing in': handBack(run, step),
+    'Handing in': handBack ?? handBackByTool(run, step),
   });
 }
 
@@ -75,8 +94,15 @@ export function quoted(text: string): string {
   return visible(text).trimEnd().replace(/^/gm, '> ');
 }
 
+function answerOf({ question, keyword, recommended, note }: Decision): string {
+  const taken = keyword === 'APPROVE' ? recommended : undefined;
+  return [question, `${keyword}:`, taken, note].filter(Boolean).join(' ');
+}
+
 function sections(parts: Record<string, string | undefined>): string {
-  return Object.entries(parts).flatMap(([heading, text]) => (text ? `## ${heading}\n${text}` : [])).join('\n\n');
+  return Object.entries(parts)
+    .flatMap(([heading, text]) => (text ? `## ${heading}\n${text}` : []))
+    .join('\n\n');
 }
 
 function bullets(items: string[] = []): string {
@@ -88,14 +114,18 @@ function scopeOf(run: Run): string | undefined {
   if (!manifest) return undefined;
   const siblings = manifest.target_repos.flatMap((repo) => repo.allowed_paths.map((path) => `${repo.path}/${path}`));
   const allowed = oneLine(listSome([...manifest.allowed_paths, ...siblings, ...run.amendments], 40));
-  const forbidden = manifest.forbidden_paths.length > 0 ? `\nForbidden: ${oneLine(listSome(manifest.forbidden_paths, 40))}` : '';
+  const forbidden =
+    manifest.forbidden_paths.length > 0 ? `\nForbidden: ${oneLine(listSome(manifest.forbidden_paths, 40))}` : '';
   return `Allowed${run.approvedManifest ? '' : ', once the person approves'}: ${allowed}${forbidden}`;
 }
 
 function writable(step: Step): string {
   if (!writes(step)) return 'Nothing, through the shell either. Scratch files may go in the temp folder.';
   const paths = { manifest: 'Anything in the scope.', tests: 'Only test files within the scope.' };
-  const own = typeof step.owns === 'string' ? paths[step.owns] : `Only ${oneLine(step.owns.join(', '))}. Others may be at work in this tree: leave their files alone, even if broken.`;
+  const own =
+    typeof step.owns === 'string'
+      ? paths[step.owns]
+      : `Only ${oneLine(step.owns.join(', '))}. Others may be at work in this tree: leave their files alone, even if broken.`;
   return `${own} If you must write more, ask with ${toolName('widen_scope')}. Do not commit unless told to.`;
 }
 
@@ -116,10 +146,13 @@ function artifactsText(artifacts: Artifact[]): string {
   return entries.reverse().join('\n\n');
 }
 
-function handBack(run: Run, step: Step): string {
+function handBackByTool(run: Run, step: Step): string {
   const asking = `If only the person can answer something, use ${toolName('ask')}.`;
-  if (step.worker === LEAD && !step.report) return `Call ${toolName('step_done')}. ${asking}`;
+  if (step.worker === LEAD && !needsReport(step) && !step.publishes) return `Call ${toolName('step_done')}. ${asking}`;
   const tasks = step.report === 'plan' && run.taskSteps.length > 0 ? ', "tasks", and "securityAudit"' : '';
-  const body = step.report === 'manifest' ? '(your sources, as path:line, and what you assumed)' : `(it becomes ${step.artifact ?? 'the artifact'})`;
+  const body =
+    step.report === 'manifest'
+      ? '(your sources, as path:line, and what you assumed)'
+      : `(it becomes ${step.artifact ?? 'the artifact'})`;
   return `Call ${toolName('report')} with "status", "summary", "body" ${body}${tasks}${HAND_BACK[step.report ?? 'notes']}. Nothing else that you say is kept. ${asking}`;
 }

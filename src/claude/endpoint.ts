@@ -25,14 +25,19 @@ export async function openEndpoint(routes: Routes): Promise<Endpoint> {
   const expected = Buffer.from(`Bearer ${token}`);
 
   // Every failure is an error status, which Claude Code turns into a blocked call.
-  const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 }, (request, response) => {
-    const given = Buffer.from(request.headers.authorization ?? '');
-    if (request.headers.origin !== undefined) refuse(response, 403, 'Browsers may not call steplamp.');
-    else if (given.length !== expected.length || !timingSafeEqual(given, expected)) refuse(response, 401, 'Wrong token.');
-    else if (request.method !== 'POST') refuse(response, 405, 'Only POST is served.');
-    else if (Number(request.headers['content-length']) > LARGEST_BODY) refuse(response, 413, 'The body is over 32 MB.');
-    else receive(request, response, (body) => route(routes, request, response, body));
-  });
+  const server = createServer(
+    { keepAliveTimeout: 0, requestTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 },
+    (request, response) => {
+      const given = Buffer.from(request.headers.authorization ?? '');
+      if (request.headers.origin !== undefined) refuse(response, 403, 'Browsers may not call steplamp.');
+      else if (given.length !== expected.length || !timingSafeEqual(given, expected))
+        refuse(response, 401, 'Wrong token.');
+      else if (request.method !== 'POST') refuse(response, 405, 'Only POST is served.');
+      else if (Number(request.headers['content-length']) > LARGEST_BODY)
+        refuse(response, 413, 'The body is over 32 MB.');
+      else receive(request, response, (body) => route(routes, request, response, body));
+    },
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
   return { url: `http://127.0.0.1:${port}`, token, close: () => server.close().closeAllConnections() };
@@ -47,7 +52,8 @@ function receive(request: IncomingMessage, response: ServerResponse, serve: (bod
     else chunks.push(chunk);
   });
   request.on('end', () => {
-    if (size <= LARGEST_BODY) serve(Buffer.concat(chunks)).catch((error: unknown) => refuse(response, 500, messageOf(error)));
+    if (size <= LARGEST_BODY)
+      serve(Buffer.concat(chunks)).catch((error: unknown) => refuse(response, 500, messageOf(error)));
   });
 }
 
@@ -60,10 +66,14 @@ async function route(routes: Routes, request: IncomingMessage, response: ServerR
   };
   if (request.url === '/hook') {
     const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), signal));
-    response.writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(answer) }).end(answer);
+    response
+      .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(answer) })
+      .end(answer);
   } else if (request.url === '/mcp') {
     const headers = request.headers as Record<string, string>;
-    const answer = await routes.mcp(new Request('http://127.0.0.1/mcp', { method: 'POST', headers, body, signal: signal() }));
+    const answer = await routes.mcp(
+      new Request('http://127.0.0.1/mcp', { method: 'POST', headers, body, signal: signal() }),
+    );
     response.writeHead(answer.status, Object.fromEntries(answer.headers));
     for await (const chunk of answer.body ?? []) response.write(chunk);
     response.end();

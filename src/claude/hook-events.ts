@@ -27,13 +27,14 @@ export interface HookEvent {
   tool_name?: string;
   tool_input?: Record<string, unknown>;
   tool_use_id?: string;
-  tool_calls?: { tool_use_id: string }[];
+  tool_response?: { agentId?: string; status?: string };
+  tool_calls?: { tool_name: string }[];
   prompt?: string;
   source?: string;
   file_path?: string;
   error?: string;
   last_assistant_message?: string;
-  background_tasks?: { id: string; type: string; status: string }[];
+  background_tasks?: { id: string; type: string; status: string; agent_type?: string }[];
 }
 
 export type HookAnswer = Record<string, unknown>;

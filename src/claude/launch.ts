@@ -56,8 +56,12 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
     ...flags.args,
   ];
   const noProxy = [launch.env.no_proxy ?? launch.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
-  const proxyExemption = launch.env.no_proxy === '*' || launch.env.NO_PROXY === '*' ? {} : { NO_PROXY: noProxy, no_proxy: noProxy };
-  return { args, env: { ...(launch.env as Record<string, string>), ...heldEnvironment(launch.fork), ...proxyExemption } };
+  const proxyExemption: Record<string, string> =
+    launch.env.no_proxy === '*' || launch.env.NO_PROXY === '*' ? {} : { NO_PROXY: noProxy, no_proxy: noProxy };
+  return {
+    args,
+    env: { ...(launch.env as Record<string, string>), ...heldEnvironment(launch.fork), ...proxyExemption },
+  };
 }
 
 function ourSettings(launch: Launch, hook: { url: string }, connectionFile: string): Json {

@@ -1,7 +1,7 @@
 import { formatCommand } from '../engine/argv.ts';
 import { LEAD, type Run, type Step } from '../engine/run.ts';
 import { lampOf } from '../engine/status.ts';
-import { isOpen, leadStep, proofOf, stepsAwaitingAgent } from '../engine/steps.ts';
+import { isOpen, leadStep, needsReport, proofOf, stepsAwaitingAgent } from '../engine/steps.ts';
 import { oneLine } from '../engine/text.ts';
 import { toolName } from './tool-names.ts';
 
@@ -28,24 +28,37 @@ export function nextMove(run: Run, agentTypeOf: (step: Step) => string): string 
 function moves(run: Run, agentTypeOf: (step: Step) => string): string[] {
   if (run.ended === 'abandoned') return ['Next: the person abandoned the run. Stop work on it, and end your turn.'];
   if (run.parked) return ['Next: the run is parked. Stop work on it, and end your turn.'];
-  if (run.ended) return [`Next: the run is over. Tell the person briefly what was done, and what was not proven${run.notes.length > 0 ? ', and which notes were parked' : ''}.`];
+  if (run.ended)
+    return [
+      `Next: the run is over. Tell the person briefly what was done, and what was not proven${run.notes.length > 0 ? ', and which notes were parked' : ''}.`,
+    ];
   const own = leadStep(run);
   const awaiting = stepsAwaitingAgent(run);
   const starts = awaiting.map((step) => `- subagent_type "${agentTypeOf(step)}", for ${oneLine(step.title)}`);
   if (own || starts.length > 0) {
-    const start = 'Next: start these with the Agent tool, all in one message. steplamp briefs them, so any prompt will do. Do not do their work.';
+    const start =
+      'Next: start these with the Agent tool, all in one message. steplamp briefs them, so any prompt will do. Do not do their work.';
     return [...(starts.length > 0 ? [start, ...starts] : []), ...(own ? [ownMove(run, own)] : [])];
   }
   const [gate] = run.gates;
-  if (gate) return [`Next: end your turn. The person is being asked: "${oneLine(gate.question)}" Their decision comes as a message; you cannot give it.`];
+  if (gate)
+    return [
+      `Next: end your turn. The person is being asked: "${oneLine(gate.question)}" Their decision comes as a message; you cannot give it.`,
+    ];
   const working = run.steps.filter((step) => isOpen(step) && step.agent && step.worker !== LEAD);
-  return [`Next: end your turn. ${working.length > 0 ? 'Agents are at work, and you will hear when one ends.' : 'steplamp is checking, and will tell you the result.'}`];
+  return [
+    `Next: end your turn. ${working.length > 0 ? 'Agents are at work, and you will hear when one ends.' : 'steplamp is checking, and will tell you the result.'}`,
+  ];
 }
 
 function ownMove(run: Run, step: Step): string {
   const title = `"${oneLine(step.title)}"`;
-  if (step.report || step.task) return `Next: do ${title} yourself. Call ${toolName('brief')} for what it needs and how to hand it in.`;
+  if (needsReport(step) || step.task || step.publishes)
+    return `Next: do ${title} yourself. Call ${toolName('brief')} for what it needs and how to hand it in.`;
   const proof = proofOf(run, step).map((argv) => `\`${formatCommand(argv)}\``);
-  const ending = proof.length > 0 ? `steplamp will run ${proof.join(' and ')}` : 'it has no proof, so it will be recorded as your claim';
-  return `Next: do ${title} yourself, then call ${toolName('step_done')}; ${ending}.`;
+  const ending =
+    proof.length > 0
+      ? `steplamp will run ${proof.join(' and ')}`
+      : 'it has no proof, so it will be recorded as your claim';
+  return `Next: do ${title} yourself, then call ${toolName('step_done')}; ${ending}.${step.instructions ? ` ${oneLine(step.instructions)}` : ''}`;
 }

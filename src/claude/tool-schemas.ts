@@ -9,7 +9,9 @@ const question = { question: line, recommended: line.describe('The answer that y
 const manifest = z
   .looseObject({
     goal: line,
-    allowed_paths: lines.describe('Files, folders or globs that the work may write, tests included. As narrow as will do'),
+    allowed_paths: lines.describe(
+      'Files, folders or globs that the work may write, tests included. As narrow as will do',
+    ),
     forbidden_paths: lines.optional(),
     checks: lines.optional().describe('Commands that prove the work, one each, run without a shell: no &&, | or >'),
     type: line.optional().describe('The pipeline that you propose, if your brief asks for one'),
@@ -37,40 +39,60 @@ export const TOOLS = {
         z.object({
           title: line,
           condition: line.describe('What finished means'),
-          proof: z.string().optional().describe('One command, run without a shell, that fails until the condition holds'),
+          proof: z
+            .string()
+            .optional()
+            .describe('One command, run without a shell, that fails until the condition holds'),
         }),
       ),
     }),
   },
   start_run: {
-    description: 'Start a supervised pipeline run when the person asks for one by name or in plain words, such as "as a team".',
+    description:
+      'Start a supervised pipeline run when the person asks for one by name or in plain words, such as "as a team".',
     inputSchema: z.object({
       task: z.string().trim().min(1).max(100_000).describe("The person's request, word for word"),
       pipeline: line.optional().describe('Leave out to propose the lightest that fits'),
     }),
   },
   step_done: {
-    description: 'For the lead: end your current step. steplamp runs its proof, and answers with the failure or the next move.',
+    description:
+      'For the lead: end your current step. steplamp runs its proof, and answers with the failure or the next move.',
     inputSchema: z.object({}),
   },
   report: {
-    description: 'Hand in your step. steplamp writes the artifact from this, so do not write that file. Your brief names the fields to fill.',
+    description:
+      'Hand in your step. steplamp writes the artifact from this, so do not write that file. Your brief names the fields to fill.',
     inputSchema: z.object({
-      status: z.enum(STATUS_WORDS).describe('CLEAN if you finished your own job. BLOCKED and NEEDS_CONTEXT go to the person'),
+      status: z
+        .enum(STATUS_WORDS)
+        .describe('CLEAN if you finished your own job. BLOCKED and NEEDS_CONTEXT go to the person'),
       summary: line.describe('One or two sentences'),
       body: z.string().max(2_000_000).default('').describe('The artifact, in Markdown'),
       manifest: manifest.optional(),
       findings: z
-        .array(z.object({ severity: z.enum(SEVERITIES), title: line, evidence: line.describe('path:line, or a command and its output'), fix: line.optional() }))
+        .array(
+          z.object({
+            severity: z.enum(SEVERITIES),
+            title: line,
+            evidence: line.describe('path:line, or a command and its output'),
+            fix: line.optional(),
+          }),
+        )
         .max(500)
         .optional(),
       criteria: z
-        .array(z.object({ text: line, result: z.enum(['met', 'partial', 'not_met', 'not_applicable']), evidence: line }))
+        .array(
+          z.object({ text: line, result: z.enum(['met', 'partial', 'not_met', 'not_applicable']), evidence: line }),
+        )
         .max(500)
         .optional(),
       tasks: tasksSchema.optional(),
       securityAudit: z.boolean().optional().describe('With tasks: whether the work needs a security audit'),
-      settled: z.array(z.object({ question: line, answer: line })).max(100).optional(),
+      settled: z
+        .array(z.object({ question: line, answer: line }))
+        .max(100)
+        .optional(),
       question: z.object({ text: question.question, recommended: question.recommended }).optional(),
       decision: z.enum(['PROMOTE', 'BLOCK', 'REPLAN']).optional(),
     }),
@@ -97,7 +119,11 @@ export const TOOLS = {
   },
   interrupt: {
     description: 'For the lead: interrupt a running agent. Only the person can end a pause.',
-    inputSchema: z.object({ agent: line.describe('Its agent id, task id or role'), action: z.enum(['pause', 'abort', 'report_status']), reason: line }),
+    inputSchema: z.object({
+      agent: line.describe('Its agent id, task id or role'),
+      action: z.enum(['pause', 'abort', 'report_status']),
+      reason: line,
+    }),
   },
   acknowledge: {
     description: 'Answer an INTERRUPT with where you stand. It does not end your step.',

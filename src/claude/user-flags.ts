@@ -18,8 +18,12 @@ const ELSEWHERE = 'moves the session to where steplamp cannot supervise it';
 const REFUSED: ReadonlyMap<string, string> = new Map([
   ['--bare', HOOKS_OFF],
   ['--safe-mode', HOOKS_OFF],
-  ...['--bg', '--background', '--cloud', '--desktop', '--environment', '--tmux'].map((flag) => [flag, ELSEWHERE] as const),
-  ...['-w', '--worktree'].map((flag) => [flag, 'moves Claude to another tree than the one that steplamp checks'] as const),
+  ...['--bg', '--background', '--cloud', '--desktop', '--environment', '--tmux'].map(
+    (flag) => [flag, ELSEWHERE] as const,
+  ),
+  ...['-w', '--worktree'].map(
+    (flag) => [flag, 'moves Claude to another tree than the one that steplamp checks'] as const,
+  ),
 ]);
 
 const CONVERSATION_FLAGS = ['-c', '--continue', '-r', '--resume', '--session-id', '--from-pr', '--teleport'];

@@ -11,16 +11,25 @@ export function claudeProgram(env: NodeJS.ProcessEnv): string {
 /** Gives Claude Code's version, or refuses one that steplamp cannot hold. */
 export async function checkClaude(env: NodeJS.ProcessEnv): Promise<string> {
   const program = claudeProgram(env);
-  const { stdout, code } = await execa(program, ['--version'], { env, extendEnv: false, reject: false, timeout: 30_000, stdin: 'ignore' });
+  const { stdout, code } = await execa(program, ['--version'], {
+    env,
+    extendEnv: false,
+    reject: false,
+    timeout: 30_000,
+    stdin: 'ignore',
+  });
   if (code) {
     throw new Refusal(
       `Claude Code was not found ("${program}": ${code}). Install it with "npm install -g @anthropic-ai/claude-code", or name it in STEPLAMP_CLAUDE.`,
     );
   }
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
-  if (!version) throw new Refusal(`"${program} --version" gave no version, so it may not be Claude Code. Check STEPLAMP_CLAUDE.`);
+  if (!version)
+    throw new Refusal(`"${program} --version" gave no version, so it may not be Claude Code. Check STEPLAMP_CLAUDE.`);
   if (version.localeCompare(OLDEST, 'en', { numeric: true }) < 0) {
-    throw new Refusal(`Claude Code ${version} is too old: steplamp needs ${OLDEST} or later, whose hooks can fail closed. Run "claude update".`);
+    throw new Refusal(
+      `Claude Code ${version} is too old: steplamp needs ${OLDEST} or later, whose hooks can fail closed. Run "claude update".`,
+    );
   }
   return version;
 }

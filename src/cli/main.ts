@@ -1,1 +1,5 @@
-export {};
+import { runCommandLine } from './command-line.ts';
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => process.exit());
+await runCommandLine(process.argv.slice(2));

@@ -2,7 +2,7 @@ import { splitCommand, whyCannotFail } from './argv.ts';
 import { messageOf, Refusal } from './errors.ts';
 import type { StepSpec } from './pipeline.ts';
 import { LEAD, type Run } from './run.ts';
-import { proofOf } from './steps.ts';
+import { needsReport, proofOf } from './steps.ts';
 
 export interface ChainStep {
   title: string;
@@ -14,6 +14,9 @@ export interface Weakness {
   step: string;
   problem: string;
 }
+
+/** The pipeline's name in a run that has none. */
+export const CHAIN = 'chain';
 
 const MOST_STEPS = 1000;
 const ROUNDS = 3;
@@ -49,7 +52,7 @@ export function chainSteps(steps: ChainStep[]): StepSpec[] {
 
 /** Advice on steps that would end on less than they seem to. */
 export function weaknessesOf(run: Run): Weakness[] {
-  const working = run.steps.filter((step) => step.proof !== undefined || (step.worker === LEAD && !step.report));
+  const working = run.steps.filter((step) => step.proof !== undefined || (step.worker === LEAD && !needsReport(step)));
   return working.flatMap((step) => {
     const proof = proofOf(run, step);
     const problems = [

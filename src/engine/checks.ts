@@ -5,7 +5,7 @@ import { Refusal } from './errors.ts';
 import type { CommandResult } from './evidence.ts';
 import { conclude, lastWriter, retry, returnTarget } from './flow.ts';
 import { openGate, openTakeover } from './gates.ts';
-import { sameCommand } from './manifest.ts';
+import { type Argv, sameCommand } from './manifest.ts';
 import { promotionObjections } from './promotion.ts';
 import { isReview } from './reduce-step.ts';
 import { objectionsIn } from './reports.ts';
@@ -35,6 +35,9 @@ export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRoun
         paths: check.paths,
       });
       return;
+    case 'risky':
+      holdForRisk(draft, [id], check.commands);
+      return;
     case 'ran':
       weigh(draft, step, check, spendsRound);
   }
@@ -54,6 +57,15 @@ export function holdForDrift(draft: Draft, step: Step | undefined, drift: Drift,
     steps: step ? [step.id] : [],
     paths: [...drift.own, ...drift.unattributed],
     details: drift.hint ? [drift.hint] : [],
+  });
+}
+
+export function holdForRisk(draft: Draft, steps: string[], commands: Argv[]): void {
+  openGate(draft, {
+    kind: 'chain',
+    question: 'The judge would stop what this proof now does. Run it anyway?',
+    steps,
+    commands,
   });
 }
 

@@ -1,4 +1,4 @@
-import { describeFailure, holdForDrift, passed } from './checks.ts';
+import { describeFailure, holdForDrift, holdForRisk, passed } from './checks.ts';
 import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
@@ -13,6 +13,10 @@ import { listSome } from './text.ts';
 /** A run completes only on fresh proof, and only after a person has seen any change to what the proofs rest on. */
 export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
   if (!isClosing(draft.run)) throw new Refusal('The run moved on while it was being closed.');
+  if (closing.risky.length > 0) {
+    holdForRisk(draft, [], closing.risky);
+    return;
+  }
   const { tree, proofs, outputs, drift, rerunOn } = closing;
   // Only what a proof wrote both times is its own output. Anything else changed behind its back.
   const unexplained = outputs.filter((path) => !draft.run.proofOutputs.includes(path));

@@ -1,4 +1,5 @@
 import type { Change, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
+import type { Argv } from './manifest.ts';
 import type { Pipeline } from './pipeline.ts';
 import type { Decision, ManifestFile, ProofRecord, Report, Run, RunSpec } from './run.ts';
 
@@ -31,11 +32,14 @@ export type Check = { tree: TreeId } & (
   /** Not the worker's fault, so it spends no round. */
   | { kind: 'obstacle'; details: string[] }
   | { kind: 'foreign-hunks'; paths: string[] }
+  /** The judge would stop these, and no person has seen why. */
+  | { kind: 'risky'; commands: Argv[] }
 );
 
 export interface Closing extends ProofRun {
   tree: TreeId;
   drift?: Drift;
+  risky: Argv[];
   /** The tree that the stale proofs were run again on. */
   rerunOn: TreeId;
   /** The stale steps whose proofs were run again. */
@@ -71,6 +75,7 @@ export type RunCommand =
   | { type: 'acknowledge'; gate: string }
   | { type: 'see-manifest'; manifest: ManifestFile; tree: TreeId; pipeline?: Pipeline }
   | { type: 'see-manifest-source'; path: string; text: string }
+  | { type: 'see-settings'; path: string }
   | { type: 'see-plan'; step: string; report: Report }
   | { type: 'ask'; step?: string; question: string; recommended?: string }
   | { type: 'ask-to-widen'; step?: string; paths: string[]; reason: string }
@@ -78,6 +83,8 @@ export type RunCommand =
   /** An agent that was `lost`, as in a crash, spends no round. */
   | { type: 'release-agent'; agent: string; lost: boolean }
   | { type: 'abort-agent'; agent: string; reason: string }
+  /** Drops the gates that rest on a look at the disk, so that it is taken again. */
+  | { type: 'recheck' }
   | { type: 'stall'; tree: TreeId }
   | { type: 'record-writes'; step: string; edit: Edit; known: string[]; strays: string[] }
   | { type: 'record-verdicts'; verdicts: (Verdict & { at: number })[] }
@@ -90,7 +97,7 @@ export type RunCommand =
   | { type: 'undo'; tree: TreeId }
   | { type: 'park' }
   | { type: 'resume'; planOnly?: boolean }
-  | { type: 'adopt' }
+  | { type: 'adopt'; tree: TreeId }
   | { type: 'abandon' };
 
 export type CommandOf<Type extends RunCommand['type']> = Extract<RunCommand, { type: Type }>;

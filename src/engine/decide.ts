@@ -1,3 +1,4 @@
+import { CHAIN } from './chain.ts';
 import { recordCheck } from './checks.ts';
 import { close } from './closing.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
@@ -7,7 +8,14 @@ import { Refusal } from './errors.ts';
 import type { Handlers, RunEvent } from './events.ts';
 import { sendBack, settle } from './flow.ts';
 import { openGate, withdrawGates } from './gates.ts';
-import { approveCommands, approveManifest, seeManifest, seePlan, withPackReviewers } from './manifest-changes.ts';
+import {
+  approveCommands,
+  approveManifest,
+  seeManifest,
+  seePlan,
+  seeSettings,
+  withPackReviewers,
+} from './manifest-changes.ts';
 import { reduce } from './reduce.ts';
 import type { Run } from './run.ts';
 import type { Actor, Stamp } from './stamp.ts';
@@ -17,7 +25,7 @@ import { abortAgent, advance, ask, askToWiden, bindAgent, handIn, releaseAgent, 
 type Change = Exclude<RunCommand, { type: 'create' }>;
 type CommandType = Change['type'];
 
-export const CHAIN = 'chain';
+const LONGEST_NOTE = 100_000;
 
 const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   decide: ['person', 'directive'],
@@ -113,6 +121,7 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   advance,
   decide: decideGate,
   'see-manifest': seeManifest,
+  'see-settings': seeSettings,
   'see-plan': seePlan,
   ask,
   'ask-to-widen': askToWiden,
@@ -120,15 +129,19 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'release-agent': releaseAgent,
   'abort-agent': abortAgent,
   stall,
+  recheck: (draft) => withdrawGates(draft, ({ kind }) => kind === 'drift' || kind === 'closing'),
   'record-proofs': (draft, { run }) => draft.emit({ type: 'proofs-ran', ...run }),
   'see-manifest-source': (draft, command) => draft.emit({ ...command, type: 'manifest-source-read' }),
   'record-writes': (draft, command) => draft.emit({ ...command, type: 'files-written' }),
   'record-verdicts': (draft, command) => draft.emit({ ...command, type: 'judged' }),
   'allow-action': (draft, command) => draft.emit({ ...command, type: 'action-allowed' }),
   'bind-directive': (draft, command) => draft.emit({ ...command, type: 'directive-bound' }),
-  note: (draft, command) => draft.emit({ ...command, type: 'noted' }),
+  note: (draft, { text }) => {
+    if (!text.trim() || text.length > LONGEST_NOTE) throw new Refusal(`A note holds 1 to ${LONGEST_NOTE} characters.`);
+    draft.emit({ type: 'noted', text });
+  },
   park: (draft) => draft.emit({ type: 'parked' }),
-  adopt: (draft) => draft.emit({ type: 'adopted' }),
+  adopt: (draft, { tree }) => draft.emit({ type: 'adopted', tree }),
   acknowledge: (draft, { gate }) => {
     if (draft.run.decisions.some((each) => each.gate === gate && !each.delivered))
       draft.emit({ type: 'decision-delivered', gate });
@@ -166,6 +179,7 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   },
   undo: (draft, { tree }) => {
     if (!draft.run.undo) throw new Refusal('There is no rewind or revert to undo.');
+    if (draft.run.undo.before) withdrawGates(draft, ({ kind }) => kind !== 'manifest-changed');
     draft.emit({ type: 'undone', tree });
   },
 };

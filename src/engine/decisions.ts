@@ -2,13 +2,13 @@ import { finalReviews } from './closing.ts';
 import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
-import { lastWriter, returnTarget, sendBack } from './flow.ts';
-import { choicesAt, openGate, openStepGate } from './gates.ts';
+import { conclude, lastWriter, returnTarget, sendBack } from './flow.ts';
+import { choicesAt, openGate } from './gates.ts';
 import type { Keyword } from './keywords.ts';
 import { approveCommands, approveManifest } from './manifest-changes.ts';
 import { expandTasks, lastOf, planBefore } from './plan.ts';
 import { type Gate, type Run, STEPLAMP, type Step } from './run.ts';
-import { expectsRed, proofOf, stepOf, stepsAfter } from './steps.ts';
+import { expectsRed, proofOf, stepOf, stepsAfter, writes } from './steps.ts';
 
 type Decide = CommandOf<'decide'>;
 
@@ -74,13 +74,7 @@ function isPlanSettled(run: Run): boolean {
 }
 
 function moveOn(draft: Draft, step: Step): void {
-  if (step.gate === undefined) {
-    const hasFailed = step.failures > 0 || step.phase !== 'working';
-    draft.emit({ type: 'step-ended', step: step.id, outcome: hasFailed ? 'failed' : 'skipped' });
-    return;
-  }
-  draft.emit({ type: 'step-gated', step: step.id });
-  openStepGate(draft, step);
+  conclude(draft, step, step.failures > 0 || step.phase !== 'working' ? 'failed' : 'skipped');
 }
 
 function keep(draft: Draft, { paths = [] }: Gate): void {
@@ -111,10 +105,13 @@ function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
     case 'commit':
       if (step) draft.emit({ type: 'step-ended', step: step.id, outcome: 'skipped' });
       return;
-    case 'chain':
-      // The commands were turned down, so this run cannot go on. The lead may propose another.
-      park(draft, gate);
+    case 'chain': {
+      // A chain that was turned down cannot go on, though the lead may propose another.
+      const writer = draft.run.pins.length > 0 ? lastWriter(draft.run) : undefined;
+      if (writer) sendBack(draft, step && writes(step) ? step : writer, [said, gate.question], false);
+      else park(draft, gate);
       return;
+    }
     default:
   }
 }

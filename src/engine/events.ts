@@ -57,7 +57,7 @@ export type CourseEvent =
       'gate' | 'keyword' | 'note' | 'via'
     >)
   | { type: 'decision-delivered'; gate: string }
-  | { type: 'stalled' }
+  | { type: 'stalled'; tree: TreeId }
   | { type: 'noted'; text: string }
   | { type: 'session-started'; id: string; transcript: string }
   /** Saves where the run stands; the events after it move the pointer. */
@@ -65,7 +65,7 @@ export type CourseEvent =
   | { type: 'undone'; tree: TreeId }
   | { type: 'parked' }
   | { type: 'resumed'; planOnly: boolean }
-  | { type: 'adopted' }
+  | { type: 'adopted'; tree: TreeId }
   | { type: 'ended'; how: 'completed' | 'abandoned'; tree: TreeId };
 
 export type RunEvent = ({ type: 'created' } & RunSpec) | StepEvent | ScopeEvent | EvidenceEvent | CourseEvent;

@@ -12,18 +12,16 @@ export function settle(draft: Draft): void {
     before = draft.events.length;
     returnRejected(draft);
     startReadySteps(draft);
+    openStepGates(draft);
     askAboutCommands(draft);
   }
 }
 
 /** A step's work has passed: it goes to its gate, or ends. */
 export function conclude(draft: Draft, step: Step, outcome: Outcome): void {
-  if (step.gate === undefined) {
-    draft.emit({ type: 'step-ended', step: step.id, outcome });
-    return;
-  }
-  draft.emit({ type: 'step-gated', step: step.id });
-  openStepGate(draft, stepOf(draft.run, step.id));
+  draft.emit(
+    step.gate === undefined ? { type: 'step-ended', step: step.id, outcome } : { type: 'step-gated', step: step.id },
+  );
 }
 
 /** The step is done again, until its rounds are spent. */
@@ -108,6 +106,12 @@ function holds(run: Run, step: Step, condition: Condition): boolean {
       return condition === `${task?.verifier ?? 'claude'}-verifier`;
     default:
       return condition === (task?.tier ?? 'full');
+  }
+}
+
+function openStepGates(draft: Draft): void {
+  for (const step of draft.run.steps) {
+    if (step.phase === 'gated' && !holdingGate(draft.run, step)) openStepGate(draft, step);
   }
 }
 

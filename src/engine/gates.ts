@@ -29,6 +29,7 @@ const CHOICES: Record<GateKind, Choices> = {
 
 /** What each keyword does at a gate. A keyword that is missing does not apply. */
 export function choicesAt(run: Run, gate: GateSpec): Choices {
+  if (gate.kind === 'manifest-changed' && !gate.approvesManifest) return { APPROVE: 'go on', BLOCK: PARK };
   const { APPROVE, ...others } = CHOICES[gate.kind];
   const isUnreadable = gate.approvesManifest && !run.manifest?.value;
   const hasNothingToTake = gate.kind === 'question' && !gate.recommended;

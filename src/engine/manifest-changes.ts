@@ -2,11 +2,11 @@ import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import type { TreeId } from './evidence.ts';
-import { openGate, openStepGate, withdrawGates } from './gates.ts';
+import { openGate, withdrawGates } from './gates.ts';
 import type { Pipeline, StepSpec } from './pipeline.ts';
 import { planFaults } from './plan-faults.ts';
 import type { ManifestFile } from './run.ts';
-import { allCommands, approvedManifest, stepOf, unapproved } from './steps.ts';
+import { allCommands, approvedManifest, unapproved } from './steps.ts';
 
 /** Takes a new draft, and the pipeline that it proposes where the run leaves that open. */
 export function draftManifest(draft: Draft, manifest: ManifestFile, pipeline: Pipeline | undefined): void {
@@ -23,14 +23,25 @@ export function seeManifest(draft: Draft, { manifest, tree, pipeline }: CommandO
   const wasApproved = draft.run.approvedManifest !== undefined;
   if (manifest.text !== draft.run.manifest?.text) draftManifest(draft, manifest, pipeline);
   else if (!draft.byPerson) return;
-  withdrawGates(draft, ({ kind }) => kind === 'manifest-changed');
+  withdrawGates(draft, ({ kind, approvesManifest }) => kind === 'manifest-changed' && approvesManifest === true);
   if (wasApproved && draft.byPerson && manifest.value) approveManifest(draft, tree);
   showStepGatesAgain(draft);
-  const isShown = draft.run.gates.some((gate) => gate.approvesManifest);
-  if (wasApproved && !approvedManifest(draft.run) && !isShown) openManifestChanged(draft);
+  if (wasApproved && !approvedManifest(draft.run)) openManifestChanged(draft);
 }
 
-export function openManifestChanged(draft: Draft): void {
+/** A hook of the project's could rewrite calls that steplamp has let through, so the run waits. */
+export function seeSettings(draft: Draft, { path }: CommandOf<'see-settings'>): void {
+  if (draft.run.gates.some(({ kind, paths }) => kind === 'manifest-changed' && paths?.includes(path))) return;
+  openGate(draft, {
+    kind: 'manifest-changed',
+    question: "Claude's hook settings changed after you approved the run. Go on?",
+    steps: [],
+    paths: [path],
+    details: ['The change is kept out of this session.'],
+  });
+}
+
+function openManifestChanged(draft: Draft): void {
   const problem = draft.run.manifest?.problem;
   openGate(draft, {
     kind: 'manifest-changed',
@@ -64,9 +75,7 @@ export function seePlan(draft: Draft, { step, report }: CommandOf<'see-plan'>): 
 
 /** A decision names what was shown, so a gate whose subject changed becomes a new gate. */
 function showStepGatesAgain(draft: Draft): void {
-  const held = draft.run.gates.flatMap((gate) => (gate.kind === 'step' ? gate.steps : []));
   withdrawGates(draft, ({ kind }) => kind === 'step');
-  for (const id of held) openStepGate(draft, stepOf(draft.run, id));
 }
 
 /** Each of a pack's reviewers works beside the pipeline's last review. */

@@ -50,6 +50,8 @@ export interface StepSpec extends Binding {
   /** Commits the step's own changes once its proof passes. */
   commit?: boolean;
   when?: Condition[];
+  /** Until this step starts, no call may reach outside the machine. */
+  publishes?: boolean;
   /** Where a failure sends the run; by default the step itself is done again. */
   backTo?: string;
   /** Failures before a person takes over. */

@@ -113,6 +113,7 @@ const REDUCERS: Handlers<ProjectEvent, [ProjectState], [Stamp], Partial<ProjectS
 
 function pausedAfter(paused: string[], to: string, interrupt: InterruptAction | undefined): string[] {
   if (interrupt === 'pause') return [...new Set([...paused, to])];
+  if (interrupt === 'abort') return paused.filter((each) => each !== to);
   if (interrupt === 'continue') return to === LEAD ? [] : paused.filter((each) => each !== to);
   return paused;
 }

@@ -7,16 +7,16 @@ const FEEDBACK_KEPT = 6;
 
 export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = {
   'step-started': (run, { step }, { at }) => ({
-    stalls: 0,
+    stalls: [],
     ...patch(run, step, (old) => ({ ...restarted(old), startedAt: at, startTree: old.startTree ?? run.tree })),
   }),
   'agent-bound': (run, { step, agent }, { at }) => ({
-    stalls: 0,
+    stalls: [],
     ...patch(run, step, () => ({ agent: { id: agent, since: at } })),
   }),
   'agent-released': (run, { step }) => patch(run, step, () => ({ agent: undefined })),
   'work-handed-in': (run, { step, report, tree }) => ({
-    stalls: 0,
+    stalls: [],
     ...patch(run, step, (old) => ({ phase: 'checking', result: report ?? old.result, tree })),
   }),
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
@@ -44,7 +44,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     });
     return { steps, promotedAt: undefined };
   },
-  'rounds-renewed': (run, { step }) => ({ stalls: 0, ...patch(run, step, () => ({ failures: 0, returns: 0 })) }),
+  'rounds-renewed': (run, { step }) => ({ stalls: [], ...patch(run, step, () => ({ failures: 0, returns: 0 })) }),
   'foreign-commit-allowed': (run, { step }) => patch(run, step, () => ({ mayCommitForeign: true })),
   'step-gated': (run, { step }) => patch(run, step, () => ({ phase: 'gated' })),
   'step-ended': (run, { step, outcome }, { at }) =>

@@ -1,6 +1,6 @@
 import type { CourseEvent, EvidenceEvent, Handlers, RunEvent, ScopeEvent } from './events.ts';
 import { type Argv, sameCommand } from './manifest.ts';
-import { queued, STEP_REDUCERS } from './reduce-step.ts';
+import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
 import type { Run, RunSpec } from './run.ts';
 import type { Stamp } from './stamp.ts';
 
@@ -39,7 +39,7 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     knownWrites: [],
     strays: [],
     refinement: { rounds: 0, selfResolved: 0, humanResolved: 0 },
-    stalls: 0,
+    stalls: [],
     notes: [],
     verdicts: [],
     verdictCounts: { allow: 0, block: 0, revise: 0, escalate: 0 },
@@ -78,7 +78,6 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
   'tree-seen': (_, { tree }) => ({ tree }),
   'files-written': (run, { step, edit, known, strays }) => ({
     tree: edit.to,
-    stalls: 0,
     edits: edit.paths.length > 0 ? [...run.edits, { ...edit, step }] : run.edits,
     knownWrites: union(run.knownWrites, known),
     strays: strays.length > 0 ? [...run.strays, { ...edit, paths: strays, step }] : run.strays,
@@ -130,21 +129,24 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   'gate-decided': (run, { gate: id, keyword, note, via, turnedDown }, { actor, at }) => {
     const gate = run.gates.find((open) => open.id === id);
     if (!gate) throw new Error(`no gate ${id}`);
-    const { kind, question } = gate;
+    const { kind, question, recommended } = gate;
     return {
       gates: run.gates.filter((open) => open !== gate),
-      decisions: [...run.decisions, { gate: id, kind, question, keyword, note, via, by: actor, at, delivered: false }],
+      decisions: [
+        ...run.decisions,
+        { gate: id, kind, question, recommended, keyword, note, via, by: actor, at, delivered: false },
+      ],
       turnedDown: turnedDown ?? run.turnedDown,
     };
   },
   'decision-delivered': (run, { gate }) => ({
     decisions: run.decisions.map((decision) => (decision.gate === gate ? { ...decision, delivered: true } : decision)),
   }),
-  stalled: (run) => ({ stalls: run.stalls + 1 }),
+  stalled: (run, { tree }) => ({ stalls: [...run.stalls, tree] }),
   noted: (run, { text }) => ({ notes: [...run.notes, text] }),
   'session-started': (_, { id, transcript }) => ({ session: { id, transcript } }),
-  rewound: ({ steps, tasks, gates, edits, pins, promotedAt, ended }, { edit, dropped }) => ({
-    undo: { edit, before: { steps, tasks, gates, edits, pins, promotedAt, ended } },
+  rewound: ({ steps, tasks, edits, pins, promotedAt, ended }, { edit, dropped }) => ({
+    undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended } },
     edits: edits.filter(({ step }) => !dropped.includes(step)),
     // Tests that were seen red may be among the files that go.
     pins: pins.slice(0, 1),
@@ -162,8 +164,22 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   },
   parked: () => ({ parked: true }),
   resumed: (_, { planOnly }) => ({ parked: false, planOnly }),
-  // Whatever points outside the run's folder, or would be typed into Claude, was another person's.
-  adopted: (run) => ({
+  // Trees, paths outside the run's folder, and whatever would be typed into Claude were another person's.
+  adopted: (run, { tree }) => ({
+    tree,
+    baseline: tree,
+    pins: run.pins.length > 0 ? [tree] : [],
+    steps: run.steps.map((step) => ({
+      ...step,
+      agent: undefined,
+      tree: isReview(step) ? tree : undefined,
+      startTree: step.startTree && tree,
+    })),
+    proofs: [],
+    edits: [],
+    strays: [],
+    undo: undefined,
+    acceptedTree: undefined,
     decisions: run.decisions.map((decision) => ({ ...decision, delivered: true })),
     session: undefined,
     manifestSource: undefined,

@@ -1,10 +1,11 @@
 import type { Finding } from './evidence.ts';
 import { planFaults } from './plan-faults.ts';
 import type { Report, Run, Step } from './run.ts';
+import { needsReport } from './steps.ts';
 
 /** Why a report does not do for its step. A report of trouble needs no results. */
 export function reportFaults(run: Run, step: Step, report: Report | undefined, hasManifest: boolean): string[] {
-  if (!report) return step.report ? [`${step.title} ends with a report, not with a claim.`] : [];
+  if (!report) return needsReport(step) ? [`${step.title} ends with a report, not with a claim.`] : [];
   if (report.status === 'BLOCKED' || report.status === 'NEEDS_CONTEXT') return [];
   if (report.status === 'PARTIAL' && step.report !== 'refinement') return [];
   switch (step.report) {

@@ -87,6 +87,7 @@ export interface Decision {
   gate: string;
   kind: GateKind;
   question: string;
+  recommended?: string;
   keyword: Keyword;
   note: string;
   by: Actor;
@@ -120,8 +121,9 @@ export interface PackRules {
 export interface RunSpec {
   id: string;
   title: string;
-  /** The request as the person gave it. */
   goal: string;
+  /** The person's own prompt, where Claude started the run and worded the goal. */
+  request?: string;
   pipeline: string;
   /** The drafter may propose another pipeline. */
   openPipeline?: boolean;
@@ -173,8 +175,8 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   promotedAt?: TreeId;
   /** A person accepted this tree at the closing gate. */
   acceptedTree?: TreeId;
-  /** Turns in a row that moved nothing. */
-  stalls: number;
+  /** The tree after each turn in a row that ended with a move left unmade. */
+  stalls: TreeId[];
   notes: string[];
   verdicts: (Verdict & { at: number })[];
   verdictCounts: Record<Verdict['verdict'], number>;
@@ -190,4 +192,4 @@ export interface Run extends Omit<RunSpec, 'steps'> {
 }
 
 /** Where a run stands, as a rewind saves it. */
-export type Pointer = Pick<Run, 'steps' | 'tasks' | 'gates' | 'edits' | 'pins' | 'promotedAt' | 'ended'>;
+export type Pointer = Pick<Run, 'steps' | 'tasks' | 'edits' | 'pins' | 'promotedAt' | 'ended'>;

@@ -25,6 +25,11 @@ export function isRoleStep(step: StepSpec): boolean {
   return step.worker !== LEAD && step.worker !== STEPLAMP;
 }
 
+/** Notes may be left out when the lead or a person ends a step. Other reports are the step's whole result. */
+export function needsReport(step: StepSpec): boolean {
+  return step.report !== undefined && step.report !== 'notes';
+}
+
 export function writes(step: StepSpec): boolean {
   return step.owns.length > 0;
 }

@@ -6,9 +6,19 @@ import { openGate, openTakeover, withdrawGates } from './gates.ts';
 import { draftManifest } from './manifest-changes.ts';
 import { reportFaults } from './reports.ts';
 import { LEAD, type Report, type Run, type Step } from './run.ts';
-import { holdingGate, isOpen, isRoleStep, leadStep, proofOf, stepOf, stepsAwaitingAgent } from './steps.ts';
+import {
+  holdingGate,
+  isOpen,
+  isRoleStep,
+  leadStep,
+  needsReport,
+  proofOf,
+  stepOf,
+  stepsAwaitingAgent,
+} from './steps.ts';
 
-const MOST_STALLS = 3;
+const MOST_FRUITLESS_TURNS = 3;
+const MOST_TURNS = 12;
 
 export function handIn(
   draft: Draft,
@@ -40,7 +50,7 @@ function isUnfinished(draft: Draft, step: Step, { status, summary, question, set
     return true;
   }
   if (step.report === 'refinement') {
-    const goesOn = draft.run.refinement.rounds + 1 < draft.run.refineRounds && (!!question || status === 'PARTIAL');
+    const goesOn = step.attempt < draft.run.refineRounds && (!!question || status === 'PARTIAL');
     draft.emit({ type: 'refined', selfResolved: settled?.length ?? 0, asked: goesOn && !!question });
     if (goesOn) reopen();
     if (goesOn && question)
@@ -98,7 +108,7 @@ export function advance(draft: Draft, { step: id, tree }: CommandOf<'advance'>):
 }
 
 export function skipsEvidence(run: Run, step: Step): boolean {
-  return step.worker !== LEAD || step.report !== undefined || proofOf(run, step).length > 0;
+  return step.worker !== LEAD || needsReport(step) || proofOf(run, step).length > 0;
 }
 
 export function bindAgent(draft: Draft, { worker, agent }: CommandOf<'bind-agent'>): void {
@@ -135,11 +145,13 @@ export function abortAgent(draft: Draft, { agent, reason }: CommandOf<'abort-age
 
 /** The lead ended its turn with a move left to make. */
 export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
-  if (tree !== draft.run.tree) draft.emit({ type: 'tree-seen', tree });
-  draft.emit({ type: 'stalled' });
+  draft.emit({ type: 'stalled', tree });
   const step = leadStep(draft.run) ?? stepsAwaitingAgent(draft.run)[0];
-  if (step && draft.run.stalls >= MOST_STALLS) {
-    openTakeover(draft, [step], `${step.title} has not moved for ${MOST_STALLS} turns. What now?`, []);
+  const { stalls } = draft.run;
+  // A turn that left the files in a new state made progress, up to a point.
+  const fruitless = stalls.filter((each, index) => each === step?.startTree || stalls.indexOf(each) < index);
+  if (step && (fruitless.length >= MOST_FRUITLESS_TURNS || stalls.length >= MOST_TURNS)) {
+    openTakeover(draft, [step], `${step.title} is still open after ${stalls.length} turns. What now?`, []);
   }
 }
 

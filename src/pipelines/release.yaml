@@ -34,6 +34,7 @@ steps:
     after: rehearse
     worker: lead
     owns: manifest
+    publishes: true
     artifact: publish-report.md
     instructions: >
       Run the publishing commands that the rehearsal report lists, in order, one call each, and change no file by hand.

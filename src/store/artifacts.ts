@@ -16,8 +16,16 @@ export function renderArtifact(title: string, body: string, report: Report): str
     /^\s*# /.test(body) ? undefined : `# ${oneLine(title)}`,
     visible(body).trim() || visible(summary),
     decision && `**Decision: ${decision}**`,
-    section('Criteria', criteria, ({ result, text, evidence }) => `**${result.replace('_', ' ')}**: ${text} (${evidence})`),
-    section('Findings', findings, (each) => `**${each.severity}**: ${each.title} (${each.evidence})${each.fix ? `. Fix: ${each.fix}` : ''}`),
+    section(
+      'Criteria',
+      criteria,
+      ({ result, text, evidence }) => `**${result.replace('_', ' ')}**: ${text} (${evidence})`,
+    ),
+    section(
+      'Findings',
+      findings,
+      (each) => `**${each.severity}**: ${each.title} (${each.evidence})${each.fix ? `. Fix: ${each.fix}` : ''}`,
+    ),
     section('Settled from the code', settled, (each) => `${each.question} ${each.answer}`),
     question && `## Open question\n\n${oneLine(question.text)} Recommended: ${oneLine(question.recommended)}`,
     tasks && `## Tasks\n\n${TASKS_FENCE}\n${stringify(tasks.map(spellTask), { lineWidth: 100 })}\`\`\``,
@@ -31,11 +39,15 @@ export function readPlanTasks(text: string, label: string): Task[] {
   const lines = text.split(/\r?\n/);
   const start = lines.findLastIndex((line) => line.trimEnd() === TASKS_FENCE);
   const end = lines.findIndex((line, index) => index > start && line.trimEnd() === '```');
-  if (start < 0 || end < 0) throw new Refusal(`${label} has lost its tasks: they belong in a block that opens with ${TASKS_FENCE}.`);
+  if (start < 0 || end < 0)
+    throw new Refusal(`${label} has lost its tasks: they belong in a block that opens with ${TASKS_FENCE}.`);
   // Blank lines stand in for the prose, so that an error names the file's own line.
   return parseYaml('\n'.repeat(start + 1) + lines.slice(start + 1, end).join('\n'), tasksSchema.min(1), label);
 }
 
 function section<Item>(heading: string, items: Item[] | undefined, line: (item: Item) => string): string | undefined {
-  return items && [`## ${heading} (${items.length})\n`, ...items.map((item) => `- ${oneLine(line(item))}`)].join('\n').trimEnd();
+  return (
+    items &&
+    [`## ${heading} (${items.length})\n`, ...items.map((item) => `- ${oneLine(line(item))}`)].join('\n').trimEnd()
+  );
 }

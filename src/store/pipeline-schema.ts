@@ -38,6 +38,7 @@ export const stepSchema = z.strictObject({
     .union([z.literal(false), prose])
     .optional()
     .describe('The question that a person answers before the run moves on. `false` removes an inherited one.'),
+  publishes: z.boolean().optional().describe('Until this step starts, no call may reach outside the machine.'),
   commit: z.boolean().optional().describe("Commits the task's changes once the proof passes."),
   when: z.array(condition).optional().describe('The step is left out unless all of these hold.'),
   back_to: stepId.optional().describe('Where a failure or a REVISE sends the run. By default, the step itself.'),

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { RunCommand } from '../engine/commands.ts';
+import { decide } from '../engine/decide.ts';
 import { Refusal } from '../engine/errors.ts';
 import type { RunEvent } from '../engine/events.ts';
 import {
@@ -57,6 +59,23 @@ export class Store {
       const events = decideProject(state, command, stamp);
       return events.length > 0 && this.projectJournal.isForeign ? [{ type: 'adopt' }, ...events] : events;
     });
+  }
+
+  issueToRun(id: string, actor: Actor, command: RunCommand): Run {
+    this.journalOf(id).commit(actor, (run, stamp) => {
+      if (command.type !== 'adopt') this.refuseIfForeign(id);
+      return decide(run, command, stamp);
+    });
+    return this.readRun(id);
+  }
+
+  refuseIfForeign(id: string): void {
+    const journal = this.journalOf(id);
+    journal.read();
+    if (!journal.isForeign) return;
+    throw new Refusal(
+      `The run ${id} was written by someone else, and runs nothing until you have read its commands: steplamp adopt ${id}`,
+    );
   }
 
   runDir(id: string): string {

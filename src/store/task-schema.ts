@@ -20,7 +20,10 @@ const paths = z.array(z.string().trim().min(1).transform(cleanPath));
 export const tasksSchema = z
   .array(
     z.strictObject({
-      id: z.string().regex(/^[A-Za-z0-9][\w-]{0,31}$/, 'use up to 32 letters, digits, - and _').describe('Such as T1'),
+      id: z
+        .string()
+        .regex(/^[A-Za-z0-9][\w-]{0,31}$/, 'use up to 32 letters, digits, - and _')
+        .describe('Such as T1'),
       title: z.string().min(1),
       description: z.string().default('').describe('All that its builder needs to know'),
       phase: z.number().int().min(0).default(1).describe('Phases run in order; tasks in one phase run side by side'),
@@ -29,7 +32,10 @@ export const tasksSchema = z
       shared: paths.default([]).describe('Files that several tasks write; those tasks take turns'),
       proof: command.optional().describe('One command, run without a shell, that fails until the task is finished'),
       criteria: z.array(z.string()).default([]),
-      tier: z.enum(TIERS).default('full').describe('inline: a trivial edit by the lead. codegen: steplamp runs "generator"'),
+      tier: z
+        .enum(TIERS)
+        .default('full')
+        .describe('inline: a trivial edit by the lead. codegen: steplamp runs "generator"'),
       generator: command.optional(),
       verifier: z.enum(['claude', 'codex']).default('claude').describe('codex only if the person asked for it'),
     }),

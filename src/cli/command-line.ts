@@ -1,0 +1,70 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { describeError, Refusal } from '../engine/errors.ts';
+import { print } from './print.ts';
+import type { Flag, Options, Verb } from './verb.ts';
+import { OPEN, VERBS } from './verb-table.ts';
+
+export async function runCommandLine(argv: string[]): Promise<void> {
+  const [name, connectionFile = ''] = argv;
+  const verb = VERBS.find(({ syntax }) => syntax.split(' ')[0] === name) ?? OPEN;
+  const cut = verb.passesOn && argv.includes('--') ? argv.indexOf('--') : argv.length;
+  const [own, passedOn] = [argv.slice(0, cut), argv.slice(cut + 1)];
+  const wantsJson = own.includes('--json') || own.includes('--headless') || !process.stdout.isTTY;
+  try {
+    if (name === 'relay-hook') return await (await import('../claude/relay.ts')).relayHook(connectionFile);
+    await buildProgram(passedOn, wantsJson).parseAsync(own, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    const help = error instanceof CommanderError ? `\nSee: steplamp ${verb === OPEN ? '' : `${name} `}--help` : '';
+    print({ fields: {}, text: '', error: describeError(error).replace(/^error: /, '') + help }, wantsJson);
+  }
+}
+
+function buildProgram(passedOn: string[], wantsJson: boolean): Command {
+  const declare = (command: Command, verb: Verb): void => {
+    command.description(verb.summary).helpGroup(verb.group);
+    for (const flag of verb.flags ?? []) command.addOption(optionOf(flag));
+    command.option('--json', 'print one JSON object, as when output is not a terminal');
+    if (verb.passesOn)
+      command.usage(`${verb === OPEN ? '[options] [command]' : command.usage()} [-- ${verb.passesOn}...]`);
+    command.addHelpText('after', `\nExamples:\n${verb.examples.map((example) => `  ${example}`).join('\n')}`);
+    command.action(async () => {
+      if (verb === OPEN && command.args.length > 0) throw await unknownVerb(command.args[0] ?? '');
+      const outcome = await (await verb.load())({ args: command.args, passedOn, options: command.opts<Options>() });
+      if (outcome) print(outcome, wantsJson);
+    });
+  };
+  const program = new Command(OPEN.syntax)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .helpCommand(true)
+    .exitOverride();
+  program.configureOutput({ outputError: () => {} });
+  for (const verb of VERBS) declare(program.command(verb.syntax), verb);
+  declare(program.allowExcessArguments(), OPEN);
+  return program;
+}
+
+function optionOf({ syntax, description, kind }: Flag): Option {
+  const option = new Option(syntax, description).makeOptionMandatory(kind === 'required' || kind === 'repeated');
+  if (kind === 'repeated') option.argParser((value: string, earlier: string[] = []) => [...earlier, value]);
+  if (kind === 'columns') option.argParser(readColumns);
+  return option;
+}
+
+function readColumns(value: string): number {
+  if (!/^\d{1,3}$/.test(value)) throw new InvalidArgumentError('Give a whole number of columns.');
+  return Number(value);
+}
+
+async function unknownVerb(word: string): Promise<Refusal> {
+  const { nearestWord } = await import('../store/spelling.ts');
+  const nearest = nearestWord(
+    word,
+    VERBS.map(({ syntax }) => syntax.split(' ')[0] ?? ''),
+  );
+  return new Refusal(
+    `There is no command "${word}". ${nearest ? `Did you mean "${nearest}"?` : 'To start a task: steplamp run "TASK".'} See: steplamp --help`,
+  );
+}

@@ -1,0 +1,284 @@
+import type { Flag, Verb } from './verb.ts';
+
+const APP = 'Work with Claude:';
+const CHAINS = 'Steps and runs:';
+const PERSONAL = "A person's decisions (they confirm on the terminal):";
+const REVIEW = 'Review and set-up:';
+
+const width: Flag = {
+  syntax: '--sidebar-width <columns>',
+  description: "the sidebar's columns, border included; 0 hides it",
+  kind: 'columns',
+};
+const fork: Flag = { syntax: '--fork', description: "builders share the lead's prompt cache" };
+const headless: Flag = { syntax: '--headless', description: 'no screen; ends with one JSON line' };
+const manifest: Flag = { syntax: '--manifest <file>', description: 'the scope, from a YAML file' };
+const pipeline: Flag = {
+  syntax: '--pipeline <name>',
+  description: 'quick, feature, bugfix, release, audit, team, workflow or another',
+};
+
+const app = (): Promise<typeof import('./verbs/app.ts')> => import('./verbs/app.ts');
+const reading = (): Promise<typeof import('./verbs/reading.ts')> => import('./verbs/reading.ts');
+const steps = (): Promise<typeof import('./verbs/steps.ts')> => import('./verbs/steps.ts');
+const runs = (): Promise<typeof import('./verbs/runs.ts')> => import('./verbs/runs.ts');
+const halting = (): Promise<typeof import('./verbs/halting.ts')> => import('./verbs/halting.ts');
+const decisions = (): Promise<typeof import('./verbs/decisions.ts')> => import('./verbs/decisions.ts');
+const review = (): Promise<typeof import('./verbs/review.ts')> => import('./verbs/review.ts');
+
+/** `steplamp` with no verb. */
+export const OPEN: Verb = {
+  syntax: 'steplamp',
+  summary: 'Claude Code beside a live sidebar, held to a scope that you approve',
+  group: APP,
+  flags: [width, fork],
+  passesOn: 'claude-args',
+  examples: ['steplamp', 'steplamp -- --model sonnet'],
+  load: async () => (await app()).open,
+};
+
+export const VERBS: Verb[] = [
+  {
+    syntax: 'run <task...>',
+    summary: 'start a supervised run',
+    group: APP,
+    flags: [
+      pipeline,
+      manifest,
+      { syntax: '--directive <file>', description: 'approves a matching manifest and plan ahead of time' },
+      { syntax: '--plan-only', description: 'park the run once its plan is approved' },
+      fork,
+      headless,
+      width,
+    ],
+    passesOn: 'claude-args',
+    examples: [
+      'steplamp run "Fix the rounding in totals" --pipeline quick',
+      'steplamp run "Add paging" --directive directive.yaml --headless',
+    ],
+    load: async () => (await app()).run,
+  },
+  {
+    syntax: 'resume [run]',
+    summary: 'go on with a run, in its own conversation',
+    group: APP,
+    flags: [fork, headless, width],
+    passesOn: 'claude-args',
+    examples: ['steplamp resume', 'steplamp resume add-paging'],
+    load: async () => (await app()).resume,
+  },
+  {
+    syntax: 'watch',
+    summary: 'the sidebar alone, for a second pane',
+    group: APP,
+    examples: ['steplamp watch'],
+    load: async () => (await app()).watch,
+  },
+  {
+    syntax: 'wrap',
+    summary: 'any program in the pane, with the lamp and halt but no guard',
+    group: APP,
+    flags: [width],
+    passesOn: 'program',
+    examples: ['steplamp wrap -- bash'],
+    load: async () => (await app()).wrap,
+  },
+  {
+    syntax: 'demo',
+    summary: 'the real Claude Code with a scripted model, on a sample project',
+    group: APP,
+    flags: [pipeline, headless, width],
+    examples: ['steplamp demo', 'steplamp demo --pipeline feature --headless'],
+    load: async () => (await import('./verbs/demo.ts')).demo,
+  },
+  {
+    syntax: 'new <title>',
+    summary: 'make a chain of steps',
+    group: CHAINS,
+    flags: [
+      { syntax: '--goal <text>', description: 'what the chain is for', kind: 'required' },
+      { syntax: '--step <step>', description: '"Title|condition|proof"; give one for each step', kind: 'repeated' },
+      manifest,
+      { syntax: '--active', description: 'bring it to the foreground' },
+    ],
+    examples: [
+      'steplamp new "Paging" --goal "Lists come in pages" --step "Design|API agreed" --step "Build|tests green|npm test" --active',
+    ],
+    load: async () => (await steps()).newChain,
+  },
+  {
+    syntax: 'show [run]',
+    summary: 'where a run stands',
+    group: CHAINS,
+    examples: ['steplamp show', 'steplamp show paging --json'],
+    load: async () => (await reading()).show,
+  },
+  {
+    syntax: 'check',
+    summary: "run the active step's proof, and stay on the step",
+    group: CHAINS,
+    examples: ['steplamp check'],
+    load: async () => (await steps()).check,
+  },
+  {
+    syntax: 'step-done',
+    summary: 'run the proof, and move on if it passes',
+    group: CHAINS,
+    examples: ['steplamp step-done'],
+    load: async () => (await steps()).stepDone,
+  },
+  {
+    syntax: 'advance',
+    summary: 'move on without the proof; only a person can skip one',
+    group: CHAINS,
+    examples: ['steplamp advance'],
+    load: async () => (await steps()).advance,
+  },
+  {
+    syntax: 'note <text...>',
+    summary: 'park a side problem and carry on',
+    group: CHAINS,
+    examples: ['steplamp note "The README is out of date"'],
+    load: async () => (await runs()).note,
+  },
+  {
+    syntax: 'halt <reason...>',
+    summary: 'freeze Claude and all that it started',
+    group: CHAINS,
+    examples: ['steplamp halt "Wrong database"'],
+    load: async () => (await halting()).halt,
+  },
+  {
+    syntax: 'interrupt <action> <reason...>',
+    summary: 'pause, abort, report_status or continue the lead or one agent',
+    group: CHAINS,
+    flags: [{ syntax: '--agent <name>', description: 'a task, step or role; without it, the lead' }],
+    examples: [
+      'steplamp interrupt pause "The schema changed" --agent T2',
+      'steplamp interrupt continue "Go on" --agent T2',
+    ],
+    load: async () => (await decisions()).interrupt,
+  },
+  {
+    syntax: 'list',
+    summary: "every run, other plugins' too",
+    group: CHAINS,
+    examples: ['steplamp list'],
+    load: async () => (await reading()).list,
+  },
+  {
+    syntax: 'switch <run>',
+    summary: 'bring a run to the foreground',
+    group: CHAINS,
+    examples: ['steplamp switch paging'],
+    load: async () => (await runs()).switchRun,
+  },
+  {
+    syntax: 'rest',
+    summary: 'leave no run in the foreground',
+    group: CHAINS,
+    examples: ['steplamp rest'],
+    load: async () => (await runs()).rest,
+  },
+  {
+    syntax: 'validate [run]',
+    summary: "verify the journals and the project's own files",
+    group: CHAINS,
+    flags: [{ ...manifest, description: 'check this manifest too' }],
+    examples: ['steplamp validate', 'steplamp validate --manifest scope.yaml'],
+    load: async () => (await review()).validate,
+  },
+  {
+    syntax: 'lint [run]',
+    summary: 'point out missing proofs, and ones that cannot fail',
+    group: CHAINS,
+    examples: ['steplamp lint'],
+    load: async () => (await reading()).lint,
+  },
+  {
+    syntax: 'gate <keyword> [note...]',
+    summary: 'decide the open gate: APPROVE, REVISE, REPLAN, BLOCK, REVERT or VIEW',
+    group: PERSONAL,
+    examples: ['steplamp gate VIEW', 'steplamp gate APPROVE', 'steplamp gate REVISE "Leave the UI alone"'],
+    load: async () => (await decisions()).gate,
+  },
+  {
+    syntax: 'release',
+    summary: 'end a halt',
+    group: PERSONAL,
+    examples: ['steplamp release'],
+    load: async () => (await halting()).release,
+  },
+  {
+    syntax: 'rewind <step>',
+    summary: 'take the files and the run back to the start of a step',
+    group: PERSONAL,
+    examples: ['steplamp rewind build'],
+    load: async () => (await decisions()).rewind,
+  },
+  {
+    syntax: 'undo',
+    summary: 'put back the latest rewind or revert',
+    group: PERSONAL,
+    examples: ['steplamp undo'],
+    load: async () => (await decisions()).undo,
+  },
+  {
+    syntax: 'baseline',
+    summary: 'count changes from now, as after a pull',
+    group: PERSONAL,
+    examples: ['steplamp baseline'],
+    load: async () => (await decisions()).baseline,
+  },
+  {
+    syntax: 'abandon',
+    summary: 'give up the foreground run, and leave the files as they are',
+    group: PERSONAL,
+    examples: ['steplamp abandon'],
+    load: async () => (await runs()).abandon,
+  },
+  {
+    syntax: 'adopt <run>',
+    summary: 'read the commands of a run that came in a clone, and make it yours',
+    group: PERSONAL,
+    examples: ['steplamp adopt paging'],
+    load: async () => (await runs()).adopt,
+  },
+  {
+    syntax: 'trust',
+    summary: "read the commands in the project's config and packs, and let them run",
+    group: PERSONAL,
+    examples: ['steplamp trust'],
+    load: async () => (await import('./verbs/set-up.ts')).trustProject,
+  },
+  {
+    syntax: 'explain [command]',
+    summary: "the judge's verdict on a command, which is not run",
+    group: REVIEW,
+    flags: [manifest, { syntax: '--stdin', description: 'read PreToolUse payloads, one a line' }],
+    examples: ['steplamp explain "git push --force"'],
+    load: async () => (await review()).explain,
+  },
+  {
+    syntax: 'diff [step]',
+    summary: "the run's changes, with those out of scope marked",
+    group: REVIEW,
+    examples: ['steplamp diff', 'steplamp diff build'],
+    load: async () => (await review()).diff,
+  },
+  {
+    syntax: 'report [run]',
+    summary: 'write a Markdown receipt for a pull request',
+    group: REVIEW,
+    flags: [{ syntax: '--output <file>', description: "where to write it; by default receipt.md in the run's folder" }],
+    examples: ['steplamp report'],
+    load: async () => (await review()).report,
+  },
+  {
+    syntax: 'init',
+    summary: "find the project's specs and checks, and write a small config",
+    group: REVIEW,
+    examples: ['steplamp init'],
+    load: async () => (await import('./verbs/set-up.ts')).init,
+  },
+];

@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { Refusal } from '../../engine/errors.ts';
+import type { AppRequest, ClaudeRequest } from '../../supervisor/request.ts';
+import { runTerminal } from '../../terminal/run-terminal.ts';
+import { printJson } from '../print.ts';
+import type { Invocation, Options } from '../verb.ts';
+
+export function open(invocation: Invocation): Promise<undefined> {
+  return withClaude(invocation, {});
+}
+
+export function run(invocation: Invocation): Promise<undefined> {
+  const { pipeline, manifest, directive, planOnly } = invocation.options;
+  const [manifestPath, directivePath] = [manifest, directive].map((path) =>
+    path === undefined ? path : resolve(path),
+  );
+  return withClaude(invocation, {
+    start: { task: invocation.args.join(' '), pipeline, manifestPath, directivePath, planOnly },
+  });
+}
+
+export function resume(invocation: Invocation): Promise<undefined> {
+  return withClaude(invocation, { resume: { run: invocation.args[0] } });
+}
+
+export function watch(): Promise<undefined> {
+  return openScreen({ kind: 'watch', cwd: process.cwd() }, {});
+}
+
+export function wrap({ passedOn, options }: Invocation): Promise<undefined> {
+  if (passedOn.length === 0) throw new Refusal('Name the program after "--", as in: steplamp wrap -- bash');
+  return openScreen({ kind: 'wrap', cwd: process.cwd(), program: passedOn }, options);
+}
+
+export function openScreen(
+  request: AppRequest,
+  { sidebarWidth }: Options,
+  env?: Record<string, string>,
+): Promise<never> {
+  return runTerminal({
+    worker: new URL('worker.js', import.meta.url),
+    request,
+    hasPane: request.kind !== 'watch',
+    sidebarWidth,
+    env,
+  });
+}
+
+async function withClaude(
+  { passedOn, options }: Invocation,
+  order: Pick<ClaudeRequest, 'start' | 'resume'>,
+): Promise<undefined> {
+  const request: ClaudeRequest = {
+    kind: 'claude',
+    cwd: process.cwd(),
+    claudeArgs: passedOn,
+    fork: options.fork,
+    ...order,
+  };
+  if (!options.headless && process.stdout.isTTY) return openScreen(request, options);
+  const { checkLaunch, runHeadless } = await import('../../supervisor/headless.ts');
+  if (!options.headless) {
+    await checkLaunch(request, process.env);
+    throw new Refusal('The screen needs a terminal. For a script or CI, use: steplamp run TASK --headless');
+  }
+  const { exitCode, result } = await runHeadless(request, { onLamp: printLampChanges() });
+  printJson(result);
+  return process.exit(exitCode);
+}
+
+export function printLampChanges(): (lamp: string) => void {
+  let last = '';
+  return (lamp) => {
+    if (lamp !== last) process.stderr.write(`${lamp}\n`);
+    last = lamp;
+  };
+}

@@ -1,0 +1,123 @@
+import { formatCommand } from '../../engine/argv.ts';
+import { gateToDecide } from '../../engine/decisions.ts';
+import { Refusal } from '../../engine/errors.ts';
+import { INTERRUPT_ACTIONS, KEYWORDS } from '../../engine/keywords.ts';
+import { listSome, oneLine } from '../../engine/text.ts';
+import { readText } from '../../store/files.ts';
+import { Store } from '../../store/store.ts';
+import { drive, hasOwnWork, withTurnToCheck } from '../../supervisor/drive.ts';
+import { currentGate, decideGate } from '../../supervisor/gate-decisions.ts';
+import { gateView } from '../../supervisor/gate-view.ts';
+import { interrupt as sendInterrupt } from '../../supervisor/interrupts.ts';
+import { findPresence } from '../../supervisor/presence.ts';
+import { previewRewind, rewind as rewindRun, undo as undoLatest } from '../../supervisor/rewind.ts';
+import { noticeEdits } from '../../supervisor/run-files.ts';
+import type { RunHandle } from '../../supervisor/run-handle.ts';
+import { actorAt, requirePerson } from '../../supervisor/who-is-asking.ts';
+import type { GateView } from '../../view/model.ts';
+import { confirm } from '../confirm.ts';
+import { describeRun } from '../describe-run.ts';
+import { openRun } from '../foreground-run.ts';
+import { withOwnProofs } from '../own-proofs.ts';
+import type { Invocation, Outcome } from '../verb.ts';
+
+export async function gate({ args: [word = '', ...noteWords] }: Invocation): Promise<Outcome> {
+  const keyword = KEYWORDS.find((known) => known === word.toUpperCase().replace(/:$/, ''));
+  if (!keyword) throw new Refusal(`"${word}" is no gate keyword. Use ${KEYWORDS.join(', ')}.`);
+  const handle = openRun();
+  if (keyword !== 'VIEW') requirePerson(handle.store);
+  noticeEdits(handle);
+  const open = currentGate(handle.run);
+  if (!open)
+    throw new Refusal(
+      handle.run.parked ? `The run is parked. Bring it back with: steplamp switch ${handle.id}` : 'No gate is open.',
+    );
+  const view = gateView(handle, open);
+  if (keyword === 'VIEW') {
+    const subject = view.subject?.kind === 'file' ? readText(view.subject.path) : undefined;
+    return { fields: { gate: view, subject }, text: [subject, describeGate(view)].filter(Boolean).join('\n') };
+  }
+  gateToDecide(handle.run, open.id, open.hash, keyword);
+  await confirm(
+    handle.store,
+    `${describeGate(view)}\n${keyword}: ${view.choices.find((choice) => choice.keyword === keyword)?.label}?`,
+  );
+  await decideGate(handle, { gate: open.id, hash: open.hash, keyword, note: noteWords.join(' '), via: 'cli' });
+  return carryOn(handle);
+}
+
+export async function interrupt({ args: [word = '', ...reason], options: { agent } }: Invocation): Promise<Outcome> {
+  const action = INTERRUPT_ACTIONS.find((known) => known === word.toLowerCase().replace('-', '_'));
+  if (!action) throw new Refusal(`"${word}" is no interrupt. Use ${INTERRUPT_ACTIONS.join(', ')}.`);
+  const store = new Store(process.cwd());
+  if (action !== 'continue' && !findPresence(store))
+    throw new Refusal('No supervised Claude is running in this project.');
+  const handle = store.state().foreground === undefined ? undefined : openRun();
+  sendInterrupt(store, handle, actorAt(store), { action, reason: reason.join(' '), agent });
+  return { fields: { action, to: agent ?? 'lead' }, text: `Sent to ${agent ?? 'the lead'}.` };
+}
+
+export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome> {
+  const handle = openRun();
+  requirePerson(handle.store);
+  const { files, conflicts, steps } = await previewRewind(handle, step);
+  if (conflicts.length > 0)
+    throw new Refusal(`Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind.`);
+  const effects = files.map(({ path, effect }) => `  ${effect.padEnd(8)} ${oneLine(path)}`);
+  await confirm(
+    handle.store,
+    [`To be done again: ${oneLine(listSome(steps))}`, ...effects, 'Rewind? "steplamp undo" puts it back.'].join('\n'),
+  );
+  await rewindRun(handle, step);
+  const { fields, text } = describeRun(handle.store, handle.run);
+  return { fields: { ...fields, files }, text };
+}
+
+export async function undo(): Promise<Outcome> {
+  const handle = openRun();
+  const last = handle.run.undo;
+  if (!last) throw new Refusal('There is no rewind or revert to undo.');
+  await confirm(handle.store, `Put back ${oneLine(listSome(last.edit.paths)) || 'where the run stood'}?`);
+  await undoLatest(handle);
+  return describeRun(handle.store, handle.run);
+}
+
+export async function baseline(): Promise<Outcome> {
+  const handle = openRun();
+  const { workspace, run } = handle;
+  requirePerson(handle.store);
+  const [tree, { branch }] = await Promise.all([workspace.snapshot(), workspace.head()]);
+  const changed = (await workspace.changes(run.baseline, tree)).map(({ path }) => path);
+  await confirm(
+    handle.store,
+    `These will no longer count as the run's changes: ${oneLine(listSome(changed, 20)) || 'none'}\nTake a new baseline?`,
+  );
+  handle.issue('person', { type: 'take-baseline', tree, branch });
+  return carryOn(handle);
+}
+
+/** With no app to do it, the checks that a decision has freed run here. */
+async function carryOn(handle: RunHandle): Promise<Outcome> {
+  const { store } = handle;
+  if (hasOwnWork(handle.run) && findPresence(store)?.run !== handle.id) {
+    await withTurnToCheck(handle, () =>
+      withOwnProofs(store, (setting) => drive(handle, setting, { spendsRounds: false })),
+    );
+  }
+  return describeRun(store, handle.run);
+}
+
+function describeGate({ question, details, scope, commands, paths, findings, sinceLastVersion }: GateView): string {
+  const lists: Record<string, string[] | undefined> = {
+    'May write': scope && [...scope.allowed, ...scope.lockfiles],
+    'May not write': scope?.forbidden,
+    'Will run': commands.map(formatCommand),
+    Files: paths,
+    Findings: findings.map(({ severity, title }) => `${severity}: ${title}`),
+    'Since the last version': sinceLastVersion?.split('\n'),
+  };
+  const sections = Object.entries(lists).flatMap(([heading, items]) =>
+    items?.length ? [`${heading}:`, ...items.map((item) => `  ${oneLine(item)}`)] : [],
+  );
+  return [oneLine(question), ...details.map((detail) => detail.replace(/^/gm, '  ')), ...sections].join('\n');
+}

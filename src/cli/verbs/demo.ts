@@ -1,0 +1,44 @@
+import { setTimeout } from 'node:timers/promises';
+import { DEMO_TASK, demoPlay } from '../../demo/demo-play.ts';
+import { scriptedModel } from '../../demo/scripted-model.ts';
+import { demoClaude, setStage } from '../../demo/stage.ts';
+import { Refusal } from '../../engine/errors.ts';
+import { currentGate, decideGate } from '../../supervisor/gate-decisions.ts';
+import { runHeadless } from '../../supervisor/headless.ts';
+import type { ClaudeRequest } from '../../supervisor/request.ts';
+import type { RunHandle } from '../../supervisor/run-handle.ts';
+import { printJson } from '../print.ts';
+import type { Invocation } from '../verb.ts';
+import { openScreen, printLampChanges } from './app.ts';
+
+/** Long enough to read each move. */
+const PAUSE_MS = { quick: 2000, longer: 400 };
+
+export async function demo({ options }: Invocation): Promise<undefined> {
+  const { pipeline = 'quick', headless } = options;
+  const pause = headless ? 0 : PAUSE_MS[pipeline === 'quick' ? 'quick' : 'longer'];
+  const { root, env } = await setStage(demoClaude(), (project) => {
+    const respond = scriptedModel(demoPlay(project, pipeline));
+    return (request) => setTimeout(pause).then(() => respond(request));
+  });
+  const request: ClaudeRequest = { kind: 'claude', cwd: root, claudeArgs: [], start: { task: DEMO_TASK, pipeline } };
+  if (!headless)
+    return openScreen(
+      { ...request, farewell: 'That was the demo. In a project of your own, try: steplamp run "TASK"' },
+      options,
+      env,
+    );
+  process.stderr.write('steplamp demo: the real Claude Code, with a scripted model and scripted approvals.\n');
+  const { exitCode, result } = await runHeadless(request, { env, onLamp: printLampChanges(), standIn: approve });
+  printJson({ ...result, dir: undefined, scripted: true });
+  return process.exit(exitCode);
+}
+
+/** Only what a person would approve as a matter of course: a failure still ends the demo. */
+async function approve(handle: RunHandle): Promise<void> {
+  const gate = currentGate(handle.run);
+  if (gate?.kind !== 'step' && gate?.kind !== 'question')
+    throw new Refusal(`The demo cannot answer: ${gate?.question} ${gate?.details?.join(' ')}`);
+  process.stderr.write(`Gate: ${gate.question} APPROVE (scripted)\n`);
+  await decideGate(handle, { gate: gate.id, hash: gate.hash, keyword: 'APPROVE', note: '', via: 'cli' });
+}

@@ -1,0 +1,22 @@
+import { Refusal } from '../../engine/errors.ts';
+import { clip, oneLine } from '../../engine/text.ts';
+import { redact } from '../../judge/redact.ts';
+import { Store } from '../../store/store.ts';
+import { actorAt } from '../../supervisor/who-is-asking.ts';
+import { confirm } from '../confirm.ts';
+import type { Invocation, Outcome } from '../verb.ts';
+
+export function halt({ args }: Invocation): Outcome {
+  const store = new Store(process.cwd());
+  const { halt } = store.issue(actorAt(store), { type: 'halt', reason: clip(oneLine(redact(args.join(' '))), 1000) });
+  return { fields: { state: 'halted', halt }, text: `Halted: ${halt?.reason}. Go on with: steplamp release` };
+}
+
+export async function release(): Promise<Outcome> {
+  const store = new Store(process.cwd());
+  const { halt } = store.state();
+  if (!halt) throw new Refusal('Nothing is halted.');
+  await confirm(store, `Release the halt (${halt.reason})?`);
+  store.issue('person', { type: 'release' });
+  return { fields: {}, text: 'Released.' };
+}

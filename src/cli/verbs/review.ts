@@ -1,0 +1,85 @@
+import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Refusal } from '../../engine/errors.ts';
+import { isLive } from '../../engine/steps.ts';
+import { oneLine, plural } from '../../engine/text.ts';
+import { redact } from '../../judge/redact.ts';
+import { loadManifest } from '../../store/manifest-file.ts';
+import { findPacks } from '../../store/packs.ts';
+import { Store } from '../../store/store.ts';
+import { ProjectSetup } from '../../supervisor/project-setup.ts';
+import { writeReceipt } from '../../supervisor/receipt.ts';
+import { diffOfRun } from '../../supervisor/run-diff.ts';
+import { MANIFEST_NAME, RunHandle, scopeIn } from '../../supervisor/run-handle.ts';
+import { describeExplanation, explainCommand, explainStream } from '../explain.ts';
+import { openRun } from '../foreground-run.ts';
+import type { Invocation, Outcome } from '../verb.ts';
+
+export async function explain({ args: [command], options }: Invocation): Promise<Outcome | undefined> {
+  if ((command === undefined) === !options.stdin) throw new Refusal('Give one command in quotes, or --stdin.');
+  const store = new Store(process.cwd());
+  const setup = new ProjectSetup(store);
+  const { foreground } = store.state();
+  const manifest = options.manifest === undefined ? undefined : loadManifest(options.manifest, store.project.root);
+  const handle =
+    !manifest && foreground !== undefined && isLive(store.readRun(foreground))
+      ? new RunHandle(setup, foreground)
+      : undefined;
+  const context = {
+    ...setup.judgeContext,
+    scope: manifest ? scopeIn(store, manifest) : handle?.scope,
+    branch: manifest?.branch ?? handle?.run.branch,
+  };
+  if (command === undefined) return void (await explainStream(process.stdin, process.stdout, context));
+  const explanation = explainCommand(command, context, process.cwd());
+  return { fields: { ...explanation }, text: describeExplanation(explanation) };
+}
+
+export async function diff({ args: [step] }: Invocation): Promise<Outcome> {
+  const handle = openRun();
+  const { files, text } = await diffOfRun(handle, await handle.workspace.snapshot(), step);
+  const rows = files.map(
+    ({ path, kind, inScope }) => `${kind.padEnd(8)} ${oneLine(path)}${inScope ? '' : '  OUT OF SCOPE'}`,
+  );
+  const patch = redact(text);
+  return {
+    fields: { files, diff: patch },
+    text: files.length > 0 ? `${patch}\n${rows.join('\n')}` : 'Nothing has changed.',
+  };
+}
+
+export async function report({ args: [name], options }: Invocation): Promise<Outcome> {
+  const handle = openRun(name);
+  const markdown = await writeReceipt(handle);
+  const path = options.output === undefined ? handle.pathOf('receipt.md') : resolve(options.output);
+  writeFileSync(path, markdown);
+  return { fields: { path, markdown }, text: `${markdown}\nWritten to ${path}` };
+}
+
+export function validate({ args: [name], options }: Invocation): Outcome {
+  const store = new Store(process.cwd());
+  const { root } = store.project;
+  const { foreground } = store.state();
+  const { pipelines, roles, judgeContext } = new ProjectSetup(store);
+  const packs = findPacks(store.env, root);
+  const ids =
+    name === undefined
+      ? [...new Set([...store.runIds(), ...(foreground === undefined ? [] : [foreground])])]
+      : [store.requireRun(name)];
+  for (const run of ids.map((id) => store.readRun(id))) {
+    if (run.manifest && !run.ended) loadManifest(resolve(store.runDir(run.id), MANIFEST_NAME), root);
+  }
+  if (options.manifest !== undefined) loadManifest(options.manifest, judgeContext.root);
+  const unverified = ids.filter((id) => store.journalOf(id).isForeign);
+  const counts = [
+    plural(ids.length - unverified.length, 'run'),
+    plural(pipelines.size, 'pipeline'),
+    plural(roles.size, 'role'),
+    plural(packs.length, 'pack'),
+  ];
+  const foreign = unverified.map((id) => `${id} is someone else's, so it cannot be verified: steplamp adopt ${id}`);
+  return {
+    fields: { runs: ids, unverified },
+    text: [`Valid: the config, ${counts.join(', ')}.`, ...foreign].join('\n'),
+  };
+}

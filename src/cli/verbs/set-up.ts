@@ -1,0 +1,47 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { formatCommand } from '../../engine/argv.ts';
+import { oneLine } from '../../engine/text.ts';
+import { Store } from '../../store/store.ts';
+import { isTrusted, trust } from '../../store/trust.ts';
+import { packItemsNeedingTrust } from '../../supervisor/active-pack.ts';
+import { ProjectSetup } from '../../supervisor/project-setup.ts';
+import { surveyProject } from '../../workspace/survey.ts';
+import { confirm } from '../confirm.ts';
+import type { Outcome } from '../verb.ts';
+
+export function init(): Outcome {
+  const { root, home } = new Store(process.cwd()).project;
+  const found = surveyProject(root);
+  const fields = { sources: found.sources, checks: found.checks.map(formatCommand) };
+  const existing = ['config.yaml', 'config.yml'].map((name) => join(home, name)).find((path) => existsSync(path));
+  const path = existing ?? join(home, 'config.yaml');
+  const text = [
+    `# The specs and plans that the drafter reads and cites.\n${stringify({ sources: fields.sources })}`,
+    `# The commands that the drafter proposes as proof. You approve them in each run.\n${stringify({ checks: fields.checks })}`,
+  ].join('\n');
+  if (existing)
+    return {
+      fields: { ...fields, path, written: false },
+      text: `${path} exists, and was left as it is. This is what was found:\n\n${text}`,
+    };
+  mkdirSync(home, { recursive: true });
+  writeFileSync(path, text, { flag: 'wx' });
+  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}` };
+}
+
+export async function trustProject(): Promise<Outcome> {
+  const store = new Store(process.cwd());
+  const items = [...new ProjectSetup(store).itemsNeedingTrust, ...packItemsNeedingTrust(store)].filter(
+    (item) => !isTrusted(store, item),
+  );
+  if (items.length === 0)
+    return { fields: { trusted: [] }, text: 'Nothing in this project is waiting for your trust.' };
+  await confirm(
+    store,
+    `${items.map((item) => `  ${oneLine(item)}`).join('\n')}\nThese run as you, with no gate before them. Trust them?`,
+  );
+  trust(store, items);
+  return { fields: { trusted: items }, text: 'Trusted. They apply from the next start.' };
+}

@@ -1,0 +1,140 @@
+import { resolve } from 'node:path';
+import { formatCommand } from '../../engine/argv.ts';
+import { readChainStep, weaknessesOf } from '../../engine/chain.ts';
+import { describeFailure, passed } from '../../engine/checks.ts';
+import { refuseUnlessLive } from '../../engine/decide.ts';
+import { Refusal } from '../../engine/errors.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { holdingGate, isOpen, proofOf, unapproved } from '../../engine/steps.ts';
+import { listSome } from '../../engine/text.ts';
+import { skipsEvidence } from '../../engine/work.ts';
+import { Store } from '../../store/store.ts';
+import { drive, withTurnToCheck } from '../../supervisor/drive.ts';
+import { refuseToShedManifest, refuseWhileHalted } from '../../supervisor/foreground.ts';
+import { handIn } from '../../supervisor/hand-in.ts';
+import { ProjectSetup } from '../../supervisor/project-setup.ts';
+import { riskOf, unclearedRisks } from '../../supervisor/proof-risk.ts';
+import { jobsFor, prove } from '../../supervisor/prover.ts';
+import { noticeEdits } from '../../supervisor/run-files.ts';
+import type { RunHandle } from '../../supervisor/run-handle.ts';
+import { startChain } from '../../supervisor/start-run.ts';
+import { actorAt } from '../../supervisor/who-is-asking.ts';
+import { confirm } from '../confirm.ts';
+import { describeRun } from '../describe-run.ts';
+import { openRun } from '../foreground-run.ts';
+import { withOwnProofs } from '../own-proofs.ts';
+import type { Invocation, Outcome } from '../verb.ts';
+
+export async function newChain({ args: [title = ''], options }: Invocation): Promise<Outcome> {
+  const store = new Store(process.cwd());
+  const actor = actorAt(store);
+  if (options.active) refuseToShedManifest(store, actor);
+  const steps = (options.step ?? []).map(readChainStep);
+  const manifestPath = options.manifest === undefined ? undefined : resolve(options.manifest);
+  const { id, run } = await startChain(new ProjectSetup(store), actor, {
+    title,
+    goal: options.goal ?? '',
+    steps,
+    manifestPath,
+  });
+  if (options.active) store.issue(actor, { type: 'foreground', run: id });
+  const { fields, text } = describeRun(store, run);
+  const advice = weaknessesOf(run).length > 0 ? `Some steps are weaker than they could be: steplamp lint ${id}` : '';
+  return { fields, text: `${text.trimEnd()}\n\n${advice}` };
+}
+
+export async function check(): Promise<Outcome> {
+  const handle = openMovableRun();
+  const { run, store } = handle;
+  const step = activeStep(run);
+  const commands = proofOf(run, step);
+  const gate = holdingGate(run, step);
+  if (commands.length === 0)
+    throw new Refusal(`${step.title} has no proof to run. "steplamp step-done" ends it as claimed.`);
+  if (unapproved(run, commands).length > 0 || gate?.kind === 'manifest-changed')
+    throw new Refusal('A person has not approved this proof yet. See: steplamp gate VIEW');
+  const [risky] = unclearedRisks(handle, commands);
+  if (risky)
+    throw new Refusal(
+      `The judge would stop \`${formatCommand(risky)}\`: ${riskOf(handle, risky)} "steplamp step-done" puts that to a person.`,
+    );
+  const { proofs, outputs } = await withTurnToCheck(handle, () =>
+    withOwnProofs(store, async (setting) =>
+      prove(handle, setting, await handle.workspace.snapshot(), jobsFor(step.id, commands)),
+    ),
+  );
+  const { fields } = describeRun(store, handle.issue('steplamp', { type: 'record-proofs', run: { proofs, outputs } }));
+  const failure = proofs.find((proof) => !passed(proof));
+  const text = failure ? '' : `The proof of ${step.title} passes. The step stays open until: steplamp step-done`;
+  return { fields: { ...fields, passed: !failure, proofs }, text, error: failure && describeFailure(failure) };
+}
+
+export async function stepDone(): Promise<Outcome> {
+  const handle = openMovableRun();
+  const actor = actorAt(handle.store);
+  const meant = handle.run.steps.find(isOpen);
+  return move(handle, meant, async () => {
+    const step = handle.run.steps.find(isOpen);
+    if (step?.id !== meant?.id || handle.run.ended)
+      throw new Refusal('Another process moved the run meanwhile. See: steplamp show');
+    handle.issue(actor, { type: 'recheck' });
+    if (step?.phase === 'working') await handIn(handle, step, { actor });
+  });
+}
+
+export async function advance(): Promise<Outcome> {
+  const handle = openMovableRun();
+  const { run, store } = handle;
+  const step = activeStep(run);
+  const actor = actorAt(store);
+  const command = { type: 'advance', step: step.id, tree: run.tree } as const;
+  handle.rehearse(actor, command);
+  if (skipsEvidence(run, step))
+    await confirm(store, `Skip "${step.title}"? It will be marked as skipped, never as proven.`);
+  return move(handle, step, async () => {
+    handle.issue(actor, { ...command, tree: await handle.workspace.snapshot() });
+  });
+}
+
+function openMovableRun(): RunHandle {
+  const handle = openRun();
+  refuseWhileHalted(handle.store);
+  handle.refuseIfForeign();
+  refuseUnlessLive(handle.run);
+  noticeEdits(handle);
+  return handle;
+}
+
+function activeStep(run: Run): Step {
+  const step = run.steps.find(isOpen);
+  if (!step) throw new Refusal('No step is active. See: steplamp show');
+  return step;
+}
+
+/** Makes a move, then does what follows from it. It has failed if the step is still open or the run is held. */
+async function move(handle: RunHandle, step: Step | undefined, act: () => Promise<void>): Promise<Outcome> {
+  const { store } = handle;
+  const before = handle.run;
+  await withTurnToCheck(handle, async () => {
+    await act();
+    await withOwnProofs(store, (setting) => drive(handle, setting, { spendsRounds: actorAt(store) !== 'person' }));
+  });
+  const { run } = handle;
+  const { fields, text } = describeRun(store, run);
+  const proofs = run.proofs.filter(({ at }) => at >= before.updatedAt && !before.proofs.some((old) => old.at === at));
+  return { fields: { ...fields, proofs }, text, error: whyStuck(before, run, step) };
+}
+
+function whyStuck(before: Run, run: Run, step: Step | undefined): string | undefined {
+  const reopened = run.steps.find(
+    (each) =>
+      each.phase === 'working' &&
+      each.feedback.length > 0 &&
+      each.attempt > (before.steps.find(({ id }) => id === each.id)?.attempt ?? 0),
+  );
+  if (reopened) return `${reopened.title} is still open. ${reopened.feedback.at(-1)}`;
+  const now = run.steps.find(({ id }) => id === step?.id);
+  const gate = now && now.phase !== 'ended' ? holdingGate(run, now) : run.gates.find(({ steps }) => steps.length === 0);
+  if (gate) return `A person must decide: ${gate.question} ${listSome(gate.paths ?? gate.details ?? [], 20)}`.trim();
+  return now && now.phase !== 'ended' ? `${now.title} is still open.` : undefined;
+}

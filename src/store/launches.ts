@@ -1,0 +1,28 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { isRunning } from './claim.ts';
+import { namesIn, PRIVATE_DIR } from './files.ts';
+
+/** Makes this process's private folder, which goes when it exits, and clears away those that a crash left. */
+export function openLaunchDir(stateDir: string): string {
+  const live = supervisorPids(stateDir).filter((pid) => pid !== process.pid);
+  const remove = (pid: number): void => rmSync(launchDirOf(stateDir, pid), { recursive: true, force: true });
+  for (const pid of namesIn(launchesDir(stateDir)).map(Number)) if (!live.includes(pid)) remove(pid);
+  const dir = launchDirOf(stateDir, process.pid);
+  mkdirSync(dir, { recursive: true, mode: PRIVATE_DIR });
+  process.once('exit', () => remove(process.pid));
+  return dir;
+}
+
+/** Every process of this user's that supervises a Claude now. */
+export function supervisorPids(stateDir: string): number[] {
+  return namesIn(launchesDir(stateDir)).map(Number).filter(isRunning);
+}
+
+export function launchesDir(stateDir: string): string {
+  return join(stateDir, 'launches');
+}
+
+export function launchDirOf(stateDir: string, pid: number): string {
+  return join(launchesDir(stateDir), String(pid));
+}

@@ -1,0 +1,110 @@
+import type { UserFlags } from '../claude/user-flags.ts';
+import { isLive } from '../engine/steps.ts';
+import { listSome } from '../engine/text.ts';
+import { isTrusted } from '../store/trust.ts';
+import type { Host } from '../terminal/host.ts';
+import type { View } from '../view/model.ts';
+import { packItemsNeedingTrust } from './active-pack.ts';
+import { type HeldClaude, holdClaude, resumeArguments } from './hold-claude.ts';
+import type { Session } from './session.ts';
+
+const HANDSHAKE_MS = 20_000;
+const NO_HANDSHAKE =
+  "Claude has not called steplamp's hooks, so it is not guarded and no run goes on. Managed settings may switch them off; see: steplamp doctor";
+
+/** The real interactive Claude in the pane, tied to its session. */
+export class ClaudePane {
+  private held?: HeldClaude;
+  private isOverdue = false;
+  private handshakeTimer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly host: Host,
+    private readonly session: Session,
+    private readonly flags: UserFlags,
+    private readonly ownFarewell?: string,
+  ) {
+    const { follower } = session;
+    host.on('activity', (activity) => {
+      session.reportedActivity = activity;
+      this.expectHandshake();
+      follower.changed();
+    });
+    host.on('typed', (typed) => {
+      session.keystrokes = { ...typed, endedAt: Date.now() };
+      follower.problems.delete('notice');
+      follower.changed();
+    });
+    host.on('exit', ({ code, lastLines }) => {
+      session.verdicts.flush();
+      const lastWords = code === 0 ? [] : [...lastLines, `Claude exited with ${code}.`];
+      host.setFarewell([...lastWords, this.farewell()].filter(Boolean).join('\n'));
+      host.quit(code === 0 ? 0 : 1);
+    });
+    let said = '';
+    follower.onChange(() =>
+      follower.attempt('farewell', () => {
+        if (session.isGuarded) follower.problems.delete('handshake');
+        if (said === this.farewell()) return;
+        said = this.farewell();
+        host.setFarewell(said);
+      }),
+    );
+  }
+
+  get guard(): View['guard'] {
+    if (this.session.isGuarded) return 'guarded';
+    return this.isOverdue ? 'not-guarded' : 'starting';
+  }
+
+  async prepare(cwd: string): Promise<void> {
+    this.held = await holdClaude(this.session, this.flags, cwd);
+  }
+
+  start(): void {
+    const { held, session, host } = this;
+    if (!held) return;
+    const { args, notice } = resumeArguments(session, this.flags);
+    host.start({ ...held.program, args: [...args, ...held.program.args] });
+    const { setup, store } = session;
+    const untrusted = [...setup.itemsNeedingTrust, ...packItemsNeedingTrust(store)].filter(
+      (item) => !isTrusted(store, item),
+    );
+    const notices = [
+      notice,
+      held.barredMods.length > 0 &&
+        `Kept out, since mods can override hooks: ${listSome(held.barredMods)}. See allow_mods in the config.`,
+      untrusted.length > 0 && 'This project has commands that are off until you read them: steplamp trust',
+    ];
+    if (notices.some(Boolean)) session.follower.problems.set('notice', notices.filter(Boolean).join(' '));
+  }
+
+  private farewell(): string {
+    if (this.ownFarewell) return this.ownFarewell;
+    const { follower, halts, conversation } = this.session;
+    const run = follower.problems.has('state') ? undefined : follower.driven?.run;
+    const halted = halts.current ? 'The project is still halted. Go on with: steplamp release\n' : '';
+    if (run && !run.ended)
+      return `${halted}${isLive(run) ? 'The run is kept' : 'The run is parked'}. Resume it with: steplamp resume ${run.id}`;
+    return conversation
+      ? `${halted}Resume this conversation with: steplamp -- --resume ${conversation.id}`
+      : halted.trim();
+  }
+
+  /** No hook fires until first-run dialogs are answered, so the clock runs only while Claude is at its prompt. */
+  private expectHandshake(): void {
+    const { session } = this;
+    clearTimeout(this.handshakeTimer);
+    if (session.isGuarded || session.activity === 'blocked' || session.activity === 'unknown') return;
+    this.handshakeTimer = setTimeout(
+      () => {
+        if (session.isGuarded || session.halts.current) return;
+        this.isOverdue = true;
+        session.follower.problems.set('handshake', NO_HANDSHAKE);
+        if (session.activity === 'working') session.halts.halt('steplamp', NO_HANDSHAKE);
+        session.follower.changed();
+      },
+      this.isOverdue ? 0 : HANDSHAKE_MS / (session.activity === 'working' ? 4 : 1),
+    ).unref();
+  }
+}

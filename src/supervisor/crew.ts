@@ -1,0 +1,155 @@
+import { agentType, bindingFor, ROLE_START_PROMPT, roleOfAgentType } from '../claude/agents.ts';
+import { block, deny, type HookAnswer, type HookEvent, NO_OPINION, permit, tell } from '../claude/hook-events.ts';
+import { toolName } from '../claude/tool-names.ts';
+import type { Finding } from '../engine/evidence.ts';
+import type { Step } from '../engine/run.ts';
+import { readStatusLine } from '../engine/status-line.ts';
+import { holdingGate, isRoleStep, stepsAwaitingAgent, writes } from '../engine/steps.ts';
+import { clip } from '../engine/text.ts';
+import { stepOfAgent } from '../engine/work.ts';
+import { briefing } from './briefing.ts';
+import { handIn } from './hand-in.ts';
+import type { RunHandle } from './run-handle.ts';
+import type { Session } from './session.ts';
+import { stepOfLead } from './write-limits.ts';
+
+const MOST_REMINDERS = 2;
+const FORK = 'fork';
+const STATUS_REPLY =
+  'Reply with your review. Its last line must be "STATUS: CLEAN", "STATUS: DONE_WITH_CONCERNS — what", or "STATUS: ERRORS_REMAINING — what must be fixed".';
+
+/** Lets the lead start only the roles that are due, binds each agent to its step, and sees that each reports. */
+export class Crew {
+  /** Agent calls that were let through and whose agents have not started yet. */
+  private starting: { toolUseId: string; type: string; worker: string; binding: string }[] = [];
+  /** Every agent that was started for a step, with the reminders that it has had. */
+  private readonly enlisted = new Map<string, number>();
+
+  constructor(private readonly session: Session) {}
+
+  /** A pack's reviewer is one of the user's own agents, and may lack our tools. */
+  isOutsider({ worker }: Step): boolean {
+    return !this.session.setup.roles.has(worker);
+  }
+
+  typeOf = (step: Step): string => (this.isOutsider(step) ? step.worker : agentType(step.worker));
+
+  get isAtWork(): boolean {
+    return this.starting.length > 0 || (this.session.follower.live?.run.steps.some(({ agent }) => agent) ?? false);
+  }
+
+  isEnlisted(agent: string | undefined): boolean {
+    return agent !== undefined && this.enlisted.has(agent);
+  }
+
+  admit(event: HookEvent, handle: RunHandle | undefined): HookAnswer {
+    const type = String(event.tool_input?.subagent_type ?? '');
+    if (!handle)
+      return roleOfAgentType(type) === undefined
+        ? NO_OPINION
+        : deny(event, 'That role works only in a run, and none is under way.');
+    if (this.isEnlisted(event.agent_id)) return deny(event, 'A role starts no agents. Do the step yourself.');
+    const { run } = handle;
+    const due =
+      event.agent_id === undefined ? stepsAwaitingAgent(run).filter((step) => this.typeOf(step) === type) : [];
+    const alongside = this.starting.filter(({ worker }) => worker === due[0]?.worker);
+    const step = due[alongside.length];
+    if (!step) {
+      const isOwnHelper =
+        roleOfAgentType(type) === undefined && due.length === 0 && (stepOfLead(run) || run.gates.length > 0);
+      if (isOwnHelper && !event.tool_input?.isolation) return NO_OPINION;
+      return deny(
+        event,
+        `That agent is not due${isOwnHelper ? ' outside this tree' : ' now'}.\n${this.session.nextMove()}`,
+      );
+    }
+    const { model, effort } = bindingFor(this.session.setup.roles.get(step.worker), step, run.manifest?.value?.risk);
+    const binding = JSON.stringify([model, effort]);
+    // Which of two such agents starts first is a race, and each must get the model that its step asks for.
+    if (alongside.some((other) => other.binding !== binding))
+      return deny(event, 'Start this one in your next message.');
+    const forks = this.session.forks && writes(step);
+    this.starting.push({ toolUseId: event.tool_use_id ?? '', type: forks ? FORK : type, worker: step.worker, binding });
+    this.session.turn.byPerson = false;
+    return permit(event, {
+      subagent_type: forks ? FORK : type,
+      description: clip(step.title, 60),
+      prompt: this.isOutsider(step) ? 'Review the change that steplamp describes to you.' : ROLE_START_PROMPT,
+      ...(!forks && { effort }),
+      ...(!forks && step.model && step.model !== 'inherit' && { model: step.model }),
+      ...(!this.session.isAttended && !this.session.forks && { run_in_background: false }),
+    });
+  }
+
+  /** An Agent call is over without its agent having started, or the lead's turn is. */
+  forgetStarts(toolUseId?: string): void {
+    this.starting = this.starting.filter((each) => toolUseId !== undefined && each.toolUseId !== toolUseId);
+  }
+
+  async onStart(event: HookEvent): Promise<HookAnswer> {
+    const { agent_id: agent = '', agent_type: type = '' } = event;
+    const expected = this.starting.find((each) => each.type === type);
+    this.starting = this.starting.filter((each) => each !== expected);
+    const worker = expected?.worker ?? roleOfAgentType(type);
+    if (worker === undefined) return NO_OPINION;
+    this.enlisted.set(agent, 0);
+    const handle = this.session.follower.live;
+    if (!handle || !stepsAwaitingAgent(handle.run).some((step) => step.worker === worker))
+      return tell(event, 'No step needs you. End now.');
+    const step = stepOfAgent(handle.issue('steplamp', { type: 'bind-agent', worker, agent }), agent);
+    if (!step || !this.isOutsider(step)) return tell(event, ROLE_START_PROMPT);
+    const brief = await briefing(handle, step, { handBack: STATUS_REPLY });
+    return tell(event, STATUS_REPLY, brief);
+  }
+
+  /** Why an agent may not end yet, unless it has been told often enough. */
+  reminderFor(agent: string | undefined): string | undefined {
+    const run = this.session.follower.live?.run;
+    const step = run && agent !== undefined ? stepOfAgent(run, agent) : undefined;
+    const reminders = this.enlisted.get(agent ?? '') ?? 0;
+    if (!run || !step || step.phase !== 'working' || holdingGate(run, step) || reminders >= MOST_REMINDERS)
+      return undefined;
+    this.enlisted.set(agent ?? '', reminders + 1);
+    if (this.isOutsider(step)) return STATUS_REPLY;
+    return `${step.title} is still open. Finish it and call ${toolName('report')}; if you cannot, report BLOCKED. ${toolName('brief')} has what is missing.`;
+  }
+
+  /** An outsider's reply is its report. */
+  async takeReply(agent: string | undefined, reply: string): Promise<void> {
+    const handle = this.session.follower.live;
+    const step = handle && agent !== undefined ? stepOfAgent(handle.run, agent) : undefined;
+    const line = readStatusLine(reply);
+    if (
+      !handle ||
+      !step ||
+      !line ||
+      step.phase !== 'working' ||
+      !this.isOutsider(step) ||
+      holdingGate(handle.run, step)
+    )
+      return;
+    const summary = line.detail || line.status;
+    const findings: Finding[] =
+      line.status === 'ERRORS_REMAINING' ? [{ severity: 'critical', title: summary, evidence: clip(reply, 4000) }] : [];
+    await handIn(handle, step, { actor: 'role', agent }, { status: line.status, summary, body: reply, findings });
+  }
+
+  async onStop(event: HookEvent): Promise<HookAnswer> {
+    const { agent_id: agent = '' } = event;
+    if (!this.isEnlisted(agent)) return NO_OPINION;
+    await this.takeReply(agent, event.last_assistant_message ?? '');
+    const reminder = this.reminderFor(agent);
+    if (reminder) return block(reminder);
+    this.release((id) => id === agent, { lost: false });
+    return NO_OPINION;
+  }
+
+  release(isGone: (agent: string) => boolean, { lost }: { lost: boolean }): void {
+    const handle = this.session.follower.driven;
+    for (const { agent } of handle?.run.steps.filter(isRoleStep) ?? []) {
+      if (!agent || !isGone(agent.id)) continue;
+      handle?.issue('steplamp', { type: 'release-agent', agent: agent.id, lost });
+      this.session.calls.endAllOf(agent.id);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { readFile, stat } from 'node:fs/promises';
+import { basename, dirname, extname } from 'node:path';
+import { describeError, Refusal } from '../engine/errors.ts';
+import type { Document, DocumentRef } from '../view/model.ts';
+import { DiskWatcher } from './disk-watcher.ts';
+import type { Follower } from './follower.ts';
+import { diffOfRun } from './run-diff.ts';
+import { followTimeline } from './timeline.ts';
+
+const LARGEST_DOCUMENT = 64 * 1024 * 1024;
+
+const FORMATS: Record<string, Document['format']> = {
+  '.md': 'markdown',
+  '.yaml': 'yaml',
+  '.yml': 'yaml',
+  '.diff': 'diff',
+  '.log': 'log',
+};
+
+/** Calls back with a document now and whenever it changes. Returns the way to stop. */
+export function followDocument(
+  follower: Follower,
+  ref: DocumentRef,
+  listener: (document: Document | Error) => void,
+): () => void {
+  const load = loaderFor(follower, ref);
+  let lastText: string | undefined;
+  let state: 'idle' | 'loading' | 'outdated' | 'stopped' = 'idle';
+  const reload = async (): Promise<void> => {
+    if (state === 'loading') state = 'outdated';
+    if (state !== 'idle') return;
+    state = 'loading';
+    const document = await load().catch((error: unknown) => new Error(describeError(error)));
+    const after = state as string;
+    if (after === 'stopped') return;
+    const text = document instanceof Error ? undefined : document?.text;
+    if (document && (text === undefined || text !== lastText)) listener(document);
+    if (document) lastText = text;
+    state = 'idle';
+    if (after === 'outdated') await reload();
+  };
+  const watcher = new DiskWatcher(reload);
+  if (ref.kind === 'file') watcher.watch([{ folder: dirname(ref.path), only: [basename(ref.path)] }]);
+  const unsubscribe = ref.kind === 'file' ? undefined : follower.onChange(reload);
+  void reload();
+  return () => {
+    state = 'stopped';
+    watcher.watch([]);
+    unsubscribe?.();
+  };
+}
+
+/** A loader gives `undefined` when it knows that nothing has changed. */
+function loaderFor(follower: Follower, ref: DocumentRef): () => Promise<Document | undefined> {
+  if (ref.kind === 'file') return () => loadFile(ref.path, ref.title);
+  const handle = follower.shown;
+  if (!handle) return () => Promise.reject(new Refusal('There is no run of steplamp’s own to show this for.'));
+  if (ref.kind === 'timeline') {
+    let read: (() => string) | undefined;
+    return async () => {
+      read ??= followTimeline(handle);
+      return { title: 'Timeline', format: 'log', text: read() };
+    };
+  }
+  let shownAt: string | undefined;
+  return async () => {
+    if (shownAt === handle.run.tree) return undefined;
+    shownAt = handle.run.tree;
+    const { title, text, files } = await diffOfRun(handle, await handle.workspace.snapshot(), ref.step);
+    return { title, format: 'diff', text, outOfScope: files.flatMap(({ path, inScope }) => (inScope ? [] : path)) };
+  };
+}
+
+async function loadFile(path: string, title: string): Promise<Document> {
+  const info = await stat(path);
+  if (!info.isFile() || info.size > LARGEST_DOCUMENT)
+    throw new Refusal(`${title} is not a file of up to 64 MB. Open it yourself: ${path}`);
+  return {
+    title,
+    format: FORMATS[extname(path).toLowerCase()] ?? 'text',
+    text: new TextDecoder().decode(await readFile(path)),
+  };
+}

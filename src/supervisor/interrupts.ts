@@ -1,0 +1,45 @@
+import { Refusal } from '../engine/errors.ts';
+import type { InterruptAction } from '../engine/keywords.ts';
+import { LEAD, type Run } from '../engine/run.ts';
+import type { Actor } from '../engine/stamp.ts';
+import { isLive } from '../engine/steps.ts';
+import { clip, listSome, oneLine } from '../engine/text.ts';
+import { redact } from '../judge/redact.ts';
+import type { Store } from '../store/store.ts';
+import type { RunHandle } from './run-handle.ts';
+
+export interface Interrupt {
+  action: InterruptAction;
+  reason: string;
+  /** An agent's id, task, step or role. Without it, the lead. */
+  agent?: string;
+}
+
+export function interrupt(
+  store: Store,
+  handle: RunHandle | undefined,
+  actor: Actor,
+  { action, reason, agent }: Interrupt,
+): void {
+  const to = agent === undefined || agent === LEAD ? LEAD : findAgent(handle?.run, agent);
+  const why = clip(oneLine(redact(reason)), 500) || 'no reason given';
+  if (action === 'abort' && to === LEAD && actor !== 'person') throw new Refusal('Only a person can abort the lead.');
+  const text = action === 'continue' ? `CONTINUE: ${why}` : `INTERRUPT: ${why}\nAction: ${action}`;
+  store.issue(actor, { type: 'send', to, text, interrupt: action });
+  if (action !== 'abort' || !handle || !isLive(handle.run)) return;
+  if (to === LEAD) handle.issue(actor, { type: 'park' });
+  else handle.issue(actor, { type: 'abort-agent', agent: to, reason: why });
+}
+
+function findAgent(run: Run | undefined, name: string): string {
+  const running = run?.steps.filter(({ agent }) => agent) ?? [];
+  const wanted = name.toLowerCase();
+  const fitting = running.filter(({ agent, id, task, worker }) =>
+    [agent?.id, id, task, worker].some((each) => each?.toLowerCase() === wanted),
+  );
+  const [only] = fitting;
+  if (only?.agent && fitting.length === 1) return only.agent.id;
+  throw new Refusal(
+    `"${name}" names ${fitting.length > 1 ? 'several agents' : 'no running agent'}. At work now: ${listSome(running.map(({ id }) => id)) || 'none'}.`,
+  );
+}

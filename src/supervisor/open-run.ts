@@ -1,0 +1,40 @@
+import { Refusal } from '../engine/errors.ts';
+import { loadDirective } from '../store/directive.ts';
+import { writeManifest } from '../store/manifest-file.ts';
+import type { Follower } from './follower.ts';
+import type { ClaudeRequest, RunOrder } from './request.ts';
+import { RunHandle } from './run-handle.ts';
+import { startRun } from './start-run.ts';
+
+/** Starts or resumes the run that was asked for, and gives the words that set Claude going on it. */
+export async function openRequestedRun(
+  follower: Follower,
+  { start, resume }: ClaudeRequest,
+): Promise<string | undefined> {
+  if (start) {
+    await follower.bringForward('person', () => startOrdered(follower, start));
+    return 'START the run.';
+  }
+  if (!resume) return undefined;
+  const { store, setup } = follower;
+  const handle = new RunHandle(setup, store.requireRun(resume.run));
+  handle.refuseIfForeign();
+  if (handle.run.ended)
+    throw new Refusal(`The run ${handle.id} is ${handle.run.ended}. Start another with: steplamp run TASK`);
+  const isContested = follower.shown === undefined && store.state().foreground === handle.id;
+  if (isContested) return undefined;
+  await follower.bringForward('person', () => handle);
+  handle.issue('person', { type: 'resume' });
+  return 'RESUME the run.';
+}
+
+async function startOrdered({ setup, store }: Follower, { directivePath, ...order }: RunOrder): Promise<RunHandle> {
+  if (directivePath === undefined) return startRun(setup, 'person', order);
+  const { hash, manifest: value } = loadDirective(directivePath, store.project.root);
+  const handle = await startRun(setup, 'person', {
+    ...order,
+    manifest: value && { value, text: writeManifest(value) },
+  });
+  handle.issue('person', { type: 'bind-directive', path: directivePath, hash });
+  return handle;
+}

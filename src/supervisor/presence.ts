@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { readSettings } from '../claude/json-settings.ts';
+import { replaceFile } from '../store/files.ts';
+import { launchDirOf, supervisorPids } from '../store/launches.ts';
+import type { Store } from '../store/store.ts';
+import type { RunView, View } from '../view/model.ts';
+import type { Doing } from './open-calls.ts';
+import type { Session } from './session.ts';
+
+const PRESENCE_FILE = 'presence.json';
+
+/** What only a running supervisor knows. It is published for `steplamp watch`, and decides nothing. */
+export interface Presence extends Pick<View, 'guard' | 'activity' | 'usage' | 'problem'> {
+  home: string;
+  run?: string;
+  readOnly?: boolean;
+  runningProof?: RunView['runningProof'];
+  doing?: Record<string, Doing>;
+  loose?: Pick<View, 'verdicts' | 'verdictCounts'>;
+}
+
+export function presenceOf(session: Session, guard: View['guard']): Presence {
+  const { store, follower, activity, usage, halts, driver, calls, verdicts } = session;
+  const run = follower.problems.has('state') ? undefined : follower.driven?.id;
+  const doing = [...calls.doing].filter(([agent]) => session.crew.isEnlisted(agent));
+  return {
+    home: store.project.home,
+    run,
+    guard,
+    activity,
+    usage: usage.current,
+    readOnly: halts.readOnly,
+    runningProof: driver.runningProof,
+    doing: Object.fromEntries(doing),
+    loose: verdicts.loose,
+  };
+}
+
+/** Gives a function that writes the presence when it has changed. */
+export function publisherTo(dir: string): (presence: Presence) => void {
+  let last = '';
+  return (presence) => {
+    const text = JSON.stringify(presence);
+    if (text !== last) replaceFile(join(dir, PRESENCE_FILE), text);
+    last = text;
+  };
+}
+
+/** The supervisor of this project; of several, the one that drives a run. */
+export function findPresence({ stateDir, project }: Store): Presence | undefined {
+  const all = supervisorPids(stateDir).map(
+    (pid) => readSettings(join(launchDirOf(stateDir, pid), PRESENCE_FILE)) as Partial<Presence>,
+  );
+  const here = all.filter((each): each is Presence => each.home === project.home);
+  return here.find(({ run }) => run !== undefined) ?? here[0];
+}

@@ -1,0 +1,42 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Run } from '../engine/run.ts';
+import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
+import { oneLine } from '../engine/text.ts';
+import { readText, replaceFile } from '../store/files.ts';
+import type { RunHandle } from './run-handle.ts';
+
+/** Readable copies of what the journal knows of a planned run. Nothing reads them back. */
+export function writeProgressFiles(handle: RunHandle): void {
+  const { run } = handle;
+  if (!run.steps.some(({ report }) => report === 'refinement') && run.tasks.length === 0) return;
+  const files = { 'DECISIONS.md': decisionsOf(run), 'PROGRESS.md': progressOf(run) };
+  for (const [name, text] of Object.entries(files)) writeIfChanged(handle.pathOf(name), text);
+  if (run.pack?.statePath === undefined) return;
+  const mirror = join(run.pack.statePath, run.id);
+  mkdirSync(mirror, { recursive: true });
+  for (const [name, text] of Object.entries({ ...files, 'SPEC.md': readText(handle.pathOf('SPEC.md')) })) {
+    if (text !== undefined) writeIfChanged(join(mirror, name), text);
+  }
+}
+
+function decisionsOf({ decisions, refinement }: Run): string {
+  const entries = decisions.map(
+    ({ at, question, keyword, note, by }) =>
+      `## ${new Date(at).toISOString().slice(0, 10)} — ${oneLine(question)}\n\n${keyword}, by the ${by}${note && `: ${oneLine(note)}`}\n`,
+  );
+  const counts = `Questions settled from the code: ${refinement.selfResolved}. Put to the person: ${refinement.humanResolved}.\n`;
+  return ['# Decisions\n', counts, ...entries].join('\n');
+}
+
+function progressOf(run: Run): string {
+  const steps = shownSteps(run).map(
+    (step) =>
+      `- **${statusOf(run, step)}** ${oneLine(step.title)}${step.commitId ? ` (${step.commitId.slice(0, 10)})` : ''}`,
+  );
+  return `# Progress\n\n${lampOf(run)}\n\n${steps.join('\n')}\n`;
+}
+
+function writeIfChanged(path: string, text: string): void {
+  if (readText(path) !== text) replaceFile(path, text);
+}

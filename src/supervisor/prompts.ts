@@ -1,0 +1,124 @@
+import { existsSync } from 'node:fs';
+import { quoted, runContext } from '../claude/brief.ts';
+import { block, type HookAnswer, type HookEvent, tell } from '../claude/hook-events.ts';
+import { STANDING_RULES, withoutRun } from '../claude/next-move.ts';
+import { toolName } from '../claude/tool-names.ts';
+import { messageOf, Refusal } from '../engine/errors.ts';
+import { choicesAt } from '../engine/gates.ts';
+import { type Reply, readReply } from '../engine/keywords.ts';
+import type { Gate } from '../engine/run.ts';
+import { clip } from '../engine/text.ts';
+import { detectPack } from './active-pack.ts';
+import { currentGate, decideGate, subjectOf } from './gate-decisions.ts';
+import type { RunHandle } from './run-handle.ts';
+import type { Session } from './session.ts';
+import { asksForTeam, startRun } from './start-run.ts';
+
+/** How long after Enter a prompt may still be the one that was typed. */
+const WITNESS_MS = 15_000;
+const LATE_WITNESS_MS = 250;
+
+/** The handshake, and the run's memory after a resume, a compaction or `/clear`. */
+export async function onSessionStart(session: Session, event: HookEvent): Promise<HookAnswer> {
+  const { follower, store, setup } = session;
+  session.conversation = { id: event.session_id, transcript: event.transcript_path };
+  if (event.source !== 'compact') session.crew.release(() => true, { lost: true });
+  session.usage.resetWarnings();
+  const pack = await detectPack(store, (problem) => follower.problems.set('pack', problem.message));
+  const packText =
+    pack?.sessionInstructions && `From the project pack ${pack.name}:\n${quoted(clip(pack.sessionInstructions, 3000))}`;
+  const handle = follower.live;
+  session.isGuarded = true;
+  if (!handle) return tell(event, withoutRun([...setup.pipelines.values()]), packText);
+  return tell(
+    event,
+    STANDING_RULES,
+    session.nextMove(),
+    packText,
+    runContext(handle.run),
+    `${toolName('brief')} gives the rest.`,
+  );
+}
+
+export async function onPrompt(session: Session, event: HookEvent, signal: () => AbortSignal): Promise<HookAnswer> {
+  const { follower, turn, driver } = session;
+  const prompt = event.prompt ?? '';
+  await session.untilNotFrozen(signal);
+  session.hookActivity = 'working';
+  turn.waitsForPerson = false;
+  const isNotification = prompt.trimStart().startsWith('<task-notification>');
+  if (isNotification) session.crew.release((agent) => prompt.includes(`<task-id>${agent}</task-id>`), { lost: false });
+  const ours = session.outbox.receive(prompt);
+  const decided = ours || isNotification ? undefined : await decideByKeyword(session, prompt);
+  if (typeof decided === 'object') return decided;
+
+  if (ours || isNotification || decided || !session.isAttended) {
+    turn.byPerson = false;
+    follower.changed();
+    await driver.settle();
+    turn.standsDown ||= !isNotification && follower.driven?.run.parked === true;
+    return tell(event, ours?.enclosure, session.orientation(), session.usage.takeWarning());
+  }
+  Object.assign(turn, { byPerson: true, standsDown: false, prompt });
+  if (!follower.live && follower.rival === undefined && !session.halts.current && asksForTeam(prompt)) {
+    await follower.bringForward('lead', () => startRun(session.setup, 'lead', { task: prompt }));
+    turn.byPerson = false;
+    await driver.settle();
+    return tell(event, 'steplamp has started a team run for this request.', session.orientation());
+  }
+  if (!follower.live) return tell(event, session.usage.takeWarning());
+  // So that the person's own edits since the last turn are never taken for Claude's.
+  await session.writes.look();
+  const aside = 'Answer the person first. This message decides no gate. If it asks you to go on:';
+  return tell(event, aside, session.orientation(), session.usage.takeWarning());
+}
+
+/** True if the prompt decided a gate; an answer for the hook if it should not reach Claude. */
+async function decideByKeyword(session: Session, prompt: string): Promise<true | HookAnswer | undefined> {
+  const reply = readReply(prompt);
+  const handle = session.follower.live;
+  const gate = handle && currentGate(handle.run);
+  if (!reply || !handle || !gate || !(await wasTypedAt(session, gate, reply))) return undefined;
+  if (reply.keyword === 'VIEW') return view(session, handle, gate);
+  if (!choicesAt(handle.run, gate)[reply.keyword]) return undefined;
+  const isAwaited = session.outbox.awaited.has(gate.id);
+  session.outbox.awaited.add(gate.id);
+  try {
+    await decideGate(handle, {
+      gate: gate.id,
+      hash: gate.hash,
+      keyword: reply.keyword,
+      note: reply.note,
+      via: 'typed',
+    });
+    handle.issue('steplamp', { type: 'acknowledge', gate: gate.id });
+    return true;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return block(`steplamp: ${messageOf(error)}`);
+  } finally {
+    if (!isAwaited) session.outbox.awaited.delete(gate.id);
+  }
+}
+
+/** The model can forge a prompt, so a keyword counts only if steplamp saw it typed, all of it after the gate opened. */
+async function wasTypedAt(session: Session, gate: Gate, reply: Reply): Promise<boolean> {
+  const take = (): boolean | undefined => {
+    const { keystrokes } = session;
+    if (!keystrokes || Date.now() - keystrokes.endedAt > WITNESS_MS) return undefined;
+    session.keystrokes = undefined;
+    return keystrokes.startedAt >= gate.openedAt && readReply(keystrokes.text)?.keyword === reply.keyword;
+  };
+  return session.follower.until(take, AbortSignal.timeout(LATE_WITNESS_MS)).catch(() => false);
+}
+
+function view(session: Session, handle: RunHandle, gate: Gate): HookAnswer {
+  const name = subjectOf(handle.run, gate);
+  const isFile = name !== undefined && existsSync(handle.pathOf(name));
+  const serial = (session.reveal?.serial ?? 0) + 1;
+  session.reveal = {
+    serial,
+    document: isFile ? { kind: 'file', path: handle.pathOf(name), title: name } : { kind: 'diff' },
+  };
+  return block('steplamp has opened it. The gate stays open.');
+}

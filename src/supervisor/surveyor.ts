@@ -1,0 +1,71 @@
+import { describeError } from '../engine/errors.ts';
+import type { ChangeView, GateView } from '../view/model.ts';
+import type { Follower } from './follower.ts';
+import { currentGate } from './gate-decisions.ts';
+import { gateView } from './gate-view.ts';
+import type { RunHandle } from './run-handle.ts';
+import type { Surveyed } from './run-view.ts';
+
+/** Works out a run's changes and its gate card in the background, and keeps them until their inputs change. */
+export class Surveyor {
+  /** A look at the disk that the journal does not have, and the journal's tree at that time. */
+  private glimpse?: { tree: string; over: string };
+  private changes: { key?: string; views: ChangeView[] } = { views: [] };
+  private gate?: GateView;
+
+  constructor(
+    private readonly follower: Follower,
+    readonly handle: RunHandle,
+  ) {}
+
+  survey(): Surveyed {
+    const { run, journal } = this.handle;
+    const tree = this.glimpse?.over === run.tree ? this.glimpse.tree : run.tree;
+    if (journal.isForeign) return { tree, changes: [] };
+    const key = JSON.stringify([run.baseline, tree, run.amendments.length, run.approvedManifest?.text]);
+    if (key !== this.changes.key) {
+      this.changes.key = key;
+      this.inBackground(this.countChanges(key, tree));
+    }
+    const gate = currentGate(run);
+    if (gate?.hash !== this.gate?.hash) {
+      this.gate = gate && gateView(this.handle, gate);
+      if (gate?.approvesManifest) this.inBackground(this.countFiles(tree));
+    }
+    return { tree, changes: this.changes.views, gate: this.gate };
+  }
+
+  async lookAtDisk(): Promise<string> {
+    const over = this.handle.run.tree;
+    const tree = await this.handle.workspace.snapshot();
+    this.glimpse = { tree, over };
+    this.follower.changed();
+    return tree;
+  }
+
+  private async countChanges(key: string, tree: string): Promise<void> {
+    const { workspace, run, scope } = this.handle;
+    const stats = await workspace.stats(run.baseline, tree);
+    if (key !== this.changes.key) return;
+    this.changes.views = stats.map((change) => ({
+      ...change,
+      inScope: !scope || scope.standingOf(change.path) === 'allowed',
+    }));
+  }
+
+  private async countFiles(tree: string): Promise<void> {
+    const files = await this.handle.workspace.listFiles(tree);
+    const gate = currentGate(this.handle.run);
+    if (gate && gate.hash === this.gate?.hash) this.gate = gateView(this.handle, gate, files);
+  }
+
+  private inBackground(work: Promise<void>): void {
+    const { follower } = this;
+    void work
+      .then(
+        () => follower.problems.delete('survey'),
+        (error: unknown) => follower.problems.set('survey', describeError(error)),
+      )
+      .then(() => follower.changed());
+  }
+}

@@ -1,0 +1,90 @@
+import { roleOfAgentType } from '../claude/agents.ts';
+import { quoted } from '../claude/brief.ts';
+import { type HookAnswer, type HookEvent, NO_OPINION, tell } from '../claude/hook-events.ts';
+import { hasLeadMove } from '../claude/next-move.ts';
+import { LEAD, type Step } from '../engine/run.ts';
+import { holdingGate, isLive, leadStep, needsReport, proofOf, stepOf, stepsAwaitingAgent } from '../engine/steps.ts';
+import { handIn } from './hand-in.ts';
+import type { RunHandle } from './run-handle.ts';
+import type { Session } from './session.ts';
+import { stepOfLead } from './write-limits.ts';
+
+/** Claude wants to end its turn. On an unfinished step the proof decides, whatever Claude has said. */
+export async function onStop(session: Session, event: HookEvent, signal: () => AbortSignal): Promise<HookAnswer> {
+  await session.untilNotFrozen(signal);
+  const running =
+    event.background_tasks?.filter(({ type, status }) => type === 'subagent' && status === 'running') ?? [];
+  session.calls.endAllOf(LEAD);
+  session.crew.release((agent) => !running.some(({ id }) => id === agent), { lost: false });
+  const isStarting = running.some(
+    ({ id, agent_type = '' }) =>
+      !session.crew.isEnlisted(id) && (roleOfAgentType(agent_type) !== undefined || agent_type === 'fork'),
+  );
+  if (!isStarting) session.crew.forgetStarts();
+  const hasHelpers = running.some(({ id }) => !session.crew.isEnlisted(id));
+  await session.writes.flush();
+
+  const handle = session.follower.live;
+  const reason = handle && !hasHelpers && !mayRest(session) ? await reasonToGoOn(session, handle) : undefined;
+  if (reason) {
+    session.turn.byPerson = false;
+    return tell(event, reason);
+  }
+  endTurn(session);
+  return NO_OPINION;
+}
+
+export function endTurn(session: Session): void {
+  const run = session.follower.live?.run;
+  session.hookActivity = 'idle';
+  session.turn.changesAtStart = session.writes.changesSeen;
+  session.turn.waitsForPerson = run !== undefined && !hasLeadMove(run);
+}
+
+/** What a failed step's worker must hear, if it is to go on. */
+export function setbackOf(handle: RunHandle, before: Step): string | undefined {
+  const { run } = handle;
+  const now = run.steps.find(({ id }) => id === before.id);
+  if (now?.phase !== 'working' || now.feedback === before.feedback || now.feedback.length === 0) return undefined;
+  const rounds =
+    holdingGate(run, now)?.kind === 'takeover'
+      ? 'The person takes over now.'
+      : `That was round ${now.failures} of ${now.rounds}. Fix the cause, and hand in again.`;
+  return `${now.title} is not finished.\n${quoted(now.feedback.at(-1) ?? '')}\n${rounds}`;
+}
+
+function mayRest({ turn, writes, halts, outbox, store, isAttended }: Session): boolean {
+  const wasOnlyAsked = turn.byPerson && writes.changesSeen === turn.changesAtStart;
+  // A message that is on its way starts the next turn, and may change the next move.
+  return (
+    wasOnlyAsked ||
+    halts.current !== undefined ||
+    store.state().paused.includes(LEAD) ||
+    (isAttended && !outbox.isEmpty)
+  );
+}
+
+async function reasonToGoOn(session: Session, handle: RunHandle): Promise<string | undefined> {
+  const { driver, turn } = session;
+  const hadMove = hasLeadMove(handle.run);
+  const own = turn.byPerson ? stepOfLead(handle.run) : leadStep(handle.run);
+  const toProve = own?.worker === LEAD && !needsReport(own) && proofOf(handle.run, own).length > 0 ? own : undefined;
+  if (toProve) await handIn(handle, toProve, { actor: 'steplamp' });
+  else if (hadMove) await countStall(handle);
+  await driver.settle();
+  const { run } = handle;
+  if (driver.failure || !isLive(run) || !hasLeadMove(run)) return undefined;
+  const setbacks = toProve
+    ? [stepOf(run, toProve.id).phase === 'ended' ? `${toProve.title} is proven.` : setbackOf(handle, toProve)]
+    : [];
+  const reopened = leadStep(run);
+  const lateFailure = reopened && reopened.id !== toProve?.id ? reopened.feedback.at(-1) : undefined;
+  return [...setbacks, lateFailure && quoted(lateFailure), session.nextMove()].filter(Boolean).join('\n\n');
+}
+
+async function countStall(handle: RunHandle): Promise<void> {
+  const tree = await handle.workspace.snapshot();
+  const { run } = handle;
+  if (isLive(run) && (leadStep(run) || stepsAwaitingAgent(run).length > 0))
+    handle.issue('steplamp', { type: 'stall', tree });
+}

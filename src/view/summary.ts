@@ -1,0 +1,81 @@
+import { messageOf } from '../engine/errors.ts';
+import type { ProjectState } from '../engine/project-state.ts';
+import { objectionsIn } from '../engine/reports.ts';
+import type { Run, Step } from '../engine/run.ts';
+import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
+import { expectsRed, proofOf, taskOf } from '../engine/steps.ts';
+import { plural } from '../engine/text.ts';
+import type { Store } from '../store/store.ts';
+import type { RunState, RunSummary, StepView } from './model.ts';
+
+/** A damaged run is listed with its fault, and hides no other. */
+export function listOwnRuns(store: Store): RunSummary[] {
+  const state = store.state();
+  return store.runIds().map((id) => {
+    try {
+      return summaryOf(store, store.readRun(id), state);
+    } catch (error) {
+      return {
+        id,
+        source: 'steplamp',
+        title: id,
+        pipeline: '',
+        state: 'dormant',
+        lamp: 'Cannot be opened',
+        updatedAt: 0,
+        problem: messageOf(error),
+      };
+    }
+  });
+}
+
+export function newestFirst(runs: RunSummary[]): RunSummary[] {
+  return runs.toSorted((first, second) => second.updatedAt - first.updatedAt);
+}
+
+export function summaryOf(store: Store, run: Run, state: ProjectState): RunSummary {
+  const { id, title, pipeline, updatedAt } = run;
+  const problem = store.journalOf(id).isForeign
+    ? `Someone else wrote this run, so nothing in it is verified. To run it: steplamp adopt ${id}`
+    : undefined;
+  return { id, source: 'steplamp', title, pipeline, state: stateOf(run, state), lamp: lampOf(run), updatedAt, problem };
+}
+
+/** `tree` is the latest that anyone has seen. */
+export function stepViews(run: Run, tree: string): StepView[] {
+  return shownSteps(run).map((step) => {
+    const { id, title, worker, condition, startedAt, endedAt, task } = step;
+    const proof = proofOf(run, step);
+    const canGoStale = step.outcome === 'proven' ? !expectsRed(step) && step.action !== 'preflight' : false;
+    return {
+      id,
+      title,
+      status: statusOf(run, step),
+      worker,
+      condition,
+      proof,
+      detail: detailOf(step),
+      stale: canGoStale && step.tree !== tree,
+      startedAt,
+      endedAt,
+      task,
+      taskTitle: taskOf(run, step)?.title,
+      hasCheckpoint: step.phase !== 'queued',
+    };
+  });
+}
+
+function stateOf(run: Run, { halt, foreground }: ProjectState): RunState {
+  if (halt && (run.id === foreground || !run.ended)) return 'halted';
+  if (run.ended === 'completed') return 'done';
+  return run.id === foreground && !run.parked && !run.ended ? 'foreground' : 'dormant';
+}
+
+function detailOf(step: Step): string | undefined {
+  const objections = objectionsIn(step.result).length;
+  if (step.phase === 'ended' && step.action === 'promote' && step.outcome !== 'proven') return 'not eligible';
+  if (step.outcome === 'proven' && expectsRed(step)) return 'red';
+  if (objections > 0) return plural(objections, 'objection');
+  const round = step.failures > 0 ? step.failures : step.returns;
+  return step.phase !== 'ended' && round > 0 ? `round ${Math.min(round + 1, step.rounds)}/${step.rounds}` : undefined;
+}

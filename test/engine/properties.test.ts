@@ -1,0 +1,168 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Refusal } from '../../src/engine/errors.ts';
+import { STATUS_WORDS } from '../../src/engine/evidence.ts';
+import { KEYWORDS } from '../../src/engine/keywords.ts';
+import { reduce } from '../../src/engine/reduce.ts';
+import { lampOf } from '../../src/engine/status.ts';
+import { commandsOf, dueChecks, isClosing, isOpen, unapproved, workableSteps } from '../../src/engine/steps.ts';
+import { Bench, manifestFile, PIPELINES } from '../support/engine.ts';
+
+const SEEDED = { seed: 20270102, numRuns: 400 };
+const BLOCKER = {
+  findings: [{ severity: 'blocker', title: 'bad', evidence: 'a:1' }],
+  criteria: [{ text: 'c', result: 'not_met', evidence: 'a:1' }],
+};
+
+const pick = (items, at) => items[at % items.length];
+const onStep = (steps, act) => (bench, at) => {
+  const step = pick(steps(bench.run), at);
+  if (step) act(bench, step, at);
+};
+
+const forward = (bench, at) => {
+  const [due, workable] = [dueChecks(bench.run), workableSteps(bench.run)];
+  if (bench.run.parked) bench.issue('person', { type: 'resume' });
+  else if (due.length > 0) bench.check(pick(due, at).id);
+  else if (workable.length > 0) bench.handIn(workable[0].id);
+  else if (bench.gate) bench.decide(bench.gate.kind === 'question' ? 'REVISE' : 'APPROVE', 'note');
+  else bench.close();
+};
+
+const MOVES = [
+  ...Array(12).fill(forward),
+  onStep(dueChecks, (bench, { id }, at) => bench.check(id, pick(['failed', 'timeout', 'not-run', 'passed'], at))),
+  onStep(dueChecks, (bench, { id }, at) =>
+    bench.check(id, 'passed', { kind: 'drift', own: at % 2 ? ['x'] : [], unattributed: ['y'] }),
+  ),
+  onStep(dueChecks, (bench, { id }) => bench.check(id, 'passed', { kind: 'obstacle', details: ['no'] })),
+  onStep(workableSteps, (bench, { id }) => bench.handIn(id, BLOCKER)),
+  onStep(workableSteps, (bench, { id }, at) => bench.handIn(id, { status: pick(STATUS_WORDS, at) })),
+  onStep(workableSteps, (bench, { id }) =>
+    bench.issue('role', { type: 'ask', step: id, question: 'q', recommended: 'r' }),
+  ),
+  onStep(workableSteps, (bench, { id }) =>
+    bench.issue('role', { type: 'ask-to-widen', step: id, paths: ['z'], reason: 'r' }),
+  ),
+  onStep(
+    (run) => run.steps,
+    (bench, { id }, at) => bench.issue(pick(['person', 'lead'], at), { type: 'advance', step: id, tree: bench.tree }),
+  ),
+  onStep(
+    (run) => run.steps.filter(({ phase }) => phase !== 'queued'),
+    (bench, { id }) =>
+      bench.issue('person', { type: 'rewind', step: id, edit: { from: bench.tree, to: bench.tree, paths: [] } }),
+  ),
+  onStep(
+    (run) => run.steps.filter(({ agent }) => agent),
+    (bench, { agent }, at) => bench.issue('steplamp', { type: 'release-agent', agent: agent.id, lost: at % 2 === 0 }),
+  ),
+  onStep(
+    (run) => run.steps.filter(({ agent }) => agent),
+    (bench, { agent }, at) =>
+      bench.issue(pick(['person', 'lead'], at), { type: 'abort-agent', agent: agent.id, reason: 'r' }),
+  ),
+  (bench, at) => bench.gate && bench.decide(pick(KEYWORDS, at), 'note'),
+  (bench, at) => bench.gate && bench.decide('APPROVE', '', pick(['lead', 'role', 'steplamp'], at)),
+  (bench, at) =>
+    bench.run.manifest &&
+    bench.issue('steplamp', {
+      type: 'see-manifest',
+      manifest: manifestFile({ checks: [['check', `${at}`]] }),
+      tree: bench.tree,
+    }),
+  (bench) => bench.issue('steplamp', { type: 'stall', tree: bench.tree }),
+  (bench) => bench.issue('person', { type: 'undo', tree: bench.tree }),
+  (bench, at) =>
+    isClosing(bench.run) &&
+    bench.close(at % 2 ? { weakened: [{ path: 'a.test.js', kind: 'modified' }] } : { changedSinceReview: ['a'] }),
+  (bench, at) => Object.assign(bench, { tree: `t${at}` }),
+];
+
+const stories = fc.record({
+  kind: fc.constantFrom('chain', 'proposed chain', ...PIPELINES.keys()),
+  moves: fc.array(fc.tuple(fc.nat(MOVES.length - 1), fc.nat(1000)), { minLength: 10, maxLength: 150, size: 'max' }),
+});
+
+/** Plays a story, and calls back after each move. Only a Refusal may be thrown. */
+function play({ kind, moves }, afterMove = () => {}) {
+  const steps = ['A|a|prove a', 'B|b', 'C|c|prove c'];
+  const bench = kind.endsWith('chain')
+    ? Bench.chain(steps, { actor: kind === 'chain' ? 'person' : 'lead' })
+    : Bench.pipeline(kind);
+  for (const [move, at] of moves) {
+    try {
+      MOVES[move](bench, at);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+    afterMove(bench);
+  }
+  return bench;
+}
+
+const always = (holds) =>
+  fc.assert(
+    fc.property(stories, (story) => void play(story, holds)),
+    SEEDED,
+  );
+
+test('a live run always has a move for a worker, for steplamp or for a person', () => {
+  always(({ run }) => {
+    const hasMove =
+      run.ended ||
+      run.parked ||
+      run.gates.length + workableSteps(run).length + dueChecks(run).length > 0 ||
+      isClosing(run);
+    expect(Boolean(hasMove), lampOf(run)).toBe(true);
+  });
+});
+
+test('no command falls due before a person has approved it', () => {
+  always(({ run }) => expect(dueChecks(run).flatMap((step) => unapproved(run, commandsOf(run, step)))).toEqual([]));
+});
+
+test('every gate holds steps that exist and have not ended', () => {
+  always(({ run }) => {
+    const unfinished = new Set(run.steps.filter(({ phase }) => phase !== 'ended').map(({ id }) => id));
+    expect(run.gates.flatMap(({ steps }) => steps.filter((id) => !unfinished.has(id)))).toEqual([]);
+  });
+});
+
+test('a step opens only after all that it needs', () => {
+  always(({ run }) => {
+    const ended = new Set(run.steps.filter(({ phase }) => phase === 'ended').map(({ id }) => id));
+    // A stale proof can reopen one step of a finished run, and then nothing else is open.
+    expect(
+      run.steps.filter((step) => isOpen(step) && !step.needs.every((need) => ended.has(need))).map(({ id }) => id),
+    ).toEqual([]);
+  });
+});
+
+test('whatever has happened, good work and approvals complete the run', () => {
+  const completes = fc.property(stories, (story) => {
+    const bench = play(story);
+    for (let moves = 0; moves < 500 && !bench.run.ended; moves++) forward(bench, 0);
+    expect(bench.run.ended, lampOf(bench.run)).toBe('completed');
+  });
+  fc.assert(completes, SEEDED);
+});
+
+test('the journal shows a check by steplamp behind each proven step, and a person behind each decision, made once', () => {
+  const isSound = fc.property(stories, (story) => {
+    const { log, run } = play(story);
+    const checked = new Set();
+    for (const { event, stamp } of log) {
+      if (event.type === 'step-started' || event.type === 'step-reopened') checked.delete(event.step);
+      if (event.type === 'step-checked' && stamp.actor === 'steplamp') checked.add(event.step);
+      if (event.type === 'undone') for (const { id } of run.steps) checked.add(id);
+      if (event.outcome === 'proven') expect(checked).toContain(event.step);
+      if (['gate-decided', 'manifest-approved', 'commands-approved', 'scope-amended'].includes(event.type))
+        expect(stamp.actor).toBe('person');
+    }
+    const decided = run.decisions.map(({ gate }) => gate);
+    expect(new Set(decided).size).toBe(decided.length);
+    expect(log.reduce((state, { event, stamp }) => reduce(state, event, stamp), undefined)).toEqual(run);
+  });
+  fc.assert(isSound, SEEDED);
+});
