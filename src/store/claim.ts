@@ -1,28 +1,31 @@
-import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
-import { codeOf } from '../engine/errors.ts';
-import { ifPresent } from './files.ts';
+import { readFileSync, rmSync, statSync } from 'node:fs';
+import { uptime } from 'node:os';
+import { createFile, ifPresent } from './files.ts';
 
 export type Claim = { held: true; release(options?: { forGood: boolean }): void } | { held: false; holder: number };
 
+const NOBODY = 0;
+const CLOCK_SLACK_MS = 60_000;
+
 /**
- * Takes an exclusive claim on a name, which dies with its process. A dead holder's link is stepped over rather than
+ * Takes an exclusive claim on a name, which dies with its process. A dead holder's file is stepped over rather than
  * removed, since two processes that both removed it could both go on to win. Release it `forGood`, which clears those
- * links too, only once nobody can want the name again.
+ * files too, only once nobody can want the name again.
  */
 export function claim(name: string): Claim {
   for (let slot = 0; ; ) {
-    const link = `${name}.${slot}`;
-    if (createLink(link)) {
+    const file = `${name}.${slot}`;
+    if (createFile(file, String(process.pid))) {
       const release = ({ forGood } = { forGood: false }): void => {
         for (let each = slot; each >= (forGood ? 0 : slot); each--) rmSync(`${name}.${each}`, { force: true });
       };
       return { held: true, release };
     }
-    const holder = holderOf(link);
+    const holder = holderOf(file);
     if (holder === undefined) continue;
     if (isRunning(holder)) return { held: false, holder };
     // It may have let go and exited since we looked.
-    if (holderOf(link) === holder) slot++;
+    if (holderOf(file) === holder) slot++;
   }
 }
 
@@ -34,16 +37,11 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-function createLink(link: string): boolean {
-  try {
-    symlinkSync(String(process.pid), link);
-    return true;
-  } catch (error) {
-    if (codeOf(error) === 'EEXIST') return false;
-    throw error;
-  }
+/** A process id from before the machine started names some other process now. */
+export function isFromThisBoot(path: string): boolean {
+  return statSync(path).mtimeMs > Date.now() - uptime() * 1000 - CLOCK_SLACK_MS;
 }
 
-function holderOf(link: string): number | undefined {
-  return ifPresent(() => Number(readlinkSync(link)) || 0);
+function holderOf(file: string): number | undefined {
+  return ifPresent(() => (isFromThisBoot(file) && Number(readFileSync(file, 'utf8'))) || NOBODY);
 }

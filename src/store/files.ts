@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { codeOf } from '../engine/errors.ts';
 
 export const PRIVATE_FILE = 0o600;
@@ -29,6 +39,21 @@ export function replaceFile(path: string, text: string): void {
   try {
     writeFileSync(draft, text, { mode: PRIVATE_FILE });
     renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Makes the file with all its text at once, unless it exists. Of several processes that try, one gets true. */
+export function createFile(path: string, text: string, { flush = false } = {}): boolean {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  try {
+    writeFileSync(draft, text, { mode: PRIVATE_FILE, flush });
+    linkSync(draft, path);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
   } finally {
     rmSync(draft, { force: true });
   }

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { isRunning } from './claim.ts';
-import { namesIn, PRIVATE_DIR } from './files.ts';
+import { isFromThisBoot, isRunning } from './claim.ts';
+import { ifPresent, namesIn, PRIVATE_DIR } from './files.ts';
 
 /** Makes this process's private folder, which goes when it exits, and clears away those that a crash left. */
 export function openLaunchDir(stateDir: string): string {
@@ -16,7 +16,9 @@ export function openLaunchDir(stateDir: string): string {
 
 /** Every process of this user's that supervises a Claude now. */
 export function supervisorPids(stateDir: string): number[] {
-  return namesIn(launchesDir(stateDir)).map(Number).filter(isRunning);
+  return namesIn(launchesDir(stateDir))
+    .map(Number)
+    .filter((pid) => isRunning(pid) && ifPresent(() => isFromThisBoot(launchDirOf(stateDir, pid))));
 }
 
 export function launchesDir(stateDir: string): string {

@@ -1,8 +1,7 @@
-import { createHash, createHmac, randomBytes, randomUUID } from 'node:crypto';
-import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash, createHmac, randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../engine/errors.ts';
-import { PRIVATE_DIR, PRIVATE_FILE, readText, syncToDisk } from './files.ts';
+import { createFile, PRIVATE_DIR, readText, syncToDisk } from './files.ts';
 
 export interface SigningKey {
   /** Public. Tells this user's lines from those that arrived in a clone. */
@@ -25,16 +24,7 @@ export function sha256(content: string | Buffer): string {
 
 function createKey(stateDir: string, path: string): string {
   mkdirSync(stateDir, { recursive: true, mode: PRIVATE_DIR });
-  const draft = `${path}.${randomUUID()}.tmp`;
-  try {
-    writeFileSync(draft, `${randomBytes(32).toString('hex')}\n`, { mode: PRIVATE_FILE, flush: true });
-    // A link never replaces, so of two first writers one key wins.
-    linkSync(draft, path);
-    syncToDisk(stateDir);
-  } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  createFile(path, `${randomBytes(32).toString('hex')}\n`, { flush: true });
+  syncToDisk(stateDir);
   return readText(path) ?? '';
 }

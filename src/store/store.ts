@@ -140,8 +140,8 @@ export function slugOf(title: string): string {
   return (
     plain
       .replace(/[^\p{L}\p{N}]+/gu, '-')
-      .slice(0, 48)
-      .toWellFormed()
-      .replace(/^-+|[-\ufffd]+$/g, '') || 'run'
+      .replace(/^(?=.{49})(?:(.{16,48})-.*|(.{48}).*)$/u, '$1$2')
+
+      .replace(/^-+|-+$/g, '') || 'run'
   );
 }

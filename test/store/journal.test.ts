@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Journal } from '../../src/store/journal.ts';
@@ -96,7 +96,7 @@ test("another user's journal is readable but foreign, until a write adopts exact
 
 test("a dead writer's claim and torn line hold nobody up", () => {
   const { dir, path, add, writer } = journalOf(['a']);
-  symlinkSync('0', join(dir, '.journal.jsonl.turn-1.0'));
+  writeFileSync(join(dir, '.journal.jsonl.turn-1.0'), '0');
   appendFileSync(path, '{"format":1,"ke');
   expect(add(writer, 'b')).toEqual(['a', 'b']);
 });
