@@ -1,4 +1,3 @@
-import { readSync } from 'node:fs';
 import { type IPty, spawn } from 'node-pty';
 import { Emulator } from './emulator.ts';
 import { FdWriter } from './fd-writer.ts';
@@ -7,6 +6,7 @@ import { PASTE_END, PASTE_START } from './input-decoder.ts';
 import type { Modes } from './outer-terminal.ts';
 import { type PaneListener, serveRequests } from './pane-requests.ts';
 import { MARKER_VARIABLE, systemTable } from './process-table.ts';
+import { readOutput, type UnixPty } from './pty-reader.ts';
 
 export interface PaneOptions extends Omit<PaneListener, 'reply'> {
   marker: string;
@@ -33,10 +33,7 @@ export class Pane {
 
   constructor({ file, args, cwd, env }: Program, options: PaneOptions) {
     const { marker, columns, rows } = options;
-    const pty = spawn(file, args, { cwd, cols: columns, rows, env: paneEnvironment(env, marker) }) as IPty & {
-      fd: number;
-      on(event: 'end' | 'close', listener: () => void): void;
-    };
+    const pty = spawn(file, args, { cwd, cols: columns, rows, env: paneEnvironment(env, marker) }) as UnixPty;
     this.pty = pty;
     this.pid = pty.pid;
     this.writer = new FdWriter(pty.fd);
@@ -49,8 +46,7 @@ export class Pane {
     this.wantedModes = serveRequests(this.emulator, { ...options, onActivity, reply: (text) => this.sendText(text) });
     this.emulator.term.onBinary((bytes) => this.send(bytes));
 
-    pty.onData(options.onOutput);
-    pty.on('end', () => options.onOutput(readRest(pty.fd)));
+    readOutput(pty, options.onOutput);
     pty.on('close', () => this.writer.close());
     pty.onExit(({ exitCode, signal }) => {
       this.isRunning = false;
@@ -107,18 +103,6 @@ function paneEnvironment({ COLUMNS, LINES, ...env }: Program['env'], marker: str
     CLAUDE_CODE_FORCE_SYNC_OUTPUT: '1',
     [MARKER_VARIABLE]: marker,
   };
-}
-
-/** Node takes a hang-up for the end of the output, although the program's last words may still be in the PTY. */
-function readRest(fd: number): string {
-  const buffer = Buffer.allocUnsafe(1 << 18);
-  let length = 0;
-  try {
-    for (let read = 1; read > 0; length += read) read = readSync(fd, buffer, length, buffer.length - length, null);
-  } catch {
-    // EIO is how a PTY says that nothing is left.
-  }
-  return buffer.toString('utf8', 0, length);
 }
 
 /** Frozen between fork and exec, the child would hold our watchdog's pipe open, and so outlive a crash. */

@@ -50,7 +50,7 @@ export function writePlainText(core: Core, data: string, start: number): number 
       buffer.x = 0;
       at++;
     } else if (code === LINE_FEED) {
-      handler.lineFeed();
+      if (!recycleOldestLine(core)) handler.lineFeed();
       cells = buffer.lines.get(buffer.ybase + buffer.y)?._data;
       at++;
     } else {
@@ -61,6 +61,25 @@ export function writePlainText(core: Core, data: string, start: number): number 
     parser.precedingJoinState = 0;
   }
   return at;
+}
+
+let blankCells = new Uint32Array();
+
+/** A line feed once the scrollback is full, without the events and the garbage that xterm.js makes for each. */
+function recycleOldestLine({ _bufferService: { buffer, cols, rows }, _inputHandler: handler }: Core): boolean {
+  const isAtBottom = buffer.y === rows - 1 && buffer.scrollBottom === buffer.y && buffer.ydisp === buffer.ybase;
+  const scrollsAll = buffer.scrollTop === 0 && buffer.lines.isFull && buffer.lines.length === buffer.ybase + rows;
+  if (!isAtBottom || !scrollsAll || buffer.x >= cols || handler._curAttrData.bg & COLOUR) return false;
+  if (buffer.lines.get(0)?.length !== cols) return false;
+  if (blankCells.length !== cols * WORDS) {
+    blankCells = new Uint32Array(cols * WORDS).map((_, index) => (index % WORDS ? 0 : NARROW));
+  }
+  const line = buffer.lines.recycle();
+  line._data.set(blankCells);
+  line.isWrapped = false;
+  handler._dirtyRowTracker.start = 0;
+  handler._dirtyRowTracker.end = rows - 1;
+  return true;
 }
 
 /** ASCII and box drawing. */

@@ -18,7 +18,8 @@ export interface Supervision {
 export interface Processes {
   /** Takes in a process and its descendants, whether or not they carry the marker. */
   add(pid: number): void;
-  freeze(): void;
+  /** `child`, a running child of ours that was added, is stopped before any process is looked up. */
+  freeze(child?: number): void;
   thaw(): void;
   /** Lets one process group go on, and leaves the rest frozen. */
   thawGroup(group: number): void;
@@ -34,7 +35,7 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
   const family: Family = { owner, marker, known: new Map() };
   const ledger = ledgerFile(ledgerDir, marker);
   const elders = new Set(table.ids());
-  const frozen = new Map<number, ProcessInfo>();
+  const frozen = new Set<number>();
   let isFrozen = false;
   recordInLedger(ledger, [owner]);
   const watchdog = startWatchdog(ledger, family, lastWords);
@@ -53,16 +54,16 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
     const unsettled = moving.filter((info) => {
       const wasSignalled = frozen.has(info.pid);
       if (!signal(info.pid, 'SIGSTOP')) return false;
-      frozen.set(info.pid, info);
+      frozen.add(info.pid);
       return !wasSignalled || info.state === 'R';
     });
     return unsettled.length === 0;
   }
 
-  function freeze(): void {
+  function freeze(child?: number): void {
+    if (child && signal(child, 'SIGSTOP')) frozen.add(child);
     isFrozen = true;
     // The likely ones first, so that the size of the process table does not delay the halt.
-    stop(membersOf(family, table, (pid) => family.known.has(pid)));
     stop(membersOf(family, table, (pid) => !elders.has(pid)));
     for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) if (stop(membersOf(family, table))) return;
   }

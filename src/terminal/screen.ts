@@ -5,6 +5,7 @@ import { contains } from './layout.ts';
 import type { OuterTerminal } from './outer-terminal.ts';
 import type { Pane } from './pane.ts';
 import { BASE_MODES } from './pane-requests.ts';
+import { FULL_CHUNK } from './pty-reader.ts';
 
 const BEGIN_FRAME = '\x1b[?2026h';
 const END_FRAME = '\x1b[?2026l';
@@ -13,8 +14,6 @@ const FLOOD_FRAME_MS = 33;
 /** Output this soon after a key is taken for its echo, and painted without waiting for the next frame. */
 const ECHO_MS = 50;
 const ECHO_CHUNKS = 3;
-/** A PTY hands over at least this much at a time when more is on its way. */
-const FULL_CHUNK = 1000;
 /** How long a program may keep its frame open before we show it anyway. */
 const LONGEST_FRAME_MS = 1000;
 /** An update this small reaches the terminal in one piece, and needs no frame around it. */

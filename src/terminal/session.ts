@@ -131,7 +131,7 @@ export class Session {
   }
 
   freeze(): void {
-    this.parts.processes.freeze();
+    this.parts.processes.freeze(this.pane?.isRunning ? this.pane.pid : undefined);
     this.hold = 'frozen';
   }
 

@@ -4,6 +4,7 @@ import type { Terminal } from '@xterm/headless';
 
 export interface Line {
   length: number;
+  isWrapped: boolean;
   _data: Uint32Array;
   _combined: Record<number, string>;
   _extendedAttrs: Record<number, { _ext: number; urlId: string | 0 } | undefined>;
@@ -29,7 +30,10 @@ interface MouseReport {
 export interface Core {
   _bufferService: {
     cols: number;
-    buffer: { x: number; y: number; ybase: number; ydisp: number; lines: { get(index: number): Line | undefined } };
+    rows: number;
+    buffer: Record<'x' | 'y' | 'ybase' | 'ydisp' | 'scrollTop' | 'scrollBottom', number> & {
+      lines: { length: number; isFull: boolean; get(index: number): Line | undefined; recycle(): Line };
+    };
   };
   _inputHandler: {
     parse(data: string): void;

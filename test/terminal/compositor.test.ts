@@ -10,15 +10,18 @@ import { wrongCells } from './cells.ts';
 
 const RECORDINGS = join(REPO, 'test/fixtures/recordings');
 const SIDEBAR = 12;
+/** Short, so that it fills up. */
+const SCROLLBACK = 3;
 
 /** A pane beside a sidebar, painted onto one plain xterm.js, while another gets the program's output directly. */
 function rig(columns, rows) {
-  const emulator = new Emulator(columns, rows, 1000);
+  const emulator = new Emulator(columns, rows, SCROLLBACK);
   const compositor = new Compositor(columns + SIDEBAR, rows + 1);
   const outer = referenceTerminal(columns + SIDEBAR, rows + 1);
   const expected = referenceTerminal(columns, rows);
   // xterm.js forgets a link's target while cells still show the link.
   for (const term of [outer, expected]) term._core._oscLinkService._removeMarkerFromLink = () => {};
+  expected.options.scrollback = SCROLLBACK;
   const sidebar = { x: columns, y: 0, width: SIDEBAR, height: rows, lines: Array(rows).fill('│\x1b[1mside') };
   outer._core.writeSync(`${'stale '.repeat(columns * rows)}\x1b[?7l`);
   const paint = (overlays = []) => {
@@ -71,7 +74,10 @@ const piece = fc.oneof(
     weight: 4,
     arbitrary: fc.constantFrom(...'漢字 한 é e\u0301 \u0301 ─│ ✅ 🚀 ⚠️ ⚠ 👍🏽 👩‍💻 \u200d 🇯🇵 🇯 ⏺ Я \u0600'.split(' ')),
   },
-  { weight: 3, arbitrary: fc.constantFrom('\r\n', '\n', '\r', '\t', '\b', '          ', '\x1bM', '\x1b7', '\x1b8') },
+  {
+    weight: 3,
+    arbitrary: fc.constantFrom('\r\n', '\n'.repeat(9), '\n', '\r', '\t', '\b', '          ', '\x1bM', '\x1b7', '\x1b8'),
+  },
   {
     weight: 3,
     arbitrary: fc
