@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { formatCommand } from '../engine/argv.ts';
+import { Refusal } from '../engine/errors.ts';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../store/files.ts';
 import type { Endpoint } from './endpoint.ts';
 import { HTTP_HOOKS } from './hook-events.ts';
@@ -25,6 +26,8 @@ export interface Launch {
 }
 
 export const USAGE_FILE = 'usage.json';
+
+const LONGEST_ARGUMENT = 120 * 1024;
 
 /** A held call or question waits for a person, who may be away for days. */
 const HOLD_SECONDS = 7 * 24 * 60 * 60;
@@ -51,7 +54,7 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
   const args = [
     `--mcp-config=${write('mcp.json', { mcpServers: { [MCP_SERVER]: server } })}`,
     `--plugin-dir=${join(dir, 'plugin')}`,
-    `--agents=${write('agents.json', { ...flags.agents, ...launch.agents })}`,
+    `--agents=${inlineAgents({ ...flags.agents, ...launch.agents })}`,
     `--settings=${write('settings.json', settings)}`,
     ...flags.args,
   ];
@@ -62,6 +65,14 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
     args,
     env: { ...(launch.env as Record<string, string>), ...heldEnvironment(launch.fork), ...proxyExemption },
   };
+}
+
+/** An interactive Claude takes agents only on its command line. */
+function inlineAgents(agents: Json): string {
+  const text = JSON.stringify(agents);
+  if (Buffer.byteLength(text) > LONGEST_ARGUMENT)
+    throw new Refusal('The roles add up to over 120 KB. Shorten those in .steplamp/roles.');
+  return text;
 }
 
 function ourSettings(launch: Launch, hook: { url: string }, connectionFile: string): Json {

@@ -18,6 +18,8 @@ export function scratchEnvironment({ home, project, apiUrl }: Scratch): Record<s
   for (const dir of [configDir, runDir]) mkdirSync(dir, { recursive: true, mode: 0o700 });
   const firstRunAnswers = {
     hasCompletedOnboarding: true,
+    hasSeenAutoDefaultNudge: true,
+    hasSeenAutoDefaultNotice: true,
     customApiKeyResponses: { approved: [MADE_UP_KEY.slice(-20)], rejected: [] },
     projects: { [realpathSync(project)]: { hasTrustDialogAccepted: true } },
   };
@@ -34,6 +36,7 @@ export function scratchEnvironment({ home, project, apiUrl }: Scratch): Record<s
     ANTHROPIC_BASE_URL: apiUrl,
     ANTHROPIC_API_KEY: MADE_UP_KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
     DISABLE_AUTOUPDATER: '1',
   };
 }

@@ -40,6 +40,7 @@ const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   abandon: ['person'],
   'record-check': ['steplamp'],
   'record-proofs': ['steplamp'],
+  'cover-siblings': ['steplamp'],
   'record-writes': ['steplamp'],
   close: ['steplamp'],
 };
@@ -130,6 +131,7 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'abort-agent': abortAgent,
   stall,
   recheck: (draft) => withdrawGates(draft, ({ kind }) => kind === 'drift' || kind === 'closing'),
+  'cover-siblings': (draft, command) => draft.emit({ ...command, type: 'siblings-covered' }),
   'record-proofs': (draft, { run }) => draft.emit({ type: 'proofs-ran', ...run }),
   'see-manifest-source': (draft, command) => draft.emit({ ...command, type: 'manifest-source-read' }),
   'record-writes': (draft, command) => draft.emit({ ...command, type: 'files-written' }),

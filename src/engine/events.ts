@@ -28,6 +28,7 @@ export type ScopeEvent =
   | { type: 'manifest-approved'; tree: TreeId }
   | { type: 'commands-approved'; commands: Argv[] }
   | { type: 'scope-amended'; paths: string[] }
+  | { type: 'siblings-covered'; baseline: TreeId; tree: TreeId }
   | { type: 'baseline-taken'; tree: TreeId; branch?: string }
   | { type: 'directive-bound'; path: string; hash: string }
   | { type: 'action-allowed'; digest: string };

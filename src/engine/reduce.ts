@@ -54,6 +54,7 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
   'manifest-approved': (run, { tree }) => ({ approvedManifest: run.manifest, tree }),
   'commands-approved': (run, { commands }) => ({ approvedCommands: [...run.approvedCommands, ...commands] }),
   'scope-amended': (run, { paths }) => ({ amendments: union(run.amendments, paths) }),
+  'siblings-covered': (run, { baseline, tree }) => ({ baseline, tree, pins: union(run.pins, [tree]) }),
   'baseline-taken': (run, { tree, branch }) => ({
     baseline: tree,
     tree,

@@ -133,6 +133,7 @@ async function edit(desk: Desk, artifact: string): Promise<string> {
   if (artifact !== MANIFEST_NAME || manifest?.text === before) return 'Saved and checked';
   if (manifest?.problem) throw new Refusal(manifest.problem);
   noticeEdits(handle, 'person');
+  await handle.coverSiblings();
   return 'Saved and checked';
 }
 

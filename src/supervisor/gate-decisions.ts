@@ -51,6 +51,7 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const reverted = keyword === 'REVERT' ? await revert(handle, gate, tree) : undefined;
   if (keyword === 'APPROVE') clearRisks(handle, gate.commands ?? []);
   handle.issue('person', { type: 'decide', ...choice, note: redact(choice.note.trim()), tree, turnedDown, reverted });
+  await handle.coverSiblings();
 }
 
 async function revert(handle: RunHandle, { kind, paths = [] }: Gate, tree: string): Promise<Edit | undefined> {

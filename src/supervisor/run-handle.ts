@@ -7,9 +7,11 @@ import { matchPaths } from '../engine/paths.ts';
 import type { Run } from '../engine/run.ts';
 import { compileScope, type Scope } from '../engine/scope.ts';
 import type { Actor } from '../engine/stamp.ts';
+import { isLive } from '../engine/steps.ts';
 import { pluginFolders } from '../plugins/folders.ts';
 import { livePluginRun } from '../plugins/runs.ts';
 import type { RunJournal, Store } from '../store/store.ts';
+import { withNewSiblings } from '../workspace/snapshot/tree-id.ts';
 import { openWorkspace, type Workspace } from '../workspace/workspace.ts';
 import type { ProjectSetup } from './project-setup.ts';
 
@@ -54,11 +56,18 @@ export class RunHandle {
   }
 
   get workspace(): Workspace {
-    const { manifest, approvedManifest } = this.run;
-    const repos = (approvedManifest ?? manifest)?.value?.target_repos ?? [];
+    const repos = this.run.approvedManifest?.value?.target_repos ?? [];
     const siblings = JSON.stringify(repos.map(({ path }) => path));
     if (this.opened?.siblings !== siblings) this.opened = { siblings, workspace: workspaceOf(this.store, repos) };
     return this.opened.workspace;
+  }
+
+  /** Call after an approval, which may have brought further repositories into the scope. */
+  async coverSiblings(): Promise<void> {
+    if (!this.run.approvedManifest?.value?.target_repos.length || !isLive(this.run)) return;
+    const tree = await this.workspace.snapshot();
+    const baseline = withNewSiblings(this.run.baseline, tree);
+    if (baseline !== this.run.baseline) this.issue('steplamp', { type: 'cover-siblings', baseline, tree });
   }
 
   /** What a person last approved. It stays the measure of the disk while a changed manifest waits at its gate. */

@@ -64,7 +64,9 @@ export function runView(
 }
 
 function artifactViews(handle: RunHandle, run: Run): ArtifactView[] {
-  const statuses = new Map(run.steps.map(({ artifact, result }) => [artifact, result?.status]));
+  const statuses = new Map(
+    run.steps.map(({ artifact, result, report }) => [artifact, report === 'manifest' ? undefined : result?.status]),
+  );
   const editable = isLive(run) ? [MANIFEST_NAME, editablePlan(run)?.artifact] : [];
   const views = namesIn(handle.dir).flatMap((name) => {
     const path = handle.pathOf(name);

@@ -16,6 +16,12 @@ export function formatTreeId({ folders, linked }: Trees): TreeId {
   return parts.join('+') + (linked ? `#${linked}` : '');
 }
 
+/** `earlier`, with the sibling repositories that only `later` covers as they are there. */
+export function withNewSiblings(earlier: TreeId, later: TreeId): TreeId {
+  const { folders, linked } = parseTreeId(earlier);
+  return formatTreeId({ folders: new Map([...parseTreeId(later).folders, ...folders]), linked });
+}
+
 export function parseTreeId(id: TreeId): Trees {
   if (!TREE_ID.test(id)) throw new Refusal(`${JSON.stringify(id)} does not name a snapshot.`);
   const [trees = '', linked] = id.split('#');
