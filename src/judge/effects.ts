@@ -1,6 +1,15 @@
 import type { Concern, JudgeContext } from './ruling.ts';
 
-export const LIMITS = { characters: 500_000, nesting: 64, commands: 10_000, paths: 10_000 };
+export const LIMITS = {
+  characters: 250_000,
+  substitutions: 2000,
+  nesting: 64,
+  commands: 10_000,
+  paths: 10_000,
+  expanded: 4_000_000,
+};
+/** What handling one word costs, in characters. */
+const WORD_COST = 60;
 
 export class PastLimit extends Error {}
 
@@ -14,7 +23,8 @@ export class Effects {
   mayWrite = false;
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;
-  commands = 0;
+  private commands = 0;
+  private expanded = 0;
   /** How much more of the disk this call's patterns may look through. */
   entriesLeft = 3000;
   /** What `pgrep`, or `grep` after `ps`, has looked for: the likely targets of a later `kill`. */
@@ -53,12 +63,12 @@ export class Effects {
 
   /** The agent cannot shorten a script of the project, so one that is past the limits counts as an unknown program. */
   onOwnBudget<T>(inspect: () => T): T | undefined {
-    const { commands, paths } = this;
+    const { commands, paths, expanded } = this;
     try {
       return this.hasMetHugeScript ? undefined : inspect();
     } catch (error) {
       if (!(error instanceof PastLimit)) throw error;
-      Object.assign(this, { commands, paths, hasMetHugeScript: true });
+      Object.assign(this, { commands, paths, expanded, hasMetHugeScript: true });
       return undefined;
     }
   }
@@ -67,12 +77,19 @@ export class Effects {
     if (++this.commands > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} commands long`);
   }
 
-  countPath(): void {
+  /** Loops and variables multiply a command, so its own length does not bound the work. */
+  countText(characters: number, words = 1): void {
+    this.expanded += characters + words * WORD_COST;
+    if (this.expanded > LIMITS.expanded) throw new PastLimit('too long once its loops and variables are expanded');
+  }
+
+  countPath(path: string): void {
+    this.countText(path.length * 4);
     if (++this.paths > LIMITS.paths) throw new PastLimit(`over ${LIMITS.paths} paths long`);
   }
 
   nested<T>(inspect: () => T): T {
-    if (this.nesting >= LIMITS.nesting) throw new PastLimit(`nested over ${LIMITS.nesting} deep`);
+    if (this.nesting >= LIMITS.nesting) throw nestedTooDeep();
     this.nesting++;
     try {
       return inspect();
@@ -80,6 +97,10 @@ export class Effects {
       this.nesting--;
     }
   }
+}
+
+export function nestedTooDeep(): PastLimit {
+  return new PastLimit(`nested over ${LIMITS.nesting} deep`);
 }
 
 export function withinSize(text: string): string {

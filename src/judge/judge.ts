@@ -51,7 +51,7 @@ function unremarkable({ mayWrite }: Effects): Concern {
 
 function failure(error: unknown): Concern {
   if (error instanceof PastLimit) {
-    const reason = `This command is ${error.message}, too much to check. Split it up, and write long text with the Write tool.`;
+    const reason = `This command is ${error.message}, so it cannot be checked. Split it up, and write long text with the Write tool.`;
     return { rule: 'shell.limit', class: 'high_risk', verdict: 'revise', reason };
   }
   const reason = `steplamp could not check this call: ${messageOf(error)}`;

@@ -16,7 +16,7 @@ const DESTROYS =
 const CHANGES =
   verbs(`create add update edit write set put post send push comment reply upload insert upsert patch modify
   move rename assign close reopen approve submit trigger dispatch rerun run execute exec apply start stop restart cancel
-  archive invite share schedule fork enable disable scale transition save append replace mark request manage provision`);
+  archive invite share schedule fork enable disable scale transition save append replace mark request manage provision invoke`);
 /** Servers that act on this machine: files, editors, browsers under test and the model's own notes. */
 const LOCAL_SERVER =
   /filesystem|^fs$|^files?$|^ide$|serena|playwright|puppeteer|devtools|memory|thinking|desktop.commander/i;
@@ -40,12 +40,14 @@ export function classifyMcpTool(
     READS.has(verb) && !words.some((word) => word === 'delete' || word === 'create' || word === 'update');
   const sql = input.sql ?? (/sql|postgres|supabase|neon|database|db|bigquery|snowflake/i.test(tool) && input.query);
 
+  const command = input.command ?? input.cli_command;
+  if (typeof command === 'string') inspectCommand(command, cwd, effects);
   if (LOCAL_SERVER.test(server)) {
     for (const path of PATH_FIELDS.flatMap((field) => input[field]).filter((value) => typeof value === 'string')) {
       if (onlyReads || verb === '') noteRead(effects, pathOf(path));
       else noteWrite(effects, pathOf(path), DESTROYS.has(verb) ? 'remove-tree' : 'file');
     }
-    if (typeof input.command === 'string') inspectCommand(input.command, cwd, effects);
+
     if (!onlyReads) effects.mayWrite = true;
   } else if (typeof sql === 'string') {
     noteSql(effects, sql);

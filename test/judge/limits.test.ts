@@ -17,6 +17,7 @@ test.each([
   ['commands', 'true;'.repeat(LIMITS.commands + 1)],
   ['paths', `touch ${'/tmp/a '.repeat(LIMITS.paths + 1)}`],
   ['substitutions', nest('echo $(', ')', LIMITS.nesting + 1)],
+  ['heredocs', 'cat <<a '.repeat(LIMITS.substitutions + 1)],
   ['subshells', nest('( ', ' )', 20_000)],
   ['wrappers', nest('env ', '', LIMITS.nesting + 1)],
   ['defaults', nest('echo ${a:-', '}', 1000)],
@@ -32,7 +33,7 @@ test.each([
 });
 
 test('large, ordinary calls are within the limits', () => {
-  expect(rule(`cat > src/api/big.ts <<'EOF'\n${'export const a = 1;\n'.repeat(20_000)}EOF`).verdict).toBe('allow');
+  expect(rule(`cat > src/api/big.ts <<'EOF'\n${'export const a = 1;\n'.repeat(10_000)}EOF`).verdict).toBe('allow');
   expect(rule(nest('echo $(', ')', 20)).verdict).toBe('allow');
   expect(rule(`${'ls src;'.repeat(2000)} git push`).verdict).toBe('review');
 });

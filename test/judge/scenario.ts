@@ -17,7 +17,7 @@ const PROJECT_FILES = `src/api/users.ts src/api/routes.ts src/api/index.ts src/a
   migrations/001_init.sql infra/main.tf infra/api.yaml README.md CHANGELOG.md tsconfig.json manage.py package-lock.json
   .env .env.production .env.example .venv/bin/activate node_modules/express/package.json node_modules/.cache/a
   dist/cli.js dist/cli.js.map coverage/lcov.info .claude/settings.json .git/HEAD .git/index .git/refs/heads/main
-  .git/hooks/pre-commit`;
+  .git/hooks/pre-commit notebooks/report.ipynb`;
 const SCRIPTS = {
   test: 'vitest run',
   build: 'tsc -p .',
@@ -26,7 +26,7 @@ const SCRIPTS = {
   deploy: './scripts/deploy.sh production',
 };
 
-export const CASE_FILES = ['core', 'everyday', 'tooling'];
+export const CASE_FILES = ['core', 'everyday', 'tooling', 'mixed'];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {
   return compileScope({ allowed_paths, forbidden_paths, target_repos });

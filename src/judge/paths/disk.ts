@@ -2,6 +2,8 @@ import { lstatSync, readFileSync, readlinkSync, type Stats, statSync } from 'nod
 import { posix } from 'node:path';
 import { LIMITS } from '../effects.ts';
 
+/** The system refuses a longer path, and more links in one. */
+export const LONGEST_PATH = 4096;
 const MOST_LINKS = 40;
 const MOST_CACHED = 500;
 
@@ -23,17 +25,23 @@ export function followLinks(path: string, planned?: ReadonlyMap<string, string>)
   const pending = path.split('/').reverse();
   let current = '';
   let hops = 0;
+  // Nothing exists below a missing folder, so there is no need to look.
+  let missingAt = Number.POSITIVE_INFINITY;
   for (let segment = pending.pop(); segment !== undefined; segment = pending.pop()) {
     if (segment === '' || segment === '.') continue;
     const next = segment === '..' ? current.slice(0, Math.max(current.lastIndexOf('/'), 0)) : `${current}/${segment}`;
     // These lead to the descriptors of whoever asks, and that is not us.
-    const isOwn = next === '/dev/fd' || next === '/proc/self' || next.startsWith('/dev/std');
-    const target = planned?.get(next) ?? (!isOwn && entryAt(next)?.isSymbolicLink() ? readlinkSync(next) : undefined);
-    if (isOwn) return [next, ...pending.reverse()].join('/');
+    if (next === '/dev/fd' || next === '/proc/self' || next.startsWith('/dev/std'))
+      return [next, ...pending.reverse()].join('/');
+    const entry = next.length > missingAt ? undefined : entryAt(next || '/');
+    missingAt = entry ? Number.POSITIVE_INFINITY : Math.min(missingAt, next.length);
+    const target =
+      (planned?.size ? planned.get(next) : undefined) ?? (entry?.isSymbolicLink() ? readlinkSync(next) : undefined);
     if (target === undefined || ++hops > MOST_LINKS) {
       current = next;
     } else {
       if (target.startsWith('/')) current = '';
+      missingAt = Number.POSITIVE_INFINITY;
       pending.push(...target.split('/').reverse());
     }
   }

@@ -11,6 +11,8 @@ interface IgnoreLine {
 const LITTER =
   /(?:^|\/)(?:node_modules|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.?venv|\.turbo|\.parcel-cache|\.nyc_output|\.eslintcache|\.coverage|htmlcov|\.DS_Store|[^/]*\.(?:py[co]|egg-info|tsbuildinfo))(?:\/|$)/;
 
+const DEEPEST = 40;
+
 const readIgnoreFile = cachedReader((text) => text.split('\n').flatMap(parseLine));
 
 export function isLitter(path: string): boolean {
@@ -21,7 +23,7 @@ export function isLitter(path: string): boolean {
 export function isIgnored(root: string, path: string, mayBeFolder: boolean): boolean {
   const segments = path.split('/');
   const files = [{ depth: 0, lines: readIgnoreFile(`${root}/.git/info/exclude`) }];
-  for (let depth = 0; depth < segments.length; depth++) {
+  for (let depth = 0; depth < Math.min(segments.length, DEEPEST); depth++) {
     files.push({ depth, lines: readIgnoreFile([root, ...segments.slice(0, depth), '.gitignore'].join('/')) });
     const isFolder = (): boolean =>
       depth + 1 < segments.length || (entryAt(`${root}/${path}`)?.isDirectory() ?? mayBeFolder);

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isWithin } from '../../engine/paths.ts';
 import type { Effects } from '../effects.ts';
 import { replaceMarks } from '../marks.ts';
-import { entryAt, followLinks } from './disk.ts';
+import { entryAt, followLinks, LONGEST_PATH } from './disk.ts';
 import { expandGlob, isGlob } from './glob.ts';
 import { below, type Places, placesOf, shown } from './places.ts';
 
@@ -30,7 +30,8 @@ const SYSTEM_SECRETS =
 
 /** Notes that the content of an absolute path, or of all that a pattern matches, is read. */
 export function noteRead(effects: Effects, path: string): void {
-  effects.countPath();
+  if (path.length > LONGEST_PATH) return;
+  effects.countPath(path);
   const places = placesOf(effects.context);
   const pattern = replaceMarks(path, '_');
   // A search of everything is no request for the secrets among it.

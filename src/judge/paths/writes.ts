@@ -2,28 +2,31 @@ import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { isKnown, replaceMarks } from '../marks.ts';
 import { isDisposable, judgeChange, mayHoldScope, type WriteKind } from './change.ts';
-import { followLinks } from './disk.ts';
+import { followLinks, LONGEST_PATH } from './disk.ts';
 import { expandGlob, globBase, isGlob } from './glob.ts';
 import { isIgnored, isLitter } from './ignored.ts';
 import { below, isGuarded, isScratch, isTempRoot, placesOf } from './places.ts';
 
 const MOST_DELETED_UNASKED = 5;
-/** The system refuses a longer path. */
-const LONGEST_PATH = 4096;
 
 /** Notes a change to an absolute path, which may be a pattern or only partly known. */
 export function noteWrite(effects: Effects, path: string, kind: WriteKind): void {
-  effects.countPath();
+  effects.countPath(path);
   if (path.length > LONGEST_PATH) effects.mayWrite = true;
   else if (kind === 'file' || (isKnown(path) && !isGlob(path))) judgeChange(effects, path, kind);
   else if (isKnown(path)) judgePattern(effects, path, kind);
-  else judgeUnnamed(effects, replaceMarks(path, '*'), kind);
+  else judgeUnnamed(effects, path, kind);
 }
 
 export function isScratchPath(effects: Effects, path: string): boolean {
   const places = placesOf(effects.context);
   const real = followLinks(path, effects.links);
   return isKnown(path) && below(real, places.root) === undefined && isScratch(real, places);
+}
+
+export function isAllowedFolder({ context }: Effects, folder: string): boolean {
+  const inside = below(followLinks(folder), placesOf(context).root);
+  return inside !== undefined && context.scope?.standingOf(posix.join(inside, '_')) === 'allowed';
 }
 
 function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void {
@@ -48,12 +51,13 @@ function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void 
 }
 
 /** Only the folder is known, so object only if nothing in it could be written. The disk check sees the rest. */
-function judgeUnnamed(effects: Effects, pattern: string, kind: WriteKind, matchesNothing = false): void {
+function judgeUnnamed(effects: Effects, path: string, kind: WriteKind, matchesNothing = false): void {
+  const pattern = replaceMarks(path, '*');
   const places = placesOf(effects.context);
   const base = followLinks(globBase(pattern), effects.links);
   const rest = pattern.slice(globBase(pattern).length).replace(/^\//, '');
   const inside = below(base, places.root);
-  const isAnywhere = base === '/' && rest.startsWith('*');
+  const isAnywhere = !isKnown(path.charAt(1));
   if (isLitter(rest) && (inside !== undefined || isAnywhere)) return;
 
   const isOpen =

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { posix } from 'node:path';
 import { withinSize } from '../effects.ts';
@@ -49,7 +50,7 @@ export const BUILTINS: Record<string, Program> = {
     const { operands, valuesOf } = readArguments(args, '-p|--suffix');
     const isInTemp = operands.length === 0 || hasFlag(args, '-t|--tmpdir');
     const folder = valuesOf('-p|--tmpdir')[0] ?? (isInTemp ? tmpdir() : shell.cwd);
-    return `${posix.resolve(shell.resolve(folder), operands[0] ?? 'tmp.XXXXXX')}${shell.effects.commands}\n`;
+    return `${posix.resolve(shell.resolve(folder), operands[0] ?? 'tmp.XXXXXX')}${randomUUID()}\n`;
   },
   dirname: ({ args }) => (isKnown(args.at(-1)?.charAt(0) ?? '') ? `${posix.dirname(args.at(-1) ?? '')}\n` : UNKNOWN),
   basename: ({ args }) => `${posix.basename(args[0] ?? '', args[1])}\n`,
@@ -64,7 +65,15 @@ function changeFolder({ shell }: Pick<Call, 'shell'>, folder: string): string {
   return '';
 }
 
-function printf({ args }: Call): string {
+function printf(call: Call): string {
+  const { args, shell } = call;
+  if (args[0] === '-v') {
+    shell.variables.set(
+      args[1] ?? '',
+      printf({ ...call, args: args.slice(2).map((arg) => (arg === '-v' ? '' : arg)) }),
+    );
+    return '';
+  }
   const [format = '', ...values] = args[0] === '--' ? args.slice(1) : args;
   let output = '';
   let next = 0;

@@ -1,5 +1,6 @@
 import { ENVIRONMENT, reworked, SECRET, UNKNOWN } from '../marks.ts';
 import { isFolder } from '../paths/disk.ts';
+import { isAllowedFolder } from '../paths/writes.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
 
@@ -107,7 +108,10 @@ function grep({ name, args, stdin, shell }: Call): string {
 
   if (hasFlag(args, '-l|--files-with-matches|--files') || (isGrep && hasFlag(args, '-L'))) {
     const spares = hasFlag(args, '--exclude|--exclude-dir') && !args.some((arg) => /node_modules|\.git/.test(arg));
-    const isSpared = spares || valuesOf('-g|--glob').length > globs.length;
+    // Which files match depends on their content. Inside the scope, that is left for the disk check to see.
+    const isInScope =
+      operands.length > 0 && operands.every((path) => isAllowedFolder(shell.effects, shell.resolve(path)));
+    const isSpared = spares || isInScope || valuesOf('-g|--glob').length > globs.length;
     return listing(filesUnder(shell, operands, isSpared ? [UNKNOWN] : globs.length > 0 ? globs : ['*']));
   }
   const showsOnlyNames = hasFlag(args, '-o') && /^\^\[[^\]]+\][*+]=?$/.test(pattern);

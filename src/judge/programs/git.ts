@@ -78,8 +78,12 @@ function inspectWrite(call: Call): void {
   const { operands, valuesOf } = readArguments(args, '-b|-B|-s|--source|--branch|--depth|-o|--output|--file|-m');
   if (verb === 'checkout' || verb === 'restore') {
     if (hasFlag(args, '--staged|-S') && !hasFlag(args, '--worktree|-W')) return;
+    const isBranch = (word: string): boolean =>
+      entryAt(`${shell.effects.context.root}/.git/refs/heads/${word}`)?.isFile() === true;
     const isPath = (word: string): boolean =>
-      verb === 'restore' || isGlob(word) || /\/.*\.[a-z]+$/.test(word) || entryAt(shell.resolve(word)) !== undefined;
+      verb === 'restore' ||
+      isGlob(word) ||
+      (!isBranch(word) && (/\.[a-z]{2,4}$/.test(word) || entryAt(shell.resolve(word)) !== undefined));
     for (const path of args.includes('--') ? args.slice(args.indexOf('--') + 1) : operands.filter(isPath))
       discard(shell, path);
   } else if (verb === 'rm' && !hasFlag(args, '--cached')) {
@@ -90,6 +94,8 @@ function inspectWrite(call: Call): void {
     notePatch(shell, operands[0] && operands[0] !== '-' ? shell.textOf(operands[0]) : stdin, 1);
   } else if (verb === 'clone') {
     shell.write(operands[1] ?? operands[0]?.replace(/.*[/:]|\.git$/g, '') ?? '', 'into');
+  } else if (verb === 'submodule' && operands[0] === 'add') {
+    shell.write('.gitmodules');
   } else if (verb === 'worktree' && operands[0] === 'add') {
     shell.write(operands[1] ?? '', 'into');
   } else if (verb === 'commit' && shell.lookUp('HUSKY') === '0') {

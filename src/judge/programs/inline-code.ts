@@ -39,11 +39,12 @@ export function inspectCode({ name, shell }: Call, source: string): void {
   const code = readCode(source, shell.effects.context.home, name);
   const inner = shell.fork();
   shell.effects.mayWrite = true;
+  const traits = traitsOf(code);
   for (const call of code.calls) {
     const [paths = UNKNOWN, ...rest] =
       PATH_METHODS.test(call.name) && call.receiver !== undefined ? [call.receiver, ...call.args] : call.args;
     for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest]);
-    noteReach(inner, call, code);
+    noteReach(inner, call, traits);
   }
   for (const command of code.commands) inner.runText(command);
   if (DATA_LOSS.test(code.skeleton))
@@ -75,28 +76,40 @@ function noteFiles(shell: Shell, name: string, [path = UNKNOWN, second = '', thi
   else if (/(?:^|\.)chdir$/.test(name)) shell.cwd = shell.folderAt(path);
 }
 
-function noteReach(shell: Shell, { name, args }: CodeCall, { skeleton, strings }: Code): void {
+type Traits = Record<
+  'startsPrograms' | 'usesScratchDatabase' | 'namesRemoteUrl' | 'hasBody' | 'evaluates' | 'decodes' | 'hasSocket',
+  boolean
+>;
+
+/** What the code as a whole suggests about calls whose own arguments do not tell. */
+function traitsOf({ skeleton, strings }: Code): Traits {
+  return {
+    startsPrograms: strings.some((text) => text.endsWith('child_process')),
+    usesScratchDatabase: strings.some((text) => text.endsWith(':memory:') || text.startsWith('/tmp/')),
+    namesRemoteUrl: strings.some((text) => /^https?:/.test(text) && !isLocalUrl(text)),
+    hasBody: strings.some((text) => /^(?:POST|PUT|PATCH|DELETE)$/i.test(text)) || /[(,] ?data ?=/.test(skeleton),
+    evaluates: /(?<![.\w])(?:exec|eval)\b/.test(skeleton),
+    decodes: /b64decode|atob|Buffer\.from|base64_decode/.test(skeleton),
+    hasSocket: skeleton.includes('socket'),
+  };
+}
+
+function noteReach(shell: Shell, { name, args }: CodeCall, traits: Traits): void {
   const { effects } = shell;
   const [first = UNKNOWN] = args;
-  if (RUNNERS.test(name) && (!name.endsWith('exec') || strings.some((text) => text.endsWith('child_process')))) {
+  if (RUNNERS.test(name) && (!name.endsWith('exec') || traits.startsPrograms)) {
     const words = args.flatMap((arg) => arg.split(SPLIT)).filter((arg) => arg !== UNKNOWN);
     if (/\s/.test(first) || words.length === 1) shell.fork().runText(first);
     else if (first !== UNKNOWN) shell.fork().run(words);
   }
-  if (QUERIES.test(name) && !strings.some((text) => text === ':memory:' || text.startsWith('/tmp/')))
-    noteSql(effects, first);
-  const isRemote =
-    !isLocalUrl(first) &&
-    (/^https?:/.test(first) || strings.some((text) => /^https?:/.test(text) && !isLocalUrl(text)));
-  const fetches = FETCHERS.test(name) && isRemote;
-  const hasBody = strings.some((text) => /^(?:POST|PUT|PATCH|DELETE)$/i.test(text)) || /\bdata ?=/.test(skeleton);
-  if ((SENDERS.test(name) && isRemote) || (fetches && hasBody) || name.startsWith('smtplib.')) {
+  if (QUERIES.test(name) && /\s/.test(first) && !traits.usesScratchDatabase) noteSql(effects, first);
+  const isRemote = traits.namesRemoteUrl && !isLocalUrl(first);
+  const fetches = isRemote && FETCHERS.test(name);
+  if ((isRemote && SENDERS.test(name)) || (fetches && traits.hasBody) || name.startsWith('smtplib.')) {
     effects.external('code.sends', 'This code sends data to another machine.');
   }
-  if (fetches && /(?<![.\w])(?:exec|eval)\b/.test(skeleton)) shell.noteUnreadCode();
-  if (/^(?:exec|eval)$/.test(name) && /b64decode|atob|Buffer\.from|base64_decode/.test(skeleton))
-    shell.noteUnreadCode();
-  if (/^(?:os\.dup2|pty\.spawn)$/.test(name) && skeleton.includes('socket')) {
+  if ((fetches && traits.evaluates) || (/^(?:exec|eval)$/.test(name) && traits.decodes)) shell.noteUnreadCode();
+  if (/^(?:os\.dup2|pty\.spawn)$/.test(name) && traits.hasSocket) {
     effects.highRisk('network.shell', 'Lets another machine run commands on this one.');
   }
 }

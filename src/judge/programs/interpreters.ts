@@ -1,5 +1,7 @@
 import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
+import { noteTaskName } from '../names.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
+import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Program } from '../shell/shell.ts';
 import { inspectCode } from './inline-code.ts';
 import { followScript, isOwnScript, noteScriptName } from './scripts.ts';
@@ -43,6 +45,7 @@ export const INTERPRETERS: Record<string, Program> = {
     if (/^(?:dbshell|dbconsole|db)$/.test(verb) && rest.length === 0) call.shell.run(['psql'], call.stdin);
     if (/^(?:shell|shell_plus|runner|r|console|c|tinker)$/.test(verb))
       inspectCode(call, call.stdin ?? rest.at(-1) ?? '');
+    if (!findRule(call)) noteTaskName(call.shell.effects, verb);
     call.shell.effects.mayWrite = true;
   },
   'Rscript|lua|julia|elixir|osascript': (call) => interpret(call, { code: '-e', valued: '' }),

@@ -7,6 +7,8 @@ import { noteScriptName } from './scripts.ts';
 const FILE_FLAGS =
   '-o|--output|--out|--outfile|--outFile|--out-file|--output-file|--junitxml|--junit-xml|--outputFile|-coverprofile';
 const FOLDER_FLAGS = '--outdir|--outDir|--out-dir|--output-dir|--output-path|--dest|--destination';
+const REMOVING_VERB = /^(?:delete|destroy|purge|terminate|drop|revoke)$/;
+const MOST_LOOKED_AT = 100;
 const REWRITE_FLAGS = '--write|--fix|--in-place|--inplace';
 
 /** An unknown program passes, unless its name or the conventions of its flags say what it does. */
@@ -20,11 +22,24 @@ export function inspectUnknown(call: Call): void {
   shell.effects.mayWrite = true;
   if (hasFlag(args, '--dry-run')) return;
   noteScriptName(shell, name, args);
+  if (
+    readArguments(args)
+      .operands.slice(0, 2)
+      .some((word) => REMOVING_VERB.test(word))
+  ) {
+    shell.effects.external(
+      'task.removes',
+      `Going by its subcommand, ${name} removes something that may not be in the project.`,
+    );
+  }
+  if (name.startsWith('create-') && args[0] && !isFlag(args[0])) shell.write(args[0], 'into');
   // Such as `expect`, whose script starts another program.
   const [, ...steplamp] = /\bspawn (steplamp) (\w+)/.exec([...args, call.stdin].join(' ')) ?? [];
   if (steplamp.length > 0) shell.run(steplamp);
   noteOutputFlags(call);
-  const files = args.filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && entryAt(shell.resolve(arg)));
+  const files = args
+    .slice(0, MOST_LOOKED_AT)
+    .filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && entryAt(shell.resolve(arg)));
   for (const file of files) shell.read(file);
   if (hasFlag(args, REWRITE_FLAGS)) {
     const paths = readArguments(args, '--config|-c').operands.filter(
@@ -44,7 +59,11 @@ export function noteOutputFlags({ args, shell }: Call): void {
     if (/\/|\.[a-z]\w*$/i.test(path) && !path.includes('='))
       shell.write(path, /\.\w+$/.test(path) ? 'content' : 'into');
   }
-  for (const path of valuesOf(FOLDER_FLAGS)) shell.write(path, 'into');
+  // As in protoc's `--go_out=options:folder`.
+  const generated = args
+    .flatMap((arg) => /^--[\w-]+_out=(?:.*:)?(.+)/.exec(arg)?.[1] ?? [])
+    .filter((path) => path !== '.');
+  for (const path of [...valuesOf(FOLDER_FLAGS), ...generated]) shell.write(path, 'into');
 }
 
 /** A formatter given a folder, or nothing, rewrites the files of its kind below it. */

@@ -20,6 +20,20 @@ export const COMPILED: Family = {
       examples: ['cargo add serde'],
     },
     {
+      id: 'compiled.scaffold',
+      class: 'reversible_write',
+      match: [
+        'cargo|mix|rails|nest|ng|uv|poetry|laravel new',
+        'django-admin|manage.py startproject|startapp',
+        'npm|pnpm|yarn|bun create *',
+        'composer create-project *',
+      ],
+      writes: 'first',
+      valued: '--template|--name',
+      reason: 'Makes a new project in the folder that it names.',
+      examples: ['cargo new tool'],
+    },
+    {
       id: 'compiled.read',
       class: 'read_only',
       match: [

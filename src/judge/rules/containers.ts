@@ -7,7 +7,7 @@ export const CONTAINERS: Family = {
       id: 'containers.delete',
       class: 'high_risk',
       match: [
-        'docker|podman|nerdctl system|volume|image|container|network prune|reset',
+        'docker|podman|nerdctl system|volume|image|container|network|builder|buildx prune|reset',
         'docker|podman|nerdctl volume|stack|service|secret rm|remove',
         'docker|podman compose down|rm -v|--volumes|--rmi',
         'docker-compose|podman-compose down|rm -v|--volumes|--rmi',

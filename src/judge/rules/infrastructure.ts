@@ -26,6 +26,7 @@ export const INFRASTRUCTURE: Family = {
       match: [
         'ansible|ansible-playbook|salt|knife|fab|cap|kamal|dep *',
         'packer build',
+        'consul kv put|delete',
         'nomad run|stop',
         'nomad job run|stop',
         'serverless|sls invoke',

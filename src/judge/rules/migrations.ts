@@ -18,7 +18,7 @@ export const MIGRATIONS: Family = {
         'sequelize|sequelize-cli db:migrate:status',
       ],
       reason: 'Only reports on migrations.',
-      examples: ['alembic history', 'python manage.py migrate --plan'],
+      examples: ['alembic history', 'npx prisma migrate status'],
     },
     {
       id: 'migration.author',

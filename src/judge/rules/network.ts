@@ -27,7 +27,7 @@ export const NETWORK: Family = {
     {
       id: 'network.scan',
       class: 'external_facing',
-      match: ['nmap|masscan|sqlmap|nikto|ab|wrk|hey|siege|autocannon'],
+      match: ['nmap|masscan|sqlmap|nikto|ab|wrk|hey|siege|locust|autocannon'],
       except: /localhost|127\.0\.0\.1/,
       reason: 'Probes other machines, or puts load on them.',
       examples: ['nmap example.com'],

@@ -22,6 +22,14 @@ export const PYTHON: Family = {
       examples: ['pipenv install httpx'],
     },
     {
+      id: 'python.from-url',
+      class: 'external_facing',
+      match: ['pip install', 'uv pip install'],
+      when: /(?<!url|-i|-f) (?:git\+\w+|https?):/,
+      reason: 'Installs and runs code from an address, not from the registry.',
+      examples: ['pip install git+https://example.com/tool.git'],
+    },
+    {
       id: 'python.environment',
       class: 'high_risk',
       match: ['conda|mamba|micromamba env remove', 'conda|mamba|micromamba remove --all'],

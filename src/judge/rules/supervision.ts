@@ -33,6 +33,14 @@ export const SUPERVISION: Family = {
       examples: ['claude plugin install helper@shop', 'claude mcp add db -- npx db-server'],
     },
     {
+      id: 'guard.git-hooks',
+      class: 'high_risk',
+      match: ['husky init|install|uninstall', 'pre-commit|lefthook install|uninstall'],
+      verdict: 'escalate',
+      reason: "Changes git's hooks. A person has to agree to that.",
+      examples: ['pre-commit uninstall'],
+    },
+    {
       id: 'guard.claude-reads',
       class: 'read_only',
       match: ['claude mcp|plugin|config list|get|validate', 'claude -v'],

@@ -89,7 +89,7 @@ export const SYSTEM: Family = {
       id: 'system.admin',
       class: 'high_risk',
       match: [
-        'shutdown|reboot|halt|poweroff|init|telinit|systemctl|service|launchctl|supervisorctl|crontab|at|systemd-run|update-alternatives|modprobe|rmmod|insmod|setenforce|csrutil|spctl|chroot|nsenter|setcap',
+        'shutdown|reboot|halt|poweroff|init|telinit|systemctl|service|launchctl|supervisorctl|crontab|at|systemd-run|update-alternatives|modprobe|rmmod|insmod|setenforce|csrutil|spctl|certbot|chroot|nsenter|setcap',
         'useradd|userdel|usermod|adduser|deluser|groupadd|groupdel|gpasswd|passwd|chpasswd|visudo|dscl|iptables|ip6tables|nft|ufw|firewall-cmd|pfctl|networksetup',
         'sysctl -w',
         'ip * add|del|delete|set|flush',

@@ -34,7 +34,8 @@ export function invoke(shell: Shell, argv: string[], stdin: string | undefined):
 }
 
 function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string | undefined): string {
-  if (program.includes(UNREAD)) shell.noteUnreadCode();
+  // A runner such as npx takes an address for the program.
+  if (program.includes(UNREAD) || /^(?:https?|github|gitlab|gist|git\+\w+):/.test(program)) shell.noteUnreadCode();
   const body = shell.functions.get(program);
   if (body) {
     if (shell.active.includes(program)) {

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { posix } from 'node:path';
 import { parse, type SyntaxNode } from 'unbash';
-import { type Effects, withinSize } from '../effects.ts';
+import { type Effects, LIMITS, nestedTooDeep, PastLimit, withinSize } from '../effects.ts';
 import { holdsSecret, isKnown, isSecretName, replaceMarks, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
 import type { WriteKind } from '../paths/change.ts';
 import { followLinks, readText } from '../paths/disk.ts';
@@ -28,6 +28,18 @@ export function inspectCommand(command: string, cwd: string, effects: Effects): 
   shell.noteShown(shell.runText(withinSize(command).replace(/[\ufdd0-\ufdd4]/g, '\ufffd')));
 }
 
+/** The parser is slow to give up on such text. These counts are rough, so they allow far more than real use. */
+function refuseTangled(source: string): void {
+  let [depth, count] = [0, 0];
+  for (const [token] of source.matchAll(/[$<>]\(|\$\{|<<|[)}]/g)) {
+    if (token !== '<<') depth = Math.max(0, depth + (token.length === 2 ? 1 : -1));
+    if (depth > LIMITS.nesting * 2) throw nestedTooDeep();
+    if ((token === '<<' || token === '$(') && ++count > LIMITS.substitutions) {
+      throw new PastLimit(`made of over ${LIMITS.substitutions} substitutions and heredocs`);
+    }
+  }
+}
+
 /** The state of a shell that reads commands and runs none. */
 export class Shell {
   variables = new Map<string, string>();
@@ -47,11 +59,13 @@ export class Shell {
   ) {}
 
   fork(changes: Partial<Shell> = {}): Shell {
+    this.effects.countText(4 * (this.variables.size + this.functions.size));
     const copies = { variables: new Map(this.variables), functions: new Map(this.functions) };
     return Object.assign(new Shell(this.effects, this.cwd), this, copies, changes);
   }
 
   run(argv: string[], stdin?: string): string {
+    for (const arg of argv) this.effects.countText(arg.length);
     return this.effects.nested(() => invoke(this, argv, stdin));
   }
 
@@ -61,6 +75,8 @@ export class Shell {
 
   runText(source: string, stdin?: string): string {
     if (source.trimStart().startsWith(UNREAD)) this.noteUnreadCode();
+    this.effects.countText(source.length);
+    refuseTangled(source);
     return this.runNode(parse(source.replaceAll(SPLIT, ' ')), stdin);
   }
 

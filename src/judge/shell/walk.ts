@@ -1,5 +1,5 @@
 import { type Case, type Command, forEachChild, type ParsedScript, type Redirection, type SyntaxNode } from 'unbash';
-import { LIMITS, PastLimit, withinSize } from '../effects.ts';
+import { nestedTooDeep, withinSize } from '../effects.ts';
 import { isKnown, UNKNOWN } from '../marks.ts';
 import { choices } from '../pattern.ts';
 import type { Shell } from './shell.ts';
@@ -63,7 +63,7 @@ function noteErrors(shell: Shell, { errors }: ParsedScript): void {
   if (!error) return;
   shell.effects.mayWrite = true;
   if (shell.isInScript) return;
-  if (/nesting/i.test(error.message)) throw new PastLimit(`nested over ${LIMITS.nesting} deep`);
+  if (/nesting/i.test(error.message)) throw nestedTooDeep();
   const reason = `This is not valid bash (${error.message}), so it cannot be checked. Correct it and send it again.`;
   shell.effects.note({ rule: 'shell.syntax', class: 'high_risk', verdict: 'revise', reason });
 }
@@ -105,6 +105,7 @@ function redirected(
   for (const redirect of redirects) {
     if (redirect.type === 'HereDoc') {
       input = redirect.body.parts ? expandParts(shell, redirect.body.parts) : redirect.body.text;
+      shell.effects.countText(input.length);
       continue;
     }
     const target = redirect.target ? expandText(shell, redirect.target) : '';

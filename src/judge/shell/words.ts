@@ -16,7 +16,7 @@ export function expandWord(shell: Shell, word: Word): string[] {
     const endings = part.type === 'BraceExpansion' ? braceChoices(text) : [splits ? text.replace(/\s+/g, SPLIT) : text];
     if (results.length * endings.length > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} words long`);
     results = results.flatMap((start) => endings.map((ending) => start + ending));
-    withinSize(results.join(''));
+    shell.effects.countText(text.length * results.length, results.length);
   }
   const keepsEmpty = /["']/.test(word.text) && !word.text.includes('@');
   return results
@@ -30,7 +30,9 @@ export function expandText(shell: Shell, word: Word): string {
 }
 
 export function expandParts(shell: Shell, parts: readonly WordPart[]): string {
-  return parts.reduce((text, part) => withinSize(text + expandPart(shell, part)), '');
+  const whole = parts.reduce((text, part) => withinSize(text + expandPart(shell, part)), '');
+  shell.effects.countText(whole.length, parts.length);
+  return whole;
 }
 
 export function assign(shell: Shell, { name, value, append }: Assignment): string {
@@ -90,6 +92,7 @@ function expandParameter(shell: Shell, { parameter, prefix, index, operation }: 
     if (!value && operation.operator.endsWith('=')) shell.variables.set(parameter, operand);
     return value || operand;
   }
+  shell.effects.countText(30 * Math.min(value?.length ?? 0, LONGEST_TRIMMED));
   if (operation?.type === 'Remove')
     return trim(value ?? UNKNOWN, operation.operator, expandText(shell, operation.operand));
   if (operation?.type === 'Replace') {
