@@ -57,11 +57,10 @@ function titleOf(step: StepView, title = step.title): Line {
 function statusOf(step: StepView, now: number): Line {
   if (step.status === 'queued') return step.detail ? [span(step.detail, 'dim')] : [];
   const look = stepLook(step);
-  if (step.status === 'active' && step.startedAt !== undefined) {
-    return [
-      span(step.detail ? `${step.detail} ` : '', 'yellow'),
-      span(formatDuration(now - step.startedAt), look.style),
-    ];
+  // No seconds: the screen does not tick while Claude is idle, and they would stand still.
+  if (step.status === 'active' && step.startedAt !== undefined && now - step.startedAt >= 60_000) {
+    const time = span(` ${formatDuration(now - step.startedAt)}`, look.style);
+    return [step.detail ? span(step.detail, 'yellow') : wordOf(look), time];
   }
   return step.detail ? [wordOf(look), span(` ${step.detail}`, 'dim')] : [wordOf(look)];
 }
