@@ -3,7 +3,7 @@ import { clamp } from '../src/terminal/layout.ts';
 import { optionsOf } from './actions/dialogs.ts';
 import type { Menu, Prompt } from './state/state.ts';
 import { clustersOf } from './text/cells.ts';
-import { pad, spread, wrap, wrapBriefly } from './text/layout.ts';
+import { pad, spread, widthOf, wrap, wrapBriefly } from './text/layout.ts';
 import { ACCENT, type Line, paragraphs, type Style, span } from './text/line.ts';
 
 interface Body {
@@ -61,7 +61,8 @@ function menuBody(menu: Menu, width: number, room: number): Body {
   const rows = indexes.map((index, row): Line => {
     const option = options[index ?? -1];
     if (!option) return row === 0 ? [span('  Nothing matches.', 'dim')] : [];
-    const line = spread(option.label, option.aside ?? [], width - 2);
+    const { label, aside = [] } = option;
+    const line = spread(label, widthOf(aside) > width / 2 ? aside.slice(0, 1) : aside, width - 2);
     if (index !== menu.index) return [span('  '), ...line];
     return pad([span('› '), ...line], width).map(({ text }) => span(text, ACCENT, 'inverse'));
   });

@@ -2,7 +2,7 @@ import type { RunView, View } from '../src/view/model.ts';
 import { activeHints, type Hint, hintLine } from './keys/hints.ts';
 import { labelOf } from './sidebar/header.ts';
 import { hasKeys, isFrozen, pendingOf, type ScreenState } from './state/state.ts';
-import { fit, widthOf } from './text/layout.ts';
+import { fit, widthOf, wrapBriefly } from './text/layout.ts';
 import { ACCENT, joinLines, type Line, type Span, type Style, span } from './text/line.ts';
 import { activityLook, GUARDS, glyphOf, isFinished, isUnderWay, RUNS, stepLook } from './text/looks.ts';
 
@@ -10,8 +10,15 @@ const GAP = span('  ');
 const NOTICES = { done: span('✓ ', 'green'), busy: span('◐ ', ACCENT), refused: span('! ', 'yellow') };
 const WAITING = { halted: 'HALTED', contested: 'IN USE', escalation: 'ESCALATION', gate: 'GATE' };
 
+interface FooterParts {
+  left: Line;
+  right: Line;
+  /** A notice that is too long for the footer. It goes on the rows above. */
+  overflow: Line[];
+}
+
 /** The right end, with the halt key, is never cut. Hints go whole, the least important first. */
-export function footerLine(state: ScreenState): { left: Line; right: Line } {
+export function footerLine(state: ScreenState): FooterParts {
   const { layout, view, keyLabels } = state;
   const width = layout.footer.width - 1;
   const halt = isFrozen(view) ? [] : [[span(keyLabels.halt, 'bold', 'red'), span(' halt')]];
@@ -20,9 +27,17 @@ export function footerLine(state: ScreenState): { left: Line; right: Line } {
   const hints = hasKeys(state) ? activeHints(state) : [];
   const usage = usageOf(view);
   const roomWith = (pieces: Line[]): number => width - widthOf(joinLines(pieces, GAP)) - 2;
-  const full = leftOf(state, hints, roomWith(keys));
+  const { notice } = state;
+  const inline = leftOf(state, hints, roomWith(keys));
+  const spills = notice !== undefined && hasKeys(state) && widthOf(inline) > roomWith(keys);
+  const full = spills ? leftOf({ ...state, notice: undefined }, hints, roomWith(keys)) : inline;
+  const said = spills ? [{ lead: [span(' '), NOTICES[notice.tone]], line: [span(notice.text)] }] : [];
   const showsUsage = usage.length > 0 && widthOf(full) <= roomWith([usage, ...keys]);
-  return { left: fit(full, roomWith(keys)), right: joinLines(showsUsage ? [usage, ...keys] : keys, GAP) };
+  return {
+    left: fit(full, roomWith(keys)),
+    right: joinLines(showsUsage ? [usage, ...keys] : keys, GAP),
+    overflow: wrapBriefly(said, width, Math.min(3, layout.footer.y)),
+  };
 }
 
 function leftOf(state: ScreenState, hints: Hint[], room: number): Line {

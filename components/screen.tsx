@@ -17,6 +17,7 @@ import { bannerHints } from './keys/hints.ts';
 import type { Layers } from './layers.ts';
 import { Recovery } from './recovery.tsx';
 import { PaintedRegion, Region } from './region.tsx';
+import { Rows } from './rows.tsx';
 import { sidebarOf } from './sidebar/contents.ts';
 import { Sidebar, sidebarLines } from './sidebar.tsx';
 import { insideFrame, regionsOf } from './state/regions.ts';
@@ -52,6 +53,8 @@ export function Screen({ session, layers }: { session: Session; layers: Layers }
 function Parts({ layers, state }: Omit<PartProps, 'rect'>): ReactNode {
   const { view, layout, viewer, dialog, keyLabels } = state;
   const { banner, sidebar, stage } = regionsOf(state);
+  const { overflow, ...ends } = footerLine(state);
+  const overFooter = { ...layout.footer, y: layout.footer.y - overflow.length, height: overflow.length };
   const focusKey = hasKeys(state) ? undefined : keyLabels.focus;
   return (
     <>
@@ -63,8 +66,13 @@ function Parts({ layers, state }: Omit<PartProps, 'rect'>): ReactNode {
           <HaltBanner halt={view.halt} choices={bannerHints(state)} focusKey={focusKey} {...banner} />
         </Region>
       )}
+      {overflow.length > 0 && (
+        <Region layers={layers} name="notice" rect={overFooter}>
+          <Rows lines={overflow} width={overFooter.width} />
+        </Region>
+      )}
       <Region layers={layers} name="footer" rect={layout.footer}>
-        <Footer {...footerLine(state)} width={layout.footer.width} />
+        <Footer {...ends} width={layout.footer.width} />
       </Region>
     </>
   );

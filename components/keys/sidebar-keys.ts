@@ -44,7 +44,7 @@ export const SIDEBAR_KEYS: KeyGroup = {
     {
       keys: ['n'],
       does: 'Start a new run',
-      hint: ({ view }) => (view.run ? undefined : 'new run'),
+      hint: ({ view }) => (view.run && view.run.state !== 'done' ? undefined : 'new run'),
       disabled: needsRelease,
       run: startRun,
     },

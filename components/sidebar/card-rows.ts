@@ -1,7 +1,7 @@
 import { plural } from '../../src/engine/text.ts';
 import { type Card, cardOf } from '../cards/card.ts';
 import { choiceHints, type Hint, hintLine } from '../keys/hints.ts';
-import { hasKeys, type ScreenState } from '../state/state.ts';
+import { hasKeys, pendingOf, type ScreenState } from '../state/state.ts';
 import { flow, spread, wrapSome } from '../text/layout.ts';
 import { BLANK, type Line, restyle, span } from '../text/line.ts';
 import { formatAge } from '../text/time.ts';
@@ -51,7 +51,8 @@ function fitBody({ terms, evidence }: Card, width: number, room: number, spared:
 /** As tall with the focus as without it, so that what fits does not change as the person arrives. */
 function endingOf(state: ScreenState, width: number, isSpelledOut: boolean): Line[] {
   const { comments, keyLabels, view } = state;
-  const label = view.halt ? ' release the halt first ' : hasKeys(state) ? '' : ` ${keyLabels.focus}, then `;
+  const typed = isSpelledOut && pendingOf(view)?.kind === 'gate' ? ', or type the word' : '';
+  const label = view.halt ? ' release the halt first ' : hasKeys(state) ? '' : ` ${keyLabels.focus} then key${typed} `;
   const rule = [
     span('─', 'dim'),
     span(label, 'yellow'),

@@ -1,5 +1,5 @@
 import type { MessageView, RunView } from '../../src/view/model.ts';
-import type { ScreenState } from '../state/state.ts';
+import { pendingOf, type ScreenState } from '../state/state.ts';
 import { spread, wrapBriefly } from '../text/layout.ts';
 import { ACCENT, type Line, paragraphs, type Span, type Style, span } from '../text/line.ts';
 import { activityLook, GUARDS, glyphOf, type Look, RUNS, wordOf } from '../text/looks.ts';
@@ -19,13 +19,13 @@ export function headerRows(state: ScreenState, width: number): Row[] {
   const brief = (text: string | undefined, most: number, styles: Style[], lead?: Span): Line[] =>
     text ? wrapBriefly(paragraphs(text.slice(0, 2000), styles, lead), width, most) : [];
   const alert = (text: string | undefined): Line[] => brief(text, 4, ['red'], span('× ', 'red'));
-  const activity = activityLook(view);
   const standing = run && run.state !== 'foreground' && !view.halt ? RUNS[run.state] : undefined;
+  const activity = standing && view.activity === 'idle' && !pendingOf(view) ? undefined : activityLook(view);
   return [
     ...rowsOf([spread([span('steplamp', 'bold', ACCENT), ...pipelineOf(run)], labelOf(GUARDS[view.guard]), width)]),
     ...rowsOf(brief(run?.title, 2, ['bold']), { id: 'run', page: { kind: 'run' } }),
     ...rowsOf([
-      ...(activity || standing ? [spread(labelOf(activity ?? standing), labelOf(activity && standing), width)] : []),
+      ...(activity || standing ? [spread(labelOf(standing ?? activity), labelOf(standing && activity), width)] : []),
       ...brief(run && run.source !== 'steplamp' ? `reported by ${run.source}, not proven` : '', 2, ['magenta']),
       ...brief(view.paused ? 'No write runs until you continue (i).' : '', 2, ['yellow']),
       ...messagesOf(state),
@@ -51,6 +51,6 @@ function pipelineOf(run: RunView | undefined): Line {
 
 function messagesOf({ view, now }: ScreenState): Line[] {
   const open = view.messages.filter((message) => message.state !== 'acknowledged');
-  const recent = view.messages.slice(-1).filter((message) => now - message.at < ACKNOWLEDGED_SHOWN_MS);
+  const recent = view.messages.slice(-1).filter(({ at }) => !pendingOf(view) && now - at < ACKNOWLEDGED_SHOWN_MS);
   return (open.length > 0 ? open.slice(-3) : recent).map(describeMessage);
 }

@@ -46,6 +46,12 @@ test.each([
   expect(screen.intents).toEqual([]);
 });
 
+test('a reason is read whole in a narrow pane', async () => {
+  const screen = await open({ ...WORKING, guard: 'absent' }, { size: [44, 22], watch: true });
+  await screen.press('i');
+  expect(screen.text()).toContain('No Claude is running under steplamp.');
+});
+
 test.each([20, 40, 80, 120])('the halt key stays in a footer of %i columns', async (columns) => {
   const screen = await open(atGate({ question: 'Long? '.repeat(100) }), { size: [columns, 24] });
   expect(screen.footer()).toMatch(/GATE.*\^\\ halt$/);

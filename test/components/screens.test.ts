@@ -16,6 +16,13 @@ const STATES: Record<string, { view: View; keys?: string[]; watch?: boolean }> =
   team: { view: views.TEAM, keys: [] },
   'task-unfolded': { view: views.TEAM, keys: ['j', 'enter'] },
   'other-plugin': { view: views.FOREIGN, keys: [] },
+  done: {
+    view: views.withRun(
+      { state: 'done', steps: [views.step('Build', 'proven')] },
+      { ...views.WORKING, activity: 'idle' },
+    ),
+    keys: [],
+  },
   paused: { view: { ...views.WORKING, paused: true }, keys: [] },
   problem: { view: { ...views.WORKING, problem: 'journal.jsonl is damaged at line 14. Nothing was overwritten.' } },
   contested: { view: { ...views.EMPTY, guard: 'starting', contested: { runId: 'close-the-race', pid: 4242 } } },
