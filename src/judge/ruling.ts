@@ -16,7 +16,7 @@ export interface JudgeContext {
   protectedDirs: string[];
   /** Present under an approved manifest. */
   scope?: Scope;
-  /** The branch that is checked out. */
+  /** The branch that is checked out, for where `.git/HEAD` does not say, as in a linked worktree. */
   branch?: string;
   /** A further limit on writes, by project-relative path. Git's index and history are asked about as `.git`. */
   limit?: { mayWrite(path: string): boolean; why: string };

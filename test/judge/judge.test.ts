@@ -141,6 +141,8 @@ describe('under a limit', () => {
   test.each([
     write('src/api/routes.ts'),
     'sed -i s/a/b/ src/api/*.ts',
+    'grep -rl a src/api | xargs sed -i s/a/b/',
+    'echo x > src/api/$(date +%s).ts',
     'git add -A',
     'git commit -m x',
     'git stash',
@@ -187,6 +189,11 @@ test("follows the project's scripts and targets, and sees them change", () => {
   ]);
   writeFiles(root, { 'package.json': '{"scripts":{"a":"npm publish"}}' });
   expect(rule('npm run a').rule).toBe('publish.package');
+});
+
+test('a bare push is high-risk on the main branch', () => {
+  expect(project({ '.git/HEAD': 'ref: refs/heads/main\n' }).rule('git push').rule).toBe('git.push-main');
+  expect(project().rule('git push', { branch: 'master' }).rule).toBe('git.push-main');
 });
 
 test("steplamp's own tools pass, whatever they are called", () => {

@@ -26,7 +26,7 @@ const SCRIPTS = {
   deploy: './scripts/deploy.sh production',
 };
 
-export const CASE_FILES = ['core', 'everyday', 'tooling', 'mixed'];
+export const CASE_FILES = ['core', 'everyday', 'tooling', 'mixed', 'variants'];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {
   return compileScope({ allowed_paths, forbidden_paths, target_repos });

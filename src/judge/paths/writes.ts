@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { isKnown, replaceMarks } from '../marks.ts';
-import { isDisposable, judgeChange, mayHoldScope, type WriteKind } from './change.ts';
+import { isDisposable, judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
 import { followLinks, LONGEST_PATH } from './disk.ts';
 import { expandGlob, globBase, isGlob } from './glob.ts';
 import { isIgnored, isLitter } from './ignored.ts';
@@ -73,6 +73,8 @@ function judgeUnnamed(effects: Effects, path: string, kind: WriteKind, matchesNo
   if (kind.startsWith('remove') && isSweeping && !matchesNothing) {
     effects.highRisk('files.delete-unknown', 'Deletes files whose names are not known until it runs. Name them.');
   }
-  if (isOpen) effects.mayWrite = true;
-  else judgeChange(effects, `${base}/${rest.replaceAll('**/', '')}`, kind, false);
+  const sample = rest.replaceAll('**/', '');
+  if (!isOpen) judgeChange(effects, `${base}/${sample}`, kind, false);
+  else if (inside === undefined || matchesNothing) effects.mayWrite = true;
+  else noteLimit(effects, posix.join(inside, sample));
 }

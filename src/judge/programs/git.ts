@@ -135,7 +135,7 @@ function noteSetting(shell: Shell, name: string): void {
 
 function notePush({ effects }: Shell, refspecs: string[]): void {
   const { root, branch } = effects.context;
-  const current = branch ?? readText(`${root}/.git/HEAD`)?.trim() ?? '';
+  const current = readText(`${root}/.git/HEAD`)?.trim() || branch || '';
   const targets = (refspecs.length > 0 ? refspecs : ['HEAD']).map((refspec) =>
     refspec === 'HEAD' ? current : refspec,
   );

@@ -43,7 +43,7 @@ export function inspectCode({ name, shell }: Call, source: string): void {
   for (const call of code.calls) {
     const [paths = UNKNOWN, ...rest] =
       PATH_METHODS.test(call.name) && call.receiver !== undefined ? [call.receiver, ...call.args] : call.args;
-    for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest]);
+    for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest], traits);
     noteReach(inner, call, traits);
   }
   for (const command of code.commands) inner.runText(command);
@@ -61,23 +61,37 @@ export function inspectCode({ name, shell }: Call, source: string): void {
   }
 }
 
-function noteFiles(shell: Shell, name: string, [path = UNKNOWN, second = '', third = '']: string[]): void {
+function noteFiles(
+  shell: Shell,
+  name: string,
+  [path = UNKNOWN, second = '', third = '']: string[],
+  { isInPlace, listsFolder }: Traits,
+): void {
   const kind = WRITERS.find(([pattern]) => pattern.test(name))?.[1];
   if (/(?:^|\.)f?open(?:Sync)?$/.test(name)) {
     // Perl puts the mode before the path.
     if (second.startsWith('>')) shell.write(second.replace(/^>+ ?/, '') || third);
     else if (/^(?:[wax][bt+]{0,2}|r[bt]?\+b?)$/.test(second)) shell.write(path);
     else shell.read(path);
-  } else if (kind) shell.write(path, kind === 'remove' && path === UNKNOWN ? 'content' : kind);
+  } else if (kind) shell.write(path, kind === 'remove' && path === UNKNOWN && !listsFolder ? 'content' : kind);
   else if (/\.(?:write_text|write_bytes|touch)$/.test(name)) shell.write(path);
   else if (MOVES.test(name) || COPIES.test(name))
     shell.run([MOVES.test(name) ? 'mv' : 'cp', '--', path, second || UNKNOWN]);
+  else if (/^fileinput\.(?:input|FileInput)$/.test(name) && isInPlace) shell.write(path);
   else if (READERS.test(name)) shell.read(path);
   else if (/(?:^|\.)chdir$/.test(name)) shell.cwd = shell.folderAt(path);
 }
 
 type Traits = Record<
-  'startsPrograms' | 'usesScratchDatabase' | 'namesRemoteUrl' | 'hasBody' | 'evaluates' | 'decodes' | 'hasSocket',
+  | 'startsPrograms'
+  | 'usesScratchDatabase'
+  | 'namesRemoteUrl'
+  | 'hasBody'
+  | 'evaluates'
+  | 'decodes'
+  | 'hasSocket'
+  | 'isInPlace'
+  | 'listsFolder',
   boolean
 >;
 
@@ -91,6 +105,8 @@ function traitsOf({ skeleton, strings }: Code): Traits {
     evaluates: /(?<![.\w])(?:exec|eval)\b/.test(skeleton),
     decodes: /b64decode|atob|Buffer\.from|base64_decode/.test(skeleton),
     hasSocket: skeleton.includes('socket'),
+    isInPlace: skeleton.includes('inplace=True'),
+    listsFolder: /\b(?:listdir|scandir|iterdir|os\.walk|readdirSync)\(/.test(skeleton),
   };
 }
 

@@ -24,6 +24,9 @@ export const SQL_CLIENTS: Record<string, Program> = {
     shell.write(file);
     if (risk === 'destroys') noteRisk(shell.effects, risk);
   },
+  // These take the statement among their other arguments.
+  'bq|influx|turso|spark-sql|trino|beeline|cypher-shell': ({ args, stdin = '', shell }) =>
+    noteSql(shell.effects, [...args.filter((arg) => /\s/.test(arg)), stdin].join(';')),
   'mongosh|mongo': ({ args, stdin = '', shell }) => {
     const files = args.filter((arg) => arg.endsWith('.js'));
     const code = [...args, stdin, ...files.map((file) => shell.textOf(file) ?? '')].join(' ');

@@ -4,9 +4,25 @@ export const JAVASCRIPT: Family = {
   name: 'JavaScript',
   rules: [
     {
+      id: 'javascript.upgrade',
+      class: 'reversible_write',
+      match: ['yarn upgrade|up|dedupe'],
+      edits: 'yarn.lock',
+      reason: 'Changes yarn.lock.',
+      examples: ['yarn upgrade'],
+    },
+    {
+      id: 'javascript.update',
+      class: 'reversible_write',
+      match: ['pnpm|bun update|up'],
+      edits: 'package.json',
+      reason: 'Changes the versions in package.json.',
+      examples: ['pnpm update'],
+    },
+    {
       id: 'javascript.add',
       class: 'reversible_write',
-      match: ['npm|pnpm|yarn|bun install|i|add|uninstall|remove|rm|un|upgrade|up'],
+      match: ['npm|pnpm|yarn|bun install|i|add|uninstall|remove|rm|un'],
       unless: '--no-save',
       valued: '--prefix|--cwd|--dir|-C|--omit|--include|--registry|--cache|--loglevel|--reporter|-w',
       edits: 'package.json',
