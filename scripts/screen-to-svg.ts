@@ -25,6 +25,9 @@ const CELL = { width: 8.4, height: 17, baseline: 13 };
 const MARGIN = 12;
 const FONT = 'font-family="\'DejaVu Sans Mono\',Menlo,Consolas,monospace" font-size="14"';
 
+/** Claude draws with a few glyphs that common fonts lack. */
+const LOOKALIKES = new Map(Object.entries({ '⎿': '└', '⏸': '‖', '⏵': '▸', '⏺': '●' }));
+
 /** Neighbouring cells that look alike. */
 interface Run {
   column: number;
@@ -70,7 +73,7 @@ function runsOf(term: Terminal, row: number, theme: Theme): Run[] {
   for (let column = 0; column < term.cols; column++) {
     const cell = line?.getCell(column);
     if (!cell || cell.getWidth() === 0) continue;
-    const text = cell.getChars() || ' ';
+    const text = LOOKALIKES.get(cell.getChars()) ?? (cell.getChars() || ' ');
     const run = { column, cells: cell.getWidth(), text, isAscii: /^[ -~]$/.test(text), ...lookOf(cell, theme) };
     const last = runs.at(-1);
     // Other characters may come from another font, with another width, so each is placed by itself.
