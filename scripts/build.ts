@@ -1,5 +1,11 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
+import { BUILT_IN_CAST, castOf } from '../src/claude/cast.ts';
+import { loadPipelines } from '../src/store/pipeline-file.ts';
+import { loadRoles } from '../src/store/role-file.ts';
 import { bundle } from './bundle.ts';
 
 rmSync('dist', { recursive: true, force: true });
 await bundle({ main: 'src/cli/main.ts', worker: 'src/cli/worker.ts', watchdog: 'src/terminal/watchdog.ts' }, 'dist');
+
+const noProject = { home: 'dist' };
+writeFileSync(BUILT_IN_CAST, JSON.stringify(castOf(loadRoles(noProject), loadPipelines(noProject))));

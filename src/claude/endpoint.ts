@@ -20,7 +20,7 @@ export interface Routes {
 const LARGEST_BODY = 32 * 1024 * 1024;
 
 /** Serves Claude's hooks and our tools on loopback. Nothing here can approve or release. */
-export async function openEndpoint(routes: Routes): Promise<Endpoint> {
+export async function openEndpoint(routes: Promise<Routes>): Promise<Endpoint> {
   const token = randomBytes(32).toString('hex');
   const expected = Buffer.from(`Bearer ${token}`);
 
@@ -35,7 +35,7 @@ export async function openEndpoint(routes: Routes): Promise<Endpoint> {
       else if (request.method !== 'POST') refuse(response, 405, 'Only POST is served.');
       else if (Number(request.headers['content-length']) > LARGEST_BODY)
         refuse(response, 413, 'The body is over 32 MB.');
-      else receive(request, response, (body) => route(routes, request, response, body));
+      else receive(request, response, async (body) => route(await routes, request, response, body));
     },
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -3,13 +3,14 @@ import { dirname, join } from 'node:path';
 import { formatCommand } from '../engine/argv.ts';
 import { Refusal } from '../engine/errors.ts';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../store/files.ts';
+import type { Cast } from './cast.ts';
 import type { Endpoint } from './endpoint.ts';
 import { HTTP_HOOKS } from './hook-events.ts';
 import { isObject, type Json, mergeJson, readSettings, settingsFiles } from './json-settings.ts';
 import { MCP_SERVER, toolName } from './tool-names.ts';
 import type { UserFlags } from './user-flags.ts';
 
-export interface Launch {
+export interface Launch extends Cast {
   /** A private folder that lasts as long as this launch. */
   dir: string;
   root: string;
@@ -18,8 +19,6 @@ export interface Launch {
   /** How to run steplamp itself. */
   self: string[];
   flags: UserFlags;
-  agents: Json;
-  pipelines: { name: string; description: string }[];
   /** The ids of mods to keep out. */
   barredMods: string[];
   fork: boolean;
@@ -31,6 +30,10 @@ const LONGEST_ARGUMENT = 120 * 1024;
 
 /** A held call or question waits for a person, who may be away for days. */
 const HOLD_SECONDS = 7 * 24 * 60 * 60;
+
+export function claudeProgram(env: NodeJS.ProcessEnv): string {
+  return env.STEPLAMP_CLAUDE || 'claude';
+}
 
 /** Writes what Claude Code needs to be held, and gives its arguments and environment. None of the user's files is edited. */
 export function prepareLaunch(launch: Launch): { args: string[]; env: Record<string, string> } {

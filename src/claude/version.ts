@@ -1,12 +1,9 @@
 import { execa } from 'execa';
 import { Refusal } from '../engine/errors.ts';
+import { claudeProgram } from './launch.ts';
 
 /** The first release in which a hook that fails blocks the call. */
 const OLDEST = '2.1.295';
-
-export function claudeProgram(env: NodeJS.ProcessEnv): string {
-  return env.STEPLAMP_CLAUDE || 'claude';
-}
 
 /** Gives Claude Code's version, or refuses one that steplamp cannot hold. */
 export async function checkClaude(env: NodeJS.ProcessEnv): Promise<string> {

@@ -1,9 +1,11 @@
+import { takeHeadStart } from '../supervisor/head-start.ts';
 import type { AppRequest } from '../supervisor/request.ts';
 import { connectHost } from '../terminal/connect-host.ts';
 
 const { host, request } = connectHost();
+// In this order, the pane's program waits for neither the supervisor nor Ink.
+const headStart = await takeHeadStart(host, request as AppRequest);
 const { openApp } = await import('../supervisor/app.ts');
-const controller = await openApp(host, request as AppRequest);
-// Ink loads last, so that the pane's program never waits for it.
+const controller = await openApp(headStart, request as AppRequest);
 const { mountScreen } = await import('../../components/mount.tsx');
 mountScreen(host, controller);

@@ -1,77 +1,69 @@
 import { mkdirSync } from 'node:fs';
-import { readUserFlags } from '../claude/user-flags.ts';
 import { checkClaude } from '../claude/version.ts';
-import { isLive } from '../engine/steps.ts';
 import { PRIVATE_DIR } from '../store/files.ts';
-import { launchesDir, openLaunchDir } from '../store/launches.ts';
-import { Store } from '../store/store.ts';
-import type { Host } from '../terminal/host.ts';
+import { launchesDir } from '../store/launches.ts';
 import type { Controller } from '../view/model.ts';
 import { ClaudePane } from './claude-pane.ts';
 import { createController, type Desk } from './controller.ts';
 import { Follower } from './follower.ts';
 import { HaltKeeper } from './halt-keeper.ts';
-import { SELF } from './hold-claude.ts';
+import type { HeadStart } from './head-start.ts';
+import { holdClaude } from './hold-claude.ts';
 import { notifyWhenNeeded } from './notifier.ts';
 import { openRequestedRun } from './open-run.ts';
+import { SELF } from './prepare-claude.ts';
 import { findPresence, type Presence, presenceOf, publisherTo } from './presence.ts';
 import { Presenter } from './presenter.ts';
-import { ProjectSetup } from './project-setup.ts';
 import type { AppRequest, ClaudeRequest } from './request.ts';
 import { Session } from './session.ts';
-import { requirePerson } from './who-is-asking.ts';
 
 type Base = Pick<Desk, 'host' | 'follower' | 'halts'>;
 
-/** Starts the pane's program and everything around it, and gives the screen its controller. */
-export async function openApp(host: Host, request: AppRequest): Promise<Controller> {
-  const setup = new ProjectSetup(new Store(request.cwd));
-  // Keys on this screen speak for a person, so Claude must not be able to open one.
-  requirePerson(setup.store);
-  host.configure({ keys: setup.config.keys, sidebarWidth: setup.config.sidebar_width });
-  const follower = new Follower(setup, request.kind === 'claude');
+/** Builds everything around the pane's program, and gives the screen its controller. */
+export async function openApp({ host, loadSetup, claude }: HeadStart, request: AppRequest): Promise<Controller> {
+  const follower = new Follower(await loadSetup(), request.kind === 'claude');
   const halts = new HaltKeeper(follower, host);
   process.once('exit', () => follower.close());
   host.on('halt', () => halts.halt('person', 'halted by key'));
   halts.follow();
   const base = { host, follower, halts };
-  if (request.kind === 'claude') return createController(await superviseClaude(base, request));
-  return createController(request.kind === 'wrap' ? wrap(base, request.program, request.cwd) : watch(base));
+  if (claude && request.kind === 'claude') return createController(await superviseClaude(base, claude, request));
+  return createController(request.kind === 'wrap' ? wrap(base, request.program) : watch(base));
 }
 
-async function superviseClaude(base: Base, request: ClaudeRequest): Promise<Desk> {
+async function superviseClaude(
+  base: Base,
+  claude: NonNullable<HeadStart['claude']>,
+  request: ClaudeRequest,
+): Promise<Desk> {
   const { host, follower, halts } = base;
-  const { store } = follower;
-  const flags = readUserFlags(request.claudeArgs, request.cwd);
-  const versionChecked = checkClaude(store.env);
-  const dir = openLaunchDir(store.stateDir);
+  const { dir, isStarted } = claude;
+  await checkClaude(follower.store.env);
   const session = new Session({ follower, halts, pane: host, dir, isAttended: true, forks: request.fork === true });
   process.once('exit', () => session.verdicts.flush());
-  const pane = new ClaudePane(host, session, flags, request.farewell);
-  await Promise.all([versionChecked, pane.prepare(request.cwd)]);
   const opening = await openRequestedRun(follower, request);
   if (opening && session.outbox.isEmpty) session.outbox.wake(opening);
+  const pane = new ClaudePane(host, session, request.farewell);
+  pane.announce(claude);
+  holdClaude(claude, session);
 
-  const isFree = follower.shown !== undefined || follower.rival === undefined;
-  const isContested = !isFree && isLive(store.readRun(store.requireRun()));
-  if (!isContested) pane.start();
   const publish = publisherTo(dir);
   const presence = (): Presence => {
     const now = presenceOf(session, pane.guard);
     follower.attempt('presence', () => publish({ ...now, problem: follower.problems.get('drive') }));
     return now;
   };
-  const presenter = new Presenter(follower, halts, presence, { offersChoice: isContested });
+  const presenter = new Presenter(follower, halts, presence, { offersChoice: !isStarted });
   presenter.reveal = () => session.reveal;
   notifyWhenNeeded(follower, presenter);
   const onContested: Desk['onContested'] = (choice) => {
     if (choice === 'watch') void host.lendTerminal([...SELF, 'watch']).then((code) => host.quit(code));
-    else pane.start();
+    else host.start(claude.commandFor(undefined).program);
   };
   return { ...base, presenter, onContested };
 }
 
-function wrap(base: Base, [file = '', ...args]: string[], cwd: string): Desk {
+function wrap(base: Base, [file]: string[]): Desk {
   const { host, follower, halts } = base;
   const presence: Presence = { home: follower.store.project.home, guard: 'not-guarded', activity: 'unknown' };
   host.on('activity', (activity) => {
@@ -82,7 +74,6 @@ function wrap(base: Base, [file = '', ...args]: string[], cwd: string): Desk {
     if (code !== 0) host.setFarewell([...lastLines, `${file} exited with ${code}.`].join('\n'));
     host.quit(code);
   });
-  host.start({ file, args, cwd, env: follower.store.env as Record<string, string> });
   return { ...base, presenter: new Presenter(follower, halts, () => presence) };
 }
 

@@ -1,11 +1,9 @@
-import type { UserFlags } from '../claude/user-flags.ts';
 import { isLive } from '../engine/steps.ts';
 import { listSome } from '../engine/text.ts';
 import { isTrusted } from '../store/trust.ts';
 import type { Host } from '../terminal/host.ts';
 import type { View } from '../view/model.ts';
 import { packItemsNeedingTrust } from './active-pack.ts';
-import { type HeldClaude, holdClaude, resumeArguments } from './hold-claude.ts';
 import type { Session } from './session.ts';
 
 const HANDSHAKE_MS = 20_000;
@@ -14,14 +12,12 @@ const NO_HANDSHAKE =
 
 /** The real interactive Claude in the pane, tied to its session. */
 export class ClaudePane {
-  private held?: HeldClaude;
   private isOverdue = false;
   private handshakeTimer?: NodeJS.Timeout;
 
   constructor(
-    private readonly host: Host,
+    host: Host,
     private readonly session: Session,
-    private readonly flags: UserFlags,
     private readonly ownFarewell?: string,
   ) {
     const { follower } = session;
@@ -57,23 +53,17 @@ export class ClaudePane {
     return this.isOverdue ? 'not-guarded' : 'starting';
   }
 
-  async prepare(cwd: string): Promise<void> {
-    this.held = await holdClaude(this.session, this.flags, cwd);
-  }
-
-  start(): void {
-    const { held, session, host } = this;
-    if (!held) return;
-    const { args, notice } = resumeArguments(session, this.flags);
-    host.start({ ...held.program, args: [...args, ...held.program.args] });
+  /** Tells the person what was left out of this launch. */
+  announce({ notice, barredMods }: { notice?: string; barredMods: string[] }): void {
+    const { session } = this;
     const { setup, store } = session;
     const untrusted = [...setup.itemsNeedingTrust, ...packItemsNeedingTrust(store)].filter(
       (item) => !isTrusted(store, item),
     );
     const notices = [
       notice,
-      held.barredMods.length > 0 &&
-        `Kept out, since mods can override hooks: ${listSome(held.barredMods)}. See allow_mods in the config.`,
+      barredMods.length > 0 &&
+        `Kept out, since mods can override hooks: ${listSome(barredMods)}. See allow_mods in the config.`,
       untrusted.length > 0 && 'This project has commands that are off until you read them: steplamp trust',
     ];
     if (notices.some(Boolean)) session.follower.problems.set('notice', notices.filter(Boolean).join(' '));

@@ -1,22 +1,23 @@
 import { execa } from 'execa';
 import { hasLeadMove } from '../claude/next-move.ts';
-import { readUserFlags, type UserFlags } from '../claude/user-flags.ts';
+import { readUserFlags } from '../claude/user-flags.ts';
 import { checkClaude } from '../claude/version.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
 import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
 import { isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
-import { openLaunchDir } from '../store/launches.ts';
 import { Store } from '../store/store.ts';
 import type { Program } from '../terminal/host.ts';
+import { MARKER_VARIABLE } from '../terminal/process-table.ts';
 import { boundDirective, Divergence, whyNotApproved } from './directives.ts';
 import { Follower } from './follower.ts';
 import { currentGate } from './gate-decisions.ts';
 import { HaltKeeper } from './halt-keeper.ts';
-import { holdClaude, resumeArguments } from './hold-claude.ts';
+import { holdClaude } from './hold-claude.ts';
 import { openRequestedRun } from './open-run.ts';
 import { withOwnProcesses } from './own-processes.ts';
+import { prepareClaude } from './prepare-claude.ts';
 import { presenceOf, publisherTo } from './presence.ts';
 import { ProjectSetup } from './project-setup.ts';
 import type { ClaudeRequest } from './request.ts';
@@ -44,11 +45,12 @@ const MOST_IDLE_EXITS = 3;
 export async function runHeadless(request: ClaudeRequest, options: HeadlessOptions = {}): Promise<Ending> {
   const store = new Store(request.cwd, options.env);
   requirePerson(store);
-  const flags = await checkLaunch(request, store.env);
+  await checkLaunch(request, store.env);
   return withOwnProcesses(store, async (processes, marker) => {
     const follower = new Follower(new ProjectSetup(store), true);
     const halts = new HaltKeeper(follower, { ...processes, cancelTurn: async () => {} });
-    const dir = openLaunchDir(store.stateDir);
+    const claude = await prepareClaude(store, request, async () => follower.setup);
+    const { dir } = claude;
     const session = new Session({
       follower,
       halts,
@@ -57,7 +59,7 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
       isAttended: false,
       forks: request.fork === true,
     });
-    const { endpoint, program } = await holdClaude(session, flags, request.cwd);
+    holdClaude(claude, session);
     const publish = publisherTo(dir);
     follower.onChange(() =>
       follower.attempt('presence', () => publish(presenceOf(session, session.isGuarded ? 'guarded' : 'starting'))),
@@ -71,8 +73,9 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
         );
       follower.onChange(() => follower.attempt('lamp', () => options.onLamp?.(lampOf(handle.run))));
       const converse = (prompt: string): Promise<void> => {
-        const args = [...resumeArguments(session, flags).args, '-p', ...program.args];
-        return runClaude(session, { ...program, args }, prompt, processes.add);
+        const { program } = claude.commandFor(handle.run);
+        const env = { ...program.env, [MARKER_VARIABLE]: marker };
+        return runClaude(session, { ...program, env, args: ['-p', ...program.args] }, prompt, processes.add);
       };
       const halted = follower.until(() => halts.current);
       const failure = await Promise.race([
@@ -82,16 +85,15 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
       session.verdicts.flush();
       return endingOf(session, handle, failure ?? session.driver.failure);
     } finally {
-      endpoint.close();
+      claude.close();
       follower.close();
     }
   });
 }
 
-export async function checkLaunch({ claudeArgs, cwd }: ClaudeRequest, env: NodeJS.ProcessEnv): Promise<UserFlags> {
-  const flags = readUserFlags(claudeArgs, cwd);
+export async function checkLaunch({ claudeArgs, cwd }: ClaudeRequest, env: NodeJS.ProcessEnv): Promise<void> {
+  readUserFlags(claudeArgs, cwd);
   await checkClaude(env);
-  return flags;
 }
 
 async function workUntilStuck(

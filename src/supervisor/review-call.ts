@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { claudeProgram } from '../claude/version.ts';
+import { claudeProgram } from '../claude/launch.ts';
 import type { Verdict } from '../engine/evidence.ts';
 import type { Escalation } from '../engine/project-state.ts';
 import { askModelJudge, type Opinion } from '../judge/model-judge.ts';

@@ -23,7 +23,10 @@ const callsIn = (root, folder) => [
   bash('git status --short && git diff --stat | tail -n 5'),
   { tool_name: 'Read', tool_input: { file_path: join(root, samplePath(700)) } },
   bash('grep -rn "value7" src | sort | head -20'),
-  { tool_name: 'Write', tool_input: { file_path: join(root, folder, 'new.ts'), content: 'export const a = 1;\n'.repeat(100) } },
+  {
+    tool_name: 'Write',
+    tool_input: { file_path: join(root, folder, 'new.ts'), content: 'export const a = 1;\n'.repeat(100) },
+  },
   bash('npx vitest run test/unit 2>&1 | tail -n 30'),
   bash(`for f in ${folder}/*.ts; do wc -l "$f"; done`),
 ];
@@ -33,29 +36,59 @@ export default function measure(): Promise<Row[]> {
     const user = sampleUser(root);
     const payload = (call) => JSON.stringify({ hook_event_name: 'PreToolUse', session_id: 's', cwd: root, ...call });
     const calls = callsIn(root, 'src');
-    const askPeer = (round) => spawnSync(process.execPath, [PEER, 'hook', '--claude-code'], { input: payload(calls[round % calls.length]), cwd: root, env: user.env });
+    const askPeer = (round) =>
+      spawnSync(process.execPath, [PEER, 'hook', '--claude-code'], {
+        input: payload(calls[round % calls.length]),
+        cwd: root,
+        env: user.env,
+      });
     const [peer] = await medians(25, askPeer);
     const verdictRow = (setting, times) => {
       const ours = quantile(times, 0.5);
       const target = 'under 1.5 ms, and at most 1/50';
-      return { name: `Verdict p50, ${setting}`, unit: 'ms', ours, peer: { name: 'cc-safety-net', value: peer }, target, met: ours < 1.5 && ours <= peer / 50 };
+      return {
+        name: `Verdict p50, ${setting}`,
+        unit: 'ms',
+        ours,
+        peer: { name: 'cc-safety-net', value: peer },
+        target,
+        met: ours < 1.5 && ours <= peer / 50,
+      };
     };
-    const plain = (name, ours, limit) => ({ name, unit: 'ms', ours, target: limit ? `under ${limit} ms` : '', met: !(ours > limit) });
+    const plain = (name, ours, limit) => ({
+      name,
+      unit: 'ms',
+      ours,
+      target: limit ? `under ${limit} ms` : '',
+      met: !(ours > limit),
+    });
 
     const id = user.newChain();
-    const short = await withApp(user, async (app) => ({ ...(await work(app, [undefined])), refused: await refusals(app), openedIn: app.openedIn }));
+    const short = await withApp(user, async (app) => ({
+      ...(await work(app, [undefined])),
+      refused: await refusals(app),
+      openedIn: app.openedIn,
+    }));
     user.lengthen(id, 100_000);
     user.cli('show');
     const long = await withApp(user, async (app) => ({ ...(await work(app, [undefined])), openedIn: app.openedIn }));
     user.newTeam(200);
     const team = await withApp(user, async (app) => {
       const agents = Array.from({ length: 8 }, (_, index) => `agent-${index}`);
-      for (const agent_id of agents) await app.hook({ hook_event_name: 'SubagentStart', agent_id, agent_type: 'steplamp-builder' });
+      for (const agent_id of agents)
+        await app.hook({ hook_event_name: 'SubagentStart', agent_id, agent_type: 'steplamp-builder' });
       return work(app, agents);
     });
     const echoRow = (setting, { echoes }) => {
       const [ours, value] = [quantile(echoes, 0.5), quantile(short.echoesAtRest, 0.5)];
-      return { name: `Echo p50 while calls are judged, ${setting}`, unit: 'ms', ours, peer: { name: 'at rest', value }, target: 'within 1.3×', met: ours <= 1.3 * value };
+      return {
+        name: `Echo p50 while calls are judged, ${setting}`,
+        unit: 'ms',
+        ours,
+        peer: { name: 'at rest', value },
+        target: 'within 1.3×',
+        met: ours <= 1.3 * value,
+      };
     };
     return [
       verdictRow('a short run', short.verdicts),
@@ -77,7 +110,12 @@ async function withApp({ root, home, env, store }, use) {
   const claude = join(home, 'claude');
   writeFileSync(claude, STAND_IN, { mode: 0o755 });
   const began = performance.now();
-  const pty = spawn(process.execPath, [STEPLAMP, 'resume'], { cols: 160, rows: 45, cwd: root, env: { ...env, STEPLAMP_CLAUDE: claude } });
+  const pty = spawn(process.execPath, [STEPLAMP, 'resume'], {
+    cols: 160,
+    rows: 45,
+    cwd: root,
+    env: { ...env, STEPLAMP_CLAUDE: claude },
+  });
   const exited = new Promise((resolve) => pty.onExit(resolve));
   const shown = (wanted) =>
     new Promise((resolve, reject) => {
@@ -88,7 +126,9 @@ async function withApp({ root, home, env, store }, use) {
   try {
     await shown('PANE-IS-UP');
     const openedIn = performance.now() - began;
-    const { url, headers } = JSON.parse(readFileSync(join(launchDirOf(store().stateDir, pty.pid), 'connection.json'), 'utf8'));
+    const { url, headers } = JSON.parse(
+      readFileSync(join(launchDirOf(store().stateDir, pty.pid), 'connection.json'), 'utf8'),
+    );
     const hook = async (fields) => {
       const body = JSON.stringify({ session_id: 's', transcript_path: join(home, 'none'), cwd: root, ...fields });
       const [response] = await once(request(url, { method: 'POST', headers, agent }).end(body), 'response');
@@ -117,7 +157,11 @@ async function work({ root, hook, echo }, agents) {
   for (let count = 0; count < CALLS; count++) {
     const seat = count % agents.length;
     const calls = callsIn(root, agents[seat] ? `src/T${seat}` : 'src');
-    const call = { ...calls[Math.floor(count / agents.length) % calls.length], agent_id: agents[seat], tool_use_id: `call-${count}` };
+    const call = {
+      ...calls[Math.floor(count / agents.length) % calls.length],
+      agent_id: agents[seat],
+      tool_use_id: `call-${count}`,
+    };
     const answer = await timed(times.verdicts, () => hook({ hook_event_name: 'PreToolUse', ...call }));
     if (answer.includes('"deny"')) throw new Error(answer);
     await setTimeout(GAP_MS);
@@ -133,7 +177,9 @@ async function work({ root, hook, echo }, agents) {
 async function refusals({ hook }) {
   const times = [];
   for (let count = 0; count < 50; count++) {
-    await timed(times, () => hook({ hook_event_name: 'PreToolUse', tool_use_id: `no-${count}`, ...bash('echo x > README.md') }));
+    await timed(times, () =>
+      hook({ hook_event_name: 'PreToolUse', tool_use_id: `no-${count}`, ...bash('echo x > README.md') }),
+    );
     await setTimeout(5 * GAP_MS);
   }
   return times;

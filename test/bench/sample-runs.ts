@@ -18,7 +18,12 @@ export function sampleUser(root) {
   const store = () => new Store(root, env);
 
   function cli(...args) {
-    const { status, stdout } = spawnSync(process.execPath, [STEPLAMP, ...args], { cwd: root, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
+    const { status, stdout } = spawnSync(process.execPath, [STEPLAMP, ...args], {
+      cwd: root,
+      env,
+      encoding: 'utf8',
+      maxBuffer: 2 ** 28,
+    });
     if (status !== 0) throw new Error(`steplamp ${args[0]} failed: ${stdout}`);
     return stdout;
   }
@@ -40,8 +45,13 @@ export function sampleUser(root) {
 
   function newChain(steps = 3) {
     writeFileSync(join(home, 'manifest.yaml'), MANIFEST);
-    const stepFlags = Array.from({ length: steps }, (_, index) => ['--step', `Step ${index}|it passes|test -d src`]).flat();
-    return JSON.parse(cli('new', 'Measure', '--goal', 'g', ...stepFlags, '--manifest', join(home, 'manifest.yaml'), '--active')).id;
+    const stepFlags = Array.from({ length: steps }, (_, index) => [
+      '--step',
+      `Step ${index}|it passes|test -d src`,
+    ]).flat();
+    return JSON.parse(
+      cli('new', 'Measure', '--goal', 'g', ...stepFlags, '--manifest', join(home, 'manifest.yaml'), '--active'),
+    ).id;
   }
 
   /** Four verdicts to each write, as in a long working session. */
@@ -49,14 +59,30 @@ export function sampleUser(root) {
     const { tree } = store().readRun(id);
     const eventAt = (index) => {
       const paths = [samplePath(100 + (index % 900))];
-      const verdict = { tool: 'Bash', action: `npm test -- ${paths[0]}`, class: 'reversible_write', verdict: 'allow', reason: 'Changes only local files.', by: 'rules', at: index };
-      return index % 5 ? { type: 'judged', verdicts: [verdict] } : { type: 'files-written', step: '1', edit: { from: tree, to: tree, paths }, known: paths, strays: [] };
+      const verdict = {
+        tool: 'Bash',
+        action: `npm test -- ${paths[0]}`,
+        class: 'reversible_write',
+        verdict: 'allow',
+        reason: 'Changes only local files.',
+        by: 'rules',
+        at: index,
+      };
+      return index % 5
+        ? { type: 'judged', verdicts: [verdict] }
+        : { type: 'files-written', step: '1', edit: { from: tree, to: tree, paths }, known: paths, strays: [] };
     };
-    append(id, Array.from({ length: count }, (_, index) => ({ events: [eventAt(index)] })));
+    append(
+      id,
+      Array.from({ length: count }, (_, index) => ({ events: [eventAt(index)] })),
+    );
   }
 
   function played(id, bench) {
-    append(id, bench.log.map(({ event, stamp }) => ({ actor: stamp.actor, events: [event] })));
+    append(
+      id,
+      bench.log.map(({ event, stamp }) => ({ actor: stamp.actor, events: [event] })),
+    );
   }
 
   function addFinishedRuns(count) {

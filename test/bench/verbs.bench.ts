@@ -14,10 +14,20 @@ export default async function measure(): Promise<Row[]> {
 async function small(root) {
   const user = sampleUser(root);
   const id = user.newChain(ROUNDS + 1);
-  const rows = await timeVerbs(user, 'small project', everyVerb(user, id), (name, node) => (name === 'show' ? 2.5 * node : undefined));
+  const rows = await timeVerbs(user, 'small project', everyVerb(user, id), (name, node) =>
+    name === 'show' ? 2.5 * node : undefined,
+  );
   user.addFinishedRuns(1000);
   user.cli('list');
-  return [...rows, ...(await timeVerbs(user, '1,000 finished feature runs', { list: ['list'], show: ['show'], validate: ['validate'] }, (name) => (name === 'validate' ? undefined : 300)))];
+  return [
+    ...rows,
+    ...(await timeVerbs(
+      user,
+      '1,000 finished feature runs',
+      { list: ['list'], show: ['show'], validate: ['validate'] },
+      (name) => (name === 'validate' ? undefined : 300),
+    )),
+  ];
 }
 
 async function large(root) {
@@ -25,15 +35,22 @@ async function large(root) {
   const id = user.newChain(ROUNDS + 1);
   user.lengthen(id, 100_000);
   const [replay] = await medians(1, () => user.cli('show'));
-  const rows = await timeVerbs(user, '100,000 files and events', everyVerb(user, id), (name) => (name === 'show' ? 300 : undefined));
-  return [...rows, { name: 'The first show of 100,000 events after an upgrade', unit: 'ms', ours: replay, target: '', met: true }];
+  const rows = await timeVerbs(user, '100,000 files and events', everyVerb(user, id), (name) =>
+    name === 'show' ? 300 : undefined,
+  );
+  return [
+    ...rows,
+    { name: 'The first show of 100,000 events after an upgrade', unit: 'ms', ours: replay, target: '', met: true },
+  ];
 }
 
 function everyVerb({ root }, id) {
-  const edited = (...args) => (round) => {
-    writeFileSync(join(root, samplePath(500)), `// ${args[0]} ${round}\n`);
-    return args;
-  };
+  const edited =
+    (...args) =>
+    (round) => {
+      writeFileSync(join(root, samplePath(500)), `// ${args[0]} ${round}\n`);
+      return args;
+    };
   return {
     show: ['show'],
     list: ['list'],
@@ -61,7 +78,14 @@ async function timeVerbs(user, setting, verbs, limitFor) {
     );
     const limit = limitFor(name, node);
     const target = limit === undefined ? '' : limit === 300 ? 'under 300 ms' : 'within 2.5×';
-    rows.push({ name: `\`${name}\`, ${setting}`, unit: 'ms', ours, peer: { name: 'bare node', value: node }, target, met: !(ours > limit) });
+    rows.push({
+      name: `\`${name}\`, ${setting}`,
+      unit: 'ms',
+      ours,
+      peer: { name: 'bare node', value: node },
+      target,
+      met: !(ours > limit),
+    });
   }
   return rows;
 }
