@@ -2,16 +2,20 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 
+export const TOTAL = 'src/cart/total.js';
+
+export const PACKAGE_JSON = `${JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`;
+
 export const CART = `export function total(items) {
   return items.reduce((sum, item) => sum + item.cents * item.count, 0);
 }
 `;
 
 const FILES: Record<string, string> = {
-  'package.json': `${JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`,
+  'package.json': PACKAGE_JSON,
   'README.md': '# shop\n\nA sample project for the steplamp demo.\n',
   'CHANGELOG.md': '# Changes\n',
-  'src/cart/total.js': CART,
+  [TOTAL]: CART,
   'src/ui/banner.js': "export const banner = 'Welcome';\n",
   'test/total.test.js': `import assert from 'node:assert/strict';
 import test from 'node:test';

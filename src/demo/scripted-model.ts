@@ -15,7 +15,7 @@ export interface Play {
   /** What the step's worker says and does, one line for each request. */
   linesFor(scene: Scene): Line[];
   /** What the lead says when it has no move, by default the move itself. */
-  atRest?(move: string): string;
+  atRest?(move: string, news: string): string;
 }
 
 /** A model that follows steplamp's next move to the letter, and acts out each step from a script. */
@@ -54,5 +54,5 @@ function leadsMove({ news }: ModelRequest, { atRest }: Play): Reply {
   }));
   if (starts.length > 0) return starts;
   if (/^Next: do /m.test(move)) return call('brief');
-  return atRest?.(move) ?? 'Waiting.';
+  return atRest?.(move, news) ?? 'Waiting.';
 }

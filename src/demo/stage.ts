@@ -19,7 +19,8 @@ export async function setStage(claude: string, responderFor: (root: string) => R
   process.once('exit', () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   const [root, home] = [join(dir, 'shop'), join(dir, 'home')];
   await createSampleProject(root);
-  const api = await startScriptedApi(responderFor(root));
+  // No tokens, so that the footer shows no cost that was never spent.
+  const api = await startScriptedApi(responderFor(root), () => 0);
   const kept = LOOK_AND_FEEL.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   const env = {
     ...Object.fromEntries(kept),

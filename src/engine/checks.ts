@@ -10,7 +10,7 @@ import { promotionObjections } from './promotion.ts';
 import { isReview } from './reduce-step.ts';
 import { objectionsIn } from './reports.ts';
 import { type Run, STEPLAMP, type Step } from './run.ts';
-import { expectsRed, holdingGate, proofOf, stepOf, writes } from './steps.ts';
+import { expectsRed, holdingGate, isTriedFirst, proofOf, stepOf, writes } from './steps.ts';
 import { listSome } from './text.ts';
 
 type Ran = Extract<Check, { kind: 'ran' }>;
@@ -131,7 +131,7 @@ function fail(draft: Draft, step: Step, feedback: string, spendsRound: boolean):
   else if (isReview(step) && !lastWriter(draft.run)) conclude(draft, step, 'failed');
   else if (step.worker === STEPLAMP || isReview(step))
     openTakeover(draft, [step], `${step.title} failed. What now?`, [feedback]);
-  else retry(draft, step, feedback, spendsRound);
+  else retry(draft, step, feedback, spendsRound && !isTriedFirst(draft.run, step));
 }
 
 export function passed({ outcome }: CommandResult): boolean {

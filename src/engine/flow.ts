@@ -2,7 +2,18 @@ import type { Draft } from './draft.ts';
 import { openGate, openStepGate, openTakeover, withdrawGates } from './gates.ts';
 import type { Condition } from './pipeline.ts';
 import { LEAD, type Outcome, type Run, type Step } from './run.ts';
-import { commandsOf, holdingGate, isLive, isOpen, stepOf, stepsAfter, taskOf, unapproved, writes } from './steps.ts';
+import {
+  commandsOf,
+  holdingGate,
+  isLive,
+  isOpen,
+  isTriedFirst,
+  stepOf,
+  stepsAfter,
+  taskOf,
+  unapproved,
+  writes,
+} from './steps.ts';
 
 const MOST_AGENTS = 8;
 
@@ -58,6 +69,10 @@ export function lastWriter(run: Run): Step | undefined {
   );
 }
 
+export function applies(run: Run, step: Step): boolean {
+  return (step.when ?? []).every((condition) => holds(run, step, condition));
+}
+
 /** Reviews that run side by side all finish first, so that the builder hears every finding in one round. */
 function returnRejected(draft: Draft): void {
   const { run } = draft;
@@ -78,13 +93,14 @@ function startReadySteps(draft: Draft): void {
   const ended = new Set(draft.run.steps.flatMap((step) => (step.phase === 'ended' ? step.id : [])));
   for (const step of draft.run.steps) {
     if (step.phase !== 'queued' || !step.needs.every((need) => ended.has(need))) continue;
-    if (!(step.when ?? []).every((condition) => holds(draft.run, step, condition))) {
+    if (!applies(draft.run, step)) {
       draft.emit({ type: 'step-ended', step: step.id, outcome: 'omitted' });
       ended.add(step.id);
     } else if (hasRoom(draft.run, step)) {
       draft.emit({ type: 'step-started', step: step.id });
       const isDrafted = step.report === 'manifest' && draft.run.manifest && step.feedback.length === 0;
       if (isDrafted) conclude(draft, step, 'claimed');
+      else if (isTriedFirst(draft.run, step)) draft.emit({ type: 'work-handed-in', step: step.id });
     }
   }
 }

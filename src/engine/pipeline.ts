@@ -45,6 +45,8 @@ export interface StepSpec extends Binding {
   proof?: Argv[] | 'checks' | 'task';
   /** With `fail`, the proof must turn red. */
   expect?: 'pass' | 'fail';
+  /** The proof runs before any work, and the worker starts only if it fails or the step is sent back. */
+  proofFirst?: boolean;
   /** The question that a person answers before the run moves on. */
   gate?: string;
   /** Commits the step's own changes once its proof passes. */

@@ -61,6 +61,11 @@ export function commandsOf(run: Run, step: StepSpec): Argv[] {
   ];
 }
 
+/** Its proof is tried before anybody works on it. */
+export function isTriedFirst(run: Run, step: Step): boolean {
+  return !!step.proofFirst && !needsReport(step) && step.feedback.length === 0 && proofOf(run, step).length > 0;
+}
+
 export function allCommands(run: Run): Argv[] {
   return distinct(run.steps.flatMap((step) => commandsOf(run, step)));
 }

@@ -1,7 +1,7 @@
 import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
-import { retry } from './flow.ts';
+import { applies, retry } from './flow.ts';
 import { openGate, openTakeover, withdrawGates } from './gates.ts';
 import { draftManifest } from './manifest-changes.ts';
 import { reportFaults } from './reports.ts';
@@ -136,10 +136,9 @@ export function abortAgent(draft: Draft, { agent, reason }: CommandOf<'abort-age
     openTakeover(draft, [step], `${step.title} was aborted. What now?`, [reason]);
     return;
   }
-  const rest = step.task
-    ? draft.run.steps.filter((each) => each.task === step.task && each.phase === 'queued' && !each.when)
-    : [];
-  for (const each of [step, ...rest]) draft.emit({ type: 'step-ended', step: each.id, outcome: 'skipped' });
+  const rest = draft.run.steps.filter((each) => step.task && each.task === step.task && each.phase === 'queued');
+  for (const each of [step, ...rest])
+    draft.emit({ type: 'step-ended', step: each.id, outcome: applies(draft.run, each) ? 'skipped' : 'omitted' });
   draft.emit({ type: 'noted', text: `${step.title} was aborted, with its work kept: ${reason}` });
 }
 

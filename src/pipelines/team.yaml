@@ -62,6 +62,7 @@ steps:
 
   - id: integrate
     use: workflow/integrate
+    commit: false
 
   - id: security
     title: security audit

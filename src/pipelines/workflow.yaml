@@ -11,8 +11,10 @@ steps:
   - id: integrate
     use: feature/build
     instructions: >
-      The plan's tasks are built, and each passed its own proof. Run the manifest's checks, and fix only what fails where
-      the tasks meet, or what a review sent back. If there is nothing to fix, change nothing and say so.
+      The plan's tasks are built. Fix only what fails where they meet, or what a review sent back. If there is nothing
+      to fix, change nothing and say so.
+    proof_first: true
+    commit: true
 
   - id: policy
     use: feature/policy

@@ -81,7 +81,7 @@ function copyOf(use: string, id: string, library: Library, faults: StepFault[]):
   return {};
 }
 
-function toStep({ back_to, owns = [], ...entry }: StepEntry, index: number, all: StepEntry[]): StepSpec {
+function toStep({ back_to, proof_first, owns = [], ...entry }: StepEntry, index: number, all: StepEntry[]): StepSpec {
   const previous = all[index - 1];
   const worker = entry.worker ?? (entry.action ? 'steplamp' : 'lead');
   return defined({
@@ -94,6 +94,7 @@ function toStep({ back_to, owns = [], ...entry }: StepEntry, index: number, all:
     gate: /^(?:true|yes)$/i.test(entry.gate || '') ? `Approve ${entry.title ?? entry.id}?` : entry.gate || undefined,
     model: entry.model === 'inherit' ? undefined : entry.model,
     backTo: back_to,
+    proofFirst: proof_first,
     rounds: entry.rounds ?? DEFAULT_ROUNDS,
   });
 }

@@ -34,6 +34,10 @@ export const stepSchema = z.strictObject({
     .optional()
     .describe("The commands that show it: a list, the manifest's `checks`, or the `task`'s own proof."),
   expect: z.enum(['pass', 'fail']).optional().describe('With `fail`, the proof must turn red.'),
+  proof_first: z
+    .boolean()
+    .optional()
+    .describe('Runs the proof before any work. The worker starts only if it fails, or if a later step sends it back.'),
   gate: z
     .union([z.literal(false), prose])
     .optional()

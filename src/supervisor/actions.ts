@@ -52,15 +52,7 @@ export const ACTIONS: Record<Action, Perform> = {
   async policy(handle, setting, step, tree) {
     const { run, store, workspace, scope } = handle;
     const manifest = run.manifest?.value;
-    const findings = run.steps.flatMap(({ result, tree: seen }) => (seen === tree && result?.findings) || []);
-    const given = {
-      root: store.project.root,
-      workspace,
-      from: run.baseline,
-      to: tree,
-      findings,
-      scopeLock: scopeLockOf(handle),
-    };
+    const given = { root: store.project.root, workspace, from: run.baseline, to: tree, scopeLock: scopeLockOf(handle) };
     const policy = manifest && scope ? await runPolicy({ ...given, manifest, scope }) : [];
     const { proofs, outputs } = await prove(handle, setting, tree, jobsFor(step.id, run.policyCommands));
     const own = proofs.map(

@@ -42,7 +42,8 @@ export async function briefing(
 function artifactsFor(handle: RunHandle, step: Step): Artifact[] {
   const { run } = handle;
   const isRelevant = (other: Step): boolean => {
-    if (other.id === step.id) return step.result !== undefined && !isReview(step);
+    // Its own last report, so that a second round builds on the first.
+    if (other.id === step.id) return step.attempt > 1;
     const isBuilders = other.owns !== 'tests' && writes(other);
     return (
       other.phase === 'ended' &&

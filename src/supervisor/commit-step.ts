@@ -25,7 +25,7 @@ export async function commitStep(
   const foreign = step.mayCommitForeign ? [] : await foreignHunks(workspace, edits);
   if (foreign.length > 0) return { kind: 'foreign-hunks', tree, paths: foreign };
   try {
-    const message = oneLine(taskOf(run, step)?.title ?? step.title);
+    const message = oneLine(taskOf(run, step)?.title ?? `${step.title}: ${run.title}`);
     const made = await commitPaths(workspace, [...new Set(edits.flatMap(({ paths }) => paths))], message);
     if (!made?.changedByHook) return { ...check, commitId: made?.commit };
     const hooked = await workspace.snapshot();

@@ -1,13 +1,17 @@
 import { stringify } from 'yaml';
 import type { ToolInput } from '../claude/tool-schemas.ts';
 import type { CommandOf } from '../engine/commands.ts';
-import type { ManifestFile, Report, Step } from '../engine/run.ts';
+import { Refusal } from '../engine/errors.ts';
+import { LEAD, type ManifestFile, type Report, type Step } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
+import { listSome } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
 import { renderArtifact } from '../store/artifacts.ts';
 import { replaceFile } from '../store/files.ts';
 import { parseManifest, writeManifest } from '../store/manifest-file.ts';
 import { sha256 } from '../store/signing-key.ts';
+import { findingEvidence } from '../workspace/policy/findings.ts';
+import { runPreflight } from '../workspace/policy/preflight.ts';
 import { noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
 
@@ -47,8 +51,26 @@ export async function handIn(
     }
   }
   handle.rehearse(actor, command);
+  await refuseUnfounded(handle, step, command);
   for (const [name, text] of files) replaceFile(handle.pathOf(name), text);
   handle.issue(actor, command);
+}
+
+/** A false citation goes back to its author now, and not to the builder or the person later. */
+async function refuseUnfounded(
+  { run, workspace, setup }: RunHandle,
+  step: Step,
+  { manifest, report, tree }: CommandOf<'hand-in'>,
+): Promise<void> {
+  // A pack's reviewer replies in prose, which stands in for its evidence.
+  const findings = step.worker === LEAD || setup.roles.has(step.worker) ? report?.findings : undefined;
+  const results = [
+    ...(manifest?.value ? await runPreflight({ root: workspace.root, manifest: manifest.value }) : []),
+    await findingEvidence(workspace, run.baseline, tree, findings ?? []),
+  ];
+  const faults = results.flatMap(({ outcome, details }) => (outcome === 'fail' ? details : []));
+  if (faults.length > 0)
+    throw new Refusal(`The report was not accepted. Put this right, and send it again: ${listSome(faults)}`);
 }
 
 function drafted(handle: RunHandle, fields: object): ManifestFile {

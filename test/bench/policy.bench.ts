@@ -8,13 +8,12 @@ export default function measure() {
   return withSampleRepo(200, async (root, workspace) => {
     const from = await workspace.snapshot();
     const manifest = manifestOf({ allowed_paths: ['src/**'] });
-    const findings = [{ severity: 'minor', title: 'Naming', evidence: `${samplePath(50)}:3` }];
     const editFive = (round) => {
       for (let file = 0; file < 5; file++)
         writeFiles(root, { [samplePath(file)]: `// Round ${round}\nconst todo = [];\n` });
     };
     const check = async () => {
-      const results = await runPolicy({ root, workspace, from, to: await workspace.snapshot(), manifest, findings });
+      const results = await runPolicy({ root, workspace, from, to: await workspace.snapshot(), manifest });
       ok(results.every(({ outcome }) => outcome !== 'fail'));
     };
     const [, ours] = await medians(31, editFive, check);

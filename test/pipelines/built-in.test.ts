@@ -100,8 +100,10 @@ test.each([
   ['team', 'verify', 'integrate'],
 ])('in %s, a fault that %s finds goes back to %s, and not to the person', (name, review, worker) => {
   const { gates, handedIn } = play(name, review);
-  expect(handedIn.filter((id) => id === worker)).toHaveLength(2);
-  expect(gates).toEqual(play(name).gates);
+  const clean = play(name);
+  const turns = (ids) => ids.filter((id) => id === worker).length;
+  expect(turns(handedIn)).toBe(turns(clean.handedIn) + 1);
+  expect(gates).toEqual(clean.gates);
 });
 
 test('a release that fails its verification is never published twice', () => {

@@ -1,6 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { findingEvidence } from '../../src/workspace/policy/findings.ts';
 import { runPolicy } from '../../src/workspace/policy/policy.ts';
 import { runPreflight } from '../../src/workspace/policy/preflight.ts';
 import { scopeLockSchema } from '../../src/workspace/policy/scope-lock.ts';
@@ -22,7 +23,7 @@ const AUTH = { allowed_paths: ['src/auth/'], forbidden_paths: ['src/auth/keys/',
 async function failures(action, fields = {}, rest = {}) {
   const { root, workspace, edit } = await watch(scratchRepo(FILES));
   const { from, to } = await edit(typeof action === 'function' ? () => action(root) : action);
-  return failed(await runPolicy({ root, workspace, from, to, manifest: manifestOf(fields), findings: [], ...rest }));
+  return failed(await runPolicy({ root, workspace, from, to, manifest: manifestOf(fields), ...rest }));
 }
 
 const failed = (results) =>
@@ -165,11 +166,9 @@ test('a finding must cite a line that exists, or a command', async () => {
   ];
   const unsound = ['README.md:3', 'README.md:1-9', 'src/absent.ts:1 is wrong', ' ', 'N/A'];
   const findings = [...sound, ...unsound].map((evidence) => ({ severity: 'major', title: evidence, evidence }));
-  const { finding_evidence } = await failures(
-    (root) => rmSync(join(root, 'docs'), { recursive: true }),
-    {},
-    { findings },
-  );
+  const { root, workspace, edit } = await watch(scratchRepo(FILES));
+  const { from, to } = await edit(() => rmSync(join(root, 'docs'), { recursive: true }));
+  const { finding_evidence } = failed([await findingEvidence(workspace, from, to, findings)]);
   expect([...finding_evidence.matchAll(/^"(.*)":/gm)].map((match) => match[1])).toEqual(unsound);
 });
 

@@ -1,8 +1,7 @@
-import type { Change, Finding, PolicyResult, TreeId } from '../../engine/evidence.ts';
+import type { Change, PolicyResult, TreeId } from '../../engine/evidence.ts';
 import type { Manifest } from '../../engine/manifest.ts';
 import { compileScope, type Scope } from '../../engine/scope.ts';
 import type { Workspace } from '../workspace.ts';
-import { findingEvidence } from './findings.ts';
 import { judged } from './result.ts';
 import { rungChecks } from './rung.ts';
 import type { ScopeLock } from './scope-lock.ts';
@@ -17,7 +16,6 @@ export interface PolicyInput {
   /** The manifest's scope with any amendments. By default, the manifest's alone. */
   scope?: Scope | undefined;
   scopeLock?: ScopeLock | undefined;
-  findings: readonly Finding[];
 }
 
 const DECISION_RECORD =
@@ -32,7 +30,6 @@ export async function runPolicy({
   manifest,
   scope,
   scopeLock,
-  findings,
 }: PolicyInput): Promise<PolicyResult[]> {
   const changes = await workspace.changes(from, to);
   const versions = await workspace.versions(
@@ -45,7 +42,6 @@ export async function runPolicy({
     noTodos(versions),
     adrGate(changes),
     ...(await rungChecks(root, scopeLock, versions)),
-    await findingEvidence(workspace, from, to, findings),
   ];
 }
 
