@@ -9,6 +9,7 @@ export interface UserFlags {
   settings: Json;
   agents: Json;
   pluginDirs: string[];
+  addedDirs: string[];
   choosesConversation: boolean;
 }
 
@@ -29,7 +30,14 @@ const REFUSED: ReadonlyMap<string, string> = new Map([
 const CONVERSATION_FLAGS = ['-c', '--continue', '-r', '--resume', '--session-id', '--from-pr', '--teleport'];
 
 export function readUserFlags(given: string[], cwd: string): UserFlags {
-  const flags: UserFlags = { args: [], settings: {}, agents: {}, pluginDirs: [], choosesConversation: false };
+  const flags: UserFlags = {
+    args: [],
+    settings: {},
+    agents: {},
+    pluginDirs: [],
+    addedDirs: [],
+    choosesConversation: false,
+  };
   const rest = [...given];
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
     const [name = '', attached] = arg.split(/=(.*)/s);
@@ -41,10 +49,17 @@ export function readUserFlags(given: string[], cwd: string): UserFlags {
       continue;
     }
     if (name === '--plugin-dir') flags.pluginDirs.push(resolve(cwd, attached ?? rest[0] ?? ''));
+    if (name === '--add-dir')
+      flags.addedDirs.push(...(attached ? [attached] : valuesAtStart(rest)).map((dir) => resolve(cwd, dir)));
     flags.choosesConversation ||= CONVERSATION_FLAGS.includes(name);
     flags.args.push(arg);
   }
   return flags;
+}
+
+function valuesAtStart(args: string[]): string[] {
+  const nextFlag = args.findIndex((arg) => arg.startsWith('-'));
+  return nextFlag < 0 ? args : args.slice(0, nextFlag);
 }
 
 function readFlagValue(flag: string, value: string | undefined, cwd: string): Json {

@@ -43,7 +43,9 @@ function verdictOn(concern: Concern, { scope }: JudgeContext): Ruling['verdict']
   return concern.class === 'external_facing' && scope ? 'review' : 'allow';
 }
 
-function unremarkable({ mayWrite }: Effects): Concern {
+function unremarkable({ mayWrite, harmlessWrites }: Effects): Concern {
+  if (!mayWrite && harmlessWrites > 0)
+    return { rule: 'default.scratch', class: 'reversible_write', reason: 'Changes only temp files or ignored output.' };
   return mayWrite
     ? { rule: 'default.write', class: 'reversible_write', reason: 'Changes only local files.' }
     : { rule: 'default.read', class: 'read_only', reason: 'Changes nothing in the project.' };

@@ -14,6 +14,8 @@ export interface JudgeContext {
   home: string;
   /** steplamp's state. None of it may be written, and only the project's own part may be read. */
   protectedDirs: string[];
+  /** Further folders that the person gave Claude to work in. A manifest has to name them as `target_repos`. */
+  addedDirs?: string[];
   /** Present under an approved manifest. */
   scope?: Scope;
   /** The branch that is checked out, for where `.git/HEAD` does not say, as in a linked worktree. */

@@ -1,9 +1,12 @@
+import { addedDirectories } from '../claude/added-directories.ts';
 import { routeHooks } from './hook-router.ts';
 import type { PreparedClaude } from './prepare-claude.ts';
 import type { Session } from './session.ts';
 
 /** From now on the session answers Claude's hooks and our tools. */
 export function holdClaude(claude: PreparedClaude, session: Session): void {
+  const { project, env } = session.store;
+  session.setup.judgeContext.addedDirs = addedDirectories(project.root, env, claude.flags);
   let tools: Promise<(request: Request) => Promise<Response>> | undefined;
   claude.serve({
     hook: routeHooks(session),

@@ -69,7 +69,9 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     const reason = `Changes ${name}, which controls what Claude or git may run. A person has to agree to that.`;
     effects.note({ rule: 'guard.settings', class: 'high_risk', verdict: 'escalate', reason });
   }
-  if (!change.isInProject && standing !== 'allowed') {
+  const { scope, addedDirs = [] } = effects.context;
+  const isAdded = !scope && addedDirs.some((dir) => isWithin(path, followLinks(dir)));
+  if (!change.isInProject && standing !== 'allowed' && !isAdded) {
     effects.highRisk('files.outside', `${removes ? 'Deletes' : 'Changes'} ${name}, which is outside the project.`);
   } else if (/(?:^|\/)\.git(?:\/|$)/i.test(relative)) {
     effects.highRisk('files.git', `Changes ${name} directly, which can lose history. Use a git command.`);

@@ -3,6 +3,7 @@ import { hasFlag } from '../pattern.ts';
 import { PROGRAMS } from '../programs/index.ts';
 import { followScript } from '../programs/scripts.ts';
 import { inspectUnknown } from '../programs/unknown.ts';
+import { plainForm } from '../rules/spellings.ts';
 import { applyRule, findRule } from './apply-rule.ts';
 import type { Call, Shell } from './shell.ts';
 import { unwrap } from './unwrap.ts';
@@ -50,7 +51,8 @@ function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string
     return output;
   }
 
-  const call: Call = { name: nameOf(program), args, stdin, shell };
+  const [name, meant] = plainForm(nameOf(program), args);
+  const call: Call = { name, args: meant, stdin, shell };
   if (program.includes('/') && isKnown(program) && !LAUNCHERS.test(program)) {
     const output = followScript(shell, program, args, false);
     if (output !== undefined) return output;

@@ -1,0 +1,16 @@
+const CARGO_PLUGINS = new Set(['sqlx', 'diesel', 'sea-orm-cli']);
+const RUST_PROXIES = new Set(['cargo', 'rustc', 'rustfmt', 'rustdoc']);
+const GRADLE = new Set(['gradle', 'gradlew']);
+/** Their value is a task that is named and not run. */
+const GRADLE_MENTIONS = new Set(['-x', '--exclude-task', '--task']);
+
+/** Rewrites a program's own ways of spelling a command into the one that the rules know. */
+export function plainForm(name: string, args: string[]): [name: string, args: string[]] {
+  const [first = '', ...rest] = args;
+  if (RUST_PROXIES.has(name) && first.startsWith('+')) return plainForm(name, rest);
+  if (name === 'cargo' && CARGO_PLUGINS.has(first)) return [first, rest];
+  if (GRADLE.has(name))
+    return [name, args.filter((arg, at) => !GRADLE_MENTIONS.has(arg) && !GRADLE_MENTIONS.has(args[at - 1] ?? ''))];
+  if (name === 'aws' && args.at(-1) === 'help' && args.length <= 3) return [name, ['--help']];
+  return [name, args];
+}
