@@ -2,12 +2,12 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import manifest from '../../package.json' with { type: 'json' };
 import { describeError, Refusal } from '../engine/errors.ts';
 import { print } from './print.ts';
-import type { Flag, Options, Verb } from './verb.ts';
+import { descriptionOf, type Flag, flagsOf, nameOf, type Options, type Verb } from './verb.ts';
 import { OPEN, VERBS } from './verb-table.ts';
 
 export async function runCommandLine(argv: string[]): Promise<void> {
   const [name, connectionFile = ''] = argv;
-  const verb = VERBS.find(({ syntax }) => syntax.split(' ')[0] === name) ?? OPEN;
+  const verb = VERBS.find((each) => nameOf(each) === name) ?? OPEN;
   const cut = verb.passesOn && argv.includes('--') ? argv.indexOf('--') : argv.length;
   const [own, passedOn] = [argv.slice(0, cut), argv.slice(cut + 1)];
   const wantsJson = own.includes('--json') || own.includes('--headless') || !process.stdout.isTTY;
@@ -23,9 +23,8 @@ export async function runCommandLine(argv: string[]): Promise<void> {
 
 function buildProgram(passedOn: string[], wantsJson: boolean): Command {
   const declare = (command: Command, verb: Verb): void => {
-    command.description(verb.summary).helpGroup(verb.group);
-    for (const flag of verb.flags ?? []) command.addOption(optionOf(flag));
-    command.option('--json', 'print one JSON object, as when output is not a terminal');
+    command.summary(verb.summary).description(descriptionOf(verb)).helpGroup(verb.group);
+    for (const flag of flagsOf(verb)) command.addOption(optionOf(flag));
     if (verb.passesOn)
       command.usage(`${verb === OPEN ? '[options] [command]' : command.usage()} [-- ${verb.passesOn}...]`);
     command.addHelpText('after', `\nExamples:\n${verb.examples.map((example) => `  ${example}`).join('\n')}`);
@@ -36,9 +35,14 @@ function buildProgram(passedOn: string[], wantsJson: boolean): Command {
     });
   };
   const program = new Command(OPEN.syntax)
-    .version(manifest.version)
+    .version(manifest.version, '-V, --version', 'show the version')
+    .helpOption('-h, --help', 'show options and examples')
+    .configureHelp({
+      subcommandTerm: (command) => VERBS.find((verb) => nameOf(verb) === command.name())?.syntax ?? 'help [command]',
+    })
     .enablePositionalOptions()
-    .helpCommand(true)
+    .commandsGroup(VERBS.at(-1)?.group ?? '')
+    .helpCommand('help [command]', "a command's options and examples")
     .exitOverride();
   program.configureOutput({ outputError: () => {} });
   for (const verb of VERBS) declare(program.command(verb.syntax), verb);
@@ -60,10 +64,7 @@ function readColumns(value: string): number {
 
 async function unknownVerb(word: string): Promise<Refusal> {
   const { nearestWord } = await import('../store/spelling.ts');
-  const nearest = nearestWord(
-    word,
-    VERBS.map(({ syntax }) => syntax.split(' ')[0] ?? ''),
-  );
+  const nearest = nearestWord(word, VERBS.map(nameOf));
   return new Refusal(
     `There is no command "${word}". ${nearest ? `Did you mean "${nearest}"?` : 'To start a task: steplamp run "TASK".'} See: steplamp --help`,
   );

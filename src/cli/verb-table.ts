@@ -1,3 +1,4 @@
+import { INTERRUPT_ACTIONS, KEYWORDS } from '../engine/keywords.ts';
 import type { Flag, Verb } from './verb.ts';
 
 const APP = 'Work with Claude:';
@@ -13,9 +14,11 @@ const width: Flag = {
 const fork: Flag = { syntax: '--fork', description: "builders share the lead's prompt cache" };
 const headless: Flag = { syntax: '--headless', description: 'no screen; ends with one JSON line' };
 const manifest: Flag = { syntax: '--manifest <file>', description: 'the scope, from a YAML file' };
+const PIPELINES = 'quick feature bugfix release audit team workflow scout plan execute review'.split(' ');
 const pipeline: Flag = {
   syntax: '--pipeline <name>',
-  description: 'quick, feature, bugfix, release, audit, team, workflow or another',
+  description: `${PIPELINES.join(', ')}, or one of the project's own`,
+  choices: PIPELINES,
 };
 
 const app = (): Promise<typeof import('./verbs/app.ts')> => import('./verbs/app.ts');
@@ -30,10 +33,11 @@ const review = (): Promise<typeof import('./verbs/review.ts')> => import('./verb
 export const OPEN: Verb = {
   syntax: 'steplamp',
   summary: 'Claude Code beside a live sidebar, held to a scope that you approve',
+  about: 'With no command, it opens Claude and picks up the foreground run. What follows -- goes to claude.',
   group: APP,
   flags: [width, fork],
   passesOn: 'claude-args',
-  examples: ['steplamp', 'steplamp -- --model sonnet'],
+  examples: ['steplamp demo', 'steplamp run "Fix the rounding in totals"', 'steplamp', 'steplamp -- --model sonnet'],
   load: async () => (await app()).open,
 };
 
@@ -41,6 +45,8 @@ export const VERBS: Verb[] = [
   {
     syntax: 'run <task...>',
     summary: 'start a supervised run',
+    about:
+      'Claude drafts a manifest, unless you give one, and writes nothing until you approve it. Without --pipeline, it proposes the lightest that fits.',
     group: APP,
     flags: [
       pipeline,
@@ -61,6 +67,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'resume [run]',
     summary: 'go on with a run, in its own conversation',
+    about: 'Without a name, it is the foreground run.',
     group: APP,
     flags: [fork, headless, width],
     passesOn: 'claude-args',
@@ -70,6 +77,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'watch',
     summary: 'the sidebar alone, for a second pane',
+    about: 'Gates, interrupts, halt and release all work from it. Start Claude beside it with --sidebar-width 0.',
     group: APP,
     examples: ['steplamp watch'],
     load: async () => (await app()).watch,
@@ -86,6 +94,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'demo',
     summary: 'the real Claude Code with a scripted model, on a sample project',
+    about: 'It needs no account, works in a temporary folder, and touches none of your settings.',
     group: APP,
     flags: [pipeline, headless, width],
     examples: ['steplamp demo', 'steplamp demo --pipeline feature --headless'],
@@ -94,6 +103,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'new <title>',
     summary: 'make a chain of steps',
+    about: "A step's proof is a command, run without a shell. A step with no proof ends as claimed, never as proven.",
     group: CHAINS,
     flags: [
       { syntax: '--goal <text>', description: 'what the chain is for', kind: 'required' },
@@ -130,6 +140,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'advance',
     summary: 'move on without the proof; only a person can skip one',
+    about: 'A step whose proof was passed over ends as skipped.',
     group: CHAINS,
     examples: ['steplamp advance'],
     load: async () => (await steps()).advance,
@@ -144,6 +155,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'halt <reason...>',
     summary: 'freeze Claude and all that it started',
+    about: 'The halt holds for the whole project, across restarts, until a person releases it.',
     group: CHAINS,
     examples: ['steplamp halt "Wrong database"'],
     load: async () => (await halting()).halt,
@@ -152,6 +164,7 @@ export const VERBS: Verb[] = [
     syntax: 'interrupt <action> <reason...>',
     summary: 'pause, abort, report_status or continue the lead or one agent',
     group: CHAINS,
+    choices: INTERRUPT_ACTIONS,
     flags: [{ syntax: '--agent <name>', description: 'a task, step or role; without it, the lead' }],
     examples: [
       'steplamp interrupt pause "The schema changed" --agent T2',
@@ -199,6 +212,7 @@ export const VERBS: Verb[] = [
     syntax: 'gate <keyword> [note...]',
     summary: 'decide the open gate: APPROVE, REVISE, REPLAN, BLOCK, REVERT or VIEW',
     group: PERSONAL,
+    choices: KEYWORDS,
     examples: ['steplamp gate VIEW', 'steplamp gate APPROVE', 'steplamp gate REVISE "Leave the UI alone"'],
     load: async () => (await decisions()).gate,
   },
@@ -212,6 +226,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'rewind <step>',
     summary: 'take the files and the run back to the start of a step',
+    about: 'It shows what it will change first, keeps your own edits, and stops on a conflict.',
     group: PERSONAL,
     examples: ['steplamp rewind build'],
     load: async () => (await decisions()).rewind,
@@ -277,8 +292,31 @@ export const VERBS: Verb[] = [
   {
     syntax: 'init',
     summary: "find the project's specs and checks, and write a small config",
+    about: 'A run works without it. An existing config is left as it is.',
     group: REVIEW,
     examples: ['steplamp init'],
     load: async () => (await import('./verbs/set-up.ts')).init,
+  },
+  {
+    syntax: 'doctor',
+    summary: 'check the set-up, and prove that a denial holds',
+    about:
+      "It looks at Claude Code, git, the terminal, settings, mods, frozen processes and the project's files, and gives a fix for each fault. Then it runs your claude against a scripted model in a temporary folder, which costs nothing. Run it after each Claude Code update.",
+    group: REVIEW,
+    flags: [{ syntax: '--thaw', description: 'let go the processes that a crash left frozen' }],
+    examples: ['steplamp doctor'],
+    load: async () => (await import('./verbs/doctor.ts')).doctor,
+  },
+  {
+    syntax: 'completions <shell>',
+    summary: 'print the completion script for bash, zsh or fish',
+    group: REVIEW,
+    choices: ['bash', 'zsh', 'fish'],
+    examples: [
+      'eval "$(steplamp completions bash)"  # in ~/.bashrc',
+      'eval "$(steplamp completions zsh)"   # in ~/.zshrc, after compinit',
+      'steplamp completions fish | source   # in ~/.config/fish/config.fish',
+    ],
+    load: async () => (await import('./verbs/completions.ts')).completions,
   },
 ];

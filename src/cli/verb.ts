@@ -28,6 +28,7 @@ export interface Options {
   stdin?: boolean;
   agent?: string;
   output?: string;
+  thaw?: boolean;
 }
 
 /** A verb that prints for itself, or takes the screen, returns nothing. */
@@ -38,17 +39,35 @@ export interface Flag {
   syntax: string;
   description: string;
   kind?: 'required' | 'repeated' | 'columns';
+  /** What a shell offers for its value. */
+  choices?: readonly string[];
 }
 
 export interface Verb {
   /** The name and its arguments, such as `show [run]`. */
   syntax: string;
   summary: string;
+  /** What else a first-time user must know, for `--help` and the manual. */
+  about?: string;
   group: string;
+  /** What a shell offers for the first argument. */
+  choices?: readonly string[];
   flags?: Flag[];
   /** What the words after `--` are, for a verb that passes them on. */
   passesOn?: string;
   examples: string[];
   /** Each verb's code is loaded only when it runs. */
   load(): Promise<Action>;
+}
+
+export function nameOf({ syntax }: Verb): string {
+  return syntax.split(' ')[0] ?? '';
+}
+
+export function flagsOf({ flags = [] }: Verb): Flag[] {
+  return [...flags, { syntax: '--json', description: 'print one JSON object, as when output is not a terminal' }];
+}
+
+export function descriptionOf({ summary, about = '' }: Verb): string {
+  return `${summary.charAt(0).toUpperCase()}${summary.slice(1)}. ${about}`.trim();
 }

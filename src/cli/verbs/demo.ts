@@ -2,8 +2,8 @@ import { setTimeout } from 'node:timers/promises';
 import { DEMO_TASK, demoPlay } from '../../demo/demo-play.ts';
 import { scriptedModel } from '../../demo/scripted-model.ts';
 import { demoClaude, setStage } from '../../demo/stage.ts';
-import { Refusal } from '../../engine/errors.ts';
-import { currentGate, decideGate } from '../../supervisor/gate-decisions.ts';
+import { approveAsStandIn } from '../../demo/stand-in.ts';
+import { currentGate } from '../../supervisor/gate-decisions.ts';
 import { runHeadless } from '../../supervisor/headless.ts';
 import type { ClaudeRequest } from '../../supervisor/request.ts';
 import type { RunHandle } from '../../supervisor/run-handle.ts';
@@ -34,11 +34,7 @@ export async function demo({ options }: Invocation): Promise<undefined> {
   return process.exit(exitCode);
 }
 
-/** Only what a person would approve as a matter of course: a failure still ends the demo. */
-async function approve(handle: RunHandle): Promise<void> {
-  const gate = currentGate(handle.run);
-  if (gate?.kind !== 'step' && gate?.kind !== 'question')
-    throw new Refusal(`The demo cannot answer: ${gate?.question} ${gate?.details?.join(' ')}`);
-  process.stderr.write(`Gate: ${gate.question} APPROVE (scripted)\n`);
-  await decideGate(handle, { gate: gate.id, hash: gate.hash, keyword: 'APPROVE', note: '', via: 'cli' });
+function approve(handle: RunHandle): Promise<void> {
+  process.stderr.write(`Gate, for the script to approve: ${currentGate(handle.run)?.question}\n`);
+  return approveAsStandIn(handle);
 }

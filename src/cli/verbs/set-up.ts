@@ -33,9 +33,7 @@ export function init(): Outcome {
 
 export async function trustProject(): Promise<Outcome> {
   const store = new Store(process.cwd());
-  const items = [...new ProjectSetup(store).itemsNeedingTrust, ...packItemsNeedingTrust(store)].filter(
-    (item) => !isTrusted(store, item),
-  );
+  const items = untrustedItems(store);
   if (items.length === 0)
     return { fields: { trusted: [] }, text: 'Nothing in this project is waiting for your trust.' };
   await confirm(
@@ -44,4 +42,9 @@ export async function trustProject(): Promise<Outcome> {
   );
   trust(store, items);
   return { fields: { trusted: items }, text: 'Trusted. They apply from the next start.' };
+}
+
+export function untrustedItems(store: Store): string[] {
+  const items = [...new ProjectSetup(store).itemsNeedingTrust, ...packItemsNeedingTrust(store)];
+  return items.filter((item) => !isTrusted(store, item));
 }

@@ -1,0 +1,78 @@
+import { claudeConfigDir, settingsFiles } from '../../claude/json-settings.ts';
+import { findMods } from '../../claude/mods.ts';
+import { checkClaude, claudeProgram } from '../../claude/version.ts';
+import { checkDenial } from '../../doctor/denial.ts';
+import { examine, type Finding, ok, type Result, warning } from '../../doctor/finding.ts';
+import { checkFrozen, checkGit, checkPty, checkTerminal } from '../../doctor/machine.ts';
+import { checkMods, checkSettings } from '../../doctor/settings.ts';
+import { oneLine, plural } from '../../engine/text.ts';
+import { findProject } from '../../store/project.ts';
+import { Store } from '../../store/store.ts';
+import { userStateDir } from '../../store/user-state.ts';
+import { ProjectSetup } from '../../supervisor/project-setup.ts';
+import { requirePerson } from '../../supervisor/who-is-asking.ts';
+import { chooseKeys } from '../../terminal/key-choice.ts';
+import { print } from '../print.ts';
+import type { Invocation } from '../verb.ts';
+import { validate } from './review.ts';
+import { untrustedItems } from './set-up.ts';
+
+const GLYPHS: Record<Finding['status'], string> = { ok: '✓', warning: '!', failed: '×', skipped: '–' };
+
+export async function doctor({ options: { json, thaw = false } }: Invocation): Promise<undefined> {
+  if (thaw) requirePerson(new Store(process.cwd()));
+  const checks = await examineAll(thaw);
+  const failures = new Set(checks.flatMap(({ check, status }) => (status === 'failed' ? check : [])));
+  const error =
+    failures.size > 0 ? `${plural(failures.size, 'check')} failed: ${[...failures].join(', ')}.` : undefined;
+  print({ fields: { checks }, text: checks.map(describe).join('\n'), error }, json || !process.stdout.isTTY);
+  // The scripted API is still listening, and a Claude that hung ends only when we do.
+  return process.exit();
+}
+
+async function examineAll(thaw: boolean): Promise<Finding[]> {
+  const { env, stdout } = process;
+  const { root } = findProject(process.cwd());
+  const mods = findMods({ root, configDir: claudeConfigDir(env), pluginDirs: [] });
+  const programs = [
+    ...(await examine('claude', async () => ok(`Claude Code ${await checkClaude(env)}`))),
+    ...(await examine('git', checkGit)),
+  ];
+  const project = await examine('project', checkProject);
+  // A broken config is the project's failure. The other checks then go by the defaults.
+  const setup = project.some(isFailure) ? undefined : new ProjectSetup(new Store(process.cwd()));
+  const window = { columns: stdout.columns, rows: stdout.rows, sidebarWidth: setup?.config.sidebar_width };
+  const unproven: Result = { status: 'skipped', detail: 'It needs both Claude Code and git.' };
+  return [
+    ...programs,
+    ...(await examine('pty', checkPty)),
+    ...(await examine('terminal', () =>
+      checkTerminal(env, chooseKeys(setup?.config.keys), stdout.isTTY ? window : undefined),
+    )),
+    ...(await examine('settings', () => checkSettings(settingsFiles(root, env), mods))),
+    ...(await examine('mods', () => checkMods(mods, setup?.allowedMods ?? []))),
+    ...(await examine('processes', () => checkFrozen(userStateDir(), thaw))),
+    ...project,
+    ...(await examine('denial', () => (programs.some(isFailure) ? unproven : checkDenial(claudeProgram(env))))),
+  ];
+}
+
+async function checkProject(): Promise<Result[]> {
+  const { text } = await validate({ args: [], passedOn: [], options: {} });
+  const store = new Store(process.cwd());
+  const { halt } = store.state();
+  return [
+    ok(text),
+    ...untrustedItems(store).map((item) => warning(`Off until you trust it: ${item}`, 'Run "steplamp trust".')),
+    ...(halt ? [warning(`The project is halted: ${halt.reason}`, 'Run "steplamp release".')] : []),
+  ];
+}
+
+function isFailure({ status }: Finding): boolean {
+  return status === 'failed';
+}
+
+function describe({ check, status, detail, fix }: Finding): string {
+  const lines = [...detail.split('\n'), ...(fix ? [`Fix: ${fix}`] : [])].map(oneLine);
+  return `${GLYPHS[status]} ${check.padEnd(11)}${lines.join(`\n${' '.repeat(13)}`)}`;
+}
