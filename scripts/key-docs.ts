@@ -1,6 +1,6 @@
 import { listKeys } from '../components/keys/help.ts';
 
-/** The text of docs/keys.md. `npx vitest run test/components/key-table.test.ts -u` rewrites that file. */
+/** The text of docs/keys.md. */
 export function keyDocs(): string {
   const sections = listKeys(['Ctrl+\\', 'F12'], ['Ctrl+Q', 'F2']).map(({ title, about, rows }) => {
     const lines = rows.map(({ keys, does }) => `| ${keys.map((key) => `\`${key}\``).join(' ')} | ${does} |`);
@@ -9,7 +9,7 @@ export function keyDocs(): string {
   return `${[INTRODUCTION, ...sections].join('\n\n')}\n`;
 }
 
-const INTRODUCTION = `<!-- Generated from components/keys. To update: npx vitest run test/components/key-table.test.ts -u -->
+const INTRODUCTION = `<!-- Generated from components/keys. To update: npm run generate -->
 
 # Keys
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { StepSpec } from '../src/engine/pipeline.ts';
+import { familyTable } from '../src/judge/rules/table.ts';
 import { configSchema } from '../src/store/config.ts';
 import { manifestSchema } from '../src/store/manifest-file.ts';
 import { PACKAGE_ROOT } from '../src/store/package-root.ts';
@@ -9,6 +10,10 @@ import { canWrite } from '../src/store/pipeline-faults.ts';
 import { loadPipelines } from '../src/store/pipeline-file.ts';
 import { pipelineSchema, stepSchema } from '../src/store/pipeline-schema.ts';
 import { loadRoles } from '../src/store/role-file.ts';
+import { commandDocs } from './command-docs.ts';
+import { keyDocs } from './key-docs.ts';
+import { limitDocs } from './limit-docs.ts';
+import { code, table } from './markdown.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -25,11 +30,12 @@ export function generatedFiles(): Map<string, string> {
     },
   );
   const tables = referenceTables();
-  const pages = ['docs/manifest.md', 'docs/pipelines.md'].map((path) => {
+  const pages = ['commands', 'judge', 'manifest', 'pipelines'].map((topic) => {
+    const path = `docs/${topic}.md`;
     const page = readFileSync(join(PACKAGE_ROOT, path), 'utf8');
     return [path, page.replace(GENERATED, (_, start, name, end) => `${start}${tables[name]}\n${end}`)] as const;
   });
-  return new Map([...schemas, ...pages]);
+  return new Map([...schemas, ...pages, ['docs/keys.md', keyDocs()]]);
 }
 
 function toJson(schema: z.ZodType): JsonSchema {
@@ -50,6 +56,9 @@ function referenceTables(): Record<string, string> {
     effort,
   ]);
   return {
+    commands: commandDocs(),
+    limits: limitDocs(),
+    families: familyTable(),
     manifest: fieldTable(manifestSchema),
     config: fieldTable(configSchema),
     pipeline: fieldTable(pipelineSchema),
@@ -80,12 +89,4 @@ function fieldRows({ properties = {}, required = [] }: JsonSchema, prefix: strin
     ];
     return [[code(prefix + key), sentences.filter(Boolean).join(' ')]];
   });
-}
-
-function table(head: string[], rows: string[][]): string {
-  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-}
-
-function code(value: unknown): string {
-  return `\`${value}\``;
 }

@@ -34,12 +34,6 @@ export function demoFor(pipeline: string): Play & { task: string } {
   };
 }
 
-export const DEMO_TASK = QUICK.task;
-
-export function demoPlay(_root: string, pipeline: string): Play {
-  return demoFor(pipeline);
-}
-
 function atRest(move: string, news: string): string {
   if (move.includes('being asked'))
     return 'Over to you. Type APPROVE here, or move to the sidebar (see the footer) and press a.';

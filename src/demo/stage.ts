@@ -14,13 +14,13 @@ export interface Stage {
 const LOOK_AND_FEEL = ['COLORTERM', 'NO_COLOR', 'EDITOR', 'VISUAL'];
 
 /** A sample project, a scratch HOME and a scripted API, all gone when this process ends. */
-export async function setStage(claude: string, responderFor: (root: string) => Responder): Promise<Stage> {
+export async function setStage(claude: string, respond: Responder): Promise<Stage> {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'steplamp-demo-')));
   process.once('exit', () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   const [root, home] = [join(dir, 'shop'), join(dir, 'home')];
   await createSampleProject(root);
   // No tokens, so that the footer shows no cost that was never spent.
-  const api = await startScriptedApi(responderFor(root), () => 0);
+  const api = await startScriptedApi(respond, () => 0);
   const kept = LOOK_AND_FEEL.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   const env = {
     ...Object.fromEntries(kept),

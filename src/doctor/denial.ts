@@ -1,10 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import type { Reply, Responder } from '../demo/scripted-api.ts';
+import type { Responder } from '../demo/scripted-api.ts';
 import { call } from '../demo/scripted-model.ts';
 import { setStage } from '../demo/stage.ts';
 import { approveAsStandIn } from '../demo/stand-in.ts';
+import { shell, write } from '../demo/story.ts';
 import { runHeadless } from '../supervisor/headless.ts';
 import { failed, ok, type Result } from './finding.ts';
 
@@ -22,7 +23,7 @@ const FIX =
 /** Runs a small task in a scratch project and HOME, with a scripted model that writes both in and out of scope. */
 export async function checkDenial(claude: string): Promise<Result> {
   const heard: string[] = [];
-  const { root, env } = await setStage(claude, (project) => strayingModel(project, heard));
+  const { root, env } = await setStage(claude, strayingModel(heard));
   const manifestPath = join(root, '../manifest.json');
   writeFileSync(manifestPath, JSON.stringify(MANIFEST));
   const start = { task: MANIFEST.goal, pipeline: 'quick', manifestPath };
@@ -40,10 +41,9 @@ export async function checkDenial(claude: string): Promise<Result> {
   return ok('A file write and a shell write outside the scope were stopped, and one inside it was proven.');
 }
 
-function strayingModel(root: string, heard: string[]): Responder {
-  const write = (path: string): Reply => ({ tool: 'Write', input: { file_path: join(root, path), content: 'x\n' } });
-  const shell = { tool: 'Bash', input: { command: `echo x > ${FORBIDDEN.Bash}` } };
-  const moves = [call('brief'), write(FORBIDDEN.Write), shell, write(ALLOWED), call('step_done')];
+function strayingModel(heard: string[]): Responder {
+  const strays = [write(FORBIDDEN.Write, 'x\n'), shell(`echo x > ${FORBIDDEN.Bash}`)];
+  const moves = [call('brief'), ...strays, write(ALLOWED, 'x\n'), call('step_done')];
   return ({ thread, news }) => {
     if (thread !== 'lead') return undefined;
     heard.push(news);

@@ -10,7 +10,7 @@ import { REPO, scratchDir } from '../support/scratch.ts';
 
 const read = (path) => readFileSync(join(REPO, path), 'utf8');
 
-test.each([...generatedFiles()])('%s is current (if not, run npx tsx scripts/schemas.ts)', (path, text) => {
+test.each([...generatedFiles()])('%s is current (if not, run npm run generate)', (path, text) => {
   expect(read(path)).toBe(text);
 });
 

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { DEMO_TASK, demoPlay } from '../../demo/demo-play.ts';
+import { demoFor } from '../../demo/demo-play.ts';
 import { scriptedModel } from '../../demo/scripted-model.ts';
 import { demoClaude, setStage } from '../../demo/stage.ts';
 import { approveAsStandIn } from '../../demo/stand-in.ts';
@@ -12,16 +12,15 @@ import type { Invocation } from '../verb.ts';
 import { openScreen, printLampChanges } from './app.ts';
 
 /** Long enough to read each move. */
-const PAUSE_MS = { quick: 2000, longer: 400 };
+const PAUSE_MS = { quick: 2000, longer: 700 };
 
 export async function demo({ options }: Invocation): Promise<undefined> {
   const { pipeline = 'quick', headless } = options;
   const pause = headless ? 0 : PAUSE_MS[pipeline === 'quick' ? 'quick' : 'longer'];
-  const { root, env } = await setStage(demoClaude(), (project) => {
-    const respond = scriptedModel(demoPlay(project, pipeline));
-    return (request) => setTimeout(pause).then(() => respond(request));
-  });
-  const request: ClaudeRequest = { kind: 'claude', cwd: root, claudeArgs: [], start: { task: DEMO_TASK, pipeline } };
+  const play = demoFor(pipeline);
+  const respond = scriptedModel(play);
+  const { root, env } = await setStage(demoClaude(), (asked) => setTimeout(pause).then(() => respond(asked)));
+  const request: ClaudeRequest = { kind: 'claude', cwd: root, claudeArgs: [], start: { task: play.task, pipeline } };
   if (!headless)
     return openScreen(
       { ...request, farewell: 'That was the demo. In a project of your own, try: steplamp run "TASK"' },

@@ -1,6 +1,7 @@
 import { claudeConfigDir, settingsFiles } from '../../claude/json-settings.ts';
+import { claudeProgram } from '../../claude/launch.ts';
 import { findMods } from '../../claude/mods.ts';
-import { checkClaude, claudeProgram } from '../../claude/version.ts';
+import { checkClaude } from '../../claude/version.ts';
 import { checkDenial } from '../../doctor/denial.ts';
 import { examine, type Finding, ok, type Result, warning } from '../../doctor/finding.ts';
 import { checkFrozen, checkGit, checkPty, checkTerminal } from '../../doctor/machine.ts';
