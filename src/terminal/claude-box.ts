@@ -45,7 +45,7 @@ export function asTyped(message: string): string {
     .replace(/^(?![\p{L}\p{N}[])/u, 'Note: ');
 }
 
-function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: boolean } | undefined {
+function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: /›\sstashed/.test(textBetween(buffer, top - 3, buffer.length)),
   const cursorRow = buffer.baseY + buffer.cursorY;
   const startOf = (y: number): string => buffer.getLine(y)?.translateToString(false, 0, 2) ?? '';
   let top = cursorRow;
@@ -57,7 +57,7 @@ function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: boolean } | un
   const continues = isUnderRule && !startOf(top + 1).startsWith(RULE);
   return {
     hasDraft: top < cursorRow || continues || buffer.cursorX > 2 || hasTypedText(line),
-    hasStash: /\bstashed\b/i.test(textBetween(buffer, top - 3, top - 1)),
+    hasStash: /›\sstashed/.test(textBetween(buffer, top - 3, buffer.length)),
   };
 }
 

@@ -16,6 +16,7 @@ import {
   WORDS,
 } from './cells.ts';
 import { writePlainText } from './plain-text.ts';
+import type { Selection } from './selection.ts';
 import { type Core, coreOf, type Line } from './xterm-internals.ts';
 
 // The addon misreads its width table from a pooled Buffer.
@@ -30,6 +31,7 @@ const SHOWS_ON_A_SPACE = INVERSE | UNDERLINE | STRIKE;
 /** An xterm.js that parses at once, tells which rows have changed, and hands them over as cells. */
 export class Emulator {
   readonly term: Terminal;
+  selection: Selection | undefined;
   private readonly core: Core;
   private shownBuffer: unknown;
   /** The rows that have changed since `markClean`. */
@@ -124,6 +126,7 @@ export class Emulator {
         cells[at + 2] = bg & COLOUR;
       }
     }
+    this.selection?.highlight(buffer.ydisp + y, row);
   }
 
   /** Reads a wide, joined or decorated cell, and returns the index of the last cell that it takes up. */

@@ -114,7 +114,8 @@ export class InputRouter {
         this.emit('input', { kind: gesture, x, y });
       }
     } else if (pane) {
-      mouseInPane(pane, token, session.isFrozen);
+      const selected = mouseInPane(pane, token, session.isFrozen);
+      if (selected) screen.relay(`\x1b]52;c;${Buffer.from(selected).toString('base64')}\x07`);
       screen.expectEcho();
       screen.paint();
     }

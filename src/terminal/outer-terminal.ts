@@ -13,6 +13,7 @@ export interface Modes {
   kittyKeys: string;
   otherKeys: string;
   cursorShape: string;
+  progress: string;
 }
 
 export const PLAIN_MODES: Modes = {
@@ -24,14 +25,18 @@ export const PLAIN_MODES: Modes = {
   kittyKeys: '\x1b[<u',
   otherKeys: '\x1b[>4m',
   cursorShape: '\x1b[0 q',
+  progress: pastTmux('\x1b]9;4;0;\x07'),
 };
 
-export const ASK_COLOURS = '\x1b]10;?\x1b\\\x1b]11;?\x1b\\';
+/** Every terminal answers the last of these, so that answer shows that no other is on its way. */
+const ASK_COLOURS = '\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b[c';
+export const LAST_ANSWER = /\x1b\[\?[\d;]*c/;
 const ENTER = `\x1b[22;0t\x1b[?1049h\x1b[m\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1006h`;
 const LEAVE = '\x1b[?2026l\x1b[?1006l\x1b[?2004l\x1b[?7h\x1b[m\x1b[?1049l\x1b[?25h\x1b[23;0t';
-/** Undoes every mode, for when nobody is left who knows which were set. */
-export const RESTORE_ANYTHING = Object.values(PLAIN_MODES).join('') + LEAVE;
+/** Undoes every mode that it is harmless to undo, for when nobody is left who knows which were set. */
+export const RESTORE_ANYTHING = Object.values({ ...PLAIN_MODES, progress: '' }).join('') + LEAVE;
 
+const LONGEST_ANSWER_MS = 500;
 const LONGEST_FLUSH_MS = 2000;
 
 /** The person's terminal, and the only owner of its modes. */
@@ -42,6 +47,7 @@ export class OuterTerminal {
   private readonly writer = new FdWriter(1, () => this.onDrain());
   private keyboard: ReadStream | undefined;
   private isClosed = false;
+  private answerDueAt = 0;
   private modes = PLAIN_MODES;
 
   constructor(private readonly onHangUp: () => void) {}
@@ -66,8 +72,16 @@ export class OuterTerminal {
     this.keyboard.setRawMode(false).setRawMode(true).resume();
     // Node makes a terminal's writes blocking, so that a stalled one would stall the halt key too.
     outputHandle().setBlocking(false);
-    if (!this.isOurs) this.write(ENTER + ASK_COLOURS);
+    if (this.isOurs) return;
     this.isOurs = true;
+    this.write(ENTER);
+    this.askColours();
+  }
+
+  askColours(): void {
+    if (!this.isOurs) return;
+    this.write(ASK_COLOURS);
+    this.answerDueAt = Date.now() + LONGEST_ANSWER_MS;
   }
 
   async leave(): Promise<void> {
@@ -75,6 +89,8 @@ export class OuterTerminal {
     this.isOurs = false;
     this.write(this.switchTo(PLAIN_MODES) + LEAVE);
     await this.flush();
+    // An answer that came after we had gone would be typed into the shell.
+    while (Date.now() < this.answerDueAt) await sleep(2);
     this.keyboard?.setRawMode(false).pause();
   }
 
@@ -107,12 +123,19 @@ export class OuterTerminal {
     // `onread` skips the stream machinery, which is a good part of the time that an echo takes.
     const buffer = Buffer.allocUnsafe(65536);
     const callback = (length: number): boolean => {
-      this.onInput(buffer.toString('latin1', 0, length));
+      const bytes = buffer.toString('latin1', 0, length);
+      if (this.answerDueAt && LAST_ANSWER.test(bytes)) this.answerDueAt = 0;
+      this.onInput(bytes);
       return true;
     };
     const keyboard = new ReadStream(0, { onread: { buffer, callback } } as SocketConstructorOpts);
     return keyboard.on('error', this.onHangUp).on('end', this.onHangUp);
   }
+}
+
+/** tmux drops a sequence that it does not know, unless it is wrapped like this. */
+export function pastTmux(sequence: string): string {
+  return process.env.TMUX ? `\x1bPtmux;${sequence.replaceAll('\x1b', '\x1b\x1b')}\x1b\\` : sequence;
 }
 
 interface TtyHandle {

@@ -1,6 +1,8 @@
+import type { Emulator } from './emulator.ts';
 import type { MouseToken } from './input-decoder.ts';
 import { clamp } from './layout.ts';
 import type { Pane } from './pane.ts';
+import { Selection } from './selection.ts';
 
 const MOTION = 32;
 const WHEEL = 64;
@@ -16,25 +18,48 @@ export function gestureOf({ code, isRelease }: MouseToken): Gesture {
   return button === 0 ? 'click' : button === WHEEL ? 'wheel-up' : button === WHEEL + 1 ? 'wheel-down' : 'press';
 }
 
-/** Gives the mouse to a program that asked for it. For any other, the wheel does what it does in a native terminal. */
-export function mouseInPane(pane: Pane, token: MouseToken, isFrozen: boolean): void {
-  const { mouse, modes, term } = pane.emulator;
-  const { code, isRelease } = token;
-  if (mouse.activeProtocol !== 'NONE' && !isFrozen) {
-    mouse.triggerMouseEvent({
-      col: clamp(token.x, 0, term.cols - 1),
-      row: clamp(token.y, 0, term.rows - 1),
-      button: code & WHEEL ? 4 : (code & 3) | (code & EXTRA_BUTTONS ? 8 : 0),
-      action: code & WHEEL ? code & 3 : code & MOTION || Number(!isRelease),
-      shift: (code & 4) > 0,
-      alt: (code & 8) > 0,
-      ctrl: (code & 16) > 0,
-    });
-    return;
-  }
+/**
+ * Gives the mouse to a program that asked for it and can answer. Otherwise it scrolls and selects, as in a native
+ * terminal. Returns the text to copy when a selection ends.
+ */
+export function mouseInPane(pane: Pane, token: MouseToken, isFrozen: boolean): string | undefined {
+  const { emulator } = pane;
+  const { term } = emulator;
+  const inside = { ...token, x: clamp(token.x, 0, term.cols - 1), y: clamp(token.y, 0, term.rows - 1) };
   const gesture = gestureOf(token);
-  if (gesture !== 'wheel-up' && gesture !== 'wheel-down') return;
-  const isUp = gesture === 'wheel-up';
+  if (emulator.mouse.activeProtocol !== 'NONE' && !isFrozen && !emulator.selection) report(emulator, inside);
+  else if (gesture === 'wheel-up' || gesture === 'wheel-down') scroll(pane, gesture === 'wheel-up', isFrozen);
+  else return select(emulator, gesture, inside);
+  return undefined;
+}
+
+function report({ mouse }: Emulator, { code, x, y, isRelease }: MouseToken): void {
+  mouse.triggerMouseEvent({
+    col: x,
+    row: y,
+    button: code & WHEEL ? 4 : (code & 3) | (code & EXTRA_BUTTONS ? 8 : 0),
+    action: code & WHEEL ? code & 3 : code & MOTION || Number(!isRelease),
+    shift: (code & 4) > 0,
+    alt: (code & 8) > 0,
+    ctrl: (code & 16) > 0,
+  });
+}
+
+function scroll(pane: Pane, isUp: boolean, isFrozen: boolean): void {
+  const { modes, term } = pane.emulator;
   if (term.buffer.active.type === 'normal') pane.emulator.scroll(isUp ? -WHEEL_LINES : WHEEL_LINES);
   else if (!isFrozen) pane.send(`\x1b${modes.applicationCursorKeys ? 'O' : '['}${isUp ? 'A' : 'B'}`);
+}
+
+function select(emulator: Emulator, gesture: Gesture, { x, y }: MouseToken): string | undefined {
+  const buffer = emulator.term.buffer.active;
+  const point = { x, line: buffer.viewportY + y };
+  if (gesture === 'click') emulator.selection = new Selection(point);
+  const { selection } = emulator;
+  if (!selection) return undefined;
+  selection.head = point;
+  emulator.markAllDirty();
+  if (gesture !== 'release') return undefined;
+  emulator.selection = undefined;
+  return selection.textIn(buffer, emulator.term.cols);
 }

@@ -1,6 +1,6 @@
 import type { Emulator } from './emulator.ts';
 import type { Activity } from './host.ts';
-import { type Modes, PLAIN_MODES } from './outer-terminal.ts';
+import { type Modes, PLAIN_MODES, pastTmux } from './outer-terminal.ts';
 
 export interface PaneListener {
   /** An answer for the program. */
@@ -24,11 +24,10 @@ const NOTIFICATIONS = [9, 99, 777];
 const CLIPBOARD = 52;
 const PROGRAM_STATUS = 7501;
 const THEME_REPORTS = 2031;
-const MOUSE_MOTION: Record<string, string> = { DRAG: '\x1b[?1002h', ANY: '\x1b[?1002h\x1b[?1003h' };
 const CURSOR_SHAPES = { block: 2, underline: 4, bar: 6 };
 
-/** Clicks and the wheel are reported even when the program wants neither, for the sidebar and the scrollback. */
-export const BASE_MODES: Modes = { ...PLAIN_MODES, mouse: '\x1b[?1003l\x1b[?1002l\x1b[?1000h' };
+/** The mouse is reported even when the program does not want it, for the sidebar, scrolling and selecting. */
+export const BASE_MODES: Modes = { ...PLAIN_MODES, mouse: '\x1b[?1003l\x1b[?1000h\x1b[?1002h' };
 
 /** Serves what a program asks of its terminal beyond drawing. Returns a getter for the modes that it wants. */
 export function serveRequests(emulator: Emulator, listener: PaneListener): () => Modes {
@@ -42,7 +41,8 @@ export function serveRequests(emulator: Emulator, listener: PaneListener): () =>
   term.onData(listener.reply);
   term.onTitleChange(listener.onTitle);
   term.onBell(() => listener.relay('\x07'));
-  for (const id of [...NOTIFICATIONS, CLIPBOARD]) onOsc(id, (data) => listener.relay(`\x1b]${id};${data}\x07`));
+  onOsc(CLIPBOARD, (data) => listener.relay(`\x1b]${CLIPBOARD};${data}\x07`));
+  for (const id of NOTIFICATIONS) onOsc(id, (data) => listener.relay(pastTmux(`\x1b]${id};${data}\x07`)));
   for (const slot of [10, 11]) {
     onOsc(slot, (data) => {
       const colour = listener.colour(slot);
@@ -63,6 +63,7 @@ function followModes(emulator: Emulator, { reply }: PaneListener): () => Modes {
   let kittyFlags: number[] = [];
   let otherKeysLevel = 0;
   let wantsTheme = false;
+  let progress = PLAIN_MODES.progress;
   let cached: Modes | undefined;
 
   /** xterm.js goes on to handle the sequence too. */
@@ -91,6 +92,14 @@ function followModes(emulator: Emulator, { reply }: PaneListener): () => Modes {
     });
   }
 
+  // Kept as a mode, and not relayed, so that it is cleared when we leave.
+  parser.registerOscHandler(9, (data) => {
+    if (!data.startsWith('4;')) return false;
+    progress = data.startsWith('4;0') ? PLAIN_MODES.progress : pastTmux(`\x1b]9;${data}\x07`);
+    cached = undefined;
+    return true;
+  });
+
   let cachedFor = '';
   return () => {
     const { applicationCursorKeys, applicationKeypad, sendFocus, cursorStyle, cursorBlink } = emulator.modes;
@@ -106,10 +115,11 @@ function followModes(emulator: Emulator, { reply }: PaneListener): () => Modes {
       keypad: applicationKeypad ? '\x1b=' : PLAIN_MODES.keypad,
       focusReports: sendFocus ? '\x1b[?1004h' : PLAIN_MODES.focusReports,
       themeReports: wantsTheme ? '\x1b[?2031h' : PLAIN_MODES.themeReports,
-      mouse: BASE_MODES.mouse + (MOUSE_MOTION[activeProtocol] ?? ''),
+      mouse: BASE_MODES.mouse + (activeProtocol === 'ANY' ? '\x1b[?1003h' : ''),
       kittyKeys: PLAIN_MODES.kittyKeys + (flags ? `\x1b[>${flags}u` : ''),
       otherKeys: otherKeysLevel ? `\x1b[>4;${otherKeysLevel}m` : PLAIN_MODES.otherKeys,
       cursorShape: `\x1b[${shape} q`,
+      progress,
     };
     return cached;
   };

@@ -2,11 +2,12 @@ import { clip, oneLine, plural } from '../engine/text.ts';
 import { Compositor } from './compositor.ts';
 import type { Layer } from './host.ts';
 import { contains } from './layout.ts';
-import type { OuterTerminal } from './outer-terminal.ts';
+import { type OuterTerminal, pastTmux } from './outer-terminal.ts';
 import type { Pane } from './pane.ts';
 import { BASE_MODES } from './pane-requests.ts';
 import { FULL_CHUNK } from './pty-reader.ts';
 
+const BELL = '\x07';
 const BEGIN_FRAME = '\x1b[?2026h';
 const END_FRAME = '\x1b[?2026l';
 const FRAME_MS = 16;
@@ -109,7 +110,7 @@ export class Screen {
     if (text === this.attention) return;
     this.attention = text;
     this.showTitle();
-    if (text) this.relay(notification(text));
+    if (text) this.relay(pastTmux(notification(text)) + BELL);
     this.paint();
   }
 
@@ -176,9 +177,9 @@ export class Screen {
   }
 }
 
-/** The bell, and a desktop notification in the terminal's own dialect. */
+/** A desktop notification, in the terminal's own dialect. */
 function notification(text: string): string {
   const { KITTY_WINDOW_ID, VTE_VERSION } = process.env;
-  if (KITTY_WINDOW_ID) return `\x1b]99;;steplamp: ${text}\x1b\\\x07`;
-  return VTE_VERSION ? `\x1b]777;notify;steplamp;${text}\x07\x07` : `\x1b]9;steplamp: ${text}\x07\x07`;
+  if (KITTY_WINDOW_ID) return `\x1b]99;;steplamp: ${text}\x07`;
+  return VTE_VERSION ? `\x1b]777;notify;steplamp;${text}\x07` : `\x1b]9;steplamp: ${text}\x07`;
 }

@@ -4,7 +4,7 @@ import type { Focus, KeyChoice, Layer, Layout, Program } from './host.ts';
 import { decodeInput } from './input-decoder.ts';
 import { InputRouter } from './input-router.ts';
 import { type LayoutInput, layoutFor } from './layout.ts';
-import { ASK_COLOURS, type OuterTerminal } from './outer-terminal.ts';
+import { LAST_ANSWER, type OuterTerminal } from './outer-terminal.ts';
 import { Pane } from './pane.ts';
 import type { Processes } from './processes.ts';
 import type { Emit, Notice, WorkerStart } from './protocol.ts';
@@ -115,13 +115,13 @@ export class Session {
   hearReport(bytes: string): void {
     const [, slot, colour] = /^\x1b\](1[01]);([ -~]+)/.exec(bytes) ?? [];
     if (colour) this.colours.set(Number(slot), colour);
-    if (bytes.startsWith('\x1b[?997;')) {
+    else if (bytes.startsWith('\x1b[?997;')) {
       this.themeReport = bytes;
-      this.parts.outer.write(ASK_COLOURS);
-    } else if (slot === '11') {
+      this.parts.outer.askColours();
+    } else if (LAST_ANSWER.test(bytes)) {
       this.pane?.send(this.themeReport);
       this.themeReport = '';
-    } else if (!colour && !this.isFrozen) this.pane?.send(bytes);
+    } else if (!this.isFrozen) this.pane?.send(bytes);
   }
 
   halt(): void {

@@ -19,8 +19,8 @@ export function inTmux(dir, argv, sidebar) {
 
 /** The same for zellij, with its default keys. */
 export function inZellij(dir, argv, sidebar) {
-  const pane = ([command, ...args], more = '') =>
-    `pane ${more} borderless=true close_on_exit=true command=${JSON.stringify(command)} { args ${args.map((arg) => JSON.stringify(arg)).join(' ')}; }`;
+  const pane = (args, more) =>
+    `pane ${more} borderless=true close_on_exit=true command="env" { args ${args.map((arg) => JSON.stringify(arg)).join(' ')}; }`;
   const panes = [pane(argv, 'focus=true'), ...(sidebar ? [pane(sidebar.argv, `size=${sidebar.width}`)] : [])];
   const [layout, config] = [join(dir, 'layout.kdl'), join(dir, 'config.kdl')];
   writeFileSync(layout, `layout {\npane split_direction="vertical" {\n${panes.join('\n')}\n}\n}\n`);

@@ -122,8 +122,8 @@ test.each([
   expect(await refusesToType(claude)).toBe(true);
 });
 
-test("the person's own stash is never sent or overwritten", async () => {
-  const claude = await openClaude();
+test.each([{}, INLINE])("the person's own stash is never sent or overwritten, with %j", async (env) => {
+  const claude = await openClaude({ env });
   claude.write('put aside');
   await claude.waitFor('put aside');
   claude.write('\x13');
@@ -168,6 +168,14 @@ describe('while a command runs', () => {
     await claude.waitForActivity('working');
     claude.write('\x1b');
     await claude.waitForActivity('idle');
+  });
+
+  test('a message is queued, and the command is left running', async () => {
+    const { claude, pid } = await openBusyClaude();
+    await claude.type('REVISE: one');
+    await claude.type('REVISE: two');
+    expect(await claude.waitForPrompts(3)).toEqual(['go', 'REVISE: one', 'REVISE: two']);
+    expect(isAlive(pid)).toBe(true);
   });
 
   test('complaint 18: after a halt and a release the same command goes on', async () => {

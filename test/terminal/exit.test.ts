@@ -132,3 +132,13 @@ test('closing the terminal window ends everything', async () => {
   await until(() => ![app.pid, ...pids].some(isAlive));
   expect(app.events('clean-up')).toHaveLength(1);
 });
+
+test("the terminal's answers to our questions never reach the shell, however soon we exit", async () => {
+  const app = launchApp({
+    prelude: 'draw(), host.quit(0)',
+    around: (command) => ['sh', '-c', '"$@"; echo asking; read line; echo "got <$line>"; cat', 'sh', ...command],
+  });
+  await app.waitFor('asking');
+  app.write('word\r');
+  expect(await app.waitFor('got <')).toContain('got <word>');
+});

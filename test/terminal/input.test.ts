@@ -100,8 +100,8 @@ test('the focus key divides the keys of one read between the pane and the sideba
 
 test('a click moves focus, and a drag that leaves the pane stays with the program', async () => {
   const app = await openApp();
-  app.print('\x1b[?1002h\x1b[?1006h');
-  await until(() => app.term.modes.mouseTrackingMode === 'drag');
+  app.print('\x1b[?1003h\x1b[?1006h');
+  await until(() => app.term.modes.mouseTrackingMode === 'any');
   app.write('\x1b[<0;100;3M\x1b[<0;100;3m\x1b[<65;100;3M');
   expect(await app.waitForEvents('input', 2)).toEqual([
     { kind: 'click', x: 99, y: 2 },

@@ -160,8 +160,41 @@ test('notifications and copied text are passed on, and a call for attention borr
 test("the program learns the outer terminal's background, also after a change of theme", async () => {
   const app = await openApp();
   const background = (colour) => `\x1b]11;rgb:${colour}\x1b\\`;
-  app.write(`${background('00/00/00')}\x1b[?997;2n${background('ff/ff/ff')}`);
-  expect(await app.settledInput()).toBe('\x1b[?997;2n');
+  app.term.parser.registerOscHandler(11, () => Boolean(app.write(background('ff/ff/ff'))));
+  app.write(`${background('00/00/00')}\x1b[?997;2n`);
+  await until(() => app.input() === '\x1b[?997;2n', app.input);
   app.print('\x1b]11;?\x07');
   await until(() => app.input().endsWith(background('ff/ff/ff')), app.input);
+});
+
+test('in a program that does not use the mouse, a drag selects and copies from the pane alone', async () => {
+  const app = await openApp();
+  const long = 'x'.repeat(90);
+  app.print(`\r\n漢字 one  \r\n${long}\r\nlast`);
+  await app.waitFor('last');
+  const isSelected = () => app.term.buffer.active.getLine(2).getCell(0).isInverse();
+  app.write('\x1b[<0;4;2M\x1b[<32;110;4M');
+  await until(isSelected);
+  app.write('\x1b[<0;110;4m\x1b[<0;1;1M\x1b[<0;1;1m');
+  await until(() => !isSelected());
+  expect(await app.settledInput()).toBe('');
+  const copied = [...app.raw().matchAll(/\x1b\]52;c;(.*?)\x07/g)].map(([, text]) =>
+    Buffer.from(text, 'base64').toString(),
+  );
+  expect(copied).toEqual([`字 one\n${long}`]);
+});
+
+test('under tmux a notification is wrapped once, and a progress bar is cleared at exit', async () => {
+  const app = await openApp({ env: { TMUX: 'socket,1,0' } });
+  const wrapped = (body) => `\x1bPtmux;\x1b\x1b]${body}\x07\x1b\\`;
+  app.print(`${wrapped('9;done')}${wrapped('9;4;3;')} sent`);
+  await app.waitFor('ready sent');
+  process.kill(app.pid, 'SIGTERM');
+  await app.exited;
+  expect(
+    app
+      .raw()
+      .match(/\x1bPtmux.*?\x1b\\/g)
+      .sort(),
+  ).toEqual(['9;4;0;', '9;4;3;', '9;done'].map(wrapped));
 });
