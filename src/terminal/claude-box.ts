@@ -45,7 +45,7 @@ export function asTyped(message: string): string {
     .replace(/^(?![\p{L}\p{N}[])/u, 'Note: ');
 }
 
-function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: /›\sstashed/.test(textBetween(buffer, top - 3, buffer.length)),
+function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: boolean } | undefined {
   const cursorRow = buffer.baseY + buffer.cursorY;
   const startOf = (y: number): string => buffer.getLine(y)?.translateToString(false, 0, 2) ?? '';
   let top = cursorRow;
