@@ -1,5 +1,5 @@
 import type { Risk } from '../engine/manifest.ts';
-import { type Binding, EFFORTS, type Effort, type Role, type StepSpec } from '../engine/pipeline.ts';
+import { EFFORTS, type Effort, type Role, type StepSpec } from '../engine/pipeline.ts';
 import type { Json } from './json-settings.ts';
 import { toolName } from './tool-names.ts';
 
@@ -18,56 +18,46 @@ export const BOUND_TOOLS: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-const NEVER_FOR_ROLES = [
-  'Agent',
-  'Workflow',
-  'SendMessage',
-  'AskUserQuestion',
-  'CronCreate',
-  'ScheduleWakeup',
-  'EnterPlanMode',
-  'EnterWorktree',
-];
+const NEVER_FOR_ROLES = ['Agent', 'Workflow', 'SendMessage'];
+
+/** Claude Code tells every agent to answer in its last message, which nobody would read. */
+const HANDING_IN = `You work on one step of a run that steplamp supervises. Hand it back through ${toolName('report')}, not in your last message, which nobody reads.`;
 
 /** Every role starts on these words, so that whoever starts it cannot coach it. */
-export const ROLE_START_PROMPT = `Call ${toolName('brief')} now. It gives you your step and all that you need for it.`;
+export const ROLE_START_PROMPT = `Do the step in steplamp's brief. If none came with this message, ${toolName('brief')} has it.`;
 
-export function agentType(role: string): string {
-  return PREFIX + role;
+/** An Agent call takes only a few aliases for a model, so a step that names one gets an agent type of its own. */
+export function agentType(role: string, model?: string): string {
+  return PREFIX + role + (model ? `--${model.toLowerCase().replace(/[^a-z0-9]+/g, '-')}` : '');
 }
 
 export function roleOfAgentType(type: string): string | undefined {
-  return type.startsWith(PREFIX) ? type.slice(PREFIX.length) : undefined;
+  return type.startsWith(PREFIX) ? type.slice(PREFIX.length).split('--')[0] : undefined;
 }
 
-/** Tools that a role lacks are refused call by call instead of removed here, since a step may grant them. */
+/** A tool that any step grants stays in its role's definition, and is refused call by call in the other steps. */
 export function agentDefinitions(roles: Iterable<Role>, steps: StepSpec[]): Json {
-  const definitions = [...roles].map(({ name, description, prompt, tools, model, effort }) => {
-    const granted = [...tools, ...steps.flatMap((step) => (step.worker === name && step.tools) || [])];
+  const definitions = [...roles].flatMap(({ name, prompt, tools, model, effort }) => {
+    const own = steps.filter(({ worker }) => worker === name);
+    const granted = [...tools, ...own.flatMap((step) => step.tools ?? [])];
     const withheld = [...BOUND_TOOLS].flatMap(([tool, needed]) => (granted.includes(needed) ? [] : tool));
-    return [
-      agentType(name),
-      {
-        description: `Start only when steplamp says so. ${description}`,
-        prompt,
-        model,
-        effort,
-        disallowedTools: [...withheld, ...NEVER_FOR_ROLES],
-      },
-    ];
+    const definition = {
+      // Each description is in every conversation, with or without a run.
+      description: 'Only when steplamp says so',
+      prompt: `${prompt}\n\n${HANDING_IN}`,
+      effort,
+      disallowedTools: [...withheld, ...NEVER_FOR_ROLES],
+    };
+    return [undefined, ...own.map((step) => step.model)].map((stepModel) => [
+      agentType(name, stepModel),
+      { ...definition, model: stepModel ?? model },
+    ]);
   });
   return Object.fromEntries(definitions);
 }
 
-export function bindingFor(role: Role | undefined, step: StepSpec, risk: Risk | undefined): Binding {
+export function effortFor(role: Role | undefined, step: StepSpec, risk: Risk | undefined): Effort | undefined {
   const effort = step.effort ?? role?.effort;
-  return {
-    tools: step.tools ?? role?.tools,
-    model: step.model ?? role?.model,
-    effort: risk === 'high' ? raised(effort) : effort,
-  };
-}
-
-function raised(effort: Effort | undefined): Effort {
-  return effort && EFFORTS.indexOf(effort) > EFFORTS.indexOf('xhigh') ? effort : 'xhigh';
+  const isAboveRaised = effort && EFFORTS.indexOf(effort) > EFFORTS.indexOf('xhigh');
+  return risk === 'high' && !isAboveRaised ? 'xhigh' : effort;
 }

@@ -1,6 +1,8 @@
 import { formatCommand } from '../engine/argv.ts';
+import { sameCommand } from '../engine/manifest.ts';
 import type { ReportKind } from '../engine/pipeline.ts';
 import { promotionObjections } from '../engine/promotion.ts';
+import { isReview } from '../engine/reduce-step.ts';
 import { type Decision, LEAD, type Run, type Step } from '../engine/run.ts';
 import { shownSteps, statusOf } from '../engine/status.ts';
 import { expectsRed, needsReport, proofOf, taskOf, writes } from '../engine/steps.ts';
@@ -63,16 +65,11 @@ export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: 
       kind === 'question' || (note && by === 'person' && (keyword === 'APPROVE' || kind === 'widen')),
   );
   return sections({
-    'Your step': [oneLine(step.title), step.instructions, step.condition && `Finished when: ${step.condition}`]
-      .filter(Boolean)
-      .join('\n'),
+    'Your step': [oneLine(step.title), step.instructions, endOf(step)].filter(Boolean).join('\n'),
+    'Put this right': step.feedback.map(quoted).join('\n\n'),
     'The request': quoted(clip(run.request ?? run.goal, 20_000)),
-    Goal:
-      manifest &&
-      [manifest.goal, manifest.definition_of_done]
-        .filter(Boolean)
-        .map((text) => quoted(String(text)))
-        .join('\n'),
+    Goal: manifest && quoted(manifest.goal),
+    'Definition of done': manifest?.definition_of_done && quoted(manifest.definition_of_done),
     'Not goals': bullets(manifest?.non_goals),
     'Expected outputs': bullets(manifest?.expected_outputs),
     "The person's notes": bullets([...(manifest?.director_notes ?? []), ...answers.map(answerOf)]),
@@ -80,11 +77,11 @@ export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: 
       task && [oneLine(task.title), visible(task.description), bullets(task.criteria)].filter(Boolean).join('\n'),
     Scope: scopeOf(run),
     'What you may write': writable(step),
+    Checks: checksText(run),
     Proof: proofText(run, step),
     'Why a person must decide': step.report === 'decision' ? bullets(promotionObjections(run, run.tree)) : undefined,
     ...extras,
     'Earlier artifacts': artifactsText(artifacts),
-    'Put this right': step.feedback.map(quoted).join('\n\n'),
     'Handing in': handBack ?? handBackByTool(run, step),
   });
 }
@@ -94,9 +91,19 @@ export function quoted(text: string): string {
   return visible(text).trimEnd().replace(/^/gm, '> ');
 }
 
+/** A reviewer is not told what would let the work pass, as if that were its aim. */
+function endOf(step: Step): string | undefined {
+  if (step.gate) return `The person reads what you hand in, and is asked: ${step.gate}`;
+  if (isReview(step)) return step.attempt > 1 ? 'The work has been redone since the last review.' : undefined;
+  const again = step.attempt > 1 && writes(step) ? ' What was done earlier is still on disk: go on from there.' : '';
+  return step.condition && `Finished when: ${step.condition}.${again}`;
+}
+
 function answerOf({ question, keyword, recommended, note }: Decision): string {
   const taken = keyword === 'APPROVE' ? recommended : undefined;
-  return [question, `${keyword}:`, taken, note].filter(Boolean).join(' ');
+  return [question, taken ? `Agreed: ${taken}` : keyword === 'APPROVE' ? 'Approved.' : 'Answer:', note]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function sections(parts: Record<string, string | undefined>): string {
@@ -126,7 +133,19 @@ function writable(step: Step): string {
     typeof step.owns === 'string'
       ? paths[step.owns]
       : `Only ${oneLine(step.owns.join(', '))}. Others may be at work in this tree: leave their files alone, even if broken.`;
-  return `${own} If you must write more, ask with ${toolName('widen_scope')}. Do not commit unless told to.`;
+  const committing = step.publishes ? '' : ' Do not commit.';
+  return `${own} If you must write more, ask with ${toolName('widen_scope')}.${committing}`;
+}
+
+function checksText(run: Run): string | undefined {
+  const checks = run.approvedManifest?.value?.checks ?? run.manifest?.value?.checks ?? [];
+  const lines = checks.map((argv) => {
+    const last = run.proofs.find((proof) => sameCommand(proof.argv, argv));
+    const when = last?.tree === run.tree ? 'on the files as they are now' : 'before the latest changes';
+    return `\`${formatCommand(argv)}\`${last ? `: ${last.outcome} when steplamp ran it, ${when}` : ''}`;
+  });
+  const permission = run.approvedManifest ? '\nRun exactly as written, from the root, these need no permission.' : '';
+  return lines.length > 0 ? bullets(lines) + permission : undefined;
 }
 
 function proofText(run: Run, step: Step): string | undefined {
@@ -136,7 +155,7 @@ function proofText(run: Run, step: Step): string | undefined {
   return `When you hand in, steplamp runs ${commands.join(' and ')}. ${rule} A change to an existing test, or to a script behind these, is shown to the person.`;
 }
 
-function artifactsText(artifacts: Artifact[]): string {
+export function artifactsText(artifacts: Artifact[]): string {
   let room = INLINE_TOTAL;
   const entries = artifacts.toReversed().map(({ name, path, text }) => {
     if (text.length > Math.min(INLINE_ARTIFACT, room)) return `### ${name}\nToo long to paste. Read ${path}`;
@@ -147,12 +166,14 @@ function artifactsText(artifacts: Artifact[]): string {
 }
 
 function handBackByTool(run: Run, step: Step): string {
-  const asking = `If only the person can answer something, use ${toolName('ask')}.`;
-  if (step.worker === LEAD && !needsReport(step) && !step.publishes) return `Call ${toolName('step_done')}. ${asking}`;
+  // A refinement counts its questions, and so takes them only in its report.
+  const asking =
+    step.report === 'refinement' ? '' : ` If only the person can answer something, use ${toolName('ask')}.`;
+  if (step.worker === LEAD && !needsReport(step) && !step.publishes) return `Call ${toolName('step_done')}.${asking}`;
   const tasks = step.report === 'plan' && run.taskSteps.length > 0 ? ', "tasks", and "securityAudit"' : '';
   const body =
     step.report === 'manifest'
       ? '(your sources, as path:line, and what you assumed)'
       : `(it becomes ${step.artifact ?? 'the artifact'})`;
-  return `Call ${toolName('report')} with "status", "summary", "body" ${body}${tasks}${HAND_BACK[step.report ?? 'notes']}. Nothing else that you say is kept. ${asking}`;
+  return `Call ${toolName('report')} with "status", "summary", "body" ${body}${tasks}${HAND_BACK[step.report ?? 'notes']}.${asking}`;
 }

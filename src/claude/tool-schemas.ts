@@ -19,6 +19,7 @@ const manifest = z
     non_goals: lines.optional(),
     expected_outputs: lines.optional(),
     risk: z.enum(['low', 'medium', 'high']).optional(),
+    director_notes: lines.optional().describe("The person's own instructions for later steps, word for word"),
     rollback_plan: line.optional(),
     authorizing_source: line.optional().describe('path:line of the spec or plan that asks for this'),
   })
@@ -66,8 +67,10 @@ export const TOOLS = {
     inputSchema: z.object({
       status: z
         .enum(STATUS_WORDS)
-        .describe('CLEAN if you finished your own job. BLOCKED and NEEDS_CONTEXT go to the person'),
-      summary: line.describe('One or two sentences'),
+        .describe(
+          'About your own job, even if a review finds faults. CLEAN or DONE_WITH_CONCERNS: finished. PARTIAL or ERRORS_REMAINING: not yet, which costs a round. NEEDS_CONTEXT (with "question") and BLOCKED go to the person',
+        ),
+      summary: line.describe('One or two sentences, which the person reads'),
       body: z.string().max(2_000_000).default('').describe('The artifact, in Markdown'),
       manifest: manifest.optional(),
       findings: z

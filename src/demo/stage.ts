@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { PACKAGE_ROOT } from '../store/package-root.ts';
 import { createSampleProject } from './sample-project.ts';
 import { scratchEnvironment } from './scratch-claude.ts';
@@ -25,7 +25,7 @@ export async function setStage(claude: string, respond: Responder): Promise<Stag
   const env = {
     ...Object.fromEntries(kept),
     ...scratchEnvironment({ home, project: root, apiUrl: api.url }),
-    STEPLAMP_CLAUDE: claude,
+    STEPLAMP_CLAUDE: claude.includes('/') ? resolve(claude) : claude,
   };
   const label = { type: 'command', command: 'echo "steplamp demo: real Claude Code, scripted model"' };
   writeFileSync(

@@ -9,15 +9,23 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }
 
-const DISK_FAULTS: Record<string, string> = {
-  ENOSPC: 'The disk is full. Free some space and try again',
-  EDQUOT: 'The disk quota is used up. Free some space and try again',
-  EROFS: 'The disk is read-only. Make it writable, or move the state with STEPLAMP_HOME and XDG_STATE_HOME',
-  EACCES: 'Permission was denied. Make it writable, or move the state with STEPLAMP_HOME and XDG_STATE_HOME',
-};
+const FREE_SPACE = 'Free some space and try again';
+const MAKE_WRITABLE = 'Make it writable, or move the state with STEPLAMP_HOME and XDG_STATE_HOME';
+
+/** A program such as git gives the fault only in words. */
+const DISK_FAULTS: [codes: string[], words: string | undefined, advice: string][] = [
+  [['ENOSPC'], 'No space left on device', `The disk is full. ${FREE_SPACE}`],
+  [['EDQUOT'], 'Disk quota exceeded', `The disk quota is used up. ${FREE_SPACE}`],
+  [['EROFS'], 'Read-only file system', `The disk is read-only. ${MAKE_WRITABLE}`],
+  [['EACCES', 'EPERM'], undefined, `Permission was denied. ${MAKE_WRITABLE}`],
+  [['EFBIG'], undefined, 'A file size limit was reached. Raise it (ulimit -f) and try again'],
+];
 
 /** The message, led by the cause and the way out where the fault is the disk's. */
 export function describeError(error: unknown): string {
-  const advice = DISK_FAULTS[codeOf(error) ?? ''];
-  return advice ? `${advice}; nothing recorded was lost. (${messageOf(error)})` : messageOf(error);
+  const message = messageOf(error);
+  const advice = DISK_FAULTS.find(
+    ([codes, words]) => codes.includes(codeOf(error) ?? '') || (words && message.includes(words)),
+  )?.[2];
+  return advice && !message.startsWith(advice) ? `${advice}; nothing recorded was lost. (${message})` : message;
 }

@@ -48,7 +48,13 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
   'foreign-commit-allowed': (run, { step }) => patch(run, step, () => ({ mayCommitForeign: true })),
   'step-gated': (run, { step }) => patch(run, step, () => ({ phase: 'gated' })),
   'step-ended': (run, { step, outcome }, { at }) =>
-    patch(run, step, (old) => ({ phase: 'ended', outcome, endedAt: at, tree: old.tree ?? run.tree })),
+    patch(run, step, (old) => ({
+      phase: 'ended',
+      outcome,
+      endedAt: at,
+      endTree: run.tree,
+      tree: old.tree ?? run.tree,
+    })),
 };
 
 export function queued(spec: StepSpec): Step {
@@ -68,12 +74,19 @@ function patch(run: Run, id: string, change: (step: Step) => Partial<Step>): Pic
 
 function restarted(step: Step): Partial<Step> {
   const phase = step.worker === STEPLAMP ? 'checking' : 'working';
-  return { phase, attempt: step.attempt + 1, outcome: undefined, endedAt: undefined, tree: undefined };
+  return {
+    phase,
+    attempt: step.attempt + 1,
+    outcome: undefined,
+    endedAt: undefined,
+    endTree: undefined,
+    tree: undefined,
+  };
 }
 
 function requeued(step: Step): Step {
   const forgotten = { outcome: undefined, result: undefined, policy: undefined, agent: undefined, tree: undefined };
-  return { ...step, ...forgotten, phase: 'queued', failures: 0, feedback: [], endedAt: undefined };
+  return { ...step, ...forgotten, phase: 'queued', failures: 0, feedback: [], endedAt: undefined, endTree: undefined };
 }
 
 function told(step: Step, feedback: string[]): string[] {

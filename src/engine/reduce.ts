@@ -3,6 +3,7 @@ import { type Argv, sameCommand } from './manifest.ts';
 import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
 import type { Run, RunSpec } from './run.ts';
 import type { Stamp } from './stamp.ts';
+import { isOpen } from './steps.ts';
 
 type Reducers<Event extends { type: string }> = Handlers<Event, [Run], [Stamp], Partial<Run>>;
 
@@ -59,6 +60,7 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
     baseline: tree,
     tree,
     branch,
+    steps: run.steps.map((step) => (isOpen(step) ? { ...step, startTree: tree } : step)),
     strays: [],
     pins: run.pins.length > 0 ? [tree] : [],
   }),
@@ -148,6 +150,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   'session-started': (_, { id, transcript }) => ({ session: { id, transcript } }),
   rewound: ({ steps, tasks, edits, pins, promotedAt, ended }, { edit, dropped }) => ({
     undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended } },
+    steps: steps.map((step) => (dropped.includes(step.id) ? { ...step, startTree: undefined } : step)),
     edits: edits.filter(({ step }) => !dropped.includes(step)),
     // Tests that were seen red may be among the files that go.
     pins: pins.slice(0, 1),
@@ -175,6 +178,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
       agent: undefined,
       tree: isReview(step) ? tree : undefined,
       startTree: step.startTree && tree,
+      endTree: step.endTree && tree,
     })),
     proofs: [],
     edits: [],

@@ -53,6 +53,7 @@ export interface Step extends StepSpec {
   /** A person agreed that its commit may hold other people's changes. */
   mayCommitForeign?: boolean;
   startTree?: TreeId;
+  endTree?: TreeId;
   /** The tree that its evidence is about. */
   tree?: TreeId;
   startedAt?: number;

@@ -5,7 +5,7 @@ steps:
     worker: drafter
     report: manifest
     artifact: manifest.yaml
-    condition: you approve the scope
+    condition: the scope is approved
     gate: Approve this scope?
 
   - id: preflight
@@ -26,7 +26,7 @@ steps:
       One agent will write failing tests from your plan, and another will then build it. Name the tests first, each with
       the behaviour that it pins, and give the exact names and signatures that both must use. Say which of the
       manifest's expected outputs each part delivers, quoting it.
-    condition: you approve the plan
+    condition: the plan is approved
     gate: Approve this plan?
 
   - id: tests
@@ -86,6 +86,6 @@ steps:
     when: [not-promoted]
     report: decision
     artifact: manager-decision.md
-    condition: you decide
+    condition: a person accepts the work
     gate: Accept this work?
     back_to: build

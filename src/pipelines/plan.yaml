@@ -43,6 +43,6 @@ steps:
 
   - id: approve
     worker: steplamp
-    condition: you approve the scope and the plan
+    condition: the scope and the plan are approved
     gate: Approve this scope and plan?
     back_to: manifest

@@ -8,7 +8,7 @@ steps:
     title: audit tooling
     worker: release-auditor
     artifact: release-audit.md
-    condition: you accept the audit
+    condition: the audit is accepted
     gate: Prepare the release, given this audit?
 
   - id: build

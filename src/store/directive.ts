@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Argv, Manifest } from '../engine/manifest.ts';
-import { type ScopeLock, scopeLockSchema } from '../workspace/policy/scope-lock.ts';
 import { type Assertion, assertionSchema } from './assertions.ts';
 import { hints } from './conform.ts';
 import { command } from './fields.ts';
 import { manifestIn } from './manifest-file.ts';
+import { type ScopeLock, scopeLockSchema } from './scope-lock.ts';
 import { readTextFile } from './text-file.ts';
 import { parseYaml } from './yaml-file.ts';
 

@@ -92,7 +92,6 @@ function toStep({ back_to, proof_first, owns = [], ...entry }: StepEntry, index:
     owns: typeof owns === 'string' ? owns : owns.map(cleanPath),
     report: entry.report ?? (entry.artifact && worker !== 'steplamp' ? 'notes' : undefined),
     gate: /^(?:true|yes)$/i.test(entry.gate || '') ? `Approve ${entry.title ?? entry.id}?` : entry.gate || undefined,
-    model: entry.model === 'inherit' ? undefined : entry.model,
     backTo: back_to,
     proofFirst: proof_first,
     rounds: entry.rounds ?? DEFAULT_ROUNDS,

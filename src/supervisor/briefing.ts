@@ -1,4 +1,5 @@
-import { type Artifact, briefFor, quoted } from '../claude/brief.ts';
+import { type Artifact, artifactsText, briefFor, quoted } from '../claude/brief.ts';
+import { toolName } from '../claude/tool-names.ts';
 import { formatCommand } from '../engine/argv.ts';
 import type { Role } from '../engine/pipeline.ts';
 import { isReview } from '../engine/reduce-step.ts';
@@ -6,11 +7,13 @@ import type { Run, Step } from '../engine/run.ts';
 import { writes } from '../engine/steps.ts';
 import { clip, listSome, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
-import { readText } from '../store/files.ts';
+import { readText, replaceFile } from '../store/files.ts';
 import { surveyProject } from '../workspace/survey.ts';
-import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
+import type { RunHandle } from './run-handle.ts';
 
 const LONGEST_DIFF = 24_000;
+/** A hook can carry little more. */
+const LONGEST_OPENING = 8500;
 
 /** `role` is for a worker that was not started with that role's prompt. */
 export async function briefing(
@@ -38,23 +41,47 @@ export async function briefing(
   });
 }
 
-/** A review stands on the contract and the diff. The builder's account of its work is left out. */
+/** A brief that fits comes with the agent's first message, which saves a request. */
+export function openingBrief(handle: RunHandle, step: Step, brief: string): string {
+  if (brief.length <= LONGEST_OPENING) return brief;
+  if (handle.setup.roles.has(step.worker)) return `Call ${toolName('brief')} now.`;
+  const path = handle.pathOf(`${step.id}-brief.txt`);
+  replaceFile(path, brief);
+  return `Read your brief first: ${path}`;
+}
+
+/** What the workers have handed in, for the lead to tell the person. */
+export function reportsOf(handle: RunHandle): string {
+  const steps = handle.run.steps.filter((step) => step.result && step.report !== 'manifest' && !step.task);
+  const text = artifactsText(readArtifacts(handle, steps));
+  return text && `## Reports of the run ${handle.id}\n${text}`;
+}
+
 function artifactsFor(handle: RunHandle, step: Step): Artifact[] {
   const { run } = handle;
   const isRelevant = (other: Step): boolean => {
     // Its own last report, so that a second round builds on the first.
     if (other.id === step.id) return step.attempt > 1;
+    if (other.phase !== 'ended') return isReview(other) && other.attempt > 0 && other.backTo === step.id;
+    // A review stands on the contract and the diff. The builder's account of its work is left out.
     const isBuilders = other.owns !== 'tests' && writes(other);
+    const isRoutine =
+      other.report === 'manifest' ||
+      other.action === 'save-request' ||
+      other.policy?.every(({ outcome }) => outcome !== 'fail');
     return (
-      other.phase === 'ended' &&
       other.outcome !== 'omitted' &&
       (!other.task || other.task === step.task) &&
+      !isRoutine &&
       !(isReview(step) && isBuilders)
     );
   };
-  const names = run.steps.filter(isRelevant).flatMap(({ artifact }) => artifact ?? []);
-  return [...new Set(names)].flatMap((name) => {
-    const text = name === MANIFEST_NAME && step.report !== 'manifest' ? undefined : readText(handle.pathOf(name));
+  return readArtifacts(handle, run.steps.filter(isRelevant));
+}
+
+function readArtifacts(handle: RunHandle, steps: Step[]): Artifact[] {
+  return [...new Set(steps.flatMap(({ artifact }) => artifact ?? []))].flatMap((name) => {
+    const text = readText(handle.pathOf(name));
     return text === undefined ? [] : { name, path: handle.pathOf(name), text };
   });
 }

@@ -1,4 +1,4 @@
-import { agentType, bindingFor, ROLE_START_PROMPT, roleOfAgentType } from '../claude/agents.ts';
+import { agentType, effortFor, ROLE_START_PROMPT, roleOfAgentType } from '../claude/agents.ts';
 import { block, deny, type HookAnswer, type HookEvent, NO_OPINION, permit, tell } from '../claude/hook-events.ts';
 import { toolName } from '../claude/tool-names.ts';
 import type { Finding } from '../engine/evidence.ts';
@@ -7,7 +7,7 @@ import { readStatusLine } from '../engine/status-line.ts';
 import { holdingGate, isRoleStep, stepsAwaitingAgent, writes } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
 import { stepOfAgent } from '../engine/work.ts';
-import { briefing } from './briefing.ts';
+import { briefing, openingBrief } from './briefing.ts';
 import { handIn } from './hand-in.ts';
 import type { RunHandle } from './run-handle.ts';
 import type { Session } from './session.ts';
@@ -32,7 +32,17 @@ export class Crew {
     return !this.session.setup.roles.has(worker);
   }
 
-  typeOf = (step: Step): string => (this.isOutsider(step) ? step.worker : agentType(step.worker));
+  /** The agent that the lead must start for a step, unless one is on its way. */
+  typeOf = (step: Step): string | undefined => {
+    const run = this.session.follower.live?.run;
+    const place = run
+      ? stepsAwaitingAgent(run)
+          .filter(({ worker }) => worker === step.worker)
+          .indexOf(step)
+      : 0;
+    if (place < this.starting.filter(({ worker }) => worker === step.worker).length) return undefined;
+    return this.isOutsider(step) ? step.worker : agentType(step.worker);
+  };
 
   get isAtWork(): boolean {
     return this.starting.length > 0 || (this.session.follower.live?.run.steps.some(({ agent }) => agent) ?? false);
@@ -50,33 +60,31 @@ export class Crew {
         : deny(event, 'That role works only in a run, and none is under way.');
     if (this.isEnlisted(event.agent_id)) return deny(event, 'A role starts no agents. Do the step yourself.');
     const { run } = handle;
-    const due =
-      event.agent_id === undefined ? stepsAwaitingAgent(run).filter((step) => this.typeOf(step) === type) : [];
-    const alongside = this.starting.filter(({ worker }) => worker === due[0]?.worker);
-    const step = due[alongside.length];
+    const step =
+      event.agent_id === undefined ? stepsAwaitingAgent(run).find((each) => this.typeOf(each) === type) : undefined;
     if (!step) {
-      const isOwnHelper =
-        roleOfAgentType(type) === undefined && due.length === 0 && (stepOfLead(run) || run.gates.length > 0);
+      const isOwnHelper = roleOfAgentType(type) === undefined && (stepOfLead(run) || run.gates.length > 0);
       if (isOwnHelper && !event.tool_input?.isolation) return NO_OPINION;
       return deny(
         event,
         `That agent is not due${isOwnHelper ? ' outside this tree' : ' now'}.\n${this.session.nextMove()}`,
       );
     }
-    const { model, effort } = bindingFor(this.session.setup.roles.get(step.worker), step, run.manifest?.value?.risk);
-    const binding = JSON.stringify([model, effort]);
+    const effort = effortFor(this.session.setup.roles.get(step.worker), step, run.manifest?.value?.risk);
+    const binding = JSON.stringify([step.model, effort]);
     // Which of two such agents starts first is a race, and each must get the model that its step asks for.
-    if (alongside.some((other) => other.binding !== binding))
+    if (this.starting.some((other) => other.worker === step.worker && other.binding !== binding))
       return deny(event, 'Start this one in your next message.');
     const forks = this.session.forks && writes(step);
-    this.starting.push({ toolUseId: event.tool_use_id ?? '', type: forks ? FORK : type, worker: step.worker, binding });
+    const ownType = this.isOutsider(step) ? type : agentType(step.worker, step.model);
+    const started = forks ? FORK : ownType;
+    this.starting.push({ toolUseId: event.tool_use_id ?? '', type: started, worker: step.worker, binding });
     this.session.turn.byPerson = false;
     return permit(event, {
-      subagent_type: forks ? FORK : type,
+      subagent_type: started,
       description: clip(step.title, 60),
       prompt: this.isOutsider(step) ? 'Review the change that steplamp describes to you.' : ROLE_START_PROMPT,
       ...(!forks && { effort }),
-      ...(!forks && step.model && step.model !== 'inherit' && { model: step.model }),
       ...(!this.session.isAttended && !this.session.forks && { run_in_background: false }),
     });
   }
@@ -97,9 +105,14 @@ export class Crew {
     if (!handle || !stepsAwaitingAgent(handle.run).some((step) => step.worker === worker))
       return tell(event, 'No step needs you. End now.');
     const step = stepOfAgent(handle.issue('steplamp', { type: 'bind-agent', worker, agent }), agent);
-    if (!step || !this.isOutsider(step)) return tell(event, ROLE_START_PROMPT);
-    const brief = await briefing(handle, step, { handBack: STATUS_REPLY });
-    return tell(event, STATUS_REPLY, brief);
+    return step ? tell(event, openingBrief(handle, step, await this.briefOf(handle, step))) : NO_OPINION;
+  }
+
+  briefOf(handle: RunHandle, step: Step): Promise<string> {
+    if (this.isOutsider(step)) return briefing(handle, step, { handBack: STATUS_REPLY });
+    // A fork was not started with its role's prompt.
+    const isFork = this.session.forks && writes(step);
+    return briefing(handle, step, { role: isFork ? this.session.setup.roles.get(step.worker) : undefined });
   }
 
   /** Why an agent may not end yet, unless it has been told often enough. */

@@ -11,7 +11,7 @@ import { listSome } from '../engine/text.ts';
 import { stepOfAgent } from '../engine/work.ts';
 import { redact } from '../judge/redact.ts';
 import { resolveScopePath } from '../store/scope-path.ts';
-import { briefing } from './briefing.ts';
+import { briefing, reportsOf } from './briefing.ts';
 import { handIn } from './hand-in.ts';
 import { interrupt } from './interrupts.ts';
 import { undoOwnDrift } from './rewind.ts';
@@ -50,13 +50,16 @@ const TOOLS: Tools = {
   async brief(caller) {
     const { session, agent } = caller;
     const handle = session.follower.live;
-    if (!handle) return withoutRun([...session.setup.pipelines.values()]);
+    const { driven } = session.follower;
+    if (agent && !handle && session.crew.isEnlisted(agent)) return 'Your step is over. End now.';
+    if (!handle) return [withoutRun([...session.setup.pipelines.values()]), driven && reportsOf(driven)].join('\n\n');
     const step = agent ? stepOfAgent(handle.run, agent) : leadStep(handle.run);
     if (agent && !step) return session.crew.isEnlisted(agent) ? 'Your step is over. End now.' : runContext(handle.run);
-    if (!step) return [STANDING_RULES, session.nextMove(), runContext(handle.run)].join('\n\n');
-    // The lead and a fork were not started with a role's prompt.
-    const roleName = agent ? session.forks && step.worker : step.report === 'manifest' && 'drafter';
-    return briefing(handle, step, { role: roleName ? session.setup.roles.get(roleName) : undefined });
+    if (!step) return [STANDING_RULES, session.nextMove(), runContext(handle.run), reportsOf(handle)].join('\n\n');
+    if (agent) return session.crew.briefOf(handle, step);
+    return briefing(handle, step, {
+      role: step.report === 'manifest' ? session.setup.roles.get('drafter') : undefined,
+    });
   },
 
   async start_chain(caller, input) {

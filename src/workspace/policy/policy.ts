@@ -1,10 +1,10 @@
 import type { Change, PolicyResult, TreeId } from '../../engine/evidence.ts';
 import type { Manifest } from '../../engine/manifest.ts';
 import { compileScope, type Scope } from '../../engine/scope.ts';
+import type { ScopeLock } from '../../store/scope-lock.ts';
 import type { Workspace } from '../workspace.ts';
 import { judged } from './result.ts';
 import { rungChecks } from './rung.ts';
-import type { ScopeLock } from './scope-lock.ts';
 import { noTodos } from './todos.ts';
 
 export interface PolicyInput {

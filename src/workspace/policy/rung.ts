@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { PolicyResult } from '../../engine/evidence.ts';
+import type { ScopeLock } from '../../store/scope-lock.ts';
 import { readText } from '../disk.ts';
 import { textOf } from '../file-version.ts';
 import { askGit } from '../git.ts';
@@ -7,7 +8,6 @@ import type { Versions } from '../workspace.ts';
 import { readCitation } from './citations.ts';
 import { mentions, sectionsOf } from './prose.ts';
 import { judged, skipped } from './result.ts';
-import type { ScopeLock } from './scope-lock.ts';
 
 const DOCUMENT = /\.(?:md|mdx|rst|adoc|txt)$|(?:^|\/)(?:README|CHANGELOG|NEWS)$/i;
 const DEFERRED =
