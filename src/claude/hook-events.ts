@@ -22,6 +22,7 @@ export interface HookEvent {
   session_id: string;
   transcript_path: string;
   cwd: string;
+  permission_mode?: string;
   agent_id?: string;
   agent_type?: string;
   tool_name?: string;
@@ -60,6 +61,11 @@ export function tell(event: HookEvent, ...paragraphs: (string | undefined)[]): H
 
 export function block(reason: string): HookAnswer {
   return { decision: 'block', reason };
+}
+
+/** Ends the turn, and tells the person why. Unlike a blocked prompt, a stopped one does not go back into their box. */
+export function stopTurn(notice: string): HookAnswer {
+  return { continue: false, stopReason: notice };
 }
 
 function specific(event: HookEvent, output: object): HookAnswer {

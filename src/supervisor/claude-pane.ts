@@ -6,7 +6,7 @@ import type { View } from '../view/model.ts';
 import { packItemsNeedingTrust } from './active-pack.ts';
 import type { Session } from './session.ts';
 
-const HANDSHAKE_MS = 20_000;
+const HANDSHAKE_MS = 10_000;
 const NO_HANDSHAKE =
   "Claude has not called steplamp's hooks, so it is not guarded and no run goes on. Managed settings may switch them off; see: steplamp doctor";
 
@@ -94,7 +94,7 @@ export class ClaudePane {
         if (session.activity === 'working') session.halts.halt('steplamp', NO_HANDSHAKE);
         session.follower.changed();
       },
-      this.isOverdue ? 0 : HANDSHAKE_MS / (session.activity === 'working' ? 4 : 1),
+      this.isOverdue ? 0 : HANDSHAKE_MS / (session.activity === 'working' ? 2 : 1),
     ).unref();
   }
 }

@@ -8,7 +8,7 @@ import type { RunHandle } from './run-handle.ts';
 export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): Promise<Drift | undefined> {
   const { run, workspace } = handle;
   const outside = await pathsOutOfScope(handle, tree);
-  const own = outside.filter((path) => run.knownWrites.includes(path));
+  const own = await stillClaudes(handle, tree, outside);
   const unattributed = new Set(outside.filter((path) => !own.includes(path)));
   for (const stray of straysFor(run, step)) {
     const stillChanged = new Set((await workspace.changes(stray.from, tree)).map(({ path }) => path));
@@ -28,6 +28,19 @@ export async function pathsOutOfScope(handle: RunHandle, tree: TreeId): Promise<
   if (!scope) return [];
   const changes = await handle.workspace.changes(run.baseline, tree);
   return changes.map(({ path }) => path).filter((path) => scope.standingOf(path) !== 'allowed');
+}
+
+/** Those of `paths` that Claude is known to have written, and that nobody has changed since. */
+export async function stillClaudes({ run, workspace }: RunHandle, tree: TreeId, paths: string[]): Promise<string[]> {
+  const known = new Set(paths.filter((path) => run.knownWrites.includes(path)));
+  const own: string[] = [];
+  for (const edit of run.edits.toReversed()) {
+    const written = edit.paths.filter((path) => known.delete(path));
+    if (written.length === 0) continue;
+    const changedSince = new Set((await workspace.changes(edit.to, tree)).map(({ path }) => path));
+    own.push(...written.filter((path) => !changedSince.has(path)));
+  }
+  return own;
 }
 
 /** An open step answers for its own strays. Those of no open step go to whichever ends next. */

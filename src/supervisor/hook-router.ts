@@ -5,6 +5,7 @@ import {
   type HookEvent,
   type HookName,
   NO_OPINION,
+  stopTurn,
   tell,
 } from '../claude/hook-events.ts';
 import { describeError } from '../engine/errors.ts';
@@ -97,5 +98,6 @@ function failClosed(event: HookEvent, error: unknown): HookAnswer {
   if (event.hook_event_name === 'PreToolUse' || event.hook_event_name === 'PreSkillShellCommand')
     return deny(event, reason);
   if (event.hook_event_name === 'UserPromptSubmit') return block(`steplamp: ${describeError(error)}`);
-  throw error;
+  if (event.hook_event_name === 'SessionStart') throw error;
+  return stopTurn(`steplamp: ${describeError(error)}`);
 }

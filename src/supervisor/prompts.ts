@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { quoted, runContext } from '../claude/brief.ts';
-import { block, type HookAnswer, type HookEvent, tell } from '../claude/hook-events.ts';
+import { block, type HookAnswer, type HookEvent, stopTurn, tell } from '../claude/hook-events.ts';
 import { STANDING_RULES, withoutRun } from '../claude/next-move.ts';
 import { toolName } from '../claude/tool-names.ts';
 import { messageOf, Refusal } from '../engine/errors.ts';
@@ -12,6 +12,7 @@ import { detectPack } from './active-pack.ts';
 import { currentGate, decideGate, subjectOf } from './gate-decisions.ts';
 import type { RunHandle } from './run-handle.ts';
 import type { Session } from './session.ts';
+import { HALTED } from './standing.ts';
 import { asksForTeam, startRun } from './start-run.ts';
 
 /** How long after Enter a prompt may still be the one that was typed. */
@@ -60,7 +61,8 @@ export async function onPrompt(session: Session, event: HookEvent, signal: () =>
     return tell(event, ours?.enclosure, session.orientation(), session.usage.takeWarning());
   }
   Object.assign(turn, { byPerson: true, standsDown: false, prompt });
-  if (!follower.live && follower.rival === undefined && !session.halts.current && asksForTeam(prompt)) {
+  if (session.halts.current) return tell(event, `[steplamp] ${HALTED} Answer them, and end your turn.`);
+  if (!follower.live && follower.rival === undefined && asksForTeam(prompt)) {
     await follower.bringForward('lead', () => startRun(session.setup, 'lead', { task: prompt }));
     turn.byPerson = false;
     await driver.settle();
@@ -79,7 +81,10 @@ async function decideByKeyword(session: Session, prompt: string): Promise<true |
   const handle = session.follower.live;
   const gate = handle && currentGate(handle.run);
   if (!reply || !handle || !gate || !(await wasTypedAt(session, gate, reply))) return undefined;
-  if (reply.keyword === 'VIEW') return view(session, handle, gate);
+  if (reply.keyword === 'VIEW') {
+    reveal(session, handle, gate);
+    return stopTurn('steplamp has opened it. The gate stays open.');
+  }
   if (!choicesAt(handle.run, gate)[reply.keyword]) return undefined;
   const isAwaited = session.outbox.awaited.has(gate.id);
   session.outbox.awaited.add(gate.id);
@@ -112,7 +117,7 @@ async function wasTypedAt(session: Session, gate: Gate, reply: Reply): Promise<b
   return session.follower.until(take, AbortSignal.timeout(LATE_WITNESS_MS)).catch(() => false);
 }
 
-function view(session: Session, handle: RunHandle, gate: Gate): HookAnswer {
+function reveal(session: Session, handle: RunHandle, gate: Gate): void {
   const name = subjectOf(handle.run, gate);
   const isFile = name !== undefined && existsSync(handle.pathOf(name));
   const serial = (session.reveal?.serial ?? 0) + 1;
@@ -120,5 +125,4 @@ function view(session: Session, handle: RunHandle, gate: Gate): HookAnswer {
     serial,
     document: isFile ? { kind: 'file', path: handle.pathOf(name), title: name } : { kind: 'diff' },
   };
-  return block('steplamp has opened it. The gate stays open.');
 }

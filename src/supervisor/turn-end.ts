@@ -74,12 +74,13 @@ async function reasonToGoOn(session: Session, handle: RunHandle): Promise<string
   await driver.settle();
   const { run } = handle;
   if (driver.failure || !isLive(run) || !hasLeadMove(run)) return undefined;
-  const setbacks = toProve
-    ? [stepOf(run, toProve.id).phase === 'ended' ? `${toProve.title} is proven.` : setbackOf(handle, toProve)]
-    : [];
+  const setback = toProve && setbackOf(handle, toProve);
+  // The person sees this in Claude's pane, so the move is not repeated while it stays the same.
+  if (setback && stepsAwaitingAgent(run).length === 0) return setback;
+  const proven = toProve && stepOf(run, toProve.id).phase === 'ended' && `${toProve.title} is proven.`;
   const reopened = leadStep(run);
   const lateFailure = reopened && reopened.id !== toProve?.id ? reopened.feedback.at(-1) : undefined;
-  return [...setbacks, lateFailure && quoted(lateFailure), session.nextMove()].filter(Boolean).join('\n\n');
+  return [proven || setback, lateFailure && quoted(lateFailure), session.nextMove()].filter(Boolean).join('\n\n');
 }
 
 async function countStall(handle: RunHandle): Promise<void> {

@@ -1,9 +1,11 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError } from '../engine/errors.ts';
+import type { Step } from '../engine/run.ts';
 import { ifPresent } from '../store/files.ts';
 import type { Follower } from './follower.ts';
 import type { RunHandle } from './run-handle.ts';
+import type { Limit } from './write-limits.ts';
 
 export interface WritingCall {
   /** The step that it works for, or nothing. */
@@ -15,6 +17,8 @@ export interface WritingCall {
   startedAt: number;
   isOver: boolean;
 }
+
+type Intent = Pick<WritingCall, 'knownWrites' | 'isShell'> & { step?: Step; limit?: Limit };
 
 // A file's time comes from a coarser clock than ours.
 const CLOCK_SLACK_MS = 10;
@@ -39,8 +43,11 @@ export class WriteTracker {
     );
   }
 
-  begin(call: WritingCall): void {
+  begin({ step, limit, ...known }: Intent): WritingCall {
+    const mayWrite = (path: string): boolean => limit?.mayWrite(path) ?? true;
+    const call = { ...known, step: step?.id ?? '', mayWrite, startedAt: Date.now(), isOver: false };
     this.calls.push(call);
+    return call;
   }
 
   end(call: WritingCall): Promise<void> {
