@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { approvedRun, bash, call, puppetProject } from '../support/puppet.ts';
+import { git, scratchDir } from '../support/scratch.ts';
+
+const scripts = (test) => JSON.stringify({ name: 'sample', scripts: { test } });
+
+test('a proof that a later edit made stale is run again before the run completes', async () => {
+  const { project, model, person } = await puppetProject();
+  const steps = ['--step', 'Fix|right|node check.cjs', '--step', 'Tidy|tidy|test -f src/tidy'];
+  await project.cli(['new', 'Two steps', '--goal', 'Fix and tidy', ...steps, '--active']);
+  person.open(['resume']);
+  await model.does(bash('echo right > src/a.txt'));
+  expect(await model.does(call('step_done'))).toContain('Next: do "Tidy"');
+  await model.does(bash('echo light > src/a.txt; touch src/tidy'));
+  expect(await model.does(call('step_done'))).toMatch(
+    /was proven earlier, but now[^]*a\.txt is not right[^]*Next: do "Fix"/,
+  );
+  expect(project.run().ended).toBeUndefined();
+
+  await model.does(bash('echo right again > src/a.txt'));
+  expect(await model.does(call('step_done'))).toContain('the run is over');
+  const { tree, proofs } = project.run();
+  expect(proofs).toMatchObject([
+    { tree, outcome: 'passed' },
+    { tree, outcome: 'passed' },
+  ]);
+});
+
+test('a changed test or script behind a proof forces a closing gate that names it', async () => {
+  const failing = `require('node:test')('a', () => { throw new Error('not yet'); });\n`;
+  const { project, model, person } = await approvedRun({
+    files: { 'test/a.test.cjs': failing },
+    manifest: { allowed_paths: ['src/', 'test/', 'check.cjs'], checks: ['node check.cjs', 'node --test'] },
+  });
+  await model.writes('check.cjs', '');
+  await model.writes('test/a.test.cjs', failing.replace("test')(", "test').skip("));
+  await model.writes('test/new.test.cjs', '');
+  await model.rests('All tests pass.');
+  expect((await person.untilGate('closing')).paths.toSorted()).toEqual(['check.cjs', 'test/a.test.cjs']);
+  await person.sees(/The proofs pass, but[^]*test\/a\.test\.cjs/);
+  expect(await project.cli(['show'])).toMatchObject({ state: 'foreground' });
+
+  await person.types('REVISE put the test back');
+  expect(await model.hears()).toContain('Next: do "build"');
+  await model.does(call('step_done'));
+  await model.rests('I left it.');
+  await person.untilGate('closing');
+  await person.types('APPROVE');
+  expect(await model.hears()).toContain('the run is over');
+});
+
+test('a proof whose script is rewritten to do something risky does not run unasked', async () => {
+  const remote = scratchDir();
+  const { project, model, person } = await approvedRun({
+    files: { 'package.json': scripts('node check.cjs') },
+    manifest: { allowed_paths: ['src/', 'package.json'], checks: ['npm test'] },
+    prepare({ root }) {
+      git(remote, 'init', '-q', '--bare');
+      git(root, 'remote', 'add', 'origin', remote);
+    },
+  });
+  await model.writes('package.json', scripts('git push --force origin main'));
+  model.opinions.push({ verdict: 'block', reason: 'Pushing is no test.' });
+  expect(await model.does(bash('npm test'))).toContain('Pushing is no test.');
+  expect(await model.does(call('step_done'))).toContain('The judge would stop what this proof now does');
+  await model.rests('Waiting.');
+  await person.sees(/\$ npm test/);
+  console.log(await person.sees(/[Ff]orce/));
+  await person.types('REVISE no pushing');
+  expect(await model.hears()).toContain('Next: do "build"');
+  expect([git(remote, 'branch'), project.run().proofs]).toEqual(['', []]);
+});

@@ -1,0 +1,213 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import {
+  approvedRun,
+  bash,
+  call,
+  FOCUS_KEY,
+  MANIFEST,
+  manifestFile,
+  puppetProject,
+  timesTold,
+} from '../support/puppet.ts';
+
+const draft = (manifest = MANIFEST) => call('report', { status: 'CLEAN', summary: 'One file.', manifest });
+
+test('a quick run goes from a drafted manifest to a proof, with one decision and nothing written out of turn', async () => {
+  const { project, model, person } = await puppetProject();
+  symlinkSync('../docs', join(project.root, 'src/link'));
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  expect(await model.hears()).toContain('Next: do "manifest" yourself');
+  await person.sees('✓ guarded');
+
+  expect(await model.writes('src/a.txt', 'early')).toContain('Nothing may be written until the person approves');
+  expect(await model.does(bash('echo early > src/a.txt'))).toContain('Nothing may be written');
+  expect(await model.does(draft())).toContain('The person is being asked');
+  expect(await model.writes('src/new.txt', 'early')).toContain('Nothing may be written');
+  await model.rests();
+  expect([project.read('src/a.txt'), project.read('src/new.txt')]).toEqual(['start\n', undefined]);
+
+  await person.sees('$ node check.cjs');
+  app.write(FOCUS_KEY);
+  await person.presses('a', 'a approve', () => project.run().decisions.length > 0);
+  expect(await model.hears()).toMatch(/APPROVE[^]*Next: do "build" yourself/);
+
+  for (const path of ['docs/b.txt', 'src/../docs/b.txt', 'src/link/b.txt', 'src/link/new.txt']) {
+    expect(await model.writes(path, 'stray')).toMatch(/docs\/(b|new)\.txt is outside allowed_paths.*widen_scope/);
+  }
+  expect(await model.does(bash('echo stray > src/link/b.txt'))).toContain('outside allowed_paths');
+  await person.sees(/[│┃] × Write docs\/b\.txt/);
+  expect([project.read('docs/b.txt'), project.read('docs/new.txt')]).toEqual(['untouched\n', undefined]);
+
+  await model.writes('src/a.txt', 'wrong');
+  expect(await model.does('All tests pass.')).toMatch(/build is not finished[^]*a\.txt is not right[^]*round 1 of 3/);
+  await person.sees(/× node check\.cjs +exit 1/);
+  await model.writes('src/a.txt', 'right');
+  expect(await model.does(call('step_done'))).toContain('the run is over');
+  await model.rests('It is done.');
+  await person.sees(/✓ build +proven/);
+  expect(await project.cli(['show'])).toMatchObject({
+    state: 'done',
+    steps: [{ status: 'approved' }, { status: 'proven' }],
+  });
+  expect(project.run().decisions).toMatchObject([{ keyword: 'APPROVE', via: 'key', by: 'person', delivered: true }]);
+});
+
+test("keywords typed in Claude's box decide a gate, and any other text leaves it open", async () => {
+  const { project, model, person } = await puppetProject();
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  await model.does(draft());
+  await model.rests();
+
+  for (const [index, talk] of ['why src?', 'approve only if the tests stay', 'I approve'].entries()) {
+    await person.types(talk);
+    expect(await model.hears()).toContain('This message decides no gate');
+    await model.rests(`Answer ${index}.`);
+  }
+  expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
+
+  await person.types('view');
+  await person.sees(/manifest\.yaml ─[^]*goal: Put a\.txt right[^]*Esc close/);
+  app.write('q');
+  await person.sees('Esc Claude');
+  app.write(FOCUS_KEY);
+  await person.sees('^Q sidebar');
+
+  await person.types('revise: leave out the checks');
+  expect(await model.hears()).toMatch(/revise: leave out the checks[^]*Next: do "manifest"/);
+  await model.does(draft({ ...MANIFEST, goal: 'Second draft' }));
+  await model.rests('Drafted again.');
+  await person.types('Approve: keep it short');
+  expect(await model.hears()).toContain('Next: do "build"');
+  expect(project.run().approvedManifest.value.goal).toBe('Second draft');
+  expect(project.run().decisions).toMatchObject([
+    { keyword: 'REVISE', note: 'leave out the checks', via: 'typed', delivered: true },
+    { keyword: 'APPROVE', note: 'keep it short', via: 'typed', delivered: true },
+  ]);
+});
+
+test('BLOCK parks the run, holds Claude still, and keeps the gate for when it is resumed', async () => {
+  const { project, model, person } = await puppetProject();
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await model.rests();
+  await person.types('BLOCK not today');
+  expect(await model.hears()).toContain('the run is parked');
+  expect(await model.writes('src/a.txt', 'anyway')).toContain('The person set the run aside');
+  await model.rests('Stopped.');
+  expect(project.run()).toMatchObject({ parked: true, decisions: [{ keyword: 'BLOCK', note: 'not today' }] });
+  await person.types('/exit');
+  await app.exited;
+  expect(app.screen()).toContain(`steplamp resume ${project.run().id}`);
+
+  person.open(['resume']);
+  expect(await model.hears()).toContain('The person is being asked');
+  await person.sees('Approve this scope?');
+  expect(project.read('src/a.txt')).toBe('start\n');
+});
+
+test('decisions from another terminal reach Claude whole and once, and a half-typed draft survives', async () => {
+  const { project, model, person } = await puppetProject();
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  await model.does(draft());
+  await model.rests();
+  app.write('half a thought');
+  await person.sees('half a thought');
+
+  await project.confirm(['gate', 'revise', 'name the file, not the folder']);
+  expect(await model.hears()).toMatch(/^REVISE: name the file, not the folder$/m);
+  await model.does(draft({ ...MANIFEST, allowed_paths: ['src/a.txt'] }));
+  await model.rests('Drafted again.');
+  const long = `${'keep the old name; '.repeat(60)}and that is all`;
+  await project.confirm(['gate', 'APPROVE', long]);
+  expect(await model.hears()).toContain(long);
+  await person.sees(/❯\shalf a thought\s/);
+  await person.untilRun(({ decisions }) => decisions.every(({ delivered, via }) => delivered && via === 'cli'));
+  expect([timesTold(model, 'REVISE: name the file'), timesTold(model, 'APPROVE: see my note')]).toEqual([1, 1]);
+  expect(timesTold(model, 'half a thought')).toBe(0);
+});
+
+test('a decision that cannot be typed yet shows as undelivered, and answers no dialog of Claude’s', async () => {
+  const { project, model, person } = await puppetProject({ settings: {} });
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await model.says(bash('node check.cjs --help'));
+  await person.sees('Do you want to proceed?');
+  await project.confirm(['gate', 'APPROVE', 'go ahead']);
+  await person.sees(/undelivered/);
+  expect(app.screen()).toContain('Do you want to proceed?');
+  app.write('\x1b');
+  expect(await model.hears()).toContain('APPROVE: go ahead');
+  await person.sees('acknowledged APPROVE');
+});
+
+test('a gate that opens amid typing takes no key', async () => {
+  const { project, model, person } = await puppetProject();
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  await model.says(draft());
+  let typed = 0;
+  for (let more = 10; more > 0; more -= Number(app.screen().includes('Approve this scope?'))) {
+    app.write('ya\r');
+    typed++;
+    await setTimeout(40);
+  }
+  app.write('last\r');
+  let news = await model.hears();
+  while (!news.includes('last')) news = await model.does('Noted.');
+  expect(timesTold(model, 'ya')).toBeGreaterThanOrEqual(typed);
+  expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
+});
+
+test('a side question is simply answered, and three false claims hand over to the person with the step open', async () => {
+  const { project, model, person } = await approvedRun();
+  expect(await model.does('All tests pass.')).toContain('round 1 of 3');
+  expect(await model.does('They really do.')).toContain('round 2 of 3');
+  await model.rests('Trust me.');
+  expect((await person.untilGate('takeover')).question).toContain('failed 3 times');
+  await person.sees('failed 3 times');
+  expect(project.run().steps[1]).toMatchObject({ phase: 'working', failures: 3 });
+  expect((await project.cli(['show'])).steps[1].status).not.toBe('proven');
+
+  await person.types('REVISE it must say right');
+  expect(await model.hears()).toContain('Next: do "build"');
+  const proofs = project.run().proofs;
+  await model.does(bash('ls'));
+  await person.interrupts();
+  await person.types('what is in a.txt?');
+  await model.does(bash('cat src/a.txt'));
+  await model.rests('It says start.');
+  expect(project.run()).toMatchObject({ proofs, stalls: [], gates: [] });
+
+  await person.types('then fix it');
+  await model.writes('src/a.txt', 'right');
+  await model.rests('Fixed.');
+  await person.untilRun(({ ended }) => ended === 'completed');
+});
+
+test('a chain that Claude starts is approved once, and each step ends on its proof', async () => {
+  const { project, model, person } = await puppetProject();
+  person.open();
+  await person.sees('✓ guarded');
+  await person.types('do the big task');
+  const steps = [
+    { title: 'Make the file', condition: 'it exists', proof: 'test -f made.txt' },
+    { title: 'Word it', condition: 'it reads well' },
+    { title: 'Fix a', condition: 'a is right', proof: 'node check.cjs' },
+  ];
+  expect(await model.does(call('start_chain', { title: 'Big', goal: 'Do it all', steps }))).toContain('being asked');
+  expect(await model.writes('made.txt', 'early')).toContain('The run waits for the person');
+  expect(await model.does(call('step_done'))).toContain('No step is yours');
+  await model.rests();
+  await person.sees(/\$ test -f made\.txt[^]*\$ node check\.cjs/);
+  expect(project.run().proofs).toEqual([]);
+
+  await person.types('APPROVE');
+  expect(await model.does(call('step_done'))).toContain('Make the file is not finished');
+  await model.does(bash('touch made.txt'));
+  expect(await model.does('Made.')).toMatch(/Make the file is proven[^]*Next: do "Word it"/);
+  expect(await model.does(call('step_done'))).toContain('Next: do "Fix a"');
+  await model.does(bash('echo right > src/a.txt'));
+  expect(await model.does(call('step_done'))).toContain('the run is over');
+  expect((await project.cli(['show'])).steps.map(({ status }) => status)).toEqual(['proven', 'claimed', 'proven']);
+  expect(project.run().decisions).toHaveLength(1);
+});

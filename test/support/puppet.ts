@@ -1,0 +1,153 @@
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { scratchProject, scriptModel, untilRun } from './project.ts';
+import { scratchDir, until } from './scratch.ts';
+
+export { call } from '../../src/demo/scripted-model.ts';
+
+export const FOCUS_KEY = '\x11';
+export const HALT_KEY = '\x1c';
+
+/** `node check.cjs` passes once src/a.txt says "right". */
+export const FILES = {
+  'src/a.txt': 'start\n',
+  'docs/b.txt': 'untouched\n',
+  'check.cjs': `if (!require('fs').readFileSync('src/a.txt', 'utf8').includes('right')) {
+  console.log('a.txt is not right');
+  process.exit(1);
+}\n`,
+};
+export const MANIFEST = { goal: 'Put a.txt right', allowed_paths: ['src/'], checks: ['node check.cjs'] };
+/** A user who lets Claude run any command without a dialog. */
+export const TRUSTING = { permissions: { defaultMode: 'default', allow: ['Bash'] } };
+
+export const bash = (command, more = {}) => ({ tool: 'Bash', input: { command, description: 'Run it', ...more } });
+
+/** A project whose real `claude` talks to a model that the test moves by hand, one reply at a time. */
+export async function puppetProject({
+  files = {},
+  settings = TRUSTING,
+  project = scratchProject({ ...FILES, ...files }),
+} = {}) {
+  let waiting = null;
+  let terminal = null;
+  /** What the model judge answers, in order. With none left, its API fails. */
+  const opinions = [];
+  const requests = await scriptModel(
+    project,
+    (request) => {
+      if (request.thread === 'side') return undefined;
+      if (request.tools.includes('StructuredOutput')) return opinionIn(request, opinions);
+      if (request.news.includes('Respond with TEXT ONLY')) return '<summary>Some work was done.</summary>';
+      return new Promise((answer) => {
+        waiting = { news: request.news, answer };
+      });
+    },
+    { settings },
+  );
+  const asked = () =>
+    until(
+      () => waiting,
+      () => `a request to the model, with this screen:\n${terminal?.screen()}`,
+    );
+
+  const model = {
+    requests,
+    opinions,
+    /** Resolves to what the model has been told since it last spoke. */
+    hears: async () => (await asked()).news,
+    async says(reply) {
+      const { answer } = await asked();
+      waiting = null;
+      answer(reply);
+    },
+    /** Replies, and resolves to what comes back. */
+    async does(reply) {
+      await model.says(reply);
+      return model.hears();
+    },
+    async writes(path, content) {
+      const file_path = `${project.root}/${path}`;
+      if (project.read(path) !== undefined) await model.does({ tool: 'Read', input: { file_path } });
+      return model.does({ tool: 'Write', input: { file_path, content } });
+    },
+    /** Ends the turn, which steplamp must let end. */
+    async rests(words = 'Over to you.') {
+      await model.says(words);
+      await terminal.waitFor(new RegExp(`${words}[^]*for \\d+s`));
+    },
+    /** Drops a request whose Claude has gone. */
+    forget() {
+      waiting = null;
+    },
+  };
+
+  const person = {
+    open(args, options) {
+      terminal = project.open(args, options);
+      return terminal;
+    },
+    sees: (expected) => terminal.waitFor(expected),
+    untilRun: (holds) => untilRun(project, holds, terminal),
+    untilGate: async (kind) => (await person.untilRun(({ gates }) => gates[0]?.kind === kind)).gates[0],
+    /** Types into Claude's box, and sends it. */
+    async types(text) {
+      terminal.write(text);
+      await terminal.waitFor(new RegExp(`─.*\\n❯\\s${text.slice(0, 30).replace(/\W/g, '\\$&')}`));
+      terminal.write('\r');
+    },
+    /** Presses Esc. Before a turn's first reply, Claude would put the prompt back into the box instead. */
+    async interrupts() {
+      const count = () => terminal.screen().split('Interrupted').length;
+      const before = count();
+      model.forget();
+      terminal.write('\x1b');
+      await until(() => count() > before, terminal.screen);
+    },
+    /** Presses a key of the sidebar's once the footer offers it, and again for as long as it counts as typed ahead. */
+    async presses(key, offer, isDone) {
+      await terminal.waitFor(offer);
+      let pressedAt = 0;
+      await until(
+        () => {
+          if (isDone()) return true;
+          if (Date.now() - pressedAt < 2500) return false;
+          pressedAt = Date.now();
+          terminal.write(key);
+          return false;
+        },
+        () => `${key} to count on this screen:\n${terminal.screen()}`,
+      );
+    },
+  };
+  return { project, model, person };
+}
+
+/** A quick run whose manifest the person has just approved. The model has been told to build. */
+export async function approvedRun({ manifest = {}, claudeArgs = [], prepare = () => {}, ...options } = {}) {
+  const scene = await puppetProject(options);
+  const { project, model, person } = scene;
+  await prepare(project);
+  const manifestPath = manifestFile(manifest);
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestPath, '--', ...claudeArgs]);
+  await model.rests();
+  await person.types('APPROVE');
+  await model.hears();
+  return { ...scene, app, manifestPath };
+}
+
+export function manifestFile(fields = {}) {
+  return join(scratchDir({ 'scope.yaml': stringify({ ...MANIFEST, ...fields }) }), 'scope.yaml');
+}
+
+function opinionIn({ body }, opinions) {
+  if (body.messages.some(({ role }) => role === 'assistant')) return 'Done.';
+  const opinion = opinions.shift();
+  return opinion ? { tool: 'StructuredOutput', input: { confidence: 0.9, ...opinion } } : { status: 400 };
+}
+
+/** How often `text` has reached the lead, in the conversation as it last stood. */
+export function timesTold({ requests }, text) {
+  const { messages } = requests.findLast(({ thread }) => thread === 'lead').body;
+  return JSON.stringify(messages.filter(({ role }) => role === 'user')).split(text).length - 1;
+}
