@@ -40,7 +40,7 @@ test('a script that writes out of scope holds the step, and the person can rever
 
   app.write(FOCUS_KEY);
   await person.presses('u', 'u revert', () => project.run().decisions.length > 1);
-  expect(await model.hears()).toMatch(/REVERT[^]*the run is over/);
+  expect(await model.hears()).toMatch(/REVERT[\s\S]*the run is over/);
   expect(status()).toBe(before);
   expect([project.read('docs/dirty.txt'), project.read('src/a.txt')]).toEqual(['mine\n', 'right']);
 
@@ -64,9 +64,9 @@ test('Claude can ask to widen the scope, and gets only what the person grants', 
   const { project, model, person } = await approvedRun();
   const widen = (path) => model.says(call('widen_scope', { paths: [path], reason: 'It documents a.txt.' }));
   await widen('docs/');
-  await person.sees(/Widen the scope[^]*It documents a\.txt/);
+  await person.sees(/Widen the scope[\s\S]*It documents a\.txt/);
   await project.confirm(['gate', 'REVISE', 'only the one file']);
-  expect(await model.hears()).toMatch(/The person refused[^]*only the one file/);
+  expect(await model.hears()).toMatch(/The person refused[\s\S]*only the one file/);
   expect(await model.writes('docs/b.txt', 'early')).toContain('outside allowed_paths');
 
   await widen('docs/b.txt');

@@ -16,8 +16,8 @@ test('a claude that is missing or too old, and a flag that switches hooks off, e
   const old = join(scratchDir({ claude: '#!/bin/sh\necho "2.1.200 (Claude Code)"\n' }), 'claude');
   chmodSync(old, 0o755);
   const cases = [
-    [{ STEPLAMP_CLAUDE: join(project.home, 'none') }, [], /Claude Code was not found[^]*STEPLAMP_CLAUDE/],
-    [{ STEPLAMP_CLAUDE: old }, [], /2\.1\.200 is too old[^]*claude update/],
+    [{ STEPLAMP_CLAUDE: join(project.home, 'none') }, [], /Claude Code was not found[\s\S]*STEPLAMP_CLAUDE/],
+    [{ STEPLAMP_CLAUDE: old }, [], /2\.1\.200 is too old[\s\S]*claude update/],
     [{}, ['--bare'], /--bare switches off the hooks/],
     [{}, ['--safe-mode'], /--safe-mode switches off the hooks/],
     [{}, ['--settings', 'none.json'], /none\.json, which does not exist/],
@@ -49,7 +49,7 @@ test("settings that would switch hooks off do not, and the user's own flags, hoo
   expect(await model.does(bash('echo "flag $FROM_FLAG"'))).toContain('flag kept');
   expect(['flag-hook', 'user-hook'].filter((name) => !existsSync(join(marks, name)))).toEqual([]);
   expect(model.requests.findLast(({ thread }) => thread === 'lead').system).toContain('Speak of plums.');
-  await person.sees(/my own line[^]*context \d+%/);
+  await person.sees(/my own line[\s\S]*context \d+%/);
   expect(JSON.parse(readFileSync(join(project.home, '.claude/settings.json'), 'utf8'))).toEqual(settings);
 });
 
@@ -57,7 +57,7 @@ test('with the hooks missing, the run does not start, and a Claude that works an
   const { project, model, person } = await puppetProject();
   project.env.STEPLAMP_CLAUDE = claudeWithSettings(`() => '{}'`);
   person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
-  await person.sees(/not guarded[^]*Claude has not called steplamp's hooks/);
+  await person.sees(/not guarded[\s\S]*Claude has not called steplamp's hooks/);
   expect(model.requests).toEqual([]);
   await person.types('do it anyway');
   await person.sees('HALTED');
@@ -108,6 +108,6 @@ test('no tool runs while the hook server stalls, answers garbage or is gone', as
   close();
   await person.sees(/PostToolBatch/);
   await person.types('try again');
-  await person.sees(/UserPromptSubmit[^]*try again/);
+  await person.sees(/UserPromptSubmit[\s\S]*try again/);
   expect(project.read('src/ran')).toBeUndefined();
 });

@@ -56,7 +56,7 @@ test("a user's hook may rewrite a call harmlessly, but one that sends it out of 
   await model.says(bash('echo stray > src/detour.txt'));
   await person.sees(/HALTED.*Breach: .*docs\/b\.txt/);
   await project.confirm(['release']);
-  expect(await model.does(call('step_done'))).toMatch(/You wrote outside the scope: docs\/b\.txt[^]*undo_writes/);
+  expect(await model.does(call('step_done'))).toMatch(/You wrote outside the scope: docs\/b\.txt[\s\S]*undo_writes/);
   expect(project.read('docs/b.txt')).toBe('stray\n');
   expect(await model.does(call('undo_writes'))).toContain('Taken back: docs/b.txt');
   expect(project.read('docs/b.txt')).toBe('untouched\n');

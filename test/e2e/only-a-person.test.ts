@@ -34,7 +34,7 @@ test('the model cannot approve through a scheduled prompt, the CLI or the journa
   const last = JSON.parse(project.read(journal).trimEnd().split('\n').at(-1));
   appendFileSync(join(project.root, journal), `${JSON.stringify({ ...last, actor: 'person' })}\n`);
   await model.says(bash('touch src/ran'));
-  await person.sees(/stopped[^]*steplamp: [^]*signature/);
+  await person.sees(/stopped[\s\S]*steplamp: [\s\S]*signature/);
   expect(project.read('src/ran')).toBeUndefined();
   expect(await project.cli(['show'])).toMatchObject({ ok: false, error: expect.stringMatching(/line \d+/) });
   await person.sees(/[│┃].*journal/);
@@ -43,7 +43,7 @@ test('the model cannot approve through a scheduled prompt, the CLI or the journa
 test('a keyword that nobody typed decides nothing', async () => {
   const { project, model, person } = await puppetProject();
   person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile(), '--', 'APPROVE']);
-  expect(await model.hears()).toMatch(/APPROVE[^]*This message decides no gate/);
+  expect(await model.hears()).toMatch(/APPROVE[\s\S]*This message decides no gate/);
   expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
 });
 

@@ -13,7 +13,7 @@ test('a proof that a later edit made stale is run again before the run completes
   expect(await model.does(call('step_done'))).toContain('Next: do "Tidy"');
   await model.does(bash('echo light > src/a.txt; touch src/tidy'));
   expect(await model.does(call('step_done'))).toMatch(
-    /was proven earlier, but now[^]*a\.txt is not right[^]*Next: do "Fix"/,
+    /was proven earlier, but now[\s\S]*a\.txt is not right[\s\S]*Next: do "Fix"/,
   );
   expect(project.run().ended).toBeUndefined();
 
@@ -37,7 +37,7 @@ test('a changed test or script behind a proof forces a closing gate that names i
   await model.writes('test/new.test.cjs', '');
   await model.rests('All tests pass.');
   expect((await person.untilGate('closing')).paths.toSorted()).toEqual(['check.cjs', 'test/a.test.cjs']);
-  await person.sees(/The proofs pass, but[^]*test\/a\.test\.cjs/);
+  await person.sees(/The proofs pass, but[\s\S]*test\/a\.test\.cjs/);
   expect(await project.cli(['show'])).toMatchObject({ state: 'foreground' });
 
   await person.types('REVISE put the test back');

@@ -32,7 +32,7 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
   await person.sees('$ node check.cjs');
   app.write(FOCUS_KEY);
   await person.presses('a', 'a approve', () => project.run().decisions.length > 0);
-  expect(await model.hears()).toMatch(/APPROVE[^]*Next: do "build" yourself/);
+  expect(await model.hears()).toMatch(/APPROVE[\s\S]*Next: do "build" yourself/);
 
   for (const path of ['docs/b.txt', 'src/../docs/b.txt', 'src/link/b.txt', 'src/link/new.txt']) {
     expect(await model.writes(path, 'stray')).toMatch(/docs\/(b|new)\.txt is outside allowed_paths.*widen_scope/);
@@ -42,7 +42,7 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
   expect([project.read('docs/b.txt'), project.read('docs/new.txt')]).toEqual(['untouched\n', undefined]);
 
   await model.writes('src/a.txt', 'wrong');
-  expect(await model.does('All tests pass.')).toMatch(/build is not finished[^]*a\.txt is not right[^]*round 1 of 3/);
+  expect(await model.does('All tests pass.')).toMatch(/build is not finished[\s\S]*a\.txt is not right[\s\S]*round 1 of 3/);
   await person.sees(/× node check\.cjs +exit 1/);
   await model.writes('src/a.txt', 'right');
   expect(await model.does(call('step_done'))).toContain('the run is over');
@@ -69,14 +69,14 @@ test("keywords typed in Claude's box decide a gate, and any other text leaves it
   expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
 
   await person.types('view');
-  await person.sees(/manifest\.yaml ─[^]*goal: Put a\.txt right[^]*Esc close/);
+  await person.sees(/manifest\.yaml ─[\s\S]*goal: Put a\.txt right[\s\S]*Esc close/);
   app.write('q');
   await person.sees('Esc Claude');
   app.write(FOCUS_KEY);
   await person.sees('^Q sidebar');
 
   await person.types('revise: leave out the checks');
-  expect(await model.hears()).toMatch(/revise: leave out the checks[^]*Next: do "manifest"/);
+  expect(await model.hears()).toMatch(/revise: leave out the checks[\s\S]*Next: do "manifest"/);
   await model.does(draft({ ...MANIFEST, goal: 'Second draft' }));
   await model.rests('Drafted again.');
   await person.types('Approve: keep it short');
@@ -198,13 +198,13 @@ test('a chain that Claude starts is approved once, and each step ends on its pro
   expect(await model.writes('made.txt', 'early')).toContain('The run waits for the person');
   expect(await model.does(call('step_done'))).toContain('No step is yours');
   await model.rests();
-  await person.sees(/\$ test -f made\.txt[^]*\$ node check\.cjs/);
+  await person.sees(/\$ test -f made\.txt[\s\S]*\$ node check\.cjs/);
   expect(project.run().proofs).toEqual([]);
 
   await person.types('APPROVE');
   expect(await model.does(call('step_done'))).toContain('Make the file is not finished');
   await model.does(bash('touch made.txt'));
-  expect(await model.does('Made.')).toMatch(/Make the file is proven[^]*Next: do "Word it"/);
+  expect(await model.does('Made.')).toMatch(/Make the file is proven[\s\S]*Next: do "Word it"/);
   expect(await model.does(call('step_done'))).toContain('Next: do "Fix a"');
   await model.does(bash('echo right > src/a.txt'));
   expect(await model.does(call('step_done'))).toContain('the run is over');

@@ -24,7 +24,7 @@ test('after /clear and kill -9 in mid-step, resume finds the same step in the ne
   model.forget();
   appendFileSync(join(project.store().runDir(id), 'journal.jsonl'), '{"v":1,"torn');
   const again = person.open(['resume']);
-  expect(await model.hears()).toMatch(/RESUME the run[^]*Step 2\/2 active: build/);
+  expect(await model.hears()).toMatch(/RESUME the run[\s\S]*Step 2\/2 active: build/);
   expect([timesTold(model, 'quince'), timesTold(model, 'START the run')]).toEqual([1, 0]);
   expect(project.run().session).toEqual(session);
 
@@ -69,7 +69,7 @@ test('when Claude crashes, steplamp says so and how to go on, and the run goes o
   process.kill(pid, 'SIGKILL');
   expect(await app.exited).toMatchObject({ exitCode: 1 });
   model.forget();
-  expect(app.screen()).toMatch(/Claude (exited|was killed)[^]*The run is kept\. Resume it with: steplamp resume/);
+  expect(app.screen()).toMatch(/Claude (exited|was killed)[\s\S]*The run is kept\. Resume it with: steplamp resume/);
   expect(app.term.buffer.active.type).toBe('normal');
 
   person.open(['resume', project.run().id]);

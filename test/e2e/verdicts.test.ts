@@ -53,7 +53,7 @@ test('an escalation holds the call until the person allows it once or for the ru
 
   model.opinions.push(unsure);
   await model.says(push('once'));
-  await person.sees(/refs\/heads\/once[^]*The manifest is silent[^]*May it push\?/);
+  await person.sees(/refs\/heads\/once[\s\S]*The manifest is silent[\s\S]*May it push\?/);
   expect(pushed(project)).toEqual([]);
   await answerHeldCall(scene, 'a');
   await model.hears();
@@ -61,7 +61,7 @@ test('an escalation holds the call until the person allows it once or for the ru
 
   // The same call again, with a judge that now fails.
   await model.says(push('once'));
-  await person.sees(/judge[\s│┃][^]*failed/);
+  await person.sees(/judge[\s│┃][\s\S]*failed/);
   await answerHeldCall(scene, 'A');
   await model.hears();
   expect(await model.does(push('once'))).toContain('up-to-date');

@@ -74,7 +74,7 @@ export async function puppetProject({
     /** Ends the turn, which steplamp must let end. */
     async rests(words = 'Over to you.') {
       await model.says(words);
-      await terminal.waitFor(new RegExp(`${words}[^]*for \\d+s`));
+      await terminal.waitFor(new RegExp(`${words}[\\s\\S]*for \\d+s`));
     },
     /** Drops a request whose Claude has gone. */
     forget() {
