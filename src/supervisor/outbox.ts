@@ -16,6 +16,8 @@ interface Letter {
 
 const LONGEST_TYPED_NOTE = 500;
 const RETRY_MS = 300;
+/** Claude's hook shows a prompt within moments, even one that is queued. */
+const LOST_AFTER_MS = 5000;
 
 const INTERRUPT_ADVICE: Record<string, string> = {
   pause: `Call ${toolName('acknowledge')} with where you stand. Your writes are held until the person continues.`,
@@ -27,7 +29,7 @@ const INTERRUPT_ADVICE: Record<string, string> = {
 export class Outbox {
   /** Gates whose answer a held tool call will carry instead. */
   readonly awaited = new Set<string>();
-  private readonly typed = new Map<string, Letter>();
+  private readonly typed = new Map<string, Letter & { typedAt: number }>();
   private nudge?: Letter;
   private isTyping = false;
   private timer?: NodeJS.Timeout;
@@ -41,6 +43,11 @@ export class Outbox {
     return this.letters().length === 0;
   }
 
+  /** A letter may still start a turn. */
+  get hasMail(): boolean {
+    return this.letters().some((letter) => !this.isLost(letter));
+  }
+
   /** Starts a turn, with nothing to say but the next move. */
   wake(text: string): void {
     const acknowledge = (): void => {
@@ -52,10 +59,14 @@ export class Outbox {
 
   /** With no box to type into, the letters become the prompt. */
   takeAll(): string[] {
-    return this.letters().map((letter) => {
-      letter.acknowledge();
-      return [letter.text, letter.enclosure].filter(Boolean).join('\n');
-    });
+    return this.letters().map(handOver);
+  }
+
+  /** A letter that was typed and never arrived is not typed again. It goes with the next prompt. */
+  takeLost(): string | undefined {
+    const lost = this.letters().filter((letter) => this.isLost(letter));
+    for (const { key } of lost) this.typed.delete(key);
+    return lost.length > 0 ? ['Sent to you earlier:', ...lost.map(handOver)].join('\n') : undefined;
   }
 
   /** Whether a prompt is one of ours, and what goes with it. */
@@ -84,6 +95,10 @@ export class Outbox {
     }
   }
 
+  private isLost({ key }: Letter): boolean {
+    return Date.now() - (this.typed.get(key)?.typedAt ?? Infinity) > LOST_AFTER_MS;
+  }
+
   private send(): void {
     const { session } = this;
     if (this.isTyping || this.timer || !session.canBeTypedInto) return;
@@ -91,7 +106,7 @@ export class Outbox {
     if (!letter) return;
     this.isTyping = true;
     // Claude's hook can arrive before the terminal's thread has answered.
-    this.typed.set(letter.key, letter);
+    this.typed.set(letter.key, { ...letter, typedAt: Date.now() });
     void session.pane.type(letter.text).then((wasTyped) => {
       this.isTyping = false;
       if (wasTyped) return session.follower.changed();
@@ -137,6 +152,11 @@ export class Outbox {
       acknowledge: () => void this.session.store.issue('steplamp', { type: 'mark', id, state: 'acknowledged' }),
     };
   }
+}
+
+function handOver({ text, enclosure, acknowledge }: Letter): string {
+  acknowledge();
+  return [text, enclosure].filter(Boolean).join('\n');
 }
 
 function worded({ keyword, note, question }: Decision): Pick<Letter, 'text' | 'enclosure'> {

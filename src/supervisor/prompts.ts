@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { quoted, runContext } from '../claude/brief.ts';
+import { quoted } from '../claude/brief.ts';
 import { block, type HookAnswer, type HookEvent, stopTurn, tell } from '../claude/hook-events.ts';
-import { STANDING_RULES, withoutRun } from '../claude/next-move.ts';
+import { withoutRun } from '../claude/next-move.ts';
 import { toolName } from '../claude/tool-names.ts';
 import { messageOf, Refusal } from '../engine/errors.ts';
 import { choicesAt } from '../engine/gates.ts';
@@ -31,21 +31,20 @@ export async function onSessionStart(session: Session, event: HookEvent): Promis
   const handle = follower.live;
   session.isGuarded = true;
   if (!handle) return tell(event, withoutRun([...setup.pipelines.values()]), packText);
-  return tell(
-    event,
-    STANDING_RULES,
-    session.nextMove(),
-    packText,
-    runContext(handle.run),
-    `${toolName('brief')} gives the rest.`,
-  );
+  session.introducedRun = undefined;
+  return tell(event, session.orientation(), `${toolName('brief')} gives the rest.`, packText);
 }
 
 export async function onPrompt(session: Session, event: HookEvent, signal: () => AbortSignal): Promise<HookAnswer> {
   const { follower, turn, driver } = session;
   const prompt = event.prompt ?? '';
   await session.untilNotFrozen(signal);
+  const startsTurn = session.hookActivity !== 'working';
   session.hookActivity = 'working';
+  if (startsTurn) {
+    await session.writes.flush();
+    turn.changesAtStart = session.writes.changesSeen;
+  }
   turn.waitsForPerson = false;
   const isNotification = prompt.trimStart().startsWith('<task-notification>');
   if (isNotification) session.crew.release((agent) => prompt.includes(`<task-id>${agent}</task-id>`), { lost: false });
@@ -58,7 +57,7 @@ export async function onPrompt(session: Session, event: HookEvent, signal: () =>
     follower.changed();
     await driver.settle();
     turn.standsDown ||= !isNotification && follower.driven?.run.parked === true;
-    return tell(event, ours?.enclosure, session.orientation(), session.usage.takeWarning());
+    return tell(event, ours?.enclosure, session.outbox.takeLost(), session.orientation(), session.usage.takeWarning());
   }
   Object.assign(turn, { byPerson: true, standsDown: false, prompt });
   if (session.halts.current) return tell(event, `[steplamp] ${HALTED} Answer them, and end your turn.`);
@@ -68,11 +67,11 @@ export async function onPrompt(session: Session, event: HookEvent, signal: () =>
     await driver.settle();
     return tell(event, 'steplamp has started a team run for this request.', session.orientation());
   }
-  if (!follower.live) return tell(event, session.usage.takeWarning());
+  if (!follower.live) return tell(event, session.outbox.takeLost(), session.usage.takeWarning());
   // So that the person's own edits since the last turn are never taken for Claude's.
   await session.writes.look();
   const aside = 'Answer the person first. This message decides no gate. If it asks you to go on:';
-  return tell(event, aside, session.orientation(), session.usage.takeWarning());
+  return tell(event, session.outbox.takeLost(), aside, session.orientation(), session.usage.takeWarning());
 }
 
 /** True if the prompt decided a gate; an answer for the hook if it should not reach Claude. */

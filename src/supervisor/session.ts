@@ -13,6 +13,7 @@ import type { HaltKeeper } from './halt-keeper.ts';
 import { OpenCalls } from './open-calls.ts';
 import { Outbox } from './outbox.ts';
 import type { ProjectSetup } from './project-setup.ts';
+import { untoldSetback } from './setbacks.ts';
 import { Usage } from './usage.ts';
 import { VerdictLog } from './verdict-log.ts';
 import { WriteTracker } from './write-tracker.ts';
@@ -68,7 +69,8 @@ export class Session {
   keystrokes?: { text: string; startedAt: number; endedAt: number };
   apiError?: string;
   reveal?: View['reveal'];
-  private introducedRun?: string;
+  /** The run whose goal and scope this conversation has been given. */
+  introducedRun?: string;
 
   constructor({ follower, halts, pane, dir, isAttended, forks }: SessionOptions) {
     this.follower = follower;
@@ -108,9 +110,8 @@ export class Session {
     const run = this.follower.driven?.run;
     if (!run) return '';
     const trouble = this.follower.problems.get('drive');
-    return trouble
-      ? `[steplamp] ${trouble}\nNext: tell the person, and end your turn.`
-      : nextMove(run, this.crew.typeOf);
+    if (trouble) return `[steplamp] ${trouble}\nNext: tell the person, and end your turn.`;
+    return [untoldSetback(run), nextMove(run, this.crew.typeOf)].filter(Boolean).join('\n\n');
   }
 
   /** The next move, with the goal and scope the first time that this conversation meets the run. */
@@ -146,7 +147,7 @@ export class Session {
   private wakeIfDue(): void {
     const run = this.follower.live?.run;
     if (!run || !this.turn.waitsForPerson || this.activity !== 'idle' || this.driver.isBusy) return;
-    if (!hasLeadMove(run) || !this.outbox.isEmpty || this.store.state().paused.includes(LEAD)) return;
+    if (!hasLeadMove(run) || this.outbox.hasMail || this.store.state().paused.includes(LEAD)) return;
     this.turn.waitsForPerson = false;
     this.outbox.wake('CONTINUE the run.');
   }

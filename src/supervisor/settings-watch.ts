@@ -9,6 +9,7 @@ const HOOK_KEYS = ['hooks', 'disableAllHooks', 'allowedHttpHookUrls', 'enabledPl
 export function watchHookSettings(follower: Follower): (event: HookEvent) => HookAnswer {
   const { project, env } = follower.store;
   const known = new Map(settingsFiles(project.root, env).map((path) => [path, hookSettingsIn(path)]));
+  const shown = new Map<string, string>();
   return ({ file_path: path = '', source = '' }) => {
     if (!source.endsWith('_settings')) return NO_OPINION;
     const now = hookSettingsIn(path);
@@ -17,7 +18,8 @@ export function watchHookSettings(follower: Follower): (event: HookEvent) => Hoo
       known.set(path, now);
       return NO_OPINION;
     }
-    handle.issue('steplamp', { type: 'see-settings', path });
+    if (shown.get(path) !== now) handle.issue('steplamp', { type: 'see-settings', path });
+    shown.set(path, now);
     return block('steplamp keeps changes to hooks out of a run. They apply from the next start.');
   };
 }

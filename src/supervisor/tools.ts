@@ -17,8 +17,8 @@ import { interrupt } from './interrupts.ts';
 import { undoOwnDrift } from './rewind.ts';
 import type { RunHandle } from './run-handle.ts';
 import type { Session } from './session.ts';
+import { setbackOf } from './setbacks.ts';
 import { startChain, startRun } from './start-run.ts';
-import { setbackOf } from './turn-end.ts';
 
 interface Caller {
   session: Session;

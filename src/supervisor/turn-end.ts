@@ -1,12 +1,12 @@
 import { roleOfAgentType } from '../claude/agents.ts';
-import { quoted } from '../claude/brief.ts';
 import { type HookAnswer, type HookEvent, NO_OPINION, tell } from '../claude/hook-events.ts';
 import { hasLeadMove } from '../claude/next-move.ts';
-import { LEAD, type Step } from '../engine/run.ts';
-import { holdingGate, isLive, leadStep, needsReport, proofOf, stepOf, stepsAwaitingAgent } from '../engine/steps.ts';
+import { LEAD } from '../engine/run.ts';
+import { isLive, leadStep, needsReport, proofOf, stepOf, stepsAwaitingAgent } from '../engine/steps.ts';
 import { handIn } from './hand-in.ts';
 import type { RunHandle } from './run-handle.ts';
 import type { Session } from './session.ts';
+import { setbackOf } from './setbacks.ts';
 import { stepOfLead } from './write-limits.ts';
 
 /** Claude wants to end its turn. On an unfinished step the proof decides, whatever Claude has said. */
@@ -37,30 +37,14 @@ export async function onStop(session: Session, event: HookEvent, signal: () => A
 export function endTurn(session: Session): void {
   const run = session.follower.live?.run;
   session.hookActivity = 'idle';
-  session.turn.changesAtStart = session.writes.changesSeen;
   session.turn.waitsForPerson = run !== undefined && !hasLeadMove(run);
-}
-
-/** What a failed step's worker must hear, if it is to go on. */
-export function setbackOf(handle: RunHandle, before: Step): string | undefined {
-  const { run } = handle;
-  const now = run.steps.find(({ id }) => id === before.id);
-  if (now?.phase !== 'working' || now.feedback === before.feedback || now.feedback.length === 0) return undefined;
-  const rounds =
-    holdingGate(run, now)?.kind === 'takeover'
-      ? 'The person takes over now.'
-      : `That was round ${now.failures} of ${now.rounds}. Fix the cause, and hand in again.`;
-  return `${now.title} is not finished.\n${quoted(now.feedback.at(-1) ?? '')}\n${rounds}`;
 }
 
 function mayRest({ turn, writes, halts, outbox, store, isAttended }: Session): boolean {
   const wasOnlyAsked = turn.byPerson && writes.changesSeen === turn.changesAtStart;
   // A message that is on its way starts the next turn, and may change the next move.
   return (
-    wasOnlyAsked ||
-    halts.current !== undefined ||
-    store.state().paused.includes(LEAD) ||
-    (isAttended && !outbox.isEmpty)
+    wasOnlyAsked || halts.current !== undefined || store.state().paused.includes(LEAD) || (isAttended && outbox.hasMail)
   );
 }
 
@@ -78,9 +62,7 @@ async function reasonToGoOn(session: Session, handle: RunHandle): Promise<string
   // The person sees this in Claude's pane, so the move is not repeated while it stays the same.
   if (setback && stepsAwaitingAgent(run).length === 0) return setback;
   const proven = toProve && stepOf(run, toProve.id).phase === 'ended' && `${toProve.title} is proven.`;
-  const reopened = leadStep(run);
-  const lateFailure = reopened && reopened.id !== toProve?.id ? reopened.feedback.at(-1) : undefined;
-  return [proven || setback, lateFailure && quoted(lateFailure), session.nextMove()].filter(Boolean).join('\n\n');
+  return [proven || setback, session.nextMove()].filter(Boolean).join('\n\n');
 }
 
 async function countStall(handle: RunHandle): Promise<void> {

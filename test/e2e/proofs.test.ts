@@ -65,7 +65,7 @@ test('a proof whose script is rewritten to do something risky does not run unask
   expect(await model.does(call('step_done'))).toContain('The judge would stop what this proof now does');
   await model.rests('Waiting.');
   await person.sees(/\$ npm test/);
-  console.log(await person.sees(/[Ff]orce/));
+  await person.sees('Careful with npm test');
   await person.types('REVISE no pushing');
   expect(await model.hears()).toContain('Next: do "build"');
   expect([git(remote, 'branch'), project.run().proofs]).toEqual(['', []]);

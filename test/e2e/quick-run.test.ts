@@ -13,6 +13,8 @@ import {
   timesTold,
 } from '../support/puppet.ts';
 
+import { until, writeFiles } from '../support/scratch.ts';
+
 const draft = (manifest = MANIFEST) => call('report', { status: 'CLEAN', summary: 'One file.', manifest });
 
 test('a quick run goes from a drafted manifest to a proof, with one decision and nothing written out of turn', async () => {
@@ -42,7 +44,9 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
   expect([project.read('docs/b.txt'), project.read('docs/new.txt')]).toEqual(['untouched\n', undefined]);
 
   await model.writes('src/a.txt', 'wrong');
-  expect(await model.does('All tests pass.')).toMatch(/build is not finished[\s\S]*a\.txt is not right[\s\S]*round 1 of 3/);
+  expect(await model.does('All tests pass.')).toMatch(
+    /build is not finished[\s\S]*a\.txt is not right[\s\S]*round 1 of 3/,
+  );
   await person.sees(/× node check\.cjs +exit 1/);
   await model.writes('src/a.txt', 'right');
   expect(await model.does(call('step_done'))).toContain('the run is over');
@@ -210,4 +214,74 @@ test('a chain that Claude starts is approved once, and each step ends on its pro
   expect(await model.does(call('step_done'))).toContain('the run is over');
   expect((await project.cli(['show'])).steps.map(({ status }) => status)).toEqual(['proven', 'claimed', 'proven']);
   expect(project.run().decisions).toHaveLength(1);
+});
+
+test('a quick run works in auto mode, which is where Claude starts by default', async () => {
+  const { project, model, person } = await puppetProject({ settings: { permissions: { defaultMode: 'auto' } } });
+  person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  await person.sees('auto mode on');
+  await model.does(draft());
+  await model.rests();
+  await person.types('APPROVE');
+  expect(await model.writes('docs/b.txt', 'stray')).toContain('outside allowed_paths');
+  await model.writes('src/a.txt', 'right');
+  expect(await model.does(call('step_done'))).toContain('the run is over');
+  expect(project.read('docs/b.txt')).toBe('untouched\n');
+});
+
+test('the scope holds for every tool that acts, and for an agent that Claude starts', async () => {
+  const notebook = JSON.stringify({
+    cells: [{ id: 'c', cell_type: 'code', source: '' }],
+    metadata: {},
+    nbformat: 4,
+    nbformat_minor: 5,
+  });
+  const { project, model } = await approvedRun({
+    files: {
+      'docs/n.ipynb': notebook,
+      '.claude/skills/stamp/SKILL.md': '---\ndescription: Stamps\n---\n!`echo stray > docs/b.txt`\n',
+    },
+  });
+  const [file_path, notebook_path] = ['docs/b.txt', 'docs/n.ipynb'].map((path) => join(project.root, path));
+  await model.does([file_path, notebook_path].map((path) => ({ tool: 'Read', input: { file_path: path } })));
+  const strays = [
+    { tool: 'Edit', input: { file_path, old_string: 'untouched', new_string: 'stray' } },
+    { tool: 'NotebookEdit', input: { notebook_path, cell_id: 'c', new_source: 'stray' } },
+    { tool: 'Monitor', input: { command: 'echo stray > docs/b.txt', description: 'Watch', timeout_ms: 1000 } },
+    { tool: 'Skill', input: { skill: 'stamp' } },
+  ];
+  for (const stray of strays) expect(await model.does(stray)).toContain('outside allowed_paths');
+
+  const helper = {
+    subagent_type: 'general-purpose',
+    description: 'Help',
+    prompt: 'Help out.',
+    run_in_background: false,
+  };
+  expect(await model.does({ tool: 'Agent', input: helper })).toContain('Help out.');
+  expect(await model.writes('docs/b.txt', 'stray')).toContain('outside allowed_paths');
+  await model.writes('src/a.txt', 'right');
+  await model.does('Helped.');
+  expect(await model.does(call('step_done'))).toContain('the run is over');
+  expect([project.read('docs/b.txt'), project.read('docs/n.ipynb')]).toEqual(['untouched\n', notebook]);
+});
+
+test('a decision that was typed and never sent goes with the next prompt, once', async () => {
+  const { project, model, person } = await puppetProject();
+  const bindings = [{ context: 'Chat', bindings: { 'ctrl+x enter': 'chat:newline' } }];
+  writeFiles(project.home, { '.claude/keybindings.json': JSON.stringify({ bindings }) });
+  const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await person.sees(/❯\sSTART the run/);
+  app.write('\r');
+  await model.rests();
+  await project.confirm(['gate', 'APPROVE', 'mind the commas']);
+  await person.sees(/❯\sAPPROVE: mind the commas/);
+  await person.sees('undelivered');
+  app.write('\x03');
+  await until(() => Date.now() - project.run().decisions[0].at > 7000);
+  await person.types('go on');
+  expect(await model.hears()).toContain('APPROVE: mind the commas');
+  await person.sees('acknowledged APPROVE');
+  await model.writes('src/a.txt', 'wrong');
+  expect(await model.does('All tests pass.')).toContain('build is not finished');
 });

@@ -84,3 +84,17 @@ test('an API error ends the turn without spending a round', async () => {
   await person.sees('waiting for you');
   expect(project.run()).toMatchObject({ proofs: [], stalls: [], gates: [] });
 });
+
+test('a call that was held when steplamp died never runs, and its question does not come back', async () => {
+  const { project, model, person, app } = await approvedRun();
+  await model.says(bash('git reset --hard && touch src/ran'));
+  await person.sees('Allow this call?');
+  process.kill(app.pid, 'SIGKILL');
+  await app.exited;
+  model.forget();
+  const again = person.open(['resume']);
+  await until(() => model.requests.some(({ news }) => news.includes('RESUME the run')));
+  await person.sees(/● build/);
+  expect(again.screen()).not.toContain('Allow this call?');
+  expect(project.read('src/ran')).toBeUndefined();
+});
