@@ -57,7 +57,7 @@ function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: boolean } | un
   const continues = isUnderRule && !startOf(top + 1).startsWith(RULE);
   return {
     hasDraft: top < cursorRow || continues || buffer.cursorX > 2 || hasTypedText(line),
-    hasStash: /›\sstashed/.test(textBetween(buffer, top - 3, buffer.length)),
+    hasStash: /\bdraft stashed\b/.test(textBetween(buffer, top - 3, buffer.length)),
   };
 }
 

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import xterm from '@xterm/headless';
 import { spawn } from 'node-pty';
-import { isAlive, signal } from '../../src/terminal/process-table.ts';
+import { endFamily } from '../../src/terminal/process-family.ts';
+import { isAlive, signal, systemTable } from '../../src/terminal/process-table.ts';
 import { inTmux, inZellij } from '../support/multiplexers.ts';
 
 const [COLUMNS, ROWS, SIDEBAR] = [160, 45, 50];
@@ -39,13 +40,15 @@ export class Rig {
     const pane = argv ?? standIn('pane', host === 'steplamp' ? sidebarHz : 0);
     const [file, ...args] = HOSTS[host](this.dir, pane, standIn('sidebar', sidebarHz));
     const base = { PATH: process.env.PATH, HOME: this.dir, LANG: 'C.UTF-8', COLORTERM: 'truecolor' };
+    // steplamp ends its own processes. A multiplexer's server is found by the marker.
+    const marker = file === process.execPath ? {} : { STEPLAMP_SESSION: this.dir };
     const launchedAt = performance.now();
     this.pty = spawn(file, args, {
       name: 'xterm-256color',
       cols: COLUMNS,
       rows: ROWS,
       cwd: this.dir,
-      env: { ...base, ...env },
+      env: { ...base, ...marker, ...env },
     });
     this.term.onData((reply) => this.send(reply));
     this.pty.onData((data) => this.receive(data));
@@ -98,11 +101,10 @@ export class Rig {
   }
 
   async close() {
-    const pids = [...new Set([this.pty.pid, ...this.recordedPids()])].filter((pid) => pid !== process.pid);
-    for (const name of ['SIGTERM', 'SIGKILL']) {
-      for (const pid of pids.filter(isAlive)) signal(pid, name);
-      for (let wait = 0; wait < 500 && pids.some(isAlive); wait++) await sleep(10);
-    }
+    const known = new Map([[this.pty.pid, systemTable.get(this.pty.pid)?.startedAt]]);
+    signal(this.pty.pid, 'SIGTERM');
+    for (let wait = 0; wait < 500 && isAlive(this.pty.pid); wait++) await sleep(10);
+    await endFamily({ owner: systemTable.get(process.pid), marker: this.dir, known }, systemTable);
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 10 });
   }
 
