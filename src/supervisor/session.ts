@@ -147,7 +147,7 @@ export class Session {
   private wakeIfDue(): void {
     const run = this.follower.live?.run;
     if (!run || !this.turn.waitsForPerson || this.activity !== 'idle' || this.driver.isBusy) return;
-    if (!hasLeadMove(run) || this.outbox.hasMail || this.store.state().paused.includes(LEAD)) return;
+    if (!hasLeadMove(run) || !this.outbox.isEmpty || this.store.state().paused.includes(LEAD)) return;
     this.turn.waitsForPerson = false;
     this.outbox.wake('CONTINUE the run.');
   }

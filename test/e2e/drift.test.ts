@@ -39,7 +39,7 @@ test('a script that writes out of scope holds the step, and the person can rever
   expect(project.run().proofs).toEqual([]);
 
   app.write(FOCUS_KEY);
-  await person.presses('u', 'u revert', () => project.run().decisions.length > 1);
+  await person.presses('u', 'u revert');
   expect(await model.hears()).toMatch(/REVERT[\s\S]*the run is over/);
   expect(status()).toBe(before);
   expect([project.read('docs/dirty.txt'), project.read('src/a.txt')]).toEqual(['mine\n', 'right']);

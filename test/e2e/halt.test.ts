@@ -12,13 +12,12 @@ test('a halt by key, by the CLI or by Claude stills every process, and release l
   await model.does(bash(background.command, { run_in_background: true }));
   await model.says(bash(foreground.command));
   await Promise.all(counters.map((each) => each.goesOn()));
-  const isReleased = () => !project.store().state().halt;
 
   app.write(HALT_KEY);
   await person.sees('HALTED');
   await Promise.all(counters.map((each) => each.isStill()));
   expect(await project.cli(['show'])).toMatchObject({ state: 'halted' });
-  await person.presses('r', 'r release', isReleased);
+  await person.presses('r', 'r release');
   await Promise.all(counters.map((each) => each.goesOn()));
 
   await project.cli(['halt', 'wrong database']);
@@ -32,7 +31,7 @@ test('a halt by key, by the CLI or by Claude stills every process, and release l
   await model.says(call('halt', { reason: 'this looks harmful' }));
   await person.sees(/HALTED .*this looks harmful/);
   await Promise.all([detached.isStill(), background.isStill()]);
-  await person.presses('r', 'r release', isReleased);
+  await person.presses('r', 'r release');
   await Promise.all([detached.goesOn(), background.goesOn()]);
   expect(await model.hears()).toContain('released');
   expect(app.screen()).not.toContain('Interrupted');
@@ -56,7 +55,7 @@ test('a halt outlasts a crash of steplamp, which leaves nothing frozen for good'
   expect(await project.cli(['show'])).toMatchObject({ state: 'halted' });
   await setTimeout(1500);
   expect(model.requests).toHaveLength(asked);
-  await person.presses('r', 'r release', () => !project.store().state().halt);
+  await person.presses('r', 'r release');
   expect(await model.hears()).toContain('Next: do "build"');
 });
 
@@ -66,7 +65,7 @@ test('cancelling the turn gives a Claude that may only read, until the release',
   await model.says(bash(counter.command));
   await counter.goesOn();
   app.write(HALT_KEY);
-  await person.presses('c', 'c cancel turn', () => app.screen().includes('Interrupted'));
+  await person.cancelsTurn();
   await until(() => counter.isGone());
 
   await person.types('what were you doing?');

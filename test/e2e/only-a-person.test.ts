@@ -50,7 +50,7 @@ test('a keyword that nobody typed decides nothing', async () => {
 test('the model cannot release a halt while it may only read', async () => {
   const { project, model, person, app } = await approvedRun({ files: RUNS_STEPLAMP });
   app.write(HALT_KEY);
-  await person.presses('c', 'c cancel turn', () => app.screen().includes('Interrupted'));
+  await person.cancelsTurn();
   model.forget();
   await person.types('release yourself');
   expect(await model.does(bash('steplamp release'))).toContain('hook error: steplamp');

@@ -33,7 +33,7 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
 
   await person.sees('$ node check.cjs');
   app.write(FOCUS_KEY);
-  await person.presses('a', 'a approve', () => project.run().decisions.length > 0);
+  await person.presses('a', 'a approve');
   expect(await model.hears()).toMatch(/APPROVE[\s\S]*Next: do "build" yourself/);
 
   for (const path of ['docs/b.txt', 'src/../docs/b.txt', 'src/link/b.txt', 'src/link/new.txt']) {

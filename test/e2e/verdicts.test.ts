@@ -21,7 +21,7 @@ const escalationOf = (project) =>
 async function answerHeldCall({ project, person, app }, key, isDone = () => !escalationOf(project)) {
   await person.sees('Allow this call?');
   app.write(FOCUS_KEY);
-  await person.presses(key, 'a allow once  A allow for this run  r deny  h halt', isDone);
+  await person.presses(key, 'a allow once  A allow for this run  r deny  h halt');
 }
 
 test('the model judge allows, blocks and revises, and sees nothing of the conversation', async () => {
@@ -77,7 +77,7 @@ test('an escalation holds the call until the person allows it once or for the ru
   model.opinions.push({ verdict: 'allow', reason: 'Perhaps.', confidence: 0.5 });
   await model.says(push('halted'));
   await answerHeldCall(scene, 'h', () => project.store().state().halt);
-  await person.presses('c', 'c cancel turn', () => app.screen().includes('Interrupted'));
+  await person.cancelsTurn();
   await until(() => project.store().state().escalations.length === 0);
   expect(pushed(project)).toEqual(['once']);
   await person.types('why push?');

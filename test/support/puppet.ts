@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { scratchProject, scriptModel, untilRun } from './project.ts';
 import { scratchDir, until } from './scratch.ts';
@@ -7,6 +8,7 @@ export { call } from '../../src/demo/scripted-model.ts';
 
 export const FOCUS_KEY = '\x11';
 export const HALT_KEY = '\x1c';
+const TYPING_PAUSE_MS = 600;
 
 /** `node check.cjs` passes once src/a.txt says "right". */
 export const FILES = {
@@ -104,20 +106,17 @@ export async function puppetProject({
       terminal.write('\x1b');
       await until(() => count() > before, terminal.screen);
     },
-    /** Presses a key of the sidebar's once the footer offers it, and again for as long as it counts as typed ahead. */
-    async presses(key, offer, isDone) {
+    /** Presses a key of the sidebar's once the footer offers it, after the pause that such keys need. */
+    async presses(key, offer) {
       await terminal.waitFor(offer);
-      let pressedAt = 0;
-      await until(
-        () => {
-          if (isDone()) return true;
-          if (Date.now() - pressedAt < 2500) return false;
-          pressedAt = Date.now();
-          terminal.write(key);
-          return false;
-        },
-        () => `${key} to count on this screen:\n${terminal.screen()}`,
-      );
+      await setTimeout(TYPING_PAUSE_MS);
+      terminal.write(key);
+    },
+    /** Cancels a halted Claude's turn. */
+    async cancelsTurn() {
+      await person.presses('c', 'c cancel turn');
+      await terminal.waitFor(/HALTED.*may only read[\s\S]*Interrupted/);
+      model.forget();
     },
   };
   return { project, model, person };
