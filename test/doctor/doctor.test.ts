@@ -66,6 +66,7 @@ test('names each fault with its fix, and goes on to the next', async () => {
   writeFiles(project.home, { '.claude/settings.json': '{"model": ' });
   project.env.STEPLAMP_CLAUDE = standIn("console.log('2.1.9 (Claude Code)'); process.exit();");
   project.env.PATH = scratchDir();
+  project.env.CLAUDE_CODE_PLUGIN_DIRS = scratchDir({ 'also/hooks/hooks.json': '{"modules": ["./also.js"]}' });
   const result = await project.cli(['doctor']);
   const said = (name) => find(result, name).map(({ status, detail, fix = '' }) => `${status}: ${detail} ${fix}`);
   expect(result.error).toBe('3 checks failed: claude, git, project.');
@@ -76,7 +77,10 @@ test('names each fault with its fix, and goes on to the next', async () => {
     expect.stringMatching(/^warning.*not valid JSON/),
     expect.stringMatching(/^warning.*disableAllHooks/),
   ]);
-  expect(said('mods')).toEqual([expect.stringMatching(/^warning: yes@skills-dir.*allow_mods/)]);
+  expect(said('mods')).toEqual([
+    expect.stringMatching(/^warning: yes@skills-dir.*allow_mods/),
+    expect.stringMatching(/^warning: also@inline/),
+  ]);
   expect(said('denial')).toEqual([expect.stringMatching(/^skipped/)]);
 });
 

@@ -1,3 +1,4 @@
+import { delimiter } from 'node:path';
 import { claudeConfigDir, settingsFiles } from '../../claude/json-settings.ts';
 import { claudeProgram } from '../../claude/launch.ts';
 import { findMods } from '../../claude/mods.ts';
@@ -34,7 +35,8 @@ export async function doctor({ options: { json, thaw = false } }: Invocation): P
 async function examineAll(thaw: boolean): Promise<Finding[]> {
   const { env, stdout } = process;
   const { root } = findProject(process.cwd());
-  const mods = findMods({ root, configDir: claudeConfigDir(env), pluginDirs: [] });
+  const pluginDirs = env.CLAUDE_CODE_PLUGIN_DIRS?.split(delimiter).filter(Boolean) ?? [];
+  const mods = findMods({ root, configDir: claudeConfigDir(env), pluginDirs });
   const programs = [
     ...(await examine('claude', async () => ok(`Claude Code ${await checkClaude(env)}`))),
     ...(await examine('git', checkGit)),
