@@ -8,12 +8,16 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { codeOf } from '../engine/errors.ts';
 
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_DIR = 0o700;
+export const DRAFT_SUFFIX = '.tmp';
+
+const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
 /** Gives `undefined` where the file or folder does not exist, and lets every other failure through. */
 export function ifPresent<Value>(read: () => Value): Value | undefined {
@@ -35,7 +39,7 @@ export function namesIn(dir: string): string[] {
 
 /** Readers see the old text or the new, never a part. */
 export function replaceFile(path: string, text: string): void {
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const draft = `${path}.${randomUUID()}${DRAFT_SUFFIX}`;
   try {
     writeFileSync(draft, text, { mode: PRIVATE_FILE });
     renameSync(draft, path);
@@ -46,7 +50,7 @@ export function replaceFile(path: string, text: string): void {
 
 /** Makes the file with all its text at once, unless it exists. Of several processes that try, one gets true. */
 export function createFile(path: string, text: string, { flush = false } = {}): boolean {
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const draft = `${path}.${randomUUID()}${DRAFT_SUFFIX}`;
   try {
     writeFileSync(draft, text, { mode: PRIVATE_FILE, flush });
     linkSync(draft, path);
@@ -57,6 +61,11 @@ export function createFile(path: string, text: string, { flush = false } = {}): 
   } finally {
     rmSync(draft, { force: true });
   }
+}
+
+/** A draft lives for a moment, unless its writer is killed, or frozen by a halt. */
+export function isAbandoned(draft: string): boolean {
+  return Date.now() - (statSync(draft, { throwIfNoEntry: false })?.mtimeMs ?? 0) > ABANDONED_AFTER_MS;
 }
 
 /** A new file survives a power cut only once its folder is on disk too. */

@@ -18,7 +18,15 @@ export interface Line<Event> extends Entry<Event> {
   mac: string;
 }
 
-export class Damage extends Refusal {}
+/** What is wrong with a line, in words that follow its number. */
+export class Damage extends Refusal {
+  constructor(
+    fault: string,
+    readonly wayOut = 'Put the file right, or move it aside to go on without it',
+  ) {
+    super(fault);
+  }
+}
 
 export function encodeLine<Event>(entry: Entry<Event>, previousMac: string, key: SigningKey): string {
   const body = JSON.stringify({ format: FORMAT, key: key.id, ...entry }).slice(0, -1);
@@ -35,7 +43,8 @@ export function decodeLine<Event>(text: string, previousMac: string, key: Signin
   }
   if (typeof line?.format === 'number' && line.format > FORMAT) {
     throw new Damage(
-      `is in format ${line.format}, and this steplamp reads format ${FORMAT}. Upgrade steplamp to open it`,
+      `is in format ${line.format}, and this steplamp reads format ${FORMAT}`,
+      'Upgrade steplamp to open it',
     );
   }
   if (line?.format !== FORMAT || !Array.isArray(line.events) || !text.endsWith(`${MAC_FIELD}${line.mac}"}`)) {

@@ -111,8 +111,9 @@ export class JournalReader<State, Event> {
       this.apply(line);
       return true;
     } catch (error) {
-      const fault = error instanceof Damage ? error.message : `cannot be replayed (${messageOf(error)})`;
-      throw new Refusal(`${this.path} line ${this.position.lineNumber} ${fault}. Nothing was changed.`);
+      const { message, wayOut } =
+        error instanceof Damage ? error : new Damage(`cannot be replayed (${messageOf(error)})`);
+      throw new Refusal(`${this.path} line ${this.position.lineNumber} ${message}. Nothing was changed. ${wayOut}.`);
     }
   }
 

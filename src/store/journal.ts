@@ -1,9 +1,9 @@
-import { appendFileSync, readFileSync, truncateSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../engine/errors.ts';
 import type { Actor, Stamp } from '../engine/stamp.ts';
 import { claim } from './claim.ts';
-import { ifPresent, PRIVATE_FILE, syncToDisk } from './files.ts';
+import { createFile, DRAFT_SUFFIX, isAbandoned, namesIn, PRIVATE_FILE, syncToDisk } from './files.ts';
 import { type Entry, encodeLine } from './journal-line.ts';
 import { JournalReader, type Machine } from './journal-reader.ts';
 import type { SigningKey } from './signing-key.ts';
@@ -14,6 +14,7 @@ const NAP = new Int32Array(new SharedArrayBuffer(4));
 /** An append-only, signed log that several processes may write at once. */
 export class Journal<State, Event> {
   private readonly reader: JournalReader<State, Event>;
+  private hasSwept = false;
 
   constructor(
     readonly path: string,
@@ -43,7 +44,7 @@ export class Journal<State, Event> {
       const events = decide(this.read(), stamp);
       if (events.length === 0) return reader.position.state;
       const { entries } = reader.position;
-      const turn = claim(join(dirname(this.path), `.${basename(this.path)}.turn-${entries}`));
+      const turn = claim(join(dirname(this.path), this.turnPrefix + entries));
       if (!turn.held) {
         if (Date.now() > deadline) throw new Refusal(`Process ${turn.holder} has stalled while writing ${this.path}.`);
         Atomics.wait(NAP, 0, 0, 1);
@@ -53,6 +54,7 @@ export class Journal<State, Event> {
         reader.catchUp();
         if (reader.position.entries !== entries) continue;
         this.append({ ...stamp, events, ...(this.isForeign && { adopts: reader.digest }) });
+        this.sweepOnce(entries);
         return this.read();
       } finally {
         turn.release({ forGood: reader.position.entries > entries });
@@ -65,6 +67,22 @@ export class Journal<State, Event> {
     const reader = new JournalReader(this.path, this.machine, this.key, listener);
     reader.catchUp();
     return () => reader.catchUp();
+  }
+
+  private get turnPrefix(): string {
+    return `.${basename(this.path)}.turn-`;
+  }
+
+  /** Clears away what killed writers left. */
+  private sweepOnce(entries: number): void {
+    if (this.hasSwept) return;
+    this.hasSwept = true;
+    const dir = dirname(this.path);
+    for (const name of namesIn(dir)) {
+      const isPast =
+        name.startsWith(this.turnPrefix) && Number.parseInt(name.slice(this.turnPrefix.length), 10) < entries;
+      if (name.endsWith(DRAFT_SUFFIX) ? isAbandoned(join(dir, name)) : isPast) rmSync(join(dir, name), { force: true });
+    }
   }
 
   private append(entry: Entry<Event>): void {
@@ -80,8 +98,10 @@ export class Journal<State, Event> {
       this.reader.catchUp();
       if (entry.adopts) entry.adopts = this.reader.digest;
     }
+    const line = encodeLine(entry, position.mac, this.key);
+    // A journal appears with its first line in it, so an empty one is always damage.
+    if (!existsSync(this.path) && createFile(this.path, line, { flush: true })) syncToDisk(dirname(this.path));
     // If this fails part-way, as on a full disk, what it leaves is a torn line.
-    appendFileSync(this.path, encodeLine(entry, position.mac, this.key), { mode: PRIVATE_FILE, flush: true });
-    if (position.entries === 0) ifPresent(() => syncToDisk(dirname(this.path)));
+    else appendFileSync(this.path, line, { flush: true });
   }
 }

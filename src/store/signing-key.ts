@@ -1,6 +1,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { Refusal } from '../engine/errors.ts';
 import { createFile, PRIVATE_DIR, readText, syncToDisk } from './files.ts';
 
 export interface SigningKey {
@@ -12,6 +13,8 @@ export interface SigningKey {
 export function loadSigningKey(stateDir: string): SigningKey {
   const path = join(stateDir, 'key');
   const secret = Buffer.from((readText(path) ?? createKey(stateDir, path)).trim());
+  if (secret.length === 0)
+    throw new Refusal(`The signing key ${path} is empty. Restore it, or delete it and adopt your runs again.`);
   return {
     id: sha256(secret).slice(0, 8),
     sign: (text) => createHmac('sha256', secret).update(text).digest('base64url'),

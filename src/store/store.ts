@@ -25,6 +25,7 @@ import { userStateDir } from './user-state.ts';
 export type RunJournal = Journal<Run | undefined, RunEvent>;
 
 export const JOURNAL_NAME = 'journal.jsonl';
+export const HOW_TO_START = 'Start one with: steplamp run TASK, or steplamp new';
 
 /** A project's journals: one for each run, and one for what holds across runs. */
 export class Store {
@@ -62,6 +63,7 @@ export class Store {
   }
 
   issueToRun(id: string, actor: Actor, command: RunCommand): Run {
+    if (command.type !== 'create') this.readRun(id);
     this.journalOf(id).commit(actor, (run, stamp) => {
       if (command.type !== 'adopt') this.refuseIfForeign(id);
       return decide(run, command, stamp);
@@ -79,14 +81,19 @@ export class Store {
   }
 
   runDir(id: string): string {
-    return join(this.project.runsDir, id);
+    return join(this.project.runsDir, basename(id));
+  }
+
+  /** The name that the one supervisor who drives a run has claimed. */
+  driverClaim(id: string): string {
+    return join(this.runDir(id), '.driver');
   }
 
   journalOf(id: string): RunJournal {
     const known = this.runJournals.get(id);
     if (known) return known;
     const journal: RunJournal = new Journal(
-      join(this.runDir(basename(id)), JOURNAL_NAME),
+      join(this.runDir(id), JOURNAL_NAME),
       { initial: undefined, reduce },
       this.key,
     );
@@ -113,6 +120,7 @@ export class Store {
     const wanted = basename(name.replace(`/${JOURNAL_NAME}`, ''));
     if (!wanted) return undefined;
     if (this.hasRun(wanted)) return wanted;
+    if (!/[\p{L}\p{N}]/u.test(wanted)) return undefined;
     const fitting = this.runIds().filter((id) => id.includes(slugOf(wanted)));
     const exact = fitting.filter((id) => id.slice('YYYY-MM-DD-'.length) === slugOf(wanted));
     const found = exact.length === 1 ? exact : fitting;
@@ -125,8 +133,10 @@ export class Store {
     const id = name === undefined ? this.state().foreground : this.findRun(name);
     if (id !== undefined) return id;
     if (name !== undefined) throw new Refusal(`There is no run "${name}". See: steplamp list`);
+    const ids = this.runIds();
+    if (ids.length === 0) throw new Refusal(`There is no run here yet. ${HOW_TO_START}`);
     throw new Refusal(
-      'No run is in the foreground. Start one with "steplamp new … --active" or "steplamp run", or pick one with "steplamp switch".',
+      `No run is in the foreground. Pick one with: steplamp switch ${ids.length === 1 ? ids[0] : 'RUN'}`,
     );
   }
 
@@ -141,7 +151,6 @@ export function slugOf(title: string): string {
     plain
       .replace(/[^\p{L}\p{N}]+/gu, '-')
       .replace(/^(?=.{49})(?:(.{16,48})-.*|(.{48}).*)$/u, '$1$2')
-
       .replace(/^-+|-+$/g, '') || 'run'
   );
 }
