@@ -15,9 +15,12 @@ import { type Binding, type KeyGroup, unless } from './binding.ts';
 const PAGE_OF_ITEMS = 10;
 
 const needsRun = ({ view }: ScreenState): string | undefined => unless(view.run, 'There is no run. n starts one.');
+const needsOwnRun = (state: ScreenState): string | undefined =>
+  needsRun(state) ??
+  unless(state.view.run?.source === 'steplamp', 'Only steplamp’s own runs keep checkpoints and a history.');
 const needsRelease = ({ view }: ScreenState): string | undefined => unless(!view.halt, 'Release the halt first.');
 const needsCheckpoint = (state: ScreenState): string | undefined =>
-  needsRun(state) ?? unless(checkpointOf(state), 'Select a step that has started.');
+  needsOwnRun(state) ?? unless(checkpointOf(state), 'Select a step that has started.');
 
 export const SIDEBAR_KEYS: KeyGroup = {
   title: 'Sidebar',
@@ -105,7 +108,7 @@ export const REVIEW_KEYS: KeyGroup = {
       keys: ['d'],
       does: 'Show the diff of the whole run',
       hint: outsideViewers('diff'),
-      disabled: needsRun,
+      disabled: needsOwnRun,
       run: (session) => openPage(session, { kind: 'diff' }),
     },
     {
@@ -147,7 +150,7 @@ export const REVIEW_KEYS: KeyGroup = {
       keys: ['t'],
       does: 'Show the timeline',
       hint: outsideViewers('timeline'),
-      disabled: needsRun,
+      disabled: needsOwnRun,
       run: (session) => openPage(session, { kind: 'timeline' }),
     },
     { keys: ['?'], does: 'List every key', run: (session) => openPage(session, { kind: 'help' }) },

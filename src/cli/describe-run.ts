@@ -1,11 +1,14 @@
 import { formatCommand } from '../engine/argv.ts';
 import { choicesAt } from '../engine/gates.ts';
-import type { Run } from '../engine/run.ts';
-import { oneLine } from '../engine/text.ts';
+import type { Gate, Run } from '../engine/run.ts';
+import { clip, oneLine, plural } from '../engine/text.ts';
 import type { Store } from '../store/store.ts';
 import type { RunSummary, StepStatus, StepView } from '../view/model.ts';
 import { stepViews, summaryOf } from '../view/summary.ts';
 import type { Outcome } from './verb.ts';
+
+const NOTES_SHOWN = 10;
+const ITEMS_SHOWN = 20;
 
 const GLYPHS: Record<StepStatus, string> = {
   queued: '○',
@@ -21,28 +24,41 @@ const GLYPHS: Record<StepStatus, string> = {
 };
 
 /** What `show` prints, and every verb that moves a run. */
-export function describeRun(store: Store, run: Run): Outcome {
+export function describeRun(store: Store, run: Run, { withGate = true } = {}): Outcome {
   const state = store.state();
-  const open = run.parked ? undefined : run.gates[0];
+  const open = run.parked ? undefined : (run.gates.find(({ kind }) => kind === 'manifest-changed') ?? run.gates[0]);
   const gate = open && { ...open, choices: Object.keys(choicesAt(run, open)) };
   const { goal, notes, ended } = run;
-  const outcome = describeSteps(summaryOf(store, run, state), stepViews(run, run.tree));
+  const summary = summaryOf(store, run, state);
+  const outcome = describeSteps(summary, stepViews(store, run, run.tree));
+  const isResting = summary.state === 'dormant' && !ended && !summary.problem;
   const further = [
-    ...notes.map((note) => `Note: ${oneLine(note)}`),
-    ...(gate
-      ? [
-          `Waiting for you: ${oneLine(gate.question)}`,
-          ...(gate.paths ?? []).slice(0, 20).map((path) => `  ${oneLine(path)}`),
-          `Decide with: steplamp gate ${gate.choices.join(' | ')} | VIEW`,
-        ]
-      : []),
-    ...(run.parked ? [`Parked. Go on with: steplamp resume ${run.id}`] : []),
-    ...(state.halt ? [`Halted: ${state.halt.reason}. Go on with: steplamp release`] : []),
+    ...(notes.length > NOTES_SHOWN ? [`${plural(notes.length - NOTES_SHOWN, 'earlier note')}: steplamp report`] : []),
+    ...notes.slice(-NOTES_SHOWN).map((note) => `Note: ${clip(oneLine(note), 500)}`),
+    ...(open && withGate ? [`Waiting for you: ${describeWait(run, open)}`] : []),
+    ...(isResting ? [`${run.parked ? 'Parked' : 'Not in the foreground'}. Go on with: steplamp switch ${run.id}`] : []),
+    ...(state.halt ? [describeHalt(state.halt)] : []),
   ];
   return {
     fields: { ...outcome.fields, goal, notes, gate, halt: state.halt, ended, dir: store.runDir(run.id) },
-    text: [outcome.text, further.join('\n')].join('\n\n'),
+    text: [outcome.text, further.join('\n')].join('\n\n').trimEnd(),
   };
+}
+
+/** A gate's question, what it is about, and how to answer. */
+export function describeWait(run: Run, gate: Gate): string {
+  const { question, paths = [], details = [], commands = [] } = gate;
+  const items = [...paths, ...details, ...commands.map((argv) => `$ ${formatCommand(argv)}`)];
+  return [
+    oneLine(question),
+    ...items.slice(0, ITEMS_SHOWN).map((item) => `  ${clip(oneLine(item), 300)}`),
+    ...(items.length > ITEMS_SHOWN ? [`  and ${items.length - ITEMS_SHOWN} more`] : []),
+    `Decide with: steplamp gate ${Object.keys(choicesAt(run, gate)).join(' | ')} | VIEW`,
+  ].join('\n');
+}
+
+export function describeHalt({ reason }: { reason: string }): string {
+  return `Halted: ${reason.replace(/\.$/, '')}. Go on with: steplamp release`;
 }
 
 export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
@@ -52,7 +68,7 @@ export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
     const remarks = [stale && 'stale', detail, proof.map(formatCommand).join(', ')].filter(Boolean).join(' · ');
     return `  ${GLYPHS[status]} ${oneLine(title).padEnd(width)}  ${status.padEnd(8)}  ${oneLine(remarks)}`.trimEnd();
   });
-  const origin = source === 'steplamp' ? pipeline : `reported by ${source}, not proven`;
+  const origin = source === 'steplamp' ? pipeline : `${source}, not proven`;
   return {
     fields: { id, source, title, pipeline, state, lamp, problem, steps },
     text: [

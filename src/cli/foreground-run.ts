@@ -1,9 +1,15 @@
 import { Store } from '../store/store.ts';
 import { ProjectSetup } from '../supervisor/project-setup.ts';
 import { RunHandle } from '../supervisor/run-handle.ts';
+import { runToRead } from '../view/summary.ts';
 
-/** The named run, or the foreground one, of the project that the current folder is in. */
-export function openRun(name?: string): RunHandle {
+/** The foreground run of the project that the current folder is in. */
+export function openRun(): RunHandle {
   const store = new Store(process.cwd());
-  return new RunHandle(new ProjectSetup(store), store.requireRun(name));
+  return new RunHandle(new ProjectSetup(store), store.requireRun());
+}
+
+export function openRunToRead(name?: string): RunHandle {
+  const store = new Store(process.cwd());
+  return new RunHandle(new ProjectSetup(store), runToRead(store, name));
 }

@@ -1,7 +1,11 @@
+import { formatCommand } from '../engine/argv.ts';
+import { clip, oneLine } from '../engine/text.ts';
+import { redact } from '../judge/redact.ts';
 import type { Store } from '../store/store.ts';
 import { withOwnProcesses } from '../supervisor/own-processes.ts';
 import type { ProofSetting } from '../supervisor/prover.ts';
 import { MARKER_VARIABLE } from '../terminal/process-table.ts';
+import { printProgress } from './print.ts';
 
 const HALT_POLL_MS = 20;
 
@@ -10,12 +14,26 @@ export function withOwnProofs<Result>(store: Store, work: (setting: ProofSetting
   return withOwnProcesses(store, async (processes, marker) => {
     let isFrozen = false;
     const poll = setInterval(() => {
-      if (isFrozen === (store.state().halt !== undefined)) return;
+      if (isFrozen === (isHalted(store) ?? isFrozen)) return;
       isFrozen = !isFrozen;
       if (isFrozen) processes.freeze();
       else processes.thaw();
+      printProgress(isFrozen ? 'Halted: the proof is frozen until: steplamp release' : 'Released.');
     }, HALT_POLL_MS);
     const env = { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker };
-    return work({ env, isPaused: () => isFrozen, onSpawn: processes.add }).finally(() => clearInterval(poll));
+    const onRunning: ProofSetting['onRunning'] = (proof) =>
+      proof && printProgress(`Running ${clip(oneLine(redact(formatCommand(proof.argv))), 200)}`);
+    return work({ env, isPaused: () => isFrozen, onSpawn: processes.add, onRunning }).finally(() =>
+      clearInterval(poll),
+    );
   });
+}
+
+/** Undefined while the state cannot be read. The verb says why when it next needs it. */
+function isHalted(store: Store): boolean | undefined {
+  try {
+    return store.state().halt !== undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,4 +1,6 @@
 import { visible } from '../engine/text.ts';
+import { redact } from '../judge/redact.ts';
+import { coloured } from './colour.ts';
 import type { Outcome } from './verb.ts';
 
 export function print({ fields, text, error }: Outcome, asJson: boolean): void {
@@ -7,11 +9,22 @@ export function print({ fields, text, error }: Outcome, asJson: boolean): void {
     printJson({ ok: error === undefined, ...fields, error });
     return;
   }
-  if (text) process.stdout.write(`${visible(text).trimEnd()}\n`);
-  if (error !== undefined) process.stderr.write(`steplamp: ${visible(error).trimEnd()}\n`);
+  const shown = safe(text);
+  if (shown) process.stdout.write(`${process.stdout.hasColors?.() ? coloured(shown) : shown}\n`);
+  if (error !== undefined) process.stderr.write(`${shown && '\n'}steplamp: ${safe(error)}\n`);
 }
 
 /** JSON leaves the 8-bit controls as they are, and a terminal would act on them. */
 export function printJson(value: object): void {
-  process.stdout.write(`${visible(JSON.stringify(value))}\n`);
+  const json = JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? redact(each) : each));
+  process.stdout.write(`${visible(json)}\n`);
+}
+
+/** Says what a slow verb is doing, where a person is watching. */
+export function printProgress(text: string): void {
+  if (process.stdout.isTTY && !process.argv.includes('--json')) process.stderr.write(`${safe(text)}\n`);
+}
+
+function safe(text: string): string {
+  return visible(redact(text)).trimEnd();
 }

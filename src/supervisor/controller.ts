@@ -1,23 +1,24 @@
-import { splitCommand } from '../engine/argv.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
 import { LEAD } from '../engine/run.ts';
 import { isLive } from '../engine/steps.ts';
 import { redact } from '../judge/redact.ts';
 import { gateReply } from '../plugins/gate-reply.ts';
 import { listPluginRuns } from '../plugins/runs.ts';
+import { closeLaunchDir } from '../store/launches.ts';
 import type { Host } from '../terminal/host.ts';
-import type { Controller, Intent } from '../view/model.ts';
+import type { Controller, Intent, RunView } from '../view/model.ts';
 import { listOwnRuns, newestFirst } from '../view/summary.ts';
 import { followDocument } from './documents.ts';
 import { findDrift } from './drift.ts';
+import { editArtifact } from './edit-artifact.ts';
 import type { Follower } from './follower.ts';
+import { refuseWhileHalted } from './foreground.ts';
 import { decideGate } from './gate-decisions.ts';
 import type { HaltKeeper } from './halt-keeper.ts';
 import { interrupt } from './interrupts.ts';
 import type { Presenter } from './presenter.ts';
 import { previewRewind, rewind, undo } from './rewind.ts';
-import { noticeEdits } from './run-files.ts';
-import { MANIFEST_NAME, RunHandle } from './run-handle.ts';
+import { RunHandle } from './run-handle.ts';
 import { startRun } from './start-run.ts';
 
 export interface Desk {
@@ -39,7 +40,7 @@ export function createController(desk: Desk): Controller {
       act(desk, intent)
         .catch((error: unknown) => Promise.reject(new Refusal(describeError(error))))
         .finally(() => follower.changed()),
-    follow: (ref, listener) => followDocument(follower, ref, listener),
+    follow: (ref, listener) => followDocument(follower, ownRunOnScreen(desk), ref, listener),
     listRuns: async () => newestFirst([...listOwnRuns(store), ...listPluginRuns(store.project.root, store.env)]),
     listPipelines: () => [...setup.pipelines.values()].map(({ name, description }) => ({ name, description })),
     previewRewind: async (step) => previewRewind(shownRun(desk), step),
@@ -53,10 +54,10 @@ async function act(desk: Desk, intent: Intent): Promise<string> {
   switch (intent.kind) {
     case 'decide': {
       const { gate, hash, keyword, note } = intent;
-      const source = presenter.view().run?.source ?? 'steplamp';
-      if (source === 'steplamp') await decideGate(shownRun(desk), { gate, hash, keyword, note, via: 'key' });
-      else tellLead(gateReply(source, keyword, redact(note)));
-      return source === 'steplamp' ? `${keyword} recorded` : `${keyword} is on its way to Claude`;
+      const { run } = presenter.view();
+      if (run && run.source !== 'steplamp') return answerPlugin(desk, run, intent);
+      await decideGate(shownRun(desk), { gate, hash, keyword, note, via: 'key' });
+      return `${keyword} recorded`;
     }
     case 'answer-escalation':
       store.issue('person', { type: 'answer', id: intent.id, answer: intent.answer, note: redact(intent.note) });
@@ -74,10 +75,10 @@ async function act(desk: Desk, intent: Intent): Promise<string> {
       host.quit(0);
       return '';
     case 'interrupt':
-      interrupt(store, follower.shown, 'person', intent);
+      interrupt(store, ownRunOnScreen(desk), 'person', intent);
       return intent.action === 'continue' ? 'Continued' : 'Interrupt sent';
     case 'edit':
-      return edit(desk, intent.artifact);
+      return editArtifact(host, shownRun(desk), intent.artifact);
     case 'start-run':
       presenter.plugins.choose(undefined);
       await follower.bringForward('person', () => startRun(setup, 'person', intent));
@@ -96,14 +97,41 @@ async function act(desk: Desk, intent: Intent): Promise<string> {
       return '';
     case 'contested':
       presenter.offersChoice = false;
+      // `watch` speaks for a person, so it refuses to run under a process that counts as a supervisor.
+      if (intent.choice === 'watch') closeLaunchDir(store.stateDir, process.pid);
       desk.onContested?.(intent.choice);
       return intent.choice === 'watch' ? '' : 'This Claude is not in that run';
   }
 }
 
-function shownRun({ follower }: Desk): RunHandle {
-  const handle = follower.shown;
-  if (!handle) throw new Refusal('No run of steplamp’s own is in the foreground.');
+function ownRunOnScreen({ follower, presenter }: Desk): RunHandle | undefined {
+  return presenter.view().run?.source === 'steplamp' ? follower.shown : undefined;
+}
+
+/** A plugin's keyword names no gate, so a late or repeated one would answer whichever comes next. */
+function answerPlugin(
+  { follower, presenter }: Desk,
+  run: RunView,
+  intent: Extract<Intent, { kind: 'decide' }>,
+): string {
+  const { store } = follower;
+  const { gate, hash, keyword, note } = intent;
+  refuseWhileHalted(store);
+  if (presenter.view().guard !== 'guarded')
+    throw new Refusal('No Claude under steplamp can take this. Type the answer where that plugin is running.');
+  if (run.gate?.id !== gate || run.gate.hash !== hash)
+    throw new Refusal('That gate was decided or has changed since it was shown. Look again.');
+  const text = gateReply(run.source, keyword, redact(note));
+  const { openedAt } = run.gate;
+  if (store.state().messages.some((message) => message.text === text && message.at >= openedAt))
+    throw new Refusal('That answer has been sent already. To repeat it, type it into Claude.');
+  store.issue('person', { type: 'send', to: LEAD, text });
+  return `${keyword} is on its way to Claude`;
+}
+
+function shownRun(desk: Desk): RunHandle {
+  const handle = ownRunOnScreen(desk);
+  if (!handle) throw new Refusal('That takes a run of steplamp’s own, and none is on the screen.');
   return handle;
 }
 
@@ -118,27 +146,9 @@ async function switchTo({ follower, presenter }: Desk, id: string, tellLead: (te
   return 'Resumed';
 }
 
-/** What the person saves in their own editor is an amendment, and voids nothing. */
-async function edit(desk: Desk, artifact: string): Promise<string> {
-  const handle = shownRun(desk);
-  const { env } = handle.store;
-  const before = handle.run.manifest?.text;
-  const code = await desk.host.lendTerminal([
-    ...splitCommand(env.VISUAL || env.EDITOR || 'vi'),
-    handle.pathOf(artifact),
-  ]);
-  if (code !== 0) throw new Refusal(`The editor exited with ${code}. Check $EDITOR.`);
-  noticeEdits(handle);
-  const { manifest } = handle.run;
-  if (artifact !== MANIFEST_NAME || manifest?.text === before) return 'Saved and checked';
-  if (manifest?.problem) throw new Refusal(manifest.problem);
-  noticeEdits(handle, 'person');
-  await handle.coverSiblings();
-  return 'Saved and checked';
-}
-
 async function refresh({ presenter }: Desk): Promise<void> {
-  const { surveyor } = presenter;
+  const { surveyor, plugins } = presenter;
+  plugins.readAgain();
   if (!surveyor || surveyor.handle.journal.isForeign || !isLive(surveyor.handle.run)) return;
   const { handle } = surveyor;
   const tree = await surveyor.lookAtDisk();

@@ -1,10 +1,11 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, extname } from 'node:path';
-import { describeError, Refusal } from '../engine/errors.ts';
+import { codeOf, describeError, Refusal } from '../engine/errors.ts';
 import type { Document, DocumentRef } from '../view/model.ts';
 import { DiskWatcher } from './disk-watcher.ts';
 import type { Follower } from './follower.ts';
-import { diffOfRun } from './run-diff.ts';
+import { diffOfGate, diffOfRun } from './run-diff.ts';
+import type { RunHandle } from './run-handle.ts';
 import { followTimeline } from './timeline.ts';
 
 const LARGEST_DOCUMENT = 64 * 1024 * 1024;
@@ -20,10 +21,11 @@ const FORMATS: Record<string, Document['format']> = {
 /** Calls back with a document now and whenever it changes. Returns the way to stop. */
 export function followDocument(
   follower: Follower,
+  handle: RunHandle | undefined,
   ref: DocumentRef,
   listener: (document: Document | Error) => void,
 ): () => void {
-  const load = loaderFor(follower, ref);
+  const load = loaderFor(handle, ref);
   let lastText: string | undefined;
   let state: 'idle' | 'loading' | 'outdated' | 'stopped' = 'idle';
   const reload = async (): Promise<void> => {
@@ -51,10 +53,9 @@ export function followDocument(
 }
 
 /** A loader gives `undefined` when it knows that nothing has changed. */
-function loaderFor(follower: Follower, ref: DocumentRef): () => Promise<Document | undefined> {
+function loaderFor(handle: RunHandle | undefined, ref: DocumentRef): () => Promise<Document | undefined> {
   if (ref.kind === 'file') return () => loadFile(ref.path, ref.title);
-  const handle = follower.shown;
-  if (!handle) return () => Promise.reject(new Refusal('There is no run of steplamp’s own to show this for.'));
+  if (!handle) return () => Promise.reject(new Refusal(`Only a run of steplamp’s own has a ${ref.kind}.`));
   if (ref.kind === 'timeline') {
     let read: (() => string) | undefined;
     return async () => {
@@ -66,13 +67,18 @@ function loaderFor(follower: Follower, ref: DocumentRef): () => Promise<Document
   return async () => {
     if (shownAt === handle.run.tree) return undefined;
     shownAt = handle.run.tree;
-    const { title, text, files } = await diffOfRun(handle, await handle.workspace.snapshot(), ref.step);
+    const tree = await handle.workspace.snapshot();
+    const { title, text, files } = await (ref.gate
+      ? diffOfGate(handle, tree, ref.gate)
+      : diffOfRun(handle, tree, ref.step));
     return { title, format: 'diff', text, outOfScope: files.flatMap(({ path, inScope }) => (inScope ? [] : path)) };
   };
 }
 
 async function loadFile(path: string, title: string): Promise<Document> {
-  const info = await stat(path);
+  const info = await stat(path).catch((error: unknown) => {
+    throw codeOf(error) === 'ENOENT' ? new Refusal(`${title} is not there any more.`) : error;
+  });
   if (!info.isFile() || info.size > LARGEST_DOCUMENT)
     throw new Refusal(`${title} is not a file of up to 64 MB. Open it yourself: ${path}`);
   return {

@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { describeError, Refusal } from '../engine/errors.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { isLive } from '../engine/steps.ts';
-import { claim } from '../store/claim.ts';
+import { claim, isRunning } from '../store/claim.ts';
 import { prepareRunsDir } from '../store/project.ts';
 import type { Store } from '../store/store.ts';
 import { DiskWatcher, type Watched } from './disk-watcher.ts';
@@ -59,7 +59,7 @@ export class Follower {
   async bringForward(actor: Actor, make: () => RunHandle | Promise<RunHandle>): Promise<RunHandle> {
     refuseToShedManifest(this.store, actor);
     this.followForeground();
-    if (this.rival !== undefined && this.handle && isLive(this.handle.run)) {
+    if (this.hasLiveRival && this.handle && isLive(this.handle.run)) {
       throw new Refusal(
         `Another steplamp (process ${this.rival}) is driving ${this.handle.id} in this project. Use that one, or follow it with: steplamp watch`,
       );
@@ -134,6 +134,10 @@ export class Follower {
     if (!this.isClosed) this.watcher.watch([...this.ownWatches(), ...[...this.extraWatches.values()].flat()]);
   }
 
+  private get hasLiveRival(): boolean {
+    return this.rival !== undefined && isRunning(this.rival);
+  }
+
   private ownWatches(): Watched[] {
     const watches: Watched[] = [{ folder: this.store.project.runsDir, only: ['project.jsonl'] }];
     if (!this.handle) return watches;
@@ -147,8 +151,11 @@ export class Follower {
 
   private followForeground(): void {
     const { foreground } = this.store.state();
-    if (foreground !== this.handle?.id)
-      this.take(foreground === undefined ? undefined : new RunHandle(this.setup, foreground));
+    if (foreground === this.handle?.id) return;
+    const handle = foreground === undefined ? undefined : new RunHandle(this.setup, foreground);
+    // A Claude that was opened without the run must not snatch the next one from the steplamp that has it.
+    if (this.hasLiveRival) this.handle = handle;
+    else this.take(handle);
   }
 
   private take(handle: RunHandle | undefined): void {
@@ -157,7 +164,7 @@ export class Follower {
     this.rival = undefined;
     this.handle = undefined;
     if (handle && this.drives && existsSync(handle.dir)) {
-      const turn = claim(handle.pathOf('.driver'));
+      const turn = claim(this.store.driverClaim(handle.id));
       if (turn.held) this.releaseRun = turn.release;
       else this.rival = turn.holder;
     }

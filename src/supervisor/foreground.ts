@@ -9,7 +9,8 @@ export function refuseToShedManifest(store: Store, actor: Actor): void {
   const { foreground } = store.state();
   if (actor === 'person' || foreground === undefined) return;
   const run = store.readRun(foreground);
-  if (isLive(run) && !store.journalOf(foreground).isForeign && (run.manifest || run.pipeline !== CHAIN)) {
+  // Even a run that looks like someone else's: under another HOME, every run does.
+  if (isLive(run) && (run.manifest || run.pipeline !== CHAIN)) {
     throw new Refusal(
       `The run ${foreground} is under way, and only a person can set it aside. Finish it, or park the new idea with a note.`,
     );

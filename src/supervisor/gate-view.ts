@@ -31,21 +31,23 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     openedAt,
     commands,
     paths,
-    details: [
-      ...(manifest ? [`Goal: ${manifest.goal}`] : []),
-      ...(gate.details ?? []),
-      ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
+    goal: manifest?.goal,
+    warnings: [
       ...(manifest?.checks.length === 0 && commands.length === 0
         ? ['There are no checks, so the work can only end as claimed.']
         : []),
       ...commands.flatMap((argv) => warningsAbout(handle, argv)),
+    ],
+    details: [
+      ...(gate.details ?? []),
+      ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
     scope: scope && scopeView(scope, store.project.root, files),
     findings:
       kind === 'step' || kind === 'takeover' || kind === 'closing'
         ? run.steps.flatMap(({ result }) => result?.findings ?? [])
         : [],
-    subject: subjectRef(handle, subject),
+    subject: subjectRef(handle, gate, subject),
     sinceLastVersion: sinceLastVersion(handle, run, gate, subject),
     choices: choices.map(([keyword, label]) => ({
       keyword,
@@ -71,10 +73,10 @@ function scopeView(scope: Scope, root: string, files: string[] | undefined): Gat
   return { allowed: scope.allowed, forbidden: scope.forbidden, lockfiles, fileCount: files?.filter(isAllowed).length };
 }
 
-function subjectRef(handle: RunHandle, name: string | undefined): DocumentRef {
+function subjectRef(handle: RunHandle, gate: Gate, name: string | undefined): DocumentRef {
   return name !== undefined && existsSync(handle.pathOf(name))
     ? { kind: 'file', path: handle.pathOf(name), title: name }
-    : { kind: 'diff' };
+    : { kind: 'diff', gate: gate.id };
 }
 
 function sinceLastVersion(handle: RunHandle, run: Run, gate: Gate, subject: string | undefined): string | undefined {

@@ -12,11 +12,14 @@ export function notifyWhenNeeded(follower: Follower, presenter: Presenter): void
   if (program === undefined) return;
   const notified = new Set<string>();
   presenter.subscribe(() => {
-    const { run, escalation, halt } = presenter.view();
+    const { run, escalation, halt, activity } = presenter.view();
+    if (activity !== 'blocked') notified.delete('dialog');
+    if (!halt) notified.delete('halt');
     const needs = [
-      run?.gate && [run.gate.hash, run.gate.question],
+      activity === 'blocked' && !run?.gate && !escalation && ['dialog', 'Claude is asking you something'],
+      run?.gate && [`${run.gate.id} ${run.gate.hash}`, run.gate.question],
       escalation && [escalation.id, `Allow ${escalation.action}?`],
-      halt && halt.by !== 'person' && [halt.reason, `Halted: ${halt.reason}`],
+      halt && halt.by !== 'person' && ['halt', `Halted: ${halt.reason}`],
     ];
     for (const [key = '', message = ''] of needs.filter((need) => Array.isArray(need))) {
       if (notified.has(key)) continue;

@@ -3,7 +3,7 @@ import { readSettings } from '../claude/json-settings.ts';
 import { replaceFile } from '../store/files.ts';
 import { launchDirOf, supervisorPids } from '../store/launches.ts';
 import type { Store } from '../store/store.ts';
-import type { RunView, View } from '../view/model.ts';
+import type { View } from '../view/model.ts';
 import type { Doing } from './open-calls.ts';
 import type { Session } from './session.ts';
 
@@ -12,15 +12,16 @@ const PRESENCE_FILE = 'presence.json';
 /** What only a running supervisor knows. It is published for `steplamp watch`, and decides nothing. */
 export interface Presence extends Pick<View, 'guard' | 'activity' | 'usage' | 'problem'> {
   home: string;
+  /** Set where it was read from another process. */
+  pid?: number;
   run?: string;
   readOnly?: boolean;
-  runningProof?: RunView['runningProof'];
   doing?: Record<string, Doing>;
   loose?: Pick<View, 'verdicts' | 'verdictCounts'>;
 }
 
 export function presenceOf(session: Session, guard: View['guard']): Presence {
-  const { store, follower, activity, usage, halts, driver, calls, verdicts } = session;
+  const { store, follower, activity, usage, halts, calls, verdicts } = session;
   const run = follower.problems.has('state') ? undefined : follower.driven?.id;
   const doing = [...calls.doing].filter(([agent]) => session.crew.isEnlisted(agent));
   return {
@@ -30,7 +31,6 @@ export function presenceOf(session: Session, guard: View['guard']): Presence {
     activity,
     usage: usage.current,
     readOnly: halts.readOnly,
-    runningProof: driver.runningProof,
     doing: Object.fromEntries(doing),
     loose: verdicts.loose,
   };
@@ -49,7 +49,7 @@ export function publisherTo(dir: string): (presence: Presence) => void {
 /** The supervisor of this project; of several, the one that drives a run. */
 export function findPresence({ stateDir, project }: Store): Presence | undefined {
   const all = supervisorPids(stateDir).map(
-    (pid) => readSettings(join(launchDirOf(stateDir, pid), PRESENCE_FILE)) as Partial<Presence>,
+    (pid): Partial<Presence> => ({ ...readSettings(join(launchDirOf(stateDir, pid), PRESENCE_FILE)), pid }),
   );
   const here = all.filter((each): each is Presence => each.home === project.home);
   return here.find(({ run }) => run !== undefined) ?? here[0];

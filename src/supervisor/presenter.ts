@@ -15,6 +15,8 @@ const NO_VERDICTS: Pick<View, 'verdicts' | 'verdictCounts'> = {
   verdictCounts: { allow: 0, block: 0, revise: 0, escalate: 0 },
 };
 
+const DEATH_POLL_MS = 1000;
+
 /** Turns the state on disk, and what a running supervisor adds, into the one view that the screen draws. */
 export class Presenter {
   readonly plugins: PluginFollower;
@@ -32,6 +34,7 @@ export class Presenter {
   };
   private readonly listeners = new Set<() => void>();
   private silenceTimer?: NodeJS.Timeout;
+  private deathTimer?: NodeJS.Timeout;
 
   constructor(
     private readonly follower: Follower,
@@ -60,22 +63,30 @@ export class Presenter {
     let presence: Presence | undefined;
     follower.attempt('view', () => {
       presence = this.presence();
-      this.current = this.compose(presence);
+      this.current = { ...this.current, ...this.compose(presence) };
     });
     const halt = halts.current && { ...halts.current, readOnly: halts.readOnly || presence?.readOnly === true };
     const [problem = presence?.problem] = follower.problems.values();
-    this.current = { ...this.current, halt, problem };
-    // Silence is the one change that nothing announces.
+    this.current = { ...this.current, activity: presence?.activity ?? 'unknown', halt, problem };
+    // Silence is a change that nothing announces.
     if (this.current.run?.lanes.length && !this.silenceTimer) {
       this.silenceTimer = setTimeout(() => {
         this.silenceTimer = undefined;
         follower.changed();
       }, SILENT_AFTER_MS / 10).unref();
     }
+    this.watchForDeath(presence?.pid);
     for (const listener of this.listeners) listener();
   }
 
-  private compose(presence: Presence | undefined): View {
+  /** A supervisor that is killed changes no file, and `watch` must not go on saying "guarded". */
+  private watchForDeath(pid: number | undefined): void {
+    clearInterval(this.deathTimer);
+    if (pid === undefined) return;
+    this.deathTimer = setInterval(() => isRunning(pid) || this.follower.changed(), DEATH_POLL_MS).unref();
+  }
+
+  private compose(presence: Presence | undefined): Omit<View, 'activity'> {
     const { follower } = this;
     const state = follower.store.state();
     const own = follower.shown?.run;
@@ -88,7 +99,6 @@ export class Presenter {
     const isContested = rival !== undefined && state.foreground !== undefined && this.offersChoice;
     return {
       guard: presence?.guard ?? 'absent',
-      activity: presence?.activity ?? 'unknown',
       usage: presence?.usage,
       run,
       escalation: state.escalations.find(({ answer, supervisor }) => !answer && isRunning(supervisor)),

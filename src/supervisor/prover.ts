@@ -9,8 +9,7 @@ import { slugOf } from '../store/store.ts';
 import type { RunView } from '../view/model.ts';
 import { runCommand } from '../workspace/run-command.ts';
 import type { RunHandle } from './run-handle.ts';
-
-export const PROOFS_DIR = 'proofs';
+import { PROOFS_DIR, whileAnnounced } from './running-proof.ts';
 
 export interface ProofSetting {
   /** Carries the marker by which a halt finds the proof's processes. */
@@ -42,16 +41,11 @@ export async function prove(
     const startedAt = Date.now();
     const log = `${slugOf(step)}-${startedAt}-${proofs.length + 1}.log`;
     const logPath = join(handle.dir, PROOFS_DIR, log);
-    setting.onRunning?.({ argv, logPath, startedAt });
-    const { env, isPaused, onSpawn } = setting;
-    const result = await runCommand(argv, {
-      cwd: root,
-      env: { ...env, CWD: root },
-      logPath,
-      timeoutMs,
-      isPaused,
-      onSpawn,
-    }).finally(() => setting.onRunning?.(undefined));
+    const { env, isPaused, onSpawn, onRunning } = setting;
+    onRunning?.({ argv, logPath, startedAt });
+    const result = await whileAnnounced(handle, { argv, logPath, startedAt }, () =>
+      runCommand(argv, { cwd: root, env: { ...env, CWD: root }, logPath, timeoutMs, isPaused, onSpawn }),
+    );
     proofs.push({ ...result, step, tree, log });
     if (result.outcome !== 'passed' && !pastFailure) break;
   }

@@ -1,17 +1,19 @@
-import { formatCommand } from '../engine/argv.ts';
+import { formatCommand, whyCannotFail } from '../engine/argv.ts';
 import { SEVERITIES } from '../engine/evidence.ts';
 import type { Run, Step } from '../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
 import { expectsRed, proofOf } from '../engine/steps.ts';
 import { clip, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
+import { asVerified } from '../view/summary.ts';
 import { diffOfRun } from './run-diff.ts';
 import type { RunHandle } from './run-handle.ts';
 
 /** A Markdown receipt for a pull request: what was approved, what was proven, and what was only claimed. */
 export async function writeReceipt(handle: RunHandle): Promise<string> {
   handle.refuseIfForeign();
-  const { run, scope } = handle;
+  const { scope } = handle;
+  const run = asVerified(handle.store, handle.run);
   const tree = await handle.workspace.snapshot();
   const { files } = await diffOfRun(handle, tree);
   const steps = shownSteps(run);
@@ -21,7 +23,7 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
   const unproven = steps.filter(({ outcome }) => outcome !== 'proven' && outcome !== 'approved');
   const counts = Object.entries(run.verdictCounts).map(([verdict, count]) => `${count} ${verdict}`);
   const sections: Record<string, string[]> = {
-    Goal: [text(run.manifest?.value?.goal ?? run.goal)],
+    Goal: [...new Set([run.goal, run.manifest?.value?.goal ?? run.goal])].map((goal) => `${text(goal)}\n`),
     Scope: scope
       ? [
           `- Allowed: ${codes(scope.allowed)}`,
@@ -43,7 +45,7 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
     ),
     Proofs: table(
       ['Step', 'Proof', 'Result', 'Tree'],
-      steps.filter((step) => step.outcome === 'proven').map((step) => proofRow(run, step, tree)),
+      steps.flatMap((step) => (step.outcome === 'proven' ? [proofRow(run, step, tree)] : failureRows(run, step))),
     ),
     'Not proven': unproven.map(
       (step) =>
@@ -51,7 +53,7 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
     ),
     Findings: findings.map(({ severity, title, evidence }) => `- **${severity}** ${text(title)} (${text(evidence)})`),
     Verdicts: [
-      `${counts.join(', ')}.\n`,
+      ...(run.verdicts.length > 0 ? [`${counts.join(', ')}.\n`] : []),
       ...run.verdicts
         .filter(({ verdict, by }) => verdict !== 'allow' || by !== 'rules')
         .map(
@@ -70,15 +72,28 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
 
 function proofRow(run: Run, step: Step, tree: string): string[] {
   const ran = run.proofs.filter((proof) => proof.step === step.id && proof.tree === step.tree).map(({ argv }) => argv);
-  const commands = (ran.length > 0 ? ran : proofOf(run, step)).map(formatCommand);
+  const commands = ran.length > 0 ? ran : proofOf(run, step);
+  const isHollow = commands.length > 0 && commands.every((argv) => whyCannotFail(argv));
   const isAboutEarlierTree = expectsRed(step) || step.action === 'preflight';
-  const result = `${expectsRed(step) ? 'seen to fail' : 'passed'}${isAboutEarlierTree || step.tree === tree ? '' : ', **stale**'}`;
+  const result = `${expectsRed(step) ? 'seen to fail' : 'passed'}${isHollow ? ', but **cannot fail**' : ''}${isAboutEarlierTree || step.tree === tree ? '' : ', **stale**'}`;
   return [
     text(step.title),
-    commands.length > 0 ? codes(commands).replaceAll('|', '\\|') : "steplamp's own checks",
+    commands.length > 0 ? commands.map(commandCell).join(', ') : "steplamp's own checks",
     result,
     code(step.tree?.slice(0, 12) ?? ''),
   ];
+}
+
+function failureRows({ proofs }: Run, { id, title }: Step): string[][] {
+  return proofs
+    .filter(({ step, outcome }) => step === id && outcome !== 'passed')
+    .map(({ argv, outcome, tree }) => [text(title), commandCell(argv), `**${outcome}**`, code(tree.slice(0, 12))]);
+}
+
+/** Renderers disagree about a `|` between backticks in a table. */
+function commandCell(argv: string[]): string {
+  const command = formatCommand(argv);
+  return command.includes('|') ? `<code>${text(command)}</code>` : code(command);
 }
 
 function table(headings: string[], rows: string[][]): string[] {
@@ -95,7 +110,8 @@ function time(at: number): string {
 function text(value: string): string {
   return clip(oneLine(redact(value)), 2000)
     .replace(/[\\`*_[\]<>|#~&$]|^[-+=]/g, '\\$&')
-    .replaceAll('@', '@\u2060');
+    .replace(/^(\d+)([.)])/, '$1\\$2')
+    .replace(/@|#(?=\d)|:(?=\/\/)|www(?=\.)/gi, '$&\u2060');
 }
 
 function code(value: string): string {

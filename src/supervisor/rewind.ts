@@ -6,7 +6,7 @@ import { stepsAfter } from '../engine/steps.ts';
 import { listSome, oneLine } from '../engine/text.ts';
 import type { RewindPreview } from '../view/model.ts';
 import { applyUndo, planUndo } from '../workspace/undo.ts';
-import { pathsOutOfScope } from './drift.ts';
+import { pathsOutOfScope, stillClaudes } from './drift.ts';
 import type { RunHandle } from './run-handle.ts';
 
 /** Takes an id, a title or a number as the lamp shows it. */
@@ -17,14 +17,9 @@ export function findStep(run: Run, name: string): Step {
     steps.find(({ id }) => id.toLowerCase() === wanted) ??
     steps.find(({ title }) => title.toLowerCase() === wanted) ??
     steps[Number(wanted) - 1];
-  if (!step)
-    throw new Refusal(
-      `There is no step "${name}". The steps are: ${listSome(
-        steps.map(({ id }) => id),
-        20,
-      )}.`,
-    );
-  return step;
+  if (step) return step;
+  const names = steps.map(({ title }, index) => `${index + 1} ${oneLine(title)}`);
+  throw new Refusal(`There is no step "${name}". Give a number or a title: ${listSome(names, 20)}.`);
 }
 
 export async function previewRewind(handle: RunHandle, name: string): Promise<RewindPreview> {
@@ -56,10 +51,9 @@ export async function undo(handle: RunHandle): Promise<void> {
 
 /** Takes back Claude's own writes outside the scope, and no one else's. */
 export async function undoOwnDrift(handle: RunHandle): Promise<string[]> {
-  const { knownWrites, edits } = handle.run;
-  const own = (await pathsOutOfScope(handle, await handle.workspace.snapshot())).filter((path) =>
-    knownWrites.includes(path),
-  );
+  const { edits } = handle.run;
+  const tree = await handle.workspace.snapshot();
+  const own = await stillClaudes(handle, tree, await pathsOutOfScope(handle, tree));
   await takeBack(
     handle,
     edits.map((edit) => ({ ...edit, paths: edit.paths.filter((path) => own.includes(path)) })),
@@ -78,26 +72,32 @@ export async function takeBack(handle: RunHandle, edits: Edit[]): Promise<Edit> 
   );
 }
 
-/** What the steps wrote. With no supervised Claude nobody saw who wrote what, so it is all that changed. */
-export async function editsOf({ run, workspace }: RunHandle, steps: Step[], until?: string): Promise<Edit[]> {
-  const from = steps[0]?.startTree;
+/** What the steps wrote. With no supervised Claude nobody saw who wrote what, so it is all that changed during them. */
+export async function editsOf({ run, workspace }: RunHandle, steps: Step[]): Promise<Edit[]> {
   if (run.session) return run.edits.filter((edit) => steps.some(({ id }) => id === edit.step));
-  if (from === undefined) return [];
-  const to = until ?? (await workspace.snapshot());
-  return [{ from, to, paths: (await workspace.changes(from, to)).map(({ path }) => path) }];
+  const edits: Edit[] = [];
+  for (const { startTree: from, endTree, phase } of steps) {
+    if (from === undefined || phase === 'queued') continue;
+    const to = endTree ?? (await workspace.snapshot());
+    edits.push({ from, to, paths: (await workspace.changes(from, to)).map(({ path }) => path) });
+  }
+  return edits;
 }
 
 async function rewound(handle: RunHandle, name: string): Promise<{ steps: Step[]; edits: Edit[] }> {
-  const { run } = handle;
+  handle.refuseIfForeign();
+  const { run, scope } = handle;
   const step = findStep(run, name);
   if (step.phase === 'queued') throw new Refusal(`${step.title} has not started, so there is nothing to rewind.`);
   const steps = [
     step,
     ...stepsAfter(run, step.id).filter(({ phase, outcome }) => phase !== 'queued' && outcome !== 'omitted'),
   ];
-  // Changes after the last checkpoint belong to no step, unless one is open.
-  const until = steps.every(({ phase }) => phase === 'ended') ? run.tree : undefined;
-  return { steps, edits: await editsOf(handle, steps, until) };
+  const edits = await editsOf(handle, steps);
+  if (run.session || !scope) return { steps, edits };
+  // An unseen change outside the manifest is taken for the person's own, even one that they chose to keep.
+  const isTheRuns = (path: string): boolean => scope.standingOf(path) === 'allowed' && !run.amendments.includes(path);
+  return { steps, edits: edits.map((edit) => ({ ...edit, paths: edit.paths.filter(isTheRuns) })) };
 }
 
 function tellLead({ store, run }: RunHandle, text: string): void {

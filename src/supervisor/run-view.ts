@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { ProjectState } from '../engine/project-state.ts';
 import { promotionLamps } from '../engine/promotion.ts';
 import type { Run, Step } from '../engine/run.ts';
@@ -10,9 +10,9 @@ import type { ArtifactView, ChangeView, GateView, LaneView, RunView } from '../v
 import { stepViews, summaryOf } from '../view/summary.ts';
 import type { Doing } from './open-calls.ts';
 import type { Presence } from './presence.ts';
-import { PROOFS_DIR } from './prover.ts';
 import { editablePlan } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
+import { PROOFS_DIR, runningProofOf } from './running-proof.ts';
 
 /** The parts that take a while to work out, and so come from a cache. */
 export interface Surveyed {
@@ -39,16 +39,16 @@ export function runView(
     ...summaryOf(store, run, state),
     goal: run.manifest?.value?.goal ?? run.goal,
     dir,
-    steps: stepViews(run, tree),
+    steps: stepViews(store, run, tree),
     gate,
     artifacts: artifactViews(handle, run),
     changes,
     proofs: run.proofs.map(({ log, ...proof }) => ({
       ...proof,
       stale: proof.tree !== tree,
-      logPath: join(dir, PROOFS_DIR, log),
+      logPath: join(dir, PROOFS_DIR, basename(log)),
     })),
-    runningProof: presence?.runningProof,
+    runningProof: runningProofOf(handle),
     lanes:
       presence && isLive(run)
         ? run.steps.flatMap((step) => laneOf(run, step, state, presence.doing?.[step.agent?.id ?? '']))

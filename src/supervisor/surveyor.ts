@@ -1,4 +1,5 @@
 import { describeError } from '../engine/errors.ts';
+import { isLive } from '../engine/steps.ts';
 import type { ChangeView, GateView } from '../view/model.ts';
 import type { Follower } from './follower.ts';
 import { currentGate } from './gate-decisions.ts';
@@ -12,6 +13,7 @@ export class Surveyor {
   private glimpse?: { tree: string; over: string };
   private changes: { key?: string; views: ChangeView[] } = { views: [] };
   private gate?: GateView;
+  private lookedFor?: string;
 
   constructor(
     private readonly follower: Follower,
@@ -28,6 +30,11 @@ export class Surveyor {
       this.inBackground(this.countChanges(key, tree));
     }
     const gate = currentGate(run);
+    // A card leads with the changed files, so it starts from the disk rather than from the journal.
+    if (isLive(run) && this.lookedFor !== (gate?.hash ?? '')) {
+      this.lookedFor = gate?.hash ?? '';
+      this.inBackground(this.lookAtDisk());
+    }
     if (gate?.hash !== this.gate?.hash) {
       this.gate = gate && gateView(this.handle, gate);
       if (gate?.approvesManifest) this.inBackground(this.countFiles(tree));
@@ -59,7 +66,7 @@ export class Surveyor {
     if (gate && gate.hash === this.gate?.hash) this.gate = gateView(this.handle, gate, files);
   }
 
-  private inBackground(work: Promise<void>): void {
+  private inBackground(work: Promise<unknown>): void {
     const { follower } = this;
     void work
       .then(

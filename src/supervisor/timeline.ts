@@ -6,10 +6,11 @@ import type { RunHandle } from './run-handle.ts';
 /** Gives a function that returns the run's history as text, reading only what is new each time. */
 export function followTimeline(handle: RunHandle): () => string {
   const lines: string[] = [];
-  const titles = new Map(handle.run.steps.map(({ id, title }) => [id, title]));
+  const titles = new Map<string, string>();
   const catchUp = handle.journal.replay(({ at, actor, events }) => {
     const time = new Date(at).toLocaleString('sv');
     for (const event of events) {
+      if ('steps' in event) for (const { id, title } of event.steps) titles.set(id, title);
       for (const text of [describe(event, (id) => titles.get(id) ?? id) ?? []].flat())
         lines.push(`${time}  ${actor.padEnd(9)} ${oneLine(text)}`);
     }
@@ -62,12 +63,19 @@ function describe(event: RunEvent, titleOf: (step: string) => string): string | 
     case 'ended':
       return `The run is ${event.how}`;
     case 'baseline-taken':
+      return 'Took a new baseline';
     case 'directive-bound':
+      return `Bound to the directive ${event.path}`;
+    case 'manifest-approved':
+      return 'The manifest is approved';
     case 'promoted':
+      return 'Promoted';
     case 'undone':
+      return 'Put back the latest rewind or revert';
     case 'parked':
+      return 'Parked';
     case 'adopted':
-      return event.type.replace('-', ' ');
+      return 'Adopted from another user';
     default:
       return undefined;
   }

@@ -202,8 +202,8 @@ export interface View {
 export type DocumentRef =
   /** Rendered by its extension, and followed as it changes. */
   | { kind: 'file'; path: string; title: string }
-  /** The whole run, or one step of it. */
-  | { kind: 'diff'; step?: string }
+  /** The whole run, one step of it, or the files that an open gate asks about. */
+  | { kind: 'diff'; step?: string; gate?: string }
   | { kind: 'timeline' };
 
 export interface Document {

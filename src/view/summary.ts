@@ -33,17 +33,32 @@ export function newestFirst(runs: RunSummary[]): RunSummary[] {
   return runs.toSorted((first, second) => second.updatedAt - first.updatedAt);
 }
 
+/** The run that a verb which only reads is about: the named one, the foreground one, or else the latest. */
+export function runToRead(store: Store, name?: string): string {
+  const isAtRest = name === undefined && store.state().foreground === undefined;
+  return (isAtRest && newestFirst(listOwnRuns(store))[0]?.id) || store.requireRun(name);
+}
+
+/** What another user's steplamp proved is only a claim here, until it is proven again after adoption. */
+export function asVerified(store: Store, run: Run): Run {
+  const { isForeign } = store.journalOf(run.id);
+  const isHearsay = ({ outcome, tree }: Step): boolean => outcome === 'proven' && (isForeign || tree === undefined);
+  if (!run.steps.some(isHearsay)) return run;
+  return { ...run, steps: run.steps.map((step) => (isHearsay(step) ? { ...step, outcome: 'claimed' } : step)) };
+}
+
 export function summaryOf(store: Store, run: Run, state: ProjectState): RunSummary {
   const { id, title, pipeline, updatedAt } = run;
   const problem = store.journalOf(id).isForeign
     ? `Someone else wrote this run, so nothing in it is verified. To run it: steplamp adopt ${id}`
     : undefined;
-  return { id, source: 'steplamp', title, pipeline, state: stateOf(run, state), lamp: lampOf(run), updatedAt, problem };
+  const lamp = lampOf(asVerified(store, run));
+  return { id, source: 'steplamp', title, pipeline, state: stateOf(run, state), lamp, updatedAt, problem };
 }
 
 /** `tree` is the latest that anyone has seen. */
-export function stepViews(run: Run, tree: string): StepView[] {
-  return shownSteps(run).map((step) => {
+export function stepViews(store: Store, run: Run, tree: string): StepView[] {
+  return shownSteps(asVerified(store, run)).map((step) => {
     const { id, title, worker, condition, startedAt, endedAt, task } = step;
     const proof = proofOf(run, step);
     const canGoStale = step.outcome === 'proven' ? !expectsRed(step) && step.action !== 'preflight' : false;
@@ -76,6 +91,8 @@ function detailOf(step: Step): string | undefined {
   if (step.phase === 'ended' && step.action === 'promote' && step.outcome !== 'proven') return 'not eligible';
   if (step.outcome === 'proven' && expectsRed(step)) return 'red';
   if (objections > 0) return plural(objections, 'objection');
+  if (step.phase === 'ended' && step.result?.criteria) return 'all met';
+  if (step.phase === 'ended' && step.result?.findings) return 'no blockers';
   const round = step.failures > 0 ? step.failures : step.returns;
   return step.phase !== 'ended' && round > 0 ? `round ${Math.min(round + 1, step.rounds)}/${step.rounds}` : undefined;
 }

@@ -5,12 +5,15 @@ import { INTERRUPT_ACTIONS, KEYWORDS } from '../../engine/keywords.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
 import { readText } from '../../store/files.ts';
 import { Store } from '../../store/store.ts';
+import { branchWarning } from '../../supervisor/branch.ts';
 import { drive, hasOwnWork, withTurnToCheck } from '../../supervisor/drive.ts';
+import { refuseWhileHalted } from '../../supervisor/foreground.ts';
 import { currentGate, decideGate } from '../../supervisor/gate-decisions.ts';
 import { gateView } from '../../supervisor/gate-view.ts';
 import { interrupt as sendInterrupt } from '../../supervisor/interrupts.ts';
 import { findPresence } from '../../supervisor/presence.ts';
 import { previewRewind, rewind as rewindRun, undo as undoLatest } from '../../supervisor/rewind.ts';
+import { diffOfGate } from '../../supervisor/run-diff.ts';
 import { noticeEdits } from '../../supervisor/run-files.ts';
 import type { RunHandle } from '../../supervisor/run-handle.ts';
 import { actorAt, requirePerson } from '../../supervisor/who-is-asking.ts';
@@ -34,9 +37,13 @@ export async function gate({ args: [word = '', ...noteWords] }: Invocation): Pro
     );
   const view = gateView(handle, open);
   if (keyword === 'VIEW') {
-    const subject = view.subject?.kind === 'file' ? readText(view.subject.path) : undefined;
-    return { fields: { gate: view, subject }, text: [subject, describeGate(view)].filter(Boolean).join('\n') };
+    const subject = await readSubject(handle, view);
+    const choices = view.choices.map((choice) => `  steplamp gate ${choice.keyword.padEnd(7)}  ${choice.label}`);
+    const text = [subject?.trimEnd(), describeGate(view), choices.join('\n')].filter(Boolean).join('\n\n');
+    return { fields: { gate: view, subject }, text };
   }
+  refuseWhileHalted(handle.store);
+  handle.refuseIfForeign();
   gateToDecide(handle.run, open.id, open.hash, keyword);
   await confirm(
     handle.store,
@@ -62,11 +69,20 @@ export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome
   requirePerson(handle.store);
   const { files, conflicts, steps } = await previewRewind(handle, step);
   if (conflicts.length > 0)
-    throw new Refusal(`Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind.`);
+    throw new Refusal(
+      `Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind. Put those right by hand, then try again.`,
+    );
   const effects = files.map(({ path, effect }) => `  ${effect.padEnd(8)} ${oneLine(path)}`);
   await confirm(
     handle.store,
-    [`To be done again: ${oneLine(listSome(steps))}`, ...effects, 'Rewind? "steplamp undo" puts it back.'].join('\n'),
+    [
+      `To be done again: ${oneLine(listSome(steps))}`,
+      ...effects,
+      await branchWarning(handle),
+      'Rewind? "steplamp undo" puts it back.',
+    ]
+      .filter(Boolean)
+      .join('\n'),
   );
   await rewindRun(handle, step);
   const { fields, text } = describeRun(handle.store, handle.run);
@@ -87,7 +103,11 @@ export async function baseline(): Promise<Outcome> {
   const { workspace, run } = handle;
   requirePerson(handle.store);
   const [tree, { branch }] = await Promise.all([workspace.snapshot(), workspace.head()]);
-  const changed = (await workspace.changes(run.baseline, tree)).map(({ path }) => path);
+  // This is also the way out when the old baseline's snapshot has been lost.
+  const changed = await workspace.changes(run.baseline, tree).then(
+    (changes) => changes.map(({ path }) => path),
+    () => ['all that has changed so far'],
+  );
   await confirm(
     handle.store,
     `These will no longer count as the run's changes: ${oneLine(listSome(changed, 20)) || 'none'}\nTake a new baseline?`,
@@ -107,12 +127,29 @@ async function carryOn(handle: RunHandle): Promise<Outcome> {
   return describeRun(store, handle.run);
 }
 
-function describeGate({ question, details, scope, commands, paths, findings, sinceLastVersion }: GateView): string {
+async function readSubject(handle: RunHandle, { id, subject }: GateView): Promise<string | undefined> {
+  if (subject?.kind === 'file') return readText(subject.path);
+  return handle.journal.isForeign ? undefined : (await diffOfGate(handle, await handle.workspace.snapshot(), id)).text;
+}
+
+function describeGate({
+  question,
+  goal,
+  warnings,
+  details,
+  scope,
+  commands,
+  paths,
+  findings,
+  sinceLastVersion,
+}: GateView): string {
   const lists: Record<string, string[] | undefined> = {
+    Goal: goal === undefined ? undefined : [goal],
     'May write': scope && [...scope.allowed, ...scope.lockfiles],
     'May not write': scope?.forbidden,
     'Will run': commands.map(formatCommand),
     Files: paths,
+    Warnings: warnings,
     Findings: findings.map(({ severity, title }) => `${severity}: ${title}`),
     'Since the last version': sinceLastVersion?.split('\n'),
   };

@@ -4,12 +4,14 @@ import { redact } from '../../judge/redact.ts';
 import { Store } from '../../store/store.ts';
 import { actorAt } from '../../supervisor/who-is-asking.ts';
 import { confirm } from '../confirm.ts';
+import { describeHalt } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
 export function halt({ args }: Invocation): Outcome {
   const store = new Store(process.cwd());
-  const { halt } = store.issue(actorAt(store), { type: 'halt', reason: clip(oneLine(redact(args.join(' '))), 1000) });
-  return { fields: { state: 'halted', halt }, text: `Halted: ${halt?.reason}. Go on with: steplamp release` };
+  const reason = clip(oneLine(redact(args.join(' '))), 1000) || 'no reason given';
+  const { halt } = store.issue(actorAt(store), { type: 'halt', reason });
+  return { fields: { state: 'halted', halt }, text: describeHalt(halt ?? { reason }) };
 }
 
 export async function release(): Promise<Outcome> {

@@ -2,52 +2,64 @@ import { weaknessesOf } from '../../engine/chain.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { oneLine } from '../../engine/text.ts';
 import { mayHavePluginRuns } from '../../plugins/folders.ts';
-import { Store } from '../../store/store.ts';
+import { HOW_TO_START, Store } from '../../store/store.ts';
 import type { RunSummary } from '../../view/model.ts';
-import { listOwnRuns, newestFirst } from '../../view/summary.ts';
-import { describeRun, describeSteps } from '../describe-run.ts';
+import { listOwnRuns, newestFirst, runToRead } from '../../view/summary.ts';
+import { describeHalt, describeRun, describeSteps } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
 // These run in prompts and scripts, so they load the journal and little else.
 
 export async function show({ args: [name] }: Invocation): Promise<Outcome> {
   const store = new Store(process.cwd());
-  const { foreground, halt } = store.state();
-  const wanted = name ?? foreground ?? (await allRuns(store))[0]?.id;
-  const theirs =
-    wanted !== undefined && wanted !== foreground
-      ? (await plugins(store))?.readPluginRun(store.project.root, store.env, wanted)
-      : undefined;
-  if (theirs && store.findRun(theirs.id) !== wanted) {
-    const { fields, text } = describeSteps(theirs, theirs.steps);
-    const { goal, gate, artifacts, dir } = theirs;
-    return { fields: { ...fields, goal, gate, artifacts, dir }, text };
+  const { halt } = store.state();
+  const wanted = name ?? (await runInView(store));
+  if (wanted === undefined && halt) {
+    return { fields: { state: 'halted', lamp: `Halted: ${halt.reason}`, steps: [], halt }, text: describeHalt(halt) };
   }
-  if (wanted !== undefined)
-    return describeRun(store, store.readRun(wanted === foreground ? wanted : store.requireRun(wanted)));
-  if (!halt) throw new Refusal('There is no run here yet. Start one with "steplamp run TASK" or "steplamp new".');
-  const lamp = `Halted: ${halt.reason}`;
-  return { fields: { state: 'halted', lamp, steps: [], halt }, text: `${lamp}. Go on with: steplamp release` };
+  if (wanted === undefined) throw new Refusal(`There is no run here yet. ${HOW_TO_START}`);
+  const { fields, text } = await describeAny(store, wanted);
+  // A halt holds for the whole project, even where its latest run is over.
+  return { fields: halt && name === undefined ? { ...fields, state: 'halted' } : fields, text };
 }
 
 export async function list(): Promise<Outcome> {
   const runs = await allRuns(new Store(process.cwd()));
   const width = Math.max(0, ...runs.map(({ id }) => id.length));
   const rows = runs.map(
-    ({ id, source, state, lamp, problem }) =>
-      `${state.padEnd(10)}  ${oneLine(id).padEnd(width)}  ${oneLine(problem ?? lamp)}${source === 'steplamp' ? '' : ` (reported by ${source})`}`,
+    ({ id, state, lamp, problem }) => `${state.padEnd(10)}  ${oneLine(id).padEnd(width)}  ${oneLine(problem ?? lamp)}`,
   );
   return {
     fields: { runs },
-    text: rows.join('\n') || 'No runs yet. Start one with "steplamp run TASK" or "steplamp new".',
+    text: rows.join('\n') || `No runs yet. ${HOW_TO_START}`,
   };
 }
 
 export function lint({ args: [name] }: Invocation): Outcome {
   const store = new Store(process.cwd());
-  const findings = weaknessesOf(store.readRun(store.requireRun(name)));
+  const findings = weaknessesOf(store.readRun(runToRead(store, name)));
   const rows = findings.map(({ step, problem }) => oneLine(`"${step}" ${problem}`));
   return { fields: { findings }, text: rows.join('\n') || 'Every step has a condition, and a proof that can fail.' };
+}
+
+/** The foreground run, unless it is over and another plugin's has moved since. With none, the latest of all. */
+async function runInView(store: Store): Promise<string | undefined> {
+  const { foreground } = store.state();
+  if (foreground === undefined) return (await allRuns(store))[0]?.id;
+  const own = store.readRun(foreground);
+  const theirs = own.ended && (await plugins(store))?.livePluginRun(store.project.root, store.env);
+  return theirs && theirs.updatedAt > own.updatedAt ? theirs.id : foreground;
+}
+
+async function describeAny(store: Store, name: string): Promise<Outcome> {
+  const { foreground, halt } = store.state();
+  if (name === foreground) return describeRun(store, store.readRun(name));
+  const theirs = (await plugins(store))?.readPluginRun(store.project.root, store.env, name);
+  if (!theirs) return describeRun(store, store.readRun(store.requireRun(name)));
+  const { fields, text } = describeSteps(theirs, theirs.steps);
+  const { goal, gate, artifacts, dir } = theirs;
+  const further = [gate && `Waiting for you in Claude: ${gate.question}`, halt && describeHalt(halt)].filter(Boolean);
+  return { fields: { ...fields, goal, gate, artifacts, dir, halt }, text: `${text}\n\n${further.join('\n')}` };
 }
 
 async function allRuns(store: Store): Promise<RunSummary[]> {

@@ -1,9 +1,8 @@
-import { writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { isLive } from '../../engine/steps.ts';
 import { oneLine, plural } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
 import { loadManifest } from '../../store/manifest-file.ts';
 import { findPacks } from '../../store/packs.ts';
 import { Store } from '../../store/store.ts';
@@ -12,7 +11,7 @@ import { writeReceipt } from '../../supervisor/receipt.ts';
 import { diffOfRun } from '../../supervisor/run-diff.ts';
 import { MANIFEST_NAME, RunHandle, scopeIn } from '../../supervisor/run-handle.ts';
 import { describeExplanation, explainCommand, explainStream } from '../explain.ts';
-import { openRun } from '../foreground-run.ts';
+import { openRunToRead } from '../foreground-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
 export async function explain({ args: [command], options }: Invocation): Promise<Outcome | undefined> {
@@ -36,22 +35,24 @@ export async function explain({ args: [command], options }: Invocation): Promise
 }
 
 export async function diff({ args: [step] }: Invocation): Promise<Outcome> {
-  const handle = openRun();
+  const handle = openRunToRead();
   const { files, text } = await diffOfRun(handle, await handle.workspace.snapshot(), step);
   const rows = files.map(
     ({ path, kind, inScope }) => `${kind.padEnd(8)} ${oneLine(path)}${inScope ? '' : '  OUT OF SCOPE'}`,
   );
-  const patch = redact(text);
   return {
-    fields: { files, diff: patch },
-    text: files.length > 0 ? `${patch}\n${rows.join('\n')}` : 'Nothing has changed.',
+    fields: { files, diff: text },
+    text: files.length > 0 ? `${text}\n${rows.join('\n')}` : 'Nothing has changed.',
   };
 }
 
 export async function report({ args: [name], options }: Invocation): Promise<Outcome> {
-  const handle = openRun(name);
+  const handle = openRunToRead(name);
   const markdown = await writeReceipt(handle);
   const path = options.output === undefined ? handle.pathOf('receipt.md') : resolve(options.output);
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    throw new Refusal(`${path} is a folder. Give --output the name of a file.`);
+  mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, markdown);
   return { fields: { path, markdown }, text: `${markdown}\nWritten to ${path}` };
 }

@@ -23,7 +23,7 @@ export function switchRun({ args: [name] }: Invocation): Outcome {
   const store = new Store(process.cwd());
   const actor = actorAt(store);
   const id = store.requireRun(name);
-  refuseToShedManifest(store, actor);
+  if (id !== store.state().foreground) refuseToShedManifest(store, actor);
   const { parked, ended } = store.readRun(id);
   if (parked && !ended && !store.journalOf(id).isForeign) store.issueToRun(id, actor, { type: 'resume' });
   store.issue(actor, { type: 'foreground', run: id });
@@ -41,6 +41,9 @@ export function rest(): Outcome {
 export async function abandon(): Promise<Outcome> {
   const store = new Store(process.cwd());
   const id = store.requireRun();
+  store.refuseIfForeign(id);
+  const { ended } = store.readRun(id);
+  if (ended) throw new Refusal(`The run ${id} is ${ended} already.`);
   await confirm(store, `Abandon ${id}? The files stay as they are.`);
   const run = store.issueToRun(id, 'person', { type: 'abandon' });
   return describeRun(store, run);

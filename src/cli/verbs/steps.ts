@@ -4,11 +4,11 @@ import { readChainStep, weaknessesOf } from '../../engine/chain.ts';
 import { describeFailure, passed } from '../../engine/checks.ts';
 import { refuseUnlessLive } from '../../engine/decide.ts';
 import { Refusal } from '../../engine/errors.ts';
-import type { Run, Step } from '../../engine/run.ts';
+import type { Gate, Run, Step } from '../../engine/run.ts';
 import { holdingGate, isOpen, proofOf, unapproved } from '../../engine/steps.ts';
-import { listSome } from '../../engine/text.ts';
 import { skipsEvidence } from '../../engine/work.ts';
 import { Store } from '../../store/store.ts';
+import { branchWarning } from '../../supervisor/branch.ts';
 import { drive, withTurnToCheck } from '../../supervisor/drive.ts';
 import { refuseToShedManifest, refuseWhileHalted } from '../../supervisor/foreground.ts';
 import { handIn } from '../../supervisor/hand-in.ts';
@@ -20,7 +20,7 @@ import type { RunHandle } from '../../supervisor/run-handle.ts';
 import { startChain } from '../../supervisor/start-run.ts';
 import { actorAt } from '../../supervisor/who-is-asking.ts';
 import { confirm } from '../confirm.ts';
-import { describeRun } from '../describe-run.ts';
+import { describeRun, describeWait } from '../describe-run.ts';
 import { openRun } from '../foreground-run.ts';
 import { withOwnProofs } from '../own-proofs.ts';
 import type { Invocation, Outcome } from '../verb.ts';
@@ -40,7 +40,7 @@ export async function newChain({ args: [title = ''], options }: Invocation): Pro
   if (options.active) store.issue(actor, { type: 'foreground', run: id });
   const { fields, text } = describeRun(store, run);
   const advice = weaknessesOf(run).length > 0 ? `Some steps are weaker than they could be: steplamp lint ${id}` : '';
-  return { fields, text: `${text.trimEnd()}\n\n${advice}` };
+  return { fields, text: `${text}\n\n${advice}` };
 }
 
 export async function check(): Promise<Outcome> {
@@ -78,7 +78,9 @@ export async function stepDone(): Promise<Outcome> {
     if (step?.id !== meant?.id || handle.run.ended)
       throw new Refusal('Another process moved the run meanwhile. See: steplamp show');
     handle.issue(actor, { type: 'recheck' });
-    if (step?.phase === 'working') await handIn(handle, step, { actor });
+    const gate = step && holdingGate(handle.run, step);
+    if (step?.phase === 'working' && (!gate || (gate.kind === 'takeover' && actor === 'person')))
+      await handIn(handle, step, { actor });
   });
 }
 
@@ -120,21 +122,32 @@ async function move(handle: RunHandle, step: Step | undefined, act: () => Promis
     await withOwnProofs(store, (setting) => drive(handle, setting, { spendsRounds: actorAt(store) !== 'person' }));
   });
   const { run } = handle;
-  const { fields, text } = describeRun(store, run);
+  const gate = gateInTheWay(run, step);
+  const { fields, text } = describeRun(store, run, { withGate: !gate });
   const proofs = run.proofs.filter(({ at }) => at >= before.updatedAt && !before.proofs.some((old) => old.at === at));
-  return { fields: { ...fields, proofs }, text, error: whyStuck(before, run, step) };
+  const reasons = [
+    failureSince(before, run) ?? (!gate && step && isStillOpen(run, step) && `${step.title} is still open.`),
+    gate && `A person must decide: ${describeWait(run, gate)}`,
+  ];
+  const warning = gate ? undefined : await branchWarning(handle);
+  const error = reasons.filter(Boolean).join('\n') || undefined;
+  return { fields: { ...fields, proofs, warning }, text: `${text}\n\n${warning ?? ''}`, error };
 }
 
-function whyStuck(before: Run, run: Run, step: Step | undefined): string | undefined {
+function failureSince(before: Run, run: Run): string | undefined {
   const reopened = run.steps.find(
     (each) =>
       each.phase === 'working' &&
       each.feedback.length > 0 &&
       each.attempt > (before.steps.find(({ id }) => id === each.id)?.attempt ?? 0),
   );
-  if (reopened) return `${reopened.title} is still open. ${reopened.feedback.at(-1)}`;
-  const now = run.steps.find(({ id }) => id === step?.id);
-  const gate = now && now.phase !== 'ended' ? holdingGate(run, now) : run.gates.find(({ steps }) => steps.length === 0);
-  if (gate) return `A person must decide: ${gate.question} ${listSome(gate.paths ?? gate.details ?? [], 20)}`.trim();
-  return now && now.phase !== 'ended' ? `${now.title} is still open.` : undefined;
+  return reopened && `${reopened.title} is still open. ${reopened.feedback.at(-1)}`;
+}
+
+function isStillOpen(run: Run, step: Step): boolean {
+  return run.steps.some(({ id, phase }) => id === step.id && phase !== 'ended');
+}
+
+function gateInTheWay(run: Run, step: Step | undefined): Gate | undefined {
+  return step && isStillOpen(run, step) ? holdingGate(run, step) : run.gates.find(({ steps }) => steps.length === 0);
 }
