@@ -1,0 +1,179 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { marked } from 'marked';
+import { expect, test } from 'vitest';
+import {
+  BUILD,
+  CHAIN_FILES,
+  chainProject,
+  DESIGN,
+  ESCAPES,
+  onTerminal,
+  RAW_ESCAPE,
+  refusal,
+  SECRET,
+  statuses,
+} from '../support/chain.ts';
+import { scratchProject } from '../support/project.ts';
+import { git } from '../support/scratch.ts';
+
+async function drifted() {
+  const project = await chainProject([BUILD, DESIGN], { scoped: true });
+  project.write({ 'src/ok': '', 'README.md': 'drifted\n', 'notes/my plan.txt': 'x\n' });
+  const held = await project.cli(['step-done']);
+  expect(held).toMatchObject(refusal(/outside the scope.*\n {2}README.md\n {2}notes\/my plan.txt/));
+  expect(statuses(held)).toBe('waiting queued');
+  return project;
+}
+
+test('drift holds the step and names the files, until they are put right', async () => {
+  const project = await drifted();
+  const { subject } = await project.cli(['gate', 'view']);
+  expect(subject).toContain('+drifted');
+  expect(subject).not.toContain('src/ok');
+  expect((await onTerminal(project, ['diff'])).screen).toMatch(
+    /modified README.md {2}OUT OF SCOPE\n.*\nadded +src\/ok$/,
+  );
+  expect(await project.cli(['advance'])).toMatchObject(refusal(/needs a person's approval/));
+  git(project.root, 'checkout', 'README.md');
+  expect((await project.cli(['step-done'])).gate.paths).toEqual(['notes/my plan.txt']);
+  git(project.root, 'clean', '-fq', 'notes');
+  expect(statuses(await project.cli(['step-done']))).toBe('proven active');
+});
+
+test.each([
+  [['gate', 'APPROVE'], 'drifted\n'],
+  [['gate', 'REVERT'], 'shop\n'],
+  [['baseline'], 'drifted\n'],
+])('%j settles drift, and the proof then runs', async (args, readme) => {
+  const project = await drifted();
+  await project.confirm(args);
+  expect(statuses(await project.cli(['show']))).toBe('proven active');
+  expect(project.read('README.md')).toBe(readme);
+  expect((await project.cli(['step-done'])).state).toBe('done');
+});
+
+test('BLOCK parks the run, and switch brings it back to the same question', async () => {
+  const project = await drifted();
+  expect((await project.confirm(['gate', 'block'])).screen).toContain(
+    `Parked. Go on with: steplamp switch ${project.id}`,
+  );
+  expect(await project.cli(['step-done'])).toMatchObject(refusal(/parked/));
+  expect(await project.cli(['switch', 'paging'])).toMatchObject({ state: 'foreground', gate: { kind: 'drift' } });
+});
+
+test('a weakened proof forces a closing gate that shows the change', async () => {
+  const project = await chainProject([BUILD], { scoped: true });
+  project.write({ 'test/check.sh': 'exit 0\n', 'src/b.txt': 'b\n' });
+  expect(await project.cli(['step-done'])).toMatchObject({
+    ...refusal(/what they rest on changed/),
+    state: 'foreground',
+  });
+  const { screen } = await onTerminal(project, ['gate', 'VIEW']);
+  expect(screen).toMatch(/-test -f src\/ok.*\n\+exit 0[\s\S]*steplamp gate APPROVE +accept and finish/);
+  expect(screen).not.toContain('src/b.txt');
+  await project.confirm(['gate', 'REVISE', 'Put', 'it back']);
+  expect(statuses(await project.cli(['show']))).toBe('active');
+  await project.cli(['step-done']);
+  await project.confirm(['gate', 'APPROVE']);
+  expect((await project.cli(['show'])).state).toBe('done');
+});
+
+test('a manifest that changes after approval holds the run', async () => {
+  const project = await chainProject([DESIGN], { scoped: true });
+  project.write({ 'scope.yaml': 'goal: Anything\nallowed_paths: ["**"]\n' });
+  expect(await project.cli(['step-done'])).toMatchObject(refusal(/manifest changed after you approved/));
+  expect((await project.confirm(['gate', 'APPROVE'])).screen).toMatch(/Since the last version:[\s\S]*\+allowed_paths/);
+  expect((await project.cli(['step-done'])).state).toBe('done');
+});
+
+test('diff shows one step’s changes, even after its proof was run again', async () => {
+  const project = await chainProject([BUILD, DESIGN]);
+  project.write({ 'src/ok': '' });
+  await project.cli(['step-done']);
+  project.write({ 'src/b.txt': 'b\n' });
+  await project.cli(['step-done']);
+  project.write({ 'later.txt': 'after the run\n' });
+  const pathsIn = async (...step) => (await project.cli(['diff', ...step])).files.map(({ path }) => path);
+  expect([await pathsIn('1'), await pathsIn('design'), await pathsIn()]).toEqual([
+    ['src/ok'],
+    ['src/b.txt'],
+    ['src/b.txt', 'src/ok'],
+  ]);
+  expect(await project.cli(['diff', 'ship'])).toMatchObject(refusal(/no step "ship".*1 Build, 2 Design/));
+});
+
+test('explain judges by the foreground run’s manifest, and runs nothing', async () => {
+  const project = scratchProject(CHAIN_FILES);
+  const verdict = async (...args) => (await project.cli(['explain', ...args])).verdict;
+  expect(await verdict('touch README.new')).toBe('allow');
+  expect(await verdict('--manifest', 'scope.yaml', 'touch README.new')).not.toBe('allow');
+  await chainProject([DESIGN], { project, scoped: true });
+  expect(await verdict('touch README.new')).not.toBe('allow');
+  const input = JSON.stringify({
+    tool_name: 'Write',
+    tool_input: { file_path: join(project.root, 'src/b'), content: '' },
+  });
+  expect(await project.cli(['explain', '--stdin'], { input })).toMatchObject({
+    verdict: 'allow',
+    class: expect.any(String),
+    reason: expect.any(String),
+  });
+  expect(git(project.root, 'status', '--porcelain')).toBe('');
+});
+
+test('the receipt tells proven from claimed, and its text stays text when rendered', async () => {
+  const markup = '1. **bold** <img src=x> [link](https://example.com) `code` @someone #12';
+  const steps = ['Pipe|c|sh -c "cat README.md | grep -q \'shop\\|x\'"', 'Hollow|c|true', `${markup}|c`, BUILD];
+  const project = await chainProject(steps, { title: markup, scoped: true });
+  project.write({ 'src/a`b|<i>.txt': '' });
+  for (const _ of steps) await project.cli(['step-done']);
+  await project.cli(['note', `${markup}\n# heading`]);
+  const { path, markdown } = await project.cli(['report', '--output', join(project.home, 'new/receipt.md')]);
+  expect(readFileSync(path, 'utf8')).toBe(markdown);
+  const html = marked.parse(markdown, { async: false });
+  expect(html).not.toMatch(/<(?:img|a|ol|i)\b|<strong>bold|@someone|#12/);
+  expect(html.match(/<h1>/g)).toHaveLength(1);
+  expect(html).toContain('<code>src/a`b|&lt;i&gt;.txt</code>');
+  const rows = marked.lexer(markdown).find(({ type }) => type === 'table').rows;
+  expect(rows.map((cells) => [cells[0].text, cells[2].text])).toEqual([
+    ['Pipe', 'passed'],
+    ['Hollow', 'passed, but **cannot fail**'],
+    ['Build', '**failed**'],
+  ]);
+  expect(markdown).toMatch(/## Not proven\n\n- .*: \*\*claimed\*\*\n- Build: \*\*active\*\*/);
+  expect(await project.cli(['report', '--output', 'src'])).toMatchObject(refusal(/is a folder/));
+});
+
+test('escape sequences and secrets reach neither the terminal, the JSON nor the record', async () => {
+  const nasty = `${ESCAPES} ${SECRET}`;
+  const project = await chainProject([`Step ${nasty}|when ${nasty}|sh -c "cat src/out; exit 1"`], {
+    title: `Title ${nasty}`,
+    scoped: true,
+  });
+  project.write({ 'src/out': `${nasty}\n` });
+  await project.cli(['note', nasty]);
+  const outputs = [await onTerminal(project, ['check']), await onTerminal(project, ['step-done'])];
+  project.write({ [`stray ${ESCAPES}.txt`]: nasty });
+  for (const args of [
+    ['step-done'],
+    ['gate', 'view'],
+    ['diff'],
+    ['report'],
+    ['halt', nasty],
+    ['show'],
+    ['show', '--json'],
+    ['list'],
+    ['show', nasty],
+  ])
+    outputs.push(await onTerminal(project, args));
+  outputs.push({ raw: (await project.confirm(['release'])).screen });
+  for (const { raw } of outputs) {
+    expect(raw).toContain('\\u202e');
+    expect(raw).not.toMatch(RAW_ESCAPE);
+    expect(raw).not.toContain(SECRET);
+  }
+  const logs = readdirSync(join(project.dir, 'proofs')).map((name) => join(project.dir, 'proofs', name));
+  for (const path of [project.journal, join(project.dir, '../project.jsonl'), ...logs])
+    expect(readFileSync(path, 'utf8')).not.toContain(SECRET);
+});

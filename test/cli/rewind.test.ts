@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { BUILD, CHAIN_FILES, chainProject, DESIGN, refusal, statuses } from '../support/chain.ts';
+import { scratchProject } from '../support/project.ts';
+import { git } from '../support/scratch.ts';
+
+const LINES = CHAIN_FILES['src/a.txt'];
+
+test('a rewind keeps the person’s files, index and HEAD, and can be undone', async () => {
+  const project = scratchProject({ ...CHAIN_FILES, 'src/staged.txt': 'old\n' });
+  project.write({ 'src/staged.txt': 'staged\n' });
+  git(project.root, 'add', 'src/staged.txt');
+  project.write({ 'src/staged.txt': 'staged, then edited\n', 'src/untracked.txt': 'mine\n' });
+  await chainProject([BUILD], { project, scoped: true });
+  const repository = () =>
+    ['rev-parse HEAD', 'ls-files --stage', 'stash list', 'for-each-ref'].map((line) =>
+      git(project.root, ...line.split(' ')),
+    );
+  const before = repository();
+  project.write({ 'src/ok': '', 'src/a.txt': LINES.replace('one', 'ONE'), 'README.md': 'mine, during the step\n' });
+  await project.cli(['step-done']);
+  await project.confirm(['gate', 'APPROVE']);
+  project.write({ 'src/a.txt': LINES.replace('one', 'ONE').replace('eight', 'mine'), 'src/later.txt': 'mine\n' });
+
+  const { screen } = await project.confirm(['rewind', 'Build']);
+  expect(screen).toContain('To be done again: Build\n  restore  src/a.txt\n  delete   src/ok\nRewind?');
+  const files = () =>
+    ['src/a.txt', 'src/ok', 'src/staged.txt', 'src/untracked.txt', 'src/later.txt', 'README.md'].map(project.read);
+  const own = ['staged, then edited\n', 'mine\n', 'mine\n', 'mine, during the step\n'];
+  expect(files()).toEqual([LINES.replace('eight', 'mine'), undefined, ...own]);
+  expect(statuses(await project.cli(['show']))).toBe('active');
+  expect(repository()).toEqual(before);
+
+  await project.confirm(['undo']);
+  expect(files()).toEqual([LINES.replace('one', 'ONE').replace('eight', 'mine'), '', ...own]);
+  expect((await project.cli(['show'])).state).toBe('done');
+  expect(repository()).toEqual(before);
+  expect(await project.cli(['undo'])).toMatchObject(refusal(/no rewind or revert/));
+});
+
+test('a conflict stops the rewind before anything changes', async () => {
+  const project = await chainProject([BUILD]);
+  project.write({ 'src/ok': '', 'src/a.txt': LINES.replace('one', 'ONE') });
+  await project.cli(['step-done']);
+  project.write({ 'src/a.txt': LINES.replace('one', 'mine') });
+  expect(await project.cli(['rewind', '1'])).toMatchObject(refusal(/later edits to src\/a.txt conflict/));
+  expect(project.read('src/ok')).toBe('');
+  expect(project.run().ended).toBe('completed');
+});
+
+test('a second rewind brings back nothing that the first took away', async () => {
+  const project = await chainProject([DESIGN, BUILD]);
+  expect(await project.cli(['rewind', '2'])).toMatchObject(refusal(/has not started/));
+  project.write({ 'src/first-try': '' });
+  await project.cli(['step-done']);
+  await project.confirm(['rewind', '1']);
+  project.write({ 'src/second-try': '' });
+  await project.cli(['step-done']);
+  project.write({ 'src/ok': '' });
+  await project.confirm(['rewind', '2']);
+  expect(git(project.root, 'status', '--porcelain')).toBe('?? src/second-try');
+});
+
+test('a rewind leaves what came in before a new baseline', async () => {
+  const project = await chainProject([BUILD]);
+  project.write({ 'src/pulled': '' });
+  await project.confirm(['baseline']);
+  project.write({ 'src/ok': '' });
+  await project.confirm(['rewind', '1']);
+  expect(git(project.root, 'status', '--porcelain')).toBe('?? src/pulled');
+});
