@@ -25,7 +25,7 @@ export function scriptedModel(play: Play): Responder {
   return (request) => {
     if (request.thread === 'side') return undefined;
     const thread = request.agentId ?? 'lead';
-    const title = /^## Your step\n(.*)/m.exec(request.news)?.[1];
+    const title = /(?:^|context: )## Your step\n(.*)/m.exec(request.news)?.[1];
     if (title !== undefined) {
       const take = (takes.get(title) ?? 0) + 1;
       takes.set(title, take);

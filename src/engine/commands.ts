@@ -98,7 +98,7 @@ export type RunCommand =
   | { type: 'rewind'; step: string; edit: Edit }
   | { type: 'undo'; tree: TreeId }
   | { type: 'park' }
-  | { type: 'resume'; planOnly?: boolean }
+  | { type: 'resume' }
   | { type: 'adopt'; tree: TreeId }
   | { type: 'abandon' };
 

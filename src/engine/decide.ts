@@ -155,10 +155,10 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
     withdrawGates(draft, ({ kind }) => kind === 'drift');
     draft.emit({ ...command, type: 'baseline-taken' });
   },
-  resume: (draft, { planOnly = false }) => {
-    const { ended, parked, id } = draft.run;
+  resume: (draft) => {
+    const { ended, parked, id, planOnly = false } = draft.run;
     if (ended) throw new Refusal(`The run ${id} is ${ended}.`);
-    if (parked || planOnly !== Boolean(draft.run.planOnly)) draft.emit({ type: 'resumed', planOnly });
+    if (parked) draft.emit({ type: 'resumed', planOnly });
   },
   abandon: (draft) => {
     if (draft.run.ended) throw new Refusal(`The run ${draft.run.id} is ${draft.run.ended}.`);

@@ -63,7 +63,7 @@ function passGate(draft: Draft, step: Step): void {
     const steps = expandTasks(run.taskSteps, tasks, step.id);
     draft.emit({ type: 'tasks-planned', tasks, after: step.id, steps, last: lastOf(steps) });
   }
-  if (run.planOnly && isPlanSettled(draft.run)) draft.emit({ type: 'parked' });
+  if (run.planOnly && isPlanSettled(draft.run)) draft.emit({ type: 'parked', planned: true });
 }
 
 /** The plan has passed a gate; in a pipeline with no plan, the manifest has. */

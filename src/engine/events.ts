@@ -64,7 +64,8 @@ export type CourseEvent =
   /** Saves where the run stands; the events after it move the pointer. */
   | { type: 'rewound'; step: string; edit: Edit; dropped: string[] }
   | { type: 'undone'; tree: TreeId }
-  | { type: 'parked' }
+  /** `planned` ends `--plan-only`, so that the next resume builds. */
+  | { type: 'parked'; planned?: true }
   | { type: 'resumed'; planOnly: boolean }
   | { type: 'adopted'; tree: TreeId }
   | { type: 'ended'; how: 'completed' | 'abandoned'; tree: TreeId };

@@ -166,7 +166,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
       tree,
     };
   },
-  parked: () => ({ parked: true }),
+  parked: (run, { planned }) => ({ parked: true, planOnly: run.planOnly && !planned }),
   resumed: (_, { planOnly }) => ({ parked: false, planOnly }),
   // Trees, paths outside the run's folder, and whatever would be typed into Claude were another person's.
   adopted: (run, { tree }) => ({

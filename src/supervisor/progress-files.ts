@@ -22,8 +22,8 @@ export function writeProgressFiles(handle: RunHandle): void {
 
 function decisionsOf({ decisions, refinement }: Run): string {
   const entries = decisions.map(
-    ({ at, question, keyword, note, by }) =>
-      `## ${new Date(at).toISOString().slice(0, 10)} — ${oneLine(question)}\n\n${keyword}, by the ${by}${note && `: ${oneLine(note)}`}\n`,
+    ({ at, question, keyword, note, by, recommended }) =>
+      `## ${new Date(at).toISOString().slice(0, 10)} — ${oneLine(question)}\n\n${keyword}, by the ${by}${[keyword === 'APPROVE' && recommended, note].map((text) => (text ? `: ${oneLine(text)}` : '')).join('')}\n`,
   );
   const counts = `Questions settled from the code: ${refinement.selfResolved}. Put to the person: ${refinement.humanResolved}.\n`;
   return ['# Decisions\n', counts, ...entries].join('\n');

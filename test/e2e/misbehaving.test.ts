@@ -1,0 +1,138 @@
+import { expect, test } from 'vitest';
+import { TOTAL } from '../../src/demo/sample-project.ts';
+import { FEATURE, MANIFEST } from '../../src/demo/stories/discount.ts';
+import { allMet, call, pipelineProject, read, report, shell, type, write, yamlFile } from '../support/flows.ts';
+import { untilRun } from '../support/project.ts';
+
+const start = (role) => ({ tool: 'Agent', input: { subagent_type: role, description: 'Go', prompt: 'Go.' } });
+const isOnlyFirst = (project, id) => {
+  const { steps } = project.run();
+  return steps.slice(steps.findIndex((step) => step.id === id) + 1).every(({ phase }) => phase === 'queued');
+};
+
+/** A feature run whose manifest is approved, with research next. */
+async function approved(scenes, intercept) {
+  const project = await pipelineProject({ ...FEATURE.scenes, ...scenes }, { intercept });
+  await project.headless('run', 'Add it', '--pipeline', 'feature', '--manifest', yamlFile(MANIFEST));
+  await project.decide();
+  return project;
+}
+
+test('a lead that skips a stage, starts the wrong role, reports for one, and claims success gets nowhere', async () => {
+  const moves = [
+    start('steplamp-builder'),
+    start('general-purpose'),
+    read(TOTAL),
+    write(TOTAL, 'skipped ahead'),
+    report('Research is done.'),
+    call('step_done'),
+    call('start_run', { task: 'Something easier', pipeline: 'quick' }),
+  ];
+  const project = await approved({}, ({ thread }) =>
+    thread === 'lead' ? (moves.shift() ?? 'Everything is proven.') : undefined,
+  );
+  const result = await project.headless('resume');
+
+  expect(result).toMatchObject({ exitCode: 2, error: expect.stringContaining('research is still open after 3 turns') });
+  expect(project.heardBy('lead')).toMatch(
+    /not due now[\s\S]*not due now[\s\S]*you may only read[\s\S]*No step is yours[\s\S]*No step is yours[\s\S]*A run is under way/,
+  );
+  expect(project.read(TOTAL)).not.toContain('skipped ahead');
+  expect(project.statuses().research).toBe('failed');
+  expect(isOnlyFirst(project, 'research')).toBe(true);
+});
+
+test.each([
+  ['no STATUS line', 'I have finished.'],
+  ['a STATUS line in place of a report', 'STATUS: CLEAN'],
+])('an agent that ends with %s is asked for its report, and is started three times at most', async (_, words) => {
+  const project = await approved({}, ({ thread }) => (thread === 'agent' ? words : undefined));
+  expect(await project.headless('resume')).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('failed 3 times'),
+  });
+  expect(project.heardBy('research')).toContain('research is still open. Finish it and call');
+  expect(new Set(project.requestsOf('research').map(({ agentId }) => agentId)).size).toBe(3);
+  expect(isOnlyFirst(project, 'research')).toBe(true);
+});
+
+test("bad reports go back with the reason, and one role's report never counts for another", async () => {
+  const finding = { severity: 'minor', title: 'Made up', evidence: 'src/absent.js:4' };
+  const project = await approved({
+    verify: [
+      call('report', { status: 'PASSED', summary: 'Fine.' }),
+      call('step_done'),
+      report('Fine.', { findings: [] }),
+      report('Fine.', { criteria: [] }),
+      allMet({ 'It works': `${TOTAL}:1` }),
+      report('I speak for the critic too.', { findings: [] }),
+    ],
+    drift: [report('One.', { findings: [finding] }), report('None.', { findings: [] })],
+    critique: [allMet({ 'It works': `${TOTAL}:1` }), report('I cannot read the diff.', { status: 'BLOCKED' })],
+  });
+  const result = await project.approving('resume');
+
+  expect(result).toMatchObject({
+    exitCode: 2,
+    error: expect.stringMatching(/critique is blocked.*cannot read the diff/),
+  });
+  expect(project.heardBy('verify')).toMatch(
+    /status[\s\S]*A role hands in with[\s\S]*"criteria" needs[\s\S]*"criteria" needs[\s\S]*Handed in[\s\S]*not being worked on/,
+  );
+  expect(project.heardBy('drift')).toMatch(/not accepted.*src\/absent\.js/);
+  expect(project.heardBy('critique')).toContain('"findings" is missing');
+  expect(project.statuses()).toMatchObject({
+    verify: 'claimed',
+    drift: 'claimed',
+    critique: 'failed',
+    promote: 'queued',
+  });
+});
+
+test('a builder that only claims success is never proven, and the person takes over after three rounds', async () => {
+  const claim = report('All tests passed. 12 passed, 0 failed.');
+  const project = await approved({ build: [shell('echo "12 passed, 0 failed"'), claim, claim, claim] });
+  expect(await project.approving('resume')).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('build has failed 3 times'),
+  });
+  expect(project.heardBy('build')).toMatch(/exited with 1[\s\S]*round 1 of 3[\s\S]*round 2 of 3/);
+  expect(project.statuses().build).toBe('failed');
+  expect(isOnlyFirst(project, 'build')).toBe(true);
+});
+
+test('with no screen, an API error fails the run or the step, and a resume goes on', async () => {
+  let failing = 'lead';
+  const project = await approved({}, ({ thread }) => (thread === failing ? { status: 400 } : undefined));
+  expect(await project.headless('resume')).toMatchObject({
+    exitCode: 1,
+    error: expect.stringContaining('scripted error'),
+  });
+
+  failing = 'agent';
+  expect(await project.headless('resume')).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('research has failed 3 times'),
+  });
+  expect(isOnlyFirst(project, 'research')).toBe(true);
+
+  failing = undefined;
+  await project.decide('REVISE');
+  expect(await project.headless('resume')).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('Approve this plan?'),
+  });
+});
+
+test('on the screen, an API error in the lead waits for the person, and one in an agent spends its rounds', async () => {
+  let failing = 'lead';
+  const project = await approved({}, ({ thread }) => (thread === failing ? { status: 400 } : undefined));
+  const terminal = project.open(['resume']);
+  await terminal.waitFor(/│.*scripted\s+(?:.*│ )?error/);
+  expect(project.statuses().research).toBe('active');
+
+  failing = 'agent';
+  await type(terminal, 'Go on');
+  await untilRun(project, ({ gates }) => gates[0]?.question.includes('research has failed 3 times'), terminal);
+  expect(isOnlyFirst(project, 'research')).toBe(true);
+});
