@@ -18,6 +18,7 @@ export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
     return;
   }
   const { tree, proofs, outputs, drift, rerunOn } = closing;
+  if (tree !== draft.run.tree) draft.emit({ type: 'tree-seen', tree });
   // Only what a proof wrote both times is its own output. Anything else changed behind its back.
   const unexplained = outputs.filter((path) => !draft.run.proofOutputs.includes(path));
   if (proofs.length > 0) draft.emit({ type: 'proofs-ran', proofs, outputs: [] });

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { z } from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import type { Task } from '../engine/pipeline.ts';
 import type { Report } from '../engine/run.ts';
@@ -42,7 +43,8 @@ export function readPlanTasks(text: string, label: string): Task[] {
   if (start < 0 || end < 0)
     throw new Refusal(`${label} has lost its tasks: they belong in a block that opens with ${TASKS_FENCE}.`);
   // Blank lines stand in for the prose, so that an error names the file's own line.
-  return parseYaml('\n'.repeat(start + 1) + lines.slice(start + 1, end).join('\n'), tasksSchema.min(1), label);
+  const yaml = `${'\n'.repeat(start)}tasks:\n${lines.slice(start + 1, end).join('\n')}`;
+  return parseYaml(yaml, z.object({ tasks: tasksSchema.min(1) }), label).tasks;
 }
 
 function section<Item>(heading: string, items: Item[] | undefined, line: (item: Item) => string): string | undefined {

@@ -6,7 +6,6 @@ import type { Check } from '../engine/commands.ts';
 import type { PolicyResult, TreeId } from '../engine/evidence.ts';
 import { matchPaths } from '../engine/paths.ts';
 import type { Action } from '../engine/pipeline.ts';
-import { promotionLamps, promotionObjections } from '../engine/promotion.ts';
 import type { Step } from '../engine/run.ts';
 import { writeStatusLine } from '../engine/status-line.ts';
 import { commandsOf, taskOf } from '../engine/steps.ts';
@@ -66,22 +65,8 @@ export const ACTIONS: Record<Action, Perform> = {
     return { kind: 'ran', tree, proofs, outputs, policy };
   },
 
-  async promote(handle, _setting, step, tree) {
-    const objections = directiveObjections(handle, 'manager');
-    const against = [...promotionObjections(handle.run, tree), ...objections];
-    const lamps = promotionLamps(handle.run, tree).map(
-      ({ name, state, why }) => `- **${state}** \`${name}\`: ${oneLine(why)}`,
-    );
-    const verdict =
-      against.length === 0
-        ? 'Promoted. Nothing was merged or pushed.'
-        : `A person must decide: ${oneLine(against.join('; '))}`;
-    writeArtifact(
-      handle,
-      step,
-      [`# ${oneLine(step.title)}`, `On the tree \`${tree}\`.`, lamps.join('\n'), `${verdict}\n`].join('\n\n'),
-    );
-    return { kind: 'ran', tree, proofs: [], outputs: [], objections };
+  async promote(handle, _setting, _step, tree) {
+    return { kind: 'ran', tree, proofs: [], outputs: [], objections: directiveObjections(handle, 'manager') };
   },
 
   async generate(handle, setting, step, tree) {

@@ -128,7 +128,7 @@ test('on the screen, an API error in the lead waits for the person, and one in a
   let failing = 'lead';
   const project = await approved({}, ({ thread }) => (thread === failing ? { status: 400 } : undefined));
   const terminal = project.open(['resume']);
-  await terminal.waitFor(/│.*scripted\s+(?:.*│ )?error/);
+  await terminal.waitFor(/waiting for you[\s\S]*API Error: 400/);
   expect(project.statuses().research).toBe('active');
 
   failing = 'agent';
