@@ -9,6 +9,7 @@ export type UnixPty = IPty & {
   setEncoding(encoding: BufferEncoding): void;
 };
 
+export const END_FRAME = '\x1b[?2026l';
 /** A PTY hands over at least this much at a time when more is on its way. */
 export const FULL_CHUNK = 1000;
 /** Parsed in a fraction of a millisecond, so the halt key never waits long. */
@@ -24,7 +25,8 @@ export function readOutput(pty: UnixPty, onOutput: (output: string) => void): vo
   pty.setEncoding('latin1');
   pty.onData((bytes) => {
     const length = buffer.write(bytes, 'latin1');
-    deliver(length < FULL_CHUNK ? length : readOn(pty.fd, length, BATCH));
+    const isAll = length < FULL_CHUNK || bytes.endsWith(END_FRAME);
+    deliver(isAll ? length : readOn(pty.fd, length, BATCH));
   });
   // Node takes a hang-up for the end, although the program's last words may still be in the PTY.
   pty.on('end', () => deliver(readOn(pty.fd, 0, buffer.length)));

@@ -5,11 +5,10 @@ import { contains } from './layout.ts';
 import { type OuterTerminal, pastTmux } from './outer-terminal.ts';
 import type { Pane } from './pane.ts';
 import { BASE_MODES } from './pane-requests.ts';
-import { FULL_CHUNK } from './pty-reader.ts';
+import { END_FRAME, FULL_CHUNK } from './pty-reader.ts';
 
 const BELL = '\x07';
 const BEGIN_FRAME = '\x1b[?2026h';
-const END_FRAME = '\x1b[?2026l';
 const FRAME_MS = 16;
 const FLOOD_FRAME_MS = 33;
 /** Output this soon after a key is taken for its echo, and painted without waiting for the next frame. */

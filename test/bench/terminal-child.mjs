@@ -1,6 +1,6 @@
 // The programs that the terminal benchmark runs: a stand-in for Claude, and a sidebar for the multiplexers.
 import { spawn } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { writeFileSync, writeSync } from 'node:fs';
 
 const [role, dir, sidebarHz] = process.argv.slice(2);
 const { stdin, stdout } = process;
@@ -42,9 +42,10 @@ function flood(block, bytes) {
   stdout.write(CLEAR);
   for (let sent = 0, offset = 0; sent < bytes; ) {
     const end = block.indexOf(10, offset + 16384) + 1 || block.length;
-    stdout.write(block.subarray(offset, end));
-    sent += end - offset;
-    offset = end % block.length;
+    // Not stdout.write: after a write that a halt cut short, it would queue everything else in memory.
+    const written = writeSync(1, block, offset, end - offset);
+    sent += written;
+    offset = (offset + written) % block.length;
   }
   stdout.write('Я');
 }

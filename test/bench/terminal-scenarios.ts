@@ -20,7 +20,7 @@ export async function streaming(rig, host) {
   await rig.settle();
   rig.send(KEYS.stream);
   const echoStreaming = await type(rig, 500);
-  const { cpuPercent, kbPerSecond } = await rig.usage(() => sleep(4000));
+  const { cpuPercent, kbPerSecond } = await rig.usage(() => sleep(8000));
   return { echoStreaming, cpuStreaming: cpuPercent, bytesStreaming: kbPerSecond };
 }
 
@@ -81,6 +81,14 @@ export async function atRest(rig, host) {
   const before = rig.memoryMb();
   const { cpuPercent } = await rig.usage(() => sleep(15_000));
   return { cpuIdle: cpuPercent, memory: rig.memoryMb(), growth: rig.memoryMb() - before };
+}
+
+/** The whole app around the real Claude, whose own memory does not count. */
+export async function guardedAtRest(rig, host) {
+  await firstPrompt(rig, host);
+  await sleep(25_000);
+  const { cpuPercent } = await rig.usage(() => sleep(15_000));
+  return { cpuGuarded: cpuPercent, memoryGuarded: rig.memoryMb() };
 }
 
 export async function firstPrompt(rig, host) {

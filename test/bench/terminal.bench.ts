@@ -22,6 +22,7 @@ const PLAN = [
   { scenario: haltInFlood, hosts: ['steplamp'], rounds: 3 },
   { scenario: lastWrite, hosts: ['steplamp'], rounds: 9 },
   { scenario: atRest, hosts: ALL, rounds: 1 },
+  { scenario: guardedAtRest, hosts: ['guarded'], rounds: 1 },
   { scenario: firstPrompt, hosts: ['direct', 'guarded', ...ALL], rounds: 7 },
 ];
 /** `ratio` is the most that steplamp may take of tmux's figure, and `limit` the most that it may take at all. */
@@ -37,6 +38,8 @@ const MEASURES = [
   { key: 'cpuIdle', name: 'CPU at rest', unit: '%', limit: 0.1 },
   { key: 'memory', name: 'Memory at rest', unit: 'MB', limit: 100 },
   { key: 'growth', name: 'Memory gained in 15 s at rest', unit: 'MB', limit: 0.5 },
+  { key: 'cpuGuarded', name: 'CPU at rest, guarding Claude', unit: '%', limit: 0.1 },
+  { key: 'memoryGuarded', name: 'Memory at rest, guarding Claude', unit: 'MB', limit: 100 },
 ];
 
 /** Linux only. `TERMINAL_SCENARIOS=flood,idle` runs just those. */
@@ -67,7 +70,7 @@ export default async function measure(): Promise<Row[]> {
 
 function rowsOf({ name, unit, ratio, limit, quantile = 0.5 }, byHost): Row[] {
   const figure = (host) => byHost[host] && quantileOf(byHost[host], quantile);
-  const [ours, tmux, zellij] = ALL.map(figure);
+  const [ours = figure('guarded'), tmux, zellij] = ALL.map(figure);
   const target = ratio ? `at most ${ratio}× tmux` : `under ${limit} ${unit}`;
   const row = { name, unit, ours, target, met: ratio ? ours <= ratio * tmux : ours < limit };
   if (tmux === undefined) return [row];
@@ -79,7 +82,7 @@ function startUpRows({ direct, guarded, ...byHost }): Row[] {
   const added = (times) => times.map((time) => time - quantileOf(direct, 0.5));
   const delays = Object.fromEntries(Object.entries(byHost).map(([host, times]) => [host, added(times)]));
   const measure = (how) => ({ name: `Delay before Claude's first prompt, ${how}`, unit: 'ms', limit: 150 });
-  return [...rowsOf(measure('wrapped'), delays), ...rowsOf(measure('guarded'), { steplamp: added(guarded) })];
+  return [...rowsOf(measure('wrapped'), delays), ...rowsOf(measure('guarded'), { guarded: added(guarded) })];
 }
 
 function quantileOf(values, quantile) {
