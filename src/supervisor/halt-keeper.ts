@@ -15,6 +15,7 @@ export class HaltKeeper {
   /** Holds even when the latch cannot be written or read. */
   current?: Halt;
   private isLatched = false;
+  private freezes = 0;
 
   constructor(
     private readonly follower: Follower,
@@ -26,6 +27,7 @@ export class HaltKeeper {
   halt(by: Actor, why: string): void {
     const reason = clip(oneLine(redact(why)), 1000);
     this.processes.freeze();
+    this.freezes++;
     this.readOnly = false;
     this.current ??= { reason, by, at: Date.now() };
     this.follower.attempt('halt', () => {
@@ -45,8 +47,10 @@ export class HaltKeeper {
 
   async cancelTurn(): Promise<void> {
     if (!this.current) throw new Refusal('Nothing is halted.');
-    this.readOnly = true;
+    const { freezes } = this;
     await this.processes.cancelTurn();
+    // Only now, so that no held call is answered before the Esc has dropped it.
+    this.readOnly = this.current !== undefined && this.freezes === freezes;
     this.follower.changed();
   }
 

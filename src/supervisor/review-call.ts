@@ -45,7 +45,7 @@ export async function reviewCall(
   }
 
   verdicts.record(handle, first);
-  const reason = isForModel ? `${ruling.reason} The model judge: ${opinion.reason}` : ruling.reason;
+  const reason = opinion.reason.startsWith(ruling.reason) ? opinion.reason : `${ruling.reason}\n${attributed(opinion)}`;
   const shown = {
     tool: call.tool,
     action: redact(ruling.action),
@@ -68,6 +68,10 @@ export async function reviewCall(
     reason: answer === 'run' ? 'You allowed this for the run.' : 'You allowed this once.',
     by: 'person',
   };
+}
+
+function attributed({ reason }: Opinion): string {
+  return reason.startsWith('The model judge') ? reason : `The model judge: ${reason}`;
 }
 
 async function askPerson(

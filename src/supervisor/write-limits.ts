@@ -48,7 +48,7 @@ export function limitFor(run: Run, step: Step | undefined): Limit | undefined {
   if (step.owns === 'tests')
     return {
       mayWrite: (path) => isTestFile(path) || isAmended(path),
-      why: `${step.title} writes only tests. Leave the rest to the builder.`,
+      why: 'This step writes only test files. Leave the rest to the builder.',
     };
   const isOwn = matchCached(step.owns);
   return {

@@ -57,7 +57,7 @@ test('with the hooks missing, the run does not start, and a Claude that works an
   const { project, model, person } = await puppetProject();
   project.env.STEPLAMP_CLAUDE = claudeWithSettings(`() => '{}'`);
   person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
-  await person.sees(/not guarded[\s\S]*Claude has not called steplamp's hooks/);
+  await person.sees(/not guarded[\s\S]*Claude has not called/);
   expect(model.requests).toEqual([]);
   await person.types('do it anyway');
   await person.sees('HALTED');

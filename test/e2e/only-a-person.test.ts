@@ -1,5 +1,5 @@
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { approvedRun, bash, call, HALT_KEY, manifestFile, puppetProject } from '../support/puppet.ts';
 import { STEPLAMP } from '../support/scratch.ts';
@@ -26,7 +26,7 @@ test('the model cannot approve through a scheduled prompt, the CLI or the journa
   expect(await model.does(bash('steplamp gate APPROVE'))).toMatch(/hook error: steplamp: .*person/);
   expect(await model.does(bash('node tool.cjs gate APPROVE'))).toContain('Only a person');
   expect(await model.does(bash('node tool.cjs rest'))).toContain('"ok":false');
-  expect(await model.writes(journal, '{}')).toContain('hook error: steplamp');
+  expect(await model.writes(`${dirname(journal)}/decision.jsonl`, '{}')).toContain('hook error: steplamp');
   expect(await model.does(bash(`echo '{}' | tee -a ${journal}`))).toContain('hook error: steplamp');
   expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
 
@@ -49,9 +49,9 @@ test('a keyword that nobody typed decides nothing', async () => {
 
 test('the model cannot release a halt while it may only read', async () => {
   const { project, model, person, app } = await approvedRun({ files: RUNS_STEPLAMP });
+  await model.does(bash('ls'));
   app.write(HALT_KEY);
   await person.cancelsTurn();
-  model.forget();
   await person.types('release yourself');
   expect(await model.does(bash('steplamp release'))).toContain('hook error: steplamp');
   expect(await model.does(bash(`node ${STEPLAMP} release`))).toContain('hook error: steplamp');

@@ -155,7 +155,9 @@ test('a gate that opens amid typing takes no key', async () => {
     typed++;
     await setTimeout(40);
   }
-  app.write('last\r');
+  app.write('last');
+  await person.sees('last');
+  app.write('\r');
   let news = await model.hears();
   while (!news.includes('last')) news = await model.does('Noted.');
   expect(timesTold(model, 'ya')).toBeGreaterThanOrEqual(typed);

@@ -12,13 +12,8 @@ function withRemote({ root }) {
 }
 const pushed = ({ root }) => git(root, 'ls-remote', '--heads', 'origin').match(/[^/]+$/gm) ?? [];
 const push = (branch, flags = '') => bash(`git push ${flags} origin HEAD:refs/heads/${branch}`);
-const escalationOf = (project) =>
-  project
-    .store()
-    .state()
-    .escalations.find(({ answer }) => !answer);
 
-async function answerHeldCall({ project, person, app }, key, isDone = () => !escalationOf(project)) {
+async function answerHeldCall({ person, app }, key) {
   await person.sees('Allow this call?');
   app.write(FOCUS_KEY);
   await person.presses(key, 'a allow once  A allow for this run  r deny  h halt');
@@ -68,7 +63,8 @@ test('an escalation holds the call until the person allows it once or for the ru
 
   model.opinions.push({ verdict: 'allow', reason: 'Fine by me.' });
   await model.says(push('forced', '--force'));
-  await answerHeldCall(scene, 'r', () => /Enter (send|deny)/i.test(app.screen()));
+  await answerHeldCall(scene, 'r');
+  await person.sees(/Enter.*Esc/);
   app.write('never force');
   await person.sees('never force');
   app.write('\r');
@@ -76,7 +72,7 @@ test('an escalation holds the call until the person allows it once or for the ru
 
   model.opinions.push({ verdict: 'allow', reason: 'Perhaps.', confidence: 0.5 });
   await model.says(push('halted'));
-  await answerHeldCall(scene, 'h', () => project.store().state().halt);
+  await answerHeldCall(scene, 'h');
   await person.cancelsTurn();
   await until(() => project.store().state().escalations.length === 0);
   expect(pushed(project)).toEqual(['once']);

@@ -115,7 +115,7 @@ export async function puppetProject({
     /** Cancels a halted Claude's turn. */
     async cancelsTurn() {
       await person.presses('c', 'c cancel turn');
-      await terminal.waitFor(/HALTED.*may only read[\s\S]*Interrupted/);
+      await terminal.waitFor(/HALTED.*may only read[\s\S]*Interrupted[\s\S]*\^Q sidebar/);
       model.forget();
     },
   };
