@@ -48,7 +48,7 @@ test('an escalation holds the call until the person allows it once or for the ru
 
   model.opinions.push(unsure);
   await model.says(push('once'));
-  await person.sees(/refs\/heads\/once[\s\S]*is silent[\s\S]*May it push\?/);
+  await person.sees(/refs\/heads\/once[\s\S]*silent[\s\S]*May it push\?/);
   expect(pushed(project)).toEqual([]);
   await answerHeldCall(scene, 'a');
   await model.hears();
