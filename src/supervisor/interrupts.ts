@@ -4,6 +4,7 @@ import { LEAD, type Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { isLive } from '../engine/steps.ts';
 import { clip, listSome, oneLine } from '../engine/text.ts';
+import { stepOfAgent } from '../engine/work.ts';
 import { redact } from '../judge/redact.ts';
 import type { Store } from '../store/store.ts';
 import type { RunHandle } from './run-handle.ts';
@@ -27,8 +28,11 @@ export function interrupt(
   const text = action === 'continue' ? `CONTINUE: ${why}` : `INTERRUPT: ${why}\nAction: ${action}`;
   store.issue(actor, { type: 'send', to, text, interrupt: action });
   if (action !== 'abort' || !handle || !isLive(handle.run)) return;
-  if (to === LEAD) handle.issue(actor, { type: 'park' });
-  else handle.issue(actor, { type: 'abort-agent', agent: to, reason: why });
+  const step = stepOfAgent(handle.run, to);
+  handle.issue(actor, to === LEAD ? { type: 'park' } : { type: 'abort-agent', agent: to, reason: why });
+  // The lead would otherwise wait for the agent to end, and one that is stuck never does.
+  if (step && actor === 'person')
+    store.issue(actor, { type: 'send', to: LEAD, text: `CONTINUE the run: I aborted ${oneLine(step.title)}.` });
 }
 
 function findAgent(run: Run | undefined, name: string): string {

@@ -86,9 +86,9 @@ test('the lead is warned as its context fills, and has the run back after /compa
     await terminal.waitFor(/Reply \d+\./);
     return project.requestsOf('lead').at(-1).news;
   };
-  await terminal.waitFor(/MY-OWN-LINE[\s\S]*context 1%/);
+  await terminal.waitFor(/MY-OWN-LINE[\s\S]*context 0%/);
   for (const percent of [61, 71, 81]) {
-    tokens = percent * 2000;
+    tokens = percent * 10_000;
     expect(await say(`Fill it to ${percent}`)).not.toContain('Your context is over');
     await terminal.waitFor(`context ${percent}%`);
     expect(await say(`Now at ${percent}`)).toContain(`Your context is over ${percent - 1}% full`);

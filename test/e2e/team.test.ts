@@ -21,18 +21,26 @@ test('three builders work at once: one strays, one is interrupted, and steplamp 
     'T3 build': (take) =>
       take > 1
         ? [report('Built three before the crash.')]
-        : [...Array(5).fill(read(fileOf('three'))), third, acknowledging, write(fileOf('three'), built('three')), heldLine('')],
+        : [
+            ...Array(5).fill(read(fileOf('three'))),
+            third,
+            acknowledging,
+            write(fileOf('three'), built('three')),
+            heldLine(''),
+          ],
   });
   const terminal = project.open(RUN, { rows: 60 });
   await project.decide('APPROVE', '', terminal);
   await until(() => first.isReached && second.isReached && third.isReached, terminal.screen);
-  await terminal.waitFor(/T1 Build one[^]*T2 Build two[^]*T3 Build three.*looping/);
+  await terminal.waitFor(/T1 Build one[\s\S]*T2 Build two[\s\S]*T3 Build three.*looping/);
   expect(project.heardBy('T2 build').match(/Your task owns only packages\/two/g)).toHaveLength(2);
 
   expect(await project.cli(['interrupt', 'pause', 'The schema changed', '--agent', 'T3'])).toMatchObject({ ok: true });
   third.open();
   await terminal.waitFor(/sent +INTERRUPT/);
-  expect(await until(() => /INTERRUPT: The schema changed\nAction: pause/.test(project.heardBy('T3 build')))).toBe(true);
+  expect(await until(() => /INTERRUPT: The schema changed\nAction: pause/.test(project.heardBy('T3 build')))).toBe(
+    true,
+  );
   acknowledging.open();
   await terminal.waitFor(/acknowledged +INTERRUPT/);
   await terminal.waitFor(/T3 Build three.*paused/);
@@ -41,7 +49,7 @@ test('three builders work at once: one strays, one is interrupted, and steplamp 
   first.open();
   await untilRun(project, () => stepOf(project, 'T1.build').phase === 'checking', terminal);
   expect(project.read(fileOf('three'))).toContain('not yet');
-  await project.confirm(['interrupt', 'continue', 'Go on', '--agent', 'T3']);
+  await project.open(['interrupt', 'continue', 'Go on', '--agent', 'T3']).exited;
   await until(() => project.read(fileOf('three')) === built('three'), terminal.screen);
 
   process.kill(terminal.pid, 'SIGKILL');
@@ -51,7 +59,12 @@ test('three builders work at once: one strays, one is interrupted, and steplamp 
   expect(run).toMatchObject({ ended: 'completed', gates: [] });
   expect(project.briefs['T1 build']).toHaveLength(1);
   expect(run.steps.filter(({ failures }) => failures > 0)).toEqual([]);
-  expect(project.statuses()).toMatchObject({ 'T1.build': 'proven', 'T2.build': 'proven', 'T3.build': 'proven', integrate: 'proven' });
+  expect(project.statuses()).toMatchObject({
+    'T1.build': 'proven',
+    'T2.build': 'proven',
+    'T3.build': 'proven',
+    integrate: 'proven',
+  });
   expect(project.briefs.integrate).toBeUndefined();
   const filters = run.proofs.at(-1).argv.filter((word) => word.startsWith('--filter='));
   expect(filters.sort()).toEqual(['app', 'one', 'three', 'two'].map((name) => `--filter=${name}`));
@@ -64,12 +77,14 @@ test("a plan with overlapping owners goes back, and one task's broken work spend
     {
       'design and tasks': [overlapping, circular, TASKS].map((tasks) => report('A plan.', { tasks })),
       'T2 build': (take) =>
-        take > 1 ? building('two') : [read(fileOf('two')), write(fileOf('two'), 'module.exports = (\n'), report('Half.')],
+        take > 1
+          ? building('two')
+          : [read(fileOf('two')), write(fileOf('two'), 'module.exports = (\n'), report('Half.')],
     },
     { files: { 'packages/one/check.cjs': "require('../two/index.cjs');\n" } },
   );
   expect(await project.approving(...RUN)).toMatchObject({ exitCode: 0 });
-  expect(project.heardBy('design and tasks')).toMatch(/T1 and T2 both own packages[^]*forms a cycle/);
+  expect(project.heardBy('design and tasks')).toMatch(/T1 and T2 both own packages[\s\S]*forms a cycle/);
   expect(['T1', 'T2', 'T3'].map((id) => stepOf(project, `${id}.build`).failures)).toEqual([0, 1, 0]);
   expect(project.briefs['T1 build']).toHaveLength(1);
 });
@@ -81,15 +96,20 @@ test('the refine loop asks one question at a time, counts both kinds, and stops 
       settled: [{ question: 'Which runtime?', answer: 'Node' }],
       question: { text: `Question ${number}?`, recommended: `Answer ${number}` },
     });
-  const project = await teamProject({ refine: [1, 2, 3, 4].map(round) }, { files: { '.steplamp/config.yaml': 'refine_rounds: 3\n' } });
+  const project = await teamProject(
+    { refine: [1, 2, 3, 4].map(round) },
+    { files: { '.steplamp/config.yaml': 'refine_rounds: 3\n' } },
+  );
   const terminal = project.open(RUN);
-  await terminal.waitFor(/│ Question 1\?[^]*Recommended: Answer 1/);
+  await terminal.waitFor(/│ Question 1\?[\s\S]*Recommended: Answer 1/);
   await project.decide('APPROVE', '', terminal);
   expect((await project.decide('REVISE', 'My own answer', terminal)).question).toBe('Question 2?');
   await untilRun(project, () => project.briefs['design and tasks'], terminal);
 
   expect(project.run().refinement).toMatchObject({ selfResolved: 3, humanResolved: 2 });
-  expect(project.briefs['design and tasks'][0]).toMatch(/Question 1\? Agreed: Answer 1\n.*Question 2\? Answer: My own answer/);
+  expect(project.briefs['design and tasks'][0]).toMatch(
+    /Question 1\? Agreed: Answer 1\n.*Question 2\? Answer: My own answer/,
+  );
   expect(project.artifact('DECISIONS.md')).toContain('settled from the code: 3. Put to the person: 2');
 });
 
@@ -102,7 +122,8 @@ test('the lead asks an agent for its status, and a key aborts its task and keeps
     {
       tasks: TASKS.slice(0, 1),
       async intercept({ thread, news }) {
-        if (thread !== 'lead' || hasAsked || !news.includes('agentId') || !stepOf(project, 'T1.build')) return undefined;
+        if (thread !== 'lead' || hasAsked || !news.includes('agentId') || !stepOf(project, 'T1.build'))
+          return undefined;
         hasAsked = true;
         await until(() => busy.isReached);
         return call('interrupt', { agent: 'T1', action: 'report_status', reason: 'It is slow' });
@@ -122,15 +143,23 @@ test('the lead asks an agent for its status, and a key aborts its task and keeps
     ['i', /Interrupt whom/],
     ['j\r', /Abort/],
     ['j\r', /Give a reason/],
-    ['Not needed\r', /INTERRUPT: Not needed/],
+    ['Not needed\r', /I aborted T1 build/],
   ]) {
     terminal.write(keys);
-    await terminal.waitFor(shown, 15_000);
+    await terminal.waitFor(shown);
   }
-  stopping.open();
+  // The run goes on, even while the aborted agent is stuck.
   await untilRun(project, ({ ended }) => ended, terminal);
+  stopping.open();
+  await until(
+    () =>
+      project
+        .store()
+        .state()
+        .messages.every(({ state }) => state === 'acknowledged'),
+    terminal.screen,
+  );
   expect(project.heardBy('T1 build')).toContain('INTERRUPT: Not needed\nAction: abort');
-  expect(project.store().state().messages.map(({ state }) => state)).toEqual(['acknowledged', 'acknowledged']);
   expect(project.statuses()).toMatchObject({ 'T1.build': 'skipped', 'T1.spec-review': 'skipped' });
   expect(project.briefs['T1 spec review']).toBeUndefined();
   expect(project.read(fileOf('one'))).toBe(built('one'));
@@ -139,39 +168,48 @@ test('the lead asks an agent for its status, and a key aborts its task and keeps
 test.each([
   ['on the screen', false],
   ['with no screen', true],
-])("with --fork %s, builders share the lead's prompt and keep to their tasks, and reviewers do not", async (_, isHeadless) => {
-  const project = await teamProject(
-    { 'T2 build': [read(fileOf('one')), write(fileOf('one'), 'stray'), ...building('two')] },
-    { tasks: TASKS.slice(0, 2) },
-  );
-  if (isHeadless) {
-    await project.headless(...RUN, '--fork');
-    await project.decide();
-    expect(await project.headless('resume', '--fork')).toMatchObject({ exitCode: 0 });
-  } else {
-    const terminal = project.open([...RUN, '--fork']);
-    await project.decide('APPROVE', '', terminal);
-    await untilRun(project, ({ ended }) => ended, terminal);
-  }
+])(
+  "with --fork %s, builders share the lead's prompt and keep to their tasks, and reviewers do not",
+  async (_, isHeadless) => {
+    const project = await teamProject(
+      { 'T2 build': [read(fileOf('one')), write(fileOf('one'), 'stray'), ...building('two')] },
+      { tasks: TASKS.slice(0, 2) },
+    );
+    if (isHeadless) {
+      await project.headless(...RUN, '--fork');
+      await project.decide();
+      expect(await project.headless('resume', '--fork')).toMatchObject({ exitCode: 0 });
+    } else {
+      const terminal = project.open([...RUN, '--fork']);
+      await project.decide('APPROVE', '', terminal);
+      await untilRun(project, ({ ended }) => ended, terminal);
+    }
 
-  const prefixOf = (title) => {
-    const { body } = project.requestsOf(title).at(-1);
-    return JSON.stringify([body.tools, body.system.slice(1), body.messages[0]]);
-  };
-  expect(prefixOf('T1 build')).toBe(prefixOf('lead'));
-  expect(project.briefs['T1 build'][0]).toContain('You build what was approved');
-  expect(project.heardBy('T2 build')).toContain('Your task owns only packages/two');
-  expect(project.requestsOf('T1 quality review')[0].system).toContain('You read a change cold');
-  expect(project.read(fileOf('one'))).toBe(built('one'));
-});
+    const prefixOf = (title) => {
+      const { body } = project.requestsOf(title).at(-1);
+      return JSON.stringify([body.tools, body.system.slice(1), body.messages[0]]);
+    };
+    expect(prefixOf('T1 build')).toBe(prefixOf('lead'));
+    expect(project.briefs['T1 build'][0]).toContain('You build what was approved');
+    expect(project.heardBy('T2 build')).toContain('Your task owns only packages/two');
+    expect(project.requestsOf('T1 quality review')[0].system).toContain('You read a change cold');
+    expect(project.read(fileOf('one'))).toBe(built('one'));
+  },
+);
 
 test("Codex's verdict sends a task back, and its transport failure goes to the person at no cost", async () => {
   const replies = [{ status: 400 }, 'It lacks a test.\nSTATUS: ERRORS_REMAINING — no test', 'All met.\nSTATUS: CLEAN'];
   const codex = await startScriptedCodex(() => replies.shift());
-  const project = await teamProject({ 'T1 quality review': [noFindings('Fine.')] }, { tasks: [{ ...TASKS[0], verifier: 'codex' }] });
+  const project = await teamProject(
+    { 'T1 quality review': [noFindings('Fine.')] },
+    { tasks: [{ ...TASKS[0], verifier: 'codex' }] },
+  );
   Object.assign(project.env, codex.env);
 
-  expect(await project.approving(...RUN)).toMatchObject({ exitCode: 2, error: expect.stringContaining('Codex gave no verdict') });
+  expect(await project.approving(...RUN)).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('Codex gave no verdict'),
+  });
   expect(stepOf(project, 'T1.build')).toMatchObject({ failures: 0, returns: 0, outcome: 'proven' });
   expect(project.artifact('spec-review-T1.md')).toContain('STATUS: BLOCKED');
   await project.decide('REVISE');
