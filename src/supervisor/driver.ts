@@ -1,6 +1,5 @@
 import { describeError } from '../engine/errors.ts';
 import type { Run } from '../engine/run.ts';
-import type { RunView } from '../view/model.ts';
 import { drive, hasOwnWork, withTurnToCheck } from './drive.ts';
 import type { Follower } from './follower.ts';
 import type { ProofSetting } from './prover.ts';
@@ -8,7 +7,6 @@ import type { WriteTracker } from './write-tracker.ts';
 
 /** Starts steplamp's own work on the live run whenever some is due. */
 export class Driver {
-  runningProof?: RunView['runningProof'];
   /** What stopped the latest drive. */
   failure?: unknown;
   private running?: Promise<void>;
@@ -38,13 +36,9 @@ export class Driver {
     if (!handle || this.running || handle.run === this.lastDriven || follower.store.state().halt) return;
     const { run } = handle;
     if (!hasOwnWork(run) && !(run.directive && run.gates.length > 0)) return;
-    const onRunning = (proof: RunView['runningProof']): void => {
-      this.runningProof = proof;
-      follower.changed();
-    };
     this.running = this.writes
       .flush()
-      .then(() => withTurnToCheck(handle, () => drive(handle, { ...this.setting, onRunning })))
+      .then(() => withTurnToCheck(handle, () => drive(handle, this.setting)))
       .then(
         () => this.finish(undefined),
         (error: unknown) => this.finish(error),

@@ -45,18 +45,27 @@ export async function guardCall(session: Session, event: HookEvent, signal: Sign
 
 /** Refusals that need no judge. */
 function refusalOf(session: Session, { tool_name: tool = '', agent_id: agent }: HookEvent): string | undefined {
-  const interruption = agent === undefined ? undefined : session.outbox.takeFor(agent);
+  const interruption = agent && session.outbox.takeFor(agent);
   if (interruption) return interruption;
   const startsWork =
     tool === 'Agent' || NOT_DURING_A_RUN.has(tool) || (tool.startsWith(OUR_TOOLS) && !WHILE_HALTED.includes(tool));
   if (session.halts.current && startsWork) return HALTED;
-  const handle = session.follower.live;
+  return offDuringRun(session, tool) ?? (agent && withheldFrom(session, agent, tool));
+}
+
+function offDuringRun({ follower }: Session, tool: string): string | undefined {
+  const why = NOT_DURING_A_RUN.get(tool);
+  const handle = why && follower.live;
   if (!handle) return undefined;
-  const offLimits = NOT_DURING_A_RUN.get(tool);
-  if (offLimits && !(tool === 'AskUserQuestion' && handle.livePluginFolders().length > 0)) return offLimits;
+  // Another plugin asks its own gates' questions with this tool.
+  return tool === 'AskUserQuestion' && handle.livePluginFolders().length > 0 ? undefined : why;
+}
+
+function withheldFrom({ follower, setup }: Session, agent: string, tool: string): string | undefined {
   const needed = BOUND_TOOLS.get(tool);
-  const step = needed && agent !== undefined ? stepOfAgent(handle.run, agent) : undefined;
-  const tools = step && (step.tools ?? session.setup.roles.get(step.worker)?.tools);
+  const run = needed && follower.live?.run;
+  const step = run && stepOfAgent(run, agent);
+  const tools = step && (step.tools ?? setup.roles.get(step.worker)?.tools);
   return needed && tools && !tools.includes(needed)
     ? `Your role does not have ${tool}. Put what you need in your report.`
     : undefined;

@@ -35,7 +35,10 @@ export async function hear(
   const onlyReads = ruling.class === 'read_only' && !ruling.mayWrite;
   if (verdict.verdict !== 'allow' || onlyReads) return hearing;
 
-  await untilItsTurn(session, hearing, open, signal);
+  const hasWaited = await untilItsTurn(session, hearing, open, signal);
+  if (!hasWaited && verdict.by === 'rules') return hearing;
+  await session.untilNotPaused(open.caller, signal);
+  await session.untilNotFrozen(signal);
   const hasMoved = !isSameStanding(standing, standingOf(session, event.agent_id));
   return hasMoved ? hear(session, event, open, signal, hearing) : hearing;
 }
@@ -67,15 +70,23 @@ function whyNotNow({ halts }: Session, { handle }: Standing, ruling: Ruling): st
   );
 }
 
-/** As a rule, none of these has anything to wait for. */
-async function untilItsTurn(session: Session, hearing: Hearing, open: OpenCall, signal: Signal): Promise<void> {
+/** Says whether there was anything to wait for. As a rule there is not. */
+async function untilItsTurn(session: Session, hearing: Hearing, open: OpenCall, signal: Signal): Promise<boolean> {
+  const { calls, writes } = session;
   const { handle, call, ruling } = hearing;
-  // A paused agent must not sit on the shell, so it waits before its turn there as well as after.
-  await session.untilNotPaused(open.caller, signal);
-  if (handle && ruling.mayWrite) {
-    if (typeof call.input.command === 'string') await session.calls.takeShell(open, signal);
-    if (session.writes.hasUnseenEdit(ruling.writes)) await session.writes.look();
-    await session.untilNotPaused(open.caller, signal);
+  const isTracked = handle !== undefined && ruling.mayWrite;
+  const waits = [
+    // A paused agent must not sit on the shell, so that wait comes first.
+    () => session.untilNotPaused(open.caller, signal),
+    () => isTracked && typeof call.input.command === 'string' && calls.takeShell(open, signal),
+    () => isTracked && writes.hasUnseenEdit(ruling.writes) && writes.look(),
+  ];
+  let hasWaited = false;
+  for (const wait of waits) {
+    const pending = wait();
+    if (!pending) continue;
+    hasWaited = true;
+    await pending;
   }
-  await session.untilNotFrozen(signal);
+  return hasWaited;
 }

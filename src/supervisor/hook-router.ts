@@ -66,7 +66,7 @@ export function routeHooks(session: Session): Handler {
   return async (event, signal) => {
     try {
       const answer = await handlers[event.hook_event_name](event, signal);
-      session.recordConversation();
+      if (event.hook_event_name !== 'PreToolUse') session.recordConversation();
       return answer;
     } catch (error) {
       return failClosed(event, error);

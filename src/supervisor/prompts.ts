@@ -122,6 +122,6 @@ function reveal(session: Session, handle: RunHandle, gate: Gate): void {
   const serial = (session.reveal?.serial ?? 0) + 1;
   session.reveal = {
     serial,
-    document: isFile ? { kind: 'file', path: handle.pathOf(name), title: name } : { kind: 'diff' },
+    document: isFile ? { kind: 'file', path: handle.pathOf(name), title: name } : { kind: 'diff', gate: gate.id },
   };
 }
