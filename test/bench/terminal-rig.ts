@@ -10,7 +10,7 @@ import { inTmux, inZellij } from '../support/multiplexers.ts';
 
 const [COLUMNS, ROWS, SIDEBAR] = [160, 45, 50];
 const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[?2026l'];
-const STEPLAMP = process.env.TUNE_APP ?? join(import.meta.dirname, '../../bin/steplamp.js');
+const STEPLAMP = join(import.meta.dirname, '../../bin/steplamp.js');
 const CHILD = join(import.meta.dirname, 'terminal-child.mjs');
 
 export const HOSTS = {

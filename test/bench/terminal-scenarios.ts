@@ -7,6 +7,8 @@ import { scratchEnvironment } from '../../src/demo/scratch-claude.ts';
 import { startScriptedApi } from '../../src/demo/scripted-api.ts';
 
 const CLAUDE = join(import.meta.dirname, '../../node_modules/.bin/claude');
+/** V8 tidies its heap once, within this long of the last activity. */
+const SETTLE_MS = 40_000;
 const KEYS = { stream: '1', flood: '2', endlessFlood: '3', detachedWriter: '4', halt: '\x1c' };
 
 export async function idle(rig, host) {
@@ -76,8 +78,7 @@ export async function atRest(rig, host) {
   rig.launch(host);
   await rig.settle();
   await type(rig, 50);
-  // V8 tidies its heap once, some seconds after the last activity.
-  await sleep(20_000);
+  await sleep(SETTLE_MS);
   const before = rig.memoryMb();
   const { cpuPercent } = await rig.usage(() => sleep(15_000));
   return { cpuIdle: cpuPercent, memory: rig.memoryMb(), growth: rig.memoryMb() - before };
@@ -86,7 +87,7 @@ export async function atRest(rig, host) {
 /** The whole app around the real Claude, whose own memory does not count. */
 export async function guardedAtRest(rig, host) {
   await firstPrompt(rig, host);
-  await sleep(25_000);
+  await sleep(SETTLE_MS);
   const { cpuPercent } = await rig.usage(() => sleep(15_000));
   return { cpuGuarded: cpuPercent, memoryGuarded: rig.memoryMb() };
 }
