@@ -6,6 +6,7 @@ import {
   busySidebar,
   firstPrompt,
   flood,
+  guardedAtRest,
   haltInFlood,
   idle,
   lastWrite,
