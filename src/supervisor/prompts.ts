@@ -3,7 +3,7 @@ import { quoted } from '../claude/brief.ts';
 import { block, type HookAnswer, type HookEvent, stopTurn, tell } from '../claude/hook-events.ts';
 import { withoutRun } from '../claude/next-move.ts';
 import { toolName } from '../claude/tool-names.ts';
-import { messageOf, Refusal } from '../engine/errors.ts';
+import { Refusal } from '../engine/errors.ts';
 import { choicesAt } from '../engine/gates.ts';
 import { type Reply, readReply } from '../engine/keywords.ts';
 import type { Gate } from '../engine/run.ts';
@@ -14,10 +14,12 @@ import type { RunHandle } from './run-handle.ts';
 import type { Session } from './session.ts';
 import { HALTED } from './standing.ts';
 import { asksForTeam, startRun } from './start-run.ts';
+import { endTurn, startTurn } from './turn-end.ts';
 
 /** How long after Enter a prompt may still be the one that was typed. */
 const WITNESS_MS = 15_000;
 const LATE_WITNESS_MS = 250;
+const VIEWED = 'steplamp has opened it. The gate stays open.';
 
 /** The handshake, and the run's memory after a resume, a compaction or `/clear`. */
 export async function onSessionStart(session: Session, event: HookEvent): Promise<HookAnswer> {
@@ -40,17 +42,17 @@ export async function onPrompt(session: Session, event: HookEvent, signal: () =>
   const prompt = event.prompt ?? '';
   await session.untilNotFrozen(signal);
   const startsTurn = session.hookActivity !== 'working';
-  session.hookActivity = 'working';
-  if (startsTurn) {
-    await session.writes.flush();
-    turn.changesAtStart = session.writes.changesSeen;
-  }
-  turn.waitsForPerson = false;
+  if (startsTurn) await startTurn(session);
   const isNotification = prompt.trimStart().startsWith('<task-notification>');
   if (isNotification) session.crew.release((agent) => prompt.includes(`<task-id>${agent}</task-id>`), { lost: false });
   const ours = session.outbox.receive(prompt);
   const decided = ours || isNotification ? undefined : await decideByKeyword(session, prompt);
-  if (typeof decided === 'object') return decided;
+  // A stopped prompt that is queued would end the running turn, and hold up the prompts behind it.
+  if (decided === 'viewed' && !startsTurn) return tell(event, `${VIEWED} Say nothing about it.`);
+  if (decided === 'viewed' || decided instanceof Refusal) {
+    if (startsTurn) endTurn(session);
+    return decided === 'viewed' ? stopTurn(VIEWED) : block(`steplamp: ${decided.message}`);
+  }
 
   if (ours || isNotification || decided || !session.isAttended) {
     turn.byPerson = false;
@@ -74,15 +76,15 @@ export async function onPrompt(session: Session, event: HookEvent, signal: () =>
   return tell(event, session.outbox.takeLost(), aside, session.orientation(), session.usage.takeWarning());
 }
 
-/** True if the prompt decided a gate; an answer for the hook if it should not reach Claude. */
-async function decideByKeyword(session: Session, prompt: string): Promise<true | HookAnswer | undefined> {
+/** Gives nothing if the prompt is conversation. */
+async function decideByKeyword(session: Session, prompt: string): Promise<'decided' | 'viewed' | Refusal | undefined> {
   const reply = readReply(prompt);
   const handle = session.follower.live;
   const gate = handle && currentGate(handle.run);
   if (!reply || !handle || !gate || !(await wasTypedAt(session, gate, reply))) return undefined;
   if (reply.keyword === 'VIEW') {
     reveal(session, handle, gate);
-    return stopTurn('steplamp has opened it. The gate stays open.');
+    return 'viewed';
   }
   if (!choicesAt(handle.run, gate)[reply.keyword]) return undefined;
   const isAwaited = session.outbox.awaited.has(gate.id);
@@ -96,10 +98,10 @@ async function decideByKeyword(session: Session, prompt: string): Promise<true |
       via: 'typed',
     });
     handle.issue('steplamp', { type: 'acknowledge', gate: gate.id });
-    return true;
+    return 'decided';
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return block(`steplamp: ${messageOf(error)}`);
+    return error;
   } finally {
     if (!isAwaited) session.outbox.awaited.delete(gate.id);
   }

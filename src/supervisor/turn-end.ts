@@ -34,6 +34,13 @@ export async function onStop(session: Session, event: HookEvent, signal: () => A
   return NO_OPINION;
 }
 
+export async function startTurn(session: Session): Promise<void> {
+  session.hookActivity = 'working';
+  session.turn.waitsForPerson = false;
+  await session.writes.flush();
+  session.turn.changesAtStart = session.writes.changesSeen;
+}
+
 export function endTurn(session: Session): void {
   const run = session.follower.live?.run;
   session.hookActivity = 'idle';

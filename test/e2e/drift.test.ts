@@ -72,8 +72,9 @@ test('Claude can ask to widen the scope, and gets only what the person grants', 
   await widen('docs/b.txt');
   await person.untilGate('widen');
   await person.sees('Widen the scope');
+  await person.views();
   await person.types('APPROVE');
-  expect(await model.hears()).toContain('The person widened the scope');
+  expect(await model.hears()).toMatch(/The person widened the scope[\s\S]*view[\s\S]*APPROVE/);
   await model.writes('docs/b.txt', 'documented');
   expect(await model.writes('docs/c.txt', 'more')).toContain('outside allowed_paths');
   await model.writes('src/a.txt', 'right');

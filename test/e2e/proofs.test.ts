@@ -70,3 +70,21 @@ test('a proof whose script is rewritten to do something risky does not run unask
   expect(await model.hears()).toContain('Next: do "build"');
   expect([git(remote, 'branch'), project.run().proofs]).toEqual(['', []]);
 });
+
+test('after a takeover, the person can work on with Claude, and a passing proof closes the gate', async () => {
+  const { project, model, person } = await approvedRun();
+  await model.writes('src/a.txt', 'wrong');
+  for (let round = 1; round < 3; round++) await model.does(call('step_done'));
+  expect(await model.does(call('step_done'))).toContain('The person takes over now');
+  await model.rests('I am stuck.');
+  const { gates, proofs } = project.run();
+  await person.views();
+
+  await person.types('what went wrong?');
+  await model.rests('The word is wrong.');
+  expect(project.run()).toMatchObject({ gates, proofs });
+  await person.types('the word is right');
+  await model.writes('src/a.txt', 'right');
+  await model.rests('Fixed.');
+  expect(await person.untilRun(({ ended }) => ended)).toMatchObject({ gates: [], steps: [{}, { outcome: 'proven' }] });
+});

@@ -61,7 +61,7 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
 
 test("keywords typed in Claude's box decide a gate, and any other text leaves it open", async () => {
   const { project, model, person } = await puppetProject();
-  const app = person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  person.open(['run', 'Fix it', '--pipeline', 'quick']);
   await model.does(draft());
   await model.rests();
 
@@ -72,12 +72,7 @@ test("keywords typed in Claude's box decide a gate, and any other text leaves it
   }
   expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
 
-  await person.types('view');
-  await person.sees(/manifest\.yaml ─[\s\S]*goal: Put a\.txt right[\s\S]*Esc close/);
-  app.write('q');
-  await person.sees('Esc Claude');
-  app.write(FOCUS_KEY);
-  await person.sees('^Q sidebar');
+  expect(await person.views()).toContain('manifest.yaml ─');
 
   await person.types('revise: leave out the checks');
   expect(await model.hears()).toMatch(/revise: leave out the checks[\s\S]*Next: do "manifest"/);

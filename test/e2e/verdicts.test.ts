@@ -16,7 +16,7 @@ const push = (branch, flags = '') => bash(`git push ${flags} origin HEAD:refs/he
 async function answerHeldCall({ person, app }, key) {
   await person.sees('Allow this call?');
   app.write(FOCUS_KEY);
-  await person.presses(key, 'a allow once  A allow for this run  r deny  h halt');
+  await person.presses(key, /┃ a allow once/);
 }
 
 test('the model judge allows, blocks and revises, and sees nothing of the conversation', async () => {

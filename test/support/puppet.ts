@@ -98,6 +98,16 @@ export async function puppetProject({
       await terminal.waitFor(new RegExp(`─.*\\n❯\\s${text.slice(0, 30).replace(/\W/g, '\\$&')}`));
       terminal.write('\r');
     },
+    /** Types VIEW, closes what opens, and goes back to Claude. Resolves to the screen as it was while open. */
+    async views() {
+      await person.types('view');
+      const screen = await terminal.waitFor('Esc close');
+      terminal.write('q');
+      await terminal.waitFor('Esc Claude');
+      terminal.write(FOCUS_KEY);
+      await terminal.waitFor('^Q sidebar');
+      return screen;
+    },
     /** Presses Esc. Before a turn's first reply, Claude would put the prompt back into the box instead. */
     async interrupts() {
       const count = () => terminal.screen().split('Interrupted').length;

@@ -44,7 +44,9 @@ export async function teamProject(scenes, { tasks = TASKS, files = {}, ...option
   ]);
   const project = await pipelineProject(
     {
-      ...Object.fromEntries(['clarify', 'explore', 'requirements', 'research', 'refine', 'finish'].map((title) => [title, said])),
+      ...Object.fromEntries(
+        ['clarify', 'explore', 'requirements', 'research', 'refine', 'finish'].map((title) => [title, said]),
+      ),
       manifest: [report('The packages.', { manifest })],
       'design and tasks': [report('One task a package.', { tasks })],
       'review plan': [noFindings('It holds.')],
