@@ -42,7 +42,7 @@ const HAND_BACK: Record<ReportKind, string> = {
 /** What the run is for and where it stands. It is all derived from the journal, so it survives compaction and restarts. */
 export function runContext(run: Run): string {
   const manifest = run.manifest?.value;
-  const answered = run.decisions.filter(({ note, kind }) => note || kind === 'question').slice(-8);
+  const answered = answersIn(run).slice(-8);
   const steps = shownSteps(run).filter((step) => !step.task);
   return sections({
     Goal: quoted(clip(manifest?.goal ?? run.goal, 1500)),
@@ -60,10 +60,7 @@ export function runContext(run: Run): string {
 export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: Briefing): string {
   const manifest = run.manifest?.value;
   const task = taskOf(run, step);
-  const answers = run.decisions.filter(
-    ({ kind, keyword, note, by }) =>
-      kind === 'question' || (note && by === 'person' && (keyword === 'APPROVE' || kind === 'widen')),
-  );
+  const answers = answersIn(run).slice(-50);
   return sections({
     'Your step': [oneLine(step.title), step.instructions, endOf(step)].filter(Boolean).join('\n'),
     'Put this right': step.feedback.map(quoted).join('\n\n'),
@@ -99,11 +96,17 @@ function endOf(step: Step): string | undefined {
   return step.condition && `Finished when: ${step.condition}.${again}`;
 }
 
-function answerOf({ question, keyword, recommended, note }: Decision): string {
-  const taken = keyword === 'APPROVE' ? recommended : undefined;
-  return [question, taken ? `Agreed: ${taken}` : keyword === 'APPROVE' ? 'Approved.' : 'Answer:', note]
-    .filter(Boolean)
-    .join(' ');
+/** What the person has said that bears on the work. Why they once parked the run does not. */
+function answersIn({ decisions }: Run): Decision[] {
+  return decisions.filter(
+    ({ kind, keyword, note, by }) => by === 'person' && keyword !== 'BLOCK' && (note || kind === 'question'),
+  );
+}
+
+function answerOf({ kind, question, keyword, recommended, note }: Decision): string {
+  const agreed = recommended ? `Agreed: ${recommended}` : 'Yes.';
+  const answer = keyword === 'APPROVE' ? agreed : kind === 'question' ? 'Answer:' : 'Not as it was then:';
+  return [question, answer, note].filter(Boolean).join(' ');
 }
 
 function sections(parts: Record<string, string | undefined>): string {

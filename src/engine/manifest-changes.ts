@@ -5,8 +5,9 @@ import type { TreeId } from './evidence.ts';
 import { openGate, withdrawGates } from './gates.ts';
 import type { Pipeline, StepSpec } from './pipeline.ts';
 import { planFaults } from './plan-faults.ts';
+import { isReview } from './reduce-step.ts';
 import type { ManifestFile } from './run.ts';
-import { allCommands, approvedManifest, unapproved } from './steps.ts';
+import { allCommands, approvedManifest, unapproved, writes } from './steps.ts';
 
 /** Takes a new draft, and the pipeline that it proposes where the run leaves that open. */
 export function draftManifest(draft: Draft, manifest: ManifestFile, pipeline: Pipeline | undefined): void {
@@ -14,8 +15,23 @@ export function draftManifest(draft: Draft, manifest: ManifestFile, pipeline: Pi
   draft.emit({ type: 'manifest-drafted', manifest });
   if (!pipeline || !run.openPipeline || run.approvedManifest || pipeline.name === run.pipeline) return;
   withdrawGates(draft, () => true);
-  const steps = withPackReviewers(pipeline.steps, run.packReviewers);
+  const steps = withPackReviewers(withManifestGate(pipeline.steps), run.packReviewers);
   draft.emit({ type: 'pipeline-chosen', pipeline: pipeline.name, steps, taskSteps: pipeline.taskSteps });
+}
+
+/** A pipeline that the person did not choose is shown at a gate before anything is spent on it. */
+function withManifestGate(steps: StepSpec[]): StepSpec[] {
+  const manifest = steps.find(({ report }) => report === 'manifest');
+  if (!manifest || (manifest.gate && manifest === steps[0])) return steps;
+  const plan = steps.find(({ report }) => report === 'plan');
+  const others = steps
+    .filter((step) => step !== manifest)
+    .map((step): StepSpec => {
+      const needs = step.needs.flatMap((id) => (id === manifest.id ? manifest.needs : id));
+      const backTo = step.backTo === manifest.id && plan ? plan.id : step.backTo;
+      return { ...step, needs: needs.length > 0 ? needs : [manifest.id], backTo };
+    });
+  return [{ ...manifest, needs: [], instructions: undefined, gate: manifest.gate ?? 'Approve this scope?' }, ...others];
 }
 
 /** The file differs from what the journal holds. From a person's editor that is an amendment; otherwise approval is void. */
@@ -78,17 +94,19 @@ function showStepGatesAgain(draft: Draft): void {
   withdrawGates(draft, ({ kind }) => kind === 'step');
 }
 
-/** Each of a pack's reviewers works beside the pipeline's last review. */
+/** Each of a pack's reviewers works beside the pipeline's last review, or after its last step if it has none. */
 export function withPackReviewers(steps: StepSpec[], reviewers: string[]): StepSpec[] {
-  const review = steps.findLast((step) => step.report === 'findings');
-  if (!review) return steps;
-  const { needs, backTo, rounds } = review;
+  const review = steps.findLast((step) => step.report === 'findings') ?? steps.findLast(isReview);
+  const writer = steps.findLast(writes);
+  const anchor = review ?? (writer && steps.at(-1));
+  if (!anchor) return steps;
+  const { needs, backTo, rounds } = review ?? { ...anchor, needs: [anchor.id], backTo: writer?.id };
   const added = reviewers.map((worker, index): StepSpec => {
     const id = `pack-review-${index + 1}`;
     return { id, title: worker, worker, needs, backTo, rounds, owns: [], report: 'findings', artifact: `${id}.md` };
   });
   return steps.flatMap((step) => {
-    if (step === review) return [step, ...added];
-    return step.needs.includes(review.id) ? { ...step, needs: [...step.needs, ...added.map(({ id }) => id)] } : step;
+    if (step === anchor) return [step, ...added];
+    return step.needs.includes(anchor.id) ? { ...step, needs: [...step.needs, ...added.map(({ id }) => id)] } : step;
   });
 }

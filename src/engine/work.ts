@@ -54,12 +54,12 @@ function isUnfinished(draft: Draft, step: Step, { status, summary, question, set
     draft.emit({ type: 'refined', selfResolved: settled?.length ?? 0, asked: goesOn && !!question });
     if (goesOn) reopen();
     if (goesOn && question)
-      ask(draft, { type: 'ask', step: step.id, question: question.text, recommended: question.recommended });
+      openQuestion(draft, { step: step.id, question: question.text, recommended: question.recommended });
     return goesOn;
   }
   if (status === 'NEEDS_CONTEXT') {
     reopen();
-    ask(draft, { type: 'ask', step: step.id, question: question?.text ?? summary, recommended: question?.recommended });
+    openQuestion(draft, { step: step.id, question: question?.text ?? summary, recommended: question?.recommended });
     return true;
   }
   const hasOtherJudge =
@@ -72,7 +72,14 @@ function isUnfinished(draft: Draft, step: Step, { status, summary, question, set
   return true;
 }
 
-export function ask(draft: Draft, { step, question, recommended }: CommandOf<'ask'>): void {
+export function ask(draft: Draft, command: CommandOf<'ask'>): void {
+  // Only a report counts as a round, and the rounds are what end the loop.
+  if (command.step && stepOf(draft.run, command.step).report === 'refinement')
+    throw new Refusal('In this step, put your one question in your report, as "question".');
+  openQuestion(draft, command);
+}
+
+function openQuestion(draft: Draft, { step, question, recommended }: Omit<CommandOf<'ask'>, 'type'>): void {
   const details = recommended ? [`Recommended: ${recommended}`] : [];
   openGate(draft, { kind: 'question', question, steps: step ? [step] : [], recommended, details });
 }

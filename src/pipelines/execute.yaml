@@ -6,8 +6,7 @@ steps:
   - id: manifest
     instructions: >
       The request names or describes a plan. An earlier run keeps its plan.md, SPEC.md and manifest.yaml in its folder
-      under .steplamp/runs. Take the goal and scope from that plan. If you cannot find it, report NEEDS_CONTEXT. If the
-      person sent this back with a note about the tasks, copy it word for word into director_notes.
+      under .steplamp/runs. Take the goal and scope from that plan. If you cannot find it, report NEEDS_CONTEXT.
 
   - id: plan
     title: plan to tasks

@@ -19,8 +19,8 @@ steps:
     use: feature/manifest
     title: goal contract
     instructions: >
-      Take the goal and scope from what was settled before you. If the person sent this back with a note about the plan,
-      copy the note word for word into director_notes, so that the planner gets it.
+      Take the goal and scope from what was settled before you. If the person sent this back with a note that is only
+      about the plan, hand the same manifest in again: the planner gets the note too.
     condition: the scope is drafted
     gate: false
 

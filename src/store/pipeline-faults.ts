@@ -65,6 +65,8 @@ function fieldFault(step: StepSpec, roles: ReadonlyMap<string, Role>): string | 
   }
   if (step.action && worker !== 'steplamp') return 'has an action, so its worker must be steplamp.';
   if (worker === 'steplamp' && !step.action && !step.proof && !step.gate) return 'needs an action, a proof or a gate.';
+  if (worker === 'lead' && (step.tools ?? step.model ?? step.effort))
+    return "is the lead's, whose tools, model and effort are your own. Give the step to a role.";
   if (role && step.owns.length > 0 && !canWrite(step.tools ?? role.tools)) {
     return `owns files, but ${worker} cannot write. Add Edit and Write to its tools, or remove owns.`;
   }

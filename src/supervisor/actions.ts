@@ -89,7 +89,7 @@ export const ACTIONS: Record<Action, Perform> = {
     return { kind: 'ran', tree: after, proofs, outputs: [] };
   },
 
-  async codex(handle, { env }, step, tree) {
+  async codex(handle, { env, isPaused, onSpawn }, step, tree) {
     const ending =
       'End with one last line: "STATUS: CLEAN" if every criterion is met, or else "STATUS: ERRORS_REMAINING — " and what is not.';
     const prompt = await briefing(handle, step, { role: handle.setup.roles.get('verifier'), handBack: ending });
@@ -97,6 +97,8 @@ export const ACTIONS: Record<Action, Perform> = {
     const answer = await runCodex({
       cwd: handle.store.project.root,
       env,
+      isPaused,
+      onSpawn,
       prompt,
       evidenceDir,
       label: `${step.id}-${step.attempt}`,

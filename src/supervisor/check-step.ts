@@ -45,11 +45,11 @@ export async function proofJobs({ run, workspace, store }: RunHandle, step: Step
   return jobsFor(step.id, narrowed);
 }
 
-/** Whether a task's failure is in another's files, so that it should wait for that one's repair instead of paying for it. */
+/** Whether a task's failure names the files of another that failed too, so that it should wait for that one's repair instead of paying for it. */
 export function isCollateral(run: Run, step: Step, check: Check, otherFailures: Step[]): boolean {
   if (check.kind !== 'ran' || !step.task) return false;
   const output = check.proofs.flatMap((proof) => (passed(proof) ? [] : proof.tail)).join('\n');
   const isNamed = ({ task }: Step): boolean =>
     run.edits.some((edit) => edit.step.startsWith(`${task}.`) && edit.paths.some((path) => output.includes(path)));
-  return !isNamed(step) && otherFailures.some((other) => other.task !== step.task && writes(other) && isNamed(other));
+  return otherFailures.some((other) => other.task !== step.task && writes(other) && isNamed(other));
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatCommand } from '../engine/argv.ts';
 import { Refusal } from '../engine/errors.ts';
 import { sameCommand } from '../engine/manifest.ts';
+import type { Action, Pipeline } from '../engine/pipeline.ts';
 import type { Gate } from '../engine/run.ts';
 import { failedAssertions } from '../store/assertions.ts';
 import { type Directive, loadDirective } from '../store/directive.ts';
@@ -26,6 +27,17 @@ export function boundDirective({ run, store }: RunHandle): Directive | undefined
       `The directive ${path} has changed or gone since it was bound to this run. Put it back, or abandon the run.`,
     );
   return directive;
+}
+
+/** A condition that no step would check must not pass for one that was met. */
+export function refuseUncheckedTerms({ manager, scopeLock }: Directive, { name, steps }: Pipeline): void {
+  const lacks = (action: Action): boolean => !steps.some((step) => step.action === action);
+  const term =
+    (manager.length > 0 && lacks('promote') && 'acceptance.manager') || (scopeLock && lacks('policy') && 'scope_lock');
+  if (term)
+    throw new Refusal(
+      `No step of the ${name} pipeline checks the directive's ${term}. Remove that, or use --pipeline feature.`,
+    );
 }
 
 /** Passes the gates that the directive has decided already. Returns whether it passed one. */

@@ -1,6 +1,7 @@
 import { Refusal } from '../engine/errors.ts';
 import { loadDirective } from '../store/directive.ts';
 import { writeManifest } from '../store/manifest-file.ts';
+import { refuseUncheckedTerms } from './directives.ts';
 import type { Follower } from './follower.ts';
 import type { ClaudeRequest, RunOrder } from './request.ts';
 import { RunHandle } from './run-handle.ts';
@@ -30,10 +31,12 @@ export async function openRequestedRun(
 
 async function startOrdered({ setup, store }: Follower, { directivePath, ...order }: RunOrder): Promise<RunHandle> {
   if (directivePath === undefined) return startRun(setup, 'person', order);
-  const { hash, manifest: value } = loadDirective(directivePath, store.project.root);
+  const directive = loadDirective(directivePath, store.project.root);
+  const { hash, manifest: value } = directive;
   const handle = await startRun(setup, 'person', {
     ...order,
     manifest: value && { value, text: writeManifest(value) },
+    vet: (pipeline) => refuseUncheckedTerms(directive, pipeline),
   });
   handle.issue('person', { type: 'bind-directive', path: directivePath, hash });
   return handle;

@@ -13,7 +13,8 @@ export function writeProgressFiles(handle: RunHandle): void {
   const { run } = handle;
   const promotion = run.steps.find(({ action, attempt }) => action === 'promote' && attempt > 0);
   if (promotion?.artifact) writeIfChanged(handle.pathOf(promotion.artifact), promotionOf(handle, promotion));
-  if (!run.steps.some(({ report }) => report === 'refinement') && run.tasks.length === 0) return;
+  const isPlanned = run.taskSteps.length > 0 || run.steps.some(({ report }) => report === 'refinement');
+  if (!isPlanned && run.pack?.statePath === undefined) return;
   const files = { 'DECISIONS.md': decisionsOf(run), 'PROGRESS.md': progressOf(run) };
   for (const [name, text] of Object.entries(files)) writeIfChanged(handle.pathOf(name), text);
   if (run.pack?.statePath === undefined) return;

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { CHAIN, type ChainStep, chainSteps } from '../engine/chain.ts';
 import { codeOf, Refusal } from '../engine/errors.ts';
+import type { Pipeline } from '../engine/pipeline.ts';
 import type { ManifestFile, RunSpec } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { allCommands } from '../engine/steps.ts';
@@ -32,6 +33,8 @@ export interface RunRequest {
   /** A manifest that comes from a directive rather than from a file of its own. */
   manifest?: ManifestFile;
   planOnly?: boolean;
+  /** May refuse the pipeline, before the run exists. */
+  vet?(pipeline: Pipeline): void;
 }
 
 type Outline = Omit<RunSpec, 'id' | 'tree' | 'branch'>;
@@ -74,11 +77,8 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
   if (task.length > LONGEST_TASK)
     throw new Refusal(`A task holds up to ${LONGEST_TASK} characters. Put the rest in a file, and name it.`);
   const manifest = manifestPath === undefined ? request.manifest : readManifestFile(store, manifestPath);
-  const named = request.pipeline ?? (asksForTeam(task) ? 'team' : undefined);
-  const pipeline =
-    named === undefined
-      ? (setup.findPipeline(manifest?.value?.type) ?? setup.pipeline('quick'))
-      : setup.pipeline(named);
+  const pipeline = pipelineFor(setup, request, manifest);
+  request.vet?.(pipeline);
   const pack = await detectPack(store);
   const goal = redact(task);
   const outline: Outline = {
@@ -86,7 +86,7 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
     goal,
     request: prompt && redact(prompt),
     pipeline: pipeline.name,
-    openPipeline: named === undefined,
+    openPipeline: namedPipeline(request) === undefined,
     steps: pipeline.steps,
     taskSteps: pipeline.taskSteps,
     policyCommands: [...config.policy, ...(pack?.codeStyleAudit ? [pack.codeStyleAudit] : [])],
@@ -99,6 +99,15 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
 
 export function asksForTeam(prompt: string): boolean {
   return /^\s*as a team(?: \(fork\))?\s*[,:]/i.test(prompt);
+}
+
+function namedPipeline({ pipeline, task }: RunRequest): string | undefined {
+  return pipeline ?? (asksForTeam(task) ? 'team' : undefined);
+}
+
+function pipelineFor(setup: ProjectSetup, request: RunRequest, manifest: ManifestFile | undefined): Pipeline {
+  const named = namedPipeline(request);
+  return (named === undefined && setup.findPipeline(manifest?.value?.type)) || setup.pipeline(named ?? 'quick');
 }
 
 function readManifestFile({ project }: Store, path: string): ManifestFile {

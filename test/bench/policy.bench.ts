@@ -1,4 +1,6 @@
 import { ok } from 'node:assert';
+import { promotionObjections } from '../../src/engine/promotion.ts';
+import { Bench } from '../support/engine.ts';
 import { runPolicy } from '../../src/workspace/policy/policy.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { manifestOf } from '../workspace/support.ts';
@@ -12,14 +14,16 @@ export default function measure() {
       for (let file = 0; file < 5; file++)
         writeFiles(root, { [samplePath(file)]: `// Round ${round}\nconst todo = [];\n` });
     };
+    const { run } = Bench.pipeline('feature').playTo('promote');
     const check = async () => {
       const results = await runPolicy({ root, workspace, from, to: await workspace.snapshot(), manifest });
       ok(results.every(({ outcome }) => outcome !== 'fail'));
+      ok(promotionObjections(run, run.tree).length === 0);
     };
     const [, ours] = await medians(31, editFive, check);
     return [
       {
-        name: 'Snapshot and all policy checks, 5 of 200 files changed',
+        name: 'Snapshot, policy checks and auto-promote, 5 of 200 files changed',
         unit: 'ms',
         ours,
         target: '< 40 ms',

@@ -3,6 +3,8 @@ import { PIPELINES } from '../support/engine.ts';
 import { type } from '../support/flows.ts';
 import { scratchProject } from '../support/project.ts';
 
+const LONGEST_ACT_MS = 150_000;
+
 const GATES = {
   quick: ['Approve this scope?'],
   feature: ['Approve this scope?', 'Approve this plan?'],
@@ -20,12 +22,18 @@ test.each([...PIPELINES.keys()])('the demo plays %s to its end with no screen', 
   expect(result.steps.filter(({ status }) => !/^(?:proven|claimed|approved)$/.test(status))).toEqual([]);
 });
 
-test.each(Object.entries(GATES))('the demo plays %s on the screen', async (pipeline, gates) => {
+// Side by side, since a demo spends most of its time waiting to be read.
+test.each([[['quick', 'bugfix', 'team']], [['audit', 'feature', 'release', 'workflow']]])(
+  'the demo plays %j on the screen, with its agents in the background',
+  (pipelines) => Promise.all(pipelines.map(watchDemo)),
+);
+
+async function watchDemo(pipeline) {
   const terminal = scratchProject().open(['demo', '--pipeline', pipeline], { rows: 50 });
-  for (const question of gates) {
-    await terminal.waitFor(new RegExp(`^ \\w+ +${question}`, 'm'));
+  for (const question of GATES[pipeline]) {
+    await terminal.waitFor(new RegExp(`^ \\w+ +${question}`, 'm'), LONGEST_ACT_MS);
     await type(terminal, 'APPROVE');
   }
-  const screen = await terminal.waitFor('The run is over');
+  const screen = await terminal.waitFor('The run is over', LONGEST_ACT_MS);
   expect(screen).not.toMatch(/know only this one task|not due/);
-});
+}

@@ -244,3 +244,13 @@ test('an audit that finds a false claim exits 1', async () => {
   });
   expect(project.artifact('audit-report.md')).toContain('**not met**: It is tested');
 });
+
+test('a directive is refused where no step would check its conditions', async () => {
+  const project = await pipelineProject({});
+  const path = yamlFile({ ...DIRECTIVE, acceptance: { manager: [{ type: 'artifact_exists' }] } });
+  expect(await project.headless('run', 'Add it', '--directive', path)).toMatchObject({
+    exitCode: 1,
+    error: expect.stringContaining("No step of the quick pipeline checks the directive's acceptance.manager"),
+  });
+  expect(project.run()).toBeUndefined();
+});

@@ -73,16 +73,16 @@ test('three builders work at once: one strays, one is interrupted, and steplamp 
 test("a plan with overlapping owners goes back, and one task's broken work spends no retry of another's", async () => {
   const overlapping = TASKS.map((task) => ({ ...task, owns: ['packages'] }));
   const circular = TASKS.map((task, index) => ({ ...task, blockedBy: [TASKS.at(index - 1).id] }));
-  const project = await teamProject(
-    {
-      'design and tasks': [overlapping, circular, TASKS].map((tasks) => report('A plan.', { tasks })),
-      'T2 build': (take) =>
-        take > 1
-          ? building('two')
-          : [read(fileOf('two')), write(fileOf('two'), 'module.exports = (\n'), report('Half.')],
-    },
-    { files: { 'packages/one/check.cjs': "require('../two/index.cjs');\n" } },
-  );
+  const project = await teamProject({
+    'design and tasks': [overlapping, circular, TASKS].map((tasks) => report('A plan.', { tasks })),
+    'T1 build': [
+      read(fileOf('one')),
+      write(fileOf('one'), `require('../two/index.cjs');\n${built('one')}`),
+      report('Built.'),
+    ],
+    'T2 build': (take) =>
+      take > 1 ? building('two') : [read(fileOf('two')), write(fileOf('two'), 'module.exports = (\n'), report('Half.')],
+  });
   expect(await project.approving(...RUN)).toMatchObject({ exitCode: 0 });
   expect(project.heardBy('design and tasks')).toMatch(/T1 and T2 both own packages[\s\S]*forms a cycle/);
   expect(['T1', 'T2', 'T3'].map((id) => stepOf(project, `${id}.build`).failures)).toEqual([0, 1, 0]);
@@ -219,4 +219,27 @@ test("Codex's verdict sends a task back, and its transport failure goes to the p
   expect(project.briefs['T1 build'][1]).toContain('It lacks a test.');
   expect(project.briefs['T1 spec review']).toBeUndefined();
   expect(project.artifact('spec-review-T1.md')).toMatch(/All met\.\nSTATUS: CLEAN\n$/);
+});
+
+test("a pause of the lead holds every agent's writes until the person continues, and an abort parks the run", async () => {
+  const [writing, next] = [heldLine(write(fileOf('one'), built('one'))), heldLine(write(fileOf('one'), 'too late'))];
+  const project = await teamProject({ 'T1 build': [read(fileOf('one')), writing, next] }, { tasks: TASKS.slice(0, 1) });
+  const terminal = project.open(RUN, { rows: 60 });
+  const asPerson = async (...args) => expect(await project.open(['interrupt', ...args]).exited).toMatchObject({ exitCode: 0 });
+  await project.decide('APPROVE', '', terminal);
+  await until(() => writing.isReached, terminal.screen);
+
+  await asPerson('pause', 'Wait for me');
+  writing.open();
+  await terminal.waitFor(/acknowledged INTERRUPT: Wait[^]*T1 Build one.*paused/);
+  await until(() => project.heardBy('lead').includes('INTERRUPT: Wait for me\nAction: pause'), terminal.screen);
+  expect(project.read(fileOf('one'))).toContain('not yet');
+  await asPerson('continue', 'Go on');
+  await until(() => next.isReached, terminal.screen);
+
+  await asPerson('abort', 'Another day');
+  await until(() => /Action: abort[^]*the run is parked/.test(project.heardBy('lead')), terminal.screen);
+  next.open();
+  await until(() => project.heardBy('T1 build').includes('Your step is over'), terminal.screen);
+  expect(project.read(fileOf('one'))).toBe(built('one'));
 });

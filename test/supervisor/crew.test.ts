@@ -117,3 +117,30 @@ test("a person's edit of the plan's tasks is what gets built", async () => {
   await claude.decide();
   expect(claude.run.tasks.map(({ title }) => title)).toEqual(['a', 'edited']);
 });
+
+test("a program that writes another task's file is caught afterwards, and goes to the person", async () => {
+  const { project, claude, agent } = await building();
+  const call = { ...agent, tool_name: 'Bash', tool_input: { command: 'npm run build' }, tool_use_id: 'build' };
+  await claude.hook('PreToolUse', call);
+  project.write({ 'src/a/x.ts': 'own', 'src/b/x.ts': 'stray' });
+  await claude.hook('PostToolUse', call);
+  await claude.reports('a.build');
+  expect(claude.run.gates).toMatchObject([{ kind: 'drift', paths: ['src/b/x.ts'] }]);
+  await claude.decide('REVERT');
+  expect([project.read('src/a/x.ts'), project.read('src/b/x.ts')]).toEqual(['own', '']);
+});
+
+test('a read-only role may look around, run the tests, and work in a temporary folder', async () => {
+  const project = scratchProject(FILES);
+  const claude = supervise(project);
+  await claude.start('team', { goal: 'Work', allowed_paths: ['src/'] });
+  const agent = { agent_id: await claude.agentOf('plan') };
+  const commands = [
+    'git status --short && git diff HEAD && git log -3 --stat && git stash list && git tag -l',
+    'npm test 2>&1 | tail -20',
+    'dir=$(mktemp -d) && cp -r . "$dir" && cd "$dir" && npm ci && npm pack',
+    'mkdir -p /tmp/rehearsal && cp -r . /tmp/rehearsal && cd /tmp/rehearsal && npm publish --dry-run',
+    "cat > /tmp/try.mjs <<'END'\nconsole.log(1);\nEND\nnode /tmp/try.mjs",
+  ];
+  for (const command of commands) expect.soft(await claude.tries('Bash', { command }, agent), command).not.toBe('deny');
+});

@@ -23,6 +23,8 @@ const GOOD_FIELDS = {
 
 /** The whole supervisor, in this process, with the test in Claude's place: it sends the hooks and calls the tools. */
 export function supervise(project) {
+  // A call that needs the model judge is refused, since there is no model.
+  project.env.STEPLAMP_CLAUDE = 'false';
   const follower = new Follower(new ProjectSetup(project.store()), true);
   const halts = new HaltKeeper(follower, { freeze() {}, thaw() {}, async cancelTurn() {} });
   const pane = { marker: 'none', type: async () => false };
