@@ -1,7 +1,7 @@
 import { ok } from 'node:assert';
 import { promotionObjections } from '../../src/engine/promotion.ts';
-import { Bench } from '../support/engine.ts';
 import { runPolicy } from '../../src/workspace/policy/policy.ts';
+import { Bench } from '../support/engine.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { manifestOf } from '../workspace/support.ts';
 import { medians, samplePath, withSampleRepo } from './sample-repo.ts';

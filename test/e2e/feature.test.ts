@@ -177,7 +177,9 @@ test('REVISE, REPLAN and BLOCK reach their workers with the note, and a question
   await project.decide('BLOCK', 'not this week', terminal);
   await decided(5);
   expect(project.heardBy('research')).toMatch(/The person answers:\n> Down, always/);
-  expect(project.briefs.plan[1]).toMatch(/use basis points[\s\S]*mind the rounding[\s\S]*Down, always[\s\S]*### plan\.md/);
+  expect(project.briefs.plan[1]).toMatch(
+    /use basis points[\s\S]*mind the rounding[\s\S]*Down, always[\s\S]*### plan\.md/,
+  );
   await untilRun(project, () => /not this week[\s\S]*the run is parked/.test(project.heardBy('lead')), terminal);
   expect(project.briefs['write tests']).toBeUndefined();
 });

@@ -225,20 +225,21 @@ test("a pause of the lead holds every agent's writes until the person continues,
   const [writing, next] = [heldLine(write(fileOf('one'), built('one'))), heldLine(write(fileOf('one'), 'too late'))];
   const project = await teamProject({ 'T1 build': [read(fileOf('one')), writing, next] }, { tasks: TASKS.slice(0, 1) });
   const terminal = project.open(RUN, { rows: 60 });
-  const asPerson = async (...args) => expect(await project.open(['interrupt', ...args]).exited).toMatchObject({ exitCode: 0 });
+  const asPerson = async (...args) =>
+    expect(await project.open(['interrupt', ...args]).exited).toMatchObject({ exitCode: 0 });
   await project.decide('APPROVE', '', terminal);
   await until(() => writing.isReached, terminal.screen);
 
   await asPerson('pause', 'Wait for me');
   writing.open();
-  await terminal.waitFor(/acknowledged INTERRUPT: Wait[^]*T1 Build one.*paused/);
+  await terminal.waitFor(/acknowledged INTERRUPT: Wait[\s\S]*T1 Build one.*paused/);
   await until(() => project.heardBy('lead').includes('INTERRUPT: Wait for me\nAction: pause'), terminal.screen);
   expect(project.read(fileOf('one'))).toContain('not yet');
   await asPerson('continue', 'Go on');
   await until(() => next.isReached, terminal.screen);
 
   await asPerson('abort', 'Another day');
-  await until(() => /Action: abort[^]*the run is parked/.test(project.heardBy('lead')), terminal.screen);
+  await until(() => /Action: abort[\s\S]*the run is parked/.test(project.heardBy('lead')), terminal.screen);
   next.open();
   await until(() => project.heardBy('T1 build').includes('Your step is over'), terminal.screen);
   expect(project.read(fileOf('one'))).toBe(built('one'));

@@ -10,8 +10,20 @@ import { git, scratchDir } from '../support/scratch.ts';
 const RUN = ['run', 'Add a discount', '--pipeline', 'workflow'];
 const TASKS = [
   { id: 'T1', title: 'Discount the total', owns: [TOTAL, DISCOUNT_TEST], proof: `node --test ${DISCOUNT_TEST}` },
-  { id: 'T2', title: 'Word the receipt', tier: 'inline', owns: ['src/cart/receipt.js'], proof: 'node --check src/cart/receipt.js' },
-  { id: 'T3', title: 'Generate the rates', tier: 'codegen', owns: ['src/cart/rates.json'], generator: 'node generate.cjs' },
+  {
+    id: 'T2',
+    title: 'Word the receipt',
+    tier: 'inline',
+    owns: ['src/cart/receipt.js'],
+    proof: 'node --check src/cart/receipt.js',
+  },
+  {
+    id: 'T3',
+    title: 'Generate the rates',
+    tier: 'codegen',
+    owns: ['src/cart/rates.json'],
+    generator: 'node generate.cjs',
+  },
 ];
 const hole = (title) => report('A hole.', { findings: [{ severity: 'critical', title, evidence: `${TOTAL}:1` }] });
 
@@ -42,8 +54,10 @@ test('each tier takes its own path, and each commit holds only its own step', as
   expect(briefed.sort()).toEqual(['T1 brief', 'T1 build', 'T1 probe', 'T1 vet', 'T2 inline']);
   expect(project.briefs['T1 brief'][1]).toContain('Rounding is not stated');
   expect(project.artifact('SPEC.md')).toContain('Amounts stay in whole cents');
-  expect(project.artifact('DECISIONS.md')).toMatch(/half a cent[^]*Up, as Math.round does[^]*Approve this scope and plan/);
-  expect(project.artifact('PROGRESS.md')).toMatch(/Done: [^]*\*\*proven\*\* T1 commit \(\w{10}\)/);
+  expect(project.artifact('DECISIONS.md')).toMatch(
+    /half a cent[\s\S]*Up, as Math.round does[\s\S]*Approve this scope and plan/,
+  );
+  expect(project.artifact('PROGRESS.md')).toMatch(/Done: [\s\S]*\*\*proven\*\* T1 commit \(\w{10}\)/);
 });
 
 test("a pack's instructions, rules, reviewer, audit and state path all apply", async () => {
@@ -64,10 +78,16 @@ test("a pack's instructions, rules, reviewer, audit and state path all apply", a
   const project = await pipelineProject(
     {
       ...WORKFLOW.scenes,
-      accountant: (take) => [take === 1 ? 'Cents get lost.\nSTATUS: ERRORS_REMAINING — rounding' : 'Fine.\nSTATUS: CLEAN'],
+      accountant: (take) => [
+        take === 1 ? 'Cents get lost.\nSTATUS: ERRORS_REMAINING — rounding' : 'Fine.\nSTATUS: CLEAN',
+      ],
       integrate: [report('Nothing needed to change.')],
     },
-    { files: { '.claude/agents/accountant.md': '---\nname: accountant\ndescription: Checks sums\n---\nYou check sums.\n' } },
+    {
+      files: {
+        '.claude/agents/accountant.md': '---\nname: accountant\ndescription: Checks sums\n---\nYou check sums.\n',
+      },
+    },
   );
   const other = { name: 'other', detect: 'false', sessionInstructions: 'WRONG-PACK' };
   project.env.WORKFLOW_PACKS_DIR = scratchDir({ 'a.yaml': JSON.stringify(other), 'b.yaml': JSON.stringify(pack) });
@@ -75,8 +95,9 @@ test("a pack's instructions, rules, reviewer, audit and state path all apply", a
 
   expect(project.heardBy('lead')).toContain('PACK-INSTRUCTIONS');
   expect(project.heardBy('lead')).not.toContain('WRONG-PACK');
-  expect(project.briefs.plan[0]).toMatch(/shop-knowledge[^]*ARCHITECTURE-RULES/);
-  for (const title of ['T1 build', 'T2 inline', 'built right?']) expect(project.briefs[title][0]).toContain('STYLE-RULES');
+  expect(project.briefs.plan[0]).toMatch(/shop-knowledge[\s\S]*ARCHITECTURE-RULES/);
+  for (const title of ['T1 build', 'T2 inline', 'built right?'])
+    expect(project.briefs[title][0]).toContain('STYLE-RULES');
   expect(project.requestsOf('accountant')[0].system).toContain('You check sums.');
   expect(project.briefs.integrate[0]).toContain('Cents get lost.');
   expect(project.artifact('policy-report.md')).toContain("**pass** `sh -c 'echo audited'`");
@@ -86,7 +107,10 @@ test("a pack's instructions, rules, reviewer, audit and state path all apply", a
 
 test("a repository's own pack runs nothing until the person trusts it", async () => {
   const marker = join(scratchDir(), 'ran');
-  const pack = { sessionInstructions: 'PACK-INSTRUCTIONS', pack: { codeStyleRules: `touch ${marker}; echo STYLE-RULES` } };
+  const pack = {
+    sessionInstructions: 'PACK-INSTRUCTIONS',
+    pack: { codeStyleRules: `touch ${marker}; echo STYLE-RULES` },
+  };
   const project = await pipelineProject(FEATURE.scenes, { files: { '.claude/sherpa.yaml': JSON.stringify(pack) } });
   const start = () => project.headless('run', 'Add it', '--pipeline', 'feature', '--manifest', yamlFile(MANIFEST));
   await start();
