@@ -5,6 +5,7 @@ import type { Hint } from './keys/hints.ts';
 import { Rows } from './rows.tsx';
 import { flow, pad } from './text/layout.ts';
 import { type Line, restyle, span } from './text/line.ts';
+import { haltedBy } from './text/looks.ts';
 
 interface HaltBannerProps {
   halt: NonNullable<View['halt']>;
@@ -17,7 +18,7 @@ interface HaltBannerProps {
 
 export function HaltBanner({ halt, choices, focusKey, width, height }: HaltBannerProps): ReactNode {
   const title = span('■ HALTED  ', 'bold');
-  const cause = `${halt.by === 'person' ? '' : `by ${halt.by}: `}${oneLine(halt.reason.slice(0, 1000))}`;
+  const cause = `${halt.by === 'person' ? '' : `by ${haltedBy(halt)}: `}${oneLine(halt.reason.slice(0, 1000))}`;
   const keys = choices.map(({ key, label }) => [span(`[${key}]`, 'bold'), span(` ${label}`)]);
   const release = `${focusKey ? `${focusKey} then ` : ''}r releases`;
   const lines: Line[] =

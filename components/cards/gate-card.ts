@@ -16,7 +16,7 @@ import {
 
 const TITLES: Record<GateView['kind'], string> = {
   step: 'Gate',
-  chain: 'Gate: proposed steps',
+  chain: 'Gate',
   'manifest-changed': 'Gate: manifest changed',
   takeover: 'Gate: take over',
   drift: 'Gate: out of scope',

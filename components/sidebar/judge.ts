@@ -1,3 +1,4 @@
+import { toolName } from '../../src/claude/tool-names.ts';
 import type { VerdictWord } from '../../src/engine/evidence.ts';
 import type { VerdictView, View } from '../../src/view/model.ts';
 import { widthOf } from '../text/layout.ts';
@@ -33,7 +34,7 @@ export function judgeSection({ verdicts, verdictCounts }: View, width: number): 
 }
 
 export function reasonOf({ by, reason }: VerdictView): string {
-  return `${{ rules: '', model: "model's opinion: ", person: 'by you: ' }[by]}${reason}`;
+  return `${{ rules: '', model: "model's opinion: ", person: 'by you: ' }[by]}${reason.replaceAll(toolName(''), '')}`;
 }
 
 function actionOf({ verdict, tool, action }: VerdictView): Line {

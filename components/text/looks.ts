@@ -131,3 +131,7 @@ export function activityLook(view: View): Look | undefined {
   if (view.activity === 'working') return LANES.working;
   return view.activity === 'idle' ? look('○', 'waiting for you', 'dim') : undefined;
 }
+
+export function haltedBy({ by }: NonNullable<View['halt']>): string {
+  return { person: 'you', lead: 'Claude', role: 'one of Claude’s agents' }[by] ?? by;
+}

@@ -2,7 +2,7 @@ import { describeCommands, describeProof, group, INDENT } from '../cards/evidenc
 import { describeMessage, labelOf } from '../sidebar/header.ts';
 import type { ScreenState } from '../state/state.ts';
 import { BLANK, type Paragraph, paragraphs, span } from '../text/line.ts';
-import { ENDINGS, glyphOf, LAMPS, LANES, stepLook, wordOf } from '../text/looks.ts';
+import { ENDINGS, glyphOf, haltedBy, LAMPS, LANES, stepLook, wordOf } from '../text/looks.ts';
 import { formatDuration } from '../text/time.ts';
 
 /** In full, all that the sidebar has to cut short. */
@@ -23,7 +23,7 @@ export function runDetails({ view, failure }: ScreenState): Paragraph[] {
     ...paragraphs(run?.title ?? 'No run', ['bold']),
     ...(run ? [...field('Goal', run.goal), ...field('Lamp', run.lamp), ...field('Folder', run.dir)] : []),
     ...group('Problems', problems),
-    ...group('Halted', halt ? [...field('By', halt.by), ...field('Reason', halt.reason)] : []),
+    ...group('Halted', halt ? [...field('By', haltedBy(halt)), ...field('Reason', halt.reason)] : []),
     ...group('Promotion', lamps ?? []),
     ...group('Agents', lanes ?? []),
     ...group('Notes', run?.notes.flatMap((note) => paragraphs(note, [], span('• ', 'dim'))) ?? []),

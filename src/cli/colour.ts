@@ -5,8 +5,8 @@ type Styles = [line: RegExp, style: Parameters<typeof styleText>[0]][];
 const OF_STEPS: Styles = [
   [/^ {2}✓ /, 'green'],
   [/^ {2}× /, 'red'],
-  [/^ {2}◆ |^Waiting for you: /, 'yellow'],
-  [/^ {2}● /, 'bold'],
+  [/^ {2}[◆?] |^Waiting for you: /, 'yellow'],
+  [/^ {2}[●◐] /, 'bold'],
   [/^Halted: /, 'red'],
 ];
 

@@ -13,12 +13,12 @@ const ITEMS_SHOWN = 20;
 const GLYPHS: Record<StepStatus, string> = {
   queued: '○',
   active: '●',
-  checking: '●',
+  checking: '◐',
   waiting: '◆',
   proven: '✓',
   approved: '✓',
-  claimed: '~',
-  reported: '~',
+  claimed: '?',
+  reported: '◇',
   skipped: '–',
   failed: '×',
 };

@@ -7,6 +7,8 @@ export interface Project {
   /** `.steplamp/`, or wherever `STEPLAMP_HOME` puts it. */
   home: string;
   runsDir: string;
+  /** The other project that a shared `STEPLAMP_HOME` was first used for. */
+  otherRoot?: string;
 }
 
 const HOME_NAME = '.steplamp';
@@ -15,11 +17,13 @@ const ROOT_NOTE = '.root';
 /** The nearest folder that has steplamp's state or is a repository; otherwise `cwd` itself. */
 export function findProject(cwd: string, env: NodeJS.ProcessEnv = process.env): Project {
   const start = realpathSync.native(cwd);
-  const movedHome = env.STEPLAMP_HOME ? resolve(start, env.STEPLAMP_HOME) : undefined;
-  const notedRoot = movedHome && readText(join(movedHome, 'runs', ROOT_NOTE));
-  const root = foldersAbove(start).find((dir) => dir === notedRoot || isRoot(dir)) ?? start;
-  const home = movedHome ?? join(root, HOME_NAME);
-  return { root, home, runsDir: join(home, 'runs') };
+  const homeOf = (dir: string): string => resolve(dir, env.STEPLAMP_HOME || HOME_NAME);
+  const notedRoot = (dir: string): string | undefined =>
+    env.STEPLAMP_HOME ? readText(join(homeOf(dir), 'runs', ROOT_NOTE)) : undefined;
+  const root = foldersAbove(start).find((dir) => dir === notedRoot(dir) || isRoot(dir)) ?? start;
+  const [home, noted] = [homeOf(root), notedRoot(root)];
+  const isShared = noted !== undefined && noted !== root && homeOf(noted) === home && existsSync(noted);
+  return { root, home, runsDir: join(home, 'runs'), ...(isShared && { otherRoot: noted }) };
 }
 
 export function prepareRunsDir({ root, home, runsDir }: Project): void {

@@ -10,12 +10,14 @@ import type { Controller, Intent, RunView } from '../view/model.ts';
 import { listOwnRuns, newestFirst } from '../view/summary.ts';
 import { followDocument } from './documents.ts';
 import { findDrift } from './drift.ts';
+import { hasOwnWork } from './drive.ts';
 import { editArtifact } from './edit-artifact.ts';
 import type { Follower } from './follower.ts';
 import { refuseWhileHalted } from './foreground.ts';
 import { decideGate } from './gate-decisions.ts';
 import type { HaltKeeper } from './halt-keeper.ts';
 import { interrupt } from './interrupts.ts';
+import { presencesIn } from './presence.ts';
 import type { Presenter } from './presenter.ts';
 import { previewRewind, rewind, undo } from './rewind.ts';
 import { RunHandle } from './run-handle.ts';
@@ -50,14 +52,14 @@ export function createController(desk: Desk): Controller {
 async function act(desk: Desk, intent: Intent): Promise<string> {
   const { host, follower, halts, presenter } = desk;
   const { store, setup } = follower;
-  const tellLead = (text: string): void => void store.issue('person', { type: 'send', to: LEAD, text });
   switch (intent.kind) {
     case 'decide': {
       const { gate, hash, keyword, note } = intent;
       const { run } = presenter.view();
       if (run && run.source !== 'steplamp') return answerPlugin(desk, run, intent);
       await decideGate(shownRun(desk), { gate, hash, keyword, note, via: 'key' });
-      return `${keyword} recorded`;
+      const isStranded = !hasClaude(desk) && hasOwnWork(shownRun(desk).run);
+      return `${keyword} recorded${isStranded ? '. Next: steplamp step-done' : ''}`;
     }
     case 'answer-escalation':
       store.issue('person', { type: 'answer', id: intent.id, answer: intent.answer, note: redact(intent.note) });
@@ -82,10 +84,9 @@ async function act(desk: Desk, intent: Intent): Promise<string> {
     case 'start-run':
       presenter.plugins.choose(undefined);
       await follower.bringForward('person', () => startRun(setup, 'person', intent));
-      tellLead('START the run that I have just made.');
-      return 'Run started';
+      return setClaudeGoing(desk, 'START the run that I have just made.', 'Run started');
     case 'switch-run':
-      return switchTo(desk, intent.id, tellLead);
+      return switchTo(desk, intent.id);
     case 'rewind':
       await rewind(shownRun(desk), intent.step);
       return 'Rewound';
@@ -117,6 +118,8 @@ function answerPlugin(
   const { store } = follower;
   const { gate, hash, keyword, note } = intent;
   refuseWhileHalted(store);
+  if (presencesIn(store).length > 1)
+    throw new Refusal('Several Claudes are open in this project. Type the answer into the one that runs that plugin.');
   if (presenter.view().guard !== 'guarded')
     throw new Refusal('No Claude under steplamp can take this. Type the answer where that plugin is running.');
   if (run.gate?.id !== gate || run.gate.hash !== hash)
@@ -135,15 +138,26 @@ function shownRun(desk: Desk): RunHandle {
   return handle;
 }
 
-async function switchTo({ follower, presenter }: Desk, id: string, tellLead: (text: string) => void): Promise<string> {
+async function switchTo(desk: Desk, id: string): Promise<string> {
+  const { follower, presenter } = desk;
   const isOwn = follower.store.runIds().includes(id);
   presenter.plugins.choose(isOwn ? undefined : id);
   if (!isOwn) return 'Showing that plugin’s run';
   const handle = await follower.bringForward('person', () => new RunHandle(follower.setup, id));
   if (handle.run.ended || handle.journal.isForeign) return 'Showing that run';
   handle.issue('person', { type: 'resume' });
-  tellLead('RESUME the run that I have switched to.');
-  return 'Resumed';
+  return setClaudeGoing(desk, 'RESUME the run that I have switched to.', 'Resumed');
+}
+
+/** With no Claude there, the words would wait and be typed into whichever opened next. */
+function setClaudeGoing(desk: Desk, text: string, done: string): string {
+  if (!hasClaude(desk)) return 'Ready. Next: steplamp resume';
+  desk.follower.store.issue('person', { type: 'send', to: LEAD, text });
+  return done;
+}
+
+function hasClaude({ follower }: Desk): boolean {
+  return presencesIn(follower.store).length > 0;
 }
 
 async function refresh({ presenter }: Desk): Promise<void> {

@@ -47,10 +47,14 @@ export function publisherTo(dir: string): (presence: Presence) => void {
 }
 
 /** The supervisor of this project; of several, the one that drives a run. */
-export function findPresence({ stateDir, project }: Store): Presence | undefined {
+export function findPresence(store: Store): Presence | undefined {
+  const here = presencesIn(store);
+  return here.find(({ run }) => run !== undefined) ?? here[0];
+}
+
+export function presencesIn({ stateDir, project }: Store): Presence[] {
   const all = supervisorPids(stateDir).map(
     (pid): Partial<Presence> => ({ ...readSettings(join(launchDirOf(stateDir, pid), PRESENCE_FILE)), pid }),
   );
-  const here = all.filter((each): each is Presence => each.home === project.home);
-  return here.find(({ run }) => run !== undefined) ?? here[0];
+  return all.filter((each): each is Presence => each.home === project.home);
 }

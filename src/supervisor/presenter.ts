@@ -16,6 +16,7 @@ const NO_VERDICTS: Pick<View, 'verdicts' | 'verdictCounts'> = {
 };
 
 const DEATH_POLL_MS = 1000;
+const ABORT_SHOWN_MS = 2 * 60_000;
 
 /** Turns the state on disk, and what a running supervisor adds, into the one view that the screen draws. */
 export class Presenter {
@@ -134,7 +135,11 @@ function messageViews({ messages }: ProjectState, run: Run | undefined): Message
       at,
     }),
   );
-  const isCurrent = ({ to, state }: ProjectState['messages'][number]): boolean =>
-    to === LEAD || state === 'acknowledged' || (run?.steps.some(({ agent }) => agent?.id === to) ?? false);
+  // An abort frees its agent's step at once, well before the agent has heard of it.
+  const isCurrent = ({ to, state, interrupt, at }: ProjectState['messages'][number]): boolean =>
+    to === LEAD ||
+    state === 'acknowledged' ||
+    (interrupt === 'abort' && Date.now() - at < ABORT_SHOWN_MS) ||
+    (run?.steps.some(({ agent }) => agent?.id === to) ?? false);
   return [...views, ...messages.filter(isCurrent).slice(-5)].sort((first, second) => first.at - second.at);
 }

@@ -1,4 +1,5 @@
 import { formatCommand, whyCannotFail } from '../engine/argv.ts';
+import { CHAIN } from '../engine/chain.ts';
 import { SEVERITIES } from '../engine/evidence.ts';
 import type { Run, Step } from '../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
@@ -34,15 +35,18 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
     Changes: files.map(
       ({ path, kind, inScope }) => `- ${code(path)} ${kind}${inScope ? '' : ', **outside the scope**'}`,
     ),
-    Decisions: table(
-      ['When', 'Who', 'Question', 'Decision'],
-      run.decisions.map(({ at, by, via, question, keyword, note }) => [
-        time(at),
-        by === 'person' ? `a person (${via})` : 'a directive',
-        text(question),
-        `${keyword}${note && `: ${text(note)}`}`,
-      ]),
-    ),
+    Decisions: [
+      ...(isTypedChain(run) ? ['A person typed the steps and their proofs.\n'] : []),
+      ...table(
+        ['When', 'Who', 'Question', 'Decision'],
+        run.decisions.map(({ at, by, via, question, keyword, note }) => [
+          time(at),
+          by === 'person' ? `a person (${via})` : 'a directive',
+          text(question),
+          `${keyword}${note && `: ${text(note)}`}`,
+        ]),
+      ),
+    ],
     Proofs: table(
       ['Step', 'Proof', 'Result', 'Tree'],
       steps.flatMap((step) => (step.outcome === 'proven' ? [proofRow(run, step, tree)] : failureRows(run, step))),
@@ -68,6 +72,11 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
   );
   const intro = `${text(lampOf(run))}. Pipeline ${code(run.pipeline)}, run ${code(run.id)}. The files are now at tree ${code(tree.slice(0, 12))}.`;
   return `${[`# ${text(run.title)}`, intro, ...body].join('\n\n')}\n`;
+}
+
+/** A chain that Claude proposes opens with a gate. */
+function isTypedChain({ pipeline, decisions, pins }: Run): boolean {
+  return pipeline === CHAIN && pins.length > 0 && decisions[0]?.kind !== 'chain';
 }
 
 function proofRow(run: Run, step: Step, tree: string): string[] {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import type { RunCommand } from '../engine/commands.ts';
 import { decide } from '../engine/decide.ts';
+import { Refusal } from '../engine/errors.ts';
 import type { Manifest } from '../engine/manifest.ts';
 import { matchPaths } from '../engine/paths.ts';
 import type { Run } from '../engine/run.ts';
@@ -105,7 +106,12 @@ export function scopeIn({ project }: Store, manifest: Manifest, amendments: stri
 }
 
 export function workspaceOf({ project }: Store, repos: Manifest['target_repos'] = []): Workspace {
-  const { root, runsDir } = project;
+  const { root, runsDir, otherRoot } = project;
+  // One project's proofs and rewinds must never reach another's files.
+  if (otherRoot)
+    throw new Refusal(
+      `STEPLAMP_HOME holds the runs of ${otherRoot}. Work from there, or give ${root} a folder of its own.`,
+    );
   return openWorkspace({
     root,
     storeDir: join(runsDir, '.trees'),

@@ -1,4 +1,5 @@
 import { describeError } from '../engine/errors.ts';
+import type { Run } from '../engine/run.ts';
 import { isLive } from '../engine/steps.ts';
 import type { ChangeView, GateView } from '../view/model.ts';
 import type { Follower } from './follower.ts';
@@ -9,7 +10,7 @@ import type { Surveyed } from './run-view.ts';
 
 /** Works out a run's changes and its gate card in the background, and keeps them until their inputs change. */
 export class Surveyor {
-  /** A look at the disk that the journal does not have, and the journal's tree at that time. */
+  /** A look at the disk that the journal does not have, and the moment of the run that it was taken at. */
   private glimpse?: { tree: string; over: string };
   private changes: { key?: string; views: ChangeView[] } = { views: [] };
   private gate?: GateView;
@@ -22,7 +23,7 @@ export class Surveyor {
 
   survey(): Surveyed {
     const { run, journal } = this.handle;
-    const tree = this.glimpse?.over === run.tree ? this.glimpse.tree : run.tree;
+    const tree = this.glimpse?.over === momentOf(run) ? this.glimpse.tree : run.tree;
     if (journal.isForeign) return { tree, changes: [] };
     const key = JSON.stringify([run.baseline, tree, run.amendments.length, run.approvedManifest?.text]);
     if (key !== this.changes.key) {
@@ -43,7 +44,7 @@ export class Surveyor {
   }
 
   async lookAtDisk(): Promise<string> {
-    const over = this.handle.run.tree;
+    const over = momentOf(this.handle.run);
     const tree = await this.handle.workspace.snapshot();
     this.glimpse = { tree, over };
     this.follower.changed();
@@ -75,4 +76,9 @@ export class Surveyor {
       )
       .then(() => follower.changed());
   }
+}
+
+/** A proof can pass at the tree that the journal had already, and it still outdates an earlier look. */
+function momentOf({ tree, proofs, ended }: Run): string {
+  return `${tree} ${proofs.at(-1)?.at} ${ended}`;
 }

@@ -22,6 +22,11 @@ const PLACES = {
     git(root, 'init', '-q');
     return scratchProject({}, root);
   },
+  'with a relative STEPLAMP_HOME': () => {
+    const project = scratchProject(CHAIN_FILES);
+    project.env.STEPLAMP_HOME = 'state';
+    return project;
+  },
   'with STEPLAMP_HOME, outside git': () => {
     const project = scratchProject({}, scratchDir(CHAIN_FILES));
     project.env.STEPLAMP_HOME = join(project.home, 'moved state');
@@ -52,6 +57,14 @@ test.each(Object.keys(PLACES))('a chain goes from start to end, from a subfolder
   expect((await cli('report')).markdown).toContain('| Build | `sh test/check.sh` | passed |');
   expect(existsSync(join(project.root, '.steplamp'))).toBe(!project.env.STEPLAMP_HOME);
   expect(existsSync(join(project.root, 'src/.steplamp'))).toBe(false);
+});
+
+test('one STEPLAMP_HOME runs nothing in a second project', async () => {
+  const first = await chainProject(['Build|c|touch ran'], { project: PLACES['with STEPLAMP_HOME, outside git']() });
+  const cwd = scratchDir();
+  expect((await first.cli(['show'], { cwd })).id).toBe(first.id);
+  expect(await first.cli(['step-done'], { cwd })).toMatchObject(refusal(/STEPLAMP_HOME holds the runs of/));
+  expect(existsSync(join(cwd, 'ran'))).toBe(false);
 });
 
 test('check runs the proof and stays on the step; a person’s tries spend no round', async () => {

@@ -43,7 +43,7 @@ test('the halt banner names the cause and the release key at any height', () => 
   const halt = { by: 'lead', reason: 'tests hang', at: 0, readOnly: false };
   const choices = [{ key: 'r', label: 'release' }];
   expect(rowsOf(<HaltBanner halt={halt} choices={choices} width={60} height={3} />)).toEqual([
-    ' ■ HALTED  by lead: tests hang',
+    ' ■ HALTED  by Claude: tests hang',
     ' Claude and all that it started are frozen.',
     ' [r] release',
   ]);

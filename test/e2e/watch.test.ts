@@ -138,6 +138,10 @@ test('the sidebar follows the CLI, shows its proof as it runs, and outlives a de
   await watch.closeViewer();
   await watch.waitFor('proven');
 
+  await watch.press('s', 'Start a new run');
+  await watch.press('\r', 'steplamp resume');
+  expect(project.store().state().messages).toEqual([]);
+
   rmSync(project.dir, { recursive: true });
   await watch.waitFor(/was\s+deleted/);
   await project.cli(newChainArguments([DESIGN], ['--active'], 'Afresh'));

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import {
@@ -55,12 +55,18 @@ test('a read-only state folder is named, can still be read, and nothing is lost'
   );
 });
 
-test.skipIf(process.getuid() === 0)('a state folder without write permission is named', async () => {
+test('a state folder without write permission is named, and can still be read', async ({ skip }) => {
+  // Root may write anywhere, so it gives that right up.
+  const unprivileged = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override'] : ['env'];
+  if (spawnSync(unprivileged[0], [...unprivileged.slice(1), 'true']).status !== 0)
+    skip('root cannot drop its rights here');
   const project = await chainProject([DESIGN]);
-  spawnSync('chmod', ['500', project.dir]);
-  const refused = await project.cli(['note', 'lost']);
-  spawnSync('chmod', ['700', project.dir]);
-  expect(refused).toMatchObject(refusal(/^Permission was denied.*STEPLAMP_HOME/));
+  chmodSync(project.dir, 0o500);
+  onTestFinished(() => chmodSync(project.dir, 0o700));
+  expect(await cliBehind(project, unprivileged, ['step-done'])).toMatchObject(
+    refusal(/^Permission was denied.*STEPLAMP_HOME/),
+  );
+  expect(statuses(await cliBehind(project, unprivileged, ['show']))).toBe('active');
 });
 
 test('a write that runs out of room part-way is not acknowledged, and leaves the journal whole', async () => {
