@@ -121,7 +121,8 @@ export const TOOLS = {
     inputSchema: z.object({ reason: line }),
   },
   interrupt: {
-    description: 'For the lead: interrupt a running agent. Only the person can end a pause.',
+    description:
+      'For the lead: interrupt a running agent. report_status waits for its answer. Only the person can end a pause.',
     inputSchema: z.object({
       agent: line.describe('Its agent id, task id or role'),
       action: z.enum(['pause', 'abort', 'report_status']),

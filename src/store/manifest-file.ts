@@ -50,7 +50,10 @@ export const manifestSchema = z
     id: z.string().optional().describe('A name for the work.'),
     type: word.optional().describe('The pipeline to run, when `--pipeline` names none.'),
     goal: prose.min(1).describe('What the work is for, in a sentence or two.'),
-    risk: z.enum(['low', 'medium', 'high']).optional().describe("`high` raises each role's effort."),
+    risk: z
+      .enum(['low', 'medium', 'high'])
+      .optional()
+      .describe("`high` raises each role's effort, and rules out auto-promotion."),
     ...pathFields,
     target_repos: z.array(targetRepoSchema).default([]).describe('Other repositories that may be written.'),
     checks: z.array(command).default([]).describe('The commands that prove the work. They run without a shell.'),

@@ -14,6 +14,7 @@ import type { Session } from './session.ts';
 import { stepOfLead } from './write-limits.ts';
 
 const MOST_REMINDERS = 2;
+const MOST_BAD_REPORTS = 6;
 const FORK = 'fork';
 const STATUS_REPLY =
   'Reply with your review. Its last line must be "STATUS: CLEAN", "STATUS: DONE_WITH_CONCERNS — what", or "STATUS: ERRORS_REMAINING — what must be fixed".';
@@ -24,6 +25,7 @@ export class Crew {
   private starting: { toolUseId: string; type: string; worker: string; binding: string }[] = [];
   /** Every agent that was started for a step, with the reminders that it has had. */
   private readonly enlisted = new Map<string, number>();
+  private readonly badReports = new Map<string, number>();
 
   constructor(private readonly session: Session) {}
 
@@ -125,6 +127,14 @@ export class Crew {
     this.enlisted.set(agent ?? '', reminders + 1);
     if (this.isOutsider(step)) return STATUS_REPLY;
     return `${step.title} is still open. Finish it and call ${toolName('report')}; if you cannot, report BLOCKED. ${toolName('brief')} has what is missing.`;
+  }
+
+  /** An agent that cannot get a report accepted loses its step, which spends a round. Returns whether it has. */
+  countBadReport(agent: string): boolean {
+    const count = (this.badReports.get(agent) ?? 0) + 1;
+    this.badReports.set(agent, count);
+    if (count >= MOST_BAD_REPORTS) this.release((id) => id === agent, { lost: false });
+    return count >= MOST_BAD_REPORTS;
   }
 
   /** An outsider's reply is its report. */

@@ -3,6 +3,7 @@ import { hasLeadMove } from '../claude/next-move.ts';
 import { readUserFlags } from '../claude/user-flags.ts';
 import { checkClaude } from '../claude/version.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
+import { LEAD } from '../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
 import { isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
@@ -107,7 +108,7 @@ async function workUntilStuck(
   for (let prompt = opening, idleExits = 0; idleExits < MOST_IDLE_EXITS; prompt = 'CONTINUE the run.') {
     await session.driver.settle();
     const { run } = handle;
-    if (!isLive(run) || session.driver.failure || session.halts.current || session.store.state().paused.length > 0)
+    if (!isLive(run) || session.driver.failure || session.halts.current || session.store.state().paused.includes(LEAD))
       return undefined;
     if (!hasLeadMove(run) && !run.steps.some(({ agent }) => agent)) {
       if (!standIn || run.gates.length === 0) return undefined;
@@ -157,8 +158,9 @@ function endingOf(session: Session, handle: RunHandle, failure: unknown): Ending
   const halt = session.halts.current;
   if (halt) return end(2, 'waiting', `The project is halted: ${halt.reason}`);
   const gate = currentGate(run);
+  if (run.parked) return end(2, 'waiting', `The run is parked. Go on with: steplamp resume ${run.id}`);
   if (!gate)
-    return end(2, 'waiting', `The run is ${run.parked ? 'parked' : 'paused'}. Go on with: steplamp resume ${run.id}`);
+    return end(2, 'waiting', 'The run is paused. Lift that with "steplamp interrupt continue REASON", and resume.');
   const directive = boundDirective(handle);
   const reasons = [
     gate.question,

@@ -1,5 +1,6 @@
 import { Refusal } from '../engine/errors.ts';
 import type { InterruptAction } from '../engine/keywords.ts';
+import type { Message } from '../engine/project-state.ts';
 import { LEAD, type Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { isLive } from '../engine/steps.ts';
@@ -21,18 +22,23 @@ export function interrupt(
   handle: RunHandle | undefined,
   actor: Actor,
   { action, reason, agent }: Interrupt,
-): void {
+): Pick<Message, 'id' | 'to'> {
   const to = agent === undefined || agent === LEAD ? LEAD : findAgent(handle?.run, agent);
   const why = clip(oneLine(redact(reason)), 500) || 'no reason given';
   if (action === 'abort' && to === LEAD && actor !== 'person') throw new Refusal('Only a person can abort the lead.');
   const text = action === 'continue' ? `CONTINUE: ${why}` : `INTERRUPT: ${why}\nAction: ${action}`;
   store.issue(actor, { type: 'send', to, text, interrupt: action });
-  if (action !== 'abort' || !handle || !isLive(handle.run)) return;
+  const id = store.state().messages.at(-1)?.id ?? '';
+  if (action === 'abort' && handle && isLive(handle.run)) abort(handle, actor, to, why);
+  return { id, to };
+}
+
+function abort(handle: RunHandle, actor: Actor, to: string, why: string): void {
   const step = stepOfAgent(handle.run, to);
   handle.issue(actor, to === LEAD ? { type: 'park' } : { type: 'abort-agent', agent: to, reason: why });
   // The lead would otherwise wait for the agent to end, and one that is stuck never does.
   if (step && actor === 'person')
-    store.issue(actor, { type: 'send', to: LEAD, text: `CONTINUE the run: I aborted ${oneLine(step.title)}.` });
+    handle.store.issue(actor, { type: 'send', to: LEAD, text: `CONTINUE the run: I aborted ${oneLine(step.title)}.` });
 }
 
 function findAgent(run: Run | undefined, name: string): string {

@@ -1,32 +1,25 @@
 import { quoted, runContext } from '../claude/brief.ts';
 import { STANDING_RULES, withoutRun } from '../claude/next-move.ts';
-import { toolName } from '../claude/tool-names.ts';
 import type { ToolInput, ToolName } from '../claude/tool-schemas.ts';
 import { CHAIN } from '../engine/chain.ts';
 import { Refusal } from '../engine/errors.ts';
-import { type Gate, LEAD, type Step } from '../engine/run.ts';
+import { LEAD } from '../engine/run.ts';
 import { writeStatusLine } from '../engine/status-line.ts';
-import { holdingGate, isLive, leadStep } from '../engine/steps.ts';
+import { leadStep } from '../engine/steps.ts';
 import { listSome } from '../engine/text.ts';
 import { stepOfAgent } from '../engine/work.ts';
 import { redact } from '../judge/redact.ts';
 import { resolveScopePath } from '../store/scope-path.ts';
+import { answerTo } from './answers.ts';
 import { briefing, reportsOf } from './briefing.ts';
-import { handIn } from './hand-in.ts';
+import { type Caller, liveRun, stepOfCaller } from './caller.ts';
+import { finishStep } from './finish-step.ts';
 import { interrupt } from './interrupts.ts';
 import { undoOwnDrift } from './rewind.ts';
-import type { RunHandle } from './run-handle.ts';
 import type { Session } from './session.ts';
-import { setbackOf } from './setbacks.ts';
 import { startChain, startRun } from './start-run.ts';
 
-interface Caller {
-  session: Session;
-  /** Absent for the lead. */
-  agent?: string;
-  actor: 'lead' | 'role';
-  signal: AbortSignal;
-}
+const STATUS_WAIT_MS = 120_000;
 
 type Tools = { [Name in ToolName]: (caller: Caller, input: ToolInput<Name>) => Promise<string> };
 
@@ -130,10 +123,22 @@ const TOOLS: Tools = {
     return 'The project was halted. If you are reading this, a person has released it or wants to talk.';
   },
 
-  async interrupt({ session, agent }, input) {
+  async interrupt(caller, input) {
+    const { session, agent, signal } = caller;
     if (agent) throw new Refusal('Only the lead interrupts.');
-    interrupt(session.store, session.follower.live, 'lead', input);
-    return 'It reaches the agent at its next tool call.';
+    const handle = liveRun(caller);
+    const notesBefore = handle.run.notes.length;
+    const { id, to } = interrupt(session.store, handle, 'lead', input);
+    if (input.action !== 'report_status' || to === LEAD) return 'It reaches the agent at its next tool call.';
+    const isSettled = (): true | undefined =>
+      session.store.state().messages.find((each) => each.id === id)?.state === 'acknowledged' ||
+      !stepOfAgent(handle.run, to) ||
+      undefined;
+    await session.follower
+      .until(isSettled, AbortSignal.any([signal, AbortSignal.timeout(STATUS_WAIT_MS)]))
+      .catch(() => {});
+    const said = handle.run.notes.slice(notesBefore).join('\n');
+    return [said ? quoted(said) : 'The agent has given no status.', session.nextMove()].join('\n\n');
   },
 
   async acknowledge({ session, agent, actor }, { status, summary }) {
@@ -147,76 +152,6 @@ const TOOLS: Tools = {
     return 'Recorded.';
   },
 };
-
-async function finishStep(caller: Caller, report: ToolInput<'report'> | undefined): Promise<string> {
-  const { session, agent, actor } = caller;
-  const handle = liveRun(caller);
-  const step = stepOfCaller(caller, handle);
-  if (!step)
-    throw new Refusal(
-      agent ? 'You have no open step. End now.' : `No step is yours to hand in.\n${session.nextMove()}`,
-    );
-  if (agent && !report) throw new Refusal(`A role hands in with ${toolName('report')}.`);
-  session.turn.byPerson &&= agent !== undefined;
-  session.outbox.acknowledgeFor(agent ?? LEAD);
-  await session.writes.flush();
-  await handIn(handle, step, { actor, agent }, report);
-  const question = handle.run.gates.find(({ kind, steps }) => kind === 'question' && steps.includes(step.id));
-  if (question)
-    return `${await answerTo(caller, handle, question)}\nTake that in, and call ${toolName('report')} again.`;
-  await session.driver.settle();
-  const setback = setbackOf(handle, step);
-  if (!agent) return [setback ?? 'Handed in.', session.nextMove()].join('\n\n');
-  const now = stepOfAgent(handle.run, agent);
-  if (now?.phase === 'working' && !holdingGate(handle.run, now))
-    return setback ?? `Go on with the next round, and call ${toolName('report')} again.`;
-  return 'Handed in. End now, with one short line.';
-}
-
-/** Holds the call until the person decides, and carries their answer. */
-async function answerTo(
-  { session, signal, agent }: Caller,
-  handle: RunHandle,
-  gate: Gate | undefined,
-): Promise<string> {
-  const leave = 'The question stays open for the person. End your turn.';
-  if (!gate || !session.isAttended) throw new Refusal(`Nobody is here to answer. ${leave}`);
-  const { outbox, follower } = session;
-  outbox.awaited.add(gate.id);
-  follower.changed();
-  try {
-    await follower.until(
-      () => (handle.run.gates.some(({ id }) => id === gate.id) && isLive(handle.run) ? undefined : true),
-      signal,
-    );
-    const decision = handle.run.decisions.find((each) => each.gate === gate.id);
-    if (!decision || decision.keyword === 'BLOCK' || decision.keyword === 'REPLAN')
-      throw new Refusal(`The run has moved on without an answer. ${agent ? 'End now.' : 'End your turn.'}`);
-    handle.issue('steplamp', { type: 'acknowledge', gate: gate.id });
-    const isYes = decision.keyword === 'APPROVE';
-    const said =
-      gate.kind === 'widen'
-        ? isYes
-          ? 'The person widened the scope.'
-          : 'The person refused. Stay within the scope.'
-        : isYes
-          ? 'The person takes your recommendation.'
-          : 'The person answers:';
-    return decision.note ? `${said}\n${quoted(decision.note)}` : said;
-  } finally {
-    outbox.awaited.delete(gate.id);
-  }
-}
-
-function liveRun({ session }: Caller): RunHandle {
-  const handle = session.follower.live;
-  if (!handle) throw new Refusal('No run is under way.');
-  return handle;
-}
-
-function stepOfCaller({ agent }: Caller, { run }: RunHandle): Step | undefined {
-  return agent ? stepOfAgent(run, agent) : leadStep(run);
-}
 
 function startingSession({ session, agent }: Caller): Session {
   const { follower } = session;

@@ -136,3 +136,17 @@ test('on the screen, an API error in the lead waits for the person, and one in a
   await untilRun(project, ({ gates }) => gates[0]?.question.includes('research has failed 3 times'), terminal);
   expect(isOnlyFirst(project, 'research')).toBe(true);
 });
+
+test('an agent that keeps sending a bad report loses its step, and the person takes over', async () => {
+  const project = await pipelineProject(
+    {},
+    {
+      intercept: ({ thread, news }) =>
+        thread === 'agent' && !news.includes('End now') ? report('No manifest.') : undefined,
+    },
+  );
+  expect(await project.headless('run', 'Add it', '--pipeline', 'feature')).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('manifest has failed 3 times'),
+  });
+});

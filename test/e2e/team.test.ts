@@ -136,6 +136,7 @@ test('the lead asks an agent for its status, and a key aborts its task and keeps
   busy.open();
   await until(() => stopping.isReached, terminal.screen);
   expect(project.heardBy('T1 build')).toContain('INTERRUPT: It is slow\nAction: report_status');
+  await until(() => project.heardBy('lead').includes('> T1 build, when interrupted: STATUS: PARTIAL'), terminal.screen);
   expect(project.run().notes).toEqual(['T1 build, when interrupted: STATUS: PARTIAL — Half way.']);
 
   for (const [keys, shown] of [
