@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { approvedRun, bash, call, FOCUS_KEY, MANIFEST, puppetProject } from '../support/puppet.ts';
@@ -78,6 +78,28 @@ test('an escalation holds the call until the person allows it once or for the ru
   expect(pushed(project)).toEqual(['once']);
   await person.types('why push?');
   expect(await model.hears()).toContain('you may only read');
+});
+
+test('a held call outlasts a halt, and is refused after all if the run has moved on meanwhile', async () => {
+  const scene = await approvedRun();
+  const { project, model, person, app, manifestPath } = scene;
+  await model.says(bash('git reset --hard && touch src/first'));
+  await answerHeldCall(scene, 'h');
+  await person.sees('HALTED');
+  await project.confirm(['release']);
+  await until(() => !app.screen().includes('HALTED'));
+  if (app.screen().includes('^Q sidebar')) app.write(FOCUS_KEY);
+  await person.presses('a', /┃ a allow once/);
+  await model.hears();
+  expect(project.read('src/first')).toBe('');
+
+  await model.says(bash('git reset --hard && touch src/second'));
+  await person.sees(/Allow this call[\s\S]*src\/second/);
+  appendFileSync(manifestPath, 'risk: low\n');
+  await person.untilGate('manifest-changed');
+  await answerHeldCall(scene, 'a');
+  expect(await model.hears()).toContain('Nothing may be written');
+  expect(project.read('src/second')).toBeUndefined();
 });
 
 test('Esc on a held call drops the question, and Esc on one that was let through is no breach', async () => {
