@@ -53,6 +53,6 @@ function leadsMove({ news }: ModelRequest, { atRest }: Play): Reply {
     input: { subagent_type, description, prompt: 'Go.' },
   }));
   if (starts.length > 0) return starts;
-  if (/^Next: do /m.test(move)) return call('brief');
+  if (/^Next: do |No file has changed/m.test(move)) return call('brief');
   return atRest?.(move, news) ?? 'Waiting.';
 }

@@ -15,6 +15,9 @@ import { listSome } from './text.ts';
 
 type Ran = Extract<Check, { kind: 'ran' }>;
 
+const UNTOUCHED =
+  'No file has changed, so the passing checks show nothing. Do the work, or call step_done if none is needed.';
+
 export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRound }: CommandOf<'record-check'>): void {
   const step = stepOf(draft.run, id);
   if (step.phase !== 'checking' || step.attempt !== attempt || holdingGate(draft.run, step)) {
@@ -100,7 +103,12 @@ function failureOf(run: Run, step: Step, check: Ran): string | undefined {
     ...(check.failure ? [check.failure] : []),
     ...proofFaults(run, step, check.proofs),
   ];
-  return faults.join('\n') || undefined;
+  return faults.join('\n') || (isUntouched(step, check) ? UNTOUCHED : undefined);
+}
+
+/** A project's own checks pass before any work too, so they cannot end a step that nobody has begun. */
+function isUntouched(step: Step, { tree }: Ran): boolean {
+  return !!step.isUnclaimed && step.proof === 'checks' && !step.proofFirst && writes(step) && tree === step.startTree;
 }
 
 function proofFaults(run: Run, step: Step, proofs: CommandResult[]): string[] {

@@ -1,6 +1,6 @@
 import type { Handlers, StepEvent } from './events.ts';
 import type { StepSpec } from './pipeline.ts';
-import { type Run, STEPLAMP, type Step } from './run.ts';
+import { LEAD, type Run, STEPLAMP, type Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
 
 const FEEDBACK_KEPT = 6;
@@ -15,9 +15,14 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     ...patch(run, step, () => ({ agent: { id: agent, since: at } })),
   }),
   'agent-released': (run, { step }) => patch(run, step, () => ({ agent: undefined })),
-  'work-handed-in': (run, { step, report, tree }) => ({
+  'work-handed-in': (run, { step, report, tree }, { actor }) => ({
     stalls: [],
-    ...patch(run, step, (old) => ({ phase: 'checking', result: report ?? old.result, tree })),
+    ...patch(run, step, (old) => ({
+      phase: 'checking',
+      result: report ?? old.result,
+      tree,
+      isUnclaimed: actor === 'steplamp' && old.worker === LEAD,
+    })),
   }),
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
   'step-checked': (run, { step, tree, policy, commitId }) => ({

@@ -48,6 +48,8 @@ export interface Step extends StepSpec {
   feedback: string[];
   agent?: { id: string; since: number };
   result?: Report;
+  /** steplamp handed it in when a turn ended, and its worker never said that it was finished. */
+  isUnclaimed?: boolean;
   policy?: PolicyResult[];
   commitId?: string;
   /** A person agreed that its commit may hold other people's changes. */

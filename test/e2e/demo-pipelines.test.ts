@@ -3,7 +3,7 @@ import { PIPELINES } from '../support/engine.ts';
 import { type } from '../support/flows.ts';
 import { scratchProject } from '../support/project.ts';
 
-const LONGEST_ACT_MS = 150_000;
+const LONGEST_ACT_MS = 120_000;
 
 const GATES = {
   quick: ['Approve this scope?'],
@@ -35,5 +35,6 @@ async function watchDemo(pipeline) {
     await type(terminal, 'APPROVE');
   }
   const screen = await terminal.waitFor('The run is over', LONGEST_ACT_MS);
+  if (pipeline !== 'audit') expect(screen).toMatch(/Changes.* \d files?/);
   expect(screen).not.toMatch(/know only this one task|not due/);
 }

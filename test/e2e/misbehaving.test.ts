@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
 import { TOTAL } from '../../src/demo/sample-project.ts';
-import { FEATURE, MANIFEST } from '../../src/demo/stories/discount.ts';
-import { allMet, call, pipelineProject, read, report, shell, type, write, yamlFile } from '../support/flows.ts';
+import { FEATURE, MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
+import {
+  allMet,
+  call,
+  heldLine,
+  pipelineProject,
+  read,
+  report,
+  shell,
+  type,
+  write,
+  yamlFile,
+} from '../support/flows.ts';
 import { untilRun } from '../support/project.ts';
 
 const start = (role) => ({ tool: 'Agent', input: { subagent_type: role, description: 'Go', prompt: 'Go.' } });
@@ -149,4 +160,19 @@ test('an agent that keeps sending a bad report loses its step, and the person ta
     exitCode: 2,
     error: expect.stringContaining('manifest has failed 3 times'),
   });
+});
+
+test('an approval typed before the lead has ended its turn does not finish the next step for it', async () => {
+  const lastWords = heldLine('Over to you.');
+  const project = await pipelineProject(
+    { build: [read(TOTAL), write(TOTAL, RIGHT), call('step_done')] },
+    { intercept: ({ thread }) => (thread === 'lead' && !lastWords.isReached ? lastWords() : undefined) },
+  );
+  const terminal = project.open(['run', 'Add it', '--pipeline', 'quick', '--manifest', yamlFile(MANIFEST)]);
+  await untilRun(project, () => lastWords.isReached, terminal);
+  await type(terminal, 'APPROVE');
+  await untilRun(project, ({ approvedManifest }) => approvedManifest, terminal);
+  lastWords.open();
+  await untilRun(project, ({ ended }) => ended, terminal);
+  expect(project.read(TOTAL)).toBe(RIGHT);
 });

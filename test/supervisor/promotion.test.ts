@@ -132,3 +132,14 @@ test('a one-file fix asks for one decision', async () => {
   await claude.hook('Stop');
   expect(claude.run).toMatchObject({ ended: 'completed', gatesOpened: 1 });
 });
+
+test('a lead that changes nothing and ends its turn is not proven by checks that passed anyway', async () => {
+  const claude = supervise(scratchProject({ 'src/check.sh': 'true\n' }));
+  await claude.start('quick', MANIFEST);
+  await claude.decide();
+  for (const _ of Array(3)) await claude.hook('Stop', { last_assistant_message: 'Done. All tests pass.' });
+  expect(claude.status('build')).toBe('failed');
+  expect(claude.run.gates).toMatchObject([
+    { kind: 'takeover', details: [expect.stringContaining('No file has changed')] },
+  ]);
+});
