@@ -42,6 +42,7 @@ export async function settle(session: Session, intent: Intent, busy: string): Pr
   if (session.settling === settled) session.settling = undefined;
   const { view, dialog } = session.state;
   const next = pendingOf(view);
+  if (isDone && next && next.id !== settled) session.update({ notice: undefined });
   if (isDone && !dialog && (!next || next.id === settled || view.halt?.readOnly)) session.moveFocus('pane');
   return isDone;
 }

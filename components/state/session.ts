@@ -53,9 +53,12 @@ export class Session {
     const { view: before, viewer, dialog } = this.state;
     const view = this.controller.view();
     this.update({ view });
-    if (view.run?.gate?.id !== before.run?.gate?.id) this.update({ comments: [] });
-    // A selection far down would fold a new card away.
-    if (pendingOf(view) && pendingOf(view)?.id !== pendingOf(before)?.id) this.update({ selected: undefined });
+    // Comments wait for a gate to open, and outlast an edit, which asks the same question again.
+    const asked = before.run?.gate?.question;
+    if (view.run?.id !== before.run?.id || (asked && asked !== view.run?.gate?.question)) this.update({ comments: [] });
+    // A selection far down would fold a new card away, and an old notice would hide its keys.
+    if (pendingOf(view) && pendingOf(view)?.id !== pendingOf(before)?.id)
+      this.update({ selected: undefined, notice: undefined });
     if (before.halt && !view.halt) this.haltedHere = false;
     if (isFrozen(view) && !isFrozen(before)) {
       this.#putAside = { viewer, dialog };

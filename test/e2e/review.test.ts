@@ -132,6 +132,8 @@ task_steps:
 
   await app.focusSidebar();
   await app.press('v', 'Mind this: ␛');
+  await app.press('c', 'Comment on');
+  await app.answer('Kept across an edit', '1 comment to send');
   const plan = () => project.run().steps[1].result.tasks;
   editor.next(replacing('src/a.txt', 'README.md'));
   await app.press('e', 'Not saved');
@@ -140,7 +142,7 @@ task_steps:
   await app.press('e', /T1[\s\S]*src\/edited.txt/);
   await untilRun(project, () => plan()[0].owns[0] === 'src/edited.txt', app);
   editor.next('echo discarded >> "$1"; exit 1');
-  await app.press('e', 'exited with 1');
+  expect(await app.press('e', 'exited with 1')).toContain('1 comment to send');
   await app.closeViewer();
 
   await app.press('s', 'Older chain');

@@ -41,6 +41,7 @@ test('gates, escalations, interrupts, halt and release all work from watch', asy
   await watch.decide('a', /touch src\/asked[\s\S]*allow once/);
   expect(project.read('src/asked')).toBeUndefined();
   await watch.decide('a', 'Which colour?');
+  expect(watch.screen()).toMatch(/a approve.*halt\s*$/);
   expect(project.read('src/asked')).toBe('');
 
   await watch.press('\x1c', 'HALTED');
