@@ -85,6 +85,8 @@ async function guardSkillCommand(session: Session, event: HookEvent, signal: () 
 async function afterBatch(session: Session, event: HookEvent): Promise<HookAnswer> {
   session.calls.endAllOf(event.agent_id ?? LEAD);
   if (event.agent_id) return NO_OPINION;
+  // Queued prompts go to the model with these results.
+  session.turn.isBehind = false;
   const agentCalls = event.tool_calls?.filter(({ tool_name }) => tool_name === 'Agent') ?? [];
   // Agents in the foreground have ended by now, and the lead needs its next move.
   const hasWaited = agentCalls.length > 0 && session.follower.driven && !session.crew.isAtWork;

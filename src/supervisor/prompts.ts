@@ -56,6 +56,7 @@ export async function onPrompt(session: Session, event: HookEvent, signal: () =>
 
   if (ours || isNotification || decided || !session.isAttended) {
     turn.byPerson = false;
+    turn.isBehind = !startsTurn && !isNotification;
     follower.changed();
     await driver.settle();
     turn.standsDown ||= !isNotification && follower.driven?.run.parked === true;

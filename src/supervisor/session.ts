@@ -34,6 +34,8 @@ interface Turn {
   byPerson: boolean;
   prompt?: string;
   changesAtStart: number;
+  /** A move of the run is queued behind what the model is saying now, so it has not heard of it. */
+  isBehind?: boolean;
   /** The turn ended with no move to make, so the lead must be woken when there is one. */
   waitsForPerson: boolean;
   /** The person parked the run, and has not spoken since. */

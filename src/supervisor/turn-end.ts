@@ -44,6 +44,7 @@ export async function startTurn(session: Session): Promise<void> {
 export function endTurn(session: Session): void {
   const run = session.follower.live?.run;
   session.hookActivity = 'idle';
+  session.turn.isBehind = false;
   session.turn.waitsForPerson = run !== undefined && !hasLeadMove(run);
 }
 
@@ -58,6 +59,10 @@ function mayRest({ turn, writes, halts, outbox, store, isAttended }: Session): b
 async function reasonToGoOn(session: Session, handle: RunHandle): Promise<string | undefined> {
   const { driver, turn } = session;
   const hadMove = hasLeadMove(handle.run);
+  if (turn.isBehind && hadMove) {
+    turn.isBehind = false;
+    return session.nextMove();
+  }
   const own = turn.byPerson ? stepOfLead(handle.run) : leadStep(handle.run);
   const toProve = own?.worker === LEAD && !needsReport(own) && proofOf(handle.run, own).length > 0 ? own : undefined;
   if (toProve) await handIn(handle, toProve, { actor: 'steplamp' });

@@ -282,3 +282,16 @@ test('a decision that was typed and never sent goes with the next prompt, once',
   await model.writes('src/a.txt', 'wrong');
   expect(await model.does('All tests pass.')).toContain('build is not finished');
 });
+
+test.each(['typed', 'cli'])('a gate approved (%s) while Claude is still talking costs it no round', async (via) => {
+  const { project, model, person } = await puppetProject();
+  person.open(['run', 'Fix it', '--pipeline', 'quick']);
+  await model.does(draft());
+  await person.sees('Approve this scope?');
+  await (via === 'typed' ? person.types('APPROVE') : project.confirm(['gate', 'APPROVE']));
+  await person.untilRun(({ decisions }) => decisions[0]?.delivered);
+  expect(await model.does('Over to you.')).toContain('Next: do "build"');
+  expect(project.run()).toMatchObject({ proofs: [], stalls: [], steps: [{}, { failures: 0 }] });
+  await model.writes('src/a.txt', 'wrong');
+  expect(await model.does('All tests pass.')).toContain('round 1 of 3');
+});
