@@ -1,8 +1,11 @@
 import { build } from 'esbuild';
 
-/** Bundles each entry to `<outdir>/<name>.js`. Split, so that each verb loads only the code that it runs. */
-export async function bundle(entryPoints: Record<string, string>, outdir: string): Promise<void> {
-  await build({
+/**
+ * Bundles each entry to `<outdir>/<name>.js`, and gives the files that went in. Split, so that each verb loads only the
+ * code that it runs.
+ */
+export async function bundle(entryPoints: Record<string, string>, outdir: string): Promise<string[]> {
+  const { metafile } = await build({
     entryPoints,
     outdir,
     bundle: true,
@@ -18,5 +21,7 @@ export async function bundle(entryPoints: Record<string, string>, outdir: string
       js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     },
     logLevel: 'warning',
+    metafile: true,
   });
+  return Object.keys(metafile.inputs);
 }
