@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StepSpec } from '../src/engine/pipeline.ts';
 import { familyTable } from '../src/judge/rules/table.ts';
 import { configSchema } from '../src/store/config.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SEVERITIES, STATUS_WORDS } from '../engine/evidence.ts';
 import { tasksSchema } from '../store/task-schema.ts';
 

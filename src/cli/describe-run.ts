@@ -1,6 +1,7 @@
 import { formatCommand } from '../engine/argv.ts';
 import { choicesAt } from '../engine/gates.ts';
 import type { Gate, Run } from '../engine/run.ts';
+import { currentGate } from '../engine/steps.ts';
 import { clip, oneLine, plural } from '../engine/text.ts';
 import type { Store } from '../store/store.ts';
 import type { RunSummary, StepStatus, StepView } from '../view/model.ts';
@@ -26,7 +27,7 @@ const GLYPHS: Record<StepStatus, string> = {
 /** What `show` prints, and every verb that moves a run. */
 export function describeRun(store: Store, run: Run, { withGate = true } = {}): Outcome {
   const state = store.state();
-  const open = run.parked ? undefined : (run.gates.find(({ kind }) => kind === 'manifest-changed') ?? run.gates[0]);
+  const open = currentGate(run);
   const gate = open && { ...open, choices: Object.keys(choicesAt(run, open)) };
   const { goal, notes, ended } = run;
   const summary = summaryOf(store, run, state);

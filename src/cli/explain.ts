@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listSome, oneLine } from '../engine/text.ts';
 import { judgeCall } from '../judge/judge.ts';
 import { redact } from '../judge/redact.ts';

@@ -1,5 +1,6 @@
 import { Refusal } from '../engine/errors.ts';
-import { currentGate, decideGate } from '../supervisor/gate-decisions.ts';
+import { currentGate } from '../engine/steps.ts';
+import { decideGate } from '../supervisor/gate-decisions.ts';
 import type { RunHandle } from '../supervisor/run-handle.ts';
 
 /** Approves, on the sample project, only what a person would as a matter of course: a failure still ends the run. */

@@ -38,6 +38,12 @@ export function holdingGate(run: Run, step: Step): Gate | undefined {
   return run.gates.find((gate) => gate.steps.includes(step.id) || gate.kind === 'manifest-changed');
 }
 
+/** A changed manifest holds everything, so it is asked about first. */
+export function currentGate(run: Run): Gate | undefined {
+  if (run.parked) return undefined;
+  return run.gates.find(({ kind }) => kind === 'manifest-changed') ?? run.gates[0];
+}
+
 /** The manifest, while the file still says what a person approved. */
 export function approvedManifest(run: Run): Manifest | undefined {
   return run.manifest?.text === run.approvedManifest?.text ? run.approvedManifest?.value : undefined;

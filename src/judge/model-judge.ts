@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { execa } from 'execa';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../engine/errors.ts';
 import type { Verdict, VerdictWord } from '../engine/evidence.ts';
 import type { Manifest } from '../engine/manifest.ts';

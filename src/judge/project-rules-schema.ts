@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../engine/errors.ts';
 import { toRegExp } from './classification.ts';
 

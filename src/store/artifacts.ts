@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import type { Task } from '../engine/pipeline.ts';
 import type { Report } from '../engine/run.ts';

@@ -1,5 +1,5 @@
 import { runInNewContext } from 'node:vm';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../engine/errors.ts';
 import type { Manifest } from '../engine/manifest.ts';
 import { listSome } from '../engine/text.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import { projectRulesSchema } from '../judge/project-rules-schema.ts';
 import { chooseKeys, DEFAULT_KEYS } from '../terminal/key-choice.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { fold, nearestWord, suggest } from './spelling.ts';
 
 export type KeyPath = readonly PropertyKey[];

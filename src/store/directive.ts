@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Argv, Manifest } from '../engine/manifest.ts';
 import { type Assertion, assertionSchema } from './assertions.ts';
 import { hints } from './conform.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { splitCommand } from '../engine/argv.ts';
 import { messageOf } from '../engine/errors.ts';
 import type { Argv } from '../engine/manifest.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatCommand } from '../engine/argv.ts';
 import type { Manifest, PathRules } from '../engine/manifest.ts';
 import { hints, type KeyPath } from './conform.ts';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import type { Argv } from '../engine/manifest.ts';
 import { hints } from './conform.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ACTIONS, CONDITIONS, REPORT_KINDS } from '../engine/pipeline.ts';
 import { artifactName } from './assertions.ts';
 import { hints } from './conform.ts';

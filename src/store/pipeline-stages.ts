@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { splitCommand } from '../engine/argv.ts';
 import type { Argv } from '../engine/manifest.ts';
 import { EFFORTS, type Role } from '../engine/pipeline.ts';

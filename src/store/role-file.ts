@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../engine/errors.ts';
 import { EFFORTS, type Role } from '../engine/pipeline.ts';
 import { clip } from '../engine/text.ts';

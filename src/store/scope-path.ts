@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { cleanPath, isWithin } from '../engine/paths.ts';
 
 const WINDOWS_ABSOLUTE = /^(?:[a-z]:[\\/]|\\\\)/i;

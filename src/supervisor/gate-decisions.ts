@@ -15,12 +15,6 @@ export type Choice = Pick<Decision, 'gate' | 'keyword' | 'note' | 'via'> & { has
 
 const LONGEST_NOTE = 100_000;
 
-/** A changed manifest holds everything, so it is asked about first. */
-export function currentGate(run: Run): Gate | undefined {
-  if (run.parked) return undefined;
-  return run.gates.find(({ kind }) => kind === 'manifest-changed') ?? run.gates[0];
-}
-
 /** The file that a gate is about. */
 export function subjectOf(run: Run, gate: Gate): string | undefined {
   const step = run.steps.find(({ id }) => id === gate.steps[0]);

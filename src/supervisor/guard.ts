@@ -91,7 +91,7 @@ async function judged(session: Session, event: HookEvent, open: OpenCall, signal
   const hearing = await hear(session, event, open, signal);
   const { handle, step, context, call, ruling, verdict } = hearing;
   open.judged = { ruling, context };
-  session.calls.noteAction(open.caller, `${call.tool} ${ruling.action}`);
+  session.calls.noteAction(open, `${call.tool} ${ruling.action}`);
   session.verdicts.record(handle, verdict);
   if (verdict.verdict !== 'allow') return deny(event, verdict.reason);
   if (handle && ruling.mayWrite) {

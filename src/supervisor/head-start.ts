@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import type { Run } from '../engine/run.ts';
-import { claim } from '../store/claim.ts';
+import { claimant } from '../store/claim.ts';
 import { namesIn } from '../store/files.ts';
 import { Store } from '../store/store.ts';
 import type { Host, HostEvents } from '../terminal/host.ts';
@@ -40,7 +39,8 @@ export async function takeHeadStart(given: Host, request: AppRequest): Promise<H
 
   const claude = await prepareClaude(store, request, loadSetup);
   const run = runToReopen(store, request);
-  if (run && isDrivenElsewhere(store, run)) return { host, loadSetup, claude: { ...claude, isStarted: false } };
+  if (run && claimant(store.driverClaim(run.id)) !== undefined)
+    return { host, loadSetup, claude: { ...claude, isStarted: false } };
   const { program, notice } = claude.commandFor(run);
   if (store.state().halt) host.freeze();
   host.start(program);
@@ -52,12 +52,6 @@ function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | unde
   if (start || id === undefined) return undefined;
   const run = store.readRun(id);
   return run.ended || (run.parked && !resume) || store.journalOf(id).isForeign ? undefined : run;
-}
-
-function isDrivenElsewhere(store: Store, { id }: Run): boolean {
-  const turn = claim(join(store.runDir(id), '.driver'));
-  if (turn.held) turn.release();
-  return !turn.held;
 }
 
 /** A halt key or an exit may come before anyone listens for it. */

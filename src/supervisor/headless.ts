@@ -5,7 +5,7 @@ import { checkClaude } from '../claude/version.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
 import { LEAD } from '../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
-import { isLive } from '../engine/steps.ts';
+import { currentGate, isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
 import { Store } from '../store/store.ts';
@@ -13,7 +13,6 @@ import type { Program } from '../terminal/host.ts';
 import { MARKER_VARIABLE } from '../terminal/process-table.ts';
 import { boundDirective, Divergence, whyNotApproved } from './directives.ts';
 import { Follower } from './follower.ts';
-import { currentGate } from './gate-decisions.ts';
 import { HaltKeeper } from './halt-keeper.ts';
 import { holdClaude } from './hold-claude.ts';
 import { openRequestedRun } from './open-run.ts';
@@ -41,6 +40,7 @@ export interface HeadlessOptions {
 
 /** Claude may exit this often in a row with a move left and nothing changed. */
 const MOST_IDLE_EXITS = 3;
+const MOST_REPEATS = 40;
 
 /** Drives a run with `claude -p` until it is done or needs a person. */
 export async function runHeadless(request: ClaudeRequest, options: HeadlessOptions = {}): Promise<Ending> {
@@ -78,6 +78,7 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
         const env = { ...program.env, [MARKER_VARIABLE]: marker };
         return runClaude(session, { ...program, env, args: ['-p', ...program.args] }, prompt, processes.add);
       };
+      follower.onChange(() => haltIfLooping(session));
       const halted = follower.until(() => halts.current);
       const failure = await Promise.race([
         workUntilStuck(session, handle, opening, converse, options),
@@ -90,6 +91,13 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
       follower.close();
     }
   });
+}
+
+/** On screen a looping agent is flagged. Here nobody would see that, and it would spend without end. */
+function haltIfLooping({ calls, halts }: Session): void {
+  const loop = [...calls.doing.values()].find(({ repeats }) => repeats >= MOST_REPEATS);
+  if (loop && !halts.current)
+    halts.halt('steplamp', `The same call was made ${MOST_REPEATS} times in a row: ${loop.action}`);
 }
 
 export async function checkLaunch({ claudeArgs, cwd }: ClaudeRequest, env: NodeJS.ProcessEnv): Promise<void> {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { JudgeContext, Ruling } from '../judge/ruling.ts';
 import type { Follower } from './follower.ts';
 import type { WriteTracker, WritingCall } from './write-tracker.ts';
@@ -21,6 +22,7 @@ export interface Doing {
 /** The calls that Claude has announced and not finished, and whose turn it is at the shell. */
 export class OpenCalls {
   readonly doing = new Map<string, Doing>();
+  private readonly lastInputs = new Map<string, OpenCall['input']>();
   private readonly calls = new Map<string, OpenCall>();
   private readonly atShell = new Set<OpenCall>();
 
@@ -37,9 +39,12 @@ export class OpenCalls {
     this.calls.set(id, call);
   }
 
-  noteAction(caller: string, action: string): void {
+  noteAction({ caller, input }: OpenCall, action: string): void {
     const last = this.doing.get(caller);
-    this.doing.set(caller, { action, at: Date.now(), repeats: last?.action === action ? last.repeats + 1 : 1 });
+    // Several edits of one file have the same action, and are no loop.
+    const isRepeat = last?.action === action && isDeepStrictEqual(this.lastInputs.get(caller), input);
+    this.lastInputs.set(caller, input);
+    this.doing.set(caller, { action, at: Date.now(), repeats: isRepeat ? last.repeats + 1 : 1 });
   }
 
   /** Shell calls that may write take turns, so that each change has one owner. Returns nothing when there is no wait. */

@@ -13,8 +13,8 @@ export async function openRequestedRun(
   { start, resume }: ClaudeRequest,
 ): Promise<string | undefined> {
   if (start) {
-    await follower.bringForward('person', () => startOrdered(follower, start));
-    return 'START the run.';
+    const { run } = await follower.bringForward('person', () => startOrdered(follower, start));
+    return `START the run: ${run.title}`;
   }
   if (!resume) return undefined;
   const { store, setup } = follower;

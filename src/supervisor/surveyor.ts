@@ -1,9 +1,8 @@
 import { describeError } from '../engine/errors.ts';
 import type { Run } from '../engine/run.ts';
-import { isLive } from '../engine/steps.ts';
+import { currentGate, isLive } from '../engine/steps.ts';
 import type { ChangeView, GateView } from '../view/model.ts';
 import type { Follower } from './follower.ts';
-import { currentGate } from './gate-decisions.ts';
 import { gateView } from './gate-view.ts';
 import type { RunHandle } from './run-handle.ts';
 import type { Surveyed } from './run-view.ts';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { parseDocument } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { cleanPath, literalPrefix } from '../engine/paths.ts';
 import { ifPresent, readText } from './disk.ts';
 import { type PackageJson, readPackageJson } from './package-json.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readText } from './disk.ts';
 
 const names = z.record(z.string(), z.string()).catch({});

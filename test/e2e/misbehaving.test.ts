@@ -176,3 +176,10 @@ test('an approval typed before the lead has ended its turn does not finish the n
   await untilRun(project, ({ ended }) => ended, terminal);
   expect(project.read(TOTAL)).toBe(RIGHT);
 });
+
+test('with nobody watching, an agent that makes one call over and over is halted', async () => {
+  const project = await approved({}, ({ thread }) => (thread === 'agent' ? shell('ls src') : undefined));
+  const result = await project.headless('resume');
+  expect(result).toMatchObject({ exitCode: 2, error: expect.stringContaining('40 times in a row: Bash ls src') });
+  expect(isOnlyFirst(project, 'research')).toBe(true);
+});

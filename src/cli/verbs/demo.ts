@@ -3,7 +3,7 @@ import { demoFor } from '../../demo/demo-play.ts';
 import { scriptedModel } from '../../demo/scripted-model.ts';
 import { demoClaude, setStage } from '../../demo/stage.ts';
 import { approveAsStandIn } from '../../demo/stand-in.ts';
-import { currentGate } from '../../supervisor/gate-decisions.ts';
+import { currentGate } from '../../engine/steps.ts';
 import { runHeadless } from '../../supervisor/headless.ts';
 import type { ClaudeRequest } from '../../supervisor/request.ts';
 import type { RunHandle } from '../../supervisor/run-handle.ts';

@@ -106,6 +106,14 @@ export const GIT: Family = {
       examples: ['git log --oneline -5', 'git config --get user.name'],
     },
     {
+      id: 'git.archive',
+      class: 'read_only',
+      match: ['git archive'],
+      unless: '-o|--output',
+      reason: 'Prints the files of a commit.',
+      examples: ['git archive HEAD'],
+    },
+    {
       id: 'git.list',
       class: 'read_only',
       match: ['git branch|tag|remote|config|symbolic-ref|submodule'],
