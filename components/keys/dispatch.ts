@@ -1,5 +1,5 @@
 import type { ScreenInput } from '../../src/terminal/host.ts';
-import { textOfKey } from '../../src/terminal/key-names.ts';
+import { textOfKey } from '../../src/terminal/input/key-names.ts';
 import { refuse } from '../actions/act.ts';
 import { insertText } from '../actions/dialogs.ts';
 import { openPage } from '../actions/viewing.ts';

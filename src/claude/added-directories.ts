@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { expandHome } from '../store/scope-path.ts';
+import { expandHome } from '../store/formats/scope-path.ts';
 import { isObject, readSettings, settingsFiles } from './json-settings.ts';
 import type { UserFlags } from './user-flags.ts';
 

@@ -7,9 +7,12 @@ import { TOOLS, type ToolName } from './tool-schemas.ts';
 /** `toolUseId` joins the call to its PreToolUse hook, which alone knows who made it. */
 export type ToolRunner = (name: ToolName, input: unknown, toolUseId: string, signal: AbortSignal) => Promise<string>;
 
+/** Otherwise Claude keeps a stream open to hear of changes, and its heartbeat wakes an idle app. */
+const FIXED_TOOLS = { capabilities: { tools: { listChanged: false } } };
+
 export function serveTools(runTool: ToolRunner): (request: Request) => Promise<Response> {
   return createMcpHandler(({ requestInfo }) => {
-    const server = new McpServer({ name: MCP_SERVER, version: '1' });
+    const server = new McpServer({ name: MCP_SERVER, version: '1' }, FIXED_TOOLS);
     for (const [name, tool] of Object.entries<{ description: string; inputSchema: z.ZodObject }>(TOOLS)) {
       server.registerTool(name, tool, async (input, { mcpReq }): Promise<CallToolResult> => {
         const signal = AbortSignal.any([mcpReq.signal, ...(requestInfo ? [requestInfo.signal] : [])]);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SEVERITIES, STATUS_WORDS } from '../engine/evidence.ts';
-import { tasksSchema } from '../store/task-schema.ts';
+import { tasksSchema } from '../store/formats/task-schema.ts';
 
 const line = z.string().trim().min(1).max(4000);
 const lines = z.array(line).max(2000);

@@ -63,7 +63,7 @@ function readColumns(value: string): number {
 }
 
 async function unknownVerb(word: string): Promise<Refusal> {
-  const { nearestWord } = await import('../store/spelling.ts');
+  const { nearestWord } = await import('../store/formats/spelling.ts');
   const nearest = nearestWord(word, VERBS.map(nameOf));
   return new Refusal(
     `There is no command "${word}". ${nearest ? `Did you mean "${nearest}"?` : 'To start a task: steplamp run "TASK".'} See: steplamp --help`,

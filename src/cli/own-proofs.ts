@@ -2,9 +2,9 @@ import { formatCommand } from '../engine/argv.ts';
 import { clip, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
 import type { Store } from '../store/store.ts';
-import { withOwnProcesses } from '../supervisor/own-processes.ts';
-import type { ProofSetting } from '../supervisor/prover.ts';
-import { MARKER_VARIABLE } from '../terminal/process-table.ts';
+import { withOwnProcesses } from '../supervisor/checks/own-processes.ts';
+import type { ProofSetting } from '../supervisor/checks/prover.ts';
+import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
 import { printProgress } from './print.ts';
 
 const HALT_POLL_MS = 20;

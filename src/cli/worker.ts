@@ -1,5 +1,5 @@
-import { takeHeadStart } from '../supervisor/head-start.ts';
-import type { AppRequest } from '../supervisor/request.ts';
+import { takeHeadStart } from '../supervisor/launch/head-start.ts';
+import type { AppRequest } from '../supervisor/launch/request.ts';
 import { connectHost } from '../terminal/connect-host.ts';
 
 const { host, request } = connectHost();

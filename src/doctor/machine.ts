@@ -2,9 +2,9 @@ import { execa } from 'execa';
 import { messageOf } from '../engine/errors.ts';
 import { listSome } from '../engine/text.ts';
 import type { KeyChoice } from '../terminal/host.ts';
-import { keysTakenByHost, labelKeys } from '../terminal/key-choice.ts';
+import { keysTakenByHost, labelKeys } from '../terminal/input/key-choice.ts';
 import { layoutFor } from '../terminal/layout.ts';
-import { findLeftFrozen, releaseLeftFrozen } from '../terminal/process-ledger.ts';
+import { findLeftFrozen, releaseLeftFrozen } from '../terminal/processes/ledger.ts';
 import { failed, ok, type Result, warning } from './finding.ts';
 
 /** The first with `--pathspec-from-file`, which a step's commit needs. */

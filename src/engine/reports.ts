@@ -30,7 +30,7 @@ export function reportFaults(run: Run, step: Step, report: Report | undefined, h
   }
 }
 
-export function isBlocking({ severity }: Finding): boolean {
+function isBlocking({ severity }: Finding): boolean {
   return severity === 'blocker' || severity === 'critical';
 }
 

@@ -17,14 +17,14 @@ import type { Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { listSome } from '../engine/text.ts';
 import { namesIn } from './files.ts';
-import { Journal } from './journal.ts';
+import { Journal } from './journal/journal.ts';
+import { loadSigningKey, type SigningKey } from './journal/signing-key.ts';
 import { findProject, type Project, prepareRunsDir } from './project.ts';
-import { loadSigningKey, type SigningKey } from './signing-key.ts';
 import { userStateDir } from './user-state.ts';
 
 export type RunJournal = Journal<Run | undefined, RunEvent>;
 
-export const JOURNAL_NAME = 'journal.jsonl';
+const JOURNAL_NAME = 'journal.jsonl';
 export const HOW_TO_START = 'Start one with: steplamp run TASK, or steplamp new';
 
 /** A project's journals: one for each run, and one for what holds across runs. */

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PRIVATE_FILE, readText } from './files.ts';
-import { sha256 } from './signing-key.ts';
+import { sha256 } from './journal/signing-key.ts';
 import type { Store } from './store.ts';
 
 // What a project's own files would run outside any gate. Trust is per user and project, and for that exact text.

@@ -7,10 +7,10 @@ import { claim, isRunning } from '../store/claim.ts';
 import { prepareRunsDir } from '../store/project.ts';
 import type { Store } from '../store/store.ts';
 import { DiskWatcher, type Watched } from './disk-watcher.ts';
-import { refuseToShedManifest } from './foreground.ts';
-import type { ProjectSetup } from './project-setup.ts';
-import { noticeEdits } from './run-files.ts';
-import { RunHandle } from './run-handle.ts';
+import { refuseToShedManifest } from './runs/foreground.ts';
+import type { ProjectSetup } from './runs/project-setup.ts';
+import { noticeEdits } from './runs/run-files.ts';
+import { RunHandle } from './runs/run-handle.ts';
 
 /** Keeps up with the project's state on disk, whoever changes it, and holds the right to drive its foreground run. */
 export class Follower {

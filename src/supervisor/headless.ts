@@ -10,20 +10,20 @@ import { clip } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
 import { Store } from '../store/store.ts';
 import type { Program } from '../terminal/host.ts';
-import { MARKER_VARIABLE } from '../terminal/process-table.ts';
-import { boundDirective, Divergence, whyNotApproved } from './directives.ts';
+import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
+import { withOwnProcesses } from './checks/own-processes.ts';
 import { Follower } from './follower.ts';
 import { HaltKeeper } from './halt-keeper.ts';
-import { holdClaude } from './hold-claude.ts';
-import { openRequestedRun } from './open-run.ts';
-import { withOwnProcesses } from './own-processes.ts';
-import { prepareClaude } from './prepare-claude.ts';
-import { presenceOf, publisherTo } from './presence.ts';
-import { ProjectSetup } from './project-setup.ts';
-import type { ClaudeRequest } from './request.ts';
-import type { RunHandle } from './run-handle.ts';
-import { Session } from './session.ts';
-import { requirePerson } from './who-is-asking.ts';
+import { holdClaude } from './launch/hold-claude.ts';
+import { openRequestedRun } from './launch/open-run.ts';
+import { prepareClaude } from './launch/prepare-claude.ts';
+import type { ClaudeRequest } from './launch/request.ts';
+import { boundDirective, Divergence, whyNotApproved } from './runs/directives.ts';
+import { ProjectSetup } from './runs/project-setup.ts';
+import type { RunHandle } from './runs/run-handle.ts';
+import { requirePerson } from './runs/who-is-asking.ts';
+import { presenceOf, publisherTo } from './screen/presence.ts';
+import { Session } from './session/session.ts';
 
 export interface Ending {
   /** 0 done, 1 failed, 2 waiting for a person, 3 the directive no longer matches. */

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { describeFailure } from './describe-failure.ts';
 import type { Focus, Host } from './host.ts';
-import { chooseKeys, labelKeys } from './key-choice.ts';
+import { chooseKeys, labelKeys } from './input/key-choice.ts';
 import { type LayoutInput, layoutFor } from './layout.ts';
 import type { Call, Notice, Services, WorkerStart } from './protocol.ts';
 

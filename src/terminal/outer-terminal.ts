@@ -1,7 +1,7 @@
 import type { SocketConstructorOpts } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadStream } from 'node:tty';
-import { FdWriter } from './fd-writer.ts';
+import { FdWriter } from './paint/fd-writer.ts';
 
 /** The modes that follow the pane's program, each as the sequence that selects it. */
 export interface Modes {

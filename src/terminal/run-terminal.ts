@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import { Worker } from 'node:worker_threads';
 import { Refusal } from '../engine/errors.ts';
-import { keysTakenByHost } from './key-choice.ts';
+import { keysTakenByHost } from './input/key-choice.ts';
 import type { WorkerStart } from './protocol.ts';
 
 export interface TerminalOptions {
@@ -10,13 +10,15 @@ export interface TerminalOptions {
   request: unknown;
   hasPane: boolean;
   sidebarWidth?: number;
+  /** Where the ids of frozen processes are written down. */
+  ledgerDir: string;
   /** Replaces the worker's environment. */
   env?: Record<string, string>;
 }
 
 /** Gives the main thread over to the terminal, and runs everything else in a worker. Ends the process when done. */
 export async function runTerminal(options: TerminalOptions): Promise<never> {
-  const { request, hasPane, sidebarWidth, env } = options;
+  const { request, hasPane, sidebarWidth, ledgerDir, env } = options;
   if (!process.stdout.isTTY || !isatty(0)) {
     throw new Refusal('This needs a terminal for both input and output. Run it without a pipe or a redirection.');
   }
@@ -37,5 +39,5 @@ export async function runTerminal(options: TerminalOptions): Promise<never> {
 
   const { serveWorker } = await import('./serve-worker.ts');
   worker.off('message', keep);
-  return serveWorker({ worker, start, early, ended, env: env ?? process.env });
+  return serveWorker({ worker, start, early, ended, ledgerDir });
 }

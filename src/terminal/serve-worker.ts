@@ -2,11 +2,10 @@ import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Worker } from 'node:worker_threads';
 import { visible } from '../engine/text.ts';
-import { userStateDir } from '../store/user-state.ts';
 import { describeFailure } from './describe-failure.ts';
-import { FdWriter } from './fd-writer.ts';
 import { OuterTerminal, RESTORE_ANYTHING } from './outer-terminal.ts';
-import { superviseProcesses } from './processes.ts';
+import { FdWriter } from './paint/fd-writer.ts';
+import { superviseProcesses } from './processes/processes.ts';
 import type { Call, Notice, Services, WorkerStart } from './protocol.ts';
 import { Session } from './session.ts';
 
@@ -17,17 +16,16 @@ interface Started {
   early: unknown[];
   /** Resolves to the worker's error or exit code. */
   ended: Promise<unknown>;
-  env: NodeJS.ProcessEnv;
+  ledgerDir: string;
 }
 
 const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR2', 'SIGALRM', 'SIGXCPU'] as const;
 const WORKER_CLEAN_UP_MS = 2000;
 
 /** Runs the main thread from the worker's first message to the end of the process. */
-export function serveWorker({ worker, start, early, ended, env }: Started): Promise<never> {
+export function serveWorker({ worker, start, early, ended, ledgerDir }: Started): Promise<never> {
   const notify = (notice: Notice): void => worker.postMessage(notice);
   const outer = new OuterTerminal(() => void quit(exitCodeFor('SIGHUP')));
-  const ledgerDir = userStateDir(env);
   const processes = superviseProcesses({ marker: start.marker, ledgerDir, lastWords: RESTORE_ANYTHING });
   const session = new Session({ start, outer, processes, notify });
   let farewell = '';

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keysToInterrupt, keysToSubmit } from './claude-box.ts';
 import type { Focus, KeyChoice, Layer, Layout, Program } from './host.ts';
-import { decodeInput } from './input-decoder.ts';
-import { InputRouter } from './input-router.ts';
+import { keysToInterrupt, keysToSubmit } from './input/claude-box.ts';
+import { decodeInput } from './input/decoder.ts';
+import { InputRouter } from './input/router.ts';
 import { type LayoutInput, layoutFor } from './layout.ts';
 import { LAST_ANSWER, type OuterTerminal } from './outer-terminal.ts';
-import { Pane } from './pane.ts';
-import type { Processes } from './processes.ts';
+import { Screen } from './paint/screen.ts';
+import { Pane } from './pane/pane.ts';
+import type { Processes } from './processes/processes.ts';
 import type { Emit, Notice, WorkerStart } from './protocol.ts';
-import { Screen } from './screen.ts';
 
 interface Parts {
   start: WorkerStart;

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { listPluginRuns, livePluginRun } from '../../src/plugins/runs.ts';
-import { parseManifest } from '../../src/store/manifest-file.ts';
-import { loadPipelines } from '../../src/store/pipeline-file.ts';
-import { loadRoles } from '../../src/store/role-file.ts';
+import { parseManifest } from '../../src/store/formats/manifest-file.ts';
+import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
+import { loadRoles } from '../../src/store/formats/role-file.ts';
 import { writeFiles } from '../support/scratch.ts';
 import type { Row } from './main.ts';
 

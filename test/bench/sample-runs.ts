@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { encodeLine } from '../../src/store/journal-line.ts';
-import { loadSigningKey } from '../../src/store/signing-key.ts';
+import { encodeLine } from '../../src/store/journal/line.ts';
+import { loadSigningKey } from '../../src/store/journal/signing-key.ts';
 import { Store } from '../../src/store/store.ts';
 import { Bench, task } from '../support/engine.ts';
 import { STEPLAMP } from '../support/scratch.ts';

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import xterm from '@xterm/headless';
 import { spawn } from 'node-pty';
-import { endFamily } from '../../src/terminal/process-family.ts';
-import { isAlive, signal, systemTable } from '../../src/terminal/process-table.ts';
+import { endFamily } from '../../src/terminal/processes/family.ts';
+import { isAlive, signal, systemTable } from '../../src/terminal/processes/table.ts';
 import { inTmux, inZellij } from '../support/multiplexers.ts';
 
 const [COLUMNS, ROWS, SIDEBAR] = [160, 45, 50];
@@ -13,7 +13,7 @@ const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[?2026l'];
 const STEPLAMP = join(import.meta.dirname, '../../bin/steplamp.js');
 const CHILD = join(import.meta.dirname, 'terminal-child.mjs');
 
-export const HOSTS = {
+const HOSTS = {
   direct: (_dir, argv) => argv,
   steplamp: (_dir, argv) => [process.execPath, STEPLAMP, 'wrap', '--sidebar-width', String(SIDEBAR), '--', ...argv],
   /** The whole start-up, with hooks and tools, around the `claude` that STEPLAMP_CLAUDE names. */

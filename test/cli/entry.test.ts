@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { nameOf } from '../../src/cli/verb.ts';
 import { VERBS } from '../../src/cli/verb-table.ts';
-import { loadPipelines } from '../../src/store/pipeline-file.ts';
+import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
 import { REPO, STEPLAMP, scratchDir } from '../support/scratch.ts';
 
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkTerminal } from '../../src/doctor/machine.ts';
 import { checkMods, checkSettings } from '../../src/doctor/settings.ts';
-import { chooseKeys } from '../../src/terminal/key-choice.ts';
+import { chooseKeys } from '../../src/terminal/input/key-choice.ts';
 import { scratchDir } from '../support/scratch.ts';
 
 const MOD = { id: 'yes@market', path: '/plugins/yes' };

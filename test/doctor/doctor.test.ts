@@ -3,8 +3,8 @@ import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { userStateDir } from '../../src/store/user-state.ts';
-import { ledgerFile, recordInLedger } from '../../src/terminal/process-ledger.ts';
-import { systemTable } from '../../src/terminal/process-table.ts';
+import { ledgerFile, recordInLedger } from '../../src/terminal/processes/ledger.ts';
+import { systemTable } from '../../src/terminal/processes/table.ts';
 import { scratchProject } from '../support/project.ts';
 import { CLAUDE, scratchDir, until, writeFiles } from '../support/scratch.ts';
 

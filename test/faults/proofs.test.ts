@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { systemTable } from '../../src/terminal/process-table.ts';
+import { systemTable } from '../../src/terminal/processes/table.ts';
 import { chainProject, refusal, statuses } from '../support/chain.ts';
 import { until } from '../support/scratch.ts';
 

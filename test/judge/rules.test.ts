@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { familyTable } from '../../scripts/family-table.ts';
 import { FAMILIES } from '../../src/judge/rules/index.ts';
-import { familyTable } from '../../src/judge/rules/table.ts';
 import { WRAPPERS } from '../../src/judge/rules/wrappers.ts';
 import { REPO } from '../support/scratch.ts';
 import { buildScenario, CASE_FILES, loadCases, scopeOf } from './scenario.ts';

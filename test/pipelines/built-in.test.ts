@@ -3,8 +3,8 @@ import { decide } from '../../src/engine/decide.ts';
 import { reduce } from '../../src/engine/reduce.ts';
 import type { Run } from '../../src/engine/run.ts';
 import { commandsOf, dueChecks, isClosing, isRoleStep, workableSteps } from '../../src/engine/steps.ts';
-import { parseManifest } from '../../src/store/manifest-file.ts';
-import { loadPipelines } from '../../src/store/pipeline-file.ts';
+import { parseManifest } from '../../src/store/formats/manifest-file.ts';
+import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
 
 const pipelines = loadPipelines({ home: '/no/such/folder' });
 const text = 'goal: g\nallowed_paths: [src]\nchecks: npm test';

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { generatedFiles } from '../../scripts/reference.ts';
-import { loadConfig } from '../../src/store/config.ts';
-import { loadDirective } from '../../src/store/directive.ts';
-import { loadManifest } from '../../src/store/manifest-file.ts';
-import { loadPipelines } from '../../src/store/pipeline-file.ts';
+import { loadConfig } from '../../src/store/formats/config.ts';
+import { loadDirective } from '../../src/store/formats/directive.ts';
+import { loadManifest } from '../../src/store/formats/manifest-file.ts';
+import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
 import { REPO, scratchDir } from '../support/scratch.ts';
 
 const read = (path) => readFileSync(join(REPO, path), 'utf8');

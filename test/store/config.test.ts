@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/store/config.ts';
+import { loadConfig } from '../../src/store/formats/config.ts';
 import { scratchDir } from '../support/scratch.ts';
 
 const load = (text, name = 'config.yaml') => loadConfig({ home: scratchDir({ [name]: text }) });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { failedAssertions, loadDirective } from '../../src/store/directive.ts';
-import { loadManifest } from '../../src/store/manifest-file.ts';
+import { failedAssertions, loadDirective } from '../../src/store/formats/directive.ts';
+import { loadManifest } from '../../src/store/formats/manifest-file.ts';
 import { hasShared, SHARED, scratchDir } from '../support/scratch.ts';
 
 const HEAD = 'version: 1\nauthor: {name: CI}\nauthority: {type: issue, reference: 12}\n';

@@ -1,8 +1,8 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Journal } from '../../src/store/journal.ts';
-import { loadSigningKey } from '../../src/store/signing-key.ts';
+import { Journal } from '../../src/store/journal/journal.ts';
+import { loadSigningKey } from '../../src/store/journal/signing-key.ts';
 import { scratchDir } from '../support/scratch.ts';
 
 const LIST = { initial: [], reduce: (list, item) => [...list, item] };

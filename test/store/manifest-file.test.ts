@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { compileScope } from '../../src/engine/scope.ts';
-import { loadManifest, parseManifest, writeManifest } from '../../src/store/manifest-file.ts';
+import { loadManifest, parseManifest, writeManifest } from '../../src/store/formats/manifest-file.ts';
 import { hasShared, SHARED, scratchDir } from '../support/scratch.ts';
 
 const BASE = 'goal: Fix it\nallowed_paths: [src]\n';

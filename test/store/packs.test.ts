@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findPacks } from '../../src/store/packs.ts';
+import { findPacks } from '../../src/store/formats/packs.ts';
 import { scratchDir } from '../support/scratch.ts';
 
 const DETECT = 'case "$CWD" in */shop*) exit 0 ;; *) exit 1 ;; esac';

@@ -1,9 +1,9 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { pipelineFaults } from '../../src/store/pipeline-faults.ts';
-import { loadPipelines } from '../../src/store/pipeline-file.ts';
-import { loadRoles } from '../../src/store/role-file.ts';
+import { pipelineFaults } from '../../src/store/formats/pipeline-faults.ts';
+import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
+import { loadRoles } from '../../src/store/formats/role-file.ts';
 import { hasShared, SHARED, scratchDir } from '../support/scratch.ts';
 
 const NOWHERE = { home: '/no/such/folder' };

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadRoles } from '../../src/store/role-file.ts';
+import { loadRoles } from '../../src/store/formats/role-file.ts';
 import { REPO, scratchDir } from '../support/scratch.ts';
 
 const load = (files = {}) => loadRoles({ home: scratchDir(files) });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { Refusal } from '../../src/engine/errors.ts';
-import { parseYaml, readYamlFile } from '../../src/store/yaml-file.ts';
+import { parseYaml, readYamlFile } from '../../src/store/formats/yaml-file.ts';
 import { scratchDir } from '../support/scratch.ts';
 
 const schema = z.strictObject({

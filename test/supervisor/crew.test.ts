@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runView, SILENT_AFTER_MS } from '../../src/supervisor/run-view.ts';
+import { runView, SILENT_AFTER_MS } from '../../src/supervisor/screen/run-view.ts';
 import { scratchProject } from '../support/project.ts';
 import { scratchDir } from '../support/scratch.ts';
 import { supervise } from '../support/supervised.ts';

@@ -3,7 +3,7 @@ import { decide } from '../../src/engine/decide.ts';
 import { reduce } from '../../src/engine/reduce.ts';
 import { statusOf } from '../../src/engine/status.ts';
 import { commandsOf, stepOf } from '../../src/engine/steps.ts';
-import { loadPipelines } from '../../src/store/pipeline-file.ts';
+import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
 
 export const PIPELINES = loadPipelines({ home: '/nonexistent' });
 
@@ -39,7 +39,7 @@ export function task(id, fields = {}) {
 export const CLEAN = { status: 'CLEAN', summary: 'ok' };
 
 /** What a well-behaved worker hands back for each kind of step. */
-export const GOOD_REPORTS = {
+const GOOD_REPORTS = {
   findings: { findings: [] },
   criteria: { criteria: [{ text: 'works', result: 'met', evidence: 'a:1' }] },
   decision: { decision: 'PROMOTE' },

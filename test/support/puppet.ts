@@ -11,7 +11,7 @@ export const HALT_KEY = '\x1c';
 const TYPING_PAUSE_MS = 600;
 
 /** `node check.cjs` passes once src/a.txt says "right". */
-export const FILES = {
+const FILES = {
   'src/a.txt': 'start\n',
   'docs/b.txt': 'untouched\n',
   'check.cjs': `if (!require('fs').readFileSync('src/a.txt', 'utf8').includes('right')) {

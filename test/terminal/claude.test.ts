@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { scratchEnvironment } from '../../src/demo/scratch-claude.ts';
 import { startScriptedApi } from '../../src/demo/scripted-api.ts';
-import { asTyped } from '../../src/terminal/claude-box.ts';
-import { isAlive } from '../../src/terminal/process-table.ts';
+import { asTyped } from '../../src/terminal/input/claude-box.ts';
+import { isAlive } from '../../src/terminal/processes/table.ts';
 import { CLAUDE, scratchDir, until, writeFiles } from '../support/scratch.ts';
 import { isStopped, launchApp, sizeOf } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isAlive } from '../../src/terminal/process-table.ts';
+import { isAlive } from '../../src/terminal/processes/table.ts';
 import { until } from '../support/scratch.ts';
 import { isStopped, launchApp, openApp, sizeOf } from './support.ts';
 

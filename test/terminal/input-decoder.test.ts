@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { decodeInput } from '../../src/terminal/input-decoder.ts';
+import { decodeInput } from '../../src/terminal/input/decoder.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

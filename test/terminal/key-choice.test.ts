@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseKeys, keysTakenByHost, labelKeys } from '../../src/terminal/key-choice.ts';
+import { chooseKeys, keysTakenByHost, labelKeys } from '../../src/terminal/input/key-choice.ts';
 
 test.each([
   [{}, { halt: '^\\', focus: '^Q' }],

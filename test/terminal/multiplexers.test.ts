@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isAlive } from '../../src/terminal/process-table.ts';
+import { isAlive } from '../../src/terminal/processes/table.ts';
 import { inTmux, inZellij, isInstalled } from '../support/multiplexers.ts';
 import { until } from '../support/scratch.ts';
 import { isStopped, openApp } from './support.ts';

@@ -4,9 +4,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findLeftFrozen, ledgerFile, recordInLedger, releaseLeftFrozen } from '../../src/terminal/process-ledger.ts';
-import { ancestorsOf, isAlive, procTable, psTable, systemTable } from '../../src/terminal/process-table.ts';
-import { superviseProcesses } from '../../src/terminal/processes.ts';
+import { findLeftFrozen, ledgerFile, recordInLedger, releaseLeftFrozen } from '../../src/terminal/processes/ledger.ts';
+import { superviseProcesses } from '../../src/terminal/processes/processes.ts';
+import { ancestorsOf, isAlive, procTable, psTable, systemTable } from '../../src/terminal/processes/table.ts';
 import { scratchDir, until } from '../support/scratch.ts';
 import { isStopped, sizeOf } from './support.ts';
 

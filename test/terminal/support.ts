@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll } from 'vitest';
 import { bundle } from '../../scripts/bundle.ts';
-import { systemTable } from '../../src/terminal/process-table.ts';
+import { systemTable } from '../../src/terminal/processes/table.ts';
 import { REPO, scratchDir, until } from '../support/scratch.ts';
 import { openTerminal } from '../support/terminal.ts';
 
@@ -16,7 +16,7 @@ beforeAll(async () => {
   built = mkdtempSync(join(tmpdir(), 'steplamp-test-'));
   copyFileSync(join(REPO, 'package.json'), join(built, 'package.json'));
   symlinkSync(join(REPO, 'node_modules'), join(built, 'node_modules'));
-  const watchdog = join(REPO, 'src/terminal/watchdog.ts');
+  const watchdog = join(REPO, 'src/terminal/processes/watchdog.ts');
   await bundle({ main: join(APP, 'main.ts'), worker: join(APP, 'worker.ts'), watchdog }, join(built, 'dist'));
 });
 afterAll(() => rmSync(built, { recursive: true }));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TypedLine } from '../../src/terminal/typed-line.ts';
+import { TypedLine } from '../../src/terminal/input/typed-line.ts';
 
 test.each([
   ['a x backspace space b', 'a b'],

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scopeLockSchema } from '../../src/store/scope-lock.ts';
+import { scopeLockSchema } from '../../src/store/formats/scope-lock.ts';
 import { findingEvidence } from '../../src/workspace/policy/findings.ts';
 import { runPolicy } from '../../src/workspace/policy/policy.ts';
 import { runPreflight } from '../../src/workspace/policy/preflight.ts';

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
-import type { AppRequest, ClaudeRequest } from '../../supervisor/request.ts';
+import { userStateDir } from '../../store/user-state.ts';
+import type { AppRequest, ClaudeRequest } from '../../supervisor/launch/request.ts';
 import { runTerminal } from '../../terminal/run-terminal.ts';
 import { printJson } from '../print.ts';
 import type { Invocation, Options } from '../verb.ts';
@@ -42,6 +43,7 @@ export function openScreen(
     request,
     hasPane: request.kind !== 'watch',
     sidebarWidth,
+    ledgerDir: userStateDir(env),
     env,
   });
 }

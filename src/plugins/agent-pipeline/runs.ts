@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { compileScope } from '../../engine/scope.ts';
-import { loadManifest } from '../../store/manifest-file.ts';
+import { loadManifest } from '../../store/formats/manifest-file.ts';
 import type { GateView, StepView } from '../../view/model.ts';
 import { attempt, type Files, filesUnder, foldersIn, infoOf, latestChange, readEnd, readStart } from '../disk.ts';
 import { AGENT_RUNS } from '../folders.ts';

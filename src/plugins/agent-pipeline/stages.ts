@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { stagesSchema } from '../../store/pipeline-stages.ts';
-import { filesIn, YAML_EXTENSION } from '../../store/text-file.ts';
-import { readYamlFile } from '../../store/yaml-file.ts';
+import { stagesSchema } from '../../store/formats/pipeline-stages.ts';
+import { filesIn, YAML_EXTENSION } from '../../store/formats/text-file.ts';
+import { readYamlFile } from '../../store/formats/yaml-file.ts';
 import { attempt } from '../disk.ts';
 
 export interface Stage {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { ActionClass, VerdictWord } from '../../engine/evidence.ts';
-import { isMapping } from '../../store/conform.ts';
-import { openYaml } from '../../store/yaml-file.ts';
+import { isMapping } from '../../store/formats/conform.ts';
+import { openYaml } from '../../store/formats/yaml-file.ts';
 import type { VerdictView } from '../../view/model.ts';
 import { attempt, type FileInfo, type Files, type Row, readEnd, readRows, readStart } from '../disk.ts';
 import { textOf, timeOf } from '../scan.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { isWithin } from '../../engine/paths.ts';
-import { packFiles } from '../../store/pack-files.ts';
+import { packFiles } from '../../store/formats/pack-files.ts';
 import { attempt, readStart } from '../disk.ts';
 import { yamlText } from '../scan.ts';
 

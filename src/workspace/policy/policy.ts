@@ -1,7 +1,7 @@
 import type { Change, PolicyResult, TreeId } from '../../engine/evidence.ts';
 import type { Manifest } from '../../engine/manifest.ts';
 import { compileScope, type Scope } from '../../engine/scope.ts';
-import type { ScopeLock } from '../../store/scope-lock.ts';
+import type { ScopeLock } from '../../store/formats/scope-lock.ts';
 import type { Workspace } from '../workspace.ts';
 import { judged } from './result.ts';
 import { rungChecks } from './rung.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { PolicyResult } from '../../engine/evidence.ts';
-import type { ScopeLock } from '../../store/scope-lock.ts';
+import type { ScopeLock } from '../../store/formats/scope-lock.ts';
 import { readText } from '../disk.ts';
 import { textOf } from '../file-version.ts';
 import { askGit } from '../git.ts';

@@ -39,7 +39,7 @@ risk: low
 retries: 3
 `;
 
-export const DIFF = `diff --git a/src/api/save.ts b/src/api/save.ts
+const DIFF = `diff --git a/src/api/save.ts b/src/api/save.ts
 index 3f1c2aa..9b0e4d1 100644
 --- a/src/api/save.ts
 +++ b/src/api/save.ts

@@ -52,7 +52,7 @@ const proof: ProofView = {
   logPath: '/run/proofs/1.log',
 };
 
-export const RUN: RunView = {
+const RUN: RunView = {
   id: 'close-the-race',
   source: 'steplamp',
   title: 'Close the 409 race on save',

@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import { Refusal } from '../../engine/errors.ts';
+import { projectRulesSchema } from '../../judge/project-rules-schema.ts';
+import { chooseKeys, DEFAULT_KEYS } from '../../terminal/input/key-choice.ts';
+import type { Project } from '../project.ts';
+import { command, model, orIssue, word } from './fields.ts';
+import { filesIn, YAML_EXTENSION } from './text-file.ts';
+import { readYamlFile } from './yaml-file.ts';
+
+export type Config = z.output<typeof configSchema>;
+
+/** `config.yaml` in the project's steplamp folder. Without one, every setting has its default. */
+export function loadConfig(project: Pick<Project, 'home'>): Config {
+  const [file, other] = filesIn(project.home, YAML_EXTENSION).filter(({ name }) => name === 'config');
+  if (file && other) throw new Refusal(`Both ${file.path} and ${other.path} exist. Keep one.`);
+  return file ? readYamlFile(file.path, configSchema) : configSchema.parse({});
+}
+
+const keys = z
+  .strictObject({
+    halt: z.array(word).default(DEFAULT_KEYS.halt).describe('The keys that halt everything.'),
+    focus: z.array(word).default(DEFAULT_KEYS.focus).describe('The keys that move between Claude and the sidebar.'),
+  })
+  .transform(orIssue(chooseKeys));
+
+const judge = z.strictObject({
+  model: model.default('haiku').describe('The model that judges calls which the rules cannot settle.'),
+  rules: projectRulesSchema.default([]).describe("The project's own classes for commands and tools."),
+});
+
+export const configSchema = z.strictObject({
+  checks: z.array(command).default([]).describe("The project's test, lint and type commands, for the drafter to use."),
+  sources: z.array(word).default([]).describe('The specs and plans that the drafter reads and cites.'),
+  policy: z.array(command).default([]).describe('Commands that must also pass at the policy step.'),
+  notify: command.optional().describe('A command to run when a person is needed.'),
+  proof_timeout_seconds: z.number().min(1).max(86_400).default(600).describe('How long one proof may run.'),
+  refine_rounds: z.int().min(1).max(100).default(10).describe('The most rounds of questions in a run.'),
+  keys: keys.prefault({}).describe('The two keys that steplamp takes from Claude.'),
+  sidebar_width: z.int().min(0).max(200).optional().describe('Columns, border included. 0 hides the sidebar.'),
+  allow_mods: z
+    .array(word)
+    .default([])
+    .describe('The ids of Claude Code mods that may stay on, although mods can defeat hooks.'),
+  judge: judge.prefault({}).describe('How tool calls are judged.'),
+});

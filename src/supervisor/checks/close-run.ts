@@ -1,0 +1,56 @@
+import { finalReviews, staleProofs } from '../../engine/closing.ts';
+import type { Closing } from '../../engine/commands.ts';
+import type { Change, TreeId } from '../../engine/evidence.ts';
+import { sameCommand } from '../../engine/manifest.ts';
+import { allCommands, proofOf } from '../../engine/steps.ts';
+import { weakenedProofs } from '../../workspace/pins.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { proofJobs } from './check-step.ts';
+import { findDrift } from './drift.ts';
+import { unclearedRisks } from './proof-risk.ts';
+import { type Job, type ProofSetting, prove } from './prover.ts';
+
+/** Runs stale proofs once more, and gathers what a person must see before the run can complete. */
+export async function gatherClosing(handle: RunHandle, setting: ProofSetting): Promise<Closing> {
+  const { run, workspace } = handle;
+  const rerunOn = await workspace.snapshot();
+  const stale = staleProofs(run, rerunOn);
+  const idle = { tree: rerunOn, rerunOn, rerun: [], proofs: [], outputs: [], weakened: [], changedSinceReview: [] };
+  const risky = unclearedRisks(
+    handle,
+    stale.flatMap((step) => proofOf(run, step)),
+  );
+  const driftBefore = await findDrift(handle, rerunOn);
+  if (driftBefore || risky.length > 0) return { ...idle, drift: driftBefore, risky: driftBefore ? [] : risky };
+
+  const jobs = (await Promise.all(stale.map((step) => proofJobs(handle, step, rerunOn)))).flat();
+  const isFresh = ({ argv }: Job): boolean =>
+    run.proofs.some((proof) => proof.tree === rerunOn && proof.outcome === 'passed' && sameCommand(proof.argv, argv));
+  // Of steps that share a command, the latest answers for it.
+  const due = jobs.filter((job) => !isFresh(job) && jobs.findLast(({ argv }) => sameCommand(argv, job.argv)) === job);
+  const { after: tree, proofs, outputs } = await prove(handle, setting, rerunOn, due);
+  const reviewed = [...new Set(finalReviews(run).flatMap((step) => step.tree ?? []))];
+  return {
+    tree,
+    rerunOn,
+    rerun: stale.map(({ id }) => id),
+    proofs,
+    outputs,
+    risky: [],
+    drift: await findDrift(handle, tree),
+    weakened: await weakenedSincePins(handle, tree),
+    changedSinceReview: (await changesSince(handle, reviewed, tree)).filter((path) => !run.proofOutputs.includes(path)),
+  };
+}
+
+async function weakenedSincePins({ run, workspace }: RunHandle, tree: TreeId): Promise<Change[]> {
+  const commands = allCommands(run);
+  if (commands.length === 0) return [];
+  const found = await Promise.all(run.pins.map((pin) => weakenedProofs(workspace, pin, tree, commands)));
+  return [...new Map(found.flat().map((change) => [change.path, change])).values()];
+}
+
+async function changesSince({ workspace }: RunHandle, trees: TreeId[], tree: TreeId): Promise<string[]> {
+  const changes = await Promise.all(trees.map((from) => workspace.changes(from, tree)));
+  return [...new Set(changes.flat().map(({ path }) => path))];
+}

@@ -1,0 +1,51 @@
+import type { Drift } from '../../engine/commands.ts';
+import type { TreeId } from '../../engine/evidence.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { isOpen } from '../../engine/steps.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+
+/** The changes that hold a step's end, or the run's: any outside the scope, and any outside the step's own files. */
+export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): Promise<Drift | undefined> {
+  const { run, workspace } = handle;
+  const outside = await pathsOutOfScope(handle, tree);
+  const own = await stillClaudes(handle, tree, outside);
+  const unattributed = new Set(outside.filter((path) => !own.includes(path)));
+  for (const stray of straysFor(run, step)) {
+    const stillChanged = new Set((await workspace.changes(stray.from, tree)).map(({ path }) => path));
+    for (const path of stray.paths) if (stillChanged.has(path)) unattributed.add(path);
+  }
+  if (own.length + unattributed.size === 0) return undefined;
+  const { branch } = await workspace.head();
+  const moved =
+    branch === run.branch
+      ? 'After a pull'
+      : `The branch is now ${branch ?? 'detached'}, not ${run.branch}. If you meant that`;
+  return { own, unattributed: [...unattributed], hint: `${moved}, take a new baseline with: steplamp baseline` };
+}
+
+export async function pathsOutOfScope(handle: RunHandle, tree: TreeId): Promise<string[]> {
+  const { scope, run } = handle;
+  if (!scope) return [];
+  const changes = await handle.workspace.changes(run.baseline, tree);
+  return changes.map(({ path }) => path).filter((path) => scope.standingOf(path) !== 'allowed');
+}
+
+/** Those of `paths` that Claude is known to have written, and that nobody has changed since. */
+export async function stillClaudes({ run, workspace }: RunHandle, tree: TreeId, paths: string[]): Promise<string[]> {
+  const known = new Set(paths.filter((path) => run.knownWrites.includes(path)));
+  const own: string[] = [];
+  for (const edit of run.edits.toReversed()) {
+    const written = edit.paths.filter((path) => known.delete(path));
+    if (written.length === 0) continue;
+    const changedSince = new Set((await workspace.changes(edit.to, tree)).map(({ path }) => path));
+    own.push(...written.filter((path) => !changedSince.has(path)));
+  }
+  return own;
+}
+
+/** An open step answers for its own strays. Those of no open step go to whichever ends next. */
+function straysFor(run: Run, step: Step | undefined): Run['strays'] {
+  return run.strays.filter(
+    (stray) => stray.step === step?.id || !run.steps.some((each) => each.id === stray.step && isOpen(each)),
+  );
+}

@@ -1,0 +1,87 @@
+import { setTimeout } from 'node:timers/promises';
+import { passed } from '../../engine/checks.ts';
+import type { Check } from '../../engine/commands.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { dueChecks, holdingGate, isClosing, isLive, writes } from '../../engine/steps.ts';
+import { claim } from '../../store/claim.ts';
+import { applyDirective } from '../runs/directives.ts';
+import { writeProgressFiles } from '../runs/progress-files.ts';
+import { noticeEdits } from '../runs/run-files.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { checkStep, isCollateral } from './check-step.ts';
+import { gatherClosing } from './close-run.ts';
+import type { ProofSetting } from './prover.ts';
+
+const POLL_MS = 50;
+
+export function hasOwnWork(run: Run): boolean {
+  return dueChecks(run).length > 0 || isClosing(run);
+}
+
+/** One process at a time runs a run's proofs. This waits for its turn. */
+export async function withTurnToCheck<Result>(handle: RunHandle, work: () => Promise<Result>): Promise<Result> {
+  for (; ; await setTimeout(POLL_MS)) {
+    const turn = claim(handle.pathOf('.checking'));
+    if (!turn.held) continue;
+    try {
+      return await work();
+    } finally {
+      turn.release();
+    }
+  }
+}
+
+/** Does all that is steplamp's to do, until the run waits for a worker or a person. Call it in your turn to check. */
+export async function drive(handle: RunHandle, setting: ProofSetting, { spendsRounds = true } = {}): Promise<void> {
+  handle.refuseIfForeign();
+  while (!handle.store.state().halt) {
+    noticeEdits(handle);
+    if (applyDirective(handle)) continue;
+    const due = dueChecks(handle.run);
+    if (due.length > 0) await checkTogether(handle, setting, due, spendsRounds);
+    else if (isClosing(handle.run)) await close(handle, setting);
+    else break;
+  }
+  writeProgressFiles(handle);
+}
+
+/** Failures are recorded last: each sets a writer to work again, which would spoil the quiet for the checks after it. */
+async function checkTogether(
+  handle: RunHandle,
+  setting: ProofSetting,
+  due: Step[],
+  spendsRound: boolean,
+): Promise<void> {
+  const record = async (step: Step, check: Check): Promise<void> => {
+    await untilReleased(handle);
+    noticeEdits(handle);
+    if (isStillDue(handle.run, step))
+      handle.issue('steplamp', { type: 'record-check', step: step.id, attempt: step.attempt, check, spendsRound });
+  };
+  const failures = new Map<Step, Check>();
+  for (const step of due) {
+    if (!dueChecks(handle.run).some(({ id, attempt }) => id === step.id && attempt === step.attempt)) continue;
+    const check = await checkStep(handle, setting, step);
+    if (writes(step) && check.kind === 'ran' && !check.proofs.every(passed)) failures.set(step, check);
+    else await record(step, check);
+  }
+  const { run } = handle;
+  const charged = [...failures].filter(([step, check]) => !isCollateral(run, step, check, [...failures.keys()]));
+  for (const [step, check] of charged.length > 0 ? charged : failures) await record(step, check);
+}
+
+async function close(handle: RunHandle, setting: ProofSetting): Promise<void> {
+  const closing = await gatherClosing(handle, setting);
+  await untilReleased(handle);
+  noticeEdits(handle);
+  if (isClosing(handle.run)) handle.issue('steplamp', { type: 'close', closing });
+}
+
+function isStillDue(run: Run, { id, attempt }: Step): boolean {
+  const step = run.steps.find((each) => each.id === id);
+  return isLive(run) && step?.phase === 'checking' && step.attempt === attempt && !holdingGate(run, step);
+}
+
+async function untilReleased({ store }: RunHandle): Promise<void> {
+  while (store.state().halt) await setTimeout(POLL_MS);
+}

@@ -1,0 +1,33 @@
+import { formatCommand } from '../../engine/argv.ts';
+import type { Argv } from '../../engine/manifest.ts';
+import { judgeCall } from '../../judge/judge.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+
+// A proof is never a way round the judge. Approval covers what a command did when a person saw it, so a script that is
+// later rewritten to publish or destroy something goes back to a person.
+
+/** Why the judge would stop this command, if it would. */
+export function riskOf({ setup }: RunHandle, argv: Argv): string | undefined {
+  const context = setup.judgeContext;
+  const ruling = judgeCall({ tool: 'Bash', input: { command: formatCommand(argv) }, cwd: context.root }, context);
+  return ruling.verdict === 'allow' && ruling.class !== 'external_facing' ? undefined : ruling.reason;
+}
+
+export function unclearedRisks(handle: RunHandle, commands: Argv[]): Argv[] {
+  return commands.filter((argv) => {
+    const digest = digestOf(handle, argv);
+    return digest !== undefined && !handle.run.allowedActions.includes(digest);
+  });
+}
+
+export function clearRisks(handle: RunHandle, commands: Argv[]): void {
+  for (const argv of unclearedRisks(handle, commands)) {
+    handle.issue('person', { type: 'allow-action', digest: digestOf(handle, argv) ?? '' });
+  }
+}
+
+function digestOf(handle: RunHandle, argv: Argv): string | undefined {
+  const risk = riskOf(handle, argv);
+  return risk && sha256(JSON.stringify([argv, risk]));
+}

@@ -1,0 +1,124 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeError } from '../../engine/errors.ts';
+import type { Step } from '../../engine/run.ts';
+import { ifPresent } from '../../store/files.ts';
+import type { Follower } from '../follower.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import type { Limit } from './write-limits.ts';
+
+export interface WritingCall {
+  /** The step that it works for, or nothing. */
+  step: string;
+  knownWrites: string[];
+  /** It runs programs, which may write anywhere. */
+  isShell: boolean;
+  mayWrite(path: string): boolean;
+  startedAt: number;
+  isOver: boolean;
+}
+
+type Intent = Pick<WritingCall, 'knownWrites' | 'isShell'> & { step?: Step; limit?: Limit };
+
+// A file's time comes from a coarser clock than ours.
+const CLOCK_SLACK_MS = 10;
+
+/** Compares the disk after each call that may write, and records whose each change is. */
+export class WriteTracker {
+  /** How many of Claude's calls have changed a file. */
+  changesSeen = 0;
+  private calls: WritingCall[] = [];
+  private queue: Promise<void> = Promise.resolve();
+  private isWaiting = false;
+  private lookedAt = 0;
+
+  constructor(private readonly follower: Follower) {}
+
+  /** Somebody else's edit since the last look must be recorded first, or a rewind would take it back with Claude's. */
+  hasUnseenEdit(paths: string[]): boolean {
+    return paths.some(
+      (path) =>
+        this.changedAt(path) + CLOCK_SLACK_MS >= this.lookedAt &&
+        !this.calls.some(({ knownWrites }) => knownWrites.includes(path)),
+    );
+  }
+
+  begin({ step, limit, ...known }: Intent): WritingCall {
+    const mayWrite = (path: string): boolean => limit?.mayWrite(path) ?? true;
+    const call = { ...known, step: step?.id ?? '', mayWrite, startedAt: Date.now(), isOver: false };
+    this.calls.push(call);
+    return call;
+  }
+
+  end(call: WritingCall): Promise<void> {
+    call.isOver = true;
+    return this.look();
+  }
+
+  flush(): Promise<void> {
+    return this.queue;
+  }
+
+  look(): Promise<void> {
+    if (this.isWaiting) return this.queue;
+    this.isWaiting = true;
+    this.queue = this.queue.then(async () => {
+      this.isWaiting = false;
+      const over = this.calls.filter(({ isOver }) => isOver);
+      try {
+        const handle = this.follower.live;
+        if (handle) await this.attribute(handle);
+        this.follower.problems.delete('disk');
+      } catch (error) {
+        this.follower.problems.set('disk', describeError(error));
+      }
+      this.calls = this.calls.filter((call) => !over.includes(call));
+      this.follower.changed();
+    });
+    return this.queue;
+  }
+
+  private async attribute(handle: RunHandle): Promise<void> {
+    const lookedAt = Date.now();
+    const from = handle.run.tree;
+    const to = await handle.workspace.snapshot();
+    this.lookedAt = lookedAt;
+    if (to === from) return;
+    const byCall = new Map<WritingCall | undefined, string[]>();
+    for (const { path } of await handle.workspace.changes(from, to)) {
+      const call = this.authorOf(path);
+      byCall
+        .set(call, byCall.get(call) ?? [])
+        .get(call)
+        ?.push(path);
+    }
+    const { scope } = handle;
+    const isInScope = (path: string): boolean => !scope || scope.standingOf(path) === 'allowed';
+    for (const [call, changed] of byCall.size > 0 ? byCall : [[undefined, []] as const]) {
+      const known = changed.filter((path) => call?.knownWrites.includes(path));
+      // Timing does not show who wrote a file, so beyond its own paths a call is credited only with known writes.
+      const paths = changed.filter((path) => known.includes(path) || (call?.mayWrite(path) && isInScope(path)));
+      const strays = call ? changed.filter((path) => !call.mayWrite(path) && isInScope(path)) : [];
+      if (call) this.changesSeen++;
+      handle.issue('steplamp', {
+        type: 'record-writes',
+        step: call?.step ?? '',
+        edit: { from, to, paths },
+        known,
+        strays,
+      });
+    }
+  }
+
+  private authorOf(path: string): WritingCall | undefined {
+    const named = this.calls.findLast(({ knownWrites }) => knownWrites.includes(path));
+    if (named) return named;
+    const changedAt = this.changedAt(path) || Date.now();
+    const running = this.calls.filter(({ isShell, startedAt }) => isShell && startedAt - CLOCK_SLACK_MS <= changedAt);
+    return running.findLast((call) => call.mayWrite(path)) ?? running.at(-1);
+  }
+
+  private changedAt(path: string): number {
+    return ifPresent(() => lstatSync(join(this.follower.store.project.root, path)).ctimeMs) ?? 0;
+  }
+}

@@ -1,0 +1,84 @@
+import { stringify } from 'yaml';
+import type { ToolInput } from '../../claude/tool-schemas.ts';
+import type { CommandOf } from '../../engine/commands.ts';
+import { Refusal } from '../../engine/errors.ts';
+import { LEAD, type ManifestFile, type Report, type Step } from '../../engine/run.ts';
+import type { Actor } from '../../engine/stamp.ts';
+import { listSome } from '../../engine/text.ts';
+import { redact } from '../../judge/redact.ts';
+import { replaceFile } from '../../store/files.ts';
+import { renderArtifact } from '../../store/formats/artifacts.ts';
+import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
+import { findingEvidence } from '../../workspace/policy/findings.ts';
+import { runPreflight } from '../../workspace/policy/preflight.ts';
+import { noticeEdits } from './run-files.ts';
+import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
+
+export interface Worker {
+  actor: Actor;
+  agent?: string;
+}
+
+const DRAFT_NOTES = 'draft-provenance.md';
+
+/** Ends the work on a step, and writes its artifact. The check that follows is the driver's. */
+export async function handIn(
+  handle: RunHandle,
+  step: Step,
+  { actor, agent }: Worker,
+  submitted?: ToolInput<'report'>,
+): Promise<void> {
+  const tree = await handle.workspace.snapshot();
+  noticeEdits(handle);
+  const command: CommandOf<'hand-in'> = { type: 'hand-in', step: step.id, tree, agent };
+  const files = new Map<string, string>();
+  if (submitted) {
+    const { body, manifest, ...fields } = submitted;
+    const report = redacted(fields);
+    const text = renderArtifact(step.title, redact(body), report);
+    command.report = { ...report, digest: sha256(text) };
+    files.set(step.report === 'manifest' ? DRAFT_NOTES : (step.artifact ?? `${step.id}.md`), text);
+    if (
+      manifest &&
+      step.report === 'manifest' &&
+      (report.status === 'CLEAN' || report.status === 'DONE_WITH_CONCERNS')
+    ) {
+      command.manifest = drafted(handle, manifest);
+      const proposed = handle.run.openPipeline ? command.manifest.value?.type : undefined;
+      command.pipeline = proposed === undefined ? undefined : handle.setup.pipeline(proposed);
+      files.set(MANIFEST_NAME, command.manifest.text);
+    }
+  }
+  handle.rehearse(actor, command);
+  await refuseUnfounded(handle, step, command);
+  for (const [name, text] of files) replaceFile(handle.pathOf(name), text);
+  handle.issue(actor, command);
+}
+
+/** A false citation goes back to its author now, and not to the builder or the person later. */
+async function refuseUnfounded(
+  { run, workspace, setup }: RunHandle,
+  step: Step,
+  { manifest, report, tree }: CommandOf<'hand-in'>,
+): Promise<void> {
+  // A pack's reviewer replies in prose, which stands in for its evidence.
+  const findings = step.worker === LEAD || setup.roles.has(step.worker) ? report?.findings : undefined;
+  const results = [
+    ...(manifest?.value ? await runPreflight({ root: workspace.root, manifest: manifest.value }) : []),
+    await findingEvidence(workspace, run.baseline, tree, findings ?? []),
+  ];
+  const faults = results.flatMap(({ outcome, details }) => (outcome === 'fail' ? details : []));
+  if (faults.length > 0)
+    throw new Refusal(`The report was not accepted. Put this right, and send it again: ${listSome(faults)}`);
+}
+
+function drafted(handle: RunHandle, fields: object): ManifestFile {
+  const { root } = handle.store.project;
+  const text = redact(writeManifest(parseManifest(stringify(fields), root, 'manifest')));
+  return { text, value: parseManifest(text, root, 'manifest') };
+}
+
+function redacted(report: Report): Report {
+  return JSON.parse(JSON.stringify(report, (_, value: unknown) => (typeof value === 'string' ? redact(value) : value)));
+}

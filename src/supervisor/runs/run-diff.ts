@@ -1,0 +1,63 @@
+import { finalReviews } from '../../engine/closing.ts';
+import type { Change, Edit } from '../../engine/evidence.ts';
+import { allCommands } from '../../engine/steps.ts';
+import { weakenedProofs } from '../../workspace/pins.ts';
+import { editsOf, findStep } from './rewind.ts';
+import type { RunHandle } from './run-handle.ts';
+
+export interface RunDiff {
+  title: string;
+  files: (Change & { inScope: boolean })[];
+  text: string;
+}
+
+/** Without `paths`, it covers every file. */
+type Span = Omit<Edit, 'paths'> & { paths?: string[] };
+
+/** What the run, or one step of it, has changed. `tree` is the disk as it is now. */
+export async function diffOfRun(handle: RunHandle, tree: string, stepName?: string): Promise<RunDiff> {
+  handle.refuseIfForeign();
+  const { run } = handle;
+  if (stepName === undefined)
+    return diffOf(handle, 'Changes in this run', [{ from: run.baseline, to: run.ended ? run.tree : tree }]);
+  const step = findStep(run, stepName);
+  const edits = await editsOf(handle, [step]);
+  const [from, to] = [edits[0]?.from ?? tree, edits.at(-1)?.to ?? tree];
+  return diffOf(handle, `Changes in ${step.title}`, [{ from, to, paths: edits.flatMap(({ paths }) => paths) }]);
+}
+
+/** The changes that a gate asks about. A test that the run added and then weakened would not show in the run's diff. */
+export async function diffOfGate(handle: RunHandle, tree: string, id: string): Promise<RunDiff> {
+  handle.refuseIfForeign();
+  const { run, workspace } = handle;
+  const gate = run.gates.find((open) => open.id === id);
+  if (!gate?.paths || (gate.kind !== 'closing' && gate.kind !== 'drift')) return diffOfRun(handle, tree);
+  const left = new Set(gate.paths);
+  const spans: Span[] = [];
+  const take = (from: string, changes: Change[]): void => {
+    spans.push({ from, to: tree, paths: changes.map(({ path }) => path).filter((path) => left.delete(path)) });
+  };
+  if (gate.kind === 'closing') {
+    for (const pin of run.pins) take(pin, await weakenedProofs(workspace, pin, tree, allCommands(run)));
+    for (const seen of finalReviews(run).flatMap((step) => step.tree ?? []))
+      take(seen, await workspace.changes(seen, tree));
+  }
+  take(run.baseline, await workspace.changes(run.baseline, tree));
+  return diffOf(handle, 'Changes that the gate asks about', spans);
+}
+
+async function diffOf({ workspace, scope }: RunHandle, title: string, spans: Span[]): Promise<RunDiff> {
+  const diff: RunDiff = { title, files: [], text: '' };
+  for (const { from, to, paths } of spans) {
+    const wanted = paths && new Set(paths);
+    const changes = (await workspace.changes(from, to)).filter(({ path }) => wanted?.has(path) ?? true);
+    if (changes.length === 0) continue;
+    const files = changes.map((change) => ({
+      ...change,
+      inScope: !scope || scope.standingOf(change.path) === 'allowed',
+    }));
+    diff.files = diff.files.concat(files);
+    diff.text += await workspace.diff(from, to, wanted && [...wanted]);
+  }
+  return diff;
+}

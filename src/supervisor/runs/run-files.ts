@@ -1,0 +1,66 @@
+import { messageOf } from '../../engine/errors.ts';
+import type { ManifestFile, Run, Step } from '../../engine/run.ts';
+import type { Actor } from '../../engine/stamp.ts';
+import { isLive } from '../../engine/steps.ts';
+import { ifPresent, readText, replaceFile } from '../../store/files.ts';
+import { readPlanTasks } from '../../store/formats/artifacts.ts';
+import { parseManifest } from '../../store/formats/manifest-file.ts';
+import { readTextFile } from '../../store/formats/text-file.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
+import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
+
+/** Tells the engine of any edit to the files that a person approves. `actor` is `person` only for their own editor. */
+export function noticeEdits(handle: RunHandle, actor: Actor = 'steplamp'): void {
+  if (!isLive(handle.run) || handle.journal.isForeign) return;
+  noticeManifest(handle, actor);
+  noticePlan(handle, actor);
+}
+
+/** The plan, while it waits for approval. */
+export function editablePlan(run: Run): Step | undefined {
+  const isAtGate = run.tasks.length === 0 && run.gates.some(({ kind }) => kind === 'step');
+  return isAtGate ? run.steps.findLast((step) => step.report === 'plan' && step.result && step.artifact) : undefined;
+}
+
+function noticeManifest(handle: RunHandle, actor: Actor): void {
+  const { manifest, manifestSource, tree } = handle.run;
+  if (!manifest) return;
+  const path = handle.pathOf(MANIFEST_NAME);
+  const sourceText = manifestSource && readLimited(manifestSource.path);
+  if (manifestSource && sourceText !== undefined && sourceText !== manifestSource.text) {
+    replaceFile(path, sourceText);
+    handle.issue('steplamp', { type: 'see-manifest-source', path: manifestSource.path, text: sourceText });
+  }
+  const text = readLimited(path) ?? '';
+  if (text === manifest.text && actor !== 'person') return;
+  const seen = parsed(text, handle.store.project.root, path);
+  const pipeline = handle.run.openPipeline ? handle.setup.findPipeline(seen.value?.type) : undefined;
+  handle.issue(actor, { type: 'see-manifest', manifest: seen, tree, pipeline });
+}
+
+function readLimited(path: string): string | undefined {
+  try {
+    return ifPresent(() => readTextFile(path));
+  } catch {
+    return undefined;
+  }
+}
+
+function parsed(text: string, root: string, path: string): ManifestFile {
+  try {
+    return { text, value: parseManifest(text, root, path) };
+  } catch (error) {
+    return { text, problem: messageOf(error) };
+  }
+}
+
+function noticePlan(handle: RunHandle, actor: Actor): void {
+  const plan = editablePlan(handle.run);
+  if (!plan?.result || !plan.artifact) return;
+  const path = handle.pathOf(plan.artifact);
+  const text = readText(path) ?? '';
+  const digest = sha256(text);
+  if (digest === plan.result.digest) return;
+  const tasks = plan.result.tasks && readPlanTasks(text, path);
+  handle.issue(actor, { type: 'see-plan', step: plan.id, report: { ...plan.result, tasks, digest } });
+}

@@ -1,0 +1,121 @@
+import { existsSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import type { RunCommand } from '../../engine/commands.ts';
+import { decide } from '../../engine/decide.ts';
+import { Refusal } from '../../engine/errors.ts';
+import type { Manifest } from '../../engine/manifest.ts';
+import { matchPaths } from '../../engine/paths.ts';
+import type { Run } from '../../engine/run.ts';
+import { compileScope, type Scope } from '../../engine/scope.ts';
+import type { Actor } from '../../engine/stamp.ts';
+import { isLive } from '../../engine/steps.ts';
+import { pluginFolders } from '../../plugins/folders.ts';
+import { livePluginRun } from '../../plugins/runs.ts';
+import type { RunJournal, Store } from '../../store/store.ts';
+import { withNewSiblings } from '../../workspace/snapshot/tree-id.ts';
+import { openWorkspace, type Workspace } from '../../workspace/workspace.ts';
+import type { ProjectSetup } from './project-setup.ts';
+
+export const MANIFEST_NAME = 'manifest.yaml';
+
+/** One run: its journal, its folder and the tree that it is about. */
+export class RunHandle {
+  readonly store: Store;
+  readonly dir: string;
+  readonly journal: RunJournal;
+  private opened?: { siblings: string; workspace: Workspace };
+  private compiled?: { manifest: Manifest; amendments: string[]; scope: Scope };
+
+  constructor(
+    readonly setup: ProjectSetup,
+    readonly id: string,
+  ) {
+    this.store = setup.store;
+    this.dir = this.store.runDir(id);
+    this.journal = this.store.journalOf(id);
+  }
+
+  get run(): Run {
+    return this.store.readRun(this.id);
+  }
+
+  issue(actor: Actor, command: RunCommand): Run {
+    return this.store.issueToRun(this.id, actor, command);
+  }
+
+  /** Refuses as `issue` would, so that a file need not be written for a command that cannot follow. */
+  rehearse(actor: Actor, command: RunCommand): void {
+    decide(this.run, command, { actor, at: Date.now() });
+  }
+
+  refuseIfForeign(): void {
+    this.store.refuseIfForeign(this.id);
+  }
+
+  pathOf(artifact: string): string {
+    return join(this.dir, basename(artifact));
+  }
+
+  get workspace(): Workspace {
+    const repos = this.run.approvedManifest?.value?.target_repos ?? [];
+    const siblings = JSON.stringify(repos.map(({ path }) => path));
+    if (this.opened?.siblings !== siblings) this.opened = { siblings, workspace: workspaceOf(this.store, repos) };
+    return this.opened.workspace;
+  }
+
+  /** Call after an approval, which may have brought further repositories into the scope. */
+  async coverSiblings(): Promise<void> {
+    if (!this.run.approvedManifest?.value?.target_repos.length || !isLive(this.run)) return;
+    const tree = await this.workspace.snapshot();
+    const baseline = withNewSiblings(this.run.baseline, tree);
+    if (baseline !== this.run.baseline) this.issue('steplamp', { type: 'cover-siblings', baseline, tree });
+  }
+
+  /** What a person last approved. It stays the measure of the disk while a changed manifest waits at its gate. */
+  get scope(): Scope | undefined {
+    const { approvedManifest, amendments } = this.run;
+    const manifest = approvedManifest?.value;
+    if (!manifest) return undefined;
+    if (this.compiled?.manifest !== manifest || this.compiled.amendments !== amendments) {
+      this.compiled = { manifest, amendments, scope: this.sparingPlugins(scopeIn(this.store, manifest, amendments)) };
+    }
+    return this.compiled.scope;
+  }
+
+  /** Where another plugin keeps a run that is going on now, relative to the root. */
+  livePluginFolders(): string[] {
+    const { project, env } = this.store;
+    return livePluginRun(project.root, env)
+      ? pluginFolders(project.root, env).map((folder) => relative(project.root, folder))
+      : [];
+  }
+
+  private sparingPlugins(scope: Scope): Scope {
+    const { project, env } = this.store;
+    const isTheirs = matchPaths(pluginFolders(project.root, env).map((folder) => relative(project.root, folder)));
+    return {
+      ...scope,
+      standingOf: (path) =>
+        isTheirs(path) && this.livePluginFolders().length > 0 ? 'allowed' : scope.standingOf(path),
+    };
+  }
+}
+
+export function scopeIn({ project }: Store, manifest: Manifest, amendments: string[] = []): Scope {
+  return compileScope(manifest, amendments, (path) => existsSync(join(project.root, path)));
+}
+
+export function workspaceOf({ project }: Store, repos: Manifest['target_repos'] = []): Workspace {
+  const { root, runsDir, otherRoot } = project;
+  // One project's proofs and rewinds must never reach another's files.
+  if (otherRoot)
+    throw new Refusal(
+      `STEPLAMP_HOME holds the runs of ${otherRoot}. Work from there, or give ${root} a folder of its own.`,
+    );
+  return openWorkspace({
+    root,
+    storeDir: join(runsDir, '.trees'),
+    siblings: repos.map(({ path }) => path),
+    exclude: [runsDir],
+  });
+}

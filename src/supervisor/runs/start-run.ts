@@ -1,0 +1,160 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { CHAIN, type ChainStep, chainSteps } from '../../engine/chain.ts';
+import { codeOf, Refusal } from '../../engine/errors.ts';
+import type { Pipeline } from '../../engine/pipeline.ts';
+import type { ManifestFile, RunSpec } from '../../engine/run.ts';
+import type { Actor } from '../../engine/stamp.ts';
+import { allCommands } from '../../engine/steps.ts';
+import { clip, oneLine } from '../../engine/text.ts';
+import { redact } from '../../judge/redact.ts';
+import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
+import { parseManifest } from '../../store/formats/manifest-file.ts';
+import { readTextFile } from '../../store/formats/text-file.ts';
+import { prepareRunsDir } from '../../store/project.ts';
+import { type Store, slugOf } from '../../store/store.ts';
+import { clearRisks } from '../checks/proof-risk.ts';
+import { detectPack, rulesOf } from './active-pack.ts';
+import type { ProjectSetup } from './project-setup.ts';
+import { MANIFEST_NAME, RunHandle, workspaceOf } from './run-handle.ts';
+
+export interface ChainRequest {
+  title: string;
+  goal: string;
+  steps: ChainStep[];
+  manifestPath?: string;
+}
+
+export interface RunRequest {
+  task: string;
+  /** The person's own words, where Claude worded the task. */
+  prompt?: string;
+  pipeline?: string;
+  manifestPath?: string;
+  /** A manifest that comes from a directive rather than from a file of its own. */
+  manifest?: ManifestFile;
+  planOnly?: boolean;
+  /** May refuse the pipeline, before the run exists. */
+  vet?(pipeline: Pipeline): void;
+}
+
+type Outline = Omit<RunSpec, 'id' | 'tree' | 'branch'>;
+
+const LONGEST_TASK = 100_000;
+
+export async function startChain(setup: ProjectSetup, actor: Actor, request: ChainRequest): Promise<RunHandle> {
+  const { title, goal, manifestPath } = request;
+  if (!title.trim() || !goal.trim()) throw new Refusal('A chain needs a title and a goal.');
+  const manifest = manifestPath === undefined ? undefined : readManifestFile(setup.store, manifestPath);
+  const steps = chainSteps(
+    request.steps.map((step) => ({
+      ...step,
+      title: redact(step.title),
+      condition: step.condition && redact(step.condition),
+    })),
+  );
+  const checks = manifest?.value?.checks ?? [];
+  const last = steps.at(-1);
+  if (last && checks.length > 0) last.proof = [...(Array.isArray(last.proof) ? last.proof : []), ...checks];
+  const outline = {
+    title: redact(title),
+    goal: redact(goal),
+    pipeline: CHAIN,
+    steps,
+    taskSteps: [],
+    policyCommands: [],
+    packReviewers: [],
+    refineRounds: 0,
+  };
+  const handle = await create(setup, actor, outline, { manifest, manifestPath });
+  if (actor === 'person') clearRisks(handle, allCommands(handle.run));
+  return handle;
+}
+
+export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRequest): Promise<RunHandle> {
+  const { store, config } = setup;
+  const { task, prompt, manifestPath, planOnly } = request;
+  if (!task.trim()) throw new Refusal('Say what the task is.');
+  if (task.length > LONGEST_TASK)
+    throw new Refusal(`A task holds up to ${LONGEST_TASK} characters. Put the rest in a file, and name it.`);
+  const manifest = manifestPath === undefined ? request.manifest : readManifestFile(store, manifestPath);
+  const pipeline = pipelineFor(setup, request, manifest);
+  request.vet?.(pipeline);
+  const pack = await detectPack(store);
+  const goal = redact(task);
+  const outline: Outline = {
+    title: clip(oneLine(goal), 80),
+    goal,
+    request: prompt && redact(prompt),
+    pipeline: pipeline.name,
+    openPipeline: namedPipeline(request) === undefined,
+    steps: pipeline.steps,
+    taskSteps: pipeline.taskSteps,
+    policyCommands: [...config.policy, ...(pack?.codeStyleAudit ? [pack.codeStyleAudit] : [])],
+    packReviewers: pack?.reviewers ?? [],
+    pack: pack && (await rulesOf(store, pack)),
+    refineRounds: config.refine_rounds,
+  };
+  return create(setup, actor, outline, { manifest, manifestPath, planOnly });
+}
+
+export function asksForTeam(prompt: string): boolean {
+  return /^\s*as a team(?: \(fork\))?\s*[,:]/i.test(prompt);
+}
+
+function namedPipeline({ pipeline, task }: RunRequest): string | undefined {
+  return pipeline ?? (asksForTeam(task) ? 'team' : undefined);
+}
+
+function pipelineFor(setup: ProjectSetup, request: RunRequest, manifest: ManifestFile | undefined): Pipeline {
+  const named = namedPipeline(request);
+  return (named === undefined && setup.findPipeline(manifest?.value?.type)) || setup.pipeline(named ?? 'quick');
+}
+
+function readManifestFile({ project }: Store, path: string): ManifestFile {
+  const text = readTextFile(path);
+  return { text, value: parseManifest(text, project.root, path) };
+}
+
+async function create(
+  setup: ProjectSetup,
+  actor: Actor,
+  outline: Outline,
+  given: Pick<RunRequest, 'manifest' | 'manifestPath' | 'planOnly'>,
+): Promise<RunHandle> {
+  const { store } = setup;
+  const { manifest, manifestPath, planOnly } = given;
+  prepareRunsDir(store.project);
+  const workspace = workspaceOf(store, manifest?.value?.target_repos);
+  const [tree, { branch }] = await Promise.all([workspace.snapshot(), workspace.head()]);
+  const handle = new RunHandle(setup, reserveId(store, outline.title));
+  try {
+    if (manifest) replaceFile(handle.pathOf(MANIFEST_NAME), manifest.text);
+    const source = manifest && manifestPath !== undefined ? { path: manifestPath, text: manifest.text } : undefined;
+    handle.issue(actor, {
+      type: 'create',
+      spec: { ...outline, id: handle.id, tree, branch },
+      manifest,
+      source,
+      planOnly,
+    });
+    syncToDisk(store.project.runsDir);
+  } catch (error) {
+    rmSync(handle.dir, { recursive: true, force: true });
+    throw error;
+  }
+  return handle;
+}
+
+function reserveId(store: Store, title: string): string {
+  const now = new Date();
+  const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  for (let count = 1; ; count++) {
+    const id = `${today}-${slugOf(title)}${count > 1 ? `-${count}` : ''}`;
+    try {
+      mkdirSync(store.runDir(id), PRIVATE_DIR);
+      return id;
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+  }
+}

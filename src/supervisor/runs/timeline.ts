@@ -1,0 +1,82 @@
+import { formatCommand } from '../../engine/argv.ts';
+import type { RunEvent } from '../../engine/events.ts';
+import { listSome, oneLine } from '../../engine/text.ts';
+import type { RunHandle } from './run-handle.ts';
+
+/** Gives a function that returns the run's history as text, reading only what is new each time. */
+export function followTimeline(handle: RunHandle): () => string {
+  const lines: string[] = [];
+  const titles = new Map<string, string>();
+  const catchUp = handle.journal.replay(({ at, actor, events }) => {
+    const time = new Date(at).toLocaleString('sv');
+    for (const event of events) {
+      if ('steps' in event) for (const { id, title } of event.steps) titles.set(id, title);
+      for (const text of [describe(event, (id) => titles.get(id) ?? id) ?? []].flat())
+        lines.push(`${time}  ${actor.padEnd(9)} ${oneLine(text)}`);
+    }
+  });
+  return () => {
+    catchUp();
+    return lines.join('\n');
+  };
+}
+
+function describe(event: RunEvent, titleOf: (step: string) => string): string | string[] | undefined {
+  switch (event.type) {
+    case 'created':
+      return `Started (${event.pipeline}): ${event.title}`;
+    case 'pipeline-chosen':
+      return `The pipeline is ${event.pipeline}`;
+    case 'tasks-planned':
+      return `Planned ${listSome(event.tasks.map(({ id }) => id))}`;
+    case 'step-started':
+      return `${titleOf(event.step)} started`;
+    case 'work-handed-in':
+      return `${titleOf(event.step)} handed in${event.report ? `, ${event.report.status}: ${event.report.summary}` : ''}`;
+    case 'step-reopened':
+    case 'step-rejected':
+      return event.feedback && `${titleOf(event.step)} failed: ${event.feedback.slice(0, 300)}`;
+    case 'sent-back':
+      return `Back to ${titleOf(event.step)}`;
+    case 'step-ended':
+      return event.outcome === 'omitted' ? undefined : `${titleOf(event.step)} ${event.outcome}`;
+    case 'proofs-ran':
+      return event.proofs.map(({ argv, outcome }) => `${formatCommand(argv)}: ${outcome}`);
+    case 'files-written':
+      return event.edit.paths.length > 0 ? `Wrote ${listSome(event.edit.paths)}` : undefined;
+    case 'judged':
+      return event.verdicts
+        .filter(({ verdict, by }) => verdict !== 'allow' || by !== 'rules')
+        .map(({ verdict, tool, action }) => `${verdict}: ${tool} ${action}`);
+    case 'gate-opened':
+      return `Asked: ${event.gate.question}`;
+    case 'gate-decided':
+      return `${event.keyword}${event.note && `: ${event.note}`}`;
+    case 'scope-amended':
+      return `Scope widened to ${listSome(event.paths)}`;
+    case 'noted':
+      return `Note: ${event.text}`;
+    case 'rewound':
+      return `Rewound to ${titleOf(event.step)}`;
+    case 'reverted':
+      return `Reverted ${listSome(event.edit.paths)}`;
+    case 'ended':
+      return `The run is ${event.how}`;
+    case 'baseline-taken':
+      return 'Took a new baseline';
+    case 'directive-bound':
+      return `Bound to the directive ${event.path}`;
+    case 'manifest-approved':
+      return 'The manifest is approved';
+    case 'promoted':
+      return 'Promoted';
+    case 'undone':
+      return 'Put back the latest rewind or revert';
+    case 'parked':
+      return 'Parked';
+    case 'adopted':
+      return 'Adopted from another user';
+    default:
+      return undefined;
+  }
+}

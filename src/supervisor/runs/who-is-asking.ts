@@ -1,0 +1,27 @@
+import { Refusal } from '../../engine/errors.ts';
+import type { Actor } from '../../engine/stamp.ts';
+import { claimant } from '../../store/claim.ts';
+import { supervisorPids } from '../../store/launches.ts';
+import type { Store } from '../../store/store.ts';
+import { ancestorsOf, MARKER_VARIABLE } from '../../terminal/processes/table.ts';
+
+/** Whoever runs a command from inside a supervised Claude, or from a proof, is not the person. */
+export function actorAt(store: Store): Actor {
+  if (store.env[MARKER_VARIABLE]) return 'lead';
+  const supervisors = [...supervisorPids(store.stateDir), ...driverOf(store)];
+  return supervisors.length > 0 && ancestorsOf(process.pid).some((pid) => supervisors.includes(pid))
+    ? 'lead'
+    : 'person';
+}
+
+export function requirePerson(store: Store): void {
+  if (actorAt(store) !== 'person')
+    throw new Refusal('Only a person can do that, and this is running inside a supervised session. Ask them.');
+}
+
+/** A command with an environment of its own sees no list of launches, but it still sees the project. */
+function driverOf(store: Store): number[] {
+  const { foreground } = store.state();
+  const driver = foreground === undefined ? undefined : claimant(store.driverClaim(foreground));
+  return driver === undefined ? [] : [driver];
+}

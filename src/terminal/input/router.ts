@@ -1,0 +1,123 @@
+import { contains } from '../layout.ts';
+import type { Emit } from '../protocol.ts';
+import type { Session } from '../session.ts';
+import { type MouseToken, type Token, textOfBytes } from './decoder.ts';
+import { DEFAULT_KEYS } from './key-choice.ts';
+import { gestureOf, mouseInPane } from './pane-mouse.ts';
+import { TypedLine } from './typed-line.ts';
+
+const PAGE_KEYS: Record<string, number> = { 'shift+pageup': -1, 'shift+pagedown': 1 };
+
+/** Sends each key, paste and click to the pane, to our own screen, or to one of the few actions that are ours. */
+export class InputRouter {
+  keys = DEFAULT_KEYS;
+  /** When the pane was last given a key or a paste. */
+  typedAt = Number.NEGATIVE_INFINITY;
+  private readonly typedLine: TypedLine;
+  /** The keys of one read go to the pane in one write, since Claude tells typing from pasting by that. */
+  private run: (Token & { kind: 'key' })[] = [];
+  private isDraggingInPane = false;
+
+  constructor(
+    private readonly session: Session,
+    private readonly emit: Emit,
+  ) {
+    this.typedLine = new TypedLine((typed) => emit('typed', typed));
+  }
+
+  route(tokens: Token[]): void {
+    for (const token of tokens) {
+      if (token.kind === 'key' && this.isForPane(token.name)) {
+        this.run.push(token);
+        continue;
+      }
+      this.sendRun();
+      if (token.kind === 'key') this.pressOurs(token.name);
+      else if (token.kind === 'paste') this.paste(token.bytes);
+      else if (token.kind === 'mouse') this.mouse(token);
+      else this.session.hearReport(token.bytes);
+    }
+    this.sendRun();
+  }
+
+  private get isPaneListening(): boolean {
+    return this.session.focus === 'pane' && !this.session.isFrozen;
+  }
+
+  private isForPane(name = ''): boolean {
+    if (!this.isPaneListening || name === 'ctrl+z') return false;
+    if (this.keys.halt.includes(name) || this.keys.focus.includes(name)) return false;
+    return !(PAGE_KEYS[name] && this.session.pane?.emulator.term.buffer.active.baseY);
+  }
+
+  private pressOurs(name: string | undefined): void {
+    const { session } = this;
+    const emulator = session.pane?.emulator;
+    if (!name) return;
+    if (name === 'ctrl+z') void session.suspend();
+    else if (session.isFrozen) this.emit('input', { kind: 'key', name });
+    else if (this.keys.halt.includes(name)) session.halt();
+    else if (this.keys.focus.includes(name)) session.setFocus(session.focus === 'pane' ? 'sidebar' : 'pane');
+    else if (session.focus === 'sidebar') this.emit('input', { kind: 'key', name });
+    else if (emulator) {
+      emulator.scroll((PAGE_KEYS[name] ?? 0) * (emulator.term.rows - 1));
+      session.screen.paint();
+    }
+  }
+
+  private sendRun(): void {
+    const { run } = this;
+    if (run.length === 0) return;
+    this.run = [];
+    let bytes = '';
+    for (const key of run) bytes += key.bytes;
+    this.session.sendKeys(bytes);
+    if (this.noteTyping()) for (const { name } of run) if (name) this.typedLine.press(name);
+  }
+
+  private paste(bytes: string): void {
+    const text = textOfBytes(bytes).replace(/\r\n?/g, '\n');
+    if (!this.isPaneListening) {
+      this.emit('input', { kind: 'paste', text });
+      return;
+    }
+    this.session.pane?.paste(bytes);
+    if (this.noteTyping()) this.typedLine.insert(text);
+  }
+
+  /** False if the keys went to a dialog, and not to the input box. */
+  private noteTyping(): boolean {
+    const { pane, screen } = this.session;
+    this.typedAt = performance.now();
+    screen.expectEcho();
+    if (pane?.emulator.scrolledBy) {
+      pane.emulator.scroll(pane.emulator.scrolledBy);
+      screen.paint();
+    }
+    return pane?.activity !== 'blocked';
+  }
+
+  private mouse(token: MouseToken): void {
+    const { session } = this;
+    const { layout, pane, screen } = session;
+    const { x, y } = token;
+    const gesture = gestureOf(token);
+    const isOurs = !layout.pane || !contains(layout.pane, x, y) || screen.layers.some((layer) => contains(layer, x, y));
+    const isPress = gesture === 'click' || gesture === 'press';
+    if (isPress) this.isDraggingInPane = !isOurs;
+    const isForPane = !isOurs || (this.isDraggingInPane && (gesture === 'move' || gesture === 'release'));
+    if (gesture === 'release') this.isDraggingInPane = false;
+    if (gesture === 'click') session.setFocus(isOurs ? 'sidebar' : 'pane');
+
+    if (!isForPane) {
+      if (gesture === 'click' || gesture === 'wheel-up' || gesture === 'wheel-down') {
+        this.emit('input', { kind: gesture, x, y });
+      }
+    } else if (pane) {
+      const selected = mouseInPane(pane, token, session.isFrozen);
+      if (selected) screen.relay(`\x1b]52;c;${Buffer.from(selected).toString('base64')}\x07`);
+      screen.expectEcho();
+      screen.paint();
+    }
+  }
+}

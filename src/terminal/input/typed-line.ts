@@ -1,0 +1,102 @@
+import type { HostEvents } from '../host.ts';
+import { textOfKey } from './key-names.ts';
+
+const NEWLINE_KEYS = new Set(['shift+enter', 'alt+enter', 'ctrl+j']);
+
+/** What the person has typed into the pane since their last Enter, with the usual editing keys applied. */
+export class TypedLine {
+  private before = '';
+  private after = '';
+  private startedAt = 0;
+  private previousKey = '';
+
+  constructor(private readonly onSubmit: (...typed: HostEvents['typed']) => void) {}
+
+  insert(text: string): void {
+    if (!this.before && !this.after) this.startedAt = Date.now();
+    this.before += text;
+  }
+
+  press(name: string): void {
+    const text = textOfKey(name) ?? (NEWLINE_KEYS.has(name) ? '\n' : undefined);
+    if (text) this.insert(text);
+    else this.edit(name === 'escape' && this.previousKey === 'escape' ? 'ctrl+c' : name);
+    this.previousKey = name;
+  }
+
+  private edit(name: string): void {
+    const { before, after } = this;
+    const lineStart = before.lastIndexOf('\n') + 1;
+    const lineEnd = `${after}\n`.indexOf('\n');
+    switch (name) {
+      case 'enter':
+        if (before.endsWith('\\')) this.before = `${before.slice(0, -1)}\n`;
+        else this.submit();
+        break;
+      case 'backspace':
+      case 'shift+backspace':
+        this.before = before.slice(0, before.length - lastCharacter(before).length);
+        break;
+      case 'delete':
+      case 'ctrl+d':
+        this.after = after.slice(firstCharacter(after).length);
+        break;
+      case 'ctrl+w':
+      case 'alt+backspace':
+      case 'ctrl+backspace':
+        this.before = before.slice(0, before.trimEnd().search(/(?<!\S)\S*$/));
+        break;
+      case 'ctrl+u':
+        this.before = before.slice(0, lineStart);
+        break;
+      case 'ctrl+k':
+        this.after = after.slice(lineEnd);
+        break;
+      case 'ctrl+c':
+      case 'ctrl+s':
+        this.before = this.after = '';
+        break;
+      case 'left':
+        this.moveTo(before.length - lastCharacter(before).length);
+        break;
+      case 'right':
+        this.moveTo(before.length + firstCharacter(after).length);
+        break;
+      case 'home':
+      case 'ctrl+a':
+        this.moveTo(lineStart);
+        break;
+      case 'end':
+      case 'ctrl+e':
+        this.moveTo(before.length + lineEnd);
+    }
+  }
+
+  private moveTo(index: number): void {
+    const text = this.before + this.after;
+    this.before = text.slice(0, index);
+    this.after = text.slice(index);
+  }
+
+  private submit(): void {
+    const text = this.before + this.after;
+    this.before = this.after = '';
+    this.onSubmit({ text, startedAt: text ? this.startedAt : Date.now() });
+  }
+}
+
+let segmenter: Intl.Segmenter | undefined;
+
+function charactersOf(text: string): string[] {
+  segmenter ??= new Intl.Segmenter();
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
+
+// Loading the segmenter takes milliseconds, which a backspace over plain text should not pay.
+function lastCharacter(text: string): string {
+  return text.slice(-1) < '\x80' ? text.slice(-1) : (charactersOf(text.slice(-32)).at(-1) ?? '');
+}
+
+function firstCharacter(text: string): string {
+  return charactersOf(text.slice(0, 32))[0] ?? '';
+}

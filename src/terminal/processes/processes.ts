@@ -1,0 +1,114 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { endFamily, type Family, membersOf, type ProcessId } from './family.ts';
+import { ledgerFile, recordInLedger } from './ledger.ts';
+import { type ProcessInfo, type ProcessTable, signal, systemTable } from './table.ts';
+
+export interface Supervision {
+  /** The value of `STEPLAMP_SESSION`, new for each supervision. */
+  marker: string;
+  ledgerDir: string;
+  table?: ProcessTable;
+  /** Written to standard output if this process is killed outright. */
+  lastWords?: string;
+}
+
+export interface Processes {
+  /** Takes in a process and its descendants, whether or not they carry the marker. */
+  add(pid: number): void;
+  /** `child`, a running child of ours that was added, is stopped before any process is looked up. */
+  freeze(child?: number): void;
+  thaw(): void;
+  /** Lets one process group go on, and leaves the rest frozen. */
+  thawGroup(group: number): void;
+  endAll(): Promise<void>;
+}
+
+const MOST_SWEEPS = 12;
+
+/** Holds every process of a session, so that a halt stills them all and no exit or crash leaves one behind. */
+export function superviseProcesses({ marker, ledgerDir, table = systemTable, lastWords }: Supervision): Processes {
+  const { pid: ownPid } = process;
+  const owner = table.get(ownPid) ?? { pid: ownPid, startedAt: 0 };
+  const family: Family = { owner, marker, known: new Map() };
+  const ledger = ledgerFile(ledgerDir, marker);
+  const elders = new Set(table.ids());
+  const frozen = new Set<number>();
+  let isFrozen = false;
+  recordInLedger(ledger, [owner]);
+  const watchdog = startWatchdog(ledger, family, lastWords);
+
+  function remember(processes: ProcessId[]): void {
+    const strangers = processes.filter(({ pid, startedAt }) => family.known.get(pid) !== startedAt);
+    if (strangers.length > 0) recordInLedger(ledger, strangers);
+    for (const { pid, startedAt } of strangers) family.known.set(pid, startedAt);
+  }
+
+  /** True when there was nothing left to stop. A process that someone else stopped stays theirs to continue. */
+  function stop(members: ProcessInfo[]): boolean {
+    const moving = members.filter(({ state }) => state !== 'T');
+    remember(moving);
+    // One that is still running may be inside a fork, whose child appears after the signal.
+    const unsettled = moving.filter((info) => {
+      const wasSignalled = frozen.has(info.pid);
+      if (!signal(info.pid, 'SIGSTOP')) return false;
+      frozen.add(info.pid);
+      return !wasSignalled || info.state === 'R';
+    });
+    return unsettled.length === 0;
+  }
+
+  function freeze(child?: number): void {
+    if (child && signal(child, 'SIGSTOP')) frozen.add(child);
+    isFrozen = true;
+    // The likely ones first, so that the size of the process table does not delay the halt.
+    stop(membersOf(family, table, (pid) => !elders.has(pid)));
+    for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) if (stop(membersOf(family, table))) return;
+  }
+
+  /** Children first, or a shell would see that its job had stopped and take the terminal from it. */
+  function release(isChosen: (info: ProcessInfo) => boolean): void {
+    isFrozen = false;
+    for (const info of membersOf(family, table).reverse()) {
+      if (isChosen(info) && frozen.delete(info.pid)) signal(info.pid, 'SIGCONT');
+    }
+  }
+
+  return {
+    add(pid) {
+      const added =
+        pid === ownPid ? table.list().filter(({ parent }) => parent === pid) : [table.get(pid) ?? []].flat();
+      remember(added.filter((info) => info.pid !== watchdog.pid));
+      if (isFrozen) freeze();
+    },
+    freeze,
+    thaw() {
+      release(() => true);
+      frozen.clear();
+    },
+    thawGroup: (group) => release((info) => info.group === group),
+    async endAll() {
+      isFrozen = false;
+      await endFamily(family, table);
+      watchdog.kill('SIGKILL');
+      if (existsSync(ledger)) rmSync(ledger);
+    },
+  };
+}
+
+/** A shell that costs nothing while it waits for our end of a pipe to close, which even `kill -9` does. */
+function startWatchdog(ledger: string, { marker, owner }: Family, lastWords = ''): ChildProcess {
+  const program = join(createRequire(import.meta.url).resolve('steplamp/package.json'), '../dist/watchdog.js');
+  const script = 'read -r _; printf %s "$1" >&3 & shift; exec "$@" 3>&-';
+  const args = [lastWords, process.execPath, program, ledger, marker, String(owner.pid), String(owner.startedAt)];
+  const watchdog = spawn('/bin/sh', ['-c', script, 'steplamp-watchdog', ...args], {
+    cwd: '/',
+    env: {},
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore', lastWords ? 1 : 'ignore'],
+  });
+  watchdog.unref();
+  return watchdog;
+}
