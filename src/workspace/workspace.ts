@@ -12,8 +12,6 @@ import { type Scan, scanFolder } from './snapshot/scan.ts';
 import { EMPTY_TREE, openStore } from './snapshot/store.ts';
 import { formatTreeId } from './snapshot/tree-id.ts';
 
-export type { ChangeStat, Versions } from './snapshot/history.ts';
-
 export interface WorkspaceOptions {
   root: string;
   /** Where snapshots are kept. Any number of processes may share it. */

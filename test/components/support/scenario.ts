@@ -13,8 +13,6 @@ export const SIZES: Size[] = [
   [200, 50],
 ];
 
-type Scenario = Awaited<ReturnType<typeof open>>;
-
 /** Mounts the real screen on a fake host and controller. Time passes only when a test says so. */
 export async function open(view: View, { size = [120, 30] as Size, watch = false } = {}) {
   await import('../../../components/viewer/markdown.ts');
