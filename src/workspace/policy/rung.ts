@@ -4,7 +4,7 @@ import type { ScopeLock } from '../../store/formats/scope-lock.ts';
 import { readText } from '../disk.ts';
 import { textOf } from '../file-version.ts';
 import { askGit } from '../git.ts';
-import type { Versions } from '../workspace.ts';
+import type { Versions } from '../snapshot/history.ts';
 import { readCitation } from './citations.ts';
 import { mentions, sectionsOf } from './prose.ts';
 import { judged, skipped } from './result.ts';

@@ -1,6 +1,6 @@
 import type { PolicyResult } from '../../engine/evidence.ts';
 import { type FileVersion, textOf } from '../file-version.ts';
-import type { Versions } from '../workspace.ts';
+import type { Versions } from '../snapshot/history.ts';
 import { commentLines } from './comments.ts';
 import { judged } from './result.ts';
 
