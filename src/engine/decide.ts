@@ -181,7 +181,10 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   },
   undo: (draft, { tree }) => {
     if (!draft.run.undo) throw new Refusal('There is no rewind or revert to undo.');
-    if (draft.run.undo.before) withdrawGates(draft, ({ kind }) => kind !== 'manifest-changed');
+    const movesPointer = draft.run.undo.before !== undefined;
+    withdrawGates(draft, ({ kind }) =>
+      movesPointer ? kind !== 'manifest-changed' : kind === 'drift' || kind === 'closing',
+    );
     draft.emit({ type: 'undone', tree });
   },
 };

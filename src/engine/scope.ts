@@ -49,7 +49,11 @@ export function compileScope(
   const allowed = [...entries('allowed_paths'), ...amendments];
   const forbidden = entries('forbidden_paths');
   const isAllowed = matchPaths(allowed);
-  const isForbidden = matchPaths(forbidden, { ignoreCase: true });
+  // People write `*.pem` as they would in .gitignore, and a ban must not be narrower than it was meant.
+  const atAnyDepth = forbidden.map((entry) =>
+    isPattern(entry) && !entry.includes('/') && /[^*]/.test(entry) ? `**/${entry}` : entry,
+  );
+  const isForbidden = matchPaths(atAnyDepth, { ignoreCase: true });
   const amended = new Set(amendments.map(cleanPath));
 
   function followsPackageFile(path: string): boolean {

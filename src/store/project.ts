@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { PRIVATE_DIR, readText, replaceFile } from './files.ts';
+import { ifPresent, PRIVATE_DIR, readText, replaceFile } from './files.ts';
 
 export interface Project {
   root: string;
@@ -20,7 +20,9 @@ export function findProject(cwd: string, env: NodeJS.ProcessEnv = process.env): 
   const homeOf = (dir: string): string => resolve(dir, env.STEPLAMP_HOME || HOME_NAME);
   const notedRoot = (dir: string): string | undefined =>
     env.STEPLAMP_HOME ? readText(join(homeOf(dir), 'runs', ROOT_NOTE)) : undefined;
-  const root = foldersAbove(start).find((dir) => dir === notedRoot(dir) || isRoot(dir)) ?? start;
+  // Opening steplamp once in the home folder must not make it the project of every folder below.
+  const userHome = env.HOME && ifPresent(() => realpathSync.native(env.HOME ?? ''));
+  const root = foldersAbove(start).find((dir) => dir === notedRoot(dir) || (dir !== userHome && isRoot(dir))) ?? start;
   const [home, noted] = [homeOf(root), notedRoot(root)];
   const isShared = noted !== undefined && noted !== root && homeOf(noted) === home && existsSync(noted);
   return { root, home, runsDir: join(home, 'runs'), ...(isShared && { otherRoot: noted }) };

@@ -223,3 +223,24 @@ describe('a plan', () => {
     ]);
   });
 });
+
+test('undoing a revert drops the drift gate that was drawn without those files', () => {
+  const drift = (unattributed) => ({ kind: 'drift', own: [], unattributed });
+  const bench = Bench.chain(['A|a|p'], { manifest: manifestFile() })
+    .handIn('1')
+    .check('1', 'passed', drift(['x', 'y']));
+  const { id, hash } = bench.gate;
+  const reverted = { from: 't0', to: 't1', paths: ['x'] };
+  bench.issue('person', {
+    type: 'decide',
+    gate: id,
+    hash,
+    keyword: 'REVERT',
+    note: '',
+    via: 'cli',
+    tree: 't0',
+    reverted,
+  });
+  bench.check('1', 'passed', drift(['y'])).issue('person', { type: 'undo', tree: 't0' });
+  expect([bench.gate, ids(dueChecks(bench.run))]).toEqual([undefined, ['1']]);
+});

@@ -48,3 +48,13 @@ test.each([
   const scope = compileScope(manifestOf(fields), [], (path) => path === 'packages/a/package.json');
   expect(standings(scope, 'pnpm-lock.yaml', 'Cargo.lock')).toEqual([standing, 'outside']);
 });
+
+test('a forbidden pattern with no folder holds at any depth, and an allowed one only at the root', () => {
+  const scope = compileScope(manifestOf({ allowed_paths: ['src', '*.md'], forbidden_paths: ['*.pem'] }));
+  expect(standings(scope, 'src/tls/a.pem', 'src/a.ts', 'README.md', 'docs/a.md')).toEqual([
+    'forbidden',
+    'allowed',
+    'allowed',
+    'outside',
+  ]);
+});

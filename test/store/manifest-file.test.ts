@@ -50,6 +50,8 @@ test.each([
   ['“src/keys”', 'straight quotes'],
   ['src/a, src/b', 'several paths'],
   ['src/keys (never touch these)', 'a remark'],
+  ['src/keys (secrets)', 'a remark'],
+  ['src/keys src/other', 'several paths'],
   ['$HOME/keys', 'variable'],
 ])('refuses the path %s', (typed, message) => {
   expect(() => parse(`${BASE}forbidden_paths:\n  - ${typed}`)).toThrow(/^m.yaml:4: forbidden_paths: this entry/);

@@ -15,7 +15,7 @@ import { openRunToRead } from '../foreground-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
 export async function explain({ args: [command], options }: Invocation): Promise<Outcome | undefined> {
-  if ((command === undefined) === !options.stdin) throw new Refusal('Give one command in quotes, or --stdin.');
+  if (!command?.trim() === !options.stdin) throw new Refusal('Give one command in quotes, or --stdin.');
   const store = new Store(process.cwd());
   const setup = new ProjectSetup(store);
   const { foreground } = store.state();
@@ -80,7 +80,10 @@ export function validate({ args: [name], options }: Invocation): Outcome {
   ];
   const foreign = unverified.map((id) => `${id} is someone else's, so it cannot be verified: steplamp adopt ${id}`);
   return {
-    fields: { runs: ids, unverified },
-    text: [`Valid: the config, ${counts.join(', ')}.`, ...foreign].join('\n'),
+    fields: { runs: ids, unverified, manifest: options.manifest },
+    text: [
+      `Valid: ${options.manifest === undefined ? '' : `${options.manifest}, `}the config, ${counts.join(', ')}.`,
+      ...foreign,
+    ].join('\n'),
   };
 }

@@ -133,7 +133,7 @@ export const GIT: Family = {
       id: 'git.local',
       class: 'reversible_write',
       match: ['git'],
-      reason: 'Changes only this repository, and git keeps the way back.',
+      reason: 'Changes only this repository.',
       examples: ['git commit --amend --no-edit', 'git stash', 'git rebase main', 'git switch -c fix'],
     },
   ],

@@ -6,10 +6,15 @@ export const SUPERVISION: Family = {
     {
       id: 'guard.person',
       class: 'high_risk',
-      match: ['steplamp release|gate|adopt|abandon|rewind|undo|advance|baseline'],
+      match: ['steplamp release|gate|adopt|abandon|rewind|undo|advance|baseline|trust'],
       verdict: 'block',
       reason: 'Only a person may run this steplamp command. Tell them what you need, and wait.',
-      examples: ['steplamp release', 'npx steplamp@latest gate APPROVE', 'node bin/steplamp.js advance'],
+      examples: [
+        'steplamp release',
+        'steplamp trust',
+        'npx steplamp@latest gate APPROVE',
+        'node bin/steplamp.js advance',
+      ],
     },
     {
       id: 'guard.own-verbs',

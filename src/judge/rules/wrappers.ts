@@ -16,6 +16,8 @@ export interface Wrapper {
   /** The command runs in a container or on another machine. */
   isElsewhere?: boolean;
   concern?: Concern;
+  /** Tried on the arguments, joined by spaces. */
+  concernUnless?: RegExp;
   /** Goes in front of a command in the tests. */
   example: string;
 }
@@ -25,6 +27,13 @@ const REMOTE: Concern = {
   rule: 'network.remote',
   class: 'external_facing',
   reason: 'Runs a command on another machine.',
+};
+const TYPES_AS_PERSON: Concern = {
+  rule: 'guard.keys',
+  class: 'high_risk',
+  verdict: 'block',
+  reason:
+    "Types into a pane that may be the person's. Start a tmux session with a name of your own, and give it to -t.",
 };
 export const CONTAINER_FLAGS =
   '-e|--env|--env-file|-u|--user|-w|--workdir|-v|--volume|--mount|-p|--publish|--name|--network|--platform|--entrypoint|--index|-l|--label|-m|--memory|--cpus|--add-host|--restart';
@@ -53,7 +62,20 @@ export const WRAPPERS: Wrapper[] = [
   { match: ['script'], skip: 1, script: '-c|--command', example: 'script -q /dev/null' },
   { match: ['watch'], valued: '-n|--interval', joins: true, example: 'watch -n 5' },
   {
-    match: ['tmux new|new-session|new-window|neww|split-window|send-keys|send'],
+    match: [
+      'tmux send-keys|send|paste-buffer|pasteb',
+      'zellij action write|write-chars|send-keys',
+      'wezterm cli send-text',
+    ],
+    valued: '-t|-N|--pane-id',
+    joins: true,
+    concern: TYPES_AS_PERSON,
+    // A session that Claude named for its own use is its own business.
+    concernUnless: /^(?!.*\b(?:approve|C-q|F2)\b).*(?:^| )-t ?[a-z]/i,
+    example: 'tmux send-keys -t job',
+  },
+  {
+    match: ['tmux new|new-session|new-window|neww|split-window'],
     valued: '-s|-t|-n|-c|-x|-y|-e',
     joins: true,
     example: 'tmux new -d -s job',

@@ -27,7 +27,7 @@ export function unwrap({ name, args, stdin, shell }: Call): string | undefined {
     for (const setting of argv.splice(0, start < 0 ? argv.length : start)) {
       inner.variables.set(setting.slice(0, setting.indexOf('=')), setting.slice(setting.indexOf('=') + 1));
     }
-    if (wrapper.concern) shell.effects.note(wrapper.concern);
+    if (wrapper.concern && !wrapper.concernUnless?.test(args.join(' '))) shell.effects.note(wrapper.concern);
     if (wrapper.isElsewhere) inner.isElsewhere = shell.effects.mayWrite = true;
 
     const [script] = valuesOf(wrapper.script ?? '');

@@ -14,6 +14,8 @@ const SLIPS: [pattern: RegExp, advice: string][] = [
   [/^[-–—•]|^\* /, 'starts with a stray bullet. Begin each entry with one "- ".'],
   [/[,;](?![^{]*\})/, 'looks like several paths. Give each its own line, starting with "- ".'],
   [/\s(?:\(.*\s.*\)$|[-–—] |\/\/)/, 'looks like a path and a remark. Put # before the remark.'],
+  [/^([^/\s]+)\/\S*\s+\1\//, 'looks like several paths. Give each its own line, starting with "- ".'],
+  [/\/\S*\s\(\D+\)$/, 'looks like a path and a remark. Put # before the remark.'],
   [/^\$|^%\w+%/, 'starts with a variable, which is not expanded. Write the path from the project root.'],
 ];
 
