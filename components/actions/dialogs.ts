@@ -3,7 +3,7 @@ import type { Menu, Option, Prompt } from '../state/state.ts';
 import { clustersOf } from '../text/cells.ts';
 import { textOf } from '../text/line.ts';
 
-const LONGEST_NOTE = 10_000;
+const LONGEST_TYPED = 10_000;
 
 type Question = Pick<Prompt, 'title' | 'about' | 'verb' | 'required'> & { text?: string };
 
@@ -99,8 +99,8 @@ export function editText(session: Session, edit: (halves: Halves) => Halves): vo
   }
   const [before, after] = edit([dialog.text.slice(0, dialog.caret), dialog.text.slice(dialog.caret)]);
   const change =
-    before.length + after.length > LONGEST_NOTE
-      ? { error: `That is over ${LONGEST_NOTE} characters. Put it in a file and name the file.` }
+    before.length + after.length > LONGEST_TYPED
+      ? { error: `That is over ${LONGEST_TYPED} characters. Put it in a file and name the file.` }
       : { text: before + after, caret: before.length, error: undefined };
   session.update({ dialog: { ...dialog, ...change } });
 }

@@ -1,6 +1,7 @@
 import type { VerdictWord } from '../../src/engine/evidence.ts';
 import { plural } from '../../src/engine/text.ts';
 import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
+import { MAY_BE_YOURS } from '../../src/view/model.ts';
 import { cardOf } from '../cards/card.ts';
 import { group } from '../cards/evidence.ts';
 import { helpParagraphs } from '../keys/help.ts';
@@ -106,7 +107,9 @@ function rewindSource(title: string, { files, conflicts, steps }: RewindPreview)
     ),
     ...group(
       'Files',
-      files.flatMap(({ path, effect }) => paragraphs(path, [], EFFECTS[effect])),
+      files.flatMap(({ path, effect, isUnsure }) =>
+        paragraphs(isUnsure ? `${path} (${MAY_BE_YOURS})` : path, [], EFFECTS[effect]),
+      ),
     ),
     ...group(
       'Steps to do again',

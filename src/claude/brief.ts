@@ -5,7 +5,7 @@ import { promotionObjections } from '../engine/promotion.ts';
 import { isReview } from '../engine/reduce-step.ts';
 import { type Decision, LEAD, type Run, type Step } from '../engine/run.ts';
 import { shownSteps, statusOf } from '../engine/status.ts';
-import { expectsRed, needsReport, proofOf, taskOf, writes } from '../engine/steps.ts';
+import { expectsRed, grantedPaths, needsReport, proofOf, taskOf, writes } from '../engine/steps.ts';
 import { clip, listSome, oneLine, visible } from '../engine/text.ts';
 import { toolName } from './tool-names.ts';
 
@@ -123,7 +123,7 @@ function scopeOf(run: Run): string | undefined {
   const manifest = run.manifest?.value;
   if (!manifest) return undefined;
   const siblings = manifest.target_repos.flatMap((repo) => repo.allowed_paths.map((path) => `${repo.path}/${path}`));
-  const allowed = oneLine(listSome([...manifest.allowed_paths, ...siblings, ...run.amendments], 40));
+  const allowed = oneLine(listSome([...manifest.allowed_paths, ...siblings, ...grantedPaths(run)], 40));
   const forbidden =
     manifest.forbidden_paths.length > 0 ? `\nForbidden: ${oneLine(listSome(manifest.forbidden_paths, 40))}` : '';
   return `Allowed${run.approvedManifest ? '' : ', once the person approves'}: ${allowed}${forbidden}`;

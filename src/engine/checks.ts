@@ -103,12 +103,16 @@ function failureOf(run: Run, step: Step, check: Ran): string | undefined {
     ...(check.failure ? [check.failure] : []),
     ...proofFaults(run, step, check.proofs),
   ];
-  return faults.join('\n') || (isUntouched(step, check) ? UNTOUCHED : undefined);
+  return faults.join('\n') || (isUntouched(run, step, check) ? UNTOUCHED : undefined);
 }
 
-/** A project's own checks pass before any work too, so they cannot end a step that nobody has begun. */
-function isUntouched(step: Step, { tree }: Ran): boolean {
-  return !!step.isUnclaimed && step.proof === 'checks' && !step.proofFirst && writes(step) && tree === step.startTree;
+/** A project's checks, and a proof that ended an earlier step, pass before any work too. They cannot end a step that nobody has begun. */
+function isUntouched(run: Run, step: Step, { tree }: Ran): boolean {
+  if (!step.isUnclaimed || step.proofFirst || !writes(step) || tree !== step.startTree) return false;
+  const passedBefore = run.steps.flatMap((other) => (other.outcome === 'proven' ? proofOf(run, other) : []));
+  return (
+    step.proof === 'checks' || proofOf(run, step).every((argv) => passedBefore.some((each) => sameCommand(each, argv)))
+  );
 }
 
 function proofFaults(run: Run, step: Step, proofs: CommandResult[]): string[] {

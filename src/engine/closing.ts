@@ -5,9 +5,10 @@ import { Refusal } from './errors.ts';
 import type { TreeId } from './evidence.ts';
 import { lastWriter, retry } from './flow.ts';
 import { openGate } from './gates.ts';
+import type { Argv } from './manifest.ts';
 import { isReview } from './reduce-step.ts';
 import type { Run, Step } from './run.ts';
-import { expectsRed, isClosing, proofOf, stepOf, writes } from './steps.ts';
+import { commandsOf, expectsRed, isClosing, proofOf, stepOf, writes } from './steps.ts';
 import { listSome } from './text.ts';
 
 /** A run completes only on fresh proof, and only after a person has seen any change to what the proofs rest on. */
@@ -34,7 +35,7 @@ export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
     holdForDrift(draft, drift.own.length > 0 ? lastWriter(draft.run) : undefined, drift, true);
     return;
   }
-  const weakened = closing.weakened.map(({ path }) => path);
+  const weakened = [...new Set([...closing.weakened.map(({ path }) => path), ...draft.run.weakenedEarlier])];
   const concerns: [string, string[]][] = [
     ['Tests or scripts behind a proof changed', weakened],
     ['Changed after the reviews', closing.changedSinceReview],
@@ -61,8 +62,17 @@ export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
 export function staleProofs(run: Run, tree: TreeId): Step[] {
   if (run.acceptedTree === tree) return [];
   return run.steps.filter(
-    (step) => step.outcome === 'proven' && step.tree !== tree && !expectsRed(step) && proofOf(run, step).length > 0,
+    (step) =>
+      (step.outcome === 'proven' || step.outcome === 'claimed') &&
+      step.tree !== tree &&
+      repeatable(run, step).length > 0,
   );
+}
+
+/** The commands of a step that must still pass at the end. */
+export function repeatable(run: Run, step: Step): Argv[] {
+  if (expectsRed(step)) return [];
+  return step.action === 'policy' ? commandsOf(run, step) : proofOf(run, step);
 }
 
 /** The reviews that speak for the finished work, as opposed to a plan or one task. */

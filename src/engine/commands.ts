@@ -94,7 +94,7 @@ export type RunCommand =
   | { type: 'note'; text: string }
   /** A sibling repository is measured from when a manifest first names it. */
   | { type: 'cover-siblings'; baseline: TreeId; tree: TreeId }
-  | { type: 'take-baseline'; tree: TreeId; branch?: string }
+  | { type: 'take-baseline'; tree: TreeId; branch?: string; weakened?: string[] }
   | { type: 'rewind'; step: string; edit: Edit }
   | { type: 'undo'; tree: TreeId }
   | { type: 'park' }

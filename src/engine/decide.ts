@@ -25,7 +25,7 @@ import { abortAgent, advance, ask, askToWiden, bindAgent, handIn, releaseAgent, 
 type Change = Exclude<RunCommand, { type: 'create' }>;
 type CommandType = Change['type'];
 
-const LONGEST_NOTE = 100_000;
+export const LONGEST_NOTE = 100_000;
 
 const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   decide: ['person', 'directive'],

@@ -77,8 +77,9 @@ function moveOn(draft: Draft, step: Step): void {
   conclude(draft, step, step.failures > 0 || step.phase !== 'working' ? 'failed' : 'skipped');
 }
 
-function keep(draft: Draft, { paths = [] }: Gate): void {
-  draft.emit({ type: 'scope-amended', paths });
+/** Keeping a change that was found does not let Claude write there. Only what it asked for does. */
+function keep(draft: Draft, { kind, steps, paths = [] }: Gate): void {
+  draft.emit({ type: 'scope-amended', paths, granted: kind === 'widen' ? { step: steps[0] } : undefined });
   if (draft.run.strays.length > 0) draft.emit({ type: 'strays-settled', paths });
 }
 

@@ -27,9 +27,9 @@ export type ScopeEvent =
   | { type: 'manifest-source-read'; path: string; text: string }
   | { type: 'manifest-approved'; tree: TreeId }
   | { type: 'commands-approved'; commands: Argv[] }
-  | { type: 'scope-amended'; paths: string[] }
+  | { type: 'scope-amended'; paths: string[]; granted?: { step?: string } }
   | { type: 'siblings-covered'; baseline: TreeId; tree: TreeId }
-  | { type: 'baseline-taken'; tree: TreeId; branch?: string }
+  | { type: 'baseline-taken'; tree: TreeId; branch?: string; weakened?: string[] }
   | { type: 'directive-bound'; path: string; hash: string }
   | { type: 'action-allowed'; digest: string };
 

@@ -63,9 +63,10 @@ export function returnTarget(run: Run, step: Step): Step | undefined {
   );
 }
 
+/** Who puts right what is found at the end. Never the step that published, or it would publish again. */
 export function lastWriter(run: Run): Step | undefined {
   return run.steps.findLast(
-    (step) => writes(step) && !step.action && step.phase !== 'queued' && step.outcome !== 'omitted',
+    (step) => writes(step) && !step.action && !step.publishes && step.phase !== 'queued' && step.outcome !== 'omitted',
   );
 }
 

@@ -33,7 +33,14 @@ export function choicesAt(run: Run, gate: GateSpec): Choices {
   const { APPROVE, ...others } = CHOICES[gate.kind];
   const isUnreadable = gate.approvesManifest && !run.manifest?.value;
   const hasNothingToTake = gate.kind === 'question' && !gate.recommended;
-  return isUnreadable || hasNothingToTake ? others : { APPROVE, ...others };
+  const lacksResult =
+    gate.kind === 'takeover' && run.steps.some((step) => gate.steps.includes(step.id) && isMissed(run, step));
+  return isUnreadable || hasNothingToTake || lacksResult ? others : { APPROVE, ...others };
+}
+
+/** The rest of the run rests on a manifest and on a plan's tasks, so it cannot move on without them. */
+function isMissed(run: Run, { report, result }: Step): boolean {
+  return report === 'manifest' ? !run.manifest : report === 'plan' && run.taskSteps.length > 0 && !result?.tasks;
 }
 
 export function openGate(draft: Draft, spec: GateSpec): void {

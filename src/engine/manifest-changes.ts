@@ -96,7 +96,9 @@ function showStepGatesAgain(draft: Draft): void {
 
 /** Each of a pack's reviewers works beside the pipeline's last review, or after its last step if it has none. */
 export function withPackReviewers(steps: StepSpec[], reviewers: string[]): StepSpec[] {
-  const review = steps.findLast((step) => step.report === 'findings') ?? steps.findLast(isReview);
+  const publishing = steps.findIndex(({ publishes }) => publishes);
+  const unpublished = publishing < 0 ? steps : steps.slice(0, publishing);
+  const review = unpublished.findLast(isReview);
   const writer = steps.findLast(writes);
   const anchor = review ?? (writer && steps.at(-1));
   if (!anchor) return steps;

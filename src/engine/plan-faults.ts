@@ -3,6 +3,7 @@ import type { Task } from './pipeline.ts';
 import { inWorkingOrder } from './plan.ts';
 import type { Run } from './run.ts';
 import { compileScope } from './scope.ts';
+import { grantedPaths } from './steps.ts';
 
 /** Why a plan cannot be run as it stands. */
 export function planFaults(run: Run, tasks: Task[]): string[] {
@@ -16,7 +17,7 @@ export function planFaults(run: Run, tasks: Task[]): string[] {
 }
 
 function taskFaults(run: Run, task: Task, tasks: Task[]): string[] {
-  const scope = run.manifest?.value && compileScope(run.manifest.value, run.amendments);
+  const scope = run.manifest?.value && compileScope(run.manifest.value, grantedPaths(run));
   const isCovered = (entry: string): boolean =>
     !scope ||
     scope.allowed.includes(entry) ||

@@ -1,9 +1,9 @@
 import type { CourseEvent, EvidenceEvent, Handlers, RunEvent, ScopeEvent } from './events.ts';
 import { type Argv, sameCommand } from './manifest.ts';
 import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
-import type { Run, RunSpec } from './run.ts';
+import type { Run, RunSpec, Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
-import { isOpen } from './steps.ts';
+import { expectsRed, isOpen } from './steps.ts';
 
 type Reducers<Event extends { type: string }> = Handlers<Event, [Run], [Stamp], Partial<Run>>;
 
@@ -29,6 +29,8 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     pins: [],
     approvedCommands: [],
     amendments: [],
+    grants: [],
+    weakenedEarlier: [],
     tasks: [],
     gates: [],
     gatesOpened: 0,
@@ -52,11 +54,15 @@ function started(spec: RunSpec, { at }: Stamp): Run {
 const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
   'manifest-drafted': (_, { manifest }) => ({ manifest }),
   'manifest-source-read': (_, { path, text }) => ({ manifestSource: { path, text } }),
-  'manifest-approved': (run, { tree }) => ({ approvedManifest: run.manifest, tree }),
+  'manifest-approved': (run, { tree }) => ({ approvedManifest: run.manifest, tree, ...underNewChecks(run) }),
   'commands-approved': (run, { commands }) => ({ approvedCommands: [...run.approvedCommands, ...commands] }),
-  'scope-amended': (run, { paths }) => ({ amendments: union(run.amendments, paths) }),
+  'scope-amended': (run, { paths, granted }) => ({
+    amendments: union(run.amendments, paths),
+    grants: granted ? [...run.grants, ...paths.map((path) => ({ path, ...granted }))] : run.grants,
+  }),
   'siblings-covered': (run, { baseline, tree }) => ({ baseline, tree, pins: union(run.pins, [tree]) }),
-  'baseline-taken': (run, { tree, branch }) => ({
+  'baseline-taken': (run, { tree, branch, weakened = [] }) => ({
+    weakenedEarlier: union(run.weakenedEarlier, weakened),
     baseline: tree,
     tree,
     branch,
@@ -81,7 +87,7 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
   'tree-seen': (_, { tree }) => ({ tree }),
   'files-written': (run, { step, edit, known, strays }) => ({
     tree: edit.to,
-    edits: edit.paths.length > 0 ? [...run.edits, { ...edit, step }] : run.edits,
+    edits: edit.paths.length > 0 ? [...run.edits, { ...edit, step, known }] : run.edits,
     knownWrites: union(run.knownWrites, known),
     strays: strays.length > 0 ? [...run.strays, { ...edit, paths: strays, step }] : run.strays,
   }),
@@ -152,8 +158,8 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended } },
     steps: steps.map((step) => (dropped.includes(step.id) ? { ...step, startTree: undefined } : step)),
     edits: edits.filter(({ step }) => !dropped.includes(step)),
-    // Tests that were seen red may be among the files that go.
-    pins: pins.slice(0, 1),
+    // Tests that were seen red go with the step that wrote them.
+    pins: steps.some((step) => expectsRed(step) && dropped.includes(step.id)) ? pins.slice(0, 1) : pins,
     tree: edit.to,
     ended: undefined,
   }),
@@ -198,6 +204,21 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
 const REDUCERS = new Map(
   Object.entries({ ...STEP_REDUCERS, ...SCOPE_REDUCERS, ...EVIDENCE_REDUCERS, ...COURSE_REDUCERS }),
 );
+
+/** What passed, or is running now, says nothing about checks that were approved since. */
+function underNewChecks({ steps, manifest, approvedManifest }: Run): Partial<Run> {
+  if (!approvedManifest || JSON.stringify(manifest?.value?.checks) === JSON.stringify(approvedManifest.value?.checks))
+    return {};
+  const outdated = (step: Step): Step => ({
+    ...step,
+    tree: undefined,
+    attempt: step.attempt + Number(step.phase === 'checking'),
+  });
+  return {
+    acceptedTree: undefined,
+    steps: steps.map((step) => (step.proof === 'checks' && !expectsRed(step) ? outdated(step) : step)),
+  };
+}
 
 function union(first: string[], second: string[]): string[] {
   return second.length === 0 ? first : [...new Set([...first, ...second])];

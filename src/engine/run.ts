@@ -155,7 +155,12 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The file that `--manifest` named, as it was last read. */
   manifestSource?: { path: string; text: string };
   approvedCommands: Argv[];
+  /** Paths that a person let change: by keeping what had changed, or by a grant. */
   amendments: string[];
+  /** The amendments that Claude asked for and may write, each with the step that asked. */
+  grants: { path: string; step?: string }[];
+  /** Tests and scripts that Claude had changed when a new baseline moved the pins. */
+  weakenedEarlier: string[];
   tasks: Task[];
   gates: Gate[];
   gatesOpened: number;
@@ -167,7 +172,10 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** Files that changed while a proof ran. */
   proofOutputs: string[];
   /** What Claude's calls changed, oldest first. */
-  edits: (Edit & { step: string })[];
+  edits: (Edit & {
+    step: string /** The paths that its call named. The others only changed while it ran. */;
+    known?: string[];
+  })[];
   /** Files that a call of Claude's is known to have written. */
   knownWrites: string[];
   /** Changes outside an agent's own files that appeared during its turn at the shell. */

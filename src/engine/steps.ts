@@ -49,6 +49,10 @@ export function approvedManifest(run: Run): Manifest | undefined {
   return run.manifest?.text === run.approvedManifest?.text ? run.approvedManifest?.value : undefined;
 }
 
+export function grantedPaths(run: Run): string[] {
+  return run.grants.map(({ path }) => path);
+}
+
 export function proofOf(run: Run, step: StepSpec): Argv[] {
   if (step.proof === 'checks') return run.manifest?.value?.checks ?? [];
   if (step.proof !== 'task') return step.proof ?? [];

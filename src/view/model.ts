@@ -232,8 +232,11 @@ export type Intent =
   | { kind: 'refresh' }
   | { kind: 'contested'; choice: 'watch' | 'without-run' };
 
+export const MAY_BE_YOURS = 'changed while a command ran, so it may be yours';
+
 export interface RewindPreview {
-  files: { path: string; effect: 'restore' | 'delete' | 'recreate' }[];
+  /** `isUnsure`: it changed while a command ran that did not name it, so the change may be the person's. */
+  files: { path: string; effect: 'restore' | 'delete' | 'recreate'; isUnsure?: boolean }[];
   conflicts: string[];
   steps: string[];
 }

@@ -106,3 +106,17 @@ test('sibling repositories that a drafted manifest names are held to it too', as
   await person.untilRun(({ ended }) => ended);
   expect([project.read(`${path}/other.txt`), project.read(`${path}/dirty.txt`)]).toEqual(['start\n', 'mine\n']);
 });
+
+test('a change that the person keeps is not thereby open to Claude, nor is a step that was taken over', async () => {
+  const { project, model, person } = await approvedRun({ manifest: { forbidden_paths: ['docs/'] } });
+  project.write({ 'docs/b.txt': 'mine\n' });
+  await model.writes('src/a.txt', 'wrong');
+  await model.rests('Finished.');
+  await person.untilGate('drift');
+  await project.confirm(['gate', 'APPROVE']);
+  await model.hears();
+  expect(await model.writes('docs/b.txt', "Claude's")).toContain('forbidden_paths');
+  while (project.run().gates.length === 0) await model.does(call('step_done'));
+  expect(await model.writes('src/a.txt', 'one more try')).toContain('The run waits for the person');
+  expect([project.read('docs/b.txt'), project.read('src/a.txt')]).toEqual(['mine\n', 'wrong']);
+});

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Refusal } from '../../src/engine/errors.ts';
 import { STATUS_WORDS } from '../../src/engine/evidence.ts';
+import { choicesAt } from '../../src/engine/gates.ts';
 import { KEYWORDS } from '../../src/engine/keywords.ts';
 import { reduce } from '../../src/engine/reduce.ts';
 import { lampOf } from '../../src/engine/status.ts';
@@ -25,7 +26,7 @@ const forward = (bench, at) => {
   if (bench.run.parked) bench.issue('person', { type: 'resume' });
   else if (due.length > 0) bench.check(pick(due, at).id);
   else if (workable.length > 0) bench.handIn(workable[0].id);
-  else if (bench.gate) bench.decide(bench.gate.kind === 'question' ? 'REVISE' : 'APPROVE', 'note');
+  else if (bench.gate) bench.decide(choicesAt(bench.run, bench.gate).APPROVE ? 'APPROVE' : 'REVISE', 'note');
   else bench.close();
 };
 

@@ -24,6 +24,16 @@ test('each writer decides on what the others have written', () => {
   expect(writer.commit('person', (list) => [`c${list.length}`])).toEqual(['a', 'b1', 'c2']);
 });
 
+test('a decision is made again if the journal grew under it, even where it read the new line itself', () => {
+  const { open, add, writer } = journalOf(['a']);
+  const decided = writer.commit('person', (list) => {
+    if (list.length === 1) add(open(), 'b');
+    writer.read();
+    return [`after ${list.at(-1)}`];
+  });
+  expect(decided).toEqual(['a', 'b', 'after b']);
+});
+
 test('a line torn at any byte is dropped whole, kept aside, and written over', () => {
   const { path, open, add } = journalOf(['a', 'é']);
   const whole = readFileSync(path);

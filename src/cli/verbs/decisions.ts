@@ -6,6 +6,7 @@ import { currentGate } from '../../engine/steps.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
 import { readText } from '../../store/files.ts';
 import { Store } from '../../store/store.ts';
+import { weakenedSincePins } from '../../supervisor/checks/close-run.ts';
 import { drive, hasOwnWork, withTurnToCheck } from '../../supervisor/checks/drive.ts';
 import { branchWarning } from '../../supervisor/runs/branch.ts';
 import { refuseWhileHalted } from '../../supervisor/runs/foreground.ts';
@@ -18,7 +19,7 @@ import type { RunHandle } from '../../supervisor/runs/run-handle.ts';
 import { actorAt, requirePerson } from '../../supervisor/runs/who-is-asking.ts';
 import { gateView } from '../../supervisor/screen/gate-view.ts';
 import { findPresence } from '../../supervisor/screen/presence.ts';
-import type { GateView } from '../../view/model.ts';
+import { type GateView, MAY_BE_YOURS } from '../../view/model.ts';
 import { confirm } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
 import { openRun } from '../foreground-run.ts';
@@ -73,7 +74,9 @@ export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome
     throw new Refusal(
       `Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind. Put those right by hand, then try again.`,
     );
-  const effects = files.map(({ path, effect }) => `  ${effect.padEnd(8)} ${oneLine(path)}`);
+  const effects = files.map(
+    ({ path, effect, isUnsure }) => `  ${effect.padEnd(8)} ${oneLine(path)}${isUnsure ? ` (${MAY_BE_YOURS})` : ''}`,
+  );
   await confirm(
     handle.store,
     [
@@ -113,7 +116,11 @@ export async function baseline(): Promise<Outcome> {
     handle.store,
     `These will no longer count as the run's changes: ${oneLine(listSome(changed, 20)) || 'none'}\nTake a new baseline?`,
   );
-  handle.issue('person', { type: 'take-baseline', tree, branch });
+  // A pull may change tests, but what Claude did to them is still shown at the end.
+  const weakened = (await weakenedSincePins(handle, tree))
+    .map(({ path }) => path)
+    .filter((path) => run.edits.some(({ paths }) => paths.includes(path)));
+  handle.issue('person', { type: 'take-baseline', tree, branch, weakened });
   return carryOn(handle);
 }
 

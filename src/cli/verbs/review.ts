@@ -26,7 +26,7 @@ export async function explain({ args: [command], options }: Invocation): Promise
       : undefined;
   const context = {
     ...setup.judgeContext,
-    scope: manifest ? scopeIn(store, manifest) : handle?.scope,
+    scope: manifest ? scopeIn(store, manifest) : handle?.writableScope,
     branch: manifest?.branch ?? handle?.run.branch,
   };
   if (command === undefined) return void (await explainStream(process.stdin, process.stdout, context));

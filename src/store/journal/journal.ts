@@ -41,9 +41,11 @@ export class Journal<State, Event> {
     const { reader } = this;
     for (const deadline = Date.now() + WAIT_FOR_WRITER_MS; ; ) {
       const stamp = { actor, at: Date.now() };
-      const events = decide(this.read(), stamp);
-      if (events.length === 0) return reader.position.state;
+      const state = this.read();
+      // Taken before deciding, since `decide` may read the journal again.
       const { entries } = reader.position;
+      const events = decide(state, stamp);
+      if (events.length === 0) return state;
       const turn = claim(join(dirname(this.path), this.turnPrefix + entries));
       if (!turn.held) {
         if (Date.now() > deadline) throw new Refusal(`Process ${turn.holder} has stalled while writing ${this.path}.`);

@@ -1,14 +1,14 @@
-import { finalReviews, staleProofs } from '../../engine/closing.ts';
+import { finalReviews, repeatable, staleProofs } from '../../engine/closing.ts';
 import type { Closing } from '../../engine/commands.ts';
 import type { Change, TreeId } from '../../engine/evidence.ts';
 import { sameCommand } from '../../engine/manifest.ts';
-import { allCommands, proofOf } from '../../engine/steps.ts';
+import { allCommands } from '../../engine/steps.ts';
 import { weakenedProofs } from '../../workspace/pins.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { proofJobs } from './check-step.ts';
 import { findDrift } from './drift.ts';
 import { unclearedRisks } from './proof-risk.ts';
-import { type Job, type ProofSetting, prove } from './prover.ts';
+import { type Job, jobsFor, type ProofSetting, prove } from './prover.ts';
 
 /** Runs stale proofs once more, and gathers what a person must see before the run can complete. */
 export async function gatherClosing(handle: RunHandle, setting: ProofSetting): Promise<Closing> {
@@ -18,12 +18,18 @@ export async function gatherClosing(handle: RunHandle, setting: ProofSetting): P
   const idle = { tree: rerunOn, rerunOn, rerun: [], proofs: [], outputs: [], weakened: [], changedSinceReview: [] };
   const risky = unclearedRisks(
     handle,
-    stale.flatMap((step) => proofOf(run, step)),
+    stale.flatMap((step) => repeatable(run, step)),
   );
   const driftBefore = await findDrift(handle, rerunOn);
   if (driftBefore || risky.length > 0) return { ...idle, drift: driftBefore, risky: driftBefore ? [] : risky };
 
-  const jobs = (await Promise.all(stale.map((step) => proofJobs(handle, step, rerunOn)))).flat();
+  const jobs = (
+    await Promise.all(
+      stale.map((step) =>
+        step.action === 'policy' ? jobsFor(step.id, repeatable(run, step)) : proofJobs(handle, step, rerunOn),
+      ),
+    )
+  ).flat();
   const isFresh = ({ argv }: Job): boolean =>
     run.proofs.some((proof) => proof.tree === rerunOn && proof.outcome === 'passed' && sameCommand(proof.argv, argv));
   // Of steps that share a command, the latest answers for it.
@@ -39,11 +45,11 @@ export async function gatherClosing(handle: RunHandle, setting: ProofSetting): P
     risky: [],
     drift: await findDrift(handle, tree),
     weakened: await weakenedSincePins(handle, tree),
-    changedSinceReview: (await changesSince(handle, reviewed, tree)).filter((path) => !run.proofOutputs.includes(path)),
+    changedSinceReview: await changesSince(handle, reviewed, rerunOn),
   };
 }
 
-async function weakenedSincePins({ run, workspace }: RunHandle, tree: TreeId): Promise<Change[]> {
+export async function weakenedSincePins({ run, workspace }: RunHandle, tree: TreeId): Promise<Change[]> {
   const commands = allCommands(run);
   if (commands.length === 0) return [];
   const found = await Promise.all(run.pins.map((pin) => weakenedProofs(workspace, pin, tree, commands)));

@@ -1,5 +1,6 @@
 import type { HookEvent } from '../../claude/hook-events.ts';
 import type { Run, Step } from '../../engine/run.ts';
+import { leadStep } from '../../engine/steps.ts';
 import { stepOfAgent } from '../../engine/work.ts';
 import type { JudgeContext, ToolCall } from '../../judge/ruling.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
@@ -19,9 +20,15 @@ export function standingOf(session: Session, agent: string | undefined): Standin
   const handle = session.follower.live;
   const run = handle?.run;
   const isRole = session.crew.isEnlisted(agent);
-  const step = run && (isRole ? stepOfAgent(run, agent ?? '') : stepOfLead(run));
+  // A step that was taken over opens to the lead again only when the person speaks.
+  const leadsStep = session.turn.byPerson ? stepOfLead : leadStep;
+  const step = run && (isRole ? stepOfAgent(run, agent ?? '') : leadsStep(run));
   const limit = limitNow(session, run, step, isRole);
-  return { handle, step, context: { ...session.setup.judgeContext, scope: handle?.scope, branch: run?.branch, limit } };
+  return {
+    handle,
+    step,
+    context: { ...session.setup.judgeContext, scope: handle?.writableScope, branch: run?.branch, limit },
+  };
 }
 
 export function isSameStanding(first: Standing, second: Standing): boolean {

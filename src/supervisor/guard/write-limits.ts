@@ -31,7 +31,7 @@ export function limitFor(run: Run, step: Step | undefined): Limit | undefined {
     );
   }
   const gate = step ? holdingGate(run, step) : run.gates[0];
-  if (gate && gate.kind !== 'takeover')
+  if (gate && (gate.kind !== 'takeover' || !step))
     return nothing(
       `The run waits for the person ("${gate.question}"). Write nothing until they decide; end your turn.`,
     );
@@ -44,7 +44,7 @@ export function limitFor(run: Run, step: Step | undefined): Limit | undefined {
     return step.worker === LEAD
       ? undefined
       : { mayWrite: (path) => path !== '.git', why: 'Leave commits and the index to steplamp and the person.' };
-  const isAmended = matchCached(run.amendments);
+  const isAmended = matchPaths(run.grants.flatMap((grant) => (grant.step === step.id ? grant.path : [])));
   if (step.owns === 'tests')
     return {
       mayWrite: (path) => isTestFile(path) || isAmended(path),

@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describeError } from '../../engine/errors.ts';
 import type { Step } from '../../engine/run.ts';
 import { ifPresent } from '../../store/files.ts';
@@ -92,7 +92,7 @@ export class WriteTracker {
         .get(call)
         ?.push(path);
     }
-    const { scope } = handle;
+    const scope = handle.writableScope;
     const isInScope = (path: string): boolean => !scope || scope.standingOf(path) === 'allowed';
     for (const [call, changed] of byCall.size > 0 ? byCall : [[undefined, []] as const]) {
       const known = changed.filter((path) => call?.knownWrites.includes(path));
@@ -113,9 +113,15 @@ export class WriteTracker {
   private authorOf(path: string): WritingCall | undefined {
     const named = this.calls.findLast(({ knownWrites }) => knownWrites.includes(path));
     if (named) return named;
-    const changedAt = this.changedAt(path) || Date.now();
+    const changedAt = this.changedAt(path) || this.removedBy(path);
     const running = this.calls.filter(({ isShell, startedAt }) => isShell && startedAt - CLOCK_SLACK_MS <= changedAt);
     return running.findLast((call) => call.mayWrite(path)) ?? running.at(-1);
+  }
+
+  /** Its folder was last changed no earlier than when it went. */
+  private removedBy(path: string): number {
+    const folder = dirname(path);
+    return this.changedAt(folder) || (folder === path ? 0 : this.removedBy(folder));
   }
 
   private changedAt(path: string): number {

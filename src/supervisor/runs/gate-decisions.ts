@@ -1,4 +1,4 @@
-import { refuseUnlessLive } from '../../engine/decide.ts';
+import { LONGEST_NOTE, refuseUnlessLive } from '../../engine/decide.ts';
 import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Edit } from '../../engine/evidence.ts';
@@ -12,8 +12,6 @@ import { editablePlan, noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
 
 export type Choice = Pick<Decision, 'gate' | 'keyword' | 'note' | 'via'> & { hash: string };
-
-const LONGEST_NOTE = 100_000;
 
 /** The file that a gate is about. */
 export function subjectOf(run: Run, gate: Gate): string | undefined {

@@ -25,7 +25,12 @@ export function findStep(run: Run, name: string): Step {
 export async function previewRewind(handle: RunHandle, name: string): Promise<RewindPreview> {
   const { steps, edits } = await rewound(handle, name);
   const { files, conflicts } = await planUndo(handle.workspace, edits);
-  return { files, conflicts, steps: steps.map(({ title }) => title) };
+  const named = new Set(handle.run.edits.flatMap((edit) => (edits.includes(edit) ? (edit.known ?? []) : [])));
+  const marked = files.map((file) => ({
+    ...file,
+    ...(handle.run.session && !named.has(file.path) && { isUnsure: true }),
+  }));
+  return { files: marked, conflicts, steps: steps.map(({ title }) => title) };
 }
 
 export async function rewind(handle: RunHandle, name: string): Promise<void> {

@@ -8,7 +8,7 @@ import { matchPaths } from '../../engine/paths.ts';
 import type { Run } from '../../engine/run.ts';
 import { compileScope, type Scope } from '../../engine/scope.ts';
 import type { Actor } from '../../engine/stamp.ts';
-import { isLive } from '../../engine/steps.ts';
+import { grantedPaths, isLive } from '../../engine/steps.ts';
 import { pluginFolders } from '../../plugins/folders.ts';
 import { livePluginRun } from '../../plugins/runs.ts';
 import type { RunJournal, Store } from '../../store/store.ts';
@@ -18,13 +18,20 @@ import type { ProjectSetup } from './project-setup.ts';
 
 export const MANIFEST_NAME = 'manifest.yaml';
 
+interface Scopes {
+  manifest: Manifest;
+  amendments: string[];
+  onDisk: Scope;
+  writable: Scope;
+}
+
 /** One run: its journal, its folder and the tree that it is about. */
 export class RunHandle {
   readonly store: Store;
   readonly dir: string;
   readonly journal: RunJournal;
   private opened?: { siblings: string; workspace: Workspace };
-  private compiled?: { manifest: Manifest; amendments: string[]; scope: Scope };
+  private compiled?: Scopes;
 
   constructor(
     readonly setup: ProjectSetup,
@@ -71,15 +78,26 @@ export class RunHandle {
     if (baseline !== this.run.baseline) this.issue('steplamp', { type: 'cover-siblings', baseline, tree });
   }
 
-  /** What a person last approved. It stays the measure of the disk while a changed manifest waits at its gate. */
+  /** What may differ on disk. It stays the measure while a changed manifest waits at its gate. */
   get scope(): Scope | undefined {
-    const { approvedManifest, amendments } = this.run;
-    const manifest = approvedManifest?.value;
+    return this.scopes?.onDisk;
+  }
+
+  /** What Claude may write, which leaves out the changes that a person only chose to keep. */
+  get writableScope(): Scope | undefined {
+    return this.scopes?.writable;
+  }
+
+  private get scopes(): Scopes | undefined {
+    const { run } = this;
+    const { amendments } = run;
+    const manifest = run.approvedManifest?.value;
     if (!manifest) return undefined;
     if (this.compiled?.manifest !== manifest || this.compiled.amendments !== amendments) {
-      this.compiled = { manifest, amendments, scope: this.sparingPlugins(scopeIn(this.store, manifest, amendments)) };
+      const amendedBy = (paths: string[]): Scope => this.sparingPlugins(scopeIn(this.store, manifest, paths));
+      this.compiled = { manifest, amendments, onDisk: amendedBy(amendments), writable: amendedBy(grantedPaths(run)) };
     }
-    return this.compiled.scope;
+    return this.compiled;
   }
 
   /** Where another plugin keeps a run that is going on now, relative to the root. */

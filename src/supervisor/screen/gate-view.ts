@@ -6,6 +6,7 @@ import type { Keyword } from '../../engine/keywords.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
 import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
+import { grantedPaths } from '../../engine/steps.ts';
 import { readText } from '../../store/files.ts';
 import type { DocumentRef, GateView } from '../../view/model.ts';
 import { riskOf } from '../checks/proof-risk.ts';
@@ -19,7 +20,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
   const { run, store } = handle;
   const { id, hash, kind, question, openedAt, commands = [], paths = [] } = gate;
   const manifest = gate.approvesManifest ? run.manifest?.value : undefined;
-  const scope = manifest && scopeIn(store, manifest, run.amendments);
+  const scope = manifest && scopeIn(store, manifest, grantedPaths(run));
   const subject = subjectOf(run, gate);
   const isManagers = run.steps.some((step) => gate.steps.includes(step.id) && step.report === 'decision');
   const choices = Object.entries(choicesAt(run, gate)) as [Keyword, string][];
