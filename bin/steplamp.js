@@ -4,11 +4,10 @@ const [major, minor] = process.versions.node.split('.').map(Number);
 
 if (major < 20 || (major === 20 && minor < 19)) {
   fail(`Node.js ${process.versions.node} is too old. Install 20.19 or later.`);
+} else if (!require('node:fs').existsSync(`${__dirname}/../dist/main.cjs`)) {
+  fail('This copy is not built. In a checkout, run "npm ci". From a git URL, install without --ignore-scripts.');
 } else {
-  import('../dist/main.js').catch((error) => {
-    if (error.code !== 'ERR_MODULE_NOT_FOUND' || !/dist\/main\.js' imported/.test(error.message)) throw error;
-    fail('This copy is not built. In a checkout, run "npm ci". From a git URL, install without --ignore-scripts.');
-  });
+  require('../dist/main.cjs');
 }
 
 /** @param {string} message */

@@ -2,15 +2,21 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { BUILT_IN_CAST, castOf } from '../src/claude/cast.ts';
 import { loadPipelines } from '../src/store/formats/pipeline-file.ts';
 import { loadRoles } from '../src/store/formats/role-file.ts';
-import { bundle } from './bundle.ts';
+import { bundle, bundleFront } from './bundle.ts';
 import { notices } from './notices.ts';
 
 rmSync('dist', { recursive: true, force: true });
-const inputs = await bundle(
-  { main: 'src/cli/main.ts', worker: 'src/cli/worker.ts', watchdog: 'src/terminal/processes/watchdog.ts' },
+// These verbs run in shell prompts and scripts, or stand between a person and Claude's first prompt.
+const front = await bundleFront(
+  'src/cli/main.ts',
+  'dist/main.cjs',
+  /^src\/cli\/verbs\/(?:reading|halting|runs|app)\.ts$/,
+);
+const rest = await bundle(
+  { ...front.deferred, worker: 'src/cli/worker.ts', watchdog: 'src/terminal/processes/watchdog.ts' },
   'dist',
 );
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(inputs));
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices([...front.inputs, ...rest]));
 
 const noProject = { home: 'dist' };
 writeFileSync(BUILT_IN_CAST, JSON.stringify(castOf(loadRoles(noProject), loadPipelines(noProject))));

@@ -13,7 +13,7 @@ export async function runCommandLine(argv: string[]): Promise<void> {
   const wantsJson = own.includes('--json') || own.includes('--headless') || !process.stdout.isTTY;
   try {
     if (name === 'relay-hook') return await (await import('../claude/relay.ts')).relayHook(connectionFile);
-    await buildProgram(passedOn, wantsJson).parseAsync(own, { from: 'user' });
+    await buildProgram(verb === OPEN ? VERBS : [verb], passedOn, wantsJson).parseAsync(own, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const help = error instanceof CommanderError ? `\nSee: steplamp ${verb === OPEN ? '' : `${name} `}--help` : '';
@@ -21,7 +21,7 @@ export async function runCommandLine(argv: string[]): Promise<void> {
   }
 }
 
-function buildProgram(passedOn: string[], wantsJson: boolean): Command {
+function buildProgram(verbs: Verb[], passedOn: string[], wantsJson: boolean): Command {
   const declare = (command: Command, verb: Verb): void => {
     command.summary(verb.summary).description(descriptionOf(verb)).helpGroup(verb.group);
     for (const flag of flagsOf(verb)) command.addOption(optionOf(flag));
@@ -45,7 +45,7 @@ function buildProgram(passedOn: string[], wantsJson: boolean): Command {
     .helpCommand('help [command]', "a command's options and examples")
     .exitOverride();
   program.configureOutput({ outputError: () => {} });
-  for (const verb of VERBS) declare(program.command(verb.syntax), verb);
+  for (const verb of verbs) declare(program.command(verb.syntax), verb);
   declare(program.allowExcessArguments(), OPEN);
   return program;
 }

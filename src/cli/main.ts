@@ -2,4 +2,4 @@ import { runCommandLine } from './command-line.ts';
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', () => process.exit());
-await runCommandLine(process.argv.slice(2));
+void runCommandLine(process.argv.slice(2));

@@ -221,5 +221,5 @@ function underNewChecks({ steps, manifest, approvedManifest }: Run): Partial<Run
 }
 
 function union(first: string[], second: string[]): string[] {
-  return second.length === 0 ? first : [...new Set([...first, ...second])];
+  return second.every((item) => first.includes(item)) ? first : [...new Set([...first, ...second])];
 }

@@ -1,9 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Agent, request } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { spawn } from 'node-pty';
 import { launchDirOf } from '../../src/store/launches.ts';
@@ -122,17 +121,23 @@ async function withApp({ root, home, env, store }, use) {
       const watching = pty.onData((data) => data.includes(wanted) && resolve(watching.dispose()));
       exited.then(() => reject(new Error('steplamp exited')));
     });
-  const agent = new Agent({ keepAlive: true });
+  let socket = null;
   try {
     await shown('PANE-IS-UP');
     const openedIn = performance.now() - began;
     const { url, headers } = JSON.parse(
       readFileSync(join(launchDirOf(store().stateDir, pty.pid), 'connection.json'), 'utf8'),
     );
+    // A bare socket, so that Node's own HTTP client is not timed with the server.
+    socket = connect({ host: '127.0.0.1', port: Number(new URL(url).port), noDelay: true });
     const hook = async (fields) => {
       const body = JSON.stringify({ session_id: 's', transcript_path: join(home, 'none'), cwd: root, ...fields });
-      const [response] = await once(request(url, { method: 'POST', headers, agent }).end(body), 'response');
-      return text(response);
+      socket.write(
+        `POST /hook HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: ${headers.authorization}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
+      );
+      const answer = String(await once(socket, 'data'));
+      if (!answer.startsWith('HTTP/1.1 200') || !answer.endsWith('}')) throw new Error(answer);
+      return answer;
     };
     await hook({ hook_event_name: 'SessionStart', source: 'resume' });
     await setTimeout(1500);
@@ -144,7 +149,7 @@ async function withApp({ root, home, env, store }, use) {
     };
     return await use({ root, hook, echo, openedIn });
   } finally {
-    agent.destroy();
+    socket?.destroy();
     pty.kill('SIGTERM');
     await exited;
   }

@@ -11,7 +11,7 @@ const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' }
 const copyOf = (path) => ({ [path]: readFileSync(join(REPO, path)) });
 
 test('a copy that is not built says how to build it', () => {
-  const dir = scratchDir({ ...copyOf('bin/steplamp.js'), ...copyOf('package.json') });
+  const dir = scratchDir({ ...copyOf('bin/steplamp.js'), ...copyOf('bin/package.json') });
   expect(node(join(dir, 'bin/steplamp.js'))).toMatchObject({ status: 1, stderr: expect.stringContaining('"npm ci"') });
 });
 

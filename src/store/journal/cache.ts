@@ -1,5 +1,3 @@
-import { statSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { readText, replaceFile } from '../files.ts';
 import type { SigningKey } from './signing-key.ts';
 
@@ -21,7 +19,7 @@ interface Cached<State> {
 }
 
 // The state's shape is no stored format: a cache counts only for the build that wrote it.
-const BUILD = `${import.meta.url}@${statSync(fileURLToPath(import.meta.url)).mtimeMs}`;
+const BUILD = process.env.STEPLAMP_BUILD ?? 'unbundled';
 
 export function readCache<State>(journalPath: string, key: SigningKey): Cached<State> | undefined {
   const [mac, body = ''] = readText(cachePath(journalPath))?.split('\n') ?? [];
