@@ -4,7 +4,7 @@ import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import type { TreeId } from './evidence.ts';
 import { lastWriter, retry } from './flow.ts';
-import { openGate } from './gates.ts';
+import { openGate, WEAKENED } from './gates.ts';
 import type { Argv } from './manifest.ts';
 import { isReview } from './reduce-step.ts';
 import type { Run, Step } from './run.ts';
@@ -37,7 +37,7 @@ export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
   }
   const weakened = [...new Set([...closing.weakened.map(({ path }) => path), ...draft.run.weakenedEarlier])];
   const concerns: [string, string[]][] = [
-    ['Tests or scripts behind a proof changed', weakened],
+    [WEAKENED, weakened],
     ['Changed after the reviews', closing.changedSinceReview],
     ['Changed while the proofs ran', unexplained],
   ];

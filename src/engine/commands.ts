@@ -24,6 +24,8 @@ export type Check = { tree: TreeId } & (
       kind: 'ran';
       policy?: PolicyResult[];
       commitId?: string;
+      /** Changed tests and scripts, for a gate that comes before something is published. */
+      weakened?: string[];
       /** A failure other than a command's: Codex's verdict, or a commit that a hook rejected. */
       failure?: string;
       /** Why a directive does not let the run be promoted. */

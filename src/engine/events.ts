@@ -11,7 +11,7 @@ export type StepEvent = { step: string } & (
   | { type: 'agent-released' }
   | { type: 'work-handed-in'; report?: Report; tree?: TreeId }
   | { type: 'report-edited'; report: Report }
-  | { type: 'step-checked'; tree: TreeId; policy?: PolicyResult[]; commitId?: string }
+  | { type: 'step-checked'; tree: TreeId; policy?: PolicyResult[]; commitId?: string; weakened?: string[] }
   | { type: 'step-reopened'; feedback?: string; counts: boolean }
   | { type: 'step-rejected'; feedback: string }
   /** The run goes back to `step`; `later` are queued again. */

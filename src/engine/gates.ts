@@ -4,8 +4,11 @@ import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
 import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
 import { allCommands, approvedManifest, commandsOf, distinct, unapproved } from './steps.ts';
+import { listSome } from './text.ts';
 
 export type Choices = Partial<Record<Keyword, string>>;
+
+export const WEAKENED = 'Tests or scripts behind a proof changed';
 
 const PARK = 'park the run';
 
@@ -72,8 +75,10 @@ export function openStepGate(draft: Draft, step: Step): void {
     question: step.gate ?? `Approve ${step.title}?`,
     steps: [step.id],
     approvesManifest,
+    ...(step.weakened?.length && { paths: step.weakened }),
     commands: approvesManifest ? commands : unapproved(run, commands),
     details: [
+      ...(step.weakened?.length ? [`${WEAKENED}: ${listSome(step.weakened)}`] : []),
       ...(approvesManifest ? [run.manifest?.problem ?? `Pipeline: ${run.pipeline}`] : []),
       ...(step.result?.decision ? [`Recommended: ${step.result.decision}`] : []),
       ...report,

@@ -25,13 +25,14 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     })),
   }),
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
-  'step-checked': (run, { step, tree, policy, commitId }) => ({
+  'step-checked': (run, { step, tree, policy, commitId, weakened }) => ({
     tree,
     ...patch(run, step, (old) => ({
       // A review is about the tree that the reviewer saw, however late steplamp gets to it.
       tree: isReview(old) ? (old.tree ?? tree) : tree,
       policy: policy ?? old.policy,
       commitId: commitId ?? old.commitId,
+      weakened,
     })),
   }),
   'step-reopened': (run, { step, feedback, counts }) =>

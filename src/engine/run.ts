@@ -52,6 +52,7 @@ export interface Step extends StepSpec {
   isUnclaimed?: boolean;
   policy?: PolicyResult[];
   commitId?: string;
+  weakened?: string[];
   /** A person agreed that its commit may hold other people's changes. */
   mayCommitForeign?: boolean;
   startTree?: TreeId;

@@ -7,7 +7,7 @@ import { codeOf } from '../engine/errors.ts';
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EACCES', 'EPERM', 'ENAMETOOLONG']);
 
 /** The result of a read, or undefined where there is nothing that we may read. */
-export function ifPresent<Value>(read: () => Value): Value | undefined {
+export function ifReadable<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
@@ -17,21 +17,21 @@ export function ifPresent<Value>(read: () => Value): Value | undefined {
 }
 
 export function statOf(path: string | Buffer): BigIntStats | undefined {
-  return ifPresent(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }));
+  return ifReadable(() => lstatSync(path, { bigint: true, throwIfNoEntry: false }));
 }
 
 export function realPathOf(path: string): string | undefined {
-  return ifPresent(() => realpathSync.native(path));
+  return ifReadable(() => realpathSync.native(path));
 }
 
 /** A regular file's text, without a BOM. */
 export function readText(path: string): string | undefined {
-  return ifPresent(() => (statSync(path).isFile() ? new TextDecoder().decode(readFileSync(path)) : undefined));
+  return ifReadable(() => (statSync(path).isFile() ? new TextDecoder().decode(readFileSync(path)) : undefined));
 }
 
 /** Changes whenever the file is written or replaced. */
 export function stampOf(path: string): string {
-  const stat = ifPresent(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
+  const stat = ifReadable(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
   return stat ? `${stat.ino}:${stat.size}:${stat.mtimeNs}` : '';
 }
 

@@ -4,7 +4,7 @@ import picomatch from 'picomatch';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
 import { cleanPath, literalPrefix } from '../engine/paths.ts';
-import { ifPresent, readText } from './disk.ts';
+import { ifReadable, readText } from './disk.ts';
 import { type PackageJson, readPackageJson } from './package-json.ts';
 
 /** A package of a pnpm, npm or yarn workspace. */
@@ -58,7 +58,7 @@ function pnpmPatterns(root: string): string[] {
 
 function foldersFrom(root: string, dir: string, depth: number): string[] {
   if (dir !== '.' && dir.split('/').length >= depth) return [dir];
-  const entries = ifPresent(() => readdirSync(join(root, dir), { withFileTypes: true })) ?? [];
+  const entries = ifReadable(() => readdirSync(join(root, dir), { withFileTypes: true })) ?? [];
   const folders = entries.filter((entry) => entry.isDirectory() && !/^(?:\.|node_modules$)/.test(entry.name));
   return [dir, ...folders.flatMap(({ name }) => foldersFrom(root, posix.join(dir, name), depth))];
 }

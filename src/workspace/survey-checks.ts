@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { whyCannotFail } from '../engine/argv.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { ifPresent, readText, statOf } from './disk.ts';
+import { ifReadable, readText, statOf } from './disk.ts';
 import { findMembers } from './members.ts';
 import { readPackageJson } from './package-json.ts';
 
@@ -88,7 +88,7 @@ function python({ root, has, text }: Project): Checks {
     'requirements-dev.txt',
   ];
   const tests = ['tests', 'test', '.'].find((dir) =>
-    ifPresent(() => readdirSync(join(root, dir)))?.some((name) => /^test.*\.py$|_test\.py$/.test(name)),
+    ifReadable(() => readdirSync(join(root, dir)))?.some((name) => /^test.*\.py$|_test\.py$/.test(name)),
   );
   if (!tests && !has(...settings, 'pytest.ini', 'manage.py')) return {};
   const declared = text(...settings);

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Argv } from '../engine/manifest.ts';
-import { ifPresent } from './disk.ts';
+import { ifReadable } from './disk.ts';
 import { findChecks } from './survey-checks.ts';
 
 export interface Survey {
@@ -38,7 +38,7 @@ const KINDS = [
 /** Finds what a project says about itself. It reads a few files and runs nothing. */
 export function surveyProject(root: string): Survey {
   const documents = DOCUMENT_FOLDERS.flatMap((folder) => {
-    const entries = ifPresent(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? [];
+    const entries = ifReadable(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? [];
     const names = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
     return names
       .filter((name) => DOCUMENT.test(name) && !/requirements.*\.txt$/i.test(name))

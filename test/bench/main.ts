@@ -37,7 +37,7 @@ function cellsOf({ name, unit, ours, peer, target, met }: Row) {
     peer ? `${peer.name} ${rounded(peer.value)} ${unit}` : '',
     peer?.value ? `${rounded(ours / peer.value)}×` : '',
     target,
-    met ? 'yes' : '**no**',
+    target && (met ? 'yes' : '**no**'),
   ];
 }
 

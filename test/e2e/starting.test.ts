@@ -158,6 +158,17 @@ test.skipIf(!hasShared)("agent-pipeline's own file runs as it is (needs its samp
   expect(project.statuses()).toMatchObject({ 'test-write': 'proven', execute: 'proven', promote: 'proven' });
 });
 
+test('a test that changed is shown before a release goes out', async () => {
+  const test = 'test/total.test.js';
+  const project = await pipelineProject({
+    ...RELEASE.scenes,
+    prepare: [read(test), write(test, ''), report('Ready.')],
+  });
+  await project.headless('run', 'Release it', '--pipeline', 'release', '--manifest', yamlFile(MANIFEST));
+  for (const _ of ['manifest', 'audit']) await project.decide().then(() => project.headless('resume'));
+  expect(project.run().gates).toMatchObject([{ steps: ['rehearse'], paths: [test] }]);
+});
+
 test('a release sends nothing until its publish step', async () => {
   const remote = scratchDir();
   git(remote, 'init', '-q', '--bare');

@@ -10,6 +10,7 @@ import { commitStep } from './commit-step.ts';
 import { findDrift } from './drift.ts';
 import { unclearedRisks } from './proof-risk.ts';
 import { type Job, jobsFor, type ProofSetting, prove } from './prover.ts';
+import { weakenedSincePins } from './weakened.ts';
 
 /** Looks at the disk, does steplamp's own part of the step, and runs its proof. What that means is the engine's to say. */
 export async function checkStep(handle: RunHandle, setting: ProofSetting, step: Step): Promise<Check> {
@@ -31,8 +32,20 @@ export async function checkStep(handle: RunHandle, setting: ProofSetting, step: 
     await proofJobs(handle, step, acted.tree),
     { pastFailure: expectsRed(step) },
   );
-  const check = { ...acted, proofs: [...acted.proofs, ...proofs], outputs: [...acted.outputs, ...outputs] };
+  const check = {
+    ...acted,
+    proofs: [...acted.proofs, ...proofs],
+    outputs: [...acted.outputs, ...outputs],
+    weakened: await weakenedBeforePublishing(handle, step, after),
+  };
   return step.commit && proofs.every(passed) ? commitStep(handle, setting, step, check, after) : check;
+}
+
+/** The closing gate would show these too late, once the release is out. */
+async function weakenedBeforePublishing(handle: RunHandle, step: Step, tree: TreeId): Promise<string[] | undefined> {
+  const opensPublishing =
+    step.gate !== undefined && handle.run.steps.some(({ publishes, needs }) => publishes && needs.includes(step.id));
+  return opensPublishing ? (await weakenedSincePins(handle, tree)).map(({ path }) => path) : undefined;
 }
 
 /** In a workspace, the manifest's checks cover the changed packages and their dependents. */

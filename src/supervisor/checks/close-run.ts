@@ -1,14 +1,13 @@
 import { finalReviews, repeatable, staleProofs } from '../../engine/closing.ts';
 import type { Closing } from '../../engine/commands.ts';
-import type { Change, TreeId } from '../../engine/evidence.ts';
+import type { TreeId } from '../../engine/evidence.ts';
 import { sameCommand } from '../../engine/manifest.ts';
-import { allCommands } from '../../engine/steps.ts';
-import { weakenedProofs } from '../../workspace/pins.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { proofJobs } from './check-step.ts';
 import { findDrift } from './drift.ts';
 import { unclearedRisks } from './proof-risk.ts';
 import { type Job, jobsFor, type ProofSetting, prove } from './prover.ts';
+import { weakenedSincePins } from './weakened.ts';
 
 /** Runs stale proofs once more, and gathers what a person must see before the run can complete. */
 export async function gatherClosing(handle: RunHandle, setting: ProofSetting): Promise<Closing> {
@@ -47,13 +46,6 @@ export async function gatherClosing(handle: RunHandle, setting: ProofSetting): P
     weakened: await weakenedSincePins(handle, tree),
     changedSinceReview: await changesSince(handle, reviewed, rerunOn),
   };
-}
-
-export async function weakenedSincePins({ run, workspace }: RunHandle, tree: TreeId): Promise<Change[]> {
-  const commands = allCommands(run);
-  if (commands.length === 0) return [];
-  const found = await Promise.all(run.pins.map((pin) => weakenedProofs(workspace, pin, tree, commands)));
-  return [...new Map(found.flat().map((change) => [change.path, change])).values()];
 }
 
 async function changesSince({ workspace }: RunHandle, trees: TreeId[], tree: TreeId): Promise<string[]> {

@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import type { Change } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { replaceFile } from '../../store/files.ts';
-import { digest, ifPresent, readText, realPathOf, statOf } from '../disk.ts';
+import { digest, ifReadable, readText, realPathOf, statOf } from '../disk.ts';
 import { LITTER } from './folder.ts';
 import type { Store } from './store.ts';
 
@@ -60,7 +60,7 @@ function filesAt(target: string): string[] {
     const stat = statOf(path);
     if (stat?.isFile()) files.push(path);
     if (!stat?.isDirectory()) continue;
-    const names = ifPresent(() => readdirSync(path)) ?? [];
+    const names = ifReadable(() => readdirSync(path)) ?? [];
     if (entries.length + names.length > MOST_LINKED_ENTRIES) return [];
     entries.push(...names.filter((name) => name !== '.git' && !LITTER.includes(name)).map((name) => join(path, name)));
   }
@@ -69,7 +69,7 @@ function filesAt(target: string): string[] {
 
 function fingerprint(file: string, linkedAt: bigint): Fingerprint {
   const stat = statOf(file);
-  const bytes = stat && stat.size <= LARGEST_HASHED_FILE ? ifPresent(() => readFileSync(file)) : undefined;
+  const bytes = stat && stat.size <= LARGEST_HASHED_FILE ? ifReadable(() => readFileSync(file)) : undefined;
   return {
     content: bytes ? digest(bytes) : `${stat?.size}:${stat?.mtimeNs}`,
     isNewerThanLink: (stat?.ctimeNs ?? 0n) >= linkedAt,

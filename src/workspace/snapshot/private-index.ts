@@ -1,7 +1,7 @@
 import { accessSync, constants, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { ifPresent, statOf } from '../disk.ts';
+import { ifReadable, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
 import { decode, type Git, GitFailure, joinRecords, splitRecords } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
@@ -75,7 +75,7 @@ async function sortByKind(dir: string, paths: readonly string[]): Promise<Record
 
   function isRealFolder(folder: string): boolean {
     if (!realFolders.has(folder)) {
-      const real = ifPresent(() => realpathSync.native(Buffer.from(folder, 'latin1')));
+      const real = ifReadable(() => realpathSync.native(Buffer.from(folder, 'latin1')));
       realFolders.set(folder, real?.normalize().toLowerCase() === decode(folder).normalize().toLowerCase());
     }
     return realFolders.get(folder) === true;
@@ -85,7 +85,7 @@ async function sortByKind(dir: string, paths: readonly string[]): Promise<Record
     const file = Buffer.from(path, 'latin1');
     const stat = isRealFolder(dirname(path)) ? statOf(file) : undefined;
     if (stat?.isSymbolicLink()) return 'links';
-    if (!stat?.isFile() || !ifPresent(() => accessSync(file, constants.R_OK) ?? true)) return 'gone';
+    if (!stat?.isFile() || !ifReadable(() => accessSync(file, constants.R_OK) ?? true)) return 'gone';
     return stat.size > LARGEST_KEPT_FILE ? 'large' : 'files';
   }
 
