@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -16,7 +17,15 @@ export const hasShared = existsSync(SHARED);
 /** A folder that is removed when the test ends. */
 export function scratchDir(files = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'steplamp-test-')));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 10 }));
+  // A process that is still ending may put a file back, and rm's own retries do not look again.
+  onTestFinished(() =>
+    until(() =>
+      rm(dir, { recursive: true, force: true }).then(
+        () => true,
+        (error) => error.code !== 'ENOTEMPTY' && Promise.reject(error),
+      ),
+    ),
+  );
   writeFiles(dir, files);
   return dir;
 }

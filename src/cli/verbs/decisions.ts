@@ -3,6 +3,7 @@ import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { INTERRUPT_ACTIONS, KEYWORDS } from '../../engine/keywords.ts';
 import { currentGate } from '../../engine/steps.ts';
+import { isTestFile } from '../../engine/test-files.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
 import { readText } from '../../store/files.ts';
 import { Store } from '../../store/store.ts';
@@ -117,9 +118,11 @@ export async function baseline(): Promise<Outcome> {
     `These will no longer count as the run's changes: ${oneLine(listSome(changed, 20)) || 'none'}\nTake a new baseline?`,
   );
   // A pull may change tests, but what Claude did to them is still shown at the end.
-  const weakened = (await weakenedSincePins(handle, tree))
-    .map(({ path }) => path)
-    .filter((path) => run.edits.some(({ paths }) => paths.includes(path)));
+  const written = [...new Set(run.edits.flatMap(({ paths }) => paths))];
+  const weakened = await weakenedSincePins(handle, tree).then(
+    (changes) => changes.map(({ path }) => path).filter((path) => written.includes(path)),
+    () => written.filter(isTestFile),
+  );
   handle.issue('person', { type: 'take-baseline', tree, branch, weakened });
   return carryOn(handle);
 }
