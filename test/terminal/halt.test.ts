@@ -53,9 +53,13 @@ test('complaint 18: the program is sent nothing by a halt, nor any key pressed d
   expect(await app.settledInput()).toBe('a');
 });
 
+// Not a shell: one that is held inside a vfork shows as waiting, never as stopped.
+const SLOW = 'setTimeout(console.log, 1000, "ready"); process.stdin.resume()';
+const START_SLOWLY = `start(${JSON.stringify([process.execPath, '-e', SLOW])})`;
+
 test.each([
-  ['before', 'host.freeze(), start(["sh", "-c", "sleep 1; echo ready; exec cat"])'],
-  ['right after', 'start(["sh", "-c", "sleep 1; echo ready; exec cat"]), host.freeze()'],
+  ['before', `host.freeze(), ${START_SLOWLY}`],
+  ['right after', `${START_SLOWLY}, host.freeze()`],
 ])('complaint 17: a freeze %s the start holds the program', async (_, prelude) => {
   const app = launchApp({ argv: null, prelude });
   await app.waitFor('has focus');
