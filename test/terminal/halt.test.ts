@@ -53,7 +53,6 @@ test('complaint 18: the program is sent nothing by a halt, nor any key pressed d
   expect(await app.settledInput()).toBe('a');
 });
 
-// Not a shell: one that is held inside a vfork shows as waiting, never as stopped.
 const SLOW = 'setTimeout(console.log, 1000, "ready"); process.stdin.resume()';
 const START_SLOWLY = `start(${JSON.stringify([process.execPath, '-e', SLOW])})`;
 

@@ -104,6 +104,44 @@ test('what a dead steplamp left frozen is found and released, but not what a liv
   expect(findLeftFrozen(join(session.dir, 'absent'))).toEqual([]);
 });
 
+test('a shell that was frozen while it started a program is released with it', async () => {
+  const session = supervise();
+  const script = 'while :; do /bin/echo . >> count; done';
+  const env = { STEPLAMP_SESSION: 'crashed' };
+  const { pid } = spawn('/bin/sh', ['-c', script], { cwd: session.dir, env, detached: true });
+  onTestFinished(() => void process.kill(-pid, 'SIGKILL'));
+  const written = () => sizeOf(join(session.dir, 'count'));
+  // About one round in ten stops a dash inside its vfork.
+  for (let round = 0, atHalt = 0; round < 60; round++) {
+    await until(() => written() > atHalt + 2);
+    process.kill(-pid, 'SIGSTOP');
+    await until(() => isStopped(pid));
+    atHalt = written();
+    recordInLedger(ledgerFile(session.ledgerDir, 'crashed'), [{ pid: process.pid, startedAt: 1 }]);
+    expect(releaseLeftFrozen(session.ledgerDir)).toContain(pid);
+  }
+});
+
+test('a child that was born while the table was being read is frozen too', async () => {
+  let born = false;
+  let late = 0;
+  const table = {
+    ...systemTable,
+    list(isLikely) {
+      const listed = systemTable.list(isLikely).filter(({ pid }) => born || pid !== late);
+      born ||= listed.some(({ pid, state }) => pid === parent && state === 'T');
+      return listed;
+    },
+  };
+  const session = supervise(table);
+  const parent = session.run('exec sleep 600');
+  late = session.run('exec sleep 600');
+  await until(() => systemTable.get(parent).state === 'S');
+  session.freeze();
+  await until(() => isStopped(late));
+  expect(isStopped(parent)).toBe(true);
+});
+
 test('a ledger that cannot be written does not stand in the way of a halt', async () => {
   const processes = superviseProcesses({
     marker: randomUUID(),

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll } from 'vitest';
 import { bundle } from '../../scripts/bundle.ts';
+import { stoppedAmong } from '../../src/terminal/processes/family.ts';
 import { systemTable } from '../../src/terminal/processes/table.ts';
 import { REPO, scratchDir, until } from '../support/scratch.ts';
 import { openTerminal } from '../support/terminal.ts';
@@ -21,7 +22,7 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(built, { recursive: true }));
 
-export const isStopped = (pid) => systemTable.get(pid)?.state === 'T';
+export const isStopped = (pid) => stoppedAmong(systemTable.list()).includes(pid);
 export const sizeOf = (file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 /** The terminal layer in a PTY, around the stand-in program unless `argv` names another. */

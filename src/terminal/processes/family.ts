@@ -39,6 +39,15 @@ export function membersOf(family: Family, table: ProcessTable, isLikely?: (pid: 
   return [...members.values()];
 }
 
+/**
+ * Those that stand still. A shell that has called `vfork` shows as waiting, not stopped, for as long as its child is
+ * stopped, and takes its own stop signal only once the child goes on.
+ */
+export function stoppedAmong(processes: ProcessInfo[]): number[] {
+  const heldParents = new Set(processes.flatMap(({ state, parent }) => (state === 'T' ? parent : [])));
+  return processes.flatMap(({ pid, state }) => (state === 'T' || (state === 'D' && heldParents.has(pid)) ? pid : []));
+}
+
 /** Asks every member to end, frozen or not, and kills those that outstay a short grace. */
 export async function endFamily(family: Family, table: ProcessTable): Promise<void> {
   const asked = new Set<number>();

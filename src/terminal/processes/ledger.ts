@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Family, membersOf, type ProcessId } from './family.ts';
+import { type Family, membersOf, type ProcessId, stoppedAmong } from './family.ts';
 import { signal, systemTable } from './table.ts';
 
 // A ledger is named `<marker>.pids`. Each line is `<pid> <start time>`, and the first is the owner.
@@ -51,5 +51,5 @@ function orphanedLedgers(ledgerDir: string): { file: string; family: Family }[] 
 }
 
 function stoppedMembers(family: Family): number[] {
-  return membersOf(family, systemTable).flatMap(({ pid, state }) => (state === 'T' ? pid : []));
+  return stoppedAmong(membersOf(family, systemTable));
 }

@@ -65,7 +65,10 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
     isFrozen = true;
     // The likely ones first, so that the size of the process table does not delay the halt.
     stop(membersOf(family, table, (pid) => !elders.has(pid)));
-    for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) if (stop(membersOf(family, table))) return;
+    // Twice in a row: a process can finish a fork between the listing of ids and the reading of its state.
+    for (let sweep = 0, quiet = 0; sweep < MOST_SWEEPS && quiet < 2; sweep++) {
+      quiet = stop(membersOf(family, table)) ? quiet + 1 : 0;
+    }
   }
 
   /** Children first, or a shell would see that its job had stopped and take the terminal from it. */
