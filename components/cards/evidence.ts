@@ -1,6 +1,6 @@
-import { formatCommand } from '../../src/engine/argv.ts';
 import { type Finding, SEVERITIES } from '../../src/engine/evidence.ts';
 import { plural } from '../../src/engine/text.ts';
+import { showCommand } from '../../src/judge/redact-values.ts';
 import type { ChangeView, ProofView } from '../../src/view/model.ts';
 import { BLANK, type Line, type Paragraph, paragraphs, type Span, span } from '../text/line.ts';
 import { FINDINGS, glyphOf, proofLook, wordOf } from '../text/looks.ts';
@@ -14,7 +14,7 @@ export function group(title: string, body: Paragraph[], aside: Line = []): Parag
 }
 
 export function describeCommands(commands: string[][]): Paragraph[] {
-  return commands.flatMap((argv) => paragraphs(formatCommand(argv), [], span('$ ', 'dim')));
+  return commands.flatMap((argv) => paragraphs(showCommand(argv), [], span('$ ', 'dim')));
 }
 
 export function describeProof(proof: ProofView, now: number): Paragraph {
@@ -22,7 +22,7 @@ export function describeProof(proof: ProofView, now: number): Paragraph {
   return {
     lead: [glyphOf(look)],
     line: [
-      span(`${formatCommand(proof.argv).slice(0, 2000)}  `),
+      span(`${showCommand(proof.argv).slice(0, 2000)}  `),
       wordOf(look),
       span(` · ${formatAge(proof.at, now)}`, 'dim'),
     ],

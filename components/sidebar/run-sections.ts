@@ -1,4 +1,4 @@
-import { formatCommand } from '../../src/engine/argv.ts';
+import { showCommand } from '../../src/judge/redact-values.ts';
 import type { RunView } from '../../src/view/model.ts';
 import { markOf, sizeOf, strayFirst, sumChanges } from '../cards/evidence.ts';
 import type { Page, ScreenState } from '../state/state.ts';
@@ -22,7 +22,7 @@ export function runSections(run: RunView, state: ScreenState, width: number): Se
 }
 
 export function outputPage({ argv, logPath }: { argv: string[]; logPath: string }): Page {
-  return { kind: 'file', path: logPath, title: formatCommand(argv) };
+  return { kind: 'file', path: logPath, title: showCommand(argv) };
 }
 
 function lanesSection({ lanes }: RunView, now: number, width: number): Section | undefined {
@@ -41,18 +41,18 @@ function lanesSection({ lanes }: RunView, now: number, width: number): Section |
 
 function proofsSection({ proofs, runningProof }: RunView, now: number, width: number): Section | undefined {
   const rows = proofs
-    .filter((proof) => !runningProof || formatCommand(proof.argv) !== formatCommand(runningProof.argv))
+    .filter((proof) => !runningProof || showCommand(proof.argv) !== showCommand(runningProof.argv))
     .toSorted((one, other) => other.at - one.at)
     .map((proof): Row => {
       const look = proofLook(proof);
       const result = [wordOf(look), span(` ${formatAge(proof.at, now)}`, 'dim')];
       return {
         item: { id: `proof ${proof.logPath}`, page: outputPage(proof) },
-        draw: () => spread([glyphOf(look), span(formatCommand(proof.argv))], result, width),
+        draw: () => spread([glyphOf(look), span(showCommand(proof.argv))], result, width),
       };
     });
   if (runningProof) {
-    const name = [span('◐ ', ACCENT), span(formatCommand(runningProof.argv), 'bold')];
+    const name = [span('◐ ', ACCENT), span(showCommand(runningProof.argv), 'bold')];
     const line = spread(name, [span(`running ${formatDuration(now - runningProof.startedAt)}`, ACCENT)], width);
     rows.unshift(...rowsOf([line], { id: `proof ${runningProof.logPath}`, page: outputPage(runningProof) }));
   }

@@ -1,5 +1,5 @@
-import { formatCommand } from '../../src/engine/argv.ts';
 import { clip } from '../../src/engine/text.ts';
+import { showCommand } from '../../src/judge/redact-values.ts';
 import type { RunView, StepView } from '../../src/view/model.ts';
 import type { ScreenState } from '../state/state.ts';
 import { spread, wrapBriefly } from '../text/layout.ts';
@@ -68,7 +68,7 @@ function statusOf(step: StepView, now: number): Line {
 function describeFinish({ condition, proof, status }: StepView, width: number): Line[] {
   if (status === 'waiting') return [];
   const until = condition ? wrapBriefly(paragraphs(condition, ['dim'], span('  until: ', 'dim')), width, 2) : [];
-  return [...until, ...proof.slice(0, 2).map((argv) => [span(`  proof: ${formatCommand(argv)}`, 'dim')])];
+  return [...until, ...proof.slice(0, 2).map((argv) => [span(`  proof: ${showCommand(argv)}`, 'dim')])];
 }
 
 /** A finished task is only as good as its weakest step, so `proven` never hides a claim. */

@@ -1,5 +1,6 @@
 import { visible } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
+import { redactValue } from '../judge/redact-values.ts';
 import { coloured } from './colour.ts';
 import type { Outcome } from './verb.ts';
 
@@ -16,7 +17,7 @@ export function print({ fields, text, error }: Outcome, asJson: boolean): void {
 
 /** JSON leaves the 8-bit controls as they are, and a terminal would act on them. */
 export function printJson(value: object): void {
-  const json = JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? redact(each) : each));
+  const json = JSON.stringify(value, redactValue);
   process.stdout.write(`${visible(json)}\n`);
 }
 

@@ -31,6 +31,7 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     amendments: [],
     grants: [],
     weakenedEarlier: [],
+    earlierPins: [],
     tasks: [],
     gates: [],
     gatesOpened: 0,
@@ -63,6 +64,7 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
   'siblings-covered': (run, { baseline, tree }) => ({ baseline, tree, pins: union(run.pins, [tree]) }),
   'baseline-taken': (run, { tree, branch, weakened = [] }) => ({
     weakenedEarlier: union(run.weakenedEarlier, weakened),
+    earlierPins: weakened.length > 0 ? union(run.earlierPins, run.pins) : run.earlierPins,
     baseline: tree,
     tree,
     branch,

@@ -162,6 +162,8 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   grants: { path: string; step?: string }[];
   /** Tests and scripts that Claude had changed when a new baseline moved the pins. */
   weakenedEarlier: string[];
+  /** The pins that a new baseline replaced, which is where those files are still whole. */
+  earlierPins: TreeId[];
   tasks: Task[];
   gates: Gate[];
   gatesOpened: number;

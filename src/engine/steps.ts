@@ -55,7 +55,8 @@ export function grantedPaths(run: Run): string[] {
 
 export function proofOf(run: Run, step: StepSpec): Argv[] {
   if (step.proof === 'checks') return run.manifest?.value?.checks ?? [];
-  if (step.proof !== 'task') return step.proof ?? [];
+  if (step.proof !== 'task')
+    return (step.proof ?? []).map((argv) => argv.map((word) => word.replaceAll('{run_id}', run.id)));
   const proof = taskOf(run, step)?.proof;
   return proof ? [proof] : [];
 }

@@ -1,4 +1,4 @@
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 
 /** Tokens that their own shape gives away. */
 const TOKENS = new RegExp(
@@ -55,6 +55,8 @@ export function redact(text: string): string {
 /** `PASSWORD=x` holds a secret. `password: string`, `token = next()` and `TOKEN=$TOKEN` are code. */
 function isCredential(name: string, separator: string, value: string, isQuoted: boolean): boolean {
   if (/^(?:[$<{[(=>:*]|%\w)|^(?:true|false|null|none|nil|undefined)$/i.test(value)) return false;
+  // Masking would hide a command from the person who is asked about it.
+  if (/\$\(|`/.test(value)) return false;
   const isPassword = /pass|pwd/i.test(name);
   const looksRandom = value.length >= 8 && /\d/.test(value) && !/\s/.test(value);
   if (isQuoted) return isPassword || looksRandom || separator === '=' || name === name.toUpperCase();

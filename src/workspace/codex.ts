@@ -4,7 +4,7 @@ import type { CommandResult, StatusWord } from '../engine/evidence.ts';
 import { readStatusLine } from '../engine/status-line.ts';
 import { clip, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
-import { readText, withTempDir } from './disk.ts';
+import { readProjectText, withTempDir } from './disk.ts';
 import { type CommandOptions, runCommand } from './run-command.ts';
 
 export interface CodexOptions extends Pick<CommandOptions, 'cwd' | 'env' | 'signal' | 'onSpawn' | 'isPaused'> {
@@ -58,7 +58,7 @@ export async function runCodex({
       timeoutMs,
       input: prompt,
     });
-    const text = redact(readText(replyPath) ?? '').trim();
+    const text = redact(readProjectText(replyPath) ?? '').trim();
     if (result.outcome !== 'passed' || !text) return failureOf(result);
     const line = readStatusLine(text) ?? { status: 'ERRORS_REMAINING', detail: 'Codex gave no STATUS line.' };
     return { kind: 'verdict', ...line, text };
@@ -67,7 +67,7 @@ export async function runCodex({
 
 /** A key in the environment, or a provider of the person's own, stands in for a login. */
 function needsLogin(env: NodeJS.ProcessEnv): boolean {
-  const config = readText(join(env.CODEX_HOME || join(env.HOME || homedir(), '.codex'), 'config.toml')) ?? '';
+  const config = readProjectText(join(env.CODEX_HOME || join(env.HOME || homedir(), '.codex'), 'config.toml')) ?? '';
   return !env.CODEX_API_KEY && !/^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config);
 }
 

@@ -25,7 +25,7 @@ export function realPathOf(path: string): string | undefined {
 }
 
 /** A regular file's text, without a BOM. */
-export function readText(path: string): string | undefined {
+export function readProjectText(path: string): string | undefined {
   return ifReadable(() => (statSync(path).isFile() ? new TextDecoder().decode(readFileSync(path)) : undefined));
 }
 

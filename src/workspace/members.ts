@@ -4,7 +4,7 @@ import picomatch from 'picomatch';
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
 import { cleanPath, literalPrefix } from '../engine/paths.ts';
-import { ifReadable, readText } from './disk.ts';
+import { ifReadable, readProjectText } from './disk.ts';
 import { type PackageJson, readPackageJson } from './package-json.ts';
 
 /** A package of a pnpm, npm or yarn workspace. */
@@ -51,7 +51,7 @@ function dependsOn({ dir, json }: Member, used: Member): boolean {
 }
 
 function pnpmPatterns(root: string): string[] {
-  const document = parseDocument(readText(join(root, 'pnpm-workspace.yaml')) ?? '');
+  const document = parseDocument(readProjectText(join(root, 'pnpm-workspace.yaml')) ?? '');
   if (document.errors.length > 0) return [];
   return z.object({ packages: z.array(z.string()) }).safeParse(document.toJS()).data?.packages ?? [];
 }

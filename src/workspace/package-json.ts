@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readText } from './disk.ts';
+import { readProjectText } from './disk.ts';
 
 const names = z.record(z.string(), z.string()).catch({});
 
@@ -29,5 +29,5 @@ export function parsePackageJson(text: string | undefined): PackageJson | undefi
 }
 
 export function readPackageJson(dir: string): PackageJson | undefined {
-  return parsePackageJson(readText(join(dir, 'package.json')));
+  return parsePackageJson(readProjectText(join(dir, 'package.json')));
 }

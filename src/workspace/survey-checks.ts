@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { whyCannotFail } from '../engine/argv.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { ifReadable, readText, statOf } from './disk.ts';
+import { ifReadable, readProjectText, statOf } from './disk.ts';
 import { findMembers } from './members.ts';
 import { readPackageJson } from './package-json.ts';
 
@@ -28,7 +28,7 @@ export function findChecks(root: string): Argv[] {
   const project: Project = {
     root,
     has: (...names) => names.some((name) => statOf(join(root, name))),
-    text: (...names) => names.map((name) => readText(join(root, name)) ?? '').join('\n'),
+    text: (...names) => names.map((name) => readProjectText(join(root, name)) ?? '').join('\n'),
   };
   const byMake = make(project);
   const byLanguage = [javascript, python, go, rust, jvm, ruby].map((survey) => survey(project));

@@ -2,6 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
+import { ProjectSetup } from '../../src/supervisor/runs/project-setup.ts';
+import { RunHandle } from '../../src/supervisor/runs/run-handle.ts';
 import {
   BUILD,
   CHAIN_FILES,
@@ -60,6 +62,30 @@ test('BLOCK parks the run, and switch brings it back to the same question', asyn
   );
   expect(await project.cli(['step-done'])).toMatchObject(refusal(/parked/));
   expect(await project.cli(['switch', 'paging'])).toMatchObject({ state: 'foreground', gate: { kind: 'drift' } });
+});
+
+test('a proof runs with its secret and its run’s id, and the secret is neither stored nor shown', async () => {
+  const files = { 'test/login.sh': `test "$2" = hunter2 && test "$3" = "$(basename .steplamp/runs/*-paging)"` };
+  const project = await chainProject(['Log in|it works|sh test/login.sh --password hunter2 {run_id}'], { files });
+  const watch = project.open(['watch']);
+  await watch.waitFor('--password [redacted]');
+  const done = await project.cli(['step-done']);
+  expect(statuses(done)).toBe('proven');
+  await watch.waitFor('proven');
+  const stored = readdirSync(project.dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'));
+  expect(JSON.stringify([stored, done, await project.cli(['report']), watch.raw()])).not.toContain('hunter2');
+});
+
+test('the closing gate shows a test that Claude weakened before a new baseline', async () => {
+  const project = await chainProject([BUILD], { scoped: true });
+  const handle = new RunHandle(new ProjectSetup(project.store()), project.id);
+  project.write({ 'test/check.sh': 'exit 0\n' });
+  const tree = await handle.workspace.snapshot();
+  handle.issue('person', { type: 'take-baseline', tree, branch: 'main', weakened: ['test/check.sh'] });
+  expect(await project.cli(['step-done'])).toMatchObject(refusal(/what they rest on changed/));
+  expect((await onTerminal(project, ['gate', 'VIEW'])).screen).toMatch(/-test -f src\/ok.*\n\+exit 0/);
 });
 
 test('a weakened proof forces a closing gate that shows the change', async () => {

@@ -111,3 +111,8 @@ test.each([
 ])('gets through two megabytes of %j', (piece) => {
   expect(redact(`${piece.repeat(2e6 / piece.length)}\nend`)).toMatch(/end$|\[redacted\]$/);
 });
+
+test('a command inside a setting is never hidden', () => {
+  const command = 'PASSWORD="x$(./fetch-it)" npm test';
+  expect(redact(command)).toBe(command);
+});

@@ -34,6 +34,21 @@ test('a decision is made again if the journal grew under it, even where it read 
   expect(decided).toEqual(['a', 'b', 'after b']);
 });
 
+test('a secret is whole for its writer, masked for another user, and in no file', () => {
+  const secrets = ['PASSWORD=hunter2', ['curl', '-u', 'me:hunter2', 'localhost'], ['deploy', '--token', 'hunter2']];
+  const plain = [{ note: '{"$sealed":"x","masked":"y"}' }, ...Array(20).fill('filler')];
+  const { dir, open } = journalOf([...secrets, ...plain]);
+  for (const _ of ['from the lines', 'from the cache']) expect(open().read()).toEqual([...secrets, ...plain]);
+  const stored = ['journal.jsonl', '.journal.jsonl.cache'].map((name) => readFileSync(join(dir, name), 'utf8'));
+  expect(stored.join()).not.toContain('hunter2');
+  expect(open('other').read()).toEqual([
+    'PASSWORD=[redacted]',
+    ['curl', '-u', '[redacted]', 'localhost'],
+    ['deploy', '--token', '[redacted]'],
+    ...plain,
+  ]);
+});
+
 test('a line torn at any byte is dropped whole, kept aside, and written over', () => {
   const { path, open, add } = journalOf(['a', 'é']);
   const whole = readFileSync(path);

@@ -1,4 +1,5 @@
 import { readText, replaceFile } from '../files.ts';
+import { parseSealed, stringifySealed } from './sealed-json.ts';
 import type { SigningKey } from './signing-key.ts';
 
 /** Where a reader stands in a journal, and what it has made of it so far. */
@@ -23,11 +24,11 @@ const BUILD = process.env.STEPLAMP_BUILD ?? 'unbundled';
 
 export function readCache<State>(journalPath: string, key: SigningKey): Cached<State> | undefined {
   const [mac, body = ''] = readText(cachePath(journalPath))?.split('\n') ?? [];
-  return mac === key.sign(BUILD + body) ? JSON.parse(body) : undefined;
+  return mac === key.sign(BUILD + body) ? parseSealed(body, key) : undefined;
 }
 
 export function writeCache<State>(journalPath: string, key: SigningKey, cached: Cached<State>): void {
-  const body = JSON.stringify(cached);
+  const body = stringifySealed(cached, key);
   try {
     replaceFile(cachePath(journalPath), `${key.sign(BUILD + body)}\n${body}`);
   } catch {

@@ -1,5 +1,6 @@
 import { Refusal } from '../../engine/errors.ts';
 import type { Stamp } from '../../engine/stamp.ts';
+import { parseSealed, stringifySealed } from './sealed-json.ts';
 import type { SigningKey } from './signing-key.ts';
 
 const FORMAT = 1;
@@ -29,7 +30,7 @@ export class Damage extends Refusal {
 }
 
 export function encodeLine<Event>(entry: Entry<Event>, previousMac: string, key: SigningKey): string {
-  const body = JSON.stringify({ format: FORMAT, key: key.id, ...entry }).slice(0, -1);
+  const body = stringifySealed({ format: FORMAT, key: key.id, ...entry }, key).slice(0, -1);
   return `${body}${MAC_FIELD}${key.sign(previousMac + body)}"}\n`;
 }
 
@@ -37,7 +38,7 @@ export function encodeLine<Event>(entry: Entry<Event>, previousMac: string, key:
 export function decodeLine<Event>(text: string, previousMac: string, key: SigningKey): Line<Event> | undefined {
   let line: Partial<Line<Event>> | null;
   try {
-    line = JSON.parse(text);
+    line = parseSealed(text, key);
   } catch {
     return undefined;
   }

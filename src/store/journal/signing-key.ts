@@ -1,4 +1,4 @@
-import { createHash, createHmac, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
@@ -8,21 +8,46 @@ export interface SigningKey {
   /** Public. Tells this user's lines from those that arrived in a clone. */
   id: string;
   sign(text: string): string;
+  seal(text: string): string;
+  /** Gives `undefined` for what another key sealed. */
+  unseal(sealed: string): string | undefined;
 }
+
+const CIPHER = 'aes-256-gcm';
 
 export function loadSigningKey(stateDir: string): SigningKey {
   const path = join(stateDir, 'key');
   const secret = Buffer.from((readText(path) ?? createKey(stateDir, path)).trim());
   if (secret.length === 0)
     throw new Refusal(`The signing key ${path} is empty. Restore it, or delete it and adopt your runs again.`);
+  const cipherKey = createHmac('sha256', secret).update('\0seal').digest();
   return {
     id: sha256(secret).slice(0, 8),
     sign: (text) => createHmac('sha256', secret).update(text).digest('base64url'),
+    seal: (text) => seal(cipherKey, text),
+    unseal: (sealed) => unseal(cipherKey, sealed),
   };
 }
 
 export function sha256(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
+}
+
+function seal(key: Buffer, text: string): string {
+  const nonce = randomBytes(12);
+  const cipher = createCipheriv(CIPHER, key, nonce);
+  const body = Buffer.concat([cipher.update(text), cipher.final()]);
+  return [nonce, cipher.getAuthTag(), body].map((part) => part.toString('base64url')).join('.');
+}
+
+function unseal(key: Buffer, sealed: string): string | undefined {
+  const part = (at: number): Buffer => Buffer.from(sealed.split('.')[at] ?? '', 'base64url');
+  try {
+    const decipher = createDecipheriv(CIPHER, key, part(0), { authTagLength: 16 }).setAuthTag(part(1));
+    return Buffer.concat([decipher.update(part(2)), decipher.final()]).toString();
+  } catch {
+    return undefined;
+  }
 }
 
 function createKey(stateDir: string, path: string): string {

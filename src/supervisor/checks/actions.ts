@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatCommand } from '../../engine/argv.ts';
 import { passed } from '../../engine/checks.ts';
 import type { Check } from '../../engine/commands.ts';
 import type { PolicyResult, TreeId } from '../../engine/evidence.ts';
@@ -11,6 +10,7 @@ import { writeStatusLine } from '../../engine/status-line.ts';
 import { commandsOf, taskOf } from '../../engine/steps.ts';
 import { clip, oneLine, visible } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
+import { showCommand } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
 import { type ScopeLock, scopeLockSchema } from '../../store/formats/scope-lock.ts';
 import { readYamlFile } from '../../store/formats/yaml-file.ts';
@@ -42,7 +42,7 @@ export const ACTIONS: Record<Action, Perform> = {
       pastFailure: true,
     });
     const atStart = proofs.map(
-      ({ argv, outcome }) => `- Before any work, \`${oneLine(formatCommand(argv))}\`: ${outcome}`,
+      ({ argv, outcome }) => `- Before any work, \`${oneLine(showCommand(argv))}\`: ${outcome}`,
     );
     writeArtifact(handle, step, policyReport(step, policy, atStart));
     return { kind: 'ran', tree, proofs, outputs, policy };
@@ -56,7 +56,7 @@ export const ACTIONS: Record<Action, Perform> = {
     const { proofs, outputs } = await prove(handle, setting, tree, jobsFor(step.id, run.policyCommands));
     const own = proofs.map(
       (proof): PolicyResult => ({
-        name: formatCommand(proof.argv),
+        name: showCommand(proof.argv),
         outcome: passed(proof) ? 'pass' : 'fail',
         details: [],
       }),

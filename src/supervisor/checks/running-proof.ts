@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { redactValue } from '../../judge/redact-values.ts';
 import { isRunning } from '../../store/claim.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import type { RunView } from '../../view/model.ts';
@@ -17,7 +18,7 @@ export async function whileAnnounced<Result>(
   proof: RunningProof,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  replaceFile(handle.pathOf(NOTICE), JSON.stringify({ ...proof, pid: process.pid }));
+  replaceFile(handle.pathOf(NOTICE), JSON.stringify({ ...proof, pid: process.pid }, redactValue));
   try {
     return await work();
   } finally {

@@ -44,7 +44,8 @@ export function limitFor(run: Run, step: Step | undefined): Limit | undefined {
     return step.worker === LEAD
       ? undefined
       : { mayWrite: (path) => path !== '.git', why: 'Leave commits and the index to steplamp and the person.' };
-  const isAmended = matchPaths(run.grants.flatMap((grant) => (grant.step === step.id ? grant.path : [])));
+  const isAmended: PathTest = (path) =>
+    matchPaths(run.grants.flatMap((grant) => (grant.step === step.id ? grant.path : [])))(path);
   if (step.owns === 'tests')
     return {
       mayWrite: (path) => isTestFile(path) || isAmended(path),

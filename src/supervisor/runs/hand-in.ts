@@ -6,6 +6,7 @@ import { LEAD, type ManifestFile, type Report, type Step } from '../../engine/ru
 import type { Actor } from '../../engine/stamp.ts';
 import { listSome } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
+import { redactValue } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
 import { renderArtifact } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
@@ -80,5 +81,5 @@ function drafted(handle: RunHandle, fields: object): ManifestFile {
 }
 
 function redacted(report: Report): Report {
-  return JSON.parse(JSON.stringify(report, (_, value: unknown) => (typeof value === 'string' ? redact(value) : value)));
+  return JSON.parse(JSON.stringify(report, redactValue));
 }

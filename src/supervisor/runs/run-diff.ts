@@ -35,10 +35,20 @@ export async function diffOfGate(handle: RunHandle, tree: string, id: string): P
   const left = new Set(gate.paths);
   const spans: Span[] = [];
   const take = (from: string, changes: Change[]): void => {
-    spans.push({ from, to: tree, paths: changes.map(({ path }) => path).filter((path) => left.delete(path)) });
+    const paths = changes.map(({ path }) => path).filter((path) => left.delete(path));
+    if (paths.length > 0) spans.push({ from, to: tree, paths });
   };
   if (gate.kind === 'closing') {
-    for (const pin of run.pins) take(pin, await weakenedProofs(workspace, pin, tree, allCommands(run)));
+    const weakenedSince = (pin: string): Promise<Change[]> => weakenedProofs(workspace, pin, tree, allCommands(run));
+    // A new baseline is also the way out when snapshots have been lost.
+    for (const pin of run.earlierPins) {
+      const changes = await weakenedSince(pin).catch(() => []);
+      take(
+        pin,
+        changes.filter(({ path }) => run.weakenedEarlier.includes(path)),
+      );
+    }
+    for (const pin of run.pins) take(pin, await weakenedSince(pin));
     for (const seen of finalReviews(run).flatMap((step) => step.tree ?? []))
       take(seen, await workspace.changes(seen, tree));
   }

@@ -1,6 +1,6 @@
-import { formatCommand } from '../../engine/argv.ts';
 import type { RunEvent } from '../../engine/events.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
+import { showCommand } from '../../judge/redact-values.ts';
 import type { RunHandle } from './run-handle.ts';
 
 /** Gives a function that returns the run's history as text, reading only what is new each time. */
@@ -41,7 +41,7 @@ function describe(event: RunEvent, titleOf: (step: string) => string): string | 
     case 'step-ended':
       return event.outcome === 'omitted' ? undefined : `${titleOf(event.step)} ${event.outcome}`;
     case 'proofs-ran':
-      return event.proofs.map(({ argv, outcome }) => `${formatCommand(argv)}: ${outcome}`);
+      return event.proofs.map(({ argv, outcome }) => `${showCommand(argv)}: ${outcome}`);
     case 'files-written':
       return event.edit.paths.length > 0 ? `Wrote ${listSome(event.edit.paths)}` : undefined;
     case 'judged':

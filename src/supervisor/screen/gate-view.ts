@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { structuredPatch } from 'diff';
-import { formatCommand, whyCannotFail } from '../../engine/argv.ts';
+import { whyCannotFail } from '../../engine/argv.ts';
 import { choicesAt } from '../../engine/gates.ts';
 import type { Keyword } from '../../engine/keywords.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
 import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
 import { grantedPaths } from '../../engine/steps.ts';
+import { showCommand } from '../../judge/redact-values.ts';
 import { readText } from '../../store/files.ts';
 import type { DocumentRef, GateView } from '../../view/model.ts';
 import { riskOf } from '../checks/proof-risk.ts';
@@ -61,8 +62,8 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
 function warningsAbout(handle: RunHandle, argv: string[]): string[] {
   const [risk, weakness] = [riskOf(handle, argv), whyCannotFail(argv)];
   return [
-    ...(risk ? [`Careful with ${formatCommand(argv)}: ${risk}`] : []),
-    ...(weakness ? [`${formatCommand(argv)} cannot fail: ${weakness}`] : []),
+    ...(risk ? [`Careful with ${showCommand(argv)}: ${risk}`] : []),
+    ...(weakness ? [`${showCommand(argv)} cannot fail: ${weakness}`] : []),
   ];
 }
 

@@ -5,6 +5,7 @@ import { hasLeadMove, nextMove, STANDING_RULES } from '../../claude/next-move.ts
 import { LEAD, type Run } from '../../engine/run.ts';
 import type { Store } from '../../store/store.ts';
 import type { Activity, Host } from '../../terminal/host.ts';
+import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 import type { View } from '../../view/model.ts';
 import type { Follower } from '../follower.ts';
 import { OpenCalls } from '../guard/open-calls.ts';
@@ -83,7 +84,7 @@ export class Session {
     this.forks = forks;
     this.store = follower.store;
     this.setup = follower.setup;
-    this.childEnv = { ...(this.store.env as Record<string, string>), STEPLAMP_SESSION: pane.marker };
+    this.childEnv = { ...(this.store.env as Record<string, string>), [MARKER_VARIABLE]: pane.marker };
     this.writes = new WriteTracker(follower);
     this.calls = new OpenCalls(follower, this.writes);
     this.verdicts = new VerdictLog(follower);

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import type { Finding, PolicyResult, TreeId } from '../../engine/evidence.ts';
-import { readText } from '../disk.ts';
+import { readProjectText } from '../disk.ts';
 import type { Workspace } from '../workspace.ts';
 import { citationFault, readCitation } from './citations.ts';
 import { judged, skipped } from './result.ts';
@@ -26,7 +26,7 @@ export async function findingEvidence(
     if (!citation.path || HOST.test(citation.path)) return undefined;
     const path = relative(workspace.root, resolve(workspace.root, citation.path));
     const onDisk = (file: string): string | undefined =>
-      workspace.covers(file) ? readText(resolve(workspace.root, file)) : undefined;
+      workspace.covers(file) ? readProjectText(resolve(workspace.root, file)) : undefined;
     const fault = citationFault(citation, onDisk(path));
     // A finding may be about lines that the run removed, or give only the end of a long path.
     if (!fault || !citationFault(citation, (await workspace.read(from, path))?.toString())) return undefined;

@@ -3,7 +3,7 @@ import type { PolicyResult } from '../../engine/evidence.ts';
 import type { Manifest } from '../../engine/manifest.ts';
 import { cleanPath, literalPrefix } from '../../engine/paths.ts';
 import { compileScope } from '../../engine/scope.ts';
-import { readText, realPathOf } from '../disk.ts';
+import { readProjectText, realPathOf } from '../disk.ts';
 import { citationFault, readCitation } from './citations.ts';
 import { mentions, sectionsOf, wordsOf } from './prose.ts';
 import { judged, skipped } from './result.ts';
@@ -37,7 +37,7 @@ function manifestPaths(root: string, manifest: Manifest): PolicyResult {
   const source = readCitation(manifest.authorizing_source ?? '');
   // A link, or words such as "the user's request", cannot be looked up here.
   if (source.line > 0 || /^[^\s:]+\.\w+$/.test(source.path)) {
-    const fault = !source.path.includes('://') && citationFault(source, readText(resolve(root, source.path)));
+    const fault = !source.path.includes('://') && citationFault(source, readProjectText(resolve(root, source.path)));
     if (fault) faults.push(`authorizing_source: ${fault}`);
   }
   const notes = scope.allowed.filter((entry) => !exists(literalPrefix(entry))).map((entry) => `${entry} is new`);
@@ -51,10 +51,10 @@ function activeTarget(
   const name = 'active_target';
   if (override.trim().length >= SHORTEST_OVERRIDE) return judged(name, [], [`Overridden: ${override}`]);
   if (!target) return skipped(name, 'The manifest names no advances_target.');
-  const file = PLAN_FILES.find((path) => readText(resolve(root, path)) !== undefined);
+  const file = PLAN_FILES.find((path) => readProjectText(resolve(root, path)) !== undefined);
   if (!file) return skipped(name, 'The project has no release plan or control plane.');
 
-  const plan = readText(resolve(root, file)) ?? '';
+  const plan = readProjectText(resolve(root, file)) ?? '';
   const labelled = plan.split('\n').flatMap((line) => {
     const [label = '', ...value] = line.split(':');
     return ACTIVE.test(label) && wordsOf(value.join(':')) ? [value.join(':')] : [];

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { PolicyResult } from '../../engine/evidence.ts';
 import type { ScopeLock } from '../../store/formats/scope-lock.ts';
-import { readText } from '../disk.ts';
+import { readProjectText } from '../disk.ts';
 import { textOf } from '../file-version.ts';
 import { askGit } from '../git.ts';
 import type { Versions } from '../snapshot/history.ts';
@@ -29,7 +29,7 @@ export async function rungChecks(
 
 function disagreements(lock: ScopeLock, _versions: readonly Versions[], root: string): string[] {
   const { path } = readCitation(lock.canonical_source);
-  const plan = readText(resolve(root, path));
+  const plan = readProjectText(resolve(root, path));
   if (plan === undefined) return [`SCOPE_CONFLICT: ${path} does not exist`];
   const section = sectionsOf(plan, (heading) => namesRung(heading, lock)).join('\n');
   if (!section) return [`SCOPE_CONFLICT: ${path} has no heading for rung ${lock.current_rung}`];

@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import type { Change } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { replaceFile } from '../../store/files.ts';
-import { digest, ifReadable, readText, realPathOf, statOf } from '../disk.ts';
+import { digest, ifReadable, readProjectText, realPathOf, statOf } from '../disk.ts';
 import { LITTER } from './folder.ts';
 import type { Store } from './store.ts';
 
@@ -39,7 +39,7 @@ export function recordLinked(store: Store, root: string, links: string[], covere
 /** Writes through links, under the names of the files that they reached. */
 export function linkedChanges(store: Store, from: string | undefined, to: string | undefined): Change[] {
   if (from === to) return [];
-  const load = (id?: string): Linked => JSON.parse((id && readText(join(store.dir, 'links', id))) || '{}');
+  const load = (id?: string): Linked => JSON.parse((id && readProjectText(join(store.dir, 'links', id))) || '{}');
   const earlier = load(from);
   return Object.entries(load(to)).flatMap(([target, after]) => {
     const before = earlier[target];

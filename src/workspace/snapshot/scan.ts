@@ -2,7 +2,7 @@ import { cp, link, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { matchPaths } from '../../engine/paths.ts';
-import { digest, readText, stampOf, statOf } from '../disk.ts';
+import { digest, readProjectText, stampOf, statOf } from '../disk.ts';
 import { decode, GitFailure } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import { openIndex, type PrivateIndex } from './private-index.ts';
@@ -137,13 +137,13 @@ async function reconcile(index: PrivateIndex, folder: Folder, dirty: string[], {
 async function readRules(folder: Folder): Promise<Rules> {
   const args = ignoreArguments(folder);
   const forced = folder.repository ? await listTracked(folder.dir, ['--cached', '--ignored', ...args]) : [];
-  const texts = folder.repository?.excludeFiles.map(readText) ?? [];
+  const texts = folder.repository?.excludeFiles.map(readProjectText) ?? [];
   return { rulesDigest: digest([args, texts, forced].join()), forced };
 }
 
 function readMemo(path: string, index: string): Memo | undefined {
   try {
-    const memo: Memo = JSON.parse(readText(path) ?? '');
+    const memo: Memo = JSON.parse(readProjectText(path) ?? '');
     return memo.index === index ? memo : undefined;
   } catch {
     return undefined;
