@@ -35,12 +35,12 @@ export const LOCKFILES: readonly string[] = [...PACKAGE_FILE_OF.keys()];
 
 /**
  * `amendments` are paths that a person added; naming a file exactly lifts a ban on it.
- * `exists` lets a workspace's root lockfile follow a package file further down.
+ * `exists` lets a workspace's root lockfile follow a package file further down, and tells what a bare name means.
  */
 export function compileScope(
   manifest: Manifest,
   amendments: readonly string[] = [],
-  exists: (path: string) => boolean = () => false,
+  exists?: (path: string) => boolean,
 ): Scope {
   const entries = (key: keyof PathRules): string[] => [
     ...manifest[key].map(cleanPath),
@@ -49,11 +49,15 @@ export function compileScope(
   const allowed = [...entries('allowed_paths'), ...amendments];
   const forbidden = entries('forbidden_paths');
   const isAllowed = matchPaths(allowed);
-  // People write `*.pem` as they would in .gitignore, and a ban must not be narrower than it was meant.
-  const atAnyDepth = forbidden.map((entry) =>
-    isPattern(entry) && !entry.includes('/') && /[^*]/.test(entry) ? `**/${entry}` : entry,
+  // People write `*.pem` and `keys/` as they would in .gitignore, and a ban must not be narrower than it was meant.
+  const isMeantAnywhere = (name: string): boolean =>
+    isPattern(name)
+      ? /[^*]/.test(name)
+      : exists?.(name) === false && !allowed.some((entry) => entry.split('/').includes(name));
+  const isForbidden = matchPaths(
+    forbidden.map((entry) => (!entry.includes('/') && isMeantAnywhere(entry) ? `**/${entry}` : entry)),
+    { ignoreCase: true },
   );
-  const isForbidden = matchPaths(atAnyDepth, { ignoreCase: true });
   const amended = new Set(amendments.map(cleanPath));
 
   function followsPackageFile(path: string): boolean {
@@ -68,7 +72,7 @@ export function compileScope(
     const members = allowed
       .map(literalPrefix)
       .map((entry) => (posix.basename(entry) === packageFile ? entry : posix.join(entry, packageFile)))
-      .filter((file) => isBelow(file) && exists(file));
+      .filter((file) => isBelow(file) && exists?.(file));
     return [posix.join(folder, packageFile), ...patterned, ...members].some(
       (file) => isAllowed(file) && !isForbidden(file),
     );

@@ -23,10 +23,17 @@ export function listPluginRuns(root: string, env: NodeJS.ProcessEnv): RunSummary
   return runs.map((run) => toSummary(run, run === live));
 }
 
-/** Takes an id from the list, or `source:name`. */
-export function readPluginRun(root: string, env: NodeJS.ProcessEnv, id: string): RunView | undefined {
+/** Takes an id from the list, `source:name`, or if allowed a part of an id that fits only one. */
+export function readPluginRun(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  id: string,
+  { allowPart = false } = {},
+): RunView | undefined {
   const candidates = candidatesIn(root, env);
-  const [run] = readAll(candidates.filter((each) => each.id === id || `${each.source}:${each.name}` === id));
+  const named = candidates.filter((each) => each.id === id || `${each.source}:${each.name}` === id);
+  const fitting = named.length > 0 || !allowPart ? named : candidates.filter((each) => each.id.includes(id));
+  const [run] = named.length > 0 || fitting.length === 1 ? readAll(fitting) : [];
   return run && toView(run, mayBeLive(run) && liveAmong(candidates)?.id === run.id);
 }
 

@@ -132,7 +132,7 @@ export class Store {
   requireRun(name?: string): string {
     const id = name === undefined ? this.state().foreground : this.findRun(name);
     if (id !== undefined) return id;
-    if (name !== undefined) throw new Refusal(`There is no run "${name}". See: steplamp list`);
+    if (name !== undefined) throw new Refusal(`There is no run "${name}" of steplamp's own. See: steplamp list`);
     const ids = this.runIds();
     if (ids.length === 0) throw new Refusal(`There is no run here yet. ${HOW_TO_START}`);
     throw new Refusal(

@@ -20,8 +20,9 @@ export interface UndoPlan {
 /** Works out how to take `edits` (oldest first) back from the disk as it is now. It changes nothing. */
 export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Promise<UndoPlan> {
   const states: UndoPlan['states'] = new Map();
-  // What was written through a symlink, outside the project, was never stored.
-  const conflicts = new Set(edits.flatMap(({ paths }) => paths).filter((path) => !workspace.covers(path)));
+  // What was written through a symlink, outside the project, was never stored. A name that is not UTF-8 cannot be opened.
+  const isOutOfReach = (path: string): boolean => !workspace.covers(path) || path.includes('\uFFFD');
+  const conflicts = new Set(edits.flatMap(({ paths }) => paths).filter(isOutOfReach));
   for (const [path, reversal] of await reverseEdits(workspace, edits)) {
     const [found, wanted] = [reversal.states[0], reversal.states.at(-1)];
     if (reversal.hasConflict) conflicts.add(path);

@@ -225,6 +225,6 @@ test('a terminal gets text, in colour unless NO_COLOR is set, and JSON on reques
   expect(JSON.parse((await onTerminal(project, ['show', '--json'])).raw).ok).toBe(true);
   expect(await onTerminal(project, ['show', 'x'])).toMatchObject({
     exitCode: 1,
-    screen: 'steplamp: There is no run "x". See: steplamp list',
+    screen: `steplamp: There is no run "x" of steplamp's own. See: steplamp list`,
   });
 });

@@ -4,6 +4,7 @@ import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import { ProjectSetup } from '../../src/supervisor/runs/project-setup.ts';
 import { RunHandle } from '../../src/supervisor/runs/run-handle.ts';
+import { followTimeline } from '../../src/supervisor/runs/timeline.ts';
 import {
   BUILD,
   CHAIN_FILES,
@@ -86,6 +87,18 @@ test('the closing gate shows a test that Claude weakened before a new baseline',
   handle.issue('person', { type: 'take-baseline', tree, branch: 'main', weakened: ['test/check.sh'] });
   expect(await project.cli(['step-done'])).toMatchObject(refusal(/what they rest on changed/));
   expect((await onTerminal(project, ['gate', 'VIEW'])).screen).toMatch(/-test -f src\/ok.*\n\+exit 0/);
+});
+
+test('the timeline says who did each thing', async () => {
+  const project = await chainProject([BUILD]);
+  const handle = new RunHandle(new ProjectSetup(project.store()), project.id);
+  const verdict = { tool: 'Bash', action: 'make ship', class: 'high_risk', reason: '' };
+  const verdicts = [
+    { ...verdict, verdict: 'escalate', by: 'rules' },
+    { ...verdict, verdict: 'block', by: 'person' },
+  ];
+  handle.journal.commit('steplamp', () => [{ type: 'judged', verdicts }]);
+  expect(followTimeline(handle)()).toMatch(/person +Started.*steplamp +Build started.*judge +escalate.*person +block/s);
 });
 
 test('a weakened proof forces a closing gate that shows the change', async () => {

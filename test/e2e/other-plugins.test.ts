@@ -28,6 +28,8 @@ test('list and show take in every plugin’s runs, as reported and never proven'
     'steplamp',
   ]);
   for (const { id, source } of runs) expect(await project.cli(['show', id])).toMatchObject({ ok: true, id, source });
+  expect(runs.filter(({ state }) => state === 'foreground')).toMatchObject([{ source: 'steplamp' }]);
+  expect((await project.cli(['show', 'cache'])).source).toBe('claude-plugin-pnpm');
   expect(statuses(await project.cli(['show', 'race']))).toMatch(/^reported active queued/);
   expect((await project.cli(['show'])).source).toBe('steplamp');
   const { screen, raw } = await onTerminal(project, ['show', 'race']);

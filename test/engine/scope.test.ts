@@ -15,6 +15,12 @@ test('forbidden wins, in any letter case', () => {
   ]);
 });
 
+test('a bare forbidden name holds at any depth, unless it is the root’s own or an allowed path names it', () => {
+  const manifest = manifestOf({ allowed_paths: ['src', 'app/tests'], forbidden_paths: ['keys/', 'docs', 'tests'] });
+  const scope = compileScope(manifest, [], (path) => path === 'docs');
+  expect(standings(scope, 'src/keys/k', 'src/docs/a', 'app/tests/a')).toEqual(['forbidden', 'allowed', 'allowed']);
+});
+
 test('an amendment lifts a ban only on the file that it names', () => {
   const scope = compileScope(manifestOf({ allowed_paths: [], forbidden_paths: ['keys'] }), [
     './keys/é',

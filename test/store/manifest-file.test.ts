@@ -27,6 +27,7 @@ test('needs only a goal and allowed paths', () => {
 test.each([
   ['./src/api/', 'src/api'],
   ['src\\api', 'src/api'],
+  ['./src/api/...', 'src/api'],
   ['/code/app/src/api', 'src/api'],
   ['/code/app', '.'],
   ['docs/My Notes', 'docs/My Notes'],

@@ -74,6 +74,13 @@ test('never deletes a file that only came out from under an ignore rule', async 
   expect([read(root, '.env'), read(root, 'secrets/key')]).toEqual(['mine', 'mine']);
 });
 
+test.skipIf(process.platform !== 'linux')('a name that is not UTF-8 is a conflict, not a silent miss', async () => {
+  const root = scratchRepo();
+  const { workspace, edit } = await watch(root);
+  const step = await edit(() => fs.writeFileSync(Buffer.from(`${root}/\xff.md`, 'latin1'), 'x'));
+  expect((await planUndo(workspace, [step])).conflicts).toEqual(['\uFFFD.md']);
+});
+
 test('does not write through a symlink, or over a folder that holds other files', async () => {
   const outside = scratchDir({ linked: 'old' });
   const root = scratchRepo({ 'dir/a': 'a', file: 'f' });

@@ -21,7 +21,10 @@ const SLIPS: [pattern: RegExp, advice: string][] = [
 
 /** A path or pattern inside `base`, as it is written in a manifest: relative, with `/`. */
 export function resolveScopePath(entry: string, base: string, report: (problem: string) => void): string {
-  const slashed = expandHome(entry.trim()).replaceAll('\\', '/');
+  // Go writes a folder and all below it as `pkg/...`.
+  const slashed = expandHome(entry.trim())
+    .replaceAll('\\', '/')
+    .replace(/\/\.{3}$/, '');
   const isAbsolute = posix.isAbsolute(slashed);
   const path = cleanPath(isAbsolute ? posix.relative(base, slashed) : slashed);
   const slip = SLIPS.find(([pattern]) => pattern.test(entry.trim()));

@@ -17,7 +17,7 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
   if (own.length + unattributed.size === 0) return undefined;
   const { branch } = await workspace.head();
   const moved =
-    branch === run.branch
+    branch === run.branch || run.branch === undefined
       ? 'After a pull'
       : `The branch is now ${branch ?? 'detached'}, not ${run.branch}. If you meant that`;
   return { own, unattributed: [...unattributed], hint: `${moved}, take a new baseline with: steplamp baseline` };

@@ -4,7 +4,7 @@ import { codeOf, Refusal } from '../../engine/errors.ts';
 import type { Pipeline } from '../../engine/pipeline.ts';
 import type { ManifestFile, RunSpec } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
-import { allCommands } from '../../engine/steps.ts';
+import { allCommands, distinct } from '../../engine/steps.ts';
 import { clip, oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
@@ -54,7 +54,7 @@ export async function startChain(setup: ProjectSetup, actor: Actor, request: Cha
   );
   const checks = manifest?.value?.checks ?? [];
   const last = steps.at(-1);
-  if (last && checks.length > 0) last.proof = [...(Array.isArray(last.proof) ? last.proof : []), ...checks];
+  if (last && checks.length > 0) last.proof = distinct([...(Array.isArray(last.proof) ? last.proof : []), ...checks]);
   const outline = {
     title: redact(title),
     goal: redact(goal),

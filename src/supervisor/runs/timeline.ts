@@ -3,6 +3,14 @@ import { listSome, oneLine } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import type { RunHandle } from './run-handle.ts';
 
+/** A line's actor gave the command, and is not the doer of all that follows from it. */
+const DOERS: Partial<Record<RunEvent['type'], string>> = {
+  'files-written': 'claude',
+  'step-started': 'steplamp',
+  'proofs-ran': 'steplamp',
+  'gate-opened': 'steplamp',
+};
+
 /** Gives a function that returns the run's history as text, reading only what is new each time. */
 export function followTimeline(handle: RunHandle): () => string {
   const lines: string[] = [];
@@ -11,8 +19,11 @@ export function followTimeline(handle: RunHandle): () => string {
     const time = new Date(at).toLocaleString('sv');
     for (const event of events) {
       if ('steps' in event) for (const { id, title } of event.steps) titles.set(id, title);
+      const add = (who: string, text: string): number => lines.push(`${time}  ${who.padEnd(9)} ${oneLine(text)}`);
       for (const text of [describe(event, (id) => titles.get(id) ?? id) ?? []].flat())
-        lines.push(`${time}  ${actor.padEnd(9)} ${oneLine(text)}`);
+        add(DOERS[event.type] ?? actor, text);
+      for (const { by, verdict, tool, action } of event.type === 'judged' ? event.verdicts : [])
+        if (verdict !== 'allow' || by !== 'rules') add(by === 'person' ? by : 'judge', `${verdict}: ${tool} ${action}`);
     }
   });
   return () => {
@@ -44,10 +55,6 @@ function describe(event: RunEvent, titleOf: (step: string) => string): string | 
       return event.proofs.map(({ argv, outcome }) => `${showCommand(argv)}: ${outcome}`);
     case 'files-written':
       return event.edit.paths.length > 0 ? `Wrote ${listSome(event.edit.paths)}` : undefined;
-    case 'judged':
-      return event.verdicts
-        .filter(({ verdict, by }) => verdict !== 'allow' || by !== 'rules')
-        .map(({ verdict, tool, action }) => `${verdict}: ${tool} ${action}`);
     case 'gate-opened':
       return `Asked: ${event.gate.question}`;
     case 'gate-decided':
