@@ -4,13 +4,17 @@ import { toRegExp } from './classification.ts';
 
 const actionClass = z.enum(['read_only', 'reversible_write', 'external_facing', 'high_risk']);
 const text = z.string().trim().min(1).max(1000);
+const plain = text.refine(
+  (source) => !/^\^|\\[sbdw]|\$$/.test(source),
+  'looks like a regular expression, and would never match. Write the words as they are typed, with * for any text.',
+);
 
 /** The `judge.rules` list of the config. */
 export const projectRulesSchema = z.array(
   z
     .strictObject({
-      command: text.optional().describe('A program, its subcommands and any flags it must have: "make deploy-*"'),
-      tool: text.optional().describe('A tool name, where * matches anything: "mcp__jira__*"'),
+      command: plain.optional().describe('A program, its subcommands and any flags it must have: "make deploy-*"'),
+      tool: plain.optional().describe('A tool name, where * matches anything: "mcp__jira__*"'),
       class: actionClass.describe('Replaces the class that the built-in rules would give'),
       reason: text.optional(),
     })

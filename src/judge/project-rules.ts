@@ -1,11 +1,11 @@
-import { posix } from 'node:path';
 import { type Classifier, compileClassification } from './classification.ts';
-import { choices, compilePattern } from './pattern.ts';
+import { choices } from './pattern.ts';
+import { type CommandTest, compileCommand } from './project-command.ts';
 import type { ActionClassification, ProjectRuleList } from './project-rules-schema.ts';
 import type { Concern } from './ruling.ts';
 
 export interface ProjectRules {
-  forCommand(argv: readonly string[]): Concern | undefined;
+  forCommand(...command: Parameters<CommandTest>): Concern | undefined;
   forTool(tool: string): Concern | undefined;
   classify?: Classifier;
 }
@@ -15,29 +15,22 @@ export function compileProjectRules(config: {
   rules?: ProjectRuleList;
   classification?: ActionClassification;
 }): ProjectRules {
-  const rules = (config.rules ?? []).map((rule) => {
-    const name = rule.command ?? rule.tool ?? '';
-    const pattern = compilePattern(name);
+  const rules = (config.rules ?? []).map(({ command, tool, class: actionClass, reason }) => {
+    const name = command ?? tool;
+    const isStrict = actionClass === 'high_risk' || actionClass === 'external_facing';
     return {
-      isForTool: rule.tool !== undefined,
-      pattern,
-      isNamed: choices(pattern.programs.map((program) => posix.normalize(program)).join('|')),
+      isCommand: command === undefined ? undefined : compileCommand(command, isStrict),
+      isTool: tool === undefined ? undefined : choices(tool),
       concern: {
         rule: `project: ${name}`,
-        class: rule.class,
-        reason: rule.reason ?? `The project's config classes "${name}" as ${rule.class}.`,
+        class: actionClass,
+        reason: reason ?? `The project's config classes "${name}" as ${actionClass}.`,
       },
     };
   });
   return {
-    forCommand: ([program = '', ...args]) =>
-      rules.find(
-        ({ isForTool, isNamed, pattern }) =>
-          !isForTool &&
-          (isNamed(posix.normalize(program)) || isNamed(posix.basename(program))) &&
-          pattern.match(args) >= 0,
-      )?.concern,
-    forTool: (tool) => rules.find(({ isForTool, isNamed }) => isForTool && isNamed(tool))?.concern,
+    forCommand: (argv, fromRoot) => rules.find(({ isCommand }) => isCommand?.(argv, fromRoot))?.concern,
+    forTool: (tool) => rules.find(({ isTool }) => isTool?.(tool))?.concern,
     classify: config.classification && compileClassification(config.classification),
   };
 }

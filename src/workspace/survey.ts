@@ -28,7 +28,7 @@ const MOST_OF_A_KIND = 5;
 
 /** Matched against the path without its extension. */
 const KINDS = [
-  /(?:^|[/_ .-])(?:specs?|specification|prd|requirements)(?:$|[/_ .-])/i,
+  /(?:^|[/_ .-])(?:specs?|specification|prd|requirements)(?:$|[/_ .:-])/i,
   /(?:release|project)[_ -]?(?:plan|control)|roadmap|scope[_ -]?lock|work[_ -]?queue|(?:^|\/)(?:plan|handoff)$/i,
   /(?:^|\/)(?:claude|agents)$/i,
   /design|architecture/i,

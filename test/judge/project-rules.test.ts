@@ -29,6 +29,29 @@ test('a project adds rules, which hold behind wrappers too', () => {
   expect(rule({ tool: 'mcp__crm__get_lead', input: {} }).verdict).toBe('review');
 });
 
+test.each([
+  [
+    './scripts/x.sh prod',
+    ['bash -e scripts/x.sh prod', 'cd scripts && ./x.sh prod', '$PWD/scripts/x.sh prod'],
+    'scripts/x.sh dev',
+  ],
+  ['sh scripts/x.sh', ['./scripts/x.sh'], 'cat scripts/x.sh'],
+  ['tool --env prod|live', ['tool --env=prod', 'tool up --env live'], 'tool --env dev'],
+  ['tool --env=prod', ['tool --env prod'], 'tool --env dev prod'],
+  ['tool --live sync', ['tool sync --live', 'tool --live sync'], 'tool sync'],
+  ['python manage.py bill', ['python3 manage.py bill', 'python ./manage.py bill'], 'python manage.py test'],
+  ['npm run sync', ['npm run-script sync'], 'npm run other'],
+  ['make charge', ['make -j4 all charge'], 'make all'],
+])('the rule %s holds however the command is spelt', (command, same, other) => {
+  const rule = withRules({ command, class: 'high_risk' });
+  expect(same.map((each) => rule(each).rule)).toEqual(same.map(() => `project: ${command}`));
+  expect(rule(other).rule).not.toMatch(/^project/);
+});
+
+test('a rule that is a regular expression is refused', () => {
+  expect(() => withRules({ command: '^acme.*$', class: 'high_risk' })('acme')).toThrow(/regular expression/);
+});
+
 test('a project relaxes one command, with what it runs, and nothing beside it', () => {
   const rule = withRules(
     { command: 'npm run deploy', class: 'reversible_write' },

@@ -40,6 +40,7 @@ judge:
 test.each([
   ['polcy: [make lint]', 'config.yaml:1: polcy is not a known key. Did you mean policy?'],
   ['judge:\n  rule: []', 'config.yaml:2: rule is not a known key. Did you mean rules?'],
+  ['judge.model: sonnet', 'Write judge: on a line, and indent model: below it.'],
   ['proof_timeout_seconds: 10m', 'must be a number, not "10m"'],
   ['keys:\n  halt: h', 'config.yaml:1: keys is refused. "h" cannot be the halt key.'],
   ['keys:\n  halt: f2', 'both the halt key and the focus key'],

@@ -26,9 +26,13 @@ export function init(): Outcome {
       fields: { ...fields, path, written: false },
       text: `${path} exists, and was left as it is. This is what was found:\n\n${text}`,
     };
+  const hint =
+    found.checks.length > 0
+      ? ''
+      : '\nNo checks were found; scripts that watch, fix or cannot fail are left out. Add yours under checks.';
   mkdirSync(home, { recursive: true });
   writeFileSync(path, text, { flag: 'wx' });
-  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}` };
+  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}${hint}` };
 }
 
 export async function trustProject(): Promise<Outcome> {

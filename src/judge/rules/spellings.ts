@@ -14,3 +14,11 @@ export function plainForm(name: string, args: string[]): [name: string, args: st
   if (name === 'aws' && args.at(-1) === 'help' && args.length <= 3) return [name, ['--help']];
   return [name, args];
 }
+
+/** A program's name without its folder or version. */
+export function nameOf(program: string): string {
+  const name = program.slice(program.lastIndexOf('/') + 1).replace(/(?<=.)@.*/, '');
+  const plain =
+    /^(python|pypy|pip|ruby|perl|php|node)(?:js|[\d.]*)$|^(steplamp)\.js$|^g(sed|awk|make|tar|timeout)$/.exec(name);
+  return plain?.[1] ?? plain?.[2] ?? plain?.[3] ?? name;
+}

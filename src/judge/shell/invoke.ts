@@ -1,9 +1,10 @@
+import { posix } from 'node:path';
 import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag } from '../pattern.ts';
 import { PROGRAMS } from '../programs/index.ts';
 import { followScript } from '../programs/scripts.ts';
 import { inspectUnknown } from '../programs/unknown.ts';
-import { plainForm } from '../rules/spellings.ts';
+import { nameOf, plainForm } from '../rules/spellings.ts';
 import { applyRule, findRule } from './apply-rule.ts';
 import type { Call, Shell } from './shell.ts';
 import { unwrap } from './unwrap.ts';
@@ -19,8 +20,9 @@ const DEAF_TO_HELP = new Set(
 /** Notes what one simple command would do, and returns what it would print. */
 export function invoke(shell: Shell, argv: string[], stdin: string | undefined): string {
   const { effects } = shell;
-  const { rules } = effects.context;
-  return effects.overruledBy(rules?.forCommand(argv), () => {
+  const { rules, root } = effects.context;
+  const fromRoot = (path: string): string => posix.relative(root, shell.folderAt(path));
+  return effects.overruledBy(rules?.forCommand(argv, fromRoot), () => {
     const [concerns, harmlessWrites] = [effects.concerns.length, effects.harmlessWrites];
     const output = dispatch(shell, argv, stdin);
     const acts = effects.concerns.slice(concerns).some((concern) => concern.class !== 'read_only');
@@ -64,13 +66,6 @@ function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string
   const printed = match && applyRule(call, match);
   const inspect = PROGRAMS.get(call.name) ?? (match ? undefined : inspectUnknown);
   return inspect?.(call) ?? printed ?? UNKNOWN;
-}
-
-function nameOf(program: string): string {
-  const name = program.slice(program.lastIndexOf('/') + 1).replace(/(?<=.)@.*/, '');
-  const plain =
-    /^(python|pypy|pip|ruby|perl|php|node)(?:js|[\d.]*)$|^(steplamp)\.js$|^g(sed|awk|make|tar|timeout)$/.exec(name);
-  return plain?.[1] ?? plain?.[2] ?? plain?.[3] ?? name;
 }
 
 function asksForHelp({ name, args }: Call): boolean {

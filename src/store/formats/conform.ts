@@ -134,7 +134,10 @@ function reshapeMapping(value: Record<string, unknown>, schema: z.ZodObject, pla
     if (name === undefined) {
       const meant = nearestWord(key, slipsFor) ?? Object.entries(guarded).find(([, like]) => like.test(fold(key)))?.[0];
       const buried = isMapping(item) && Object.keys(item).find((inner) => (names.get(fold(inner)) ?? '') in guarded);
-      if (meant) report(`is not a known key. Did you mean ${meant}?`);
+      const [outer = '', inner] = key.split('.');
+      if (inner && names.has(fold(outer)))
+        report(`is not a known key. Write ${outer}: on a line, and indent ${inner}: below it.`);
+      else if (meant) report(`is not a known key. Did you mean ${meant}?`);
       else if (buried) report(`is not a known key, so the ${buried} under it would be ignored. Move that up a level.`);
       else if (!acceptsAnyKey) report(`is not a known key. ${suggest(key, known)}`);
     } else if (name in result) report(`gives ${name} a second time. Merge the two.`);

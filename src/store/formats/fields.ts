@@ -4,6 +4,7 @@ import { messageOf } from '../../engine/errors.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import { EFFORTS } from '../../engine/pipeline.ts';
 import { hints } from './conform.ts';
+import { fold, nearestWord } from './spelling.ts';
 
 // The kinds of value that several of our files share.
 
@@ -30,7 +31,11 @@ export function orIssue<In, Out>(convert: (value: In) => Out): (value: In, conte
 const CLAUDE_TOOLS = 'Read Grep Glob Bash Edit Write NotebookEdit WebFetch WebSearch Skill'.split(' ');
 
 /** Claude matches tool names exactly, so `read` would silently grant nothing. */
-const tool = word.transform((name) => CLAUDE_TOOLS.find((known) => known.toLowerCase() === name.toLowerCase()) ?? name);
+const tool = word.transform((name, context) => {
+  const meant = nearestWord(name, CLAUDE_TOOLS);
+  if (meant && fold(meant) !== fold(name)) context.addIssue(`is no tool. Did you mean ${meant}?`);
+  return meant ?? name;
+});
 
 /** An alias is read in any case. An id is kept as it is, since a provider's may have capitals. */
 export const model = z

@@ -41,6 +41,11 @@ export function composePipeline(entry: PipelineEntry, library: Library): Outline
       const overridden = steps.findIndex((other) => other.id === step.id && inherited.has(other));
       const [original] = overridden < 0 ? [] : steps.splice(overridden, 1);
       const ids = steps.map(({ id }) => id);
+      const hasWork = original ?? use ?? after ?? own.worker ?? own.action ?? own.proof ?? own.instructions;
+      if (base && !hasWork && !own.condition && !own.owns) {
+        const advice = suggest(own.id, inheritedIds);
+        faults.push({ step: own.id, message: `is no step of ${entry.extends}, and has no work of its own. ${advice}` });
+      }
       if (after && !ids.includes(after)) {
         faults.push({
           step: step.id,

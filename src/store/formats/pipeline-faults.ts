@@ -63,6 +63,8 @@ function fieldFault(step: StepSpec, roles: ReadonlyMap<string, Role>): string | 
     const advice = suggest(worker, [...OWN_WORKERS, ...roles.keys()]);
     return `is for ${worker}, which is no role. ${advice} Or add .steplamp/roles/${worker}.md.`;
   }
+  if (Array.isArray(step.proof) && step.proof.some((argv) => /^checks?$/i.test(argv.join(' '))))
+    return 'would run a program called check. For the manifest\'s checks, write "proof: checks".';
   if (step.action && worker !== 'steplamp') return 'has an action, so its worker must be steplamp.';
   if (worker === 'steplamp' && !step.action && !step.proof && !step.gate) return 'needs an action, a proof or a gate.';
   if (worker === 'lead' && (step.tools ?? step.model ?? step.effort))
