@@ -92,7 +92,8 @@ export function quoted(text: string): string {
 function endOf(step: Step): string | undefined {
   if (step.gate) return `The person reads what you hand in, and is asked: ${step.gate}`;
   if (isReview(step)) return step.attempt > 1 ? 'The work has been redone since the last review.' : undefined;
-  const again = step.attempt > 1 && writes(step) ? ' What was done earlier is still on disk: go on from there.' : '';
+  const again =
+    step.attempt > 1 && writes(step) ? ' This was worked on before: go on from the files as they are now.' : '';
   return step.condition && `Finished when: ${step.condition}.${again}`;
 }
 

@@ -172,7 +172,7 @@ function endingOf(session: Session, handle: RunHandle, failure: unknown): Ending
   const directive = boundDirective(handle);
   const reasons = [
     gate.question,
-    ...(gate.details ?? []),
+    ...(gate.details ?? []).map((detail) => detail.replace(/(?<![.?!:])$/, '.')),
     ...(directive ? whyNotApproved(handle, directive, gate) : []),
   ];
   return end(

@@ -222,6 +222,17 @@ test('a directive approves the manifest and a plan that meets it, and the run ex
   expect(project.run().decisions.map(({ by }) => by)).toEqual(['directive', 'directive']);
 });
 
+test('a manifest that is not the directive’s waits, and is told how it differs, which is not in its order', async () => {
+  const project = await pipelineProject({});
+  const other = yamlFile({ ...MANIFEST, goal: 'Something else', allowed_paths: MANIFEST.allowed_paths.toReversed() });
+  expect(
+    await project.headless('run', 'Add it', '--directive', yamlFile(DIRECTIVE), '--manifest', other),
+  ).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining("differs from the directive's in goal."),
+  });
+});
+
 test('a plan that misses its directive exits 2, and a changed directive or manifest exits 3', async () => {
   const project = await pipelineProject({ ...FEATURE.scenes, plan: [report('Just do it.')] });
   const path = yamlFile(DIRECTIVE);

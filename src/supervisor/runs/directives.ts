@@ -49,7 +49,7 @@ export function applyDirective(handle: RunHandle): boolean {
   if (
     wasApproved &&
     run.gates.some(({ kind, approvesManifest }) => kind === 'manifest-changed' && approvesManifest) &&
-    !matchesManifest(handle, directive)
+    differingFields(handle, directive).length > 0
   ) {
     throw new Divergence('The manifest no longer matches the directive that approved it.');
   }
@@ -84,10 +84,9 @@ export function whyNotApproved(handle: RunHandle, directive: Directive, gate: Ga
   const trusted = [...directive.trustedCommands, ...(directive.manifest?.checks ?? [])];
   const commands = gate.commands ?? [];
   const untrusted = commands.filter((argv) => !trusted.some((known) => sameCommand(known, argv)));
+  const differing = gate.approvesManifest ? differingFields(handle, directive) : [];
   return [
-    ...(gate.approvesManifest && !matchesManifest(handle, directive)
-      ? ["The manifest differs from the directive's."]
-      : []),
+    ...(differing.length > 0 ? [`The manifest differs from the directive's in ${differing.join(', ')}.`] : []),
     ...untrusted.map((argv) => `The directive does not list \`${formatCommand(argv)}\` under trusted_commands.`),
     ...(isCommandGate
       ? unclearedRisks(handle, commands).map((argv) => `The judge would stop \`${formatCommand(argv)}\`.`)
@@ -107,8 +106,11 @@ export function directiveObjections(handle: RunHandle, about: 'plan' | 'manager'
     : [];
 }
 
-function matchesManifest({ run }: RunHandle, directive: Directive): boolean {
+/** The fields in which the run's manifest is not the directive's. The order of paths means nothing. */
+function differingFields({ run }: RunHandle, { manifest }: Directive): string[] {
   // Through JSON, a field that is absent and one that is undefined are the same.
-  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
-  return directive.manifest !== undefined && isDeepStrictEqual(plain(run.manifest?.value), plain(directive.manifest));
+  const plain = (value: unknown): Record<string, unknown> =>
+    JSON.parse(JSON.stringify(value ?? {}), (key, each) => (key.endsWith('_paths') ? each.toSorted() : each));
+  const [ours, theirs] = [plain(run.manifest?.value), plain(manifest)];
+  return Object.keys({ ...ours, ...theirs }).filter((key) => !isDeepStrictEqual(ours[key], theirs[key]));
 }

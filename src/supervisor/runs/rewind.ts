@@ -39,19 +39,19 @@ export async function rewind(handle: RunHandle, name: string): Promise<void> {
   const { tree } = handle.run;
   handle.rehearse('person', { type: 'rewind', step: step.id, edit: { from: tree, to: tree, paths: [] } });
   const edit = await takeBack(handle, edits);
-  handle.issue('person', { type: 'rewind', step: step.id, edit });
   tellLead(
     handle,
     `REWIND: I took the run back to the start of "${oneLine(step.title)}". Files have changed; read them again.`,
   );
+  handle.issue('person', { type: 'rewind', step: step.id, edit });
 }
 
 export async function undo(handle: RunHandle): Promise<void> {
   const last = handle.run.undo;
   if (!last) throw new Refusal('There is no rewind or revert to undo.');
   const { to } = await takeBack(handle, [last.edit]);
-  handle.issue('person', { type: 'undo', tree: to });
   tellLead(handle, 'UNDO: I put back what I had rewound or reverted. Files have changed; read them again.');
+  handle.issue('person', { type: 'undo', tree: to });
 }
 
 /** Takes back Claude's own writes outside the scope, and no one else's. */
@@ -105,6 +105,7 @@ async function rewound(handle: RunHandle, name: string): Promise<{ steps: Step[]
   return { steps, edits: edits.map((edit) => ({ ...edit, paths: edit.paths.filter(isTheRuns) })) };
 }
 
+/** Before the run moves, or the app would first send Claude to work without a word of why. */
 function tellLead({ store, run }: RunHandle, text: string): void {
   if (run.session) store.issue('person', { type: 'send', to: LEAD, text });
 }
