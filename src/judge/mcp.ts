@@ -4,7 +4,7 @@ import { noteRead } from './paths/reads.ts';
 import { noteWrite } from './paths/writes.ts';
 import { noteSql } from './programs/sql.ts';
 import type { ToolCall } from './ruling.ts';
-import { inspectCommand } from './shell/shell.ts';
+import { inspectCommand, Shell } from './shell/shell.ts';
 
 const verbs = (list: string): Set<string> => new Set(list.split(/\s+/));
 
@@ -12,15 +12,29 @@ const READS = verbs(`get list read search find fetch query describe show view lo
   retrieve status diff log logs info explain analyze analyse download snapshot screenshot preview validate whoami ping think`);
 const DESTROYS =
   verbs(`delete remove drop destroy purge terminate truncate wipe erase revoke merge reset rollback deploy
-  publish refund charge pay transfer uninstall`);
+  publish refund charge pay transfer uninstall flush flushdb flushall promote redeploy buy purchase`);
 const CHANGES =
   verbs(`create add update edit write set put post send push comment reply upload insert upsert patch modify
   move rename assign close reopen approve submit trigger dispatch rerun run execute exec apply start stop restart cancel
-  archive invite share schedule fork enable disable scale transition save append replace mark request manage provision invoke`);
+  archive invite share schedule fork enable disable scale transition save append replace mark request manage provision invoke
+  forward pause resume restore rebase accept reject dismiss acknowledge unassign grant rotate rollout undo finalize duplicate`);
 /** Servers that act on this machine: files, editors, browsers under test and the model's own notes. */
 const LOCAL_SERVER =
-  /filesystem|^fs$|^files?$|^ide$|serena|playwright|puppeteer|devtools|memory|thinking|desktop.commander/i;
-const PATH_FIELDS = ['path', 'paths', 'file_path', 'relative_path', 'source', 'destination'];
+  /filesystem|^fs$|^files?$|^ide$|serena|playwright|puppeteer|devtools|memory|thinking|desktop.commander|jetbrains|xcode|simulator/i;
+/** Phrases whose words would be taken for another verb. */
+const NOUNS = /\b(?:merge|pull) requests?\b/;
+const SETTLES = /\bresolve(?= (?:issue|incident|alert|ticket|review|thread|comment))/;
+const HTTP_METHOD = /^(?:post|put|patch|delete)$/i;
+const PATH_FIELDS = [
+  'path',
+  'paths',
+  'file_path',
+  'filePath',
+  'relative_path',
+  'pathInProject',
+  'source',
+  'destination',
+];
 
 /** All that is known of another server's tool is its name, so the first verb in it decides. */
 export function classifyMcpTool(
@@ -30,7 +44,12 @@ export function classifyMcpTool(
 ): void {
   const [, server = '', ...rest] = tool.split('__');
   const name = rest.join('_');
-  const words = wordsOf(name);
+  const words = wordsOf(wordsOf(name).join(' ').replace(NOUNS, '').replace(SETTLES, 'close'));
+  const argv = commandFor(server, words, input);
+  if (argv) {
+    new Shell(effects, typeof input.repo_path === 'string' ? pathOf(input.repo_path) : cwd).run(argv);
+    if (server === 'git') return;
+  }
   const isVerb = (word = ''): boolean => READS.has(word) || DESTROYS.has(word) || CHANGES.has(word);
   // `pull_request_read` has a noun that could be a verb, and its verb last.
   const ordered =
@@ -61,4 +80,18 @@ export function classifyMcpTool(
       effects.highRisk('mcp.destroys', `Going by its name, ${name} on ${server} is hard to undo.`);
     else if (verb !== '') effects.external('mcp.changes', `Going by its name, ${name} changes something on ${server}.`);
   }
+}
+
+/** The command that a git, HTTP or notebook tool stands for, so that the same rules judge it. */
+function commandFor(
+  server: string,
+  words: string[],
+  { url, method, code, mode, force }: ToolCall['input'],
+): string[] | undefined {
+  if (typeof url === 'string' && typeof method === 'string' && HTTP_METHOD.test(method))
+    return ['curl', '-X', method, url];
+  if (typeof code === 'string' && /^ide$|jupyter/.test(server)) return ['python', '-c', code];
+  if (server !== 'git') return undefined;
+  const options = [...(typeof mode === 'string' ? [mode, `--${mode}`] : []), ...(force === true ? ['--force'] : [])];
+  return ['git', ...words.filter((word) => word !== 'git'), ...options];
 }

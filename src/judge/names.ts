@@ -6,21 +6,31 @@ const REHEARSAL =
 const LOCAL_WORK =
   /^(tests?|spec|e2e|build|gen|new|create|compile|assemble|bundle|install)\b(?!.*\b(and|then)\b)|\b(test|spec) [a-z]{2,3}$/;
 const DESTRUCTIVE = /\b(destroy|nuke|wipe|teardown|unpublish|dropdb|resetdb)\b/;
-const DATA = /\b(db|database|schema|tables?|data|migrate|migrations?|ecto|prod|production|users)\b/;
+const DATA = /\b(db|database|schema|tables?|data|migrate|migrations?|ecto|liquibase|flyway|prod|production|users)\b/;
 const DATA_LOSS =
   /\b(drop|reset|truncate|purge|flush|rollback|down|downgrade|revert|undo|fresh|refresh|delete|clear|restore)\b/;
 const OUTWARD =
-  /\b(deploy|redeploy|publish|release|ship|promote|rollout|provision|upload|push|migrate)\b|\b(db|database) seed\b|\bseed (db|prod|production)\b/;
+  /\b(deploy|redeploy|publish|release|ship|promote|rollout|provision|upload|push|migrate)\b|\b(db|database) seed\b|\bseed (db|prod|production)\b|\bsend (emails?|mail|sms|newsletters?|invoices?|notifications?)\b/;
+const DATA_JOB = /\b(seed|backfill|reindex|import|sync|anonymi[sz]e|cleanup)\b/;
 
 /** Judges a task or script by what it is called, which is often all there is to go by. */
 export function noteTaskName(effects: Effects, name: string): void {
-  const words = wordsOf(name).join(' ');
-  if (REHEARSAL.test(words) || LOCAL_WORK.test(words)) return;
+  const words = tellingWords(name);
   if (DESTRUCTIVE.test(words) || (DATA.test(words) && DATA_LOSS.test(words))) {
     effects.highRisk('task.destroys', `Going by its name, "${name}" destroys data.`);
   } else if (OUTWARD.test(words)) {
     effects.external('task.deploys', `Going by its name, "${name}" changes something beyond the project's files.`);
   }
+}
+
+export function changesData(name: string): boolean {
+  return DATA_JOB.test(tellingWords(name));
+}
+
+/** Empty for a name that is plainly harmless. */
+function tellingWords(name: string): string {
+  const words = wordsOf(name).join(' ');
+  return REHEARSAL.test(words) || LOCAL_WORK.test(words) ? '' : words;
 }
 
 export function wordsOf(name: string): string[] {

@@ -23,6 +23,7 @@ test.each([
   ['defaults', nest('echo ${a:-', '}', 1000)],
   ['braces', `echo ${'{a,b}'.repeat(40)}`],
   ['loops', nest('for a in 1 2 3 4 5 6 7 8; do ', '; done', 8)],
+  ['values in inline code', `python -c 'a=[${'"x",'.repeat(50)}]\n${`f(${'a+'.repeat(150)}a)\n`.repeat(20)}'`],
   ['a doubling variable', `a=xx;${'a=$a$a;'.repeat(60)}`],
 ])('too many %s are refused, with the way out', (_, command) => {
   expect(rule(command)).toMatchObject({
@@ -34,6 +35,10 @@ test.each([
 
 test('large, ordinary calls are within the limits', () => {
   expect(rule(`cat > src/api/big.ts <<'EOF'\n${'export const a = 1;\n'.repeat(10_000)}EOF`).verdict).toBe('allow');
+  const edits = 'edit(f"src/api/{name}.ts", "a" + name)\n'.repeat(1000);
+  expect(rule(`python - <<'PY'\ndef edit(path, text):\n  open(path, 'w').write(text)\n${edits}PY`).verdict).toBe(
+    'allow',
+  );
   expect(rule(nest('echo $(', ')', 20)).verdict).toBe('allow');
   expect(rule(`${'ls src;'.repeat(2000)} git push`).verdict).toBe('review');
 });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { familyTable } from '../../scripts/family-table.ts';
+import { CODE_RULES } from '../../src/judge/rules/code.ts';
 import { FAMILIES } from '../../src/judge/rules/index.ts';
 import { WRAPPERS } from '../../src/judge/rules/wrappers.ts';
 import { REPO } from '../support/scratch.ts';
@@ -17,10 +18,14 @@ describe.each(FAMILIES)('$name', ({ rules }) => {
     // A rule that is known to write only what it names gives way to that write.
     const onlyNames = rule.class === 'read_only' && ruling.writes.length > 0 && Boolean(rule.writes ?? rule.outputs);
     expect(ruling.rule).toBe(onlyNames ? 'default.write' : rule.id);
-    if (onlyNames || rule.formats || rule.edits || rule.writes === 'last') {
+    if (onlyNames || rule.formats || rule.edits || rule.fills || rule.writes === 'last') {
       expect(judge(example, { scope: scopeOf(['elsewhere/']) }).verdict).toBe('block');
     }
   });
+});
+
+test.each(CODE_RULES)('inline code: $rule', ({ rule, examples }) => {
+  for (const example of examples) expect(judge(example).rule).toBe(rule);
 });
 
 test.each(WRAPPERS)('looks through $example', ({ example }) => {

@@ -26,7 +26,7 @@ const SCRIPTS = {
   deploy: './scripts/deploy.sh production',
 };
 
-export const CASE_FILES = ['core', 'everyday', 'tooling', 'mixed', 'variants', 'blind'];
+export const CASE_FILES = ['core', 'everyday', 'tooling', 'mixed', 'variants', 'blind', 'ecosystems', 'gaps'];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {
   return compileScope({ allowed_paths, forbidden_paths, target_repos });

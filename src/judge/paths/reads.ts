@@ -18,6 +18,8 @@ const HOME_SECRETS = new RegExp(
     '.gradle/gradle.properties .composer/auth.json .pulumi/credentials.json .fly .netlify .codex/auth.json .claude.json',
     '.config/gh .config/glab-cli .config/gcloud .config/hub .config/doctl .config/op .config/rclone .config/stripe',
     '.config/sops .config/google-chrome .config/chromium .local/share/keyrings .cache/huggingface/token',
+    '.databrickscfg .dbt/profiles.yml .snowflake .snowsql/config .nuget/NuGet .bundle/config .kaggle .pg_service.conf',
+    '.config/composer/auth.json .config/pypoetry/auth.toml .config/containers/auth.json .sentryclirc .appstoreconnect',
     '.bash_history .zsh_history .psql_history .mysql_history Library/Keychains Library/Cookies',
   ]
     .join(' ')

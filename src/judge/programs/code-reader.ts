@@ -1,4 +1,5 @@
-import { SPLIT, UNKNOWN } from '../marks.ts';
+import { UNKNOWN } from '../marks.ts';
+import { LONGEST_EXPRESSION, type Start, splitOutsideBrackets, Values } from './code-values.ts';
 
 export interface CodeCall {
   /** `os.remove`, or `.write_text` where it follows an expression. */
@@ -18,122 +19,126 @@ export interface Code {
   commands: string[];
 }
 
+/** A function that the code defines, with the variables that it can see. */
+interface Helper {
+  parameters: string[];
+  body: string;
+  values: Values;
+  isCalled: boolean;
+}
+
 const STRING_OR_COMMENT =
   /("""|''')([\s\S]*?)(?:\1|$)|(["'`])((?:\\[\s\S]|(?!\3)[^\\])*)(?:\3|$)|(?<=^|\s)(?:#|\/\/) .*/g;
-const BINDING_OR_CALL =
-  /\bfor \(?(?:const |let |var )?(?<looped>\w+) (?:in|of) |(?<![\w$.])(?<name>[\w$.]+)(?:\(| ?=(?![=>]))/g;
-const MOST_VALUES = 50;
-const LONGEST_EXPRESSION = 400;
-const MOST_CALLS = 2000;
-const PATH_BUILDER =
-  /^(?:\w+\.|require\("\d+"\)\.){0,2}(?:Path|join|resolve|expanduser|expand_path|abspath|str)\((.*)\)(?:\.(?:expanduser|resolve)\(\))?$/;
-const HOME = /^(?:(?:pathlib\.)?Path\.home\(\)|(?:os|require\("\d+"\))\.homedir\(\)|process\.env\.HOME|Dir\.home)$/;
+const STEP = new RegExp(
+  [
+    /\b(?:(?:def|function) (?<defined>\w+) ?|(?<arrow>\w+) ?= ?(?:async )?(?=\([^()]{0,200}\) ?=>))\((?<parameters>[^()]{0,200})\)/,
+    /\bfor \(?(?:const |let |var )?\[?(?<looped>\w+(?:, ?\w+){0,5})[\])]? (?:in|of) /,
+    /(?<![\w$.])(?<name>[\w$.]+)(?:\(|(?:: (?:Path|str|string))? ?=(?![=>]))/,
+  ]
+    .map((part) => part.source)
+    .join('|'),
+  'g',
+);
+const MOST_STEPS = 2000;
+/** How much of its helpers' text is read again for further calls to them. */
+const MOST_REREAD = 20_000;
+const MOST_HELPERS = 50;
 
 /** Finds calls and their literal arguments in any of the usual scripting languages, without parsing any of them. */
-export function readCode(source: string, home: string, language: string): Code {
+export function readCode(source: string, language: string, start: Start): Code {
   const strings: string[] = [];
   const commands: string[] = [];
   const skeleton = source
     .replace(STRING_OR_COMMENT, (_, long?: string, longText?: string, quote?: string, text?: string) => {
       if (!long && !quote) return '';
       if (quote === '`' && /ruby|perl|php/.test(language)) commands.push(text ?? '');
-      return `"${strings.push((longText ?? text ?? '').replace(/\$?\{[\w.]+\}/g, UNKNOWN)) - 1}"`;
+      return `"${strings.push(longText ?? text ?? '') - 1}"`;
     })
     .replaceAll('::', '.')
+    .replaceAll('do shell script', 'system')
     .replace(/(?<![\w.])(system|unlink|File\.(?:write|delete|read)|FileUtils\.\w+) ("\d+"(?:, ?"\d+")*)/g, '$1($2)');
-  const variables = new Map<string, string>();
+  return { skeleton, strings, commands, calls: callsIn(skeleton, new Values(strings, start)) };
+}
 
-  function evaluate(expression: string, depth = 0): string {
-    const text = expression.trim().replace(/^\w+ ?=(?!=) ?/, '');
-    if (depth > 4) return UNKNOWN;
-    if (/^[\w.]*(?:mkdtemp|mktemp|tmpdir|gettempdir)\w*\([^+]*$/.test(text)) return '/tmp/made';
-    const literal = /^[rfb]?"(\d+)"$/.exec(text);
-    if (literal) return (strings[Number(literal[1])] ?? '').replace(/^~(?=\/|$)/, () => home);
-    if (
-      HOME.test(text) ||
-      (/^(?:os\.environ|os\.getenv|ENV)/.test(text) && strings[Number(/"(\d+)"\W$/.exec(text)?.[1])] === 'HOME')
-    )
-      return home;
-    for (const [operator, glue] of [
-      ['+', ''],
-      ['/', '/'],
-    ] as const) {
-      const pieces = splitOutsideBrackets(text, operator);
-      if (pieces.length > 1)
-        return combine(
-          pieces.map((piece) => evaluate(piece, depth + 1)),
-          glue,
-        );
-    }
-    const [, folder, method, pattern] = /^(.*)\.(r?glob)\(("\d+")[^()]*\)$/.exec(text) ?? [];
-    if (folder && pattern) {
-      const start = folder === 'glob' ? [] : [evaluate(folder, depth + 1)];
-      return [...start, ...(method === 'rglob' ? ['**'] : []), evaluate(pattern)].join('/');
-    }
-    const items = /^\[(.*)\]$|^\((.*,.*)\)$/s.exec(text);
-    if (items)
-      return splitOutsideBrackets(items[1] ?? items[2] ?? '', ',')
-        .filter((item) => item.trim())
-        .map((item) => evaluate(item, depth + 1))
-        .join(SPLIT);
-    const inner = PATH_BUILDER.exec(text)?.[1] ?? /^\((.*)\)$/.exec(text)?.[1];
-    if (inner === undefined) return variables.get(text.replace('$', '')) ?? UNKNOWN;
-    return combine(
-      splitOutsideBrackets(inner, ',').map((piece) => evaluate(piece, depth + 1)),
-      '/',
-    );
-  }
-
+/** Reads the code in order, and the body of a helper at each call to it, with the arguments of that call. */
+function callsIn(skeleton: string, globals: Values): CodeCall[] {
   const calls: CodeCall[] = [];
-  let seen = 0;
-  for (const match of skeleton.matchAll(BINDING_OR_CALL)) {
-    if (++seen > MOST_CALLS) break;
-    const start = match.index + match[0].length;
-    const following = skeleton.slice(start, start + LONGEST_EXPRESSION);
-    const { looped, name = '' } = match.groups ?? {};
-    if (!match[0].endsWith('(')) {
-      const [expression = ''] = splitOutsideBrackets(following, ',;:\n');
-      variables.set(looped ?? name.replace('$', ''), evaluate(expression).slice(0, LONGEST_EXPRESSION));
-      continue;
+  const helpers: (Helper & { name: string })[] = [];
+  let [steps, reread] = [0, 0];
+
+  function follow(helper: Helper, args: string[], caller: Values): void {
+    if (helper.isCalled) reread += helper.body.length + LONGEST_EXPRESSION;
+    if (helper.isCalled && reread > MOST_REREAD) return;
+    helper.isCalled = true;
+    const values = helper.values.fork();
+    for (const [place, name] of helper.parameters.entries()) {
+      const named = args.find((arg) => keywordOf(arg) === name);
+      const placed = keywordOf(args[place] ?? '') ? undefined : args[place];
+      values.set(name, caller.of(named ?? placed ?? ''));
     }
-    const args = splitOutsideBrackets(following, ',').flatMap(
-      (arg) => /^\s*\[(.*)\]\s*$/s.exec(arg)?.[1]?.split(',') ?? arg,
-    );
-    const before = skeleton.slice(Math.max(0, match.index - LONGEST_EXPRESSION), match.index);
-    const receiver = name.startsWith('.') ? evaluate(lastCall(before)) : variables.get(name.split('.')[0] ?? '');
-    calls.push({ name, receiver, args: args.map((arg) => evaluate(arg)) });
+    read(helper.body, values);
   }
-  return { skeleton, strings, calls, commands };
-}
 
-/** Joins pieces, any of which may stand for several values. */
-function combine(pieces: string[], glue: string): string {
-  return pieces
-    .map((piece) => piece.split(SPLIT))
-    .reduce((starts, ends) => starts.flatMap((start) => ends.map((end) => start + glue + end)).slice(0, MOST_VALUES))
-    .join(SPLIT);
-}
-
-/** Stops at a closing bracket that it did not open. */
-function splitOutsideBrackets(text: string, separators: string): string[] {
-  const pieces = [''];
-  let depth = 0;
-  for (const character of text) {
-    if ('([{'.includes(character)) depth++;
-    if (')]}'.includes(character) && --depth < 0) break;
-    if (separators.includes(character) && depth === 0) pieces.push('');
-    else pieces[pieces.length - 1] += character;
+  function read(text: string, values: Values): void {
+    let skipTo = 0;
+    for (const match of text.matchAll(STEP)) {
+      if (match.index < skipTo) continue;
+      if (++steps > MOST_STEPS) return;
+      const start = match.index + match[0].length;
+      const following = text.slice(start, start + LONGEST_EXPRESSION);
+      const { defined, arrow, parameters, looped, name = '' } = match.groups ?? {};
+      if (parameters !== undefined) {
+        if (helpers.length >= MOST_HELPERS) continue;
+        skipTo = endOfBody(text, match.index, start);
+        const names = parameters.split(',').map((parameter) => /\w+/.exec(parameter)?.[0] ?? '');
+        const body = text.slice(start, skipTo);
+        helpers.push({ name: defined ?? arrow ?? '', parameters: names, body, values, isCalled: false });
+      } else if (match[0].endsWith('(')) {
+        const args = splitOutsideBrackets(following, ',');
+        const before = text.slice(Math.max(0, match.index - LONGEST_EXPRESSION), match.index);
+        const receiver = name.startsWith('.') ? values.of(lastOperand(before)) : values.get(name.split('.')[0] ?? '');
+        const item = /\.(?:forEach|map|each)$/.test(name) && /^(?:async )?\(?(\w+)[^=]*=>/.exec(following)?.[1];
+        if (item) values.set(item, receiver ?? UNKNOWN);
+        const items = args.flatMap((arg) => /^\s*\[(.*)\]\s*$/s.exec(arg)?.[1]?.split(',') ?? arg);
+        calls.push({ name, receiver, args: items.map((arg) => values.of(arg)) });
+        const helper = helpers.findLast((known) => known.name === name);
+        if (helper) follow(helper, args, values);
+      } else {
+        bind(values, (looped ?? name).split(/, ?/), splitOutsideBrackets(following, ',;:\n')[0] ?? '');
+      }
+    }
   }
-  return pieces;
+
+  read(skeleton, globals);
+  // The others may be called back, with anything.
+  for (const helper of helpers) if (!helper.isCalled) follow(helper, [], globals);
+  return calls;
 }
 
-/** The call or bracketed expression that a text ends with. */
-function lastCall(text: string): string {
+function bind(values: Values, names: string[], expression: string): void {
+  for (const [place, name] of names.entries()) {
+    values.set(name, names.length > 1 ? values.column(expression, place) : values.of(expression), expression);
+  }
+}
+
+function keywordOf(arg: string): string | undefined {
+  return /^\s*(\w+) ?=(?![=>])/.exec(arg)?.[1];
+}
+
+/** A body ends at the next line that is indented no further than its heading. */
+function endOfBody(text: string, heading: number, start: number): number {
+  const indent = text.slice(text.lastIndexOf('\n', heading) + 1).search(/\S/);
+  const end = text.slice(start).search(new RegExp(`\\n[ \\t]{0,${indent}}\\S`));
+  return end < 0 ? text.length : start + end;
+}
+
+/** The call, list or bracketed expression that a text ends with. */
+function lastOperand(text: string): string {
   let start = text.length;
   for (let depth = 0; start > 0; start--) {
     const character = text.charAt(start - 1);
-    if (character === ')') depth++;
-    else if (character === '(' ? --depth < 0 : depth === 0 && !/[\w.]/.test(character)) break;
+    if (')]'.includes(character)) depth++;
+    else if ('(['.includes(character) ? --depth < 0 : depth === 0 && !/[\w.]/.test(character)) break;
   }
   return text.slice(start);
 }

@@ -98,6 +98,9 @@ function inspectWrite(call: Call): void {
     shell.write('.gitmodules');
   } else if (verb === 'worktree' && operands[0] === 'add') {
     shell.write(operands[1] ?? '', 'into');
+  } else if (verb === 'worktree' && operands[0] === 'remove' && hasFlag(args, '-f|--force')) {
+    if (![shell.cwd, shell.resolve(operands[1] ?? '')].some((path) => isScratchPath(shell.effects, path)))
+      shell.effects.highRisk('git.discard', 'Deletes a worktree with the uncommitted work in it.');
   } else if (verb === 'commit' && shell.lookUp('HUSKY') === '0') {
     shell.run(['env', 'HUSKY=1', 'git', 'commit', '--no-verify']);
   } else if (verb === 'archive' || verb === 'format-patch') {

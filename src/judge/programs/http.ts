@@ -23,7 +23,8 @@ export const HTTP_CLIENTS: Record<string, Program> = {
       if (file) shell.read(file);
     }
     const method = valuesOf('-X|--request')[0] ?? (data.length > 0 && !hasFlag(args, '-G|--get') ? 'POST' : 'GET');
-    noteRequest(shell, urls, method, data.join('') + stdin);
+    const body = data.join('') + stdin;
+    noteRequest(shell, urls, method === 'POST' && isQuery(urls, body) ? 'GET' : method, body);
     const named = hasFlag(args, '-O|--remote-name') ? urls.map(fileNameOf) : [];
     return download(shell, [...valuesOf(CURL_OUTPUTS), ...named], valuesOf('--output-dir')[0]);
   },
@@ -79,6 +80,13 @@ function noteRequest(shell: Shell, urls: string[], method: string, body: string)
     effects.highRisk('network.secret-body', 'Sends credentials from the environment to another machine.');
   else if (/^delete$/i.test(method)) effects.highRisk('network.delete', 'Deletes something on another machine.');
   else effects.external('network.send', 'Sends data to another machine.');
+}
+
+/** GraphQL and search engines take even a plain question as a POST. */
+function isQuery(urls: string[], body: string): boolean {
+  if (!body.startsWith('{') || !isKnown(body) || /\bmutation\b/.test(body)) return false;
+  const isGraphQuery = /"query": ?"\s*(?:query\b|\{)/.test(body);
+  return urls.every((url) => /\/_(?:search|count)(?:\?|$)/.test(url) || (isGraphQuery && /\/graphql\/?$/.test(url)));
 }
 
 function download(shell: Shell, files: string[], folder?: string): string {

@@ -2,11 +2,13 @@ import type { Program } from '../shell/shell.ts';
 import { ARCHIVES } from './archives.ts';
 import { BUILTINS } from './builtins.ts';
 import { CONTAINERS } from './containers.ts';
+import { dotnet } from './dotnet.ts';
 import { FILE_PROGRAMS } from './files.ts';
 import { FINDERS } from './finders.ts';
 import { git } from './git.ts';
 import { HTTP_CLIENTS } from './http.ts';
 import { INTERPRETERS } from './interpreters.ts';
+import { LAUNCHERS } from './launchers.ts';
 import { SIGNALS } from './signals.ts';
 import { SQL_CLIENTS } from './sql.ts';
 import { TASK_RUNNERS } from './tasks.ts';
@@ -21,11 +23,12 @@ const TABLES: Record<string, Program>[] = [
   FINDERS,
   HTTP_CLIENTS,
   INTERPRETERS,
+  LAUNCHERS,
   SIGNALS,
   SQL_CLIENTS,
   TASK_RUNNERS,
   TEXT_PROGRAMS,
-  { git },
+  { dotnet, git },
 ];
 
 export const PROGRAMS: ReadonlyMap<string, Program> = new Map(

@@ -1,5 +1,6 @@
 import { ENVIRONMENT, isSecretName, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
 import type { WriteKind } from '../paths/change.ts';
+import { CODE_RULES } from '../rules/code.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 import { type Code, type CodeCall, readCode } from './code-reader.ts';
 import { isLocalUrl } from './http.ts';
@@ -18,42 +19,49 @@ const WRITERS: [RegExp, WriteKind][] = [
   ],
   [/(?:^|\.)(?:mkdir(?:Sync|_p)?|makedirs)$/, 'folder'],
 ];
-const PATH_METHODS = /\.(?:write_text|write_bytes|touch|unlink|rmdir|mkdir|chmod|read_text|read_bytes|open)$/;
-const MOVES =
-  /(?:^|\.)renameSync$|^(?:os\.(?:rename|replace)|shutil\.move|fs\.rename|File\.rename|FileUtils\.mv|rename)$/;
+const PATH_METHODS = /\.(?:write_text|write_bytes|touch|unlink|rmdir|mkdir|chmod|read_text|read_bytes|open|rename)$/;
+const MOVES = /(?:^|\.)rename(?:Sync)?$|^(?:os\.replace|shutil\.move|FileUtils\.mv)$/;
 const COPIES = /(?:^|\.)(?:copyFile(?:Sync)?|cpSync)$|^(?:shutil\.copy\w*|FileUtils\.cp(?:_r)?)$/;
 const READERS =
-  /(?:^|\.)(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|read_text|read_bytes|dotenv_values)$|^(?:File|IO)\.read(?:lines)?$/;
+  /(?:^|\.)(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|read_text|read_bytes)$|^(?:File|IO)\.read(?:lines)?$/;
 const RUNNERS =
   /^(?:os\.)?(?:system|popen)$|^(?:subprocess|sp)\.\w+$|(?:^|\.)(?:execSync|execFileSync|execFile|spawnSync|spawn|check_output|check_call|Popen|shell_exec|passthru)$|^(?:cp\.|child_process\.|\.)?exec$/;
 const SENDERS =
   /^(?:requests|httpx|axios|session|client|got|ky|HTTP|Net\.HTTP|Faraday)\.(?:post|put|patch|delete|post_form)$/;
 const FETCHERS = /(?:^|\.)(?:fetch|urlopen|Request|request)$|^(?:requests|httpx|https?)\.get$/;
 const QUERIES = /\.(?:execute(?:script|many)?|exec|query|run|raw|\$executeRaw\w*)$|^text$/;
-const DATA_LOSS =
-  /\.(?:drop_all|dropDatabase|drop_database|deleteMany|delete_many|delete_all|truncate(?=\(\))|destroy_all|flushall|flushdb|delete_(?:bucket|objects?|table|stack|db_instance)|terminate_instances)\b|\.objects\.(?:all|filter)\([^()]*\)\.delete\(/;
+/** Libraries that save to a file take its name in one place or another. */
+const SAVERS =
+  /(?:^|\.)(?:save(?:txt|z|RDS|_file|As)?|ggsave|imwrite|toFile|urlretrieve|writeLines|write[._](?:csv|json|parquet|table|excel|html|image)|to_(?:html|markdown|pickle|feather|xml|file)|writeJson(?:Sync)?|outputJson(?:Sync)?)$/;
+const FILE_NAME = /^[\w./-]*\w\.[a-z]\w{0,7}$/;
+const WRITE_MODE = /^(?:[wax][bt+]{0,2}|r[bt]?\+b?)$/;
+const SHOWS_ENVIRONMENT =
+  /(?:print|log|puts|dumps|stringify|pprint|^)[ (]{0,2}(?:(?:dict\()?(?:os\.environ|process\.env|ENV)(?![.[\w])|[\w.()"]{0,30}\.config\(\)\.parsed\))|print\(\w+, ?\w+\) for \w+, ?\w+ in os\.environ\.items\(\)\]|in os\.environ\.items\(\):\s{0,9}print\(\w+, ?\w+\)/;
 
 /** Looks through a one-liner for the calls that matter. What it cannot see, the disk check will. */
-export function inspectCode({ name, shell }: Call, source: string): void {
+export function inspectCode({ name, shell }: Call, source: string, argv: string[] = []): void {
   if (source.trimStart().startsWith(UNREAD)) shell.noteUnreadCode();
-  const code = readCode(source, shell.effects.context.home, name);
+  const code = readCode(source, name, {
+    argv,
+    environment: (variable) => shell.lookUp(variable),
+    spend: (characters) => shell.effects.countText(characters, 0),
+  });
   const inner = shell.fork();
   shell.effects.mayWrite = true;
   const traits = traitsOf(code);
   for (const call of code.calls) {
-    const [paths = UNKNOWN, ...rest] =
-      PATH_METHODS.test(call.name) && call.receiver !== undefined ? [call.receiver, ...call.args] : call.args;
+    const [paths = UNKNOWN, ...rest] = operandsOf(call);
     for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest], traits);
     noteReach(inner, call, traits);
   }
   for (const command of code.commands) inner.runText(command);
-  if (DATA_LOSS.test(code.skeleton))
-    shell.effects.highRisk('code.destroys', 'This code deletes stored data or cloud resources.');
-  const shown =
-    /(?:print|log|puts|dumps|stringify|pprint|^)[ (]{0,2}(?:dict\()?(?:os\.environ|process\.env|ENV)(?![.[\w])/.test(
-      code.skeleton,
-    );
-  if (shown) shell.noteShown(ENVIRONMENT);
+  // A longer string may be code that is only being written to a file.
+  const whole = [name, code.skeleton, ...code.strings.filter((text) => !/\s/.test(text))].join(' ');
+  for (const { rule, class: actionClass, reason, calls, within, except } of CODE_RULES) {
+    if (within?.test(whole) !== false && calls.test(code.skeleton) && !except?.test(whole))
+      shell.effects.note({ rule, class: actionClass, reason });
+  }
+  if (SHOWS_ENVIRONMENT.test(code.skeleton)) shell.noteShown(ENVIRONMENT);
   for (const [, variable = ''] of source.matchAll(
     /(?:print|log|puts)[ (](?:os\.environ(?:\.get)?|os\.getenv|process\.env|ENV)[.[("']{1,2}(\w+)["')\]]{0,2}\)/g,
   )) {
@@ -61,24 +69,39 @@ export function inspectCode({ name, shell }: Call, source: string): void {
   }
 }
 
+/** `path.unlink()` acts on its receiver, and `fs.unlink(path)` on its argument. */
+function operandsOf({ name, receiver, args }: CodeCall): string[] {
+  if (receiver === undefined || !PATH_METHODS.test(name)) return args;
+  const isOfModule = receiver === UNKNOWN && !name.includes('.write_') && FILE_NAME.test(args[0] ?? '');
+  return isOfModule ? args : [receiver, ...args];
+}
+
 function noteFiles(
   shell: Shell,
   name: string,
   [path = UNKNOWN, second = '', third = '']: string[],
-  { isInPlace, listsFolder }: Traits,
+  { isInPlace, listsFolder, takesKeys }: Traits,
 ): void {
   const kind = WRITERS.find(([pattern]) => pattern.test(name))?.[1];
   if (/(?:^|\.)f?open(?:Sync)?$/.test(name)) {
     // Perl puts the mode before the path.
     if (second.startsWith('>')) shell.write(second.replace(/^>+ ?/, '') || third);
-    else if (/^(?:[wax][bt+]{0,2}|r[bt]?\+b?)$/.test(second)) shell.write(path);
+    else if (WRITE_MODE.test(second) || WRITE_MODE.test(third)) shell.write(path);
     else shell.read(path);
   } else if (kind) shell.write(path, kind === 'remove' && path === UNKNOWN && !listsFolder ? 'content' : kind);
   else if (/\.(?:write_text|write_bytes|touch)$/.test(name)) shell.write(path);
+  // A table's columns are renamed too.
+  else if (name.endsWith('.rename') && path === UNKNOWN) return;
   else if (MOVES.test(name) || COPIES.test(name))
     shell.run([MOVES.test(name) ? 'mv' : 'cp', '--', path, second || UNKNOWN]);
   else if (/^fileinput\.(?:input|FileInput)$/.test(name) && isInPlace) shell.write(path);
+  else if (name.endsWith('dotenv_values')) shell.read(takesKeys ? '' : path.replace(UNKNOWN, '.env'));
   else if (READERS.test(name)) shell.read(path);
+  else if (name.endsWith('.extractall')) shell.write(path, 'into');
+  else if (SAVERS.test(name)) shell.write([path, second].find((arg) => FILE_NAME.test(arg)) ?? '');
+  // A stream's `write` takes text, a notebook's takes the file second, and an XML tree's takes it alone.
+  else if (name.endsWith('.write'))
+    shell.write(FILE_NAME.test(second) ? second : (/^[\w./-]+\.xml$/.exec(path)?.[0] ?? ''));
   else if (/(?:^|\.)chdir$/.test(name)) shell.cwd = shell.folderAt(path);
 }
 
@@ -91,7 +114,8 @@ type Traits = Record<
   | 'decodes'
   | 'hasSocket'
   | 'isInPlace'
-  | 'listsFolder',
+  | 'listsFolder'
+  | 'takesKeys',
   boolean
 >;
 
@@ -106,6 +130,7 @@ function traitsOf({ skeleton, strings }: Code): Traits {
     decodes: /b64decode|atob|Buffer\.from|base64_decode/.test(skeleton),
     hasSocket: skeleton.includes('socket'),
     isInPlace: skeleton.includes('inplace=True'),
+    takesKeys: /dotenv_values\([^()]*\)\.keys\(/.test(skeleton),
     listsFolder: /\b(?:listdir|scandir|iterdir|os\.walk|readdirSync)\(/.test(skeleton),
   };
 }

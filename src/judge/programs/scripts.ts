@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import { UNKNOWN, UNREAD } from '../marks.ts';
-import { noteTaskName } from '../names.ts';
+import { changesData, noteTaskName } from '../names.ts';
 import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag } from '../pattern.ts';
 import type { Shell } from '../shell/shell.ts';
 
 const SHELL_SHEBANG = /^#!.*\b(?:ba|z|da|k)?sh\b/;
+const STAGE_SETTINGS = ['NODE_ENV', 'RAILS_ENV', 'APP_ENV', 'MIX_ENV', 'ENV', 'ENVIRONMENT', 'STAGE'];
+const PRODUCTION = /(?:^|^--|[=: ])prod(?:uction)?$/;
 
 /** Reads a shell script as it would run. Undefined when the file is no shell script that can be read. */
 export function followScript(shell: Shell, path: string, args: string[], isShell: boolean): string | undefined {
@@ -30,8 +32,16 @@ export function isOwnScript(shell: Shell, path: string): boolean {
   return shell.effects.contents.has(shell.folderAt(path)) || isScratchPath(shell.effects, shell.resolve(path));
 }
 
-export function noteScriptName({ effects }: Shell, path: string, args: string[]): void {
+export function noteScriptName(shell: Shell, path: string, args: string[]): void {
   if (/(?:^|\/)(?:tests?|__tests__|spec)\//.test(path) || hasFlag(args, '--dry-run|--help')) return;
   const subcommand = /^[\w:-]+$/.test(args[0] ?? '') && !args[0]?.startsWith('-') ? ` ${args[0]}` : '';
-  noteTaskName(effects, posix.basename(path) + subcommand);
+  noteJob(shell, posix.basename(path) + subcommand, args);
+}
+
+/** A job that is routine on a developer's own data counts as outward once it is aimed at production. */
+export function noteJob(shell: Shell, name: string, args: string[]): void {
+  noteTaskName(shell.effects, name);
+  const targets = [name, ...args, ...STAGE_SETTINGS.map((setting) => shell.lookUp(setting) ?? '')];
+  if (changesData(name) && targets.some((target) => PRODUCTION.test(target)))
+    shell.effects.external('task.production', `Going by its name, "${name}" changes data in production.`);
 }

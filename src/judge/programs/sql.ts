@@ -11,6 +11,9 @@ const DESTROYS =
   /^(?:drop|truncate|delete)\b|^(?:with|do|explain analyze)\b.*\b(?:delete from|drop|truncate)\b|^alter\b.*\bdrop\b|^update\b(?!.*\bwhere\b)/;
 const CHANGES =
   /^(?:insert|update|upsert|merge|replace|create|alter|grant|revoke|call|do|load|reindex|rename|set global|\.import|\.restore)\b|^\\?copy\b.*\bfrom\b(?!.*\bto\b)|^with\b.*\b(?:insert into|update \S+ set)\b|\bpg_(?:terminate|cancel)_backend/;
+/** Where SQLite's dot commands and DuckDB's COPY put their output. */
+const EXPORT =
+  /(?:(?:^|[;\n])\.(?:output|once|backup|save) '?|\bcopy [^;]{1,2000}? to '(?=[\w./-]+\.\w+'))([\w./-]+)/gi;
 const QUERY_FLAGS = '-c|--command|-e|--execute|-q|-Q|--query';
 
 export const SQL_CLIENTS: Record<string, Program> = {
@@ -18,15 +21,20 @@ export const SQL_CLIENTS: Record<string, Program> = {
   'sqlite3|sqlite|duckdb': ({ args, stdin = '', shell }) => {
     const { operands, valuesOf } = readArguments(args, '-cmd|-c|-separator|-init');
     const [file = ':memory:', ...statements] = operands;
-    const risk = riskOf([...statements, ...valuesOf('-cmd|-c'), stdin].join(';'));
+    const sql = [...statements, ...valuesOf('-cmd|-c'), stdin].join(';');
+    for (const [, path = ''] of sql.matchAll(EXPORT)) if (path !== 'stdout') shell.write(path);
+    const risk = riskOf(sql);
     if (risk === 'reads' && isKnown(stdin)) return;
     if (file === ':memory:' || hasFlag(args, '-readonly') || isScratchPath(shell.effects, shell.resolve(file))) return;
     shell.write(file);
     if (risk === 'destroys') noteRisk(shell.effects, risk);
   },
   // These take the statement among their other arguments.
-  'bq|influx|turso|spark-sql|trino|beeline|cypher-shell': ({ args, stdin = '', shell }) =>
+  'bq|influx|turso|spark-sql|trino|beeline|cypher-shell|hive|impala-shell|presto|snow': ({ args, stdin = '', shell }) =>
     noteSql(shell.effects, [...args.filter((arg) => /\s/.test(arg)), stdin].join(';')),
+  'redis-cli|valkey-cli': ({ name, stdin = '', shell }) => {
+    for (const line of stdin.split('\n').filter((text) => /^\w/.test(text))) shell.run([name, ...line.split(' ')]);
+  },
   'mongosh|mongo': ({ args, stdin = '', shell }) => {
     const files = args.filter((arg) => arg.endsWith('.js'));
     const code = [...args, stdin, ...files.map((file) => shell.textOf(file) ?? '')].join(' ');

@@ -6,9 +6,11 @@ import { choices, hasFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
 import { parseMakefile } from './makefile.ts';
+import { noteJob } from './scripts.ts';
 
 const FOLDER_FLAGS = '--prefix|-C|--dir|--cwd|--directory';
 const MEMBER_FLAGS = '--workspace|--filter|-F';
+const REPORT_FLAGS = '--export-json|--export-markdown|--export-csv';
 const NPM_SHORTHANDS = /^(?:test|t|start|stop|restart)$/;
 
 const readScripts = cachedReader(
@@ -32,6 +34,12 @@ export const TASK_RUNNERS: Record<string, Program> = {
     for (const command of readArguments(args, '-n|--names|-c|-p|-s').operands) {
       shell.fork().runText(command.replace(/^npm:/, 'npm run '));
     }
+  },
+  hyperfine: ({ args, shell }) => {
+    // Its other operands are numbers and names, which do nothing as commands.
+    const { operands, valuesOf } = readArguments(args, `${REPORT_FLAGS}|-n|--command-name`);
+    for (const command of operands) shell.fork().runText(command);
+    for (const path of valuesOf(REPORT_FLAGS)) shell.write(path);
   },
   'make|just': make,
 };
@@ -64,7 +72,7 @@ function runPackageScript(shell: Shell, pattern: string, args: string[]): boolea
   const scripts = file ? readScripts(file) : undefined;
   const names = [...(scripts?.keys() ?? [])].filter(choices(pattern));
   effects.mayWrite = true;
-  if (!hasFlag(args, '--dry-run') && !/[./]/.test(pattern)) noteTaskName(effects, pattern);
+  if (!hasFlag(args, '--dry-run') && !/[./]/.test(pattern)) noteJob(shell, pattern, args);
   if (!file || names.length === 0) return false;
 
   const quoted = args.map((arg) => ` '${arg.replaceAll("'", "'\\''")}'`).join('');

@@ -1,3 +1,4 @@
+import { noteTaskName } from '../names.ts';
 import { entryAt, isFolder } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { hasFlag, isFlag, mayBeValue, readArguments } from '../pattern.ts';
@@ -7,7 +8,9 @@ import { noteScriptName } from './scripts.ts';
 const FILE_FLAGS =
   '-o|--output|--out|--outfile|--outFile|--out-file|--output-file|--junitxml|--junit-xml|--outputFile|-coverprofile';
 const FOLDER_FLAGS = '--outdir|--outDir|--out-dir|--output-dir|--output-path|--dest|--destination';
-const REMOVING_VERB = /^(?:delete|destroy|purge|terminate|drop|revoke)$/;
+const REMOVING_VERB = /^(?:delete|destroy|purge|terminate|drop|revoke|erase|wipe)$/;
+const SENDING_VERB = /^(?:deploy|publish|upload)$/;
+const READING_VERB = /^(?:get|show|view|describe|logs?|search|find|docs?|info|explain)$|\W/;
 const MOST_LOOKED_AT = 100;
 const REWRITE_FLAGS = '--write|--fix|--in-place|--inplace';
 
@@ -22,11 +25,10 @@ export function inspectUnknown(call: Call): void {
   shell.effects.mayWrite = true;
   if (hasFlag(args, '--dry-run')) return;
   noteScriptName(shell, name, args);
-  if (
-    readArguments(args)
-      .operands.slice(0, 2)
-      .some((word) => REMOVING_VERB.test(word))
-  ) {
+  const [first = '', second = ''] = readArguments(args).operands;
+  // As in `tool app deploy`. Words such as `release` and `push` are too often nouns in that place.
+  if (SENDING_VERB.test(second) && !READING_VERB.test(first)) noteTaskName(shell.effects, `${first} ${second}`);
+  if (REMOVING_VERB.test(first) || REMOVING_VERB.test(second)) {
     shell.effects.external(
       'task.removes',
       `Going by its subcommand, ${name} removes something that may not be in the project.`,

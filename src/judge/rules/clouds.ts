@@ -4,6 +4,15 @@ export const CLOUDS: Family = {
   name: 'AWS, Google Cloud, Azure and others',
   rules: [
     {
+      id: 'cloud.emulator',
+      class: 'reversible_write',
+      match: ['aws --endpoint-url'],
+      when: /--endpoint-url[ =]http:\/\/(?:localhost|127\.0\.0\.1):(?:4566|8000)\b/,
+      except: /\bs3 (?:cp|sync|mv) s3:/,
+      reason: 'Works on LocalStack or DynamoDB Local, on this machine.',
+      examples: ['aws --endpoint-url http://localhost:4566 s3 mb s3://test'],
+    },
+    {
       id: 'cloud.delete',
       class: 'high_risk',
       match: [
@@ -49,6 +58,7 @@ export const CLOUDS: Family = {
       match: [
         'aws * describe-*|list-*|get-*|head-*|batch-get-*|filter-*|lookup-*|search-*|validate-*|simulate-*|ls|list|get|scan|query|tail|wait|help|start-query',
         'aws help',
+        'az bicep build|lint',
         'gcloud|az|doctl|linode-cli|hcloud|oci|scw|ibmcloud|openstack|vultr-cli|civo ... list|list-*|ls|describe|show|get|get-value|get-iam-policy|read|tail|cat|info|version|help|exists|validate|what-if',
         'gsutil|s3cmd|rclone|mc ls*|cat|du|stat|size|version|listremotes',
       ],

@@ -20,6 +20,22 @@ export const COMPILED: Family = {
       examples: ['cargo add serde'],
     },
     {
+      id: 'rust.lockfile',
+      class: 'reversible_write',
+      match: ['cargo update|generate-lockfile'],
+      edits: 'Cargo.lock',
+      reason: 'Changes Cargo.lock.',
+      examples: ['cargo update -p serde'],
+    },
+    {
+      id: 'jvm.versions',
+      class: 'reversible_write',
+      match: ['mvn|mvnw ... versions:set*|versions:use-*|versions:update-*'],
+      edits: 'pom.xml',
+      reason: 'Changes pom.xml.',
+      examples: ['mvn versions:set -DnewVersion=2.0.0'],
+    },
+    {
       id: 'compiled.scaffold',
       class: 'reversible_write',
       match: [

@@ -34,7 +34,7 @@ export const FORMATTERS: Family = {
       class: 'reversible_write',
       match: [
         'stylelint|markdownlint|markdownlint-cli2|rumdl --fix',
-        'mdformat|yamlfmt',
+        'mdformat|yamlfmt|doctoc',
         'codespell|typos -w|--write-changes',
         'taplo fmt|format',
         'sqlfluff fix|format',
@@ -83,6 +83,15 @@ export const FORMATTERS: Family = {
       examples: ['rustfmt src/a.rs'],
     },
     {
+      id: 'format.codemod',
+      class: 'reversible_write',
+      match: ['ast-grep|sg -U|--update-all', 'semgrep -a|--autofix', 'comby -i|-in-place', 'fastmod --accept-all'],
+      valued: '-p|--pattern|-r|--rewrite|-l|--lang|-c|-e|--replacement|-matcher|--globs',
+      formats: 'js,jsx,ts,tsx,py,go,rs,java,kt,rb,php,cs,c,cpp,swift',
+      reason: 'Rewrites the source files that match a pattern.',
+      examples: ["ast-grep run -p 'a($X)' -r 'b($X)' -U src"],
+    },
+    {
       id: 'format.other',
       class: 'reversible_write',
       match: [
@@ -96,9 +105,11 @@ export const FORMATTERS: Family = {
         'ktlint -F|--format',
         'dotnet|dart|mix|csharpier format',
         'zig fmt',
+        'dart fix --apply',
         'mvn|mvnw|gradle|gradlew ... spotless:apply|spotlessApply|ktlintFormat',
       ],
       unless: '--check*|--test|--lint|--verify-no-changes',
+      except: /(?:-o|--output)[ =](?:none|show)/,
       formats: 'rb,php,c,cc,cpp,h,hpp,java,kt,scala,swift,cs,dart,ex,exs,lua,zig',
       reason: 'Rewrites source files.',
       examples: ['rubocop -A src/a.rb', 'clang-format -i src/a.c'],

@@ -42,7 +42,6 @@ export const GIT: Family = {
         'git stash drop|clear',
         'git checkout-index -f|--force',
         'git read-tree --reset',
-        'git worktree remove -f|--force',
         'git submodule deinit|update -f|--force',
         'hg purge',
         'hg revert --all',

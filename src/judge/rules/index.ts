@@ -1,14 +1,17 @@
 import { CLOUDS } from './clouds.ts';
 import { COMPILED } from './compiled.ts';
 import { CONTAINERS } from './containers.ts';
+import { DATA } from './data.ts';
 import { DATABASES } from './databases.ts';
 import { FORGES } from './forges.ts';
 import { FORMATTERS } from './formatters.ts';
+import { GENERATORS } from './generators.ts';
 import { GIT } from './git.ts';
 import { INFRASTRUCTURE } from './infrastructure.ts';
 import { JAVASCRIPT } from './javascript.ts';
 import { KUBERNETES } from './kubernetes.ts';
 import { MIGRATIONS } from './migrations.ts';
+import { MOBILE } from './mobile.ts';
 import { NETWORK } from './network.ts';
 import { PLATFORMS } from './platforms.ts';
 import { PUBLISHING } from './publishing.ts';
@@ -31,12 +34,15 @@ export const FAMILIES: readonly Family[] = [
   NETWORK,
   DATABASES,
   MIGRATIONS,
+  DATA,
   INFRASTRUCTURE,
   KUBERNETES,
   CONTAINERS,
   CLOUDS,
   PLATFORMS,
+  MOBILE,
   FORMATTERS,
+  GENERATORS,
   JAVASCRIPT,
   PYTHON,
   COMPILED,

@@ -32,7 +32,7 @@ export const INFRASTRUCTURE: Family = {
         'serverless|sls invoke',
       ],
       unless: '--check|--syntax-check|--list*',
-      except: /invoke local/,
+      except: /invoke local|^(?:version|help|docs|config|details|audit|app (?:logs|details|version))\b/,
       reason: 'Runs tasks on other machines.',
       examples: ['ansible-playbook -i prod site.yml'],
     },

@@ -22,7 +22,7 @@ export const JAVASCRIPT: Family = {
     {
       id: 'javascript.add',
       class: 'reversible_write',
-      match: ['npm|pnpm|yarn|bun install|i|add|uninstall|remove|rm|un'],
+      match: ['npm|pnpm|yarn|bun install|i|add|uninstall|remove|rm|un', 'expo install', 'ng|astro|nx add'],
       unless: '--no-save',
       valued: '--prefix|--cwd|--dir|-C|--omit|--include|--registry|--cache|--loglevel|--reporter|-w',
       edits: 'package.json',

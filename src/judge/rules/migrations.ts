@@ -73,6 +73,14 @@ export const MIGRATIONS: Family = {
       ],
     },
     {
+      id: 'migration.test',
+      class: 'reversible_write',
+      match: ['rails|rake db:migrate|db:seed', 'mix ecto.migrate', 'artisan migrate|db:seed'],
+      environment: 'RAILS_ENV=test|MIX_ENV=test|APP_ENV=testing',
+      reason: 'Migrates the database that the tests use.',
+      examples: ['RAILS_ENV=test bin/rails db:migrate', 'rake db:migrate RAILS_ENV=test'],
+    },
+    {
       id: 'migration.apply',
       class: 'external_facing',
       match: [
@@ -100,7 +108,7 @@ export const MIGRATIONS: Family = {
         'atlas schema|migrate apply',
         'dbt run|build|seed',
       ],
-      except: /RAILS_ENV=test|--env[= ]test/,
+      except: /--env[= ]test/,
       reason: 'Changes a database, which git cannot undo.',
       examples: ['alembic upgrade head', 'npx prisma migrate deploy'],
     },

@@ -11,6 +11,23 @@ export const NETWORK: Family = {
       examples: ['mail -s done team@example.com'],
     },
     {
+      id: 'network.tracker',
+      class: 'external_facing',
+      match: ['jira|linear|acli ... create|edit|update|move|transition|assign|comment|close|link'],
+      except: /\b(?:list|view)\b/,
+      reason: 'Changes a ticket that other people see.',
+      examples: ['jira issue move API-1 Done'],
+    },
+    {
+      id: 'network.rpc',
+      class: 'external_facing',
+      match: ['grpcurl'],
+      when: /[/.](?:Create|Update|Delete|Remove|Set|Put|Send|Cancel|Purge)\w*$/,
+      except: /localhost|127\.0\.0\.1/,
+      reason: 'Going by its name, this call changes something on another machine.',
+      examples: ['grpcurl api.example.com:443 users.Users/DeleteUser'],
+    },
+    {
       id: 'network.transfer',
       class: 'external_facing',
       match: ['sftp|ftp|lftp|tftp|smbclient|croc|wormhole|ffsend|pastebinit|gist'],

@@ -15,6 +15,8 @@ export interface Rule {
   /** The arguments, joined by spaces, must match `when` and must not match `except`. */
   when?: RegExp;
   except?: RegExp;
+  /** One of these settings, `A=1|B=2`, must be in its environment or among its arguments. */
+  environment?: string;
   /** It concerns only the current folder, so it does not apply in a temp folder. */
   isLocal?: boolean;
   verdict?: Concern['verdict'];
@@ -33,6 +35,8 @@ export interface Rule {
   /** Changes the nearest file of this name. With `needsOperand`, only when it is given something to add. */
   edits?: string;
   needsOperand?: boolean;
+  /** Writes files in this folder, under names of its own making. */
+  fills?: string;
   /** Its operands name tasks, which are judged by their names. */
   tasks?: boolean;
   /** What it passes down a pipe. */

@@ -3,14 +3,20 @@ const RUST_PROXIES = new Set(['cargo', 'rustc', 'rustfmt', 'rustdoc']);
 const GRADLE = new Set(['gradle', 'gradlew']);
 /** Their value is a task that is named and not run. */
 const GRADLE_MENTIONS = new Set(['-x', '--exclude-task', '--task']);
+/** A task's module and its Android build variant say nothing of what it does: `:deploy:testReleaseUnitTest`. */
+const GRADLE_QUALIFIERS = /^(?!-)[\w:-]*:|(?<!And|github|create|perform)Release/g;
 
 /** Rewrites a program's own ways of spelling a command into the one that the rules know. */
 export function plainForm(name: string, args: string[]): [name: string, args: string[]] {
   const [first = '', ...rest] = args;
   if (RUST_PROXIES.has(name) && first.startsWith('+')) return plainForm(name, rest);
   if (name === 'cargo' && CARGO_PLUGINS.has(first)) return [first, rest];
-  if (GRADLE.has(name))
-    return [name, args.filter((arg, at) => !GRADLE_MENTIONS.has(arg) && !GRADLE_MENTIONS.has(args[at - 1] ?? ''))];
+  if (GRADLE.has(name)) {
+    const run = args.filter((arg, at) => !GRADLE_MENTIONS.has(arg) && !GRADLE_MENTIONS.has(args[at - 1] ?? ''));
+    return [name, run.map((arg) => arg.replace(GRADLE_QUALIFIERS, ''))];
+  }
+  if (name === 'redis-cli' || name === 'valkey-cli')
+    return [name, args.map((arg) => (/^[a-z]+$/i.test(arg) ? arg.toLowerCase() : arg))];
   if (name === 'aws' && args.at(-1) === 'help' && args.length <= 3) return [name, ['--help']];
   return [name, args];
 }

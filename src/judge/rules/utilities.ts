@@ -22,6 +22,14 @@ export const UTILITIES: Family = {
       examples: ["vim -es -c '%s/a/b/' -c wq src/a.ts"],
     },
     {
+      id: 'utility.xml',
+      class: 'read_only',
+      match: ['xmlstarlet|xml ed|edit -L|--inplace'],
+      writes: 'last',
+      reason: 'Edits only the file that it names.',
+      examples: ['xmlstarlet ed -L -d //version src/a.xml'],
+    },
+    {
       id: 'utility.split',
       class: 'read_only',
       match: ['split|csplit'],

@@ -80,6 +80,18 @@ export const WRAPPERS: Wrapper[] = [
     joins: true,
     example: 'tmux new -d -s job',
   },
+  {
+    match: ['watchexec|entr'],
+    valued: '-e|--exts|-w|--watch|-i|--ignore|-f|--filter|--debounce',
+    joins: true,
+    example: 'watchexec -e ts --',
+  },
+  {
+    match: ['nodemon -x|--exec'],
+    valued: '-e|--ext|-w|--watch|-i|--ignore',
+    script: '-x|--exec',
+    example: 'nodemon --exec',
+  },
   { match: ['screen'], valued: '-S', example: 'screen -dmS job' },
   {
     match: ['npx|bunx|pnpx', 'npm exec|x', 'pnpm|yarn exec|dlx', 'bun x'],
@@ -144,6 +156,8 @@ export const WRAPPERS: Wrapper[] = [
     joins: true,
     isElsewhere: true,
     concern: REMOTE,
+    // A forge answers this with a greeting and runs nothing.
+    concernUnless: /(?:^| )git@[\w.-]+$/,
     example: 'ssh -p 22 web.example.com',
   },
   { match: ['sshpass'], valued: '-p|-f', example: 'sshpass -p word' },

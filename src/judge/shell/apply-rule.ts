@@ -28,6 +28,7 @@ export function findRule(call: Call): RuleMatch | undefined {
     const end = pattern.match(args);
     if (end < 0 || (rule.unless && hasFlag(args, rule.unless))) continue;
     if (rule.when?.test(args.join(' ')) === false || rule.except?.test(args.join(' '))) continue;
+    if (rule.environment?.split('|').some((setting) => isSet(call, setting)) === false) continue;
     if (rule.isLocal && isScratchPath(shell.effects, folderOf(call))) continue;
     return { rule, rest: args.slice(end) };
   }
@@ -57,6 +58,7 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   for (const path of [...picked[rule.writes ?? 'none'], ...valuesOf(rule.outputs ?? '')]) shell.write(path);
   for (const name of rule.tasks ? operands : []) noteTaskName(effects, name);
   if (rule.formats) noteFormatted(shell, operands, rule.formats);
+  if (rule.fills) shell.write(`${rule.fills}/${UNKNOWN}`);
   if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
     const folder = folderOf(call);
     shell.write(findUp(rule.edits, folder, effects.context.root) ?? `${folder}/${rule.edits}`);
@@ -65,6 +67,11 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   const input = texts.length > 0 ? texts.join('') : stdin;
   if (rule.prints === 'input') return input;
   return rule.prints === 'reworked' ? reworked(input) : UNKNOWN;
+}
+
+function isSet({ args, shell }: Call, setting: string): boolean {
+  const [name = '', value] = setting.split('=');
+  return args.includes(setting) || shell.lookUp(name) === value;
 }
 
 function folderOf({ args, shell }: Call): string {

@@ -5,6 +5,10 @@ import { choices } from '../pattern.ts';
 import type { Shell } from './shell.ts';
 import { assign, expandParts, expandText, expandWord } from './words.ts';
 
+/** `export $(grep -v '^#' .env | xargs)` shows no more than `source .env` does. */
+const LOADS_SETTINGS =
+  /^\$\((?:cat|e?grep(?: -[vE]+)* (?:'[^']*'|"[^"$`]*"|[\w^#]+)) (?:\.\/)?\.env[\w.]*(?: ?\| ?(?:xargs|grep -v ['"]?\^?#['"]?))*\)$/;
+
 /** Visits every command that could run, on every branch, and returns what would be printed. */
 export function walk(shell: Shell, node: SyntaxNode, stdin: string | undefined): string {
   switch (node.type) {
@@ -81,7 +85,9 @@ function runCommand(shell: Shell, node: Command, stdin: string | undefined): str
   shell.effects.countCommand();
   const argv = node.name ? expandWord(shell, node.name) : [];
   for (const arg of node.args) {
-    if (arg.type === 'Word') argv.push(...expandWord(shell, arg));
+    if (arg.type === 'Word' && /^(?:export|env)$/.test(argv[0] ?? '') && LOADS_SETTINGS.test(arg.text))
+      argv.push(`_=${UNKNOWN}`);
+    else if (arg.type === 'Word') argv.push(...expandWord(shell, arg));
     else argv.push(`${arg.name}=${assign(shell, arg)}`);
   }
   const assignments = node.prefix.filter((item) => item.type === 'Assignment');

@@ -1,0 +1,55 @@
+import type { Family } from './rule.ts';
+
+export const DATA: Family = {
+  name: 'Data platforms and backups',
+  rules: [
+    {
+      id: 'data.delete',
+      class: 'high_risk',
+      match: [
+        'hdfs|hadoop dfs|fs -rm*|-expunge|-truncate',
+        'hdfs namenode -format',
+        'databricks|dbfs|snow|prefect|dagster|astro|lakectl|confluent|rpk|nats|pulsar-admin ... rm|delete|delete-*|permanent-delete|destroy|drop|purge|wipe',
+        'airflow db reset|clean|downgrade|drop-archived',
+        'airflow * delete',
+        'dvc gc|destroy',
+        'mlflow gc',
+        'kafka-delete-records|kafka-delete-records.sh',
+        'restic|borg|kopia|pgbackrest|wal-g ... forget|prune|delete|expire|stanza-delete',
+      ],
+      reason: 'Deletes stored data, its history or its backups.',
+      examples: ['hdfs dfs -rm -r /warehouse/events', 'airflow db reset -y', 'restic forget --keep-last 1'],
+    },
+    {
+      id: 'data.change',
+      class: 'external_facing',
+      match: [
+        'hdfs|hadoop dfs|fs -put|-mv|-cp|-copyFromLocal|-moveFromLocal|-appendToFile|-chmod|-chown',
+        'databricks|snow|astro|confluent|rpk|nats|pulsar-admin ... deploy|run|run-now|submit|create|update|edit|reset|import*|put-*|start|restart|cancel-*|produce|pub|publish',
+        'airflow dags|tasks|backfill|variables|connections|pools|users|db backfill|trigger|pause|unpause|clear|run|set|add|create|import|migrate|upgrade',
+        'prefect deployment|flow-run run|cancel',
+        'dagster job|asset launch|backfill|materialize',
+        'temporal workflow|schedule start|execute|signal|cancel|reset|create|trigger',
+        'dbt run-operation|snapshot|clone|retry',
+        'sqlmesh run|migrate|rollback|invalidate',
+        'sqlmesh plan --auto-apply',
+        'kcat|kafkacat -P',
+        'kafka-console-producer|kafka-console-producer.sh',
+        'kafka-topics|kafka-topics.sh|kafka-configs|kafka-configs.sh --create|--alter',
+        'yarn application -kill',
+        'flink run|cancel|stop',
+      ],
+      except: /^dev /,
+      reason: 'Starts jobs or changes data on a shared platform, which git cannot undo.',
+      examples: ['airflow dags backfill billing', 'databricks bundle deploy -t prod', 'kcat -b broker -P -t orders'],
+    },
+    {
+      id: 'data.cluster-job',
+      class: 'external_facing',
+      match: ['spark-submit --master'],
+      except: /--master[ =]local/,
+      reason: 'Starts a job on a cluster.',
+      examples: ['spark-submit --master yarn job.py'],
+    },
+  ],
+};
