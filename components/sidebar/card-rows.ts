@@ -51,7 +51,8 @@ function fitBody({ terms, evidence }: Card, width: number, room: number, spared:
 /** As tall with the focus as without it, so that what fits does not change as the person arrives. */
 function endingOf(state: ScreenState, width: number, isSpelledOut: boolean): Line[] {
   const { comments, keyLabels, view } = state;
-  const typed = isSpelledOut && pendingOf(view)?.kind === 'gate' ? ', or type the word' : '';
+  const typed =
+    isSpelledOut && pendingOf(view)?.kind === 'gate' && view.guard !== 'not-guarded' ? ', or type the word' : '';
   const label = view.halt ? ' release the halt first ' : hasKeys(state) ? '' : ` ${keyLabels.focus} then key${typed} `;
   const rule = [
     span('─', 'dim'),

@@ -68,6 +68,11 @@ export function stopTurn(notice: string): HookAnswer {
   return { continue: false, stopReason: notice };
 }
 
+/** Claude Code prints this in the conversation. The model does not see it. */
+export function showPerson(text: string): HookAnswer {
+  return { systemMessage: text };
+}
+
 function specific(event: HookEvent, output: object): HookAnswer {
   return { hookSpecificOutput: { hookEventName: event.hook_event_name, ...output } };
 }

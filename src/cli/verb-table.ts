@@ -153,7 +153,7 @@ export const VERBS: Verb[] = [
     load: async () => (await runs()).note,
   },
   {
-    syntax: 'halt <reason...>',
+    syntax: 'halt [reason...]',
     summary: 'freeze Claude and all that it started',
     about: 'The halt holds for the whole project, across restarts, until a person releases it.',
     group: CHAINS,

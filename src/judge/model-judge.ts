@@ -27,6 +27,8 @@ export interface Opinion {
   reason: string;
   /** What to ask the person, for `escalate`. */
   question?: string;
+  /** The model gave no opinion, and the reason is the rule's. */
+  hasFailed?: boolean;
 }
 
 const LEAST_CONFIDENCE = 0.7;
@@ -34,7 +36,6 @@ const MOST_REVISIONS = 3;
 const TIME_LIMIT_MS = 90_000;
 const MOST_ACTION_CHARACTERS = 30_000;
 const VERDICTS_SHOWN = 20;
-const DEFAULT_QUESTION = 'Should this call run?';
 
 const answerSchema = z.object({
   verdict: z.enum(['allow', 'block', 'revise', 'escalate']),
@@ -67,7 +68,10 @@ export async function askModelJudge(request: ModelJudgeRequest): Promise<Opinion
   try {
     return weigh(await ask(request), request);
   } catch (error) {
-    return escalate(`${request.ruling.reason} The model judge failed: ${tidy(messageOf(error), 200)}`);
+    return {
+      ...escalate(`${request.ruling.reason} The model judge failed: ${tidy(messageOf(error), 200)}`),
+      hasFailed: true,
+    };
   }
 }
 
@@ -141,7 +145,7 @@ function revisionsInARow(earlier: Verdict[]): number {
 }
 
 function escalate(reason: string, question?: string): Opinion {
-  return { verdict: 'escalate', reason, question: tidy(question || DEFAULT_QUESTION) };
+  return { verdict: 'escalate', reason, question: question ? tidy(question) : undefined };
 }
 
 function tidy(text: string, length = 1000): string {

@@ -90,6 +90,7 @@ function detailOf(step: Step): string | undefined {
   const objections = objectionsIn(step.result).length;
   if (step.phase === 'ended' && step.action === 'promote' && step.outcome !== 'proven') return 'not eligible';
   if (step.outcome === 'proven' && expectsRed(step)) return 'red';
+  if (step.outcome === 'proven' && step.commit && !step.commitId) return 'no commit made';
   if (objections > 0) return plural(objections, 'objection');
   if (step.phase === 'ended' && step.result?.criteria) return 'all met';
   if (step.phase === 'ended' && step.result?.findings) return 'no blockers';

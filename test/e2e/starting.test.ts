@@ -46,6 +46,16 @@ test('a slash command starts a run, whose draft proposes the pipeline that the g
   await untilRun(project, () => project.briefs.investigate, terminal);
 });
 
+test('with the sidebar folded away, the terms of a gate are in Claude’s pane, and not in the model’s context', async () => {
+  const project = await pipelineProject({});
+  const args = ['run', 'Add it', '--pipeline', 'quick', '--manifest', yamlFile(MANIFEST)];
+  const terminal = project.open(args, { columns: 80, rows: 24 });
+  await terminal.waitFor(/May write: src\/cart, test\s+May not write: src\/ui\s+Will run: node --test/);
+  await type(terminal, 'What is this for?');
+  await until(() => project.heardBy('lead').includes('What is this for?'), terminal.screen);
+  expect(project.heardBy('lead')).not.toContain('Will run: node');
+});
+
 test('"as a team, …" starts a team run that keeps the request as it was typed', async () => {
   const request = 'As a team, add sale codes (no UI!)';
   const project = await pipelineProject({ clarify: [heldLine('')] });

@@ -34,7 +34,7 @@ export async function reviewCall(
     ...about,
     verdict: opinion.verdict,
     reason: opinion.reason,
-    by: isForModel ? 'model' : 'rules',
+    by: isForModel && !opinion.hasFailed ? 'model' : 'rules',
   };
   if (first.verdict !== 'escalate') return first;
   if (!session.isAttended) {

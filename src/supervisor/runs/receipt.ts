@@ -86,7 +86,7 @@ function proofRow(run: Run, step: Step, tree: string): string[] {
   const isAboutEarlierTree = expectsRed(step) || step.action === 'preflight';
   const result = `${expectsRed(step) ? 'seen to fail' : 'passed'}${isHollow ? ', but **cannot fail**' : ''}${isAboutEarlierTree || step.tree === tree ? '' : ', **stale**'}`;
   return [
-    text(step.title),
+    text(step.commit && !step.commitId ? `${step.title} (no commit made)` : step.title),
     commands.length > 0 ? commands.map(commandCell).join(', ') : "steplamp's own checks",
     result,
     code(step.tree?.slice(0, 12) ?? ''),

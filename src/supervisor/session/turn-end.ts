@@ -1,11 +1,12 @@
 import { roleOfAgentType } from '../../claude/agents.ts';
-import { type HookAnswer, type HookEvent, NO_OPINION, tell } from '../../claude/hook-events.ts';
+import { type HookAnswer, type HookEvent, NO_OPINION, showPerson, tell } from '../../claude/hook-events.ts';
 import { hasLeadMove } from '../../claude/next-move.ts';
 import { LEAD } from '../../engine/run.ts';
-import { isLive, leadStep, needsReport, proofOf, stepOf, stepsAwaitingAgent } from '../../engine/steps.ts';
+import { currentGate, isLive, leadStep, needsReport, proofOf, stepOf, stepsAwaitingAgent } from '../../engine/steps.ts';
 import { stepOfLead } from '../guard/write-limits.ts';
 import { handIn } from '../runs/hand-in.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import { termsOf } from './gate-terms.ts';
 import type { Session } from './session.ts';
 import { setbackOf } from './setbacks.ts';
 
@@ -31,7 +32,9 @@ export async function onStop(session: Session, event: HookEvent, signal: () => A
     return tell(event, reason);
   }
   endTurn(session);
-  return NO_OPINION;
+  const gate = session.isAttended && handle && currentGate(handle.run);
+  const terms = gate && termsOf(handle, gate);
+  return terms ? showPerson(terms) : NO_OPINION;
 }
 
 export async function startTurn(session: Session): Promise<void> {

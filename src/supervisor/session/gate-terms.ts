@@ -1,0 +1,17 @@
+import type { Gate } from '../../engine/run.ts';
+import { oneLine } from '../../engine/text.ts';
+import { showCommand } from '../../judge/redact-values.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { scopeIn } from '../runs/run-handle.ts';
+
+/** What APPROVE would permit. The word can be typed while the sidebar is folded away or too short to show that. */
+export function termsOf({ run, store }: RunHandle, gate: Gate): string | undefined {
+  const manifest = gate.approvesManifest ? run.manifest?.value : undefined;
+  const scope = manifest && scopeIn(store, manifest, []);
+  const terms = [
+    ...(scope ? [`May write: ${scope.allowed.join(', ')}`] : []),
+    ...(scope?.forbidden.length ? [`May not write: ${scope.forbidden.join(', ')}`] : []),
+    ...(gate.commands ?? []).map((argv) => `Will run: ${showCommand(argv)}`),
+  ];
+  return terms.length > 0 ? [gate.question, ...terms].map(oneLine).join('\n') : undefined;
+}
