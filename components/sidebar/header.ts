@@ -18,7 +18,7 @@ export function headerRows(state: ScreenState, width: number): Row[] {
   const { run } = view;
   const brief = (text: string | undefined, most: number, styles: Style[], lead?: Span): Line[] =>
     text ? wrapBriefly(paragraphs(text.slice(0, 2000), styles, lead), width, most) : [];
-  const alert = (text: string | undefined): Line[] => brief(text, 4, ['red'], span('× ', 'red'));
+  const alert = (text: string | undefined): Line[] => brief(text, 6, ['red'], span('× ', 'red'));
   const standing = run && run.state !== 'foreground' && !view.halt ? RUNS[run.state] : undefined;
   const activity = standing && view.activity === 'idle' && !pendingOf(view) ? undefined : activityLook(view);
   return [

@@ -126,7 +126,7 @@ test('bad arguments get one JSON error, and leave nothing behind', async () => {
     [['list', '--nope'], /unknown option/],
     [['show'], /no run here yet/],
     [['note', 'x'], /no run here yet/],
-    [['halt'], /missing required argument/],
+    [['switch'], /missing required argument/],
     [['release'], /Nothing is halted/],
     [['gate', 'maybe'], /no gate keyword/],
     [['interrupt', 'nap', 'why'], /no interrupt/],

@@ -211,7 +211,7 @@ test('secrets reach neither the files under .steplamp nor the sidebar', async ()
   model.opinions.push({ verdict: 'escalate', reason: `It uses ${secret}.`, question: `Use ${secret}?` });
   await model.says(bash(`GH_TOKEN=${secret} git push --force origin main`));
   await person.sees('Allow this call?');
-  const sidebar = () => app.screen().replace(/^.*[│┃] |\n/gm, '');
+  const sidebar = () => app.screen().replace(/^.*[│┃] ?|\n/gm, '');
   expect(sidebar()).not.toContain(tail.slice(0, 12));
   await project.cli(['interrupt', 'report_status', `about ${secret}`]);
   await project.cli(['halt', `leaked ${secret}`]);

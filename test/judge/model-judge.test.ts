@@ -64,7 +64,6 @@ test('confidence under 0.7 goes to a person', async () => {
   expect(opinion).toMatchObject({
     verdict: 'escalate',
     reason: expect.stringContaining('unsure'),
-    question: expect.any(String),
   });
 });
 

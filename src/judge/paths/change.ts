@@ -3,7 +3,7 @@ import { isWithin, mayOverlap } from '../../engine/paths.ts';
 import type { Scope, Standing } from '../../engine/scope.ts';
 import type { Effects } from '../effects.ts';
 import { entryAt, followLinks } from './disk.ts';
-import { isIgnored, isLitter } from './ignored.ts';
+import { isDisposable } from './disposable.ts';
 import {
   below,
   isControlFile,
@@ -35,7 +35,6 @@ interface Change {
 }
 
 const WIDEN = 'mcp__steplamp__widen_scope';
-const USUAL_OUTPUT = /(?:^|\/)(?:build|dist|out|target|coverage|tmp|\.cache|\.next|\.nuxt|\.gradle)(?:\/\*)?$/;
 
 /** Objects to a change to one path where it is guarded, hard to undo, out of scope or over the limit. */
 export function judgeChange(effects: Effects, given: string, kind: WriteKind, isNamed = true): void {
@@ -81,7 +80,7 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     effects.highRisk('secret.overwrite', `Changes ${name}, which holds credentials that git cannot bring back.`);
   }
 
-  if (change.isInProject && standing !== 'forbidden' && isDisposable(places, relative, kind)) {
+  if (change.isInProject && standing !== 'forbidden' && isDisposable(effects.context, relative, kind)) {
     effects.harmlessWrites++;
     return;
   }
@@ -109,15 +108,6 @@ export function isInSibling(scope: Scope | undefined, path: string): boolean {
   const repoOf = (entry: string): string | undefined => /^(?:\.\.\/)+[^/]+/.exec(entry)?.[0];
   const repo = repoOf(path);
   return repo !== undefined && (scope?.allowed.some((entry) => repoOf(entry) === repo) ?? false);
-}
-
-/** An edited dependency is no build output: it would change what tests prove, unseen by the disk check. */
-export function isDisposable({ root }: Places, path: string, kind: WriteKind): boolean {
-  if (path === '.') return false;
-  const edits = kind === 'file' || kind === 'content';
-  if (edits && /(?:^|\/)(?:node_modules|site-packages)\/[^.]/.test(path)) return false;
-  if (isLitter(path) || isIgnored(root, path, !edits)) return true;
-  return (kind === 'remove-tree' || kind === 'folder') && USUAL_OUTPUT.test(path) && !entryAt(`${root}/${path}`);
 }
 
 /** `src/**` covers what is in src, though not the name itself. */

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { isKnown, replaceMarks } from '../marks.ts';
-import { isDisposable, judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
+import { judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
 import { followLinks, LONGEST_PATH } from './disk.ts';
+import { isDisposable, isOutput } from './disposable.ts';
 import { expandGlob, globBase, isGlob } from './glob.ts';
-import { isIgnored, isLitter } from './ignored.ts';
+import { isLitter } from './ignored.ts';
 import { below, isGuarded, isScratch, isTempRoot, placesOf } from './places.ts';
 
 const MOST_DELETED_UNASKED = 5;
@@ -37,7 +38,7 @@ function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void 
     const inside = below(real, places.root);
     const name = posix.basename(folder);
     if (inside === undefined || name === '.git' || (name.startsWith('.') && !removes)) return false;
-    return isGuarded(real, places) || (!isLitter(inside) && !isIgnored(places.root, inside, true));
+    return isGuarded(real, places) || !isOutput(places.root, inside, true);
   };
   const { paths, isComplete } = expandGlob(pattern, mayEnter, effects);
   const before = effects.writes.size;
@@ -64,7 +65,7 @@ function judgeUnnamed(effects: Effects, path: string, kind: WriteKind, matchesNo
     isAnywhere ||
     (inside !== undefined &&
       !isGuarded(base, places) &&
-      !isDisposable(places, inside, 'remove') &&
+      !isDisposable(effects.context, inside, 'remove') &&
       mayHoldScope(effects.context.scope, inside));
   const takesAnything = /^[*/.]*$/.test(rest);
   const isSweeping = isTempRoot(base)

@@ -27,7 +27,13 @@ export function standingOf(session: Session, agent: string | undefined): Standin
   return {
     handle,
     step,
-    context: { ...session.setup.judgeContext, scope: handle?.writableScope, branch: run?.branch, limit },
+    context: {
+      ...session.setup.judgeContext,
+      scope: handle?.writableScope,
+      branch: run?.branch,
+      runStartedAt: run?.steps[0]?.startedAt,
+      limit,
+    },
   };
 }
 

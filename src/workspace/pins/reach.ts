@@ -29,6 +29,8 @@ const CONFIG_FLAGS = /^(?:-[cpf]|--config.*|--project|--rcfile)$/;
 /** The files that these are given are the work under test, and are meant to change. */
 const INSPECTORS =
   /^(?:e?grep|rg|test|\[|ls|cat|wc|jq|git|eslint|prettier|biome|tsc|esbuild|ruff|black|flake8|mypy|pylint|pyright|py_compile|shellcheck|rubocop|gofmt|rustc|cc|gcc|g\+\+|clang|javac|--check)$/;
+const OWN_FOLDER = /\$\(dirname[^)]*\$\{?(?:0|BASH_SOURCE)[^)]*\)+|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%\/\*\}/g;
+const TOOLING_SCRIPT = /(?:^|\/)\.?(?:ci|scripts|tools)\/.*\.[cm]?[jt]s$/;
 const MOST_COMMANDS = 2000;
 
 export async function findReach(commands: readonly Argv[], source: Source): Promise<Reach> {
@@ -67,6 +69,12 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
     }
   }
 
+  /** Only what lies beside a tool. What it imports from elsewhere is the work under test. */
+  async function followImports(file: string): Promise<void> {
+    for (const [, name = ''] of (await source.read(file))?.matchAll(/['"](\.\/[\w./-]+)['"]/g) ?? [])
+      enqueue(posix.dirname(file), posix.extname(name) ? [name] : ['js', 'ts'].map((ending) => `${name}.${ending}`));
+  }
+
   async function followFiles(dir: string, words: string[]): Promise<void> {
     const inspector = words.findIndex((word) => INSPECTORS.test(posix.basename(word)));
     const isScriptFirst =
@@ -80,7 +88,11 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
       if (words[at - 1] === '-m') reach.files.add(`${posix.join(dir, ...word.split('.'))}.py`);
       const mayBeShell = /\.(?:ba|z)?sh$/.test(word) || (word.includes('/') && !posix.extname(word));
       const text = mayBeShell ? await source.read(file) : undefined;
-      if (text && (file.endsWith('sh') || /^#!.*sh\b/.test(text))) enqueueShell(dir, text);
+      if (text && (file.endsWith('sh') || /^#!.*sh\b/.test(text))) {
+        enqueueShell(dir, text);
+        if (text.search(OWN_FOLDER) >= 0) enqueueShell(posix.dirname(file), text.replace(OWN_FOLDER, '.'));
+      }
+      if (TOOLING_SCRIPT.test(file)) await followImports(file);
     }
   }
 
