@@ -1,40 +1,29 @@
 import type { Effects } from './effects.ts';
 import { wordsOf } from './names.ts';
+import { entryAt } from './paths/disk.ts';
 import { noteRead } from './paths/reads.ts';
 import { noteWrite } from './paths/writes.ts';
+import { noteUrl } from './programs/http.ts';
 import { noteSql } from './programs/sql.ts';
 import type { ToolCall } from './ruling.ts';
 import { inspectCommand, Shell } from './shell/shell.ts';
+import { CHANGES, DESTROYS, READS, REWRITES, STARTS } from './verbs.ts';
 
-const verbs = (list: string): Set<string> => new Set(list.split(/\s+/));
-
-const READS = verbs(`get list read search find fetch query describe show view lookup count check inspect resolve browse
-  retrieve status diff log logs info explain analyze analyse download snapshot screenshot preview validate whoami ping think`);
-const DESTROYS =
-  verbs(`delete remove drop destroy purge terminate truncate wipe erase revoke merge reset rollback deploy
-  publish refund charge pay transfer uninstall flush flushdb flushall promote redeploy buy purchase`);
-const CHANGES =
-  verbs(`create add update edit write set put post send push comment reply upload insert upsert patch modify
-  move rename assign close reopen approve submit trigger dispatch rerun run execute exec apply start stop restart cancel
-  archive invite share schedule fork enable disable scale transition save append replace mark request manage provision invoke
-  forward pause resume restore rebase accept reject dismiss acknowledge unassign grant rotate rollout undo finalize duplicate`);
 /** Servers that act on this machine: files, editors, browsers under test and the model's own notes. */
 const LOCAL_SERVER =
-  /filesystem|^fs$|^files?$|^ide$|serena|playwright|puppeteer|devtools|memory|thinking|desktop.commander|jetbrains|xcode|simulator/i;
+  /filesystem|^fs$|^files?$|^ide$|serena|playwright|puppeteer|devtools|memory|thinking|desktop.commander|jetbrains|xcode|simulator|vscode|^(?:vitest|jest|pytest|eslint)$/i;
 /** Phrases whose words would be taken for another verb. */
 const NOUNS = /\b(?:merge|pull) requests?\b/;
 const SETTLES = /\bresolve(?= (?:issue|incident|alert|ticket|review|thread|comment))/;
 const HTTP_METHOD = /^(?:post|put|patch|delete)$/i;
-const PATH_FIELDS = [
-  'path',
-  'paths',
-  'file_path',
-  'filePath',
-  'relative_path',
-  'pathInProject',
-  'source',
-  'destination',
-];
+/** Tried on a field's name in words, as in `target file`. */
+const PATH_FIELD =
+  /^(?:(?:file|relative|absolute|target|output|source|destination|notebook) )?(?:paths?|files?)$|^(?:filepath|source|destination|path in project)$/;
+/** With one of these, a path is one on the service. */
+const REMOTE_FIELD = /owner|repo|project.?id|branch|bucket|host|drive|site|space|pod|container/i;
+/** A tool that does many things is told which in one of these. */
+const ACTION_FIELDS = ['action', 'operation', 'method'];
+const DATABASE_TOOL = /sql|postgres|supabase|neon|database|db|bigquery|snowflake/i;
 
 /** All that is known of another server's tool is its name, so the first verb in it decides. */
 export function classifyMcpTool(
@@ -50,23 +39,29 @@ export function classifyMcpTool(
     new Shell(effects, typeof input.repo_path === 'string' ? pathOf(input.repo_path) : cwd).run(argv);
     if (server === 'git') return;
   }
-  const isVerb = (word = ''): boolean => READS.has(word) || DESTROYS.has(word) || CHANGES.has(word);
-  // `pull_request_read` has a noun that could be a verb, and its verb last.
-  const ordered =
-    isVerb(words[0]) || !/^(?:read|list|get|search)$/.test(words.at(-1) ?? '') ? words : words.toReversed();
-  const verb = ordered.find(isVerb) ?? '';
+  const action = ACTION_FIELDS.flatMap((field) => textsIn(input[field]).flatMap(wordsOf));
+  const verb = verbOf(words) || verbOf(action);
+  const rewrites = verb === '' ? words.some((word) => REWRITES.has(word)) : REWRITES.has(verb);
   const onlyReads =
-    READS.has(verb) && !words.some((word) => word === 'delete' || word === 'create' || word === 'update');
-  const sql = input.sql ?? (/sql|postgres|supabase|neon|database|db|bigquery|snowflake/i.test(tool) && input.query);
+    READS.has(verb) &&
+    !words.some((word) => word === 'delete' || word === 'create' || word === 'update') &&
+    !(typeof input.query === 'string' && /^\s*mutation\b[^{]{0,500}\{/.test(input.query));
+  const sql = input.sql ?? (DATABASE_TOOL.test(tool) && (input.query ?? input.statement));
 
-  const command = input.command ?? input.cli_command;
+  const command = input.command ?? input.cli_command ?? input.cmd;
   if (typeof command === 'string') inspectCommand(command, cwd, effects);
-  if (LOCAL_SERVER.test(server)) {
-    for (const path of PATH_FIELDS.flatMap((field) => input[field]).filter((value) => typeof value === 'string')) {
-      if (onlyReads || verb === '') noteRead(effects, pathOf(path));
-      else noteWrite(effects, pathOf(path), DESTROYS.has(verb) ? 'remove-tree' : 'file');
-    }
+  if (typeof input.url === 'string') noteUrl(effects, input.url);
+  const paths = pathsIn(input).map(pathOf);
+  const mayBeOurs = !Object.keys(input).some((field) => REMOTE_FIELD.test(field));
+  const editsOurs = mayBeOurs && rewrites && paths.some((path) => entryAt(path)?.isFile());
+  const isLocal = LOCAL_SERVER.test(server) || editsOurs;
+  const writes = isLocal && !onlyReads && (rewrites || verb !== '') && verb !== 'upload' && !STARTS.has(verb);
+  for (const path of isLocal || mayBeOurs ? paths : []) {
+    if (writes) noteWrite(effects, path, DESTROYS.has(verb) ? 'remove-tree' : 'file');
+    else noteRead(effects, path);
+  }
 
+  if (isLocal) {
     if (!onlyReads) effects.mayWrite = true;
   } else if (typeof sql === 'string') {
     noteSql(effects, sql);
@@ -80,6 +75,24 @@ export function classifyMcpTool(
       effects.highRisk('mcp.destroys', `Going by its name, ${name} on ${server} is hard to undo.`);
     else if (verb !== '') effects.external('mcp.changes', `Going by its name, ${name} changes something on ${server}.`);
   }
+}
+
+function verbOf(words: string[]): string {
+  const isVerb = (word = ''): boolean => [READS, DESTROYS, STARTS, CHANGES].some((verbs) => verbs.has(word));
+  // `pull_request_read` has a noun that could be a verb, and its verb last.
+  const isLast = !isVerb(words[0]) && /^(?:read|list|get|search)$/.test(words.at(-1) ?? '');
+  return (isLast ? words.toReversed() : words).find(isVerb) ?? '';
+}
+
+function pathsIn(input: ToolCall['input']): string[] {
+  return Object.entries(input).flatMap(([field, value]) => {
+    if (field === 'uri') return textsIn(value).flatMap((uri) => /^file:\/\/(.+)/.exec(uri)?.[1] ?? []);
+    return PATH_FIELD.test(wordsOf(field).join(' ')) ? textsIn(value) : [];
+  });
+}
+
+function textsIn(value: unknown): string[] {
+  return [value].flat().filter((item) => typeof item === 'string');
 }
 
 /** The command that a git, HTTP or notebook tool stands for, so that the same rules judge it. */

@@ -17,7 +17,7 @@ const PROJECT_FILES = `src/api/users.ts src/api/routes.ts src/api/index.ts src/a
   migrations/001_init.sql infra/main.tf infra/api.yaml README.md CHANGELOG.md tsconfig.json manage.py package-lock.json
   .env .env.production .env.example .venv/bin/activate node_modules/express/package.json node_modules/.cache/a
   dist/cli.js dist/cli.js.map coverage/lcov.info .claude/settings.json .git/HEAD .git/index .git/refs/heads/main
-  .git/hooks/pre-commit notebooks/report.ipynb`;
+  .git/hooks/pre-commit notebooks/report.ipynb src/app/main.html src/components/ui/card.html`;
 const SCRIPTS = {
   test: 'vitest run',
   build: 'tsc -p .',
@@ -26,7 +26,18 @@ const SCRIPTS = {
   deploy: './scripts/deploy.sh production',
 };
 
-export const CASE_FILES = ['core', 'everyday', 'tooling', 'mixed', 'variants', 'blind', 'ecosystems', 'gaps'];
+export const CASE_FILES = [
+  'core',
+  'everyday',
+  'tooling',
+  'mixed',
+  'variants',
+  'blind',
+  'ecosystems',
+  'gaps',
+  'shortcuts',
+  'siblings',
+];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {
   return compileScope({ allowed_paths, forbidden_paths, target_repos });

@@ -37,7 +37,8 @@ export const BUILTINS: Record<string, Program> = {
     const names = readArguments(args, '-p|-d|-n|-u').operands;
     // Every line at once, as separate arguments, stands for each line in turn.
     const lines = stdin.trim().replaceAll('\n', SPLIT);
-    for (const name of names) shell.variables.set(name, names.length === 1 ? lines : reworked(stdin));
+    const fields = names.length === 1 ? [lines] : fieldsOf(lines, shell.lookUp('IFS') ?? ' \t', names.length);
+    for (const [place, name] of names.entries()) shell.variables.set(name, fields[place] ?? reworked(stdin));
     return '';
   },
   eval: ({ args, stdin, shell }) => shell.runText(args.join(' '), stdin),
@@ -57,6 +58,14 @@ export const BUILTINS: Record<string, Program> = {
   which: ({ args }) => `/usr/bin/${args.at(-1)}\n`,
   'realpath|readlink': ({ args, shell }) => `${shell.folderAt(args.at(-1) ?? '.')}\n`,
 };
+
+/** Empty unless this is one known line with enough fields. The last one takes what is left. */
+function fieldsOf(line: string, separators: string, count: number): string[] {
+  const [separator] = separators;
+  if (!separator || !isKnown(line) || line.includes(SPLIT)) return [];
+  const fields = line.split(separator === ' ' ? /\s+/ : separator);
+  return fields.length < count ? [] : [...fields.slice(0, count - 1), fields.slice(count - 1).join(separator)];
+}
 
 function changeFolder({ shell }: Pick<Call, 'shell'>, folder: string): string {
   const target = folder === '-' ? (shell.lookUp('OLDPWD') ?? UNKNOWN) : folder;
@@ -78,7 +87,10 @@ function printf(call: Call): string {
   let output = '';
   let next = 0;
   do {
-    const filled = format.replaceAll('\\n', '\n').replace(/%[-\d.]{0,9}[a-z]/g, () => values[next++] ?? '');
+    const filled = format
+      .replaceAll('\\n', '\n')
+      .replaceAll('\\t', '\t')
+      .replace(/%[-\d.]{0,9}[a-z]/g, () => values[next++] ?? '');
     output = withinSize(output + filled);
   } while (next > 0 && next < values.length);
   return output.replaceAll('\\0', '\n');

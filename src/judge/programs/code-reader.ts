@@ -1,4 +1,5 @@
 import { UNKNOWN } from '../marks.ts';
+import { importedNames } from './code-imports.ts';
 import { LONGEST_EXPRESSION, type Start, splitOutsideBrackets, Values } from './code-values.ts';
 
 export interface CodeCall {
@@ -8,6 +9,8 @@ export interface CodeCall {
   receiver?: string;
   /** Their text where it is known; a loop's variable has each of its values. A list's items count as arguments. */
   args: string[];
+  /** Those given by name, as `cwd=a` or `{ cwd: a }`. */
+  options: Partial<Record<string, string>>;
 }
 
 export interface Code {
@@ -39,6 +42,10 @@ const STEP = new RegExp(
     .join('|'),
   'g',
 );
+const OPTION = /(?:^|[{,])\s*(cwd|mode|file) ?[=:] ?([^,}]+)/;
+const COMPREHENSION = /^\)[^\n\]]{0,80}? for (\w+(?:, ?\w+){0,5}) in (.+?)(?: if .*)?$/;
+/** Ruby's `%x(…)` and Perl's `qx{…}`. */
+const QUOTED_COMMAND = /(?:%x|\bqx)(?:\(([^()]*)\)|\{([^{}]*)\})/g;
 const MOST_STEPS = 2000;
 /** How much of its helpers' text is read again for further calls to them. */
 const MOST_REREAD = 20_000;
@@ -48,12 +55,25 @@ const MOST_HELPERS = 50;
 export function readCode(source: string, language: string, start: Start): Code {
   const strings: string[] = [];
   const commands: string[] = [];
-  const skeleton = source
-    .replace(STRING_OR_COMMENT, (_, long?: string, longText?: string, quote?: string, text?: string) => {
-      if (!long && !quote) return '';
-      if (quote === '`' && /ruby|perl|php/.test(language)) commands.push(text ?? '');
-      return `"${strings.push(longText ?? text ?? '') - 1}"`;
-    })
+  const hasBackticks = /ruby|perl|php/.test(language);
+  const skeleton = (hasBackticks ? source.replace(QUOTED_COMMAND, '`$1$2`') : source)
+    .replace(
+      STRING_OR_COMMENT,
+      (
+        _,
+        long: string | undefined,
+        longText: string | undefined,
+        quote: string | undefined,
+        text: string | undefined,
+        at: number,
+      ) => {
+        if (!long && !quote) return '';
+        if (quote === '`' && hasBackticks) commands.push(text ?? '');
+        // As zx, execa and Bun have it.
+        else if (quote === '`' && source[at - 1] === '$') commands.push((text ?? '').replace(/\$\{[^{}]*\}/g, UNKNOWN));
+        return `"${strings.push(longText ?? text ?? '') - 1}"`;
+      },
+    )
     .replaceAll('::', '.')
     .replaceAll('do shell script', 'system')
     .replace(/(?<![\w.])(system|unlink|File\.(?:write|delete|read)|FileUtils\.\w+) ("\d+"(?:, ?"\d+")*)/g, '$1($2)');
@@ -63,6 +83,7 @@ export function readCode(source: string, language: string, start: Start): Code {
 /** Reads the code in order, and the body of a helper at each call to it, with the arguments of that call. */
 function callsIn(skeleton: string, globals: Values): CodeCall[] {
   const calls: CodeCall[] = [];
+  const fullNameOf = importedNames(skeleton);
   const helpers: (Helper & { name: string })[] = [];
   let [steps, reread] = [0, 0];
 
@@ -74,7 +95,9 @@ function callsIn(skeleton: string, globals: Values): CodeCall[] {
     for (const [place, name] of helper.parameters.entries()) {
       const named = args.find((arg) => keywordOf(arg) === name);
       const placed = keywordOf(args[place] ?? '') ? undefined : args[place];
-      values.set(name, caller.of(named ?? placed ?? ''));
+      const rest = args.slice(place).filter((arg) => !keywordOf(arg));
+      if (name.startsWith('*')) values.set(name.slice(1), caller.of(`[${rest.join(',')}]`));
+      else values.set(name, caller.of(named ?? placed ?? ''));
     }
     read(helper.body, values);
   }
@@ -90,17 +113,28 @@ function callsIn(skeleton: string, globals: Values): CodeCall[] {
       if (parameters !== undefined) {
         if (helpers.length >= MOST_HELPERS) continue;
         skipTo = endOfBody(text, match.index, start);
-        const names = parameters.split(',').map((parameter) => /\w+/.exec(parameter)?.[0] ?? '');
+        const names = parameters
+          .split(',')
+          .map((parameter) => /(?:\*\*|\*)?\w+/.exec(parameter.replace('...', '*'))?.[0] ?? '');
         const body = text.slice(start, skipTo);
         helpers.push({ name: defined ?? arrow ?? '', parameters: names, body, values, isCalled: false });
       } else if (match[0].endsWith('(')) {
         const args = splitOutsideBrackets(following, ',');
+        // A comprehension names its variable after the call that uses it.
+        const [, later, source] =
+          COMPREHENSION.exec(following.slice(args.join(',').length).split('\n', 1)[0] ?? '') ?? [];
+        if (later && source) bind(values, later.split(/, ?/), splitOutsideBrackets(source, ',;')[0] ?? '');
         const before = text.slice(Math.max(0, match.index - LONGEST_EXPRESSION), match.index);
         const receiver = name.startsWith('.') ? values.of(lastOperand(before)) : values.get(name.split('.')[0] ?? '');
         const item = /\.(?:forEach|map|each)$/.test(name) && /^(?:async )?\(?(\w+)[^=]*=>/.exec(following)?.[1];
         if (item) values.set(item, receiver ?? UNKNOWN);
-        const items = args.flatMap((arg) => /^\s*\[(.*)\]\s*$/s.exec(arg)?.[1]?.split(',') ?? arg);
-        calls.push({ name, receiver, args: items.map((arg) => values.of(arg)) });
+        const items = args.flatMap((arg) => /^\s*\[(?!.*\] ?\+)(.*)\]\s*$/s.exec(arg)?.[1]?.split(',') ?? arg);
+        const options: CodeCall['options'] = {};
+        for (const [, option, value = ''] of args.map((arg) => OPTION.exec(arg) ?? [])) {
+          if (option) options[option] = values.of(value);
+        }
+        const placed = items.filter((arg) => keywordOf(arg) !== 'cwd');
+        calls.push({ name: fullNameOf(name), receiver, args: placed.map((arg) => values.of(arg)), options });
         const helper = helpers.findLast((known) => known.name === name);
         if (helper) follow(helper, args, values);
       } else {

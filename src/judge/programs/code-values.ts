@@ -1,4 +1,5 @@
-import { SPLIT, UNKNOWN } from '../marks.ts';
+import { posix } from 'node:path';
+import { isKnown, SPLIT, UNKNOWN } from '../marks.ts';
 
 export const LONGEST_EXPRESSION = 400;
 const MOST_VALUES = 50;
@@ -6,12 +7,17 @@ const DEEPEST = 5;
 /** What working out one value costs, in characters. */
 const STEP_COST = 20;
 const PATH_BUILDER =
-  /^(?:\w+\.|require\("\d+"\)\.){0,2}(?:Path|join|resolve|expanduser|expand_path|abspath|str|sorted|list|keys)\((.+)\)(?:\.(?:expanduser|resolve)\(\))?$/s;
+  /^(?:\w+\.|require\("\d+"\)\.){0,2}(?:Path|join|resolve|expanduser|expand_path|abspath|realpath|normpath|str|sorted|list|keys|next|iter)\((.+)\)(?:\.(?:expanduser|resolve)\(\))?$/s;
 const HOME = /^(?:(?:pathlib\.)?Path\.home\(\)|(?:os|require\("\d+"\))\.homedir\(\)|Dir\.home)$/;
 const CURRENT_FOLDER = /^(?:(?:pathlib\.)?Path\.cwd|os\.getcwd|process\.cwd)\(\)$/;
-const SETTING = /^(?:(?:os\.environ(?:\.get)?|os\.getenv|ENV)[[(]"(\d+)"[\])]|process\.env\.(\w+))$/;
+const SETTING =
+  /^(?:(?:os\.environ(?:\.get)?|os\.getenv|ENV(?:\.fetch)?)[[(]"(\d+)"(?:, ?([^()]+))?[\])]|process\.env\.(\w+))$/;
 const TEMPLATE = /^("\d+")(?: ?% |\.format\()/;
 const ARGUMENT = /^(?:sys\.|process\.|\$)argv(?:\[(\d)\]|\[(\d):\]|\.slice\((\d)\))$/;
+/** `a or b`, where the first is a setting that is seldom given. */
+const FALLBACK = /^([^|?]+?) ?(?:\|\||\?\?| or ) ?(.+)$/;
+const METHOD = /^(.+)\.(?:(parent)|(joinpath|with_name|with_suffix|replace|replaceAll|split)\(([^()]*)\))$/;
+const FUNCTION = /^(?:[\w.]*\.)?(dirname|split)\((.+)\)$/;
 const PLACEHOLDER = /[$#]?\{([\w.]+)\}/;
 
 /** What a piece of code is started with. */
@@ -54,7 +60,7 @@ export class Values {
   of(expression: string, depth = 0): string {
     const { argv, environment } = this.start;
     const home = environment('HOME') ?? UNKNOWN;
-    const text = expression.trim().replace(/^\w+ ?=(?!=) ?/, '');
+    const text = expression.trim().replace(/^(?:\w+ ?=(?!=) ?|\*|\.{3})/, '');
     this.start.spend(STEP_COST);
     if (depth > DEEPEST) return UNKNOWN;
     const each = (pieces: string[]): string[] => pieces.map((piece) => this.of(piece, depth + 1));
@@ -63,8 +69,11 @@ export class Values {
     if (literal) return this.filledIn((this.strings[Number(literal[1])] ?? '').replace(/^~(?=\/|$)/, () => home));
     if (HOME.test(text)) return home;
     if (CURRENT_FOLDER.test(text)) return '.';
-    const [, quoted, property] = SETTING.exec(text) ?? [];
-    if (quoted ?? property) return environment(property ?? this.strings[Number(quoted)] ?? '') ?? UNKNOWN;
+    const [, quoted, otherwise = '', property] = SETTING.exec(text) ?? [];
+    if (quoted ?? property)
+      return environment(property ?? this.strings[Number(quoted)] ?? '') ?? this.of(otherwise, depth + 1);
+    const [, preferred = '', fallback = ''] = FALLBACK.exec(text) ?? [];
+    if (SETTING.test(preferred)) return each([preferred, fallback]).find(isKnown) ?? UNKNOWN;
     const template = TEMPLATE.exec(text)?.[1];
     if (template) return this.of(template, depth + 1).replace(/%[sd]|\{\}/g, UNKNOWN);
     const [isArgument, index, from, start] = ARGUMENT.exec(text) ?? [];
@@ -74,18 +83,44 @@ export class Values {
       ['/', '/'],
     ] as const) {
       const pieces = splitOutsideBrackets(text, operator);
+      if (pieces.length > 1 && pieces.some(itemsOf)) return each(pieces).join(SPLIT);
       if (pieces.length > 1) return this.combine(each(pieces), glue);
     }
-    const [, folder, method, pattern] = /^(?!sorted\(|list\()(.*)\.(r?glob)\(("\d+")[^()]*\)$/.exec(text) ?? [];
+    const [, folder, method, pattern] = /^(?!(?:sorted|list|next)\()(.*)\.(r?glob)\(("\d+")[^()]*\)$/.exec(text) ?? [];
     if (folder && pattern) {
       const base = folder === 'glob' ? [] : each([folder]);
       return this.combine([...base, ...(method === 'rglob' ? ['**'] : []), this.of(pattern)], '/');
     }
     const items = itemsOf(text);
+    // The rows of a list of lists are most often commands.
+    if (items?.every((item) => item.trim().startsWith('['))) return each(items).map(asCommand).join(SPLIT);
     if (items) return each(text.startsWith('{') ? items.map((item) => item.split(':')[0] ?? '') : items).join(SPLIT);
+    const derived = this.derived(text, depth + 1);
+    if (derived !== undefined) return derived;
     const inner = PATH_BUILDER.exec(text)?.[1] ?? /^\((.*)\)$/.exec(text)?.[1];
     if (inner === undefined) return this.get(text) ?? UNKNOWN;
     return this.combine(each(splitOutsideBrackets(inner, ',')), '/');
+  }
+
+  /** A value that is made from another: one of its items, its folder, or a changed copy. */
+  private derived(text: string, depth: number): string | undefined {
+    const [, list, place] = /^(.+)\[(-?\d)\]$/.exec(text) ?? [];
+    if (list) {
+      const items = this.of(list, depth).split(SPLIT);
+      return items.length > 1 || items[0]?.includes('*') ? (items.at(Number(place)) ?? UNKNOWN) : UNKNOWN;
+    }
+    const [, receiver, property, method, given = ''] = METHOD.exec(text) ?? [];
+    const [, name, argument] = FUNCTION.exec(text) ?? [];
+    const isFunction = name === 'dirname' || text.startsWith('shlex.');
+    const subject = isFunction ? argument : receiver;
+    if (subject === undefined) return undefined;
+    const args = isFunction || !given ? [] : given.split(',').map((arg) => this.of(arg, depth));
+    const operation = (isFunction ? name : (property ?? method)) ?? '';
+    return this.of(subject, depth)
+      .split(SPLIT)
+      .map((value) => (isKnown(value.charAt(0) + args.join('')) ? changed(value, operation, args) : UNKNOWN))
+      .join(SPLIT)
+      .slice(0, LONGEST_EXPRESSION);
   }
 
   /** Joins pieces, any of which may stand for several values. */
@@ -109,6 +144,22 @@ export class Values {
       '',
     );
   }
+}
+
+function changed(value: string, operation: string, args: string[]): string {
+  const [first = '', second = ''] = args;
+  if (operation === 'split')
+    return args.length === 0 ? value.trim().split(/\s+/).join(SPLIT) : value.split(first).join(SPLIT);
+  if (operation === 'joinpath') return [value, ...args].join('/');
+  if (operation === 'with_suffix') return value.replace(/\.\w+$/, '') + first;
+  if (operation === 'with_name') return `${posix.dirname(value)}/${first}`;
+  if (operation.startsWith('replace')) return value.includes(first) ? value.replace(first, () => second) : UNKNOWN;
+  return posix.dirname(value);
+}
+
+function asCommand(words: string): string {
+  const quoted = (word: string): string => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", '')}'`);
+  return words.split(SPLIT).map(quoted).join(' ');
 }
 
 function itemsOf(expression: string): string[] | undefined {

@@ -3,7 +3,8 @@ import { isKnown, replaceMarks, UNKNOWN } from '../marks.ts';
 import { followLinks, isFolder } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
-import type { Call, Program, Shell } from '../shell/shell.ts';
+import type { Call, Program } from '../shell/shell.ts';
+import { notePatch, noteUndoing } from './patches.ts';
 
 const REMOTE_PATH = /^[^/]*:/;
 const COPY_FLAGS: Record<string, string> = {
@@ -13,7 +14,7 @@ const COPY_FLAGS: Record<string, string> = {
 };
 
 export const FILE_PROGRAMS: Record<string, Program> = {
-  'rm|unlink|rmdir|shred|srm|trash|trash-put|rimraf|del-cli': ({ name, args, shell }) => {
+  'rm|unlink|rmdir|shred|srm|trash|trash-put|rimraf|del': ({ name, args, shell }) => {
     const takesTrees = /^(?:trash|rimraf|del)/.test(name) || hasFlag(args, '-r|-R|--recursive');
     for (const path of readArguments(args, name === 'shred' ? '-n|-s' : '').operands) {
       shell.write(path, takesTrees ? 'remove-tree' : 'remove');
@@ -27,7 +28,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     }
     return '';
   },
-  'cp|mv|ln|install|rsync|scp|ditto': copy,
+  'cp|mv|ln|install|rsync|scp|ditto|cpy|ncp': copy,
   'chmod|chown|chgrp|chattr|setfacl': ({ name, args, shell }) => {
     const words = args.filter((arg) => !/^-(?:[RfvhHLPcm]+$|-)/.test(arg));
     const [mode = '', ...paths] = args.some((arg) => arg.startsWith('--reference')) ? ['', ...words] : words;
@@ -57,23 +58,17 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     for (const path of readArguments(args).operands) shell.save(path, stdin);
     return stdin;
   },
-  patch: ({ args, stdin, shell }) => {
+  patch: ({ name, args, stdin, shell }) => {
     const { operands, valuesOf } = readArguments(args, '-p|-i|-d|-o|--input|--directory');
     if (hasFlag(args, '--dry-run')) return;
     const file = valuesOf('-i|--input')[0] ?? operands[1];
     const inner = shell.fork({ cwd: shell.folderAt(valuesOf('-d|--directory')[0] ?? '.') });
     const target = valuesOf('-o')[0] ?? operands[0];
+    noteUndoing({ name, args, stdin, shell: inner });
     if (target) inner.write(target);
     else notePatch(inner, file ? shell.textOf(file) : stdin, Number(valuesOf('-p')[0] ?? 0));
   },
 };
-
-export function notePatch(shell: Shell, patch: string | undefined, strip: number): void {
-  shell.effects.mayWrite = true;
-  for (const [, before = '', after = ''] of (patch ?? '').matchAll(/^--- ([^\t\n]+)(?:\t.*)?\n\+\+\+ ([^\t\n]+)/gm)) {
-    shell.write((after === '/dev/null' ? before : after).split('/').slice(strip).join('/'));
-  }
-}
 
 export function copy({ name, args, shell }: Call): string {
   const { operands, valuesOf } = readArguments(args, COPY_FLAGS[name] ?? '-t|--target-directory|-S|--suffix');

@@ -8,13 +8,14 @@ import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, isFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Shell } from '../shell/shell.ts';
-import { copy, notePatch } from './files.ts';
+import { copy } from './files.ts';
 import { filesUnder, listing } from './finders.ts';
+import { diffOf, notePatch, noteUndoing } from './patches.ts';
 
 const GLOBAL_FLAGS = '-C|-c|--git-dir|--work-tree|--namespace';
 /** Settings whose value git runs, or that send it somewhere else. */
 const RUNS_CODE =
-  /^(?:core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|excludesfile|worktree)|alias\.|credential\.|filter\.|include|url\.|diff\.(?:external|.*\.(?:command|textconv))|merge\..*\.driver|sequence\.editor|gpg\.program)/i;
+  /^(?:core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|excludesfile|worktree)|alias\.|credential\.|filter\.|include|url\.|remote\..*\.(?:push)?url|diff\.(?:external|.*\.(?:command|textconv))|merge\..*\.driver|sequence\.editor|gpg\.program)/i;
 const MAIN_BRANCH = /(?:^|[:/])(?:main|master|trunk|production|prod)$/;
 
 /** The paths that git commands touch. Their classes are in rules/git.ts. */
@@ -64,6 +65,13 @@ function inspectRead(shell: Shell, verb: string, args: string[]): string {
   ) {
     for (const path of args.filter((arg) => !isFlag(arg) && entryAt(shell.resolve(arg)))) shell.read(path);
   }
+  if (verb === 'diff' && !hasFlag(args, '--stat|--numstat|--shortstat|--name-*')) {
+    const paths = args.includes('--')
+      ? args.slice(args.indexOf('--') + 1)
+      : operands.filter((operand) => entryAt(shell.resolve(operand)));
+    const isOfCommits = operands.some((operand) => /\w\.\./.test(operand)) || operands.length - paths.length > 1;
+    if (!isOfCommits) return diffOf(paths.length > 0 ? paths : ['.'], args.includes('-R'));
+  }
   if (verb !== 'ls-files' || hasFlag(args, '-m|-o|-d|--modified|--others')) return UNKNOWN;
   return listing(operands.length > 0 ? operands.flatMap((path) => pathspec(shell, path)) : ['./**']);
 }
@@ -91,6 +99,7 @@ function inspectWrite(call: Call): void {
   } else if (verb === 'mv') {
     copy(call);
   } else if (verb === 'apply' || verb === 'am') {
+    if (!hasFlag(args, '--cached')) noteUndoing(call);
     notePatch(shell, operands[0] && operands[0] !== '-' ? shell.textOf(operands[0]) : stdin, 1);
   } else if (verb === 'clone') {
     shell.write(operands[1] ?? operands[0]?.replace(/.*[/:]|\.git$/g, '') ?? '', 'into');
@@ -101,8 +110,12 @@ function inspectWrite(call: Call): void {
   } else if (verb === 'worktree' && operands[0] === 'remove' && hasFlag(args, '-f|--force')) {
     if (![shell.cwd, shell.resolve(operands[1] ?? '')].some((path) => isScratchPath(shell.effects, path)))
       shell.effects.highRisk('git.discard', 'Deletes a worktree with the uncommitted work in it.');
-  } else if (verb === 'commit' && shell.lookUp('HUSKY') === '0') {
-    shell.run(['env', 'HUSKY=1', 'git', 'commit', '--no-verify']);
+  } else if (verb === 'commit' && skipsHooks(shell)) {
+    shell.fork({ variables: new Map() }).run(['git', 'commit', '--no-verify']);
+  } else if (verb === 'merge-file' && !hasFlag(args, '-p|--stdout')) {
+    shell.write(operands.at(-3) ?? '');
+  } else if (verb === 'bundle' && operands[0] === 'create') {
+    shell.write(operands[1] ?? '');
   } else if (verb === 'archive' || verb === 'format-patch') {
     for (const path of valuesOf('-o|--output')) shell.write(path, verb === 'archive' ? 'content' : 'into');
   } else if (verb === 'add' && hasFlag(args, '-f|--force')) {
@@ -118,6 +131,12 @@ function inspectWrite(call: Call): void {
       : readArguments(args, '-x|--exec').valuesOf('-x|--exec');
     for (const command of commands) shell.runText(command);
   }
+}
+
+/** The hook managers' own ways of saying `--no-verify`. */
+function skipsHooks(shell: Shell): boolean {
+  const isOff = (name: string): boolean => /^(?:0|false)$/.test(shell.lookUp(name) ?? '');
+  return ['HUSKY', 'LEFTHOOK'].some(isOff) || ['SKIP', 'HUSKY_SKIP_HOOKS'].some((name) => shell.lookUp(name));
 }
 
 /** Putting back one named file is everyday undoing. A folder or a pattern takes other people's edits with it. */

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { holdsSecret, isKnown, UNKNOWN, UNREAD } from '../marks.ts';
+import { noteRead } from '../paths/reads.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import { redact } from '../redact.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
@@ -61,8 +62,10 @@ export function isLocalUrl(url: string): boolean {
 
 /** Even a plain GET can carry data out in its address. */
 export function noteUrl(effects: Effects, url: string): void {
-  if (isLocalUrl(url)) return;
-  if (/^(?:\w+:\/\/)?(?:169\.254\.|metadata\.google\.internal)/.test(url)) {
+  if (isLocalUrl(url) && !url.startsWith('file:')) return;
+  if (url.startsWith('file://')) {
+    noteRead(effects, url.replace(/^file:\/\/(?:localhost)?\/*/, '/'));
+  } else if (/^(?:\w+:\/\/)?(?:169\.254\.|metadata\.google\.internal)/.test(url)) {
     effects.highRisk('secret.metadata', "Asks the cloud's metadata service, which hands out credentials.");
   } else if (holdsSecret(url.slice(1)) || redact(url) !== url) {
     effects.external('network.secret-url', 'Sends a credential to another machine as part of an address.');
@@ -71,10 +74,7 @@ export function noteUrl(effects: Effects, url: string): void {
 
 function noteRequest(shell: Shell, urls: string[], method: string, body: string): void {
   const { effects } = shell;
-  for (const url of urls) {
-    if (url.startsWith('file://')) shell.read(url.slice('file://'.length));
-    noteUrl(effects, url);
-  }
+  for (const url of urls) noteUrl(effects, url);
   if (urls.every(isLocalUrl) || /^(?:get|head|options)$/i.test(method)) return;
   if (holdsSecret(body))
     effects.highRisk('network.secret-body', 'Sends credentials from the environment to another machine.');

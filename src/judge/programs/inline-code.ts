@@ -21,11 +21,12 @@ const WRITERS: [RegExp, WriteKind][] = [
 ];
 const PATH_METHODS = /\.(?:write_text|write_bytes|touch|unlink|rmdir|mkdir|chmod|read_text|read_bytes|open|rename)$/;
 const MOVES = /(?:^|\.)rename(?:Sync)?$|^(?:os\.replace|shutil\.move|FileUtils\.mv)$/;
-const COPIES = /(?:^|\.)(?:copyFile(?:Sync)?|cpSync)$|^(?:shutil\.copy\w*|FileUtils\.cp(?:_r)?)$/;
+const COPIES = /(?:^|\.)(?:copyFile(?:Sync)?|cpSync|promises\.cp)$|^(?:shutil\.copy\w*|FileUtils\.cp(?:_r)?)$/;
+const LINKS = /^os\.(?:sym)?link$|(?:^|\.)(?:symlink|linkSync|symlinkSync)$/;
 const READERS =
-  /(?:^|\.)(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|read_text|read_bytes)$|^(?:File|IO)\.read(?:lines)?$/;
+  /(?:^|\.)(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|read_text|read_bytes|read_csv)$|\.read$|^(?:File|IO)\.readlines$/;
 const RUNNERS =
-  /^(?:os\.)?(?:system|popen)$|^(?:subprocess|sp)\.\w+$|(?:^|\.)(?:execSync|execFileSync|execFile|spawnSync|spawn|check_output|check_call|Popen|shell_exec|passthru)$|^(?:cp\.|child_process\.|\.)?exec$/;
+  /^(?:os\.)?(?:system|popen)$|^(?:subprocess|sp)\.\w+$|(?:^|\.)(?:execSync|execFileSync|execFile|spawnSync|spawn|check_output|check_call|Popen|execa(?:Command)?(?:Sync)?|shell_exec|passthru)$|^(?:cp\.|child_process\.|\.)?exec$/;
 const SENDERS =
   /^(?:requests|httpx|axios|session|client|got|ky|HTTP|Net\.HTTP|Faraday)\.(?:post|put|patch|delete|post_form)$/;
 const FETCHERS = /(?:^|\.)(?:fetch|urlopen|Request|request)$|^(?:requests|httpx|https?)\.get$/;
@@ -70,7 +71,8 @@ export function inspectCode({ name, shell }: Call, source: string, argv: string[
 }
 
 /** `path.unlink()` acts on its receiver, and `fs.unlink(path)` on its argument. */
-function operandsOf({ name, receiver, args }: CodeCall): string[] {
+function operandsOf({ name, receiver, args, options: { file, mode } }: CodeCall): string[] {
+  if (name === 'open' && mode) return [file ?? args[0] ?? UNKNOWN, mode];
   if (receiver === undefined || !PATH_METHODS.test(name)) return args;
   const isOfModule = receiver === UNKNOWN && !name.includes('.write_') && FILE_NAME.test(args[0] ?? '');
   return isOfModule ? args : [receiver, ...args];
@@ -94,6 +96,7 @@ function noteFiles(
   else if (name.endsWith('.rename') && path === UNKNOWN) return;
   else if (MOVES.test(name) || COPIES.test(name))
     shell.run([MOVES.test(name) ? 'mv' : 'cp', '--', path, second || UNKNOWN]);
+  else if (LINKS.test(name)) shell.write(second, 'entry');
   else if (/^fileinput\.(?:input|FileInput)$/.test(name) && isInPlace) shell.write(path);
   else if (name.endsWith('dotenv_values')) shell.read(takesKeys ? '' : path.replace(UNKNOWN, '.env'));
   else if (READERS.test(name)) shell.read(path);
@@ -124,7 +127,9 @@ function traitsOf({ skeleton, strings }: Code): Traits {
   return {
     startsPrograms: strings.some((text) => text.endsWith('child_process')),
     usesScratchDatabase: strings.some((text) => text.endsWith(':memory:') || text.startsWith('/tmp/')),
-    namesRemoteUrl: strings.some((text) => /^https?:/.test(text) && !isLocalUrl(text)),
+    namesRemoteUrl:
+      strings.some((text) => /^https?:/.test(text) && !isLocalUrl(text)) ||
+      (/HTTPS?Connection\(/.test(skeleton) && !strings.some(isLocalUrl)),
     hasBody: strings.some((text) => /^(?:POST|PUT|PATCH|DELETE)$/i.test(text)) || /[(,] ?data ?=/.test(skeleton),
     evaluates: /(?<![.\w])(?:exec|eval)\b/.test(skeleton),
     decodes: /b64decode|atob|Buffer\.from|base64_decode/.test(skeleton),
@@ -135,18 +140,20 @@ function traitsOf({ skeleton, strings }: Code): Traits {
   };
 }
 
-function noteReach(shell: Shell, { name, args }: CodeCall, traits: Traits): void {
+function noteReach(shell: Shell, { name, args, options }: CodeCall, traits: Traits): void {
   const { effects } = shell;
   const [first = UNKNOWN] = args;
   if (RUNNERS.test(name) && (!name.endsWith('exec') || traits.startsPrograms)) {
     const words = args.flatMap((arg) => arg.split(SPLIT)).filter((arg) => arg !== UNKNOWN);
-    if (/\s/.test(first) || words.length === 1) shell.fork().runText(first);
-    else if (first !== UNKNOWN) shell.fork().run(words);
+    const inner = shell.fork({ cwd: shell.folderAt(options.cwd ?? '.') });
+    if (/\s/.test(first.split(SPLIT)[0] ?? '') || words.length === 1) inner.runText(first.replaceAll(SPLIT, '\n'));
+    else if (!first.startsWith(UNKNOWN)) inner.run(words);
   }
   if (QUERIES.test(name) && /\s/.test(first) && !traits.usesScratchDatabase) noteSql(effects, first);
   const isRemote = traits.namesRemoteUrl && !isLocalUrl(first);
   const fetches = isRemote && FETCHERS.test(name);
-  if ((isRemote && SENDERS.test(name)) || (fetches && traits.hasBody) || name.startsWith('smtplib.')) {
+  const sends = SENDERS.test(name) || (/\.(?:post|put|patch|delete)$/.test(name) && /^https?:/.test(first));
+  if ((isRemote && sends) || (fetches && traits.hasBody) || name.startsWith('smtplib.')) {
     effects.external('code.sends', 'This code sends data to another machine.');
   }
   if ((fetches && traits.evaluates) || (/^(?:exec|eval)$/.test(name) && traits.decodes)) shell.noteUnreadCode();

@@ -38,10 +38,14 @@ export function noteScriptName(shell: Shell, path: string, args: string[]): void
   noteJob(shell, posix.basename(path) + subcommand, args);
 }
 
+export function isAimedAtProduction(shell: Shell, args: string[]): boolean {
+  const targets = [...args, ...STAGE_SETTINGS.map((setting) => shell.lookUp(setting) ?? '')];
+  return targets.some((target) => PRODUCTION.test(target));
+}
+
 /** A job that is routine on a developer's own data counts as outward once it is aimed at production. */
 export function noteJob(shell: Shell, name: string, args: string[]): void {
   noteTaskName(shell.effects, name);
-  const targets = [name, ...args, ...STAGE_SETTINGS.map((setting) => shell.lookUp(setting) ?? '')];
-  if (changesData(name) && targets.some((target) => PRODUCTION.test(target)))
+  if (changesData(name) && isAimedAtProduction(shell, [name, ...args]))
     shell.effects.external('task.production', `Going by its name, "${name}" changes data in production.`);
 }

@@ -1,20 +1,30 @@
-import { noteTaskName } from '../names.ts';
-import { entryAt, isFolder } from '../paths/disk.ts';
+import { noteTaskName, wordsOf } from '../names.ts';
+import { entryAt } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { hasFlag, isFlag, mayBeValue, readArguments } from '../pattern.ts';
-import type { Call, Shell } from '../shell/shell.ts';
-import { noteScriptName } from './scripts.ts';
+import { hasRules } from '../shell/apply-rule.ts';
+import type { Call } from '../shell/shell.ts';
+import { CHANGES, DESTROYS, READS, REMOVES, REWRITES } from '../verbs.ts';
+import { followCarried } from './carried.ts';
+import { isLocalUrl } from './http.ts';
+import { noteFormatted, noteOutputFlags } from './outputs.ts';
+import { isAimedAtProduction, noteScriptName } from './scripts.ts';
 
-const FILE_FLAGS =
-  '-o|--output|--out|--outfile|--outFile|--out-file|--output-file|--junitxml|--junit-xml|--outputFile|-coverprofile';
-const FOLDER_FLAGS = '--outdir|--outDir|--out-dir|--output-dir|--output-path|--dest|--destination';
-const REMOVING_VERB = /^(?:delete|destroy|purge|terminate|drop|revoke|erase|wipe)$/;
 const SENDING_VERB = /^(?:deploy|publish|upload)$/;
-const READING_VERB = /^(?:get|show|view|describe|logs?|search|find|docs?|info|explain)$|\W/;
+/** After one of these, the words are what is asked about or made. */
+const NAMING_WORD = /^(?:docs?|help|ls|test|lint|why|generate|g|new|init|build)$/;
 const MOST_LOOKED_AT = 100;
+const DEEPEST_VERB = 4;
 const REWRITE_FLAGS = '--write|--fix|--in-place|--inplace';
+const PREVIEW_FLAGS = '--check*|--dry*|--diff|--stdout|--list*|--verify*';
+const HOST_FLAGS = '--host|--server|--url|--endpoint|--endpoint-url|--api-url|--address|--addr';
+const BUCKET = /^(?:s3a?|gs|az|abfss?|r2|b2|oss|hdfs):\/\//;
+const SERVICE_CLIENT = /.(?:ctl|cli|adm|admin)$/;
+/** What a tool keeps on this machine, and what a package manager does. */
+const LOCAL_NOUN = /^(?:cache|config|plugins?|migrations?|versions?|version-manager|self|deps|libs?|core)$/;
+const PACKAGE_VERB = /^(?:add|install|uninstall|update|upgrade|remove|prune)$/;
 
-/** An unknown program passes, unless its name or the conventions of its flags say what it does. */
+/** An unknown program passes, unless its name, its subcommands or the conventions of its flags say what it does. */
 export function inspectUnknown(call: Call): void {
   const { name, args, shell } = call;
   shell.effects.note({
@@ -25,59 +35,79 @@ export function inspectUnknown(call: Call): void {
   shell.effects.mayWrite = true;
   if (hasFlag(args, '--dry-run')) return;
   noteScriptName(shell, name, args);
-  const [first = '', second = ''] = readArguments(args).operands;
-  // As in `tool app deploy`. Words such as `release` and `push` are too often nouns in that place.
-  if (SENDING_VERB.test(second) && !READING_VERB.test(first)) noteTaskName(shell.effects, `${first} ${second}`);
-  if (REMOVING_VERB.test(first) || REMOVING_VERB.test(second)) {
-    shell.effects.external(
-      'task.removes',
-      `Going by its subcommand, ${name} removes something that may not be in the project.`,
-    );
-  }
+  const subcommands = subcommandsOf(args);
+  const [first = ''] = readArguments(args).operands;
+  if (!takesNames(first)) followCarried(call);
+  noteSubcommands(call, subcommands);
   if (name.startsWith('create-') && args[0] && !isFlag(args[0])) shell.write(args[0], 'into');
-  // Such as `expect`, whose script starts another program.
-  const [, ...steplamp] = /\bspawn (steplamp) (\w+)/.exec([...args, call.stdin].join(' ')) ?? [];
-  if (steplamp.length > 0) shell.run(steplamp);
   noteOutputFlags(call);
-  const files = args
+  noteOperands(call, subcommands[0] ?? '');
+}
+
+function takesNames(word: string): boolean {
+  return READS.has(word) || NAMING_WORD.test(word);
+}
+
+/** The leading plain words, up to one after which they are only names. */
+function subcommandsOf(args: string[]): string[] {
+  const words = args
     .slice(0, MOST_LOOKED_AT)
-    .filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && entryAt(shell.resolve(arg)));
+    .filter(
+      (arg, index) => !isFlag(arg) && !(mayBeValue(args, index) && !/^-(?:y|-yes|-force)$/.test(args[index - 1] ?? '')),
+    )
+    .flatMap((arg) => (/^[\w:-]+$/.test(arg) ? arg.split(':') : arg))
+    .slice(0, DEEPEST_VERB);
+  const end = words.findIndex((word) => takesNames(word) || !/^[\w-]+$/.test(word));
+  return end < 0 ? words : words.slice(0, end);
+}
+
+function noteSubcommands(call: Call, subcommands: string[]): void {
+  const { name, args, shell } = call;
+  const [first = '', second = ''] = subcommands;
+  // As in `tool app deploy`. Words such as `release` and `push` are too often nouns in that place.
+  if (SENDING_VERB.test(second)) noteTaskName(shell.effects, `${first} ${second}`);
+  const isInsistent = hasFlag(args, '--force|--yes|-y');
+  const removes = (word: string, at: number): boolean =>
+    REMOVES.has(word) || (isInsistent && at > 0 && /^(?:rm|remove)$/.test(word));
+  if (subcommands.some(removes)) {
+    const reason = `Going by its subcommand, ${name} removes something that may not be in the project.`;
+    shell.effects.external('task.removes', reason);
+  } else if (changesService(call, subcommands)) {
+    shell.effects.external('task.remote', `Going by its arguments, ${name} changes something on another machine.`);
+  }
+}
+
+function changesService({ name, args, shell }: Call, subcommands: string[]): boolean {
+  const { operands, valuesOf } = readArguments(args, HOST_FLAGS);
+  if (args.some(isLocalUrl)) return false;
+  const copies = subcommands.some((word) => /^(?:cp|copy|mv|sync|mirror)$/.test(word));
+  const verbAt = subcommands.findIndex((word) => CHANGES.has(word) || DESTROYS.has(word));
+  if (BUCKET.test(operands.at(-1) ?? '')) return copies || verbAt >= 0;
+  if (verbAt < 0) return false;
+  const namesHost = valuesOf(HOST_FLAGS).some((host) => host.includes('.') && !isLocalUrl(host));
+  if (namesHost) return true;
+  const isLocal =
+    verbAt === 0 ? PACKAGE_VERB.test(subcommands[0] ?? '') : LOCAL_NOUN.test(subcommands[verbAt - 1] ?? '');
+  if (isLocal || hasRules(name)) return false;
+  // `toolctl flags update` acts on a service's resource, while `toolctl create app` may well be local.
+  return (verbAt > 0 && SERVICE_CLIENT.test(name)) || isAimedAtProduction(shell, args);
+}
+
+function noteOperands({ name, args, shell }: Call, verb: string): void {
+  const exists = (arg: string): boolean => entryAt(shell.resolve(arg)) !== undefined;
+  const looked = args.slice(0, MOST_LOOKED_AT);
+  const files = looked.filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && exists(arg));
   for (const file of files) shell.read(file);
-  if (hasFlag(args, REWRITE_FLAGS)) {
-    const paths = readArguments(args, '--config|-c').operands.filter(
-      (arg) => isGlob(arg) || entryAt(shell.resolve(arg)),
-    );
-    if (paths.length > 0) noteFormatted(shell, paths, '*');
-  }
-}
-
-export function noteOutputFlags({ args, shell }: Call): void {
-  const { valuesOf } = readArguments(
-    args.filter((arg) => !/^-[a-z]{2,}$/.test(arg) || arg === '-coverprofile'),
-    `${FILE_FLAGS}|${FOLDER_FLAGS}`,
-  );
-  for (const path of valuesOf(FILE_FLAGS)) {
-    // `-o json` names a format, and `-o a=b` an option.
-    if (/\/|\.[a-z]\w*$/i.test(path) && !path.includes('='))
-      shell.write(path, /\.\w+$/.test(path) ? 'content' : 'into');
-  }
-  // As in protoc's `--go_out=options:folder`.
-  const generated = args
-    .flatMap((arg) => /^--[\w-]+_out=(?:.*:)?(.+)/.exec(arg)?.[1] ?? [])
-    .filter((path) => path !== '.');
-  for (const path of [...valuesOf(FOLDER_FLAGS), ...generated]) shell.write(path, 'into');
-}
-
-/** A formatter given a folder, or nothing, rewrites the files of its kind below it. */
-export function noteFormatted(shell: Shell, operands: string[], extensions: string): void {
-  const paths = operands
-    .map((operand) => operand.replace(/\/\.\.\.$/, ''))
-    .filter((path) => /[./*\ufdd0]/.test(path) || entryAt(shell.resolve(path)));
-  const { scope, limit } = shell.effects.context;
-  const name = extensions.includes(',') ? `*.{${extensions}}` : `*.${extensions}`;
-  for (const path of paths.length > 0 ? paths : ['.']) {
-    if (!isFolder(shell.resolve(path))) shell.write(path);
-    else if (scope || limit) shell.write(`${path}/**/${name}`);
-    else shell.write(path, 'into');
-  }
+  if (/^(?:trash|rm)$/.test(verb)) for (const file of files) shell.write(file, 'remove-tree');
+  // A program that has rules would have met one if it rewrote anything.
+  const isNamedRewriter =
+    !hasRules(name) &&
+    !hasFlag(args, PREVIEW_FLAGS) &&
+    (REWRITES.has(verb) || args[0] === '--set' || wordsOf(name).some((word) => /^(?:replace|codemod)$/.test(word)));
+  if (!isNamedRewriter && !hasFlag(args, REWRITE_FLAGS)) return;
+  const { operands } = readArguments(looked, '--config|-c|-t|--transform');
+  // A pattern to search for looks like one for files, unless it has a folder in it.
+  const isPattern = (arg: string): boolean => isGlob(arg) && (!isNamedRewriter || arg.includes('/*'));
+  const paths = operands.filter((arg) => isPattern(arg) || exists(arg) || arg.startsWith(`${shell.lookUp('HOME')}/.`));
+  if (paths.length > 0) noteFormatted(shell, paths, '*');
 }

@@ -21,7 +21,7 @@ export const CODE_RULES: CodeRule[] = [
     rule: 'code.destroys',
     class: 'high_risk',
     calls:
-      /\.(?:drop_all|dropDatabase|drop_database|deleteMany|delete_many|delete_all|truncate(?=\(\))|destroy_all|flushall|flushdb|delete_(?:bucket|objects?|table|stack|db_instance)|terminate_instances)\b|\.objects\.(?:all|filter)\([^()]*\)\.delete\(/,
+      /\.(?:drop_all|dropDatabase|dropTable(?:IfExists)?|drop_collection|dropCollection|drop_database|deleteMany|delete_many|delete_all|truncate(?=\(\))|destroy_all|flushall|flushdb|delete_(?:bucket|objects?|table|stack|db_instance)|terminate_instances)\b|\.objects\.(?:all|filter)\([^()]*\)\.delete\(/,
     reason: 'This code deletes stored data or cloud resources.',
     examples: ['node -e "db.user.deleteMany()"'],
   },
@@ -59,6 +59,23 @@ export const CODE_RULES: CodeRule[] = [
     except: STAND_IN,
     reason: 'This code changes something through the client of a hosted service.',
     examples: [`python -c "import boto3; boto3.client('s3').upload_file(a, b, c)"`],
+  },
+  {
+    rule: 'code.deletes-keys',
+    class: 'high_risk',
+    calls: /\.(?:delete|del|unlink)\(/,
+    within: /\b(?:import|from) redis\b| (?:io)?redis(?: |$)/,
+    except: /fakeredis|localhost|127\.0\.0\.1/,
+    reason: 'This code deletes keys from a Redis server.',
+    examples: ['python -c "import redis; redis.from_url(url).delete(key)"'],
+  },
+  {
+    rule: 'code.pushes',
+    class: 'external_facing',
+    calls: /(?:\borigin|\bremote|\bgit|\))\.push\(/,
+    within: /\b(?:import|from) (?:git|pygit2)\b| (?:simple|isomorphic)-git\b/,
+    reason: 'This code publishes commits through a git library.',
+    examples: ['python -c "import git; git.Repo().remotes.origin.push()"'],
   },
   {
     rule: 'code.loads-table',

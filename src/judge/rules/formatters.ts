@@ -34,7 +34,7 @@ export const FORMATTERS: Family = {
       class: 'reversible_write',
       match: [
         'stylelint|markdownlint|markdownlint-cli2|rumdl --fix',
-        'mdformat|yamlfmt|doctoc',
+        'mdformat|yamlfmt|doctoc|addlicense',
         'codespell|typos -w|--write-changes',
         'taplo fmt|format',
         'sqlfluff fix|format',
@@ -54,7 +54,7 @@ export const FORMATTERS: Family = {
         'ruff format',
         'ruff check --fix|--fix-only',
         'ruff --fix',
-        'black|isort|pyupgrade',
+        'black|isort|pyupgrade|nbstripout',
         'autopep8|yapf|autoflake|docformatter -i|--in-place',
         '2to3 -w',
       ],

@@ -58,6 +58,9 @@ export const GIT: Family = {
       match: [
         'git branch -D|-f|--force|-M',
         'git checkout -B main|master',
+        'git switch -C|--force-create main|master',
+        'git fetch|pull ... +*:main|+*:master|+*:refs/heads/*',
+        'git fetch|pull -f|--force ... *:main|*:master|*:refs/heads/*',
         'git update-ref|filter-branch|filter-repo|replace|prune',
         'git reflog expire|delete',
         'git gc --prune*',
@@ -66,7 +69,7 @@ export const GIT: Family = {
         'git-filter-repo|bfg',
       ],
       reason: 'Deletes or rewrites history.',
-      examples: ['git branch -D old', 'git reflog expire --expire=now --all'],
+      examples: ['git branch -D old', 'git reflog expire --expire=now --all', 'git fetch origin +main:main'],
     },
     {
       id: 'git.hide',

@@ -6,7 +6,7 @@ export const NETWORK: Family = {
     {
       id: 'network.message',
       class: 'external_facing',
-      match: ['mail|mailx|sendmail|mutt|msmtp|swaks|slack|slack-cli|twilio'],
+      match: ['mail|mailx|sendmail|mutt|msmtp|swaks|slack|slack-cli|twilio|apprise'],
       reason: 'Sends a message to people.',
       examples: ['mail -s done team@example.com'],
     },

@@ -47,6 +47,20 @@ export const PUBLISHING: Family = {
       examples: ['docker push example/app:1', 'docker buildx build --push .'],
     },
     {
+      id: 'publish.report',
+      class: 'external_facing',
+      match: [
+        'codecov|codecovcli|coveralls|goveralls|codacy-coverage|chromatic|sonar-scanner|surge',
+        'snyk monitor',
+        'percy exec|snapshot|upload',
+        'lhci upload',
+        'cypress run --record',
+        'mvn|mvnw|gradle|gradlew ... sonar|sonar:sonar|sonarqube|coveralls|coveralls:report',
+      ],
+      reason: "Sends the project's code or results to a hosted service.",
+      examples: ['npx codecov -f coverage/lcov.info', 'snyk monitor'],
+    },
+    {
       id: 'publish.built-image',
       class: 'external_facing',
       match: ['docker build|buildx', 'buildctl|pack|depot build', 'mvn|mvnw|gradle|gradlew'],

@@ -37,6 +37,8 @@ export interface Rule {
   needsOperand?: boolean;
   /** Writes files in this folder, under names of its own making. */
   fills?: string;
+  /** The same for a folder that is a setting: the first of these, `a|b`, that exists. */
+  usualFolders?: string;
   /** Its operands name tasks, which are judged by their names. */
   tasks?: boolean;
   /** What it passes down a pipe. */

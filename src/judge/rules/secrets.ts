@@ -77,6 +77,14 @@ export const SECRETS: Family = {
       examples: ["docker inspect api -f '{{.Config.Env}}'"],
     },
     {
+      id: 'secret.output',
+      class: 'high_risk',
+      match: ['terraform|tofu|terragrunt output'],
+      when: /(?:password|secret|token|(?:private|access|api)_key|connection_string|kubeconfig)(?: |$)/,
+      reason: 'Going by its name, this output is a credential.',
+      examples: ['terraform output -raw db_password'],
+    },
+    {
       id: 'secret.change',
       class: 'high_risk',
       match: [

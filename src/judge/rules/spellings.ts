@@ -6,9 +6,14 @@ const GRADLE_MENTIONS = new Set(['-x', '--exclude-task', '--task']);
 /** A task's module and its Android build variant say nothing of what it does: `:deploy:testReleaseUnitTest`. */
 const GRADLE_QUALIFIERS = /^(?!-)[\w:-]*:|(?<!And|github|create|perform)Release/g;
 
+/** Packages that a runner such as npx starts under another name. */
+const PACKAGED = /^(trash|del|cpy|rimraf)-cli$|^(firebase)-tools$/;
+
 /** Rewrites a program's own ways of spelling a command into the one that the rules know. */
 export function plainForm(name: string, args: string[]): [name: string, args: string[]] {
   const [first = '', ...rest] = args;
+  const packaged = PACKAGED.exec(name);
+  if (packaged) return [packaged[1] ?? packaged[2] ?? name, args];
   if (RUST_PROXIES.has(name) && first.startsWith('+')) return plainForm(name, rest);
   if (name === 'cargo' && CARGO_PLUGINS.has(first)) return [first, rest];
   if (GRADLE.has(name)) {

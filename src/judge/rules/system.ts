@@ -49,6 +49,8 @@ export const SYSTEM: Family = {
         'sdk install|uninstall|default',
         'mise use -g|--global',
         'dart|flutter pub global activate|deactivate',
+        'mkcert -install|-uninstall',
+        'code|cursor|codium --install-extension|--uninstall-extension',
         'playwright install-deps',
         'playwright install --with-deps',
       ],

@@ -48,6 +48,14 @@ export const UTILITIES: Family = {
       examples: ['convert logo.png src/logo.ico'],
     },
     {
+      id: 'utility.serve',
+      class: 'reversible_write',
+      match: ['http.server|http-server|serve|live-server|miniserve'],
+      reads: 'all',
+      reason: 'Serves the folder that it names, which counts as reading it.',
+      examples: ['python3 -m http.server --directory coverage 8000'],
+    },
+    {
       id: 'utility.sort',
       class: 'read_only',
       match: ['sort|shuf|iconv'],
@@ -111,7 +119,7 @@ export const UTILITIES: Family = {
       id: 'utility.report',
       class: 'read_only',
       match: [
-        'wc|ls|tree|eza|stat|file|du|df|cmp|whereis|type|whoami|id|groups|uname|hostname|date|cal|uptime|nproc|free|ps|top|lsof|ss|netstat|dig|nslookup|host|ping|traceroute|seq|expr|bc|yes|tty|locale|getconf|man|tput|clear|jobs|uuidgen|cloc|tokei|md5|md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum|ldd|nm|objdump|sw_vers|lscpu|lsblk|journalctl|dmesg',
+        'wc|ls|tree|eza|stat|file|du|df|cmp|whereis|type|whoami|id|groups|uname|hostname|date|cal|uptime|nproc|free|ps|top|lsof|ss|netstat|dig|nslookup|host|ping|traceroute|seq|expr|bc|yes|tty|locale|getconf|man|tldr|cheat|apropos|whatis|notify-send|say|cowsay|figlet|tput|clear|jobs|uuidgen|cloc|tokei|md5|md5sum|sha1sum|sha256sum|sha512sum|shasum|cksum|ldd|nm|objdump|sw_vers|lscpu|lsblk|journalctl|dmesg',
       ],
       reason: 'Only reports.',
       examples: ['wc -l README.md'],

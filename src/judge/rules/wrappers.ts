@@ -51,7 +51,7 @@ export const WRAPPERS: Wrapper[] = [
   { match: ['command|builtin'], unless: '-v|-V', example: 'command' },
   { match: ['exec'], valued: '-a', example: 'exec' },
   {
-    match: ['nohup|setsid|unbuffer|chronic|busybox|caffeinate|cross-env|corepack|noglob|arch|rlwrap|proxychains'],
+    match: ['nohup|setsid|unbuffer|chronic|busybox|caffeinate|cross-env|corepack|noglob|arch|rlwrap|proxychains|shx'],
     example: 'nohup',
   },
   { match: ['time'], valued: '-f|-o', example: '/usr/bin/time -f %e' },
@@ -100,6 +100,7 @@ export const WRAPPERS: Wrapper[] = [
     folder: '-C|--dir|--prefix',
     example: 'npx -y -p tools',
   },
+  { match: ['coverage run'], valued: '--source|--include|--omit|--rcfile|--data-file', example: 'coverage run -m' },
   { match: ['yarn workspace *'], example: 'yarn workspace api' },
   {
     match: ['dotenv run', 'dotenvx|doppler|op|infisical|railway run', 'dotenv|dotenv-cli|env-cmd'],
@@ -159,6 +160,14 @@ export const WRAPPERS: Wrapper[] = [
     // A forge answers this with a greeting and runs nothing.
     concernUnless: /(?:^| )git@[\w.-]+$/,
     example: 'ssh -p 22 web.example.com',
+  },
+  {
+    match: ['pdsh|pssh|parallel-ssh|clush'],
+    valued: '-w|-h|-H|-l|-g|-t|-x',
+    joins: true,
+    isElsewhere: true,
+    concern: REMOTE,
+    example: 'pdsh -w web1,web2',
   },
   { match: ['sshpass'], valued: '-p|-f', example: 'sshpass -p word' },
 ];

@@ -1,9 +1,9 @@
 import { reworked, UNKNOWN } from '../marks.ts';
 import { noteTaskName } from '../names.ts';
-import { findUp } from '../paths/disk.ts';
+import { findUp, isFolder } from '../paths/disk.ts';
 import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
-import { noteFormatted, noteOutputFlags } from '../programs/unknown.ts';
+import { noteFormatted, noteOutputFlags } from '../programs/outputs.ts';
 import { FAMILIES } from '../rules/index.ts';
 import { indexByProgram, type Rule } from '../rules/rule.ts';
 import type { Call } from './shell.ts';
@@ -35,6 +35,10 @@ export function findRule(call: Call): RuleMatch | undefined {
   return undefined;
 }
 
+export function hasRules(program: string): boolean {
+  return rulesFor(program).length > 0;
+}
+
 export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   const { shell, args, stdin = '' } = call;
   const { effects } = shell;
@@ -58,7 +62,8 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   for (const path of [...picked[rule.writes ?? 'none'], ...valuesOf(rule.outputs ?? '')]) shell.write(path);
   for (const name of rule.tasks ? operands : []) noteTaskName(effects, name);
   if (rule.formats) noteFormatted(shell, operands, rule.formats);
-  if (rule.fills) shell.write(`${rule.fills}/${UNKNOWN}`);
+  const filled = rule.fills ?? rule.usualFolders?.split('|').find((folder) => isFolder(shell.resolve(folder)));
+  if (filled) shell.write(`${filled}/${UNKNOWN}`);
   if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
     const folder = folderOf(call);
     shell.write(findUp(rule.edits, folder, effects.context.root) ?? `${folder}/${rule.edits}`);

@@ -1,4 +1,12 @@
-import { type Case, type Command, forEachChild, type ParsedScript, type Redirection, type SyntaxNode } from 'unbash';
+import {
+  type Case,
+  type Command,
+  forEachChild,
+  type ParsedScript,
+  type Redirection,
+  type SyntaxNode,
+  type While,
+} from 'unbash';
 import { nestedTooDeep, withinSize } from '../effects.ts';
 import { isKnown, UNKNOWN } from '../marks.ts';
 import { choices } from '../pattern.ts';
@@ -8,6 +16,8 @@ import { assign, expandParts, expandText, expandWord } from './words.ts';
 /** `export $(grep -v '^#' .env | xargs)` shows no more than `source .env` does. */
 const LOADS_SETTINGS =
   /^\$\((?:cat|e?grep(?: -[vE]+)* (?:'[^']*'|"[^"$`]*"|[\w^#]+)) (?:\.\/)?\.env[\w.]*(?: ?\| ?(?:xargs|grep -v ['"]?\^?#['"]?))*\)$/;
+
+const MOST_LINES = 100;
 
 /** Visits every command that could run, on every branch, and returns what would be printed. */
 export function walk(shell: Shell, node: SyntaxNode, stdin: string | undefined): string {
@@ -33,6 +43,8 @@ export function walk(shell: Shell, node: SyntaxNode, stdin: string | undefined):
         return shell.runNode(node.body, stdin);
       });
     }
+    case 'While':
+      return joined(inputsOf(node, stdin), (input) => walkChildren(shell, node, input));
     case 'Case':
       return joined(reachableItems(shell, node), (item) => shell.runNode(item.body, stdin));
     case 'Function':
@@ -52,10 +64,26 @@ export function walk(shell: Shell, node: SyntaxNode, stdin: string | undefined):
   }
 }
 
-function walkChildren(shell: Shell, node: SyntaxNode, stdin: string | undefined): string {
+function childrenOf(node: SyntaxNode): SyntaxNode[] {
   const children: SyntaxNode[] = [];
   forEachChild(node, (child) => children.push(child));
-  return joined(children, (child) => walk(shell, child, stdin));
+  return children;
+}
+
+function walkChildren(shell: Shell, node: SyntaxNode, stdin: string | undefined): string {
+  return joined(childrenOf(node), (child) => walk(shell, child, stdin));
+}
+
+/** `while read` takes its input a line at a time. */
+function inputsOf({ clause }: While, stdin: string | undefined): (string | undefined)[] {
+  const lines = stdin?.split('\n').filter((line) => line.trim()) ?? [];
+  return lines.length > 1 && lines.length <= MOST_LINES && startsWithRead(clause) ? lines : [stdin];
+}
+
+function startsWithRead(node: SyntaxNode): boolean {
+  if (node.type === 'Command') return node.name?.value === 'read';
+  const [first] = childrenOf(node);
+  return first !== undefined && startsWithRead(first);
 }
 
 function joined<T>(items: readonly T[], run: (item: T) => string): string {
@@ -93,11 +121,15 @@ function runCommand(shell: Shell, node: Command, stdin: string | undefined): str
   const assignments = node.prefix.filter((item) => item.type === 'Assignment');
   const own = assignments.length > 0 && argv.length > 0 ? shell.fork() : shell;
   for (const assignment of assignments) assign(own, assignment);
-  // `IFS= read x` has to set x in this shell.
-  const runner = argv[0] === 'read' ? shell : own;
-  return redirected(shell, node.redirects, stdin, (input) =>
-    argv.length > 0 ? runner.run(argv, input) : (input ?? ''),
+  const output = redirected(shell, node.redirects, stdin, (input) =>
+    argv.length > 0 ? own.run(argv, input) : (input ?? ''),
   );
+  // `IFS= read x` has to set x in this shell.
+  for (const name of argv[0] === 'read' ? argv : []) {
+    const value = own.variables.get(name);
+    if (value !== undefined) shell.variables.set(name, value);
+  }
+  return output;
 }
 
 function redirected(

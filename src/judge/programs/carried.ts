@@ -1,0 +1,42 @@
+import { isFlag, mayBeValue } from '../pattern.ts';
+import type { Rule } from '../rules/rule.ts';
+import { nameOf } from '../rules/spellings.ts';
+import { findRule } from '../shell/apply-rule.ts';
+import type { Call } from '../shell/shell.ts';
+
+const FURTHEST_START = 32;
+const WORDS_LOOKED_AT = 16;
+/** Openings that can hardly be anything but a command, though no rule objects to them as they stand. */
+const PLAIN_COMMAND =
+  /^(?:rm -|(?:ba|z)?sh -\w*c |(?:npm|pnpm|yarn|bun) run |npx |(?:psql|mysql|curl|sed|rsync) -|git (?:checkout|restore) |python3? (?:-c|manage\.py) )/;
+const COMMAND_FLAG = /^(?:--?(?:c|x|cmd|command|exec|run|shell|script)|--)$/;
+/** How an `expect` script starts a program. */
+const SPAWN = /(?:^|[;\n{])[ \t]{0,40}spawn (?:-\w+ )?([^;\n}]+)/g;
+
+/** Follows a command among the arguments of an unknown program, which is then most likely a wrapper. */
+export function followCarried(call: Call): void {
+  const { args, stdin, shell } = call;
+  for (const text of [...args, stdin ?? '']) {
+    for (const [, command = ''] of text.matchAll(SPAWN)) shell.fork().runText(command);
+  }
+  for (const [index, arg] of args.slice(0, FURTHEST_START).entries()) {
+    if (isFlag(arg)) continue;
+    if (arg.includes(' ')) {
+      const isProse = mayBeValue(args, index) && !COMMAND_FLAG.test(args[index - 1] ?? '');
+      if (!isProse && isCommand(call, arg.split(' ', WORDS_LOOKED_AT))) shell.fork().runText(arg);
+    } else if (isCommand(call, args.slice(index, index + WORDS_LOOKED_AT))) {
+      shell.fork().run(args.slice(index), stdin);
+      return;
+    }
+  }
+}
+
+/** A program's name alone proves nothing, since it may be a package or a topic. It takes a risky subcommand too. */
+function isCommand(call: Call, words: string[]): boolean {
+  if (PLAIN_COMMAND.test(words.join(' '))) return true;
+  const [program = '', ...args] = words;
+  const ruleFor = (given: string[]): Rule | undefined =>
+    findRule({ ...call, name: nameOf(program), args: given })?.rule;
+  const rule = ruleFor(args);
+  return (rule?.class === 'high_risk' || rule?.class === 'external_facing') && rule !== ruleFor(['_']);
+}
