@@ -13,16 +13,24 @@ function measureAt(count, rounds) {
     const start = await workspace.snapshot();
     const check = async (expected) =>
       deepStrictEqual((await workspace.changes(start, await workspace.snapshot())).length, expected);
-    const checkEdit = (round) => {
+    const checkEdit = (round, changes = 1) => {
       writeFiles(root, { [samplePath(7)]: `edit ${round}` });
-      return check(1);
+      return check(changes);
     };
     const status = () => git(root, 'status', '--porcelain');
     const quiet = await medians(rounds, () => check(0), status);
     const edited = await medians(rounds, checkEdit, status);
+    const added = await medians(
+      rounds,
+      (round) => {
+        writeFiles(root, { [`src/new${round}.ts`]: '' });
+        return check(round + 2);
+      },
+      status,
+    );
     const delay = monitorEventLoopDelay({ resolution: 1 });
     delay.enable();
-    await medians(rounds, (round) => checkEdit(-round));
+    await medians(rounds, (round) => checkEdit(-round, rounds + 1));
     delay.disable();
 
     const files = `${count.toLocaleString('en')} files`;
@@ -43,6 +51,7 @@ function measureAt(count, rounds) {
     return [
       row('nothing changed', quiet),
       row('one file changed', edited),
+      row('one file added', added),
       within('Longest pause of the event loop in a check', delay.max / 1e6, 16),
       within("A project's first snapshot", first, count > 1000 ? 10_000 : 500),
     ];

@@ -7,9 +7,9 @@ import { decode, type Git, GitFailure, joinRecords, splitRecords } from '../git.
 import { type Folder, ignoreArguments } from './folder.ts';
 import { EMPTY_TREE, type Store } from './store.ts';
 
-/** An index file of ours for one folder. Paths are relative to the folder, and are bytes held as `latin1`. */
+/** An index file of ours, for one scan of one folder. Paths are relative to the folder, and are bytes held as `latin1`. */
 export interface PrivateIndex {
-  /** Paths that differ from the disk. An unknown nested repository ends in `/`. */
+  /** Paths that differed from the disk. An unknown nested repository ends in `/`. */
   dirty(): Promise<string[]>;
   /** Entries that the ignore rules now cover. */
   ignored(): Promise<string[]>;
@@ -27,14 +27,46 @@ export function openIndex(store: Store, folder: Folder, file: string): PrivateIn
   const run: Git = (args, options) => store.git(args, { cwd: dir, env, ...options });
   const list = async (...args: string[]): Promise<string[]> => splitRecords(await run([...args, '-z']), 'latin1');
 
+  const updated = new Set<string>();
+  let tree: string | undefined;
+
+  async function update(paths: readonly string[], dropped: readonly string[]): ReturnType<PrivateIndex['update']> {
+    const { gone, large, files, links } = await sortByKind(dir, paths);
+    const isDue = (path: string): boolean => !updated.has(path);
+    const batches: [string[], string[]][] = [
+      [['--force-remove'], [...gone.filter(isDue), ...dropped]],
+      [['--add', '--remove', '--replace', '--info-only'], large.filter(isDue)],
+      [['--add', '--remove', '--replace'], files.concat(links).filter(isDue)],
+    ];
+    for (const [flags, batch] of batches.filter(([, batch]) => batch.length > 0)) {
+      tree = undefined;
+      await run(['update-index', ...flags, '-z', '--stdin'], { input: joinRecords(batch, 'latin1') });
+    }
+    for (const path of paths) updated.add(path);
+    return { links, gone };
+  }
+
+  async function writeTree(): Promise<string> {
+    const prefix = repository?.prefix ? [`--prefix=${repository.prefix}`] : [];
+    try {
+      tree ??= (await run(['write-tree', '--missing-ok', ...prefix])).toString().trim();
+      return tree;
+    } catch (error) {
+      if (error instanceof GitFailure && (await list('ls-files')).length === 0) return EMPTY_TREE;
+      throw error;
+    }
+  }
+
+  /** The search for new files takes longer and seldom finds any, so edits are stored while it runs. */
+  async function takeInEdits(): Promise<string[]> {
+    const edited = await list('diff-files', '--name-only', '--relative');
+    if (edited.length > 0) await update(edited, []).then(writeTree);
+    return edited;
+  }
+
   return {
-    async dirty() {
-      const lists = await Promise.all([
-        list('ls-files', '--others', ...ignoreArguments(folder)),
-        list('diff-files', '--name-only', '--relative'),
-      ]);
-      return lists.flat();
-    },
+    dirty: async () =>
+      (await Promise.all([list('ls-files', '--others', ...ignoreArguments(folder)), takeInEdits()])).flat(),
     ignored: () => list('ls-files', '--cached', '--ignored', ...ignoreArguments(folder)),
     async entries() {
       return (await list('ls-files', '--stage')).map((line) => ({
@@ -42,27 +74,8 @@ export function openIndex(store: Store, folder: Folder, file: string): PrivateIn
         isLink: line.startsWith('120000'),
       }));
     },
-    async update(paths, dropped) {
-      const { gone, large, files, links } = await sortByKind(dir, paths);
-      const batches: [string[], string[]][] = [
-        [['--force-remove'], [...gone, ...dropped]],
-        [['--add', '--remove', '--replace', '--info-only'], large],
-        [['--add', '--remove', '--replace'], files.concat(links)],
-      ];
-      for (const [flags, batch] of batches.filter(([, batch]) => batch.length > 0)) {
-        await run(['update-index', ...flags, '-z', '--stdin'], { input: joinRecords(batch, 'latin1') });
-      }
-      return { links, gone };
-    },
-    async writeTree() {
-      const prefix = repository?.prefix ? [`--prefix=${repository.prefix}`] : [];
-      try {
-        return (await run(['write-tree', '--missing-ok', ...prefix])).toString().trim();
-      } catch (error) {
-        if (error instanceof GitFailure && (await list('ls-files')).length === 0) return EMPTY_TREE;
-        throw error;
-      }
-    },
+    update,
+    writeTree,
   };
 }
 
