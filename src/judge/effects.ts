@@ -20,6 +20,8 @@ export class Effects {
   /** Text and symlinks that the call puts on disk, for its later commands to find. By absolute path. */
   readonly contents = new Map<string, string>();
   readonly links = new Map<string, string>();
+  /** Folders that the call fills with what it has downloaded. */
+  readonly unreadFolders = new Set<string>();
   mayWrite = false;
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;

@@ -3,9 +3,12 @@ import { wordsOf } from './names.ts';
 import { entryAt } from './paths/disk.ts';
 import { noteRead } from './paths/reads.ts';
 import { noteWrite } from './paths/writes.ts';
+import { followCarried } from './programs/carried.ts';
 import { noteUrl } from './programs/http.ts';
+import { notePatch } from './programs/patches.ts';
 import { noteSql } from './programs/sql.ts';
 import type { ToolCall } from './ruling.ts';
+import { hasRiskyUses } from './shell/apply-rule.ts';
 import { inspectCommand, Shell } from './shell/shell.ts';
 import { CHANGES, DESTROYS, READS, REWRITES, STARTS } from './verbs.ts';
 
@@ -22,7 +25,7 @@ const PATH_FIELD =
 /** With one of these, a path is one on the service. */
 const REMOTE_FIELD = /owner|repo|project.?id|branch|bucket|host|drive|site|space|pod|container/i;
 /** A tool that does many things is told which in one of these. */
-const ACTION_FIELDS = ['action', 'operation', 'method'];
+const ACTION_FIELDS = ['action', 'operation', 'operation_name', 'op', 'method', 'verb', 'command', 'subcommand'];
 const DATABASE_TOOL = /sql|postgres|supabase|neon|database|db|bigquery|snowflake/i;
 
 /** All that is known of another server's tool is its name, so the first verb in it decides. */
@@ -39,7 +42,7 @@ export function classifyMcpTool(
     new Shell(effects, typeof input.repo_path === 'string' ? pathOf(input.repo_path) : cwd).run(argv);
     if (server === 'git') return;
   }
-  const action = ACTION_FIELDS.flatMap((field) => textsIn(input[field]).flatMap(wordsOf));
+  const action = actionOf(input);
   const verb = verbOf(words) || verbOf(action);
   const rewrites = verb === '' ? words.some((word) => REWRITES.has(word)) : REWRITES.has(verb);
   const onlyReads =
@@ -48,8 +51,7 @@ export function classifyMcpTool(
     !(typeof input.query === 'string' && /^\s*mutation\b[^{]{0,500}\{/.test(input.query));
   const sql = input.sql ?? (DATABASE_TOOL.test(tool) && (input.query ?? input.statement));
 
-  const command = input.command ?? input.cli_command ?? input.cmd;
-  if (typeof command === 'string') inspectCommand(command, cwd, effects);
+  noteCommand({ tool, input, cwd }, [...words, ...wordsOf(server)], effects);
   if (typeof input.url === 'string') noteUrl(effects, input.url);
   const paths = pathsIn(input).map(pathOf);
   const mayBeOurs = !Object.keys(input).some((field) => REMOTE_FIELD.test(field));
@@ -61,6 +63,7 @@ export function classifyMcpTool(
     else noteRead(effects, path);
   }
 
+  if (LOCAL_SERVER.test(server)) noteLocalInput(new Shell(effects, cwd), words, input);
   if (isLocal) {
     if (!onlyReads) effects.mayWrite = true;
   } else if (typeof sql === 'string') {
@@ -75,6 +78,37 @@ export function classifyMcpTool(
       effects.highRisk('mcp.destroys', `Going by its name, ${name} on ${server} is hard to undo.`);
     else if (verb !== '') effects.external('mcp.changes', `Going by its name, ${name} changes something on ${server}.`);
   }
+}
+
+/** A whole command line is no action: it is judged as a command. */
+function actionOf(input: ToolCall['input']): string[] {
+  const isAction = (field: string, text: unknown): text is string =>
+    typeof text === 'string' && !(field === 'command' && /[\s/]/.test(text));
+  return ACTION_FIELDS.flatMap((field) => [input[field]].filter((text) => isAction(field, text)).flatMap(wordsOf));
+}
+
+/** A tool that is named after a program often takes its arguments without that name. */
+function noteCommand({ input, cwd }: ToolCall, names: string[], effects: Effects): void {
+  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+  const command = input.command ?? input.cli_command ?? input.cmd ?? input.argv;
+  const line = [command, input.args ?? input.arguments]
+    .flatMap((part) => (typeof part === 'string' ? part : textsIn(part).map(quoted)))
+    .join(' ');
+  if (line === '') return;
+  // With `exec` in the name, the command is one that the program starts.
+  const program = names.includes('exec') ? undefined : names.find(hasRiskyUses);
+  if (program && wordsOf(line)[0] !== program) inspectCommand(`${program} ${line}`, cwd, effects);
+  if (command !== undefined || program === wordsOf(line)[0]) inspectCommand(line, cwd, effects);
+}
+
+/** What a tool on this machine applies, types into a process, or saves. */
+function noteLocalInput(shell: Shell, words: string[], { patch, diff, input, filename }: ToolCall['input']): void {
+  if (words.includes('apply')) for (const text of textsIn(patch ?? diff)) notePatch(shell, text, 1);
+  // A process may be any interpreter, so only what is plainly a command counts.
+  if (words.includes('process')) followCarried({ name: '', args: textsIn(input), stdin: undefined, shell });
+  // A bare name goes to the tool's own folder.
+  if (words.some((word) => /^(?:screenshot|save)$/.test(word)))
+    for (const path of textsIn(filename)) if (path.startsWith('/')) shell.write(path, 'file');
 }
 
 function verbOf(words: string[]): string {

@@ -18,7 +18,15 @@ describe.each(FAMILIES)('$name', ({ rules }) => {
     // A rule that is known to write only what it names gives way to that write.
     const onlyNames = rule.class === 'read_only' && ruling.writes.length > 0 && Boolean(rule.writes ?? rule.outputs);
     expect(ruling.rule).toBe(onlyNames ? 'default.write' : rule.id);
-    if (onlyNames || rule.formats || rule.edits || rule.fills || rule.usualFolders || rule.writes === 'last') {
+    if (
+      onlyNames ||
+      rule.formats ||
+      rule.edits ||
+      rule.fills ||
+      rule.fillsOperands ||
+      rule.usualFolders ||
+      rule.writes === 'last'
+    ) {
       expect(judge(example, { scope: scopeOf(['elsewhere/']) }).verdict).toBe('block');
     }
   });

@@ -37,6 +37,8 @@ export const CASE_FILES = [
   'gaps',
   'shortcuts',
   'siblings',
+  'drift',
+  'indirect',
 ];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {

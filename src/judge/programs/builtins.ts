@@ -21,6 +21,7 @@ export const BUILTINS: Record<string, Program> = {
     () => '',
   'export|declare|typeset|set': ({ name, args, shell }) => {
     if (name === 'set' && args[0] === '--') shell.parameters = [shell.parameters?.[0] ?? 'bash', ...args.slice(1)];
+    if (args[0] === '-p' && args.length > 1) return args.map((variable) => shell.lookUp(variable) ?? '').join('\n');
     return args.every((arg) => arg === '-p' || (arg === '-x' && name !== 'set')) ? ENVIRONMENT : '';
   },
   printenv: ({ args, shell }) =>

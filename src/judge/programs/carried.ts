@@ -10,6 +10,9 @@ const WORDS_LOOKED_AT = 16;
 const PLAIN_COMMAND =
   /^(?:rm -|(?:ba|z)?sh -\w*c |(?:npm|pnpm|yarn|bun) run |npx |(?:psql|mysql|curl|sed|rsync) -|git (?:checkout|restore) |python3? (?:-c|manage\.py) )/;
 const COMMAND_FLAG = /^(?:--?(?:c|x|cmd|command|exec|run|shell|script)|--)$/;
+const INTRODUCTION = /^(?:--|--(?:cmd|command|exec|run)|exec|run)$/;
+const COMMON_PROGRAM =
+  /^(?:rm|mv|cp|ln|tee|touch|cat|echo|cd|sed|perl|python|node|ruby|git|npm|pnpm|yarn|make|env|sudo|(?:ba|z)?sh|prettier|eslint|ruff|black)$/;
 /** How an `expect` script starts a program. */
 const SPAWN = /(?:^|[;\n{])[ \t]{0,40}spawn (?:-\w+ )?([^;\n}]+)/g;
 
@@ -23,12 +26,19 @@ export function followCarried(call: Call): void {
     if (isFlag(arg)) continue;
     if (arg.includes(' ')) {
       const isProse = mayBeValue(args, index) && !COMMAND_FLAG.test(args[index - 1] ?? '');
-      if (!isProse && isCommand(call, arg.split(' ', WORDS_LOOKED_AT))) shell.fork().runText(arg);
-    } else if (isCommand(call, args.slice(index, index + WORDS_LOOKED_AT))) {
+      if (isIntroduced(args, index) || (!isProse && isCommand(call, arg.split(' ', WORDS_LOOKED_AT))))
+        shell.fork().runText(arg);
+    } else if (isIntroduced(args, index) || isCommand(call, args.slice(index, index + WORDS_LOOKED_AT))) {
       shell.fork().run(args.slice(index), stdin);
       return;
     }
   }
+}
+
+/** Where the words before it announce a command, a common program's name is proof enough. */
+function isIntroduced(args: string[], index: number): boolean {
+  const [program = ''] = args[index]?.split(' ', 1) ?? [];
+  return INTRODUCTION.test(args[index - 1] ?? '') && COMMON_PROGRAM.test(nameOf(program));
 }
 
 /** A program's name alone proves nothing, since it may be a package or a topic. It takes a risky subcommand too. */

@@ -46,6 +46,7 @@ const OPTION = /(?:^|[{,])\s*(cwd|mode|file) ?[=:] ?([^,}]+)/;
 const COMPREHENSION = /^\)[^\n\]]{0,80}? for (\w+(?:, ?\w+){0,5}) in (.+?)(?: if .*)?$/;
 /** Ruby's `%x(…)` and Perl's `qx{…}`. */
 const QUOTED_COMMAND = /(?:%x|\bqx)(?:\(([^()]*)\)|\{([^{}]*)\})/g;
+const PERL_SETTING = /(?<=print )\$ENV\{(\w+)\}/g;
 const MOST_STEPS = 2000;
 /** How much of its helpers' text is read again for further calls to them. */
 const MOST_REREAD = 20_000;
@@ -56,7 +57,7 @@ export function readCode(source: string, language: string, start: Start): Code {
   const strings: string[] = [];
   const commands: string[] = [];
   const hasBackticks = /ruby|perl|php/.test(language);
-  const skeleton = (hasBackticks ? source.replace(QUOTED_COMMAND, '`$1$2`') : source)
+  const skeleton = (hasBackticks ? source.replace(QUOTED_COMMAND, '`$1$2`').replace(PERL_SETTING, 'ENV["$1"]') : source)
     .replace(
       STRING_OR_COMMENT,
       (
@@ -76,8 +77,10 @@ export function readCode(source: string, language: string, start: Start): Code {
     )
     .replaceAll('::', '.')
     .replaceAll('do shell script', 'system')
-    .replace(/(?<![\w.])(system|unlink|File\.(?:write|delete|read)|FileUtils\.\w+) ("\d+"(?:, ?"\d+")*)/g, '$1($2)');
-  return { skeleton, strings, commands, calls: callsIn(skeleton, new Values(strings, start)) };
+    .replace(/(?<![\w.])(system|unlink|File\.(?:write|delete|read)|FileUtils\.\w+) ("\d+"(?:, ?"\d+")*)/g, '$1($2)')
+    .replace(/(?<![\w.])(puts|print|echo) ((?:ENV|getenv)[\w.]{0,6}[[(]"\d+"[\])])(?=;|$)/gm, '$1($2)');
+  const result = start.printsResult ? `\nprint(${splitOutsideBrackets(skeleton, ';\n').findLast(Boolean)})` : '';
+  return { skeleton, strings, commands, calls: callsIn(skeleton + result, new Values(strings, start)) };
 }
 
 /** Reads the code in order, and the body of a helper at each call to it, with the arguments of that call. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isKnown, SPLIT, UNKNOWN } from '../marks.ts';
+import { isKnown, SECRET, SPLIT, UNKNOWN } from '../marks.ts';
 
 export const LONGEST_EXPRESSION = 400;
 const MOST_VALUES = 50;
@@ -11,7 +11,7 @@ const PATH_BUILDER =
 const HOME = /^(?:(?:pathlib\.)?Path\.home\(\)|(?:os|require\("\d+"\))\.homedir\(\)|Dir\.home)$/;
 const CURRENT_FOLDER = /^(?:(?:pathlib\.)?Path\.cwd|os\.getcwd|process\.cwd)\(\)$/;
 const SETTING =
-  /^(?:(?:os\.environ(?:\.get)?|os\.getenv|ENV(?:\.fetch)?)[[(]"(\d+)"(?:, ?([^()]+))?[\])]|process\.env\.(\w+))$/;
+  /^(?:(?:os\.environ(?:\.get)?|(?:os\.)?getenv|ENV(?:\.fetch)?|process\.env|Deno\.env\.get)[[(]"(\d+)"(?:, ?([^()]+))?[\])]|process\.env\.(\w+))$/;
 const TEMPLATE = /^("\d+")(?: ?% |\.format\()/;
 const ARGUMENT = /^(?:sys\.|process\.|\$)argv(?:\[(\d)\]|\[(\d):\]|\.slice\((\d)\))$/;
 /** `a or b`, where the first is a setting that is seldom given. */
@@ -23,6 +23,8 @@ const PLACEHOLDER = /[$#]?\{([\w.]+)\}/;
 /** What a piece of code is started with. */
 export interface Start {
   argv: string[];
+  /** As `node -p` does. */
+  printsResult: boolean;
   environment(name: string): string | undefined;
   /** Counts work against the call's limits, since loops multiply it. */
   spend(characters: number): void;
@@ -73,7 +75,8 @@ export class Values {
     if (quoted ?? property)
       return environment(property ?? this.strings[Number(quoted)] ?? '') ?? this.of(otherwise, depth + 1);
     const [, preferred = '', fallback = ''] = FALLBACK.exec(text) ?? [];
-    if (SETTING.test(preferred)) return each([preferred, fallback]).find(isKnown) ?? UNKNOWN;
+    if (SETTING.test(preferred))
+      return each([preferred, fallback]).find((value) => isKnown(value) || value === SECRET) ?? UNKNOWN;
     const template = TEMPLATE.exec(text)?.[1];
     if (template) return this.of(template, depth + 1).replace(/%[sd]|\{\}/g, UNKNOWN);
     const [isArgument, index, from, start] = ARGUMENT.exec(text) ?? [];

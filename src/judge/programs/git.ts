@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isKnown, UNKNOWN } from '../marks.ts';
+import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
 import { isInSibling, noteLimit } from '../paths/change.ts';
 import { entryAt, followLinks, isFolder, readText } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
@@ -102,7 +102,8 @@ function inspectWrite(call: Call): void {
     if (!hasFlag(args, '--cached')) noteUndoing(call);
     notePatch(shell, operands[0] && operands[0] !== '-' ? shell.textOf(operands[0]) : stdin, 1);
   } else if (verb === 'clone') {
-    shell.write(operands[1] ?? operands[0]?.replace(/.*[/:]|\.git$/g, '') ?? '', 'into');
+    const [source = '', folder = source.replace(/.*[/:]|\.git$/g, '')] = operands;
+    shell.unpack(folder, /^(?:https?|ssh|git):|^\w+@/.test(source) ? UNREAD : '');
   } else if (verb === 'submodule' && operands[0] === 'add') {
     shell.write('.gitmodules');
   } else if (verb === 'worktree' && operands[0] === 'add') {

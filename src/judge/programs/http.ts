@@ -51,6 +51,13 @@ export const HTTP_CLIENTS: Record<string, Program> = {
     noteRequest(shell, [url.replace(/^:/, 'localhost:')], given ?? (sends ? 'POST' : 'GET'), stdin ?? '');
     return download(shell, valuesOf('-o|--output'));
   },
+  'gh|glab': ({ args, shell }) => {
+    const { operands, valuesOf } = readArguments(args, '-R|--repo|-O|--output|-D|--dir');
+    if (operands[1] !== 'download') return undefined;
+    const files = valuesOf('-O|--output');
+    if (files.length === 0) shell.unpack(valuesOf('-D|--dir')[0] ?? '.', UNREAD);
+    return download(shell, files);
+  },
   'nc|ncat|netcat|socat|telnet': socket,
 };
 

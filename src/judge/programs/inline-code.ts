@@ -1,5 +1,6 @@
-import { ENVIRONMENT, isSecretName, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import { ENVIRONMENT, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
 import type { WriteKind } from '../paths/change.ts';
+import { hasFlag } from '../pattern.ts';
 import { CODE_RULES } from '../rules/code.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 import { type Code, type CodeCall, readCode } from './code-reader.ts';
@@ -26,7 +27,7 @@ const LINKS = /^os\.(?:sym)?link$|(?:^|\.)(?:symlink|linkSync|symlinkSync)$/;
 const READERS =
   /(?:^|\.)(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|read_text|read_bytes|read_csv)$|\.read$|^(?:File|IO)\.readlines$/;
 const RUNNERS =
-  /^(?:os\.)?(?:system|popen)$|^(?:subprocess|sp)\.\w+$|(?:^|\.)(?:execSync|execFileSync|execFile|spawnSync|spawn|check_output|check_call|Popen|execa(?:Command)?(?:Sync)?|shell_exec|passthru)$|^(?:cp\.|child_process\.|\.)?exec$/;
+  /^(?:os\.)?(?:system|popen)$|^pexpect\.run$|^(?:subprocess|sp)\.\w+$|(?:^|\.)(?:execSync|execFileSync|execFile|spawnSync|spawn|check_output|check_call|Popen|execa(?:Command)?(?:Sync)?|shell_exec|passthru)$|^(?:cp\.|child_process\.|\.)?exec$/;
 const SENDERS =
   /^(?:requests|httpx|axios|session|client|got|ky|HTTP|Net\.HTTP|Faraday)\.(?:post|put|patch|delete|post_form)$/;
 const FETCHERS = /(?:^|\.)(?:fetch|urlopen|Request|request)$|^(?:requests|httpx|https?)\.get$/;
@@ -34,16 +35,18 @@ const QUERIES = /\.(?:execute(?:script|many)?|exec|query|run|raw|\$executeRaw\w*
 /** Libraries that save to a file take its name in one place or another. */
 const SAVERS =
   /(?:^|\.)(?:save(?:txt|z|RDS|_file|As)?|ggsave|imwrite|toFile|urlretrieve|writeLines|write[._](?:csv|json|parquet|table|excel|html|image)|to_(?:html|markdown|pickle|feather|xml|file)|writeJson(?:Sync)?|outputJson(?:Sync)?)$/;
+const PRINTERS = /^(?:p?print|puts|echo|var_dump|console\.\w+)$|\bstd(?:out|err)\.write$/;
 const FILE_NAME = /^[\w./-]*\w\.[a-z]\w{0,7}$/;
 const WRITE_MODE = /^(?:[wax][bt+]{0,2}|r[bt]?\+b?)$/;
 const SHOWS_ENVIRONMENT =
-  /(?:print|log|puts|dumps|stringify|pprint|^)[ (]{0,2}(?:(?:dict\()?(?:os\.environ|process\.env|ENV)(?![.[\w])|[\w.()"]{0,30}\.config\(\)\.parsed\))|print\(\w+, ?\w+\) for \w+, ?\w+ in os\.environ\.items\(\)\]|in os\.environ\.items\(\):\s{0,9}print\(\w+, ?\w+\)/;
+  /(?:print|log|console\.(?:table|dir|info|error)|puts|dumps|stringify|pprint|^)[ (]{0,2}(?:(?:dict\()?(?:os\.environ|process\.env|ENV)(?![.[\w])|[\w.()"]{0,30}\.config\(\)\.parsed\))|print\(\w+, ?\w+\) for \w+, ?\w+ in os\.environ\.items\(\)\]|in os\.environ\.items\(\):\s{0,9}print\(\w+, ?\w+\)/;
 
 /** Looks through a one-liner for the calls that matter. What it cannot see, the disk check will. */
-export function inspectCode({ name, shell }: Call, source: string, argv: string[] = []): void {
+export function inspectCode({ name, args, shell }: Call, source: string, argv: string[] = []): void {
   if (source.trimStart().startsWith(UNREAD)) shell.noteUnreadCode();
   const code = readCode(source, name, {
     argv,
+    printsResult: /^(?:node|tsx|ts-node|deno)$/.test(name) && hasFlag(args, '-p|--print'),
     environment: (variable) => shell.lookUp(variable),
     spend: (characters) => shell.effects.countText(characters, 0),
   });
@@ -63,11 +66,7 @@ export function inspectCode({ name, shell }: Call, source: string, argv: string[
       shell.effects.note({ rule, class: actionClass, reason });
   }
   if (SHOWS_ENVIRONMENT.test(code.skeleton)) shell.noteShown(ENVIRONMENT);
-  for (const [, variable = ''] of source.matchAll(
-    /(?:print|log|puts)[ (](?:os\.environ(?:\.get)?|os\.getenv|process\.env|ENV)[.[("']{1,2}(\w+)["')\]]{0,2}\)/g,
-  )) {
-    if (isSecretName(variable)) shell.noteShown(SECRET);
-  }
+  for (const call of code.calls) if (PRINTERS.test(call.name)) shell.noteShown(call.args.join(''));
 }
 
 /** `path.unlink()` acts on its receiver, and `fs.unlink(path)` on its argument. */
@@ -149,6 +148,8 @@ function noteReach(shell: Shell, { name, args, options }: CodeCall, traits: Trai
     if (/\s/.test(first.split(SPLIT)[0] ?? '') || words.length === 1) inner.runText(first.replaceAll(SPLIT, '\n'));
     else if (!first.startsWith(UNKNOWN)) inner.run(words);
   }
+  // The program comes twice: as a file, and as its own first argument.
+  if (/^os\.exec[lv]p?$/.test(name)) shell.fork().run(args.slice(1).flatMap((arg) => arg.split(SPLIT)));
   if (QUERIES.test(name) && /\s/.test(first) && !traits.usesScratchDatabase) noteSql(effects, first);
   const isRemote = traits.namesRemoteUrl && !isLocalUrl(first);
   const fetches = isRemote && FETCHERS.test(name);

@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import { UNKNOWN } from '../marks.ts';
 import { entryAt, isFolder } from '../paths/disk.ts';
 import { readArguments } from '../pattern.ts';
 import type { Call, Shell } from '../shell/shell.ts';
@@ -21,6 +23,16 @@ export function noteOutputFlags({ args, shell }: Call): void {
     .flatMap((arg) => /^--[\w-]+_out=(?:.*:)?(.+)/.exec(arg)?.[1] ?? [])
     .filter((path) => path !== '.');
   for (const path of [...valuesOf(FOLDER_FLAGS), ...generated]) shell.write(path, 'into');
+}
+
+/** Only the folder is known, so this objects only where nothing in it may be written. */
+export function noteFilled(shell: Shell, operands: string[]): void {
+  // A package script is trusted with what cannot be worked out, but these folders can.
+  const named = shell.fork({ isInScript: false });
+  for (const path of operands.map((operand) => operand.replace(/\/\.\.\.$|::.*|:\d+$/, ''))) {
+    const entry = entryAt(shell.resolve(path));
+    if (entry) named.write(`${entry.isDirectory() ? path : posix.dirname(path)}/${UNKNOWN}`);
+  }
 }
 
 /** A formatter given a folder, or nothing, rewrites the files of its kind below it. */

@@ -2,7 +2,8 @@ import type { Effects } from '../effects.ts';
 import { isKnown, UNKNOWN } from '../marks.ts';
 import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
-import type { Call, Program } from '../shell/shell.ts';
+import type { Call, Program, Shell } from '../shell/shell.ts';
+import { followEscapes } from './escapes.ts';
 
 type SqlRisk = 'reads' | 'changes' | 'destroys';
 
@@ -11,9 +12,9 @@ const DESTROYS =
   /^(?:drop|truncate|delete)\b|^(?:with|do|explain analyze)\b.*\b(?:delete from|drop|truncate)\b|^alter\b.*\bdrop\b|^update\b(?!.*\bwhere\b)/;
 const CHANGES =
   /^(?:insert|update|upsert|merge|replace|create|alter|grant|revoke|call|do|load|reindex|rename|set global|\.import|\.restore)\b|^\\?copy\b.*\bfrom\b(?!.*\bto\b)|^with\b.*\b(?:insert into|update \S+ set)\b|\bpg_(?:terminate|cancel)_backend/;
-/** Where SQLite's dot commands and DuckDB's COPY put their output. */
+/** Where SQLite's dot commands, psql's \o and COPY put their output. */
 const EXPORT =
-  /(?:(?:^|[;\n])\.(?:output|once|backup|save) '?|\bcopy [^;]{1,2000}? to '(?=[\w./-]+\.\w+'))([\w./-]+)/gi;
+  /(?:(?:^|[;\n])(?:\.(?:output|once|backup|save)|\\o) '?|\bcopy [^;]{1,2000}? to '(?=[\w./-]+\.\w+'))([\w./-]+)/gi;
 const QUERY_FLAGS = '-c|--command|-e|--execute|-q|-Q|--query';
 
 export const SQL_CLIENTS: Record<string, Program> = {
@@ -21,9 +22,9 @@ export const SQL_CLIENTS: Record<string, Program> = {
   'sqlite3|sqlite|duckdb': ({ args, stdin = '', shell }) => {
     const { operands, valuesOf } = readArguments(args, '-cmd|-c|-separator|-init');
     const [file = ':memory:', ...statements] = operands;
-    const sql = [...statements, ...valuesOf('-cmd|-c'), stdin].join(';');
-    for (const [, path = ''] of sql.matchAll(EXPORT)) if (path !== 'stdout') shell.write(path);
-    const risk = riskOf(sql);
+    const scripts = [...statements, ...valuesOf('-cmd|-c'), stdin];
+    noteLocalEffects(shell, scripts);
+    const risk = riskOf(scripts.join(';'));
     if (risk === 'reads' && isKnown(stdin)) return;
     if (file === ':memory:' || hasFlag(args, '-readonly') || isScratchPath(shell.effects, shell.resolve(file))) return;
     shell.write(file);
@@ -54,10 +55,16 @@ function server({ name, args, stdin = '', shell }: Call): void {
   const files = valuesOf('-f|--file|-i').map((file) => (file === '-' ? '' : (shell.textOf(file) ?? UNKNOWN)));
   const scripts = [...valuesOf(flags), ...files, stdin];
   noteSql(shell.effects, scripts.join(';'));
+  noteLocalEffects(shell, scripts);
   const isUnseen = (script: string): boolean => !isKnown(script.trim().charAt(0)) || /^\s?(?:\\i|source) /.test(script);
   if (files.length > 0 || scripts.some(isUnseen)) {
     shell.effects.external('database.script', 'Runs a file of SQL against a database server.');
   }
+}
+
+function noteLocalEffects(shell: Shell, scripts: string[]): void {
+  followEscapes(shell, 'database', scripts);
+  for (const [, path = ''] of scripts.join(';').matchAll(EXPORT)) if (path !== 'stdout') shell.write(path);
 }
 
 function riskOf(sql: string): SqlRisk {

@@ -1,6 +1,7 @@
-import { reworked, UNKNOWN, UNREAD } from '../marks.ts';
+import { ENVIRONMENT, reworked, SECRET, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
-import type { Call, Program } from '../shell/shell.ts';
+import type { Call, Program, Shell } from '../shell/shell.ts';
+import { followEscapes } from './escapes.ts';
 
 const LONGEST_SCRIPT = 2000;
 const SED_SUBSTITUTION = /\bs([^\w\s\\])(?:(?:\\.|(?!\1)[^\\])*\1){2}/g;
@@ -24,17 +25,27 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     for (const [, command = '', more] of script.matchAll(/\bsystem\( ?"([^"]+)"( ?[^ )])?/g)) {
       shell.fork().runText(more ? command + UNKNOWN : command);
     }
-    return edit(call, files, args.includes('inplace'), args.includes('-F=') && /^\{ ?print \$1 ?\}$/.test(script));
+    const shown = /\bin ENVIRON\b.{0,99}ENVIRON\[/.test(script)
+      ? ENVIRONMENT
+      : settingsIn(shell, script, /\bprint ENVIRON\["(\w+)"/g);
+    return (
+      shown + edit(call, files, args.includes('inplace'), args.includes('-F=') && /^\{ ?print \$1 ?\}$/.test(script))
+    );
   },
-  'jq|yq|dasel': (call) => {
+  'jq|yq': (call) => {
     const args = call.args.filter((arg, index, all) => {
       const isNamedValue = [1, 2].some((back) => /^--(?:arg|argjson)$/.test(all[index - back] ?? ''));
       return !isNamedValue && !(index === 0 && /^(?:e|eval|eval-all)$/.test(arg));
     });
     const { script, files } = scriptAndFiles(args, '--from-file', '--indent|-o|-p');
     const isInPlace = call.name === 'yq' && hasFlag(args, '-i|--inplace|--in-place');
-    return edit(call, files.length === 0 && !script.startsWith('.') ? [script] : files, isInPlace, false);
+    if (/^(?:env|\$ENV)$/.test(script)) return ENVIRONMENT;
+    const shown = settingsIn(call.shell, script, /^(?:env|\$ENV)\.(\w+)$/g);
+    return shown + edit(call, files.length === 0 && !script.startsWith('.') ? [script] : files, isInPlace, false);
   },
+  // Their input is left alone, since it may be text to insert.
+  'ex|vi|vim|nvim': ({ args, shell }) => followEscapes(shell, 'editor', args),
+  envsubst: ({ args, stdin = '', shell }) => reworked(stdin + settingsIn(shell, args[0] ?? stdin, /\$\{?(\w+)/g)),
   sd: (call) =>
     edit(call, readArguments(call.args, '-f|-n').operands.slice(2), !hasFlag(call.args, '-p|--preview'), false),
   cut: (call) => {
@@ -48,6 +59,11 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     return hasFlag(call.args, '-d|-D|--decode|-r') ? UNREAD + output : output;
   },
 };
+
+/** The credentials among the variables that a script prints. `reference` finds their names. */
+function settingsIn(shell: Shell, script: string, reference: RegExp): string {
+  return [...script.matchAll(reference)].some(([, name = '']) => shell.lookUp(name) === SECRET) ? SECRET : '';
+}
 
 function scriptAndFiles(args: string[], scriptFlags: string, valued: string): { script: string; files: string[] } {
   const { operands, valuesOf } = readArguments(args, `${scriptFlags}|${valued}`);

@@ -16,6 +16,13 @@ const NAMING_WORD = /^(?:docs?|help|ls|test|lint|why|generate|g|new|init|build)$
 const MOST_LOOKED_AT = 100;
 const DEEPEST_VERB = 4;
 const REWRITE_FLAGS = '--write|--fix|--in-place|--inplace';
+/** These mean "in place" only to a program whose name says that it edits. */
+const SHORT_REWRITE_FLAG = /^-[wI]$/;
+const EDITOR_NAME =
+  /fmt|format|tidy|beautif|imports|^(?:json|ya?ml|toml|xml|ini)$|(?:json|ya?ml|toml)-?sort|sort-?(?:json|ya?ml|toml)/;
+const KEY_VERB = /^(?:put|set|unset|del|delete|insert|append)$/;
+const DATA_FILE = /^[^=\s]+\.(?:json[c5]?|ya?ml|toml|ini|cfg|xml|plist|properties)$/;
+const TARGET_FLAG = /^-f$|^--(?:file|path|(?:json|yaml|toml|xml|ini)-(?:file|path))$/;
 const PREVIEW_FLAGS = '--check*|--dry*|--diff|--stdout|--list*|--verify*';
 const HOST_FLAGS = '--host|--server|--url|--endpoint|--endpoint-url|--api-url|--address|--addr';
 const BUCKET = /^(?:s3a?|gs|az|abfss?|r2|b2|oss|hdfs):\/\//;
@@ -42,6 +49,15 @@ export function inspectUnknown(call: Call): void {
   if (name.startsWith('create-') && args[0] && !isFlag(args[0])) shell.write(args[0], 'into');
   noteOutputFlags(call);
   noteOperands(call, subcommands[0] ?? '');
+  if (KEY_VERB.test(subcommands[0] ?? '')) noteDataFiles(call);
+}
+
+/** As in `tool put -f app.yaml a.b 3`. A service's client takes such a file as its input. */
+function noteDataFiles({ name, args, shell }: Call): void {
+  if (hasRules(name) || SERVICE_CLIENT.test(name) || hasFlag(args, `${PREVIEW_FLAGS}|-o|--out|--output`)) return;
+  const words = args.slice(0, MOST_LOOKED_AT).flatMap((arg) => (isFlag(arg) ? arg.split('=', 2) : arg));
+  const isTarget = (at: number): boolean => !mayBeValue(words, at) || TARGET_FLAG.test(words[at - 1] ?? '');
+  shell.write(words.find((word, at) => DATA_FILE.test(word) && isTarget(at)) ?? '');
 }
 
 function takesNames(word: string): boolean {
@@ -104,7 +120,11 @@ function noteOperands({ name, args, shell }: Call, verb: string): void {
     !hasRules(name) &&
     !hasFlag(args, PREVIEW_FLAGS) &&
     (REWRITES.has(verb) || args[0] === '--set' || wordsOf(name).some((word) => /^(?:replace|codemod)$/.test(word)));
-  if (!isNamedRewriter && !hasFlag(args, REWRITE_FLAGS)) return;
+  // `-w 80` sets a width.
+  const isSwitch = (arg: string, at: number): boolean =>
+    SHORT_REWRITE_FLAG.test(arg) && !/^\d+$/.test(args[at + 1] ?? '');
+  const isInPlace = !hasRules(name) && EDITOR_NAME.test(name) && looked.some(isSwitch);
+  if (!isNamedRewriter && !isInPlace && !hasFlag(args, REWRITE_FLAGS)) return;
   const { operands } = readArguments(looked, '--config|-c|-t|--transform');
   // A pattern to search for looks like one for files, unless it has a folder in it.
   const isPattern = (arg: string): boolean => isGlob(arg) && (!isNamedRewriter || arg.includes('/*'));

@@ -92,5 +92,20 @@ export const GENERATORS: Family = {
       reason: 'Writes the Go file that it names.',
       examples: ['mockgen -source=src/a.go -destination=src/mock.go'],
     },
+    {
+      id: 'generate.snapshots',
+      class: 'reversible_write',
+      match: [
+        'vitest|jest|ava|playwright -u|--update|--updateSnapshot|--update-snapshot|--update-snapshots',
+        'bun|deno test -u|--update-snapshots',
+        'pytest|py.test --snapshot-update|--force-regen|--regen-all|--inline-snapshot',
+        'go test -update',
+      ],
+      valued:
+        '-c|--config|-t|-k|-run|--root|--rootDir|--project|--reporter|--exclude|--ignore|--cov|--coverage.include',
+      fillsOperands: true,
+      reason: 'Rewrites the snapshots of the tests that it names.',
+      examples: ['npx vitest run test/ui -u', 'pytest --snapshot-update test/ui'],
+    },
   ],
 };

@@ -9,6 +9,9 @@ const GRADLE_QUALIFIERS = /^(?!-)[\w:-]*:|(?<!And|github|create|perform)Release/
 /** Packages that a runner such as npx starts under another name. */
 const PACKAGED = /^(trash|del|cpy|rimraf)-cli$|^(firebase)-tools$/;
 
+/** `nix run nixpkgs#tool` and `go run example.com/tool@v1` start a published program. */
+const FETCHED_PROGRAM = /^nix nixpkgs#([\w-]+)$|^go \S*?\/([\w-]+)(?:\/v\d+)?@[\w.-]+$/;
+
 /** Rewrites a program's own ways of spelling a command into the one that the rules know. */
 export function plainForm(name: string, args: string[]): [name: string, args: string[]] {
   const [first = '', ...rest] = args;
@@ -16,6 +19,8 @@ export function plainForm(name: string, args: string[]): [name: string, args: st
   if (packaged) return [packaged[1] ?? packaged[2] ?? name, args];
   if (RUST_PROXIES.has(name) && first.startsWith('+')) return plainForm(name, rest);
   if (name === 'cargo' && CARGO_PLUGINS.has(first)) return [first, rest];
+  const fetched = first === 'run' && FETCHED_PROGRAM.exec(`${name} ${rest[0]}`);
+  if (fetched) return [fetched[1] ?? fetched[2] ?? name, rest.slice(rest[1] === '--' ? 2 : 1)];
   if (GRADLE.has(name)) {
     const run = args.filter((arg, at) => !GRADLE_MENTIONS.has(arg) && !GRADLE_MENTIONS.has(args[at - 1] ?? ''));
     return [name, run.map((arg) => arg.replace(GRADLE_QUALIFIERS, ''))];

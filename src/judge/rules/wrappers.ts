@@ -6,11 +6,15 @@ export interface Wrapper {
   valued?: string;
   /** Operands of its own that come before the command. */
   skip?: number;
+  /** Flags after which the command comes, however many operands are before them. */
+  after?: string;
   /** Flags with which it starts nothing. */
   unless?: string;
   /** Flags whose value is shell text, and flags whose value is the folder to start in. */
   script?: string;
   folder?: string;
+  /** Flags whose value is a file that it writes. */
+  outputs?: string;
   /** Hands its arguments to a shell as one text. */
   joins?: boolean;
   /** The command runs in a container or on another machine. */
@@ -54,11 +58,16 @@ export const WRAPPERS: Wrapper[] = [
     match: ['nohup|setsid|unbuffer|chronic|busybox|caffeinate|cross-env|corepack|noglob|arch|rlwrap|proxychains|shx'],
     example: 'nohup',
   },
-  { match: ['time'], valued: '-f|-o', example: '/usr/bin/time -f %e' },
+  { match: ['time'], valued: '-f', outputs: '-o|--output', example: '/usr/bin/time -f %e' },
   { match: ['nice|ionice|stdbuf'], valued: '-n|-c|-i|-o|-e', example: 'nice -n 5' },
   { match: ['timeout|taskset|chrt'], valued: '-s|-k|--signal|--kill-after', skip: 1, example: 'timeout -k 1 30' },
   { match: ['flock'], valued: '-w|-E', skip: 1, script: '-c', example: 'flock -n /tmp/lock' },
-  { match: ['strace|ltrace|valgrind|xvfb-run|unshare|fakeroot'], valued: '-e|-o|-p|-s', example: 'strace -f -e open' },
+  {
+    match: ['strace|ltrace|valgrind|xvfb-run|unshare|fakeroot'],
+    valued: '-e|-p|-s',
+    outputs: '-o|--log-file',
+    example: 'strace -f -e open',
+  },
   { match: ['script'], skip: 1, script: '-c|--command', example: 'script -q /dev/null' },
   { match: ['watch'], valued: '-n|--interval', joins: true, example: 'watch -n 5' },
   {
@@ -101,6 +110,7 @@ export const WRAPPERS: Wrapper[] = [
     example: 'npx -y -p tools',
   },
   { match: ['coverage run'], valued: '--source|--include|--omit|--rcfile|--data-file', example: 'coverage run -m' },
+  { match: ['lerna|nx exec'], valued: '--scope|--ignore|--since|--concurrency', joins: true, example: 'lerna exec --' },
   { match: ['yarn workspace *'], example: 'yarn workspace api' },
   {
     match: ['dotenv run', 'dotenvx|doppler|op|infisical|railway run', 'dotenv|dotenv-cli|env-cmd'],
@@ -115,12 +125,9 @@ export const WRAPPERS: Wrapper[] = [
   },
   { match: ['bundle|rbenv|pyenv|asdf|composer|opam|stack|cabal exec', 'spring', 'xcrun'], example: 'bundle exec' },
   { match: ['direnv|aws-vault|mise|nvm|fnm|chamber exec', 'rustup run'], skip: 1, example: 'aws-vault exec prod --' },
-  {
-    match: ['nix-shell', 'nix develop|shell'],
-    skip: 9,
-    script: '--run|--command|-c',
-    example: 'nix-shell -p git --run',
-  },
+  { match: ['nix-shell'], skip: 9, script: '--run|--command', example: 'nix-shell -p git --run' },
+  { match: ['nix develop|shell'], after: '-c|--command', example: 'nix shell nixpkgs#git --command' },
+  { match: ['guix shell|environment', 'flox activate'], after: '--', example: 'guix shell git --' },
   {
     match: [
       'docker|podman|nerdctl|docker-compose|podman-compose exec',
@@ -168,6 +175,13 @@ export const WRAPPERS: Wrapper[] = [
     isElsewhere: true,
     concern: REMOTE,
     example: 'pdsh -w web1,web2',
+  },
+  {
+    match: ['vagrant ssh -c|--command'],
+    skip: 2,
+    script: '-c|--command',
+    isElsewhere: true,
+    example: 'vagrant ssh -c',
   },
   { match: ['sshpass'], valued: '-p|-f', example: 'sshpass -p word' },
 ];

@@ -3,7 +3,7 @@ import { noteTaskName } from '../names.ts';
 import { findUp, isFolder } from '../paths/disk.ts';
 import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
-import { noteFormatted, noteOutputFlags } from '../programs/outputs.ts';
+import { noteFilled, noteFormatted, noteOutputFlags } from '../programs/outputs.ts';
 import { FAMILIES } from '../rules/index.ts';
 import { indexByProgram, type Rule } from '../rules/rule.ts';
 import type { Call } from './shell.ts';
@@ -39,6 +39,11 @@ export function hasRules(program: string): boolean {
   return rulesFor(program).length > 0;
 }
 
+/** Whether it is a program's arguments that can make it risky. */
+export function hasRiskyUses(program: string): boolean {
+  return rulesFor(program).some(({ entry, pattern }) => entry.class === 'high_risk' && pattern.match([]) < 0);
+}
+
 export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   const { shell, args, stdin = '' } = call;
   const { effects } = shell;
@@ -64,6 +69,7 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   if (rule.formats) noteFormatted(shell, operands, rule.formats);
   const filled = rule.fills ?? rule.usualFolders?.split('|').find((folder) => isFolder(shell.resolve(folder)));
   if (filled) shell.write(`${filled}/${UNKNOWN}`);
+  if (rule.fillsOperands) noteFilled(shell, operands);
   if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
     const folder = folderOf(call);
     shell.write(findUp(rule.edits, folder, effects.context.root) ?? `${folder}/${rule.edits}`);

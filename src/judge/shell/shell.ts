@@ -1,10 +1,11 @@
 import { tmpdir } from 'node:os';
 import { posix } from 'node:path';
 import { parse, type SyntaxNode } from 'unbash';
+import { isWithin } from '../../engine/paths.ts';
 import { type Effects, LIMITS, nestedTooDeep, PastLimit, withinSize } from '../effects.ts';
 import { holdsSecret, isKnown, isSecretName, replaceMarks, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
 import type { WriteKind } from '../paths/change.ts';
-import { followLinks, readText } from '../paths/disk.ts';
+import { entryAt, followLinks, readText } from '../paths/disk.ts';
 import { isLitter } from '../paths/ignored.ts';
 import { noteRead } from '../paths/reads.ts';
 import { noteWrite } from '../paths/writes.ts';
@@ -139,17 +140,34 @@ export class Shell {
     this.effects.contents.set(full, withinSize((this.effects.contents.get(full) ?? '') + text));
   }
 
+  /** Puts files of unknown names in a folder, and remembers if nobody has read what they come from. */
+  unpack(folder: string, source: string): void {
+    this.write(folder, 'into');
+    if (source.includes(UNREAD) && !this.isElsewhere) this.effects.unreadFolders.add(this.folderAt(folder));
+  }
+
   /** Notes the read, and returns the text if it is code that may be run next. */
   read(path: string): string {
     if (path === '' || path === '-') return UNKNOWN;
     if (!this.isInScript) noteRead(this.effects, this.resolve(path));
-    const isCode = /\.(?:sh|bash|sql)$/.test(path) || this.effects.contents.has(this.folderAt(path));
+    const isCode =
+      /\.(?:sh|bash|sql)$/.test(path) || this.effects.contents.has(this.folderAt(path)) || this.isUnpacked(path);
     return (isCode ? this.textOf(path) : undefined) ?? UNKNOWN;
   }
 
   textOf(path: string): string | undefined {
     if (this.isElsewhere) return undefined;
-    return this.effects.contents.get(this.folderAt(path)) ?? readText(followLinks(this.resolve(path)));
+    const written = this.effects.contents.get(this.folderAt(path));
+    return written ?? (this.isUnpacked(path) ? UNREAD : readText(followLinks(this.resolve(path))));
+  }
+
+  /** A file that is not there yet, in a folder that a download fills, is taken to come from it. */
+  private isUnpacked(path: string): boolean {
+    const { unreadFolders } = this.effects;
+    if (unreadFolders.size === 0) return false;
+    this.effects.countText(0, unreadFolders.size);
+    const full = this.folderAt(path);
+    return [...unreadFolders].some((folder) => isWithin(full, folder)) && !entryAt(full);
   }
 
   noteShown(text: string): void {

@@ -1,5 +1,5 @@
 import { ENVIRONMENT, UNKNOWN } from '../marks.ts';
-import { hasFlag, readArguments } from '../pattern.ts';
+import { choices, hasFlag, readArguments } from '../pattern.ts';
 import { indexByProgram } from '../rules/rule.ts';
 import { WRAPPERS } from '../rules/wrappers.ts';
 import type { Call } from './shell.ts';
@@ -11,16 +11,21 @@ export function unwrap({ name, args, stdin, shell }: Call): string | undefined {
   for (const { entry: wrapper, pattern } of wrappersFor(name)) {
     const end = pattern.match(args);
     if (end < 0) continue;
-    const valued = [wrapper.valued, wrapper.script, wrapper.folder].join('|');
+    const valued = [wrapper.valued, wrapper.script, wrapper.folder, wrapper.outputs].join('|');
     let [own, argv] = [args.slice(0, end), args.slice(end)];
     for (let skipped = 0; skipped <= (wrapper.skip ?? 0); skipped++) {
       const cut = readArguments(argv, valued).firstOperand + (skipped < (wrapper.skip ?? 0) ? 1 : 0);
       [own, argv] = [[...own, ...argv.slice(0, cut)], argv.slice(cut)];
     }
+    if (wrapper.after) {
+      const cut = args.findIndex(choices(wrapper.after)) + 1 || args.length;
+      [own, argv] = [args.slice(0, cut), args.slice(cut)];
+    }
     if (wrapper.unless && hasFlag(own, wrapper.unless))
       return name === 'command' ? shell.run(['which', ...argv]) : UNKNOWN;
 
     const { valuesOf } = readArguments(own, valued);
+    for (const path of valuesOf(wrapper.outputs ?? '')) shell.write(path);
     const inner = name === 'command' || name === 'builtin' ? shell : shell.fork();
     for (const folder of valuesOf(wrapper.folder ?? '')) inner.cwd = shell.folderAt(folder);
     const start = argv.findIndex((arg) => !/^\w+=/.test(arg));
