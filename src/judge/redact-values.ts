@@ -7,13 +7,36 @@ export function showCommand(argv: Argv): string {
   return redact(formatCommand(argv));
 }
 
+/** A file shows a command masked. Read back, it is the known command that looks the same. */
+export function unmask(argv: Argv, known: Argv[]): Argv {
+  const plain = (words: Argv): string => redactWords(words).join(' ');
+  return holdsMask(argv) ? (known.find((each) => plain(each) === plain(argv)) ?? argv) : argv;
+}
+
+export function holdsMask(argv: Argv): boolean {
+  return argv.some((word) => word.includes(MASK));
+}
+
+/** Redacts a command's output, where its own secrets can stand with nothing around them that gives them away. */
+export function redactorFor(argv: Argv): (output: string) => string {
+  const secrets = redactWords(argv).flatMap((masked, at) => {
+    const [before = '', after, ...more] = masked.split(MASK);
+    const secret = argv[at]?.slice(before.length, after ? -after.length : undefined) ?? '';
+    // A password such as `postgres` is also a word that the output needs.
+    return after !== undefined && more.length === 0 && /^(?=.*\d).{8,}$/.test(secret) ? secret : [];
+  });
+  return (output) => secrets.reduce((text, secret) => text.replaceAll(secret, MASK), redact(output));
+}
+
 /** A replacer for `JSON.stringify`. A value with no secret in it comes back as the very same value. */
 export function redactValue(_key: string, value: unknown): unknown {
   if (typeof value === 'string') return redact(value);
   const mayBeCommand = Array.isArray(value) && value.every((word): word is string => typeof word === 'string');
-  return mayBeCommand && value.some((_, at) => isFlagsSecret(value, at))
-    ? value.map((word, at) => (isFlagsSecret(value, at) ? MASK : redact(word)))
-    : value;
+  return mayBeCommand && value.some((_, at) => isFlagsSecret(value, at)) ? redactWords(value) : value;
+}
+
+function redactWords(words: string[]): string[] {
+  return words.map((word, at) => (isFlagsSecret(words, at) ? MASK : redact(word)));
 }
 
 /** In `tool --token abc123`, only the words before it give the secret away. */

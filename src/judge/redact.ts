@@ -39,6 +39,20 @@ const SETTING =
 
 /** Masks credentials and leaves all other text as it is. */
 export function redact(text: string): string {
+  return mask(text, isCredential);
+}
+
+/** For words that a model has to work from, where `password="short"` and `page_token=abc` are examples. */
+export function redactProse(text: string): string {
+  return mask(
+    text,
+    (name, separator, value, isQuoted) =>
+      isCredential(name, separator, value, isQuoted) &&
+      (name === name.toUpperCase() || /\d/.test(value) || value.length > 10),
+  );
+}
+
+function mask(text: string, isSecret: typeof isCredential): string {
   const masked = INTRODUCED.reduce(
     (result, pattern) => result.replace(pattern, `$1${MASK}`),
     text.replace(PRIVATE_KEY, MASK).replace(TOKENS, MASK),
@@ -48,7 +62,7 @@ export function redact(text: string): string {
     if (isArgument) return whole;
     const quote = /^\\?["']/.exec(value)?.[0] ?? '';
     const inner = value.slice(quote.length, value.length - quote.length);
-    return isCredential(name, separator, inner, quote !== '') ? `${name}${separator}${quote}${MASK}${quote}` : whole;
+    return isSecret(name, separator, inner, quote !== '') ? `${name}${separator}${quote}${MASK}${quote}` : whole;
   });
 }
 

@@ -20,8 +20,8 @@ export interface JudgeContext {
   scope?: Scope;
   /** The branch that is checked out, for where `.git/HEAD` does not say, as in a linked worktree. */
   branch?: string;
-  /** An ignored file that is younger than this is the run's own. */
-  runStartedAt?: number;
+  /** The ignored files that Claude's own commands were seen to make. The judge adds to it. */
+  madeFiles?: Set<string>;
   /** A further limit on writes, by project-relative path. Git's index and history are asked about as `.git`. */
   limit?: { mayWrite(path: string): boolean; why: string };
   rules?: ProjectRules;

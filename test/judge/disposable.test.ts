@@ -1,11 +1,13 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { buildScenario } from './scenario.ts';
+import { writeFiles } from '../support/scratch.ts';
+import { buildScenario, scopeOf } from './scenario.ts';
 
-const THERE = 'data/prod.csv data/cache/a app.db lib/keep.db config/local.yml log/dev.txt _site/a.html run.log server';
+const THERE =
+  'data/prod.csv data/public/a site-backup/a annual-report.csv app.db lib/keep.db config/local.yml log/dev.txt _site/a.html run.log server';
 const { root, rule, remove } = buildScenario({
-  '.gitignore': 'data/\n*.db\nconfig/local.yml\nlog/*\n_site\n*.log\n/server\n',
+  '.gitignore': 'data/\nsite-backup\n*.csv\n*.db\nconfig/local.yml\nlog/*\n_site\n*.log\n/server\n',
   ...Object.fromEntries(THERE.split(' ').map((path) => [path, 'x'])),
 });
 chmodSync(join(root, 'server'), 0o755);
@@ -17,6 +19,9 @@ test.each([
   'rm -rf data',
   'rm -rf data/*',
   'rm "data/$NAME"',
+  'rm -rf data/public',
+  'rm -rf site-backup',
+  'rm annual-report.csv',
   'rm app.db',
   'rm *.db',
   'rm lib/keep.db',
@@ -28,7 +33,7 @@ test.each([
 });
 
 test.each([
-  'rm -rf _site log/* data/cache',
+  'rm -rf _site log/*',
   'npm test > run.log',
   'go build -o server .',
   'touch fresh.db',
@@ -37,11 +42,20 @@ test.each([
   expect(rule(call).verdict).toBe('allow');
 });
 
-test('what the run itself made may go', () => {
-  expect(rule('rm app.db', { runStartedAt: 1 }).verdict).toBe('allow');
-  expect(rule('rm app.db', { runStartedAt: Date.now() + 1000 }).verdict).toBe('block');
+test('a file that Claude’s own command made may be changed again', () => {
+  const madeFiles = new Set();
+  expect(rule('echo 1 > made.db', { madeFiles }).verdict).toBe('allow');
+  writeFiles(root, { 'made.db': '1', 'theirs.db': '1' });
+  expect(['rm made.db', 'rm theirs.db'].map((call) => rule(call, { madeFiles }).verdict)).toEqual(['allow', 'block']);
 });
 
-test('with no scope, deleting an ignored folder of data needs a person', () => {
-  expect(rule('rm -rf data', { scope: undefined }).verdict).toBe('escalate');
+test('a sibling’s output passes, and its work is no scratch space', () => {
+  writeFiles(join(root, '../client'), { '.gitignore': 'dist/\n', 'dist/a.js': '', 'a.js': '' });
+  const scope = scopeOf(['src', '../client/src'], []);
+  const calls = ['rm -rf ../client/dist', 'rm ../client/a.js', 'cd ../client && git reset --hard'];
+  expect(calls.map((call) => rule(call, { scope }).verdict === 'allow')).toEqual([true, false, false]);
+});
+
+test('with no scope, deleting ignored data needs a person', () => {
+  for (const call of ['rm -rf data', 'rm app.db']) expect(rule(call, { scope: undefined }).verdict).toBe('escalate');
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redact } from '../../src/judge/redact.ts';
+import { redact, redactProse } from '../../src/judge/redact.ts';
 
 // Built from pieces, so that no scanner takes this file for a leak.
 const filler = (length) => 'aB3dE6gH9j'.repeat(20).slice(0, length);
@@ -115,4 +115,11 @@ test.each([
 test('a command inside a setting is never hidden', () => {
   const command = 'PASSWORD="x$(./fetch-it)" npm test';
   expect(redact(command)).toBe(command);
+});
+
+test('prose keeps its examples, and loses its secrets', () => {
+  const examples = 'Reject password="short"; make /items?page_token=abc work';
+  expect(redactProse(`${examples} with PASSWORD=x, password=hunter2`)).toBe(
+    `${examples} with PASSWORD=[redacted], password=[redacted]`,
+  );
 });

@@ -4,6 +4,7 @@ import type { Scope, Standing } from '../../engine/scope.ts';
 import type { Effects } from '../effects.ts';
 import { entryAt, followLinks } from './disk.ts';
 import { isDisposable } from './disposable.ts';
+import { isIgnored } from './ignored.ts';
 import {
   below,
   isControlFile,
@@ -59,7 +60,13 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
   const standing = standingOf(effects.context.scope, change);
 
   if (objectToGuarded(effects, change, places)) return;
-  if (!change.isInProject && standing !== 'allowed' && isLeftToAnyone(effects, change, places)) {
+  const isSiblingsOutput =
+    standing === 'outside' &&
+    isInSibling(effects.context.scope, relative) &&
+    !isSecretFile(path, places) &&
+    !isControlFile(path) &&
+    isDisposable(effects.context, relative, kind);
+  if (isSiblingsOutput || (!change.isInProject && standing !== 'allowed' && isLeftToAnyone(effects, change, places))) {
     effects.harmlessWrites++;
     return;
   }
@@ -86,6 +93,8 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
   }
   if (change.takesTree && removes)
     effects.highRisk('files.delete-folder', `Deletes ${name} and any uncommitted work in it.`);
+  else if (removes && entry?.isFile() && change.isInProject && isIgnored(places.root, relative, false))
+    effects.highRisk('files.delete-ignored', `Deletes ${name}, which git ignores, so nothing can bring it back.`);
   if (isNamed && kind !== 'folder' && kind !== 'into') effects.writes.add(relative);
   objectToScope(effects, change, standing);
 }

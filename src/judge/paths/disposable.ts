@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { JudgeContext } from '../ruling.ts';
 import type { WriteKind } from './change.ts';
-import { entryAt } from './disk.ts';
+import { entryAt, readText } from './disk.ts';
 import { globBase, isGlob } from './glob.ts';
 import { isIgnored, isLitter } from './ignored.ts';
 import { placesOf } from './places.ts';
@@ -10,20 +10,28 @@ import { placesOf } from './places.ts';
 
 const USUAL_OUTPUT = /(?:^|\/)(?:build|dist|out|target|coverage|tmp|\.cache|\.next|\.nuxt|\.gradle)(?:\/\*)?$/;
 const OUTPUT_FOLDER = new RegExp(
-  `(?:^|[\\W_])(?:${[
-    'builds?|dist|out|output|target|obj|bin|lib|es|esm|cjs|gen|generated|compiled|classes|debug|release|pkg|artifacts',
-    'tmp|temp|scratch|caches?|logs?|coverage|reports?|test-?results|site|public|static|storybook|bundle',
-    'vendor|deps|pods|deriveddata|next|nuxt|gradle|svelte|astro|angular|docusaurus|expo|vite|dart|stack-work|terraform',
-  ].join('|')})(?:$|[\\W_])`,
+  `^[._]?(?:${[
+    '(?:cmake-)?build(?:-.+)?|dist(?:-.+)?|out|target|obj|bin|lib|es|esm|cjs|gen|generated(?:__)?|_generated__|classes',
+    'debug|release|pkg|tmp|temp|(?:\\w+[-_])?cache|logs?|coverage|test-?results|playwright-report|storybook-static',
+    'site|public|assets|packs|bundle|vendor|deps|pods|deriveddata|next|nuxt|gradle|kotlin|svelte-kit|astro|angular',
+    'docusaurus|expo|vite|dart_tool|stack-work|terraform|hypothesis|cxx|zig-out',
+  ].join('|')})$`,
   'i',
 );
-const OUTPUT_FILE =
-  /\.(?:log|tmp|pid|out|prof|lcov|orig|rej|[oad]|so|dylib|dll|exe|test|class|[jw]ar|wasm|map|d\.ts|min\.\w+|tgz|whl)$|(?:^|[\W_])(?:coverage|lcov|junit|report|generated|gen)[\W_][^/]*$/i;
+const OUTPUT_FILE = new RegExp(
+  [
+    /\.(?:log|tmp|pid|out|prof|lcov|orig|rej|[oad]|so|dylib|dll|exe|test|class|[jw]ar|wasm|map|d\.ts|min\.\w+|whl|lock)$/,
+    /^(?:coverage|lcov|junit|package-lock)\.\w+$|[._](?:gen|generated|g|pb)\.\w+$|^test\.(?:db|sqlite3?)$/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
 
-/** Whether a change to a path in the project, whatever the scope, loses nothing that a person made. */
-export function isDisposable(context: JudgeContext, path: string, kind: WriteKind): boolean {
-  const { root } = placesOf(context);
-  if (path === '.') return false;
+/** Whether a change to a path in the project or a sibling, whatever the scope, loses nothing that a person made. */
+export function isDisposable(context: JudgeContext, fromRoot: string, kind: WriteKind): boolean {
+  const [, sibling = '', path = ''] = /^((?:\.\.\/)+[^/]+\/?)?(.*)/s.exec(fromRoot) ?? [];
+  const root = posix.resolve(placesOf(context).root, sibling);
+  if (path === '.' || path === '') return false;
   const edits = kind === 'file' || kind === 'content';
   // An edited dependency would change what tests prove, unseen by the disk check.
   if (edits && /(?:^|\/)(?:node_modules|site-packages)\/[^.]/.test(path)) return false;
@@ -34,8 +42,13 @@ export function isDisposable(context: JudgeContext, path: string, kind: WriteKin
     return (kind === 'remove-tree' || kind === 'folder') && USUAL_OUTPUT.test(path) && !entry;
   // A command's own new files are its output. What a file tool writes is work, and belongs in the scope.
   if (kind === 'file') return false;
-  const isProgram = entry?.isFile() && (entry.mode & 0o100) !== 0 && posix.extname(path) === '';
-  return !entry || isProgram || entry.birthtimeMs > (context.runStartedAt ?? Number.POSITIVE_INFINITY);
+  const isProgram =
+    entry?.isFile() &&
+    (entry.mode & 0o100) !== 0 &&
+    posix.extname(path) === '' &&
+    !readText(posix.join(root, path))?.startsWith('#!');
+  if (!entry && !kind.startsWith('remove')) context.madeFiles?.add(fromRoot);
+  return !entry || isProgram || (context.madeFiles?.has(fromRoot) ?? false);
 }
 
 /** A cache, or what git ignores under the name of build output. */
@@ -43,9 +56,7 @@ export function isOutput(root: string, path: string, mayBeFolder: boolean): bool
   if (isLitter(path)) return true;
   if (!isIgnored(root, path, mayBeFolder)) return false;
   const segments = path.split('/');
-  const isOutputFolder = (name: string, at: number): boolean =>
-    OUTPUT_FOLDER.test(name) &&
-    !/.\.\w+$/.test(name) &&
-    isIgnored(root, [...segments.slice(0, at + 1), '_'].join('/'), false);
-  return OUTPUT_FILE.test(segments.at(-1) ?? '') || segments.some(isOutputFolder);
+  // Only the outermost ignored folder tells: `data/public` is data.
+  const outermost = segments.find((_, at) => isIgnored(root, [...segments.slice(0, at + 1), '_'].join('/'), false));
+  return OUTPUT_FOLDER.test(outermost ?? '') || OUTPUT_FILE.test(segments.at(-1) ?? '');
 }

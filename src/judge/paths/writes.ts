@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { isKnown, replaceMarks } from '../marks.ts';
-import { judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
+import { isInSibling, judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
 import { followLinks, LONGEST_PATH } from './disk.ts';
 import { isDisposable, isOutput } from './disposable.ts';
 import { expandGlob, globBase, isGlob } from './glob.ts';
@@ -22,7 +22,12 @@ export function noteWrite(effects: Effects, path: string, kind: WriteKind): void
 export function isScratchPath(effects: Effects, path: string): boolean {
   const places = placesOf(effects.context);
   const real = followLinks(path, effects.links);
-  return isKnown(path) && below(real, places.root) === undefined && isScratch(real, places);
+  return (
+    isKnown(path) &&
+    below(real, places.root) === undefined &&
+    isScratch(real, places) &&
+    !isInSibling(effects.context.scope, posix.relative(places.root, real))
+  );
 }
 
 export function isAllowedFolder({ context }: Effects, folder: string): boolean {
