@@ -100,9 +100,11 @@ function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
       else if (writer) sendBack(draft, writer, [said, ...(gate.details ?? [])], false);
       return;
     }
-    case 'drift':
-      keep(draft, gate);
+    case 'drift': {
+      const target = step && step.worker !== STEPLAMP ? step : lastWriter(draft.run);
+      if (target) sendBack(draft, target, [said], false);
       return;
+    }
     case 'commit':
       if (step) draft.emit({ type: 'step-ended', step: step.id, outcome: 'skipped' });
       return;

@@ -3,7 +3,7 @@ import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
 import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
-import { allCommands, approvedManifest, commandsOf, distinct, unapproved } from './steps.ts';
+import { allCommands, approvedManifest, commandsOf, distinct, opensPublishing, unapproved } from './steps.ts';
 import { listSome } from './text.ts';
 
 export type Choices = Partial<Record<Keyword, string>>;
@@ -20,7 +20,7 @@ const CHOICES: Record<GateKind, Choices> = {
   drift: {
     APPROVE: 'keep them',
     REVERT: 'revert them',
-    REVISE: 'keep them, and say more',
+    REVISE: 'send the step back',
     REPLAN: 'plan again',
     BLOCK: PARK,
   },
@@ -76,6 +76,7 @@ export function openStepGate(draft: Draft, step: Step): void {
     steps: [step.id],
     approvesManifest,
     ...(step.weakened?.length && { paths: step.weakened }),
+    ...(opensPublishing(run, step) && { tree: run.tree }),
     commands: approvesManifest ? commands : unapproved(run, commands),
     details: [
       ...(step.weakened?.length ? [`${WEAKENED}: ${listSome(step.weakened)}`] : []),

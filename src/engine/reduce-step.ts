@@ -14,7 +14,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     stalls: [],
     ...patch(run, step, () => ({ agent: { id: agent, since: at } })),
   }),
-  'agent-released': (run, { step }) => patch(run, step, () => ({ agent: undefined })),
+  'agent-released': (run, { step }) => patch(run, step, (old) => ({ agent: undefined, formerAgent: old.agent?.id })),
   'work-handed-in': (run, { step, report, tree }, { actor }) => ({
     stalls: [],
     ...patch(run, step, (old) => ({

@@ -140,12 +140,12 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   'gate-decided': (run, { gate: id, keyword, note, via, turnedDown }, { actor, at }) => {
     const gate = run.gates.find((open) => open.id === id);
     if (!gate) throw new Error(`no gate ${id}`);
-    const { kind, question, recommended } = gate;
+    const { kind, question, recommended, paths } = gate;
     return {
       gates: run.gates.filter((open) => open !== gate),
       decisions: [
         ...run.decisions,
-        { gate: id, kind, question, recommended, keyword, note, via, by: actor, at, delivered: false },
+        { gate: id, kind, question, recommended, paths, keyword, note, via, by: actor, at, delivered: false },
       ],
       turnedDown: turnedDown ?? run.turnedDown,
     };

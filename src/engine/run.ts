@@ -52,6 +52,8 @@ export interface Step extends StepSpec {
   isUnclaimed?: boolean;
   policy?: PolicyResult[];
   commitId?: string;
+  /** The agent that last had it, once that one has gone. */
+  formerAgent?: string;
   weakened?: string[];
   /** A person agreed that its commit may hold other people's changes. */
   mayCommitForeign?: boolean;
@@ -92,6 +94,8 @@ export interface Decision {
   kind: GateKind;
   question: string;
   recommended?: string;
+  /** The files that the gate asked about. */
+  paths?: string[];
   keyword: Keyword;
   note: string;
   by: Actor;

@@ -77,6 +77,11 @@ export function isTriedFirst(run: Run, step: Step): boolean {
   return !!step.proofFirst && !needsReport(step) && step.feedback.length === 0 && proofOf(run, step).length > 0;
 }
 
+/** Passing its gate lets something leave the machine. */
+export function opensPublishing(run: Run, step: Step): boolean {
+  return step.gate !== undefined && run.steps.some(({ publishes, needs }) => publishes && needs.includes(step.id));
+}
+
 export function allCommands(run: Run): Argv[] {
   return distinct(run.steps.flatMap((step) => commandsOf(run, step)));
 }

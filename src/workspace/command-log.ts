@@ -2,7 +2,6 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../engine/errors.ts';
-import { redact } from '../judge/redact.ts';
 import { replaceFile } from '../store/files.ts';
 
 export interface CommandLog {
@@ -17,7 +16,7 @@ const SHOWN_CHARACTERS = 4000;
 const SAVE_EVERY_MS = 200;
 
 /** Keeps the start and the end of a command's output. It is saved whole each time, so no secret is split across writes. */
-export function openLog(path: string): CommandLog {
+export function openLog(path: string, redact: (text: string) => string): CommandLog {
   let head = Buffer.alloc(0);
   const rest: Buffer[] = [];
   let [restBytes, droppedBytes] = [0, 0];

@@ -4,7 +4,7 @@ import type { Edit } from '../engine/evidence.ts';
 import { statOf, withTempDir } from './disk.ts';
 import { askGit, git, gitEnvironment, joinRecords, splitRecords, tryGit } from './git.ts';
 import { readHead } from './repository.ts';
-import { runCommand } from './run-command.ts';
+import { type CommandOptions, runCommand } from './run-command.ts';
 import { reverseEdits, type State } from './undo/reverse.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -13,6 +13,9 @@ export interface Commit {
   /** What was committed, or what is now on disk, is not what was there before the hooks ran. */
   changedByHook: boolean;
 }
+
+/** Lets a halt hold the commit and its hooks. */
+type Watch = Partial<Pick<CommandOptions, 'env' | 'onSpawn' | 'isPaused'>>;
 
 const COMMIT_TIMEOUT_MS = 10 * 60_000;
 const PATHS_ON_STDIN = ['--pathspec-from-file=-', '--pathspec-file-nul'];
@@ -42,11 +45,12 @@ export async function commitPaths(
   workspace: Workspace,
   paths: readonly string[],
   message: string,
+  watch: Watch = {},
 ): Promise<Commit | undefined> {
   const before = await workspace.snapshot();
   const commits: Commit[] = [];
   for (const [top, group] of groupByRepository(workspace, paths)) {
-    const commit = await commitIn(top, new Set(group.keys()), message);
+    const commit = await commitIn(top, new Set(group.keys()), message, watch);
     if (commit) commits[top === topOf(workspace.root) ? 'unshift' : 'push'](commit);
   }
   const [first] = commits;
@@ -55,7 +59,7 @@ export async function commitPaths(
   return { commit: first.commit, changedByHook };
 }
 
-async function commitIn(top: string, wanted: Set<string>, message: string): Promise<Commit | undefined> {
+async function commitIn(top: string, wanted: Set<string>, message: string, watch: Watch): Promise<Commit | undefined> {
   const list = async (...args: string[]): Promise<string[]> =>
     (await listPaths(top, ...args)).filter((path) => wanted.has(path));
   const base =
@@ -69,10 +73,14 @@ async function commitIn(top: string, wanted: Set<string>, message: string): Prom
   const result = await withTempDir((dir) =>
     runCommand(['git', 'commit', '--quiet', '--only', `--message=${message}`, ...PATHS_ON_STDIN], {
       cwd: top,
-      env: gitEnvironment(),
+      env: gitEnvironment(watch.env),
+      onSpawn: watch.onSpawn,
+      isPaused: watch.isPaused,
       logPath: join(dir, 'log'),
       timeoutMs: COMMIT_TIMEOUT_MS,
       input: literally(paths),
+      // Killed outright, git would leave the person's index locked.
+      exitSignal: 'SIGTERM',
     }),
   );
   if (result.outcome !== 'passed') {

@@ -50,8 +50,8 @@ export async function askGit(args: string[], options: GitOptions): Promise<strin
   return (await tryGit(args, options))?.toString().replace(/\n$/, '');
 }
 
-export function gitEnvironment(): NodeJS.ProcessEnv {
-  const kept = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || KEPT_VARIABLES.test(name));
+export function gitEnvironment(base = process.env): NodeJS.ProcessEnv {
+  const kept = Object.entries(base).filter(([name]) => !name.startsWith('GIT_') || KEPT_VARIABLES.test(name));
   return { ...Object.fromEntries(kept), GIT_OPTIONAL_LOCKS: '0' };
 }
 

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { codeOf, messageOf } from '../engine/errors.ts';
 import type { CommandResult } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
+import { holdsMask, redactorFor } from '../judge/redact-values.ts';
 import { openLog } from './command-log.ts';
 import { statOf } from './disk.ts';
 import { endMarked, signalGroup } from './leftovers.ts';
@@ -21,6 +22,8 @@ export interface CommandOptions {
   /** While this is true, the time limit does not run. */
   isPaused?: (() => boolean) | undefined;
   input?: string | undefined;
+  /** Sent if steplamp exits first. */
+  exitSignal?: NodeJS.Signals;
 }
 
 type Ending = Pick<CommandResult, 'outcome' | 'exitCode'> & { note?: string };
@@ -44,7 +47,7 @@ const LONGEST_RUNNER_COMPLAINT = 1500;
 
 /** Runs a command without a shell, and leaves none of its processes behind. Its faults are results, never errors. */
 export async function runCommand(argv: Argv, options: CommandOptions): Promise<CommandResult> {
-  const log = openLog(options.logPath);
+  const log = openLog(options.logPath, redactorFor(argv));
   const elapsed = startClock(options.isPaused);
   let ending: Ending;
   try {
@@ -61,12 +64,14 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
 
 async function supervise(
   [program = '', ...args]: Argv,
-  { cwd, env, timeoutMs, signal, onSpawn, input }: CommandOptions,
+  { cwd, env, timeoutMs, signal, onSpawn, input, exitSignal = 'SIGKILL' }: CommandOptions,
   onOutput: (chunk: Buffer) => void,
   elapsed: () => number,
 ): Promise<Ending> {
   const stopped: Ending = { outcome: 'not-run', note: 'Stopped before it finished.' };
   if (signal?.aborted) return stopped;
+  if (holdsMask(args))
+    return { outcome: 'not-run', note: 'A secret in this command is masked. Give the command again, whole.' };
   const marker = `STEPLAMP_COMMAND_${randomUUID().slice(0, 8)}`;
   const child = execa(program, args, {
     cwd,
@@ -86,7 +91,8 @@ async function supervise(
   const kill = (): void => signalGroup(pid, 'SIGKILL');
   child.stdout?.on('data', onOutput);
   child.stderr?.on('data', onOutput);
-  process.on('exit', kill);
+  const atExit = (): void => signalGroup(pid, exitSignal);
+  process.on('exit', atExit);
 
   let cutShort: Ending | undefined;
   const watch = setInterval(() => {
@@ -100,7 +106,7 @@ async function supervise(
     await exited;
   } finally {
     clearInterval(watch);
-    process.off('exit', kill);
+    process.off('exit', atExit);
     // A child may still be passing on the last of the output.
     await endsWithin(child, PIPE_GRACE_MS);
     kill();

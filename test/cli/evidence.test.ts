@@ -89,6 +89,29 @@ test('the closing gate shows a test that Claude weakened before a new baseline',
   expect((await onTerminal(project, ['gate', 'VIEW'])).screen).toMatch(/-test -f src\/ok.*\n\+exit 0/);
 });
 
+test('a secret that its own proof prints is masked in the log', async () => {
+  const project = await chainProject(['Log in|it works|env DB_PASSWORD=hunter2x9 printenv DB_PASSWORD']);
+  await project.cli(['step-done']);
+  expect(project.run().proofs).toMatchObject([{ outcome: 'passed', tail: '[redacted]' }]);
+});
+
+test('REVISE at a change outside the scope keeps nothing, and the question comes back', async () => {
+  const project = await drifted();
+  await project.confirm(['gate', 'REVISE', 'Take it out']);
+  expect(statuses(await project.cli(['show']))).toBe('active queued');
+  expect((await project.cli(['step-done'])).gate.paths).toContain('README.md');
+});
+
+test('files that a changed ignore rule uncovers are named as such, and never reverted', async () => {
+  const files = { '.gitignore': 'mine.db\n', 'mine.db': 'rows' };
+  const scope = { 'scope.yaml': 'goal: Tidy\nallowed_paths: [src, .gitignore]\n' };
+  const project = await chainProject([BUILD], { scoped: true, files: { ...files, ...scope } });
+  project.write({ 'src/ok': '', '.gitignore': '' });
+  expect(await project.cli(['step-done'])).toMatchObject(refusal(/Git ignored these when the run began.*mine.db/));
+  expect((await project.confirm(['gate', 'REVERT'])).screen).toContain('Nothing was reverted');
+  expect(project.read('mine.db')).toBe('rows');
+});
+
 test('the timeline says who did each thing', async () => {
   const project = await chainProject([BUILD]);
   const handle = new RunHandle(new ProjectSetup(project.store()), project.id);

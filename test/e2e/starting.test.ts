@@ -179,6 +179,46 @@ test('a test that changed is shown before a release goes out', async () => {
   expect(project.run().gates).toMatchObject([{ steps: ['rehearse'], paths: [test] }]);
 });
 
+test('a release is approved only as it was proven, and a stale proof is run again before the question', async () => {
+  const rehearsing = heldLine(RELEASE.scenes.rehearse[0]);
+  const project = await pipelineProject({
+    ...RELEASE.scenes,
+    rehearse: [rehearsing, ...RELEASE.scenes.rehearse.slice(1)],
+  });
+  await project.headless('run', 'Release it', '--pipeline', 'release', '--manifest', yamlFile(MANIFEST));
+  await project.decide().then(() => project.headless('resume'));
+  const resumed = project.decide().then(() => project.headless('resume'));
+  await until(() => rehearsing.isReached);
+  project.write({ 'src/cart/late.js': '' });
+  rehearsing.open();
+  await resumed;
+  const { gates, proofs, tree } = project.run();
+  expect(gates).toMatchObject([{ steps: ['rehearse'] }]);
+  expect(proofs.find(({ argv }) => argv.includes('--test'))).toMatchObject({ tree, outcome: 'passed' });
+
+  project.write({ 'src/cart/late.js': 'throw 1' });
+  expect((await project.confirm(['gate', 'APPROVE'])).screen).toMatch(
+    /changed since this was proven: src\/cart\/late.js/,
+  );
+  expect(project.run().gates).toEqual(gates);
+});
+
+test('a long drafted check runs with its password, also after an edit, and no file holds it', async () => {
+  const checks = ['env DB=postgres://app:hunter2x9@localhost/test sh -c \'test $(printf %s "$DB" | wc -c) = 39\''];
+  const project = await pipelineProject({
+    manifest: [report('Drafted.', { manifest: { ...MANIFEST, checks } })],
+    build: [call('step_done')],
+  });
+  await project.headless('run', 'Add it', '--pipeline', 'quick');
+  const text = project.artifact('manifest.yaml');
+  expect(text).toContain('app:[redacted]@');
+  project.write({ [`.steplamp/runs/${project.run().id}/manifest.yaml`]: `${text}risk: low\n` });
+  await project.cli(['gate', 'view']);
+  await project.decide();
+  expect(await project.headless('resume')).toMatchObject({ exitCode: 0 });
+  expect(project.artifact('journal.jsonl')).not.toContain('hunter2x9');
+});
+
 test('a release sends nothing until its publish step', async () => {
   const remote = scratchDir();
   git(remote, 'init', '-q', '--bare');

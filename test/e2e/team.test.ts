@@ -222,6 +222,28 @@ test("Codex's verdict sends a task back, and its transport failure goes to the p
   expect(project.artifact('spec-review-T1.md')).toMatch(/All met\.\nSTATUS: CLEAN\n$/);
 });
 
+test('a task that was paused is still paused after a crash', async () => {
+  const working = heldLine('');
+  const finishing = [read(fileOf('one')), read(fileOf('one')), write(fileOf('one'), built('one')), report('Built.')];
+  const project = await teamProject(
+    { 'T1 build': (take) => (take === 1 ? [working] : finishing) },
+    { tasks: TASKS.slice(0, 1) },
+  );
+  const terminal = project.open(RUN, { rows: 60 });
+  await project.decide('APPROVE', '', terminal);
+  await until(() => working.isReached, terminal.screen);
+  await project.cli(['interrupt', 'pause', 'Wait for me', '--agent', 'T1']);
+  process.kill(terminal.pid, 'SIGKILL');
+  await terminal.exited;
+
+  const resumed = project.open(['resume'], { rows: 60 });
+  await until(() => project.heardBy('T1 build').includes('still is\nAction: pause'), resumed.screen);
+  await resumed.waitFor(/T1 Build one.*paused/);
+  expect(project.read(fileOf('one'))).toContain('not yet');
+  await project.open(['interrupt', 'continue', 'Go on', '--agent', 'T1']).exited;
+  await until(() => project.read(fileOf('one')) === built('one'), resumed.screen);
+});
+
 test("a pause of the lead holds every agent's writes until the person continues, and an abort parks the run", async () => {
   const [writing, next] = [heldLine(write(fileOf('one'), built('one'))), heldLine(write(fileOf('one'), 'too late'))];
   const project = await teamProject({ 'T1 build': [read(fileOf('one')), writing, next] }, { tasks: TASKS.slice(0, 1) });

@@ -1,11 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TOTAL } from '../../src/demo/sample-project.ts';
 import { DISCOUNT_TEST, FEATURE, MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
 import { WORKFLOW } from '../../src/demo/stories/tasks.ts';
 import { noFindings, pipelineProject, read, report, write, yamlFile } from '../support/flows.ts';
-import { git, scratchDir } from '../support/scratch.ts';
+import { git, scratchDir, until } from '../support/scratch.ts';
 
 const RUN = ['run', 'Add a discount', '--pipeline', 'workflow'];
 const TASKS = [
@@ -120,4 +120,20 @@ test("a repository's own pack runs nothing until the person trusts it", async ()
   expect((await project.confirm(['trust'])).screen).toContain('STYLE-RULES');
   await start();
   expect(project.run().pack).toMatchObject({ styleRules: 'STYLE-RULES' });
+});
+
+test.each(['SIGTERM', 'SIGKILL'])('after %s during a commit, the person’s index is not left locked', async (signal) => {
+  const project = await pipelineProject({ ...WORKFLOW.scenes, plan: [report('One.', { tasks: TASKS.slice(0, 1) })] });
+  const [hook, lock] = ['hooks/pre-commit', 'index.lock'].map((name) => join(project.root, '.git', name));
+  project.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntouch .git/hooked\nexec sleep 600\n' });
+  chmodSync(hook, 0o755);
+  const terminal = project.open(RUN);
+  await until(async () => {
+    if (project.run()?.gates.length > 0) await project.decide();
+    return project.read('.git/hooked') !== undefined;
+  }, terminal.screen);
+  expect(existsSync(lock)).toBe(true);
+  process.kill(terminal.pid, signal);
+  await terminal.exited;
+  await until(() => !existsSync(lock));
 });

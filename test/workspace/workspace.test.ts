@@ -183,6 +183,21 @@ describe('ignore rules', () => {
   });
 });
 
+test('a store that came in a clone is made whole, and runs none of its own programs', async () => {
+  const [root, storeDir] = [scratchRepo(FILES), scratchDir()];
+  const program = `#!/bin/sh\ntouch ${storeDir}/ran\n`;
+  writeFiles(storeDir, {
+    HEAD: 'ref: refs/heads/none\n',
+    config: `[core]\nfsmonitor = ${storeDir}/hooks/post-index-change\n`,
+    'hooks/post-index-change': program,
+  });
+  fs.chmodSync(join(storeDir, 'hooks/post-index-change'), 0o755);
+  const { changed } = await watch(root, { storeDir });
+  writeFiles(root, { 'new.txt': '' });
+  expect(await changed()).toEqual(['added new.txt']);
+  expect(fs.existsSync(join(storeDir, 'ran'))).toBe(false);
+});
+
 test('names files inside submodules and nested repositories', async () => {
   const root = scratchRepo(FILES);
   git(

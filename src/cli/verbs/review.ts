@@ -28,7 +28,6 @@ export async function explain({ args: [command], options }: Invocation): Promise
     ...setup.judgeContext,
     scope: manifest ? scopeIn(store, manifest) : handle?.writableScope,
     branch: manifest?.branch ?? handle?.run.branch,
-    runStartedAt: handle?.run.steps[0]?.startedAt,
   };
   if (command === undefined) return void (await explainStream(process.stdin, process.stdout, context));
   const explanation = explainCommand(command, context, process.cwd());

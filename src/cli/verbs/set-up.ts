@@ -18,8 +18,8 @@ export function init(): Outcome {
   const existing = ['config.yaml', 'config.yml'].map((name) => join(home, name)).find((path) => existsSync(path));
   const path = existing ?? join(home, 'config.yaml');
   const text = [
-    `# The specs and plans that the drafter reads and cites.\n${stringify({ sources: fields.sources })}`,
-    `# The commands that the drafter proposes as proof. You approve them in each run.\n${stringify({ checks: fields.checks })}`,
+    `# The specs and plans that the drafter reads and cites.\n${stringify({ sources: fields.sources }, { lineWidth: 0 })}`,
+    `# The commands that the drafter proposes as proof. You approve them in each run.\n${stringify({ checks: fields.checks }, { lineWidth: 0 })}`,
   ].join('\n');
   if (existing)
     return {

@@ -29,7 +29,7 @@ export function renderArtifact(title: string, body: string, report: Report): str
     ),
     section('Settled from the code', settled, (each) => `${each.question} ${each.answer}`),
     question && `## Open question\n\n${oneLine(question.text)} Recommended: ${oneLine(question.recommended)}`,
-    tasks && `## Tasks\n\n${TASKS_FENCE}\n${stringify(tasks.map(spellTask), { lineWidth: 100 })}\`\`\``,
+    tasks && `## Tasks\n\n${TASKS_FENCE}\n${stringify(tasks.map(spellTask), { lineWidth: 0 })}\`\`\``,
     writeStatusLine({ status, detail: visible(summary) }),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;

@@ -1,8 +1,10 @@
 import { passed } from '../../engine/checks.ts';
+import { repeatable, staleProofs } from '../../engine/closing.ts';
 import type { Check } from '../../engine/commands.ts';
 import type { TreeId } from '../../engine/evidence.ts';
+import { sameCommand } from '../../engine/manifest.ts';
 import type { Run, Step } from '../../engine/run.ts';
-import { commandsOf, expectsRed, proofOf, writes } from '../../engine/steps.ts';
+import { commandsOf, expectsRed, opensPublishing, proofOf, writes } from '../../engine/steps.ts';
 import { narrowChecks } from '../../workspace/packages.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { ACTIONS } from './actions.ts';
@@ -17,7 +19,10 @@ export async function checkStep(handle: RunHandle, setting: ProofSetting, step: 
   const tree = await handle.workspace.snapshot();
   const drift = await findDrift(handle, tree, step);
   if (drift) return { kind: 'drift', tree, ...drift };
-  const risky = unclearedRisks(handle, commandsOf(handle.run, step));
+  // The run's end would be too late to find a stale proof or a changed test, once the release is out.
+  const isLastChance = opensPublishing(handle.run, step);
+  const stale = isLastChance ? await staleJobs(handle, tree) : [];
+  const risky = unclearedRisks(handle, [...commandsOf(handle.run, step), ...stale.map(({ argv }) => argv)]);
   if (risky.length > 0) return { kind: 'risky', tree, commands: risky };
 
   const acted: Check = step.action
@@ -29,27 +34,33 @@ export async function checkStep(handle: RunHandle, setting: ProofSetting, step: 
     handle,
     setting,
     acted.tree,
-    await proofJobs(handle, step, acted.tree),
+    [...(await proofJobs(handle, step, acted.tree)), ...stale],
     { pastFailure: expectsRed(step) },
   );
   const check = {
     ...acted,
     proofs: [...acted.proofs, ...proofs],
     outputs: [...acted.outputs, ...outputs],
-    weakened: await weakenedBeforePublishing(handle, step, after),
+    weakened: isLastChance ? (await weakenedSincePins(handle, after)).map(({ path }) => path) : undefined,
   };
   return step.commit && proofs.every(passed) ? commitStep(handle, setting, step, check, after) : check;
 }
 
-/** The closing gate would show these too late, once the release is out. */
-async function weakenedBeforePublishing(handle: RunHandle, step: Step, tree: TreeId): Promise<string[] | undefined> {
-  const opensPublishing =
-    step.gate !== undefined && handle.run.steps.some(({ publishes, needs }) => publishes && needs.includes(step.id));
-  return opensPublishing ? (await weakenedSincePins(handle, tree)).map(({ path }) => path) : undefined;
+/** The proofs that have gone stale, run again as they were first run. */
+export async function staleJobs(handle: RunHandle, tree: TreeId): Promise<Job[]> {
+  const { run } = handle;
+  const lists = staleProofs(run, tree).map((step) =>
+    step.action === 'policy' ? jobsFor(step.id, repeatable(run, step)) : proofJobs(handle, step, tree),
+  );
+  const jobs = (await Promise.all(lists)).flat();
+  const isFresh = ({ argv }: Job): boolean =>
+    run.proofs.some((proof) => proof.tree === tree && proof.outcome === 'passed' && sameCommand(proof.argv, argv));
+  // Of steps that share a command, the latest answers for it.
+  return jobs.filter((job) => !isFresh(job) && jobs.findLast(({ argv }) => sameCommand(argv, job.argv)) === job);
 }
 
 /** In a workspace, the manifest's checks cover the changed packages and their dependents. */
-export async function proofJobs({ run, workspace, store }: RunHandle, step: Step, tree: TreeId): Promise<Job[]> {
+async function proofJobs({ run, workspace, store }: RunHandle, step: Step, tree: TreeId): Promise<Job[]> {
   const commands = proofOf(run, step);
   // Red is judged against how the very same command did at the start.
   if (step.proof !== 'checks' || expectsRed(step)) return jobsFor(step.id, commands);

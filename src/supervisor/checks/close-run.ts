@@ -1,12 +1,11 @@
 import { finalReviews, repeatable, staleProofs } from '../../engine/closing.ts';
 import type { Closing } from '../../engine/commands.ts';
 import type { TreeId } from '../../engine/evidence.ts';
-import { sameCommand } from '../../engine/manifest.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { proofJobs } from './check-step.ts';
+import { staleJobs } from './check-step.ts';
 import { findDrift } from './drift.ts';
 import { unclearedRisks } from './proof-risk.ts';
-import { type Job, jobsFor, type ProofSetting, prove } from './prover.ts';
+import { type ProofSetting, prove } from './prover.ts';
 import { weakenedSincePins } from './weakened.ts';
 
 /** Runs stale proofs once more, and gathers what a person must see before the run can complete. */
@@ -22,18 +21,7 @@ export async function gatherClosing(handle: RunHandle, setting: ProofSetting): P
   const driftBefore = await findDrift(handle, rerunOn);
   if (driftBefore || risky.length > 0) return { ...idle, drift: driftBefore, risky: driftBefore ? [] : risky };
 
-  const jobs = (
-    await Promise.all(
-      stale.map((step) =>
-        step.action === 'policy' ? jobsFor(step.id, repeatable(run, step)) : proofJobs(handle, step, rerunOn),
-      ),
-    )
-  ).flat();
-  const isFresh = ({ argv }: Job): boolean =>
-    run.proofs.some((proof) => proof.tree === rerunOn && proof.outcome === 'passed' && sameCommand(proof.argv, argv));
-  // Of steps that share a command, the latest answers for it.
-  const due = jobs.filter((job) => !isFresh(job) && jobs.findLast(({ argv }) => sameCommand(argv, job.argv)) === job);
-  const { after: tree, proofs, outputs } = await prove(handle, setting, rerunOn, due);
+  const { after: tree, proofs, outputs } = await prove(handle, setting, rerunOn, await staleJobs(handle, rerunOn));
   const reviewed = [...new Set(finalReviews(run).flatMap((step) => step.tree ?? []))];
   return {
     tree,

@@ -26,7 +26,7 @@ export async function commitStep(
   if (foreign.length > 0) return { kind: 'foreign-hunks', tree, paths: foreign };
   try {
     const message = oneLine(taskOf(run, step)?.title ?? `${step.title}: ${run.title}`);
-    const made = await commitPaths(workspace, [...new Set(edits.flatMap(({ paths }) => paths))], message);
+    const made = await commitPaths(workspace, [...new Set(edits.flatMap(({ paths }) => paths))], message, setting);
     if (!made?.changedByHook) return { ...check, commitId: made?.commit };
     const hooked = await workspace.snapshot();
     const { proofs, outputs } = await prove(handle, setting, hooked, jobsFor(step.id, proofOf(run, step)));

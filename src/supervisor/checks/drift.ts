@@ -2,6 +2,7 @@ import type { Drift } from '../../engine/commands.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { isOpen } from '../../engine/steps.ts';
+import { listSome } from '../../engine/text.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 
 /** The changes that hold a step's end, or the run's: any outside the scope, and any outside the step's own files. */
@@ -20,7 +21,21 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
     branch === run.branch || run.branch === undefined
       ? 'After a pull'
       : `The branch is now ${branch ?? 'detached'}, not ${run.branch}. If you meant that`;
-  return { own, unattributed: [...unattributed], hint: `${moved}, take a new baseline with: steplamp baseline` };
+  return {
+    own,
+    unattributed: [...unattributed],
+    hint: (await uncoveredHint(handle, [...unattributed])) ?? `${moved}, take a new baseline with: steplamp baseline`,
+  };
+}
+
+/** Such files look new, though they may have been there all along, and a commit would now take them in. */
+export async function uncoveredHint({ run, workspace }: RunHandle, paths: string[]): Promise<string | undefined> {
+  const uncovered = await workspace.ignoredAt(run.baseline, paths);
+  const tracked = new Set(uncovered.length > 0 ? await workspace.listFiles(run.baseline) : []);
+  const names = uncovered.filter((path) => !tracked.has(path));
+  return names.length > 0
+    ? `Git ignored these when the run began, and no longer does: ${listSome(names)}. Put the rule back in .gitignore, or keep them.`
+    : undefined;
 }
 
 export async function pathsOutOfScope(handle: RunHandle, tree: TreeId): Promise<string[]> {

@@ -31,7 +31,6 @@ export function standingOf(session: Session, agent: string | undefined): Standin
       ...session.setup.judgeContext,
       scope: handle?.writableScope,
       branch: run?.branch,
-      runStartedAt: run?.steps[0]?.startedAt,
       limit,
     },
   };

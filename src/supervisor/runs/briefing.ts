@@ -6,7 +6,7 @@ import { isReview } from '../../engine/reduce-step.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
+import { redactProse } from '../../judge/redact.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import type { RunHandle } from './run-handle.ts';
@@ -107,7 +107,7 @@ async function changeUnderReview({ run, workspace }: RunHandle, step: Step): Pro
   const { from, paths } = step.task ? taskChange(run, step.task) : { from: run.baseline, paths: undefined };
   const changed = paths ?? (await workspace.changes(from, tree)).map(({ path }) => path);
   if (changed.length === 0) return undefined;
-  const diff = redact(await workspace.diff(from, tree, paths));
+  const diff = redactProse(await workspace.diff(from, tree, paths));
   const rest = diff.length > LONGEST_DIFF ? '\nThe diff is cut short here. Read the files for the rest.' : '';
   return `Files: ${oneLine(listSome(changed, 200))}\n${quoted(clip(diff, LONGEST_DIFF))}${rest}`;
 }

@@ -3,8 +3,10 @@ import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Edit } from '../../engine/evidence.ts';
 import type { Decision, Gate, Run } from '../../engine/run.ts';
-import { redact } from '../../judge/redact.ts';
+import { listSome } from '../../engine/text.ts';
+import { redactProse } from '../../judge/redact.ts';
 import { readText, replaceFile } from '../../store/files.ts';
+import { uncoveredHint } from '../checks/drift.ts';
 import { clearRisks } from '../checks/proof-risk.ts';
 import { refuseWhileHalted } from './foreground.ts';
 import { takeBack } from './rewind.ts';
@@ -36,14 +38,34 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const { run } = handle;
   refuseUnlessLive(run);
   const gate = gateToDecide(run, choice.gate, choice.hash, keyword);
+  if (keyword === 'APPROVE') await refuseUnrehearsed(handle, gate, tree);
   const artifact = subjectOf(run, gate);
   const text =
     artifact && (keyword === 'REVISE' || keyword === 'REPLAN') ? readText(handle.pathOf(artifact)) : undefined;
-  const turnedDown = artifact && text !== undefined ? { artifact, text: redact(text) } : undefined;
+  const turnedDown = artifact && text !== undefined ? { artifact, text: redactProse(text) } : undefined;
   const reverted = keyword === 'REVERT' ? await revert(handle, gate, tree) : undefined;
   if (keyword === 'APPROVE') clearRisks(handle, gate.commands ?? []);
-  handle.issue('person', { type: 'decide', ...choice, note: redact(choice.note.trim()), tree, turnedDown, reverted });
+  handle.issue('person', {
+    type: 'decide',
+    ...choice,
+    note: redactProse(choice.note.trim()),
+    tree,
+    turnedDown,
+    reverted,
+  });
   await handle.coverSiblings();
+}
+
+/** What is published must be what was proven when the question was asked. */
+async function refuseUnrehearsed({ run, workspace }: RunHandle, gate: Gate, tree: string): Promise<void> {
+  if (gate.kind !== 'step' || gate.tree === undefined) return;
+  const changed = (await workspace.changes(gate.tree, tree)).flatMap(({ path }) =>
+    run.proofOutputs.includes(path) ? [] : path,
+  );
+  if (changed.length > 0)
+    throw new Refusal(
+      `Files have changed since this was proven: ${listSome(changed)}. Put them back, or REVISE to have them proven first.`,
+    );
 }
 
 async function revert(handle: RunHandle, { kind, paths = [] }: Gate, tree: string): Promise<Edit | undefined> {
@@ -55,5 +77,8 @@ async function revert(handle: RunHandle, { kind, paths = [] }: Gate, tree: strin
   }
   const strayed = strays.map((stray) => ({ ...stray, paths: stray.paths.filter((path) => paths.includes(path)) }));
   const others = paths.filter((path) => !strayed.some((stray) => stray.paths.includes(path)));
-  return takeBack(handle, [...strayed, { from: baseline, to: tree, paths: others }]);
+  const edit = await takeBack(handle, [...strayed, { from: baseline, to: tree, paths: others }]);
+  const uncovered = edit.paths.length === 0 && (await uncoveredHint(handle, paths));
+  if (uncovered) throw new Refusal(`Nothing was reverted. ${uncovered}`);
+  return edit;
 }

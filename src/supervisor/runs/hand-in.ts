@@ -2,18 +2,19 @@ import { stringify } from 'yaml';
 import type { ToolInput } from '../../claude/tool-schemas.ts';
 import type { CommandOf } from '../../engine/commands.ts';
 import { Refusal } from '../../engine/errors.ts';
+import type { Manifest } from '../../engine/manifest.ts';
 import { LEAD, type ManifestFile, type Report, type Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { listSome } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
-import { redactValue } from '../../judge/redact-values.ts';
+import { redactProse } from '../../judge/redact.ts';
+import { redactValue, unmask } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
 import { renderArtifact } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { findingEvidence } from '../../workspace/policy/findings.ts';
 import { runPreflight } from '../../workspace/policy/preflight.ts';
-import { noticeEdits } from './run-files.ts';
+import { noticeEdits, withWholeCommands } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
 
 export interface Worker {
@@ -37,8 +38,8 @@ export async function handIn(
   if (submitted) {
     const { body, manifest, ...fields } = submitted;
     const report = redacted(fields);
-    const text = renderArtifact(step.title, redact(body), report);
-    command.report = { ...report, digest: sha256(text) };
+    const text = renderArtifact(step.title, redactProse(body), report);
+    command.report = { ...report, tasks: withWholeCommands(report.tasks, fields.tasks), digest: sha256(text) };
     files.set(step.report === 'manifest' ? DRAFT_NOTES : (step.artifact ?? `${step.id}.md`), text);
     if (
       manifest &&
@@ -76,10 +77,14 @@ async function refuseUnfounded(
 
 function drafted(handle: RunHandle, fields: object): ManifestFile {
   const { root } = handle.store.project;
-  const text = redact(writeManifest(parseManifest(stringify(fields), root, 'manifest')));
-  return { text, value: parseManifest(text, root, 'manifest') };
+  const given = parseManifest(stringify(fields, { lineWidth: 0 }), root, 'manifest');
+  const checks = given.checks.map((argv) => unmask(argv, handle.run.manifest?.value?.checks ?? []));
+  const text = writeManifest(redacted(given));
+  return { text, value: { ...parseManifest(text, root, 'manifest'), checks } };
 }
 
-function redacted(report: Report): Report {
-  return JSON.parse(JSON.stringify(report, redactValue));
+function redacted<Value extends Report | Manifest>(value: Value): Value {
+  return JSON.parse(
+    JSON.stringify(value, (key, each) => (typeof each === 'string' ? redactProse(each) : redactValue(key, each))),
+  );
 }

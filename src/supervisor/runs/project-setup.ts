@@ -50,6 +50,7 @@ export class ProjectSetup {
       root: project.root,
       home: env.HOME || homedir(),
       protectedDirs: [project.home, stateDir],
+      madeFiles: new Set(),
       rules: compileProjectRules({ rules: this.config.judge.rules, classification }),
     };
     return this.loaded.judge;

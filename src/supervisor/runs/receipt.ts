@@ -4,7 +4,7 @@ import { SEVERITIES } from '../../engine/evidence.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../../engine/status.ts';
 import { expectsRed, proofOf } from '../../engine/steps.ts';
-import { clip, oneLine } from '../../engine/text.ts';
+import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import { asVerified } from '../../view/summary.ts';
 import { diffOfRun } from './run-diff.ts';
@@ -39,10 +39,10 @@ export async function writeReceipt(handle: RunHandle): Promise<string> {
       ...(isTypedChain(run) ? ['A person typed the steps and their proofs.\n'] : []),
       ...table(
         ['When', 'Who', 'Question', 'Decision'],
-        run.decisions.map(({ at, by, via, question, keyword, note }) => [
+        run.decisions.map(({ at, by, via, question, paths, keyword, note }) => [
           time(at),
           by === 'person' ? `a person (${via})` : 'a directive',
-          text(question),
+          paths?.length ? `${text(question)} (${text(listSome(paths, 20))})` : text(question),
           `${keyword}${note && `: ${text(note)}`}`,
         ]),
       ),

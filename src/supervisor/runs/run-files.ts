@@ -1,7 +1,9 @@
 import { messageOf } from '../../engine/errors.ts';
+import type { Task } from '../../engine/pipeline.ts';
 import type { ManifestFile, Run, Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { isLive } from '../../engine/steps.ts';
+import { unmask } from '../../judge/redact-values.ts';
 import { ifPresent, readText, replaceFile } from '../../store/files.ts';
 import { readPlanTasks } from '../../store/formats/artifacts.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
@@ -22,8 +24,18 @@ export function editablePlan(run: Run): Step | undefined {
   return isAtGate ? run.steps.findLast((step) => step.report === 'plan' && step.result && step.artifact) : undefined;
 }
 
+/** Gives tasks whose commands were masked the commands that they stand for. */
+export function withWholeCommands(tasks: Task[] | undefined, whole: Task[] = []): Task[] | undefined {
+  const known = whole.flatMap(({ proof, generator }) => [proof, generator].filter((argv) => argv !== undefined));
+  return tasks?.map(({ proof, generator, ...task }) => ({
+    ...task,
+    proof: proof && unmask(proof, known),
+    generator: generator && unmask(generator, known),
+  }));
+}
+
 function noticeManifest(handle: RunHandle, actor: Actor): void {
-  const { manifest, manifestSource, tree } = handle.run;
+  const { manifest, approvedManifest, manifestSource, tree } = handle.run;
   if (!manifest) return;
   const path = handle.pathOf(MANIFEST_NAME);
   const sourceText = manifestSource && readLimited(manifestSource.path);
@@ -34,6 +46,8 @@ function noticeManifest(handle: RunHandle, actor: Actor): void {
   const text = readLimited(path) ?? '';
   if (text === manifest.text && actor !== 'person') return;
   const seen = parsed(text, handle.store.project.root, path);
+  const known = [manifest, approvedManifest].flatMap((file) => file?.value?.checks ?? []);
+  if (seen.value) seen.value.checks = seen.value.checks.map((argv) => unmask(argv, known));
   const pipeline = handle.run.openPipeline ? handle.setup.findPipeline(seen.value?.type) : undefined;
   handle.issue(actor, { type: 'see-manifest', manifest: seen, tree, pipeline });
 }
@@ -61,6 +75,6 @@ function noticePlan(handle: RunHandle, actor: Actor): void {
   const text = readText(path) ?? '';
   const digest = sha256(text);
   if (digest === plan.result.digest) return;
-  const tasks = plan.result.tasks && readPlanTasks(text, path);
+  const tasks = plan.result.tasks && withWholeCommands(readPlanTasks(text, path), plan.result.tasks);
   handle.issue(actor, { type: 'see-plan', step: plan.id, report: { ...plan.result, tasks, digest } });
 }

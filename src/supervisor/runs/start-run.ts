@@ -6,7 +6,7 @@ import type { ManifestFile, RunSpec } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
 import { clip, oneLine } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
+import { redactProse } from '../../judge/redact.ts';
 import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
@@ -48,16 +48,16 @@ export async function startChain(setup: ProjectSetup, actor: Actor, request: Cha
   const steps = chainSteps(
     request.steps.map((step) => ({
       ...step,
-      title: redact(step.title),
-      condition: step.condition && redact(step.condition),
+      title: redactProse(step.title),
+      condition: step.condition && redactProse(step.condition),
     })),
   );
   const checks = manifest?.value?.checks ?? [];
   const last = steps.at(-1);
   if (last && checks.length > 0) last.proof = distinct([...(Array.isArray(last.proof) ? last.proof : []), ...checks]);
   const outline = {
-    title: redact(title),
-    goal: redact(goal),
+    title: redactProse(title),
+    goal: redactProse(goal),
     pipeline: CHAIN,
     steps,
     taskSteps: [],
@@ -80,11 +80,11 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
   const pipeline = pipelineFor(setup, request, manifest);
   request.vet?.(pipeline);
   const pack = await detectPack(store);
-  const goal = redact(task);
+  const goal = redactProse(task);
   const outline: Outline = {
     title: clip(oneLine(goal), 80),
     goal,
-    request: prompt && redact(prompt),
+    request: prompt && redactProse(prompt),
     pipeline: pipeline.name,
     openPipeline: namedPipeline(request) === undefined,
     steps: pipeline.steps,

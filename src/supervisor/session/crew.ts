@@ -10,6 +10,7 @@ import { stepOfAgent } from '../../engine/work.ts';
 import { stepOfLead } from '../guard/write-limits.ts';
 import { briefing, openingBrief } from '../runs/briefing.ts';
 import { handIn } from '../runs/hand-in.ts';
+import { interrupt } from '../runs/interrupts.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Session } from './session.ts';
 
@@ -107,6 +108,9 @@ export class Crew {
     if (!handle || !stepsAwaitingAgent(handle.run).some((step) => step.worker === worker))
       return tell(event, 'No step needs you. End now.');
     const step = stepOfAgent(handle.issue('steplamp', { type: 'bind-agent', worker, agent }), agent);
+    const { store } = this.session;
+    if (step?.formerAgent && store.state().paused.includes(step.formerAgent))
+      interrupt(store, handle, 'steplamp', { action: 'pause', reason: 'this step was paused, and still is', agent });
     return step ? tell(event, openingBrief(handle, step, await this.briefOf(handle, step))) : NO_OPINION;
   }
 

@@ -8,7 +8,7 @@ import { writeStatusLine } from '../../engine/status-line.ts';
 import { leadStep } from '../../engine/steps.ts';
 import { listSome } from '../../engine/text.ts';
 import { stepOfAgent } from '../../engine/work.ts';
-import { redact } from '../../judge/redact.ts';
+import { redactProse } from '../../judge/redact.ts';
 import { resolveScopePath } from '../../store/formats/scope-path.ts';
 import { briefing, reportsOf } from '../runs/briefing.ts';
 import { interrupt } from '../runs/interrupts.ts';
@@ -84,8 +84,8 @@ const TOOLS: Tools = {
     const command = {
       type: 'ask',
       step: stepOfCaller(caller, handle)?.id,
-      question: redact(question),
-      recommended: redact(recommended),
+      question: redactProse(question),
+      recommended: redactProse(recommended),
     } as const;
     return answerTo(caller, handle, handle.issue(caller.actor, command).gates.at(-1));
   },
@@ -101,7 +101,7 @@ const TOOLS: Tools = {
       type: 'ask-to-widen',
       step: stepOfCaller(caller, handle)?.id,
       paths,
-      reason: redact(reason),
+      reason: redactProse(reason),
     } as const;
     return answerTo(caller, handle, handle.issue(caller.actor, command).gates.at(-1));
   },
@@ -114,7 +114,7 @@ const TOOLS: Tools = {
   },
 
   async note(caller, { text }) {
-    liveRun(caller).issue(caller.actor, { type: 'note', text: redact(text) });
+    liveRun(caller).issue(caller.actor, { type: 'note', text: redactProse(text) });
     return 'Noted for the person. Carry on with your step.';
   },
 
@@ -147,7 +147,7 @@ const TOOLS: Tools = {
     const title = (agent && handle && stepOfAgent(handle.run, agent)?.title) || (agent ? 'An agent' : 'The lead');
     handle?.issue(actor, {
       type: 'note',
-      text: `${title}, when interrupted: ${writeStatusLine({ status, detail: redact(summary) })}`,
+      text: `${title}, when interrupted: ${writeStatusLine({ status, detail: redactProse(summary) })}`,
     });
     return 'Recorded.';
   },

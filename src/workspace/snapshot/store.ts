@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../store/files.ts';
+import { readText, replaceFile } from '../../store/files.ts';
 import { statOf } from '../disk.ts';
 import { type Git, git } from '../git.ts';
 
@@ -34,6 +34,7 @@ protectNTFS = false
 precomposeUnicode = true
 compression = 1
 excludesFile = /dev/null
+hooksPath = /dev/null
 [index]
 version = 4
 `,
@@ -42,23 +43,31 @@ version = 4
 };
 
 export function openStore(dir: string): Store {
-  const env = { GIT_DIR: dir, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
+  const env = {
+    GIT_DIR: dir,
+    GIT_COMMON_DIR: dir,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_ATTR_NOSYSTEM: '1',
+  };
   const run: Git = (args, options) => git(args, { cwd: dir, ...options, env: { ...env, ...options?.env } });
   const scratch = join(dir, 'scratch');
-  let isSwept = false;
+  let isPrepared = false;
 
   return {
     dir,
     git: run,
     prepare() {
-      if (!existsSync(join(dir, 'HEAD'))) {
+      // One that came in a clone lacks its empty folders, and its settings could name a program to run.
+      if (!isPrepared || !existsSync(join(dir, 'HEAD'))) {
         for (const name of ['objects/pack', 'refs', 'info', 'scratch', 'folders', 'links']) {
           mkdirSync(join(dir, name), { recursive: true, mode: 0o700 });
         }
-        for (const [name, text] of Object.entries(FILES)) replaceFile(join(dir, name), text);
+        for (const [name, text] of Object.entries(FILES))
+          if (readText(join(dir, name)) !== text) replaceFile(join(dir, name), text);
       }
-      if (!isSwept) sweep(scratch);
-      isSwept = true;
+      if (!isPrepared) sweep(scratch);
+      isPrepared = true;
     },
     scratchPath: () => join(scratch, randomUUID()),
     async missingBlobs(ids) {
