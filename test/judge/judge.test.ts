@@ -191,6 +191,36 @@ test("follows the project's scripts and targets, and sees them change", () => {
   expect(rule('npm run a').rule).toBe('publish.package');
 });
 
+test.each([
+  ['rm -rf .gi[t]', 'review'],
+  ['rm -rf src/api/[!a-f]enerated', 'block'],
+  ['sed -i s/a/b/ src/api/[g]enerated/*.ts', 'block'],
+  ['cat .en[v]', 'review'],
+  ['sed -i s/a/b/ src/api/[id]/route.ts src/api/[id]/*.ts src/api/[u]sers.ts', 'allow'],
+  ['touch src/api/[slug].ts', 'allow'],
+  ['touch src/ui/[slug].ts', 'block'],
+  ["find ~ -name 'cred*' | xargs cat", 'review'],
+  ['find ~ -type f -exec grep password {} +', 'review'],
+  ["find . -name '*secret*' -exec cat {} +", 'review'],
+  ["find ~ -name '*.md' -exec cat {} +", 'allow'],
+  ["find src -name '*secret*' -exec cat {} +", 'allow'],
+  ["find . -name '*.yaml' -exec grep -n image {} +", 'allow'],
+  ['acme --html-output-directory=docs', 'block'],
+  ['acme --export_file docs/a.csv', 'block'],
+  ['acme --layout-dir docs --show-output docs/guide.md --save-dir /tmp/a', 'allow'],
+  ['tsc src/ui/format.ts --outDir dist', 'allow'],
+])('patterns, searches and output flags: %s is given %s', (command, verdict) => {
+  const { rule } = project({ 'src/api/[id]/route.ts': '', 'infra/prod/secrets.yaml': '' });
+  expect(rule(command).verdict).toBe(verdict);
+});
+
+test('a generator that is not set up writes its settings first', () => {
+  const files = { 'src/api/web/package.json': '{}', 'test/web/components.json': '{}' };
+  const { rule } = project(files);
+  expect(rule('cd src/api/web && npx shadcn add button').writes).toEqual(['src/api/web/components.json']);
+  expect(rule('cd test/web && npx shadcn add button').verdict).toBe('allow');
+});
+
 test('a bare push is high-risk on the main branch', () => {
   expect(project({ '.git/HEAD': 'ref: refs/heads/main\n' }).rule('git push').rule).toBe('git.push-main');
   expect(project().rule('git push', { branch: 'master' }).rule).toBe('git.push-main');

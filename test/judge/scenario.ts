@@ -39,6 +39,7 @@ export const CASE_FILES = [
   'siblings',
   'drift',
   'indirect',
+  'detours',
 ];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {

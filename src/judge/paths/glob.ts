@@ -15,10 +15,15 @@ export function isGlob(path: string): boolean {
   return /[*?]|\{[^{},]*,/.test(path);
 }
 
+/** Brackets are a set of characters only where no file has them in its name, as `[id]` may. */
+export function mayBeGlob(path: string): boolean {
+  return isGlob(path) || /\[[^[\]/]+\]/.test(path);
+}
+
 /** The folder above the first wildcard. */
-export function globBase(pattern: string): string {
+export function globBase(pattern: string, isWild = isGlob): string {
   const segments = pattern.split('/');
-  return segments.slice(0, segments.findIndex(isGlob)).join('/') || '/';
+  return segments.slice(0, segments.findIndex(isWild)).join('/') || '/';
 }
 
 /** What an absolute pattern matches on disk. `**` goes into the folders that `mayEnter` accepts. */
@@ -28,7 +33,7 @@ export function expandGlob(
   budget: { entriesLeft: number },
 ): Matches {
   if (budget.entriesLeft <= 0) return { paths: [], isComplete: false };
-  const base = globBase(pattern);
+  const base = globBase(pattern, mayBeGlob);
   const segments = pattern.slice(base.length).split('/').filter(Boolean);
   const tests = segments.map((segment, index) => nameTest(segment, segments[index - 1] === '**'));
   const paths = new Set<string>();
@@ -38,9 +43,9 @@ export function expandGlob(
     if (--budget.entriesLeft < 0) return;
     if (segment === undefined) {
       paths.add(path);
-    } else if (!isGlob(segment)) {
-      if (entryAt(`${path}/${segment}`)) visit(`${path}/${segment}`, index + 1);
-    } else {
+    } else if (!isGlob(segment) && entryAt(`${path}/${segment}`)) {
+      visit(`${path}/${segment}`, index + 1);
+    } else if (mayBeGlob(segment)) {
       if (segment === '**' && index + 1 < segments.length) visit(path, index + 1);
       for (const entry of list(path || '/')) {
         const child = `${path}/${entry.name}`;
@@ -62,7 +67,8 @@ export function expandGlob(
 /** A shell's `*` passes over dotfiles; find's does not. A pattern that could be slow to match takes every name. */
 function nameTest(segment: string, dot: boolean): (name: string) => boolean {
   if (segment.length > LONGEST_SEGMENT || segment.split('*').length > MOST_STARS + 1) return () => true;
-  return isGlob(segment) ? picomatch(segment, { dot, noextglob: true, nonegate: true }) : () => false;
+  // Without `posix`, `[!a]` would match `!` and `a`.
+  return mayBeGlob(segment) ? picomatch(segment, { dot, noextglob: true, nonegate: true, posix: true }) : () => false;
 }
 
 function list(folder: string): Dirent[] {

@@ -3,7 +3,8 @@ import { isWithin } from '../../engine/paths.ts';
 import type { Effects } from '../effects.ts';
 import { replaceMarks } from '../marks.ts';
 import { entryAt, followLinks, LONGEST_PATH } from './disk.ts';
-import { expandGlob, isGlob } from './glob.ts';
+import { expandGlob, mayBeGlob } from './glob.ts';
+import { isLitter } from './ignored.ts';
 import { below, type Places, placesOf, shown } from './places.ts';
 
 const SECRET_NAMES =
@@ -11,6 +12,7 @@ const SECRET_NAMES =
 const NOT_SECRET =
   /[._-](?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|pub|enc|md|[cm]?[jt]s|py)(?:\.\w+)?$|^(?:example|sample|public|pub|cert|ca|cacert|chain|fullchain)[._-]/i;
 const TEST_DATA = /(?:^|\/)(?:fixtures?|__fixtures__|testdata|node_modules|site-packages)\//;
+const SEEKS_SECRETS = /env|secret|cred|token|key|id_|pem/i;
 const HOME_SECRETS = new RegExp(
   `^(?:${[
     '.ssh .aws .azure .gnupg .kube .oci .password-store .terraform.d .mozilla .docker/config.json .npmrc .yarnrc.yml',
@@ -36,12 +38,7 @@ export function noteRead(effects: Effects, path: string): void {
   effects.countPath(path);
   const places = placesOf(effects.context);
   const pattern = replaceMarks(path, '_');
-  // A search of everything is no request for the secrets among it.
-  const isSelective = isGlob(pattern) && !pattern.endsWith('/**');
-  const matches = isSelective
-    ? expandGlob(pattern, () => false, effects).paths.filter((match) => isSecretFile(match, places))
-    : [];
-  for (const named of [pattern, ...matches]) {
+  for (const named of [pattern, ...secretsMatching(effects, pattern, places)]) {
     const real = followLinks(named, effects.links);
     if (places.protectedDirs.some((dir) => isWithin(real, dir) && !isProjectState(dir))) {
       const reason = `${shown(real, places)} is steplamp's private state, which signs its journal. Carry on without it.`;
@@ -51,6 +48,22 @@ export function noteRead(effects: Effects, path: string): void {
       effects.highRisk('secret.read', reason);
     }
   }
+}
+
+function secretsMatching(effects: Effects, pattern: string, places: Places): string[] {
+  if (!mayBeGlob(pattern)) return [];
+  // A search of everything counts as one of its folder, and is no request for the secrets among it.
+  const paths = pattern.endsWith('/**')
+    ? [posix.resolve(posix.dirname(pattern))]
+    : expandGlob(pattern, (folder) => mayHoldSought(posix.resolve(folder), pattern, places), effects).paths;
+  return paths.filter((path) => isSecretFile(path, places));
+}
+
+/** Walking every folder would be slow: outside the project only the known stores count, and inside only a telling name. */
+function mayHoldSought(folder: string, pattern: string, places: Places): boolean {
+  const inside = below(folder, places.root);
+  if (inside === undefined) return isWithin(places.home, folder) || isSecretFile(folder, places);
+  return SEEKS_SECRETS.test(posix.basename(pattern)) && !isLitter(inside) && posix.basename(inside) !== '.git';
 }
 
 export function isSecretFile(path: string, { root, home }: Places): boolean {

@@ -4,7 +4,7 @@ import { isKnown, replaceMarks } from '../marks.ts';
 import { isInSibling, judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
 import { followLinks, LONGEST_PATH } from './disk.ts';
 import { isDisposable, isOutput } from './disposable.ts';
-import { expandGlob, globBase, isGlob } from './glob.ts';
+import { expandGlob, globBase, isGlob, mayBeGlob } from './glob.ts';
 import { isLitter } from './ignored.ts';
 import { below, isGuarded, isScratch, isTempRoot, placesOf } from './places.ts';
 
@@ -14,7 +14,7 @@ const MOST_DELETED_UNASKED = 5;
 export function noteWrite(effects: Effects, path: string, kind: WriteKind): void {
   effects.countPath(path);
   if (path.length > LONGEST_PATH) effects.mayWrite = true;
-  else if (kind === 'file' || (isKnown(path) && !isGlob(path))) judgeChange(effects, path, kind);
+  else if (kind === 'file' || (isKnown(path) && !isPattern(effects, path))) judgeChange(effects, path, kind);
   else if (isKnown(path)) judgePattern(effects, path, kind);
   else judgeUnnamed(effects, path, kind);
 }
@@ -35,6 +35,13 @@ export function isAllowedFolder({ context }: Effects, folder: string): boolean {
   return inside !== undefined && context.scope?.standingOf(posix.join(inside, '_')) === 'allowed';
 }
 
+/** As in a shell, brackets that match nothing are part of the name. */
+function isPattern(effects: Effects, path: string): boolean {
+  return (
+    isGlob(path) || (mayBeGlob(path) && expandGlob(path, () => false, effects).paths.some((match) => match !== path))
+  );
+}
+
 function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void {
   const places = placesOf(effects.context);
   const removes = kind.startsWith('remove');
@@ -52,6 +59,7 @@ function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void 
   if (removes && count > MOST_DELETED_UNASKED) {
     effects.highRisk('files.delete-many', `Deletes ${count} files, with any uncommitted work in them.`);
   }
+  if (!isGlob(pattern) && paths.length > 0) return;
   const isOutside = below(followLinks(globBase(pattern)), places.root) === undefined;
   if (paths.length === 0 || !isComplete || isOutside) judgeUnnamed(effects, pattern, kind, isComplete && !isOutside);
 }

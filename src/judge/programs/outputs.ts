@@ -4,16 +4,24 @@ import { entryAt, isFolder } from '../paths/disk.ts';
 import { readArguments } from '../pattern.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 
-const FILE_FLAGS =
-  '-o|--output|--out|--outfile|--outFile|--out-file|--output-file|--junitxml|--junit-xml|--outputFile|-coverprofile';
-const FOLDER_FLAGS = '--outdir|--outDir|--out-dir|--output-dir|--output-path|--dest|--destination';
+const FILE_FLAGS = '-o|--output|--out|--junitxml|--junit-xml|-coverprofile';
+const FOLDER_FLAGS = '--output-path|--dest|--destination';
+/** Any flag that joins a word for output to one for a place, as `--outFile` and `--declaration-dir` do. */
+const OUTPUT_WORD = '^--(?:[\\w.-]{1,40}[.-])?(?:out|output|dest|destination|declaration|emit|export|save)[_-]?';
+const FILE_FLAG = new RegExp(`${OUTPUT_WORD}file(?:name)?$`, 'i');
+const FOLDER_FLAG = new RegExp(`${OUTPUT_WORD}(?:dir|directory|folder)$`, 'i');
+const MOST_FLAGS = 20;
 
 export function noteOutputFlags({ args, shell }: Call): void {
+  const names = [...new Set(args.map((arg) => arg.split('=', 1)[0] ?? ''))];
+  const withNamed = (flags: string, shape: RegExp): string =>
+    [flags, ...names.filter((name) => shape.test(name)).slice(0, MOST_FLAGS)].join('|');
+  const [fileFlags, folderFlags] = [withNamed(FILE_FLAGS, FILE_FLAG), withNamed(FOLDER_FLAGS, FOLDER_FLAG)];
   const { valuesOf } = readArguments(
     args.filter((arg) => !/^-[a-z]{2,}$/.test(arg) || arg === '-coverprofile'),
-    `${FILE_FLAGS}|${FOLDER_FLAGS}`,
+    `${fileFlags}|${folderFlags}`,
   );
-  for (const path of valuesOf(FILE_FLAGS)) {
+  for (const path of valuesOf(fileFlags)) {
     // `-o json` names a format, and `-o a=b` an option.
     if (/\/|\.[a-z]\w*$/i.test(path) && !path.includes('='))
       shell.write(path, /\.\w+$/.test(path) ? 'content' : 'into');
@@ -22,7 +30,7 @@ export function noteOutputFlags({ args, shell }: Call): void {
   const generated = args
     .flatMap((arg) => /^--[\w-]+_out=(?:.*:)?(.+)/.exec(arg)?.[1] ?? [])
     .filter((path) => path !== '.');
-  for (const path of [...valuesOf(FOLDER_FLAGS), ...generated]) shell.write(path, 'into');
+  for (const path of [...valuesOf(folderFlags), ...generated]) shell.write(path, 'into');
 }
 
 /** Only the folder is known, so this objects only where nothing in it may be written. */

@@ -55,8 +55,17 @@ export const GENERATORS: Family = {
       match: ['shadcn|shadcn-ui|shadcn-vue add'],
       unless: '-p|--path|-c|--cwd',
       usualFolders: 'src/components/ui|components/ui',
+      setsUp: 'components.json',
       reason: 'Adds the source of a component.',
       examples: ['npx shadcn@latest add button'],
+    },
+    {
+      id: 'generate.tooling',
+      class: 'reversible_write',
+      match: ['shadcn|shadcn-ui|shadcn-vue|storybook|sb init', 'storybook|sb|sv|svelte-add add', 'eslint --init'],
+      edits: 'package.json',
+      reason: 'Sets a tool up, and adds it to package.json.',
+      examples: ['npx shadcn@latest init -d', 'npx storybook add @storybook/addon-a11y'],
     },
     {
       id: 'generate.patch',

@@ -64,6 +64,16 @@ export const JAVASCRIPT: Family = {
       examples: ['tsc --init'],
     },
     {
+      id: 'javascript.emit',
+      class: 'reversible_write',
+      match: ['tsc'],
+      when: /(?<!\.d)\.[cm]?tsx?(?: |$)/,
+      unless: '--noEmit|--outDir|--outFile|--declarationDir|--listFilesOnly|--showConfig',
+      fillsOperands: true,
+      reason: 'Given files, ignores tsconfig.json and writes its output beside them.',
+      examples: ['npx tsc src/ui/format.ts'],
+    },
+    {
       id: 'javascript.test',
       class: 'reversible_write',
       match: ['vitest|jest|mocha|ava|tap|playwright|cypress|karma|c8|nyc'],

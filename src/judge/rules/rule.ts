@@ -39,6 +39,8 @@ export interface Rule {
   fills?: string;
   /** The same for a folder that is a setting: the first of these, `a|b`, that exists. */
   usualFolders?: string;
+  /** Sets the project up first, writing a file of this name, unless there is one. */
+  setsUp?: string;
   /** Writes files of its own naming in, or beside, those of its operands that exist. */
   fillsOperands?: boolean;
   /** Its operands name tasks, which are judged by their names. */

@@ -69,6 +69,7 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   if (rule.formats) noteFormatted(shell, operands, rule.formats);
   const filled = rule.fills ?? rule.usualFolders?.split('|').find((folder) => isFolder(shell.resolve(folder)));
   if (filled) shell.write(`${filled}/${UNKNOWN}`);
+  if (rule.setsUp && !findUp(rule.setsUp, shell.cwd, effects.context.root)) shell.write(rule.setsUp);
   if (rule.fillsOperands) noteFilled(shell, operands);
   if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
     const folder = folderOf(call);
