@@ -146,16 +146,17 @@ test('a gate that opens amid typing takes no key', async () => {
   await model.says(draft());
   let typed = 0;
   for (let more = 10; more > 0; more -= Number(app.screen().includes('Approve this scope?'))) {
-    app.write('ya\r');
+    // No Enter: how a busy Claude queues a burst of prompts is not ours to test.
+    app.write('yab ');
     typed++;
     await setTimeout(40);
   }
-  app.write('last');
-  await person.sees('last');
+  app.write('omega');
+  await person.sees('omega');
   app.write('\r');
   let news = await model.hears();
-  while (!news.includes('last')) news = await model.does('Noted.');
-  expect(timesTold(model, 'ya')).toBeGreaterThanOrEqual(typed);
+  while (!news.includes('omega')) news = await model.does('Noted.');
+  expect(timesTold(model, 'yab ')).toBeGreaterThanOrEqual(typed);
   expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
 });
 
