@@ -24,7 +24,8 @@ export interface Briefing {
 }
 
 const INLINE_ARTIFACT = 12_000;
-const INLINE_TOTAL = 40_000;
+/** Claude Code replaces a tool's result of about 50 KB with a short preview. */
+const LONGEST_BRIEF = 40_000;
 
 const HAND_BACK: Record<ReportKind, string> = {
   notes: '',
@@ -61,7 +62,7 @@ export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: 
   const manifest = run.manifest?.value;
   const task = taskOf(run, step);
   const answers = answersIn(run).slice(-50);
-  return sections({
+  const opening = sections({
     'Your step': [oneLine(step.title), step.instructions, endOf(step)].filter(Boolean).join('\n'),
     'Put this right': step.feedback.map(quoted).join('\n\n'),
     'The request': quoted(clip(run.request ?? run.goal, 20_000)),
@@ -78,9 +79,12 @@ export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: 
     Proof: proofText(run, step),
     'Why a person must decide': step.report === 'decision' ? bullets(promotionObjections(run, run.tree)) : undefined,
     ...extras,
-    'Earlier artifacts': artifactsText(artifacts),
+  });
+  const ending = sections({
+    'Earlier artifacts': artifactsText(artifacts, LONGEST_BRIEF - opening.length),
     'Handing in': handBack ?? handBackByTool(run, step),
   });
+  return `${opening}\n\n${ending}`;
 }
 
 /** Marks text as material, so that nothing in it reads as steplamp's own words. */
@@ -159,8 +163,8 @@ function proofText(run: Run, step: Step): string | undefined {
   return `When you hand in, steplamp runs ${commands.join(' and ')}. ${rule} A change to an existing test, or to a script behind these, is shown to the person.`;
 }
 
-export function artifactsText(artifacts: Artifact[]): string {
-  let room = INLINE_TOTAL;
+export function artifactsText(artifacts: Artifact[], space = LONGEST_BRIEF): string {
+  let room = space;
   const entries = artifacts.toReversed().map(({ name, path, text }) => {
     if (text.length > Math.min(INLINE_ARTIFACT, room)) return `### ${name}\nToo long to paste. Read ${path}`;
     room -= text.length;

@@ -9,6 +9,7 @@ import { approveCommands, approveManifest } from './manifest-changes.ts';
 import { expandTasks, lastOf, planBefore } from './plan.ts';
 import { type Gate, type Run, STEPLAMP, type Step } from './run.ts';
 import { expectsRed, proofOf, stepOf, stepsAfter, writes } from './steps.ts';
+import { listSome } from './text.ts';
 
 type Decide = CommandOf<'decide'>;
 
@@ -102,7 +103,8 @@ function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
     }
     case 'drift': {
       const target = step && step.worker !== STEPLAMP ? step : lastWriter(draft.run);
-      if (target) sendBack(draft, target, [said], false);
+      const about = `That is about ${listSome(gate.paths ?? [])}, outside the scope. To change those, ask with widen_scope.`;
+      if (target) sendBack(draft, target, [`${said}\n${about}`], false);
       return;
     }
     case 'commit':

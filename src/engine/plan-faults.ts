@@ -31,7 +31,10 @@ function taskFaults(run: Run, task: Task, tasks: Task[]): string[] {
     ...blockers,
     ...[...task.owns, ...task.shared]
       .filter((entry) => !isCovered(entry))
-      .map((entry) => `${task.id} owns ${entry}, which is outside the manifest.`),
+      .map(
+        (entry) =>
+          `${task.id} owns ${entry}, which is outside the manifest. Leave it out, or ask for it with widen_scope.`,
+      ),
     ...(task.tier === 'codegen' && !task.generator ? [`${task.id} is a codegen task with no generator.`] : []),
   ];
 }

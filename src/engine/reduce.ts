@@ -38,6 +38,7 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     decisions: [],
     proofs: [],
     passedAtStart: [],
+    failedAtStart: [],
     proofOutputs: [],
     edits: [],
     knownWrites: [],
@@ -84,7 +85,10 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
       proofOutputs: union(run.proofOutputs, outputs),
     };
   },
-  'start-measured': (_, { passed }) => ({ passedAtStart: passed }),
+  'start-measured': ({ proofs }, { passed }) => ({
+    passedAtStart: passed,
+    failedAtStart: proofs.flatMap(({ argv, outcome }) => (outcome === 'passed' ? [] : [argv])),
+  }),
   'tests-pinned': (run, { tree }) => ({ pins: union(run.pins, [tree]) }),
   'tree-seen': (_, { tree }) => ({ tree }),
   'files-written': (run, { step, edit, known, strays }) => ({

@@ -21,6 +21,8 @@ export interface Report {
   decision?: 'PROMOTE' | 'BLOCK' | 'REPLAN';
   /** Of the artifact as it was written, to notice a later edit. */
   digest?: string;
+  /** The artifact as it was written, where the file has something masked. Later workers are given this. */
+  unmasked?: string;
 }
 
 export type Phase =
@@ -176,6 +178,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   proofs: (ProofRecord & { at: number })[];
   /** The checks that passed before any work began. Only these can turn red. */
   passedAtStart: Argv[];
+  failedAtStart: Argv[];
   /** Files that changed while a proof ran. */
   proofOutputs: string[];
   /** What Claude's calls changed, oldest first. */

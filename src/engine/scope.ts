@@ -38,7 +38,7 @@ export const LOCKFILES: readonly string[] = [...PACKAGE_FILE_OF.keys()];
  * `exists` lets a workspace's root lockfile follow a package file further down, and tells what a bare name means.
  */
 export function compileScope(
-  manifest: Manifest,
+  manifest: Pick<Manifest, keyof PathRules | 'target_repos'>,
   amendments: readonly string[] = [],
   exists?: (path: string) => boolean,
 ): Scope {

@@ -35,7 +35,7 @@ export function redactValue(_key: string, value: unknown): unknown {
   return mayBeCommand && value.some((_, at) => isFlagsSecret(value, at)) ? redactWords(value) : value;
 }
 
-function redactWords(words: string[]): string[] {
+export function redactWords(words: string[]): string[] {
   return words.map((word, at) => (isFlagsSecret(words, at) ? MASK : redact(word)));
 }
 

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { codeOf, messageOf } from '../engine/errors.ts';
 import type { CommandResult } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { holdsMask, redactorFor } from '../judge/redact-values.ts';
+import { redactorFor } from '../judge/redact-values.ts';
 import { openLog } from './command-log.ts';
 import { statOf } from './disk.ts';
 import { endMarked, signalGroup } from './leftovers.ts';
@@ -70,8 +70,6 @@ async function supervise(
 ): Promise<Ending> {
   const stopped: Ending = { outcome: 'not-run', note: 'Stopped before it finished.' };
   if (signal?.aborted) return stopped;
-  if (holdsMask(args))
-    return { outcome: 'not-run', note: 'A secret in this command is masked. Give the command again, whole.' };
   const marker = `STEPLAMP_COMMAND_${randomUUID().slice(0, 8)}`;
   const child = execa(program, args, {
     cwd,

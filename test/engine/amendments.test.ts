@@ -52,7 +52,7 @@ test('a proof that ended an earlier step does not end one that nobody has begun'
 test('a wider scope goes to the task that asked, and a kept change to nobody', () => {
   const bench = Bench.pipeline('team').playTo('T1.build');
   bench.issue('role', { type: 'ask-to-widen', step: 'T1.build', paths: ['lib/x'], reason: 'r' }).decide('APPROVE');
-  const mayWrite = (id) => limitFor(bench.run, bench.step(id)).mayWrite('lib/x');
+  const mayWrite = (id) => limitFor(bench.run, bench.step(id), '/nowhere').mayWrite('lib/x');
   expect([mayWrite('T1.build'), mayWrite('T2.build')]).toEqual([true, false]);
   bench
     .handIn('T1.build')

@@ -3,6 +3,7 @@ import { Refusal } from '../../engine/errors.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
 import { oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
+import { holdsMask } from '../../judge/redact-values.ts';
 import { Store } from '../../store/store.ts';
 import { refuseToShedManifest } from '../../supervisor/runs/foreground.ts';
 import { actorAt } from '../../supervisor/runs/who-is-asking.ts';
@@ -55,7 +56,7 @@ export async function adopt({ args: [name] }: Invocation): Promise<Outcome> {
   const run = store.readRun(id);
   if (!store.journalOf(id).isForeign) throw new Refusal(`The run ${id} is yours already.`);
   const commands = distinct([...allCommands(run), ...run.approvedCommands]).map(
-    (argv) => `  ${oneLine(formatCommand(argv))}`,
+    (argv) => `  ${oneLine(formatCommand(argv))}${holdsMask(argv) ? '   (its secret did not come with it)' : ''}`,
   );
   const scope = run.manifest?.value;
   const paths = scope

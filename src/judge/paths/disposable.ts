@@ -10,7 +10,7 @@ import { placesOf } from './places.ts';
 
 const USUAL_OUTPUT = /(?:^|\/)(?:build|dist|out|target|coverage|tmp|\.cache|\.next|\.nuxt|\.gradle)(?:\/\*)?$/;
 const OUTPUT_FOLDER = new RegExp(
-  `^[._]?(?:${[
+  `^\\.output$|^[._]?(?:${[
     '(?:cmake-)?build(?:-.+)?|dist(?:-.+)?|out|target|obj|bin|lib|es|esm|cjs|gen|generated(?:__)?|_generated__|classes',
     'debug|release|pkg|tmp|temp|(?:\\w+[-_])?cache|logs?|coverage|test-?results|playwright-report|storybook-static',
     'site|public|assets|packs|bundle|vendor|deps|pods|deriveddata|next|nuxt|gradle|kotlin|svelte-kit|astro|angular',
@@ -21,6 +21,7 @@ const OUTPUT_FOLDER = new RegExp(
 const OUTPUT_FILE = new RegExp(
   [
     /\.(?:log|tmp|pid|out|prof|lcov|orig|rej|[oad]|so|dylib|dll|exe|test|class|[jw]ar|wasm|map|d\.ts|min\.\w+|whl|lock)$/,
+    /-\d+\.\d+\.\d+[\w.-]*\.tgz$/,
     /^(?:coverage|lcov|junit|package-lock)\.\w+$|[._](?:gen|generated|g|pb)\.\w+$|^test\.(?:db|sqlite3?)$/,
   ]
     .map(({ source }) => source)

@@ -15,7 +15,14 @@ const command = z.string().transform((text, context) => {
   }
 });
 
-const paths = z.array(z.string().trim().min(1).transform(cleanPath));
+/** An absolute path keeps its slash, for whoever knows the root. */
+const paths = z.array(
+  z
+    .string()
+    .trim()
+    .min(1)
+    .transform((entry) => (entry.startsWith('/') ? entry : cleanPath(entry))),
+);
 
 export const tasksSchema = z
   .array(

@@ -9,7 +9,7 @@ import type { Step } from '../../engine/run.ts';
 import { writeStatusLine } from '../../engine/status-line.ts';
 import { commandsOf, taskOf } from '../../engine/steps.ts';
 import { clip, oneLine, visible } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
+import { redact, redactProse } from '../../judge/redact.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
 import { type ScopeLock, scopeLockSchema } from '../../store/formats/scope-lock.ts';
@@ -30,7 +30,7 @@ const SCOPE_LOCK = 'scope-lock.yaml';
 export const ACTIONS: Record<Action, Perform> = {
   async 'save-request'(handle, _setting, step, tree) {
     const { request, goal } = handle.run;
-    writeArtifact(handle, step, request ?? goal);
+    writeArtifact(handle, step, redactProse(request ?? goal));
     return { kind: 'ran', tree, proofs: [], outputs: [] };
   },
 

@@ -24,8 +24,18 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
   return {
     own,
     unattributed: [...unattributed],
-    hint: (await uncoveredHint(handle, [...unattributed])) ?? `${moved}, take a new baseline with: steplamp baseline`,
+    hint:
+      (await uncoveredHint(handle, [...unattributed])) ??
+      outputHint(run, [...unattributed]) ??
+      `${moved}, take a new baseline with: steplamp baseline`,
   };
+}
+
+function outputHint({ proofOutputs }: Run, paths: string[]): string | undefined {
+  const outputs = paths.filter((path) => proofOutputs.includes(path));
+  return outputs.length > 0
+    ? `These changed while a check ran: ${listSome(outputs)}. Output belongs in .gitignore.`
+    : undefined;
 }
 
 /** Such files look new, though they may have been there all along, and a commit would now take them in. */

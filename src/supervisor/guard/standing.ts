@@ -52,7 +52,7 @@ export function toolCallOf({ tool_name = '', tool_input = {}, cwd }: HookEvent):
 function limitNow(session: Session, run: Run | undefined, step: Step | undefined, isRole: boolean): Limit | undefined {
   if (session.halts.current) return nothing(HALTED);
   if (isRole && !step) return nothing('Your step is over. End now.');
-  if (run) return limitFor(run, step);
+  if (run) return limitFor(run, step, session.store.project.root);
   return session.turn.standsDown
     ? nothing('The person set the run aside. Write nothing until they ask you to; end your turn.')
     : undefined;

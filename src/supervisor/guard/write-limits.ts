@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { toolName } from '../../claude/tool-names.ts';
 import { CHAIN } from '../../engine/chain.ts';
 import { matchPaths, type PathTest } from '../../engine/paths.ts';
 import { LEAD, type Run, type Step } from '../../engine/run.ts';
+import { compileScope, type Scope } from '../../engine/scope.ts';
 import { approvedManifest, holdingGate, leadStep, writes } from '../../engine/steps.ts';
 import { isTestFile } from '../../engine/test-files.ts';
 import { listSome } from '../../engine/text.ts';
@@ -9,7 +12,7 @@ import type { JudgeContext } from '../../judge/ruling.ts';
 
 export type Limit = NonNullable<JudgeContext['limit']>;
 
-const ownPaths = new WeakMap<string[], PathTest>();
+const ownPaths = new WeakMap<string[], Scope>();
 
 export function nothing(why: string): Limit {
   return { mayWrite: () => false, why };
@@ -23,7 +26,7 @@ export function stepOfLead(run: Run): Step | undefined {
 }
 
 /** What the worker on `step` may write, within the scope. Nothing is returned where the scope is the only limit. */
-export function limitFor(run: Run, step: Step | undefined): Limit | undefined {
+export function limitFor(run: Run, step: Step | undefined, root: string): Limit | undefined {
   const isUnapproved = run.manifest ? !approvedManifest(run) : run.pipeline !== CHAIN;
   if (isUnapproved) {
     return nothing(
@@ -51,15 +54,17 @@ export function limitFor(run: Run, step: Step | undefined): Limit | undefined {
       mayWrite: (path) => isTestFile(path) || isAmended(path),
       why: 'This step writes only test files. Leave the rest to the builder.',
     };
-  const isOwn = matchCached(step.owns);
+  const isOwn = ownedBy(step.owns, root);
   return {
     mayWrite: (path) => isOwn(path) || isAmended(path),
-    why: `Your task owns only ${listSome(step.owns)}. Report what else is needed, or ask with ${toolName('widen_scope')}.`,
+    why: `Your task owns only ${listSome(step.owns)}, and makes no commits. Report what else is needed, or ask with ${toolName('widen_scope')}.`,
   };
 }
 
-function matchCached(entries: string[]): PathTest {
-  const test = ownPaths.get(entries) ?? matchPaths(entries);
-  ownPaths.set(entries, test);
-  return test;
+/** Read as a scope is, so that a lockfile goes with its package file. */
+function ownedBy(entries: string[], root: string): PathTest {
+  const rules = { allowed_paths: entries, forbidden_paths: [], target_repos: [] };
+  const scope = ownPaths.get(entries) ?? compileScope(rules, [], (path) => existsSync(join(root, path)));
+  ownPaths.set(entries, scope);
+  return (path) => scope.standingOf(path) === 'allowed';
 }

@@ -6,8 +6,9 @@ import { isReview } from '../../engine/reduce-step.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
-import { redactProse } from '../../judge/redact.ts';
+import { MASK, redactProse } from '../../judge/redact.ts';
 import { readText, replaceFile } from '../../store/files.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -46,7 +47,7 @@ export function openingBrief(handle: RunHandle, step: Step, brief: string): stri
   if (brief.length <= LONGEST_OPENING) return brief;
   if (handle.setup.roles.has(step.worker)) return `Call ${toolName('brief')} now.`;
   const path = handle.pathOf(`${step.id}-brief.txt`);
-  replaceFile(path, brief);
+  replaceFile(path, redactProse(brief));
   return `Read your brief first: ${path}`;
 }
 
@@ -82,7 +83,9 @@ function artifactsFor(handle: RunHandle, step: Step): Artifact[] {
 function readArtifacts(handle: RunHandle, steps: Step[]): Artifact[] {
   return [...new Set(steps.flatMap(({ artifact }) => artifact ?? []))].flatMap((name) => {
     const text = readText(handle.pathOf(name));
-    return text === undefined ? [] : { name, path: handle.pathOf(name), text };
+    if (text === undefined) return [];
+    const { result } = steps.find((step) => step.result?.unmasked && step.result.digest === sha256(text)) ?? {};
+    return { name, path: handle.pathOf(name), text: result?.unmasked ?? text };
   });
 }
 
@@ -108,8 +111,11 @@ async function changeUnderReview({ run, workspace }: RunHandle, step: Step): Pro
   const changed = paths ?? (await workspace.changes(from, tree)).map(({ path }) => path);
   if (changed.length === 0) return undefined;
   const diff = redactProse(await workspace.diff(from, tree, paths));
+  const masked = diff.includes(MASK)
+    ? `\nWhere this says ${MASK}, steplamp may have masked a value. The file has it.`
+    : '';
   const rest = diff.length > LONGEST_DIFF ? '\nThe diff is cut short here. Read the files for the rest.' : '';
-  return `Files: ${oneLine(listSome(changed, 200))}\n${quoted(clip(diff, LONGEST_DIFF))}${rest}`;
+  return `Files: ${oneLine(listSome(changed, 200))}\n${quoted(clip(diff, LONGEST_DIFF))}${rest}${masked}`;
 }
 
 function taskChange(run: Run, task: string): { from: string; paths: string[] } {

@@ -3,6 +3,8 @@ import type { ToolInput } from '../../claude/tool-schemas.ts';
 import type { CommandOf } from '../../engine/commands.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Manifest } from '../../engine/manifest.ts';
+import { isPattern } from '../../engine/paths.ts';
+import type { Task } from '../../engine/pipeline.ts';
 import { LEAD, type ManifestFile, type Report, type Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { listSome } from '../../engine/text.ts';
@@ -11,11 +13,12 @@ import { redactValue, unmask } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
 import { renderArtifact } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
+import { resolveScopePath } from '../../store/formats/scope-path.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { findingEvidence } from '../../workspace/policy/findings.ts';
 import { runPreflight } from '../../workspace/policy/preflight.ts';
-import { noticeEdits, withWholeCommands } from './run-files.ts';
-import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
+import { noticeEdits } from './run-files.ts';
+import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 
 export interface Worker {
   actor: Actor;
@@ -36,10 +39,16 @@ export async function handIn(
   const command: CommandOf<'hand-in'> = { type: 'hand-in', step: step.id, tree, agent };
   const files = new Map<string, string>();
   if (submitted) {
-    const { body, manifest, ...fields } = submitted;
+    const { body, manifest, ...given } = submitted;
+    const fields = {
+      ...given,
+      tasks: given.tasks?.length ? given.tasks.map((task) => inProject(handle, task)) : undefined,
+    };
     const report = redacted(fields);
     const text = renderArtifact(step.title, redactProse(body), report);
-    command.report = { ...report, tasks: withWholeCommands(report.tasks, fields.tasks), digest: sha256(text) };
+    const whole = renderArtifact(step.title, body, fields);
+    const tasks = fields.tasks?.map((task) => ({ ...task, title: redactProse(task.title) }));
+    command.report = { ...report, tasks, digest: sha256(text), unmasked: whole === text ? undefined : whole };
     files.set(step.report === 'manifest' ? DRAFT_NOTES : (step.artifact ?? `${step.id}.md`), text);
     if (
       manifest &&
@@ -60,7 +69,7 @@ export async function handIn(
 
 /** A false citation goes back to its author now, and not to the builder or the person later. */
 async function refuseUnfounded(
-  { run, workspace, setup }: RunHandle,
+  { run, workspace, setup, dir }: RunHandle,
   step: Step,
   { manifest, report, tree }: CommandOf<'hand-in'>,
 ): Promise<void> {
@@ -68,16 +77,33 @@ async function refuseUnfounded(
   const findings = step.worker === LEAD || setup.roles.has(step.worker) ? report?.findings : undefined;
   const results = [
     ...(manifest?.value ? await runPreflight({ root: workspace.root, manifest: manifest.value }) : []),
-    await findingEvidence(workspace, run.baseline, tree, findings ?? []),
+    await findingEvidence(workspace, run.baseline, tree, findings ?? [], dir),
   ];
   const faults = results.flatMap(({ outcome, details }) => (outcome === 'fail' ? details : []));
   if (faults.length > 0)
     throw new Refusal(`The report was not accepted. Put this right, and send it again: ${listSome(faults)}`);
 }
 
+function inProject({ store }: RunHandle, task: Task): Task {
+  const resolve = (entry: string): string =>
+    // A sibling repository's path, which the plan's check holds to the manifest.
+    entry.startsWith('../')
+      ? entry
+      : resolveScopePath(entry, store.project.root, (problem) => {
+          throw new Refusal(`The report was not accepted. In ${task.id}, "${entry}" ${problem}`);
+        });
+  return { ...task, owns: task.owns.map(resolve), shared: task.shared.map(resolve) };
+}
+
 function drafted(handle: RunHandle, fields: object): ManifestFile {
   const { root } = handle.store.project;
   const given = parseManifest(stringify(fields, { lineWidth: 0 }), root, 'manifest');
+  const scope = scopeIn(handle.store, given, []);
+  const banned = given.allowed_paths.filter((entry) => !isPattern(entry) && scope.standingOf(entry) === 'forbidden');
+  if (banned.length > 0)
+    throw new Refusal(
+      `The report was not accepted. forbidden_paths wins, and covers ${listSome(banned)}. What allowed_paths leaves out needs no ban.`,
+    );
   const checks = given.checks.map((argv) => unmask(argv, handle.run.manifest?.value?.checks ?? []));
   const text = writeManifest(redacted(given));
   return { text, value: { ...parseManifest(text, root, 'manifest'), checks } };

@@ -3,10 +3,10 @@ import type { Task } from '../../engine/pipeline.ts';
 import type { ManifestFile, Run, Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { isLive } from '../../engine/steps.ts';
-import { unmask } from '../../judge/redact-values.ts';
+import { redactWords, unmask } from '../../judge/redact-values.ts';
 import { ifPresent, readText, replaceFile } from '../../store/files.ts';
 import { readPlanTasks } from '../../store/formats/artifacts.ts';
-import { parseManifest } from '../../store/formats/manifest-file.ts';
+import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
@@ -18,6 +18,19 @@ export function noticeEdits(handle: RunHandle, actor: Actor = 'steplamp'): void 
   noticePlan(handle, actor);
 }
 
+/** Adds to a manifest that nobody has been asked about yet. Returns whether there is such a draft. */
+export function widenDraft(handle: RunHandle, paths: string[]): boolean {
+  const { manifest, approvedManifest, gates } = handle.run;
+  if (!manifest?.value || approvedManifest || gates.length > 0) return false;
+  const allowed_paths = [...new Set([...manifest.value.allowed_paths, ...paths])];
+  replaceFile(
+    handle.pathOf(MANIFEST_NAME),
+    writeManifest({ ...manifest.value, allowed_paths, checks: manifest.value.checks.map(redactWords) }),
+  );
+  noticeEdits(handle);
+  return true;
+}
+
 /** The plan, while it waits for approval. */
 export function editablePlan(run: Run): Step | undefined {
   const isAtGate = run.tasks.length === 0 && run.gates.some(({ kind }) => kind === 'step');
@@ -25,7 +38,7 @@ export function editablePlan(run: Run): Step | undefined {
 }
 
 /** Gives tasks whose commands were masked the commands that they stand for. */
-export function withWholeCommands(tasks: Task[] | undefined, whole: Task[] = []): Task[] | undefined {
+function withWholeCommands(tasks: Task[] | undefined, whole: Task[] = []): Task[] | undefined {
   const known = whole.flatMap(({ proof, generator }) => [proof, generator].filter((argv) => argv !== undefined));
   return tasks?.map(({ proof, generator, ...task }) => ({
     ...task,
@@ -76,5 +89,9 @@ function noticePlan(handle: RunHandle, actor: Actor): void {
   const digest = sha256(text);
   if (digest === plan.result.digest) return;
   const tasks = plan.result.tasks && withWholeCommands(readPlanTasks(text, path), plan.result.tasks);
-  handle.issue(actor, { type: 'see-plan', step: plan.id, report: { ...plan.result, tasks, digest } });
+  handle.issue(actor, {
+    type: 'see-plan',
+    step: plan.id,
+    report: { ...plan.result, tasks, digest, unmasked: undefined },
+  });
 }

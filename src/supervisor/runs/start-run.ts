@@ -84,7 +84,7 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
   const outline: Outline = {
     title: clip(oneLine(goal), 80),
     goal,
-    request: prompt && redactProse(prompt),
+    request: prompt ?? (goal === task ? undefined : task),
     pipeline: pipeline.name,
     openPipeline: namedPipeline(request) === undefined,
     steps: pipeline.steps,

@@ -3,6 +3,7 @@ import { structuredPatch } from 'diff';
 import { whyCannotFail } from '../../engine/argv.ts';
 import { choicesAt } from '../../engine/gates.ts';
 import type { Keyword } from '../../engine/keywords.ts';
+import { sameCommand } from '../../engine/manifest.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
 import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
@@ -39,6 +40,11 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
         ? ['There are no checks, so the work can only end as claimed.']
         : []),
       ...commands.flatMap((argv) => warningsAbout(handle, argv)),
+      ...run.failedAtStart.flatMap((argv) =>
+        run.proofs.some((proof) => sameCommand(proof.argv, argv) && proof.outcome === 'passed')
+          ? []
+          : `${showCommand(argv)} failed before any work began.`,
+      ),
     ],
     details: [
       ...(gate.details ?? []),

@@ -13,7 +13,7 @@ export function setbackOf({ run }: RunHandle, before: Step): string | undefined 
   const rounds =
     holdingGate(run, now)?.kind === 'takeover'
       ? 'The person takes over now.'
-      : `That was round ${now.failures} of ${now.rounds}. Fix the cause, and hand in again.`;
+      : `That was round ${now.failures || now.returns || 1} of ${now.rounds}. Fix the cause, and hand in again.`;
   return `${tell(now)}\n${rounds}`;
 }
 

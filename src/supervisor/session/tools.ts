@@ -13,6 +13,7 @@ import { resolveScopePath } from '../../store/formats/scope-path.ts';
 import { briefing, reportsOf } from '../runs/briefing.ts';
 import { interrupt } from '../runs/interrupts.ts';
 import { undoOwnDrift } from '../runs/rewind.ts';
+import { widenDraft } from '../runs/run-files.ts';
 import { startChain, startRun } from '../runs/start-run.ts';
 import { answerTo } from './answers.ts';
 import { type Caller, liveRun, stepOfCaller } from './caller.ts';
@@ -97,6 +98,7 @@ const TOOLS: Tools = {
         throw new Refusal(`${path} ${problem}`);
       }),
     );
+    if (widenDraft(handle, paths)) return 'They are in the draft scope now, which the person will be asked to approve.';
     const command = {
       type: 'ask-to-widen',
       step: stepOfCaller(caller, handle)?.id,

@@ -1,4 +1,4 @@
-import { relative, resolve } from 'node:path';
+import { isAbsolute, join, relative, resolve } from 'node:path';
 import type { Finding, PolicyResult, TreeId } from '../../engine/evidence.ts';
 import { readProjectText } from '../disk.ts';
 import type { Workspace } from '../workspace.ts';
@@ -16,6 +16,7 @@ export async function findingEvidence(
   from: TreeId,
   to: TreeId,
   findings: readonly Finding[],
+  artifactDir?: string,
 ): Promise<PolicyResult> {
   if (findings.length === 0) return skipped('finding_evidence', 'There are no findings.');
   let files: string[] | undefined;
@@ -30,6 +31,9 @@ export async function findingEvidence(
     const fault = citationFault(citation, onDisk(path));
     // A finding may be about lines that the run removed, or give only the end of a long path.
     if (!fault || !citationFault(citation, (await workspace.read(from, path))?.toString())) return undefined;
+    // Or about an artifact of the run, or a library outside the project.
+    const elsewhere = isAbsolute(citation.path) ? citation.path : artifactDir && join(artifactDir, citation.path);
+    if (elsewhere && !citationFault(citation, readProjectText(elsewhere))) return undefined;
     files ??= await workspace.listFiles(to);
     return files.some((file) => file.endsWith(`/${path}`) && !citationFault(citation, onDisk(file)))
       ? undefined

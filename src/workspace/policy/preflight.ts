@@ -36,7 +36,8 @@ function manifestPaths(root: string, manifest: Manifest): PolicyResult {
   ];
   const source = readCitation(manifest.authorizing_source ?? '');
   // A link, or words such as "the user's request", cannot be looked up here.
-  if (source.line > 0 || /^[^\s:]+\.\w+$/.test(source.path)) {
+  const isFileName = source.line > 0 ? !/[;,`]|\b(?:see|and) /i.test(source.path) : /^[^\s:]+\.\w+$/.test(source.path);
+  if (isFileName) {
     const fault = !source.path.includes('://') && citationFault(source, readProjectText(resolve(root, source.path)));
     if (fault) faults.push(`authorizing_source: ${fault}`);
   }
