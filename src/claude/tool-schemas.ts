@@ -43,7 +43,9 @@ export const TOOLS = {
           proof: z
             .string()
             .optional()
-            .describe('One command, run without a shell, that fails until the condition holds'),
+            .describe(
+              'One command, run without a shell, that fails until the condition holds. It must still pass when the chain ends',
+            ),
         }),
       ),
     }),

@@ -3,6 +3,7 @@ import { openSync, writeSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
 import { Refusal } from '../engine/errors.ts';
 import { visible } from '../engine/text.ts';
+import { redact } from '../judge/redact.ts';
 import type { Store } from '../store/store.ts';
 import { requirePerson } from '../supervisor/runs/who-is-asking.ts';
 
@@ -15,7 +16,7 @@ export async function confirm(store: Store, question: string): Promise<void> {
   } catch {
     throw new Refusal('Only a person can do that, and there is no terminal to ask on. Run it in a terminal.');
   }
-  writeSync(descriptor, `${visible(question)} [y/N] `);
+  writeSync(descriptor, `${visible(redact(question))} [y/N] `);
   const keys = new ReadStream(descriptor).setRawMode(true);
   const [pressed] = await Promise.race([once(keys, 'data'), once(keys, 'end')]);
   keys.setRawMode(false);

@@ -73,9 +73,9 @@ export function holdForRisk(draft: Draft, steps: string[], commands: Argv[]): vo
 }
 
 function weigh(draft: Draft, step: Step, check: Ran, spendsRound: boolean): void {
-  const { proofs, outputs, tree, policy, commitId, weakened } = check;
+  const { proofs, outputs, tree, policy, commitId, weakened, releaseTree } = check;
   if (proofs.length > 0) draft.emit({ type: 'proofs-ran', proofs, outputs });
-  draft.emit({ type: 'step-checked', step: step.id, tree, policy, commitId, weakened });
+  draft.emit({ type: 'step-checked', step: step.id, tree, policy, commitId, weakened, releaseTree });
   if (step.action === 'promote') {
     const isEligible = [...promotionObjections(draft.run, tree), ...(check.objections ?? [])].length === 0;
     if (isEligible) draft.emit({ type: 'promoted', tree });

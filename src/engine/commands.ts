@@ -26,6 +26,7 @@ export type Check = { tree: TreeId } & (
       commitId?: string;
       /** Changed tests and scripts, for a gate that comes before something is published. */
       weakened?: string[];
+      releaseTree?: TreeId;
       /** A failure other than a command's: Codex's verdict, or a commit that a hook rejected. */
       failure?: string;
       /** Why a directive does not let the run be promoted. */
@@ -95,6 +96,7 @@ export type RunCommand =
   | { type: 'bind-directive'; path: string; hash: string }
   | { type: 'note'; text: string }
   /** A sibling repository is measured from when a manifest first names it. */
+  | { type: 'widen-draft'; paths: string[]; reason: string }
   | { type: 'cover-siblings'; baseline: TreeId; tree: TreeId }
   | { type: 'take-baseline'; tree: TreeId; branch?: string; weakened?: string[] }
   | { type: 'rewind'; step: string; edit: Edit }

@@ -41,6 +41,7 @@ const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   'record-check': ['steplamp'],
   'record-proofs': ['steplamp'],
   'cover-siblings': ['steplamp'],
+  'widen-draft': ['steplamp'],
   'record-writes': ['steplamp'],
   close: ['steplamp'],
 };
@@ -131,6 +132,7 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'abort-agent': abortAgent,
   stall,
   recheck: (draft) => withdrawGates(draft, ({ kind }) => kind === 'drift' || kind === 'closing'),
+  'widen-draft': (draft, command) => draft.emit({ ...command, type: 'draft-widened' }),
   'cover-siblings': (draft, command) => draft.emit({ ...command, type: 'siblings-covered' }),
   'record-proofs': (draft, { run }) => draft.emit({ type: 'proofs-ran', ...run }),
   'see-manifest-source': (draft, command) => draft.emit({ ...command, type: 'manifest-source-read' }),

@@ -3,7 +3,7 @@ import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import { conclude, lastWriter, returnTarget, sendBack } from './flow.ts';
-import { choicesAt, openGate } from './gates.ts';
+import { choicesAt, driftWriter, openGate } from './gates.ts';
 import type { Keyword } from './keywords.ts';
 import { approveCommands, approveManifest } from './manifest-changes.ts';
 import { expandTasks, lastOf, planBefore } from './plan.ts';
@@ -102,7 +102,7 @@ function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
       return;
     }
     case 'drift': {
-      const target = step && step.worker !== STEPLAMP ? step : lastWriter(draft.run);
+      const target = driftWriter(draft.run, gate);
       const about = `That is about ${listSome(gate.paths ?? [])}, outside the scope. To change those, ask with widen_scope.`;
       if (target) sendBack(draft, target, [`${said}\n${about}`], false);
       return;

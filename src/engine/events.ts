@@ -11,7 +11,14 @@ export type StepEvent = { step: string } & (
   | { type: 'agent-released' }
   | { type: 'work-handed-in'; report?: Report; tree?: TreeId }
   | { type: 'report-edited'; report: Report }
-  | { type: 'step-checked'; tree: TreeId; policy?: PolicyResult[]; commitId?: string; weakened?: string[] }
+  | {
+      type: 'step-checked';
+      tree: TreeId;
+      policy?: PolicyResult[];
+      commitId?: string;
+      weakened?: string[];
+      releaseTree?: TreeId;
+    }
   | { type: 'step-reopened'; feedback?: string; counts: boolean }
   | { type: 'step-rejected'; feedback: string }
   /** The run goes back to `step`; `later` are queued again. */
@@ -28,6 +35,7 @@ export type ScopeEvent =
   | { type: 'manifest-approved'; tree: TreeId }
   | { type: 'commands-approved'; commands: Argv[] }
   | { type: 'scope-amended'; paths: string[]; granted?: { step?: string } }
+  | { type: 'draft-widened'; paths: string[]; reason: string }
   | { type: 'siblings-covered'; baseline: TreeId; tree: TreeId }
   | { type: 'baseline-taken'; tree: TreeId; branch?: string; weakened?: string[] }
   | { type: 'directive-bound'; path: string; hash: string }

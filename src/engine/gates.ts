@@ -3,7 +3,7 @@ import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
 import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
-import { allCommands, approvedManifest, commandsOf, distinct, opensPublishing, unapproved } from './steps.ts';
+import { allCommands, approvedManifest, commandsOf, distinct, unapproved, writes } from './steps.ts';
 import { listSome } from './text.ts';
 
 export type Choices = Partial<Record<Keyword, string>>;
@@ -33,12 +33,20 @@ const CHOICES: Record<GateKind, Choices> = {
 /** What each keyword does at a gate. A keyword that is missing does not apply. */
 export function choicesAt(run: Run, gate: GateSpec): Choices {
   if (gate.kind === 'manifest-changed' && !gate.approvesManifest) return { APPROVE: 'go on', BLOCK: PARK };
-  const { APPROVE, ...others } = CHOICES[gate.kind];
+  const canBeRedone = gate.kind !== 'drift' || driftWriter(run, gate) !== undefined;
+  const { APPROVE, ...others } = canBeRedone
+    ? CHOICES[gate.kind]
+    : { ...CHOICES.drift, REVISE: 'tell Claude, and ask again' };
   const isUnreadable = gate.approvesManifest && !run.manifest?.value;
   const hasNothingToTake = gate.kind === 'question' && !gate.recommended;
   const lacksResult =
     gate.kind === 'takeover' && run.steps.some((step) => gate.steps.includes(step.id) && isMissed(run, step));
   return isUnreadable || hasNothingToTake || lacksResult ? others : { APPROVE, ...others };
+}
+
+/** The step that REVISE sends back at a change outside the scope. One that publishes would publish again. */
+export function driftWriter(run: Run, gate: GateSpec): Step | undefined {
+  return run.steps.find((step) => gate.steps.includes(step.id) && writes(step) && !step.action && !step.publishes);
 }
 
 /** The rest of the run rests on a manifest and on a plan's tasks, so it cannot move on without them. */
@@ -76,11 +84,13 @@ export function openStepGate(draft: Draft, step: Step): void {
     steps: [step.id],
     approvesManifest,
     ...(step.weakened?.length && { paths: step.weakened }),
-    ...(opensPublishing(run, step) && { tree: run.tree }),
     commands: approvesManifest ? commands : unapproved(run, commands),
     details: [
       ...(step.weakened?.length ? [`${WEAKENED}: ${listSome(step.weakened)}`] : []),
       ...(approvesManifest ? [run.manifest?.problem ?? `Pipeline: ${run.pipeline}`] : []),
+      ...(approvesManifest && !run.approvedManifest ? run.draftAdditions : []).map(
+        ({ paths, reason }) => `Claude added ${listSome(paths)} to the scope: ${reason}`,
+      ),
       ...(step.result?.decision ? [`Recommended: ${step.result.decision}`] : []),
       ...report,
       ...tasks.map((task) => `${task.id} (phase ${task.phase}, ${task.tier}) ${task.title}: ${task.owns.join(', ')}`),

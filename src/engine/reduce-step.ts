@@ -25,7 +25,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     })),
   }),
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
-  'step-checked': (run, { step, tree, policy, commitId, weakened }) => ({
+  'step-checked': (run, { step, tree, policy, commitId, weakened, releaseTree }) => ({
     tree,
     ...patch(run, step, (old) => ({
       // A review is about the tree that the reviewer saw, however late steplamp gets to it.
@@ -33,6 +33,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
       policy: policy ?? old.policy,
       commitId: commitId ?? old.commitId,
       weakened,
+      releaseTree,
     })),
   }),
   'step-reopened': (run, { step, feedback, counts }) =>

@@ -39,6 +39,7 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     proofs: [],
     passedAtStart: [],
     failedAtStart: [],
+    draftAdditions: [],
     proofOutputs: [],
     edits: [],
     knownWrites: [],
@@ -62,6 +63,7 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
     amendments: union(run.amendments, paths),
     grants: granted ? [...run.grants, ...paths.map((path) => ({ path, ...granted }))] : run.grants,
   }),
+  'draft-widened': (run, { paths, reason }) => ({ draftAdditions: [...run.draftAdditions, { paths, reason }] }),
   'siblings-covered': (run, { baseline, tree }) => ({ baseline, tree, pins: union(run.pins, [tree]) }),
   'baseline-taken': (run, { tree, branch, weakened = [] }) => ({
     weakenedEarlier: union(run.weakenedEarlier, weakened),

@@ -54,6 +54,8 @@ export interface Step extends StepSpec {
   isUnclaimed?: boolean;
   policy?: PolicyResult[];
   commitId?: string;
+  /** Where its gate lets something be published: the tree that was proven for that. */
+  releaseTree?: TreeId;
   /** The agent that last had it, once that one has gone. */
   formerAgent?: string;
   weakened?: string[];
@@ -179,6 +181,8 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The checks that passed before any work began. Only these can turn red. */
   passedAtStart: Argv[];
   failedAtStart: Argv[];
+  /** What Claude added to the manifest before its first approval. */
+  draftAdditions: { paths: string[]; reason: string }[];
   /** Files that changed while a proof ran. */
   proofOutputs: string[];
   /** What Claude's calls changed, oldest first. */

@@ -112,6 +112,10 @@ test('files that a changed ignore rule uncovers are named as such, and never rev
   expect(project.read('mine.db')).toBe('rows');
 });
 
+test('a password in a title stays out of the run’s id', async () => {
+  expect((await chainProject([DESIGN], { title: 'Log in with password=swordfish' })).id).not.toContain('swordfish');
+});
+
 test('the timeline says who did each thing', async () => {
   const project = await chainProject([BUILD]);
   const handle = new RunHandle(new ProjectSetup(project.store()), project.id);

@@ -184,6 +184,7 @@ test('a release is approved only as it was proven, and a stale proof is run agai
   const project = await pipelineProject({
     ...RELEASE.scenes,
     rehearse: [rehearsing, ...RELEASE.scenes.rehearse.slice(1)],
+    publish: [shell('git push nowhere HEAD'), report('Stopped.', { status: 'BLOCKED' })],
   });
   await project.headless('run', 'Release it', '--pipeline', 'release', '--manifest', yamlFile(MANIFEST));
   await project.decide().then(() => project.headless('resume'));
@@ -201,6 +202,17 @@ test('a release is approved only as it was proven, and a stale proof is run agai
     /changed since this was proven: src\/cart\/late.js/,
   );
   expect(project.run().gates).toEqual(gates);
+  project.write({
+    [`.steplamp/runs/${project.run().id}/manifest.yaml`]: `${project.artifact('manifest.yaml')}# More\n`,
+  });
+  await project.cli(['gate', 'view']);
+  await expect(project.decide().then(() => project.decide())).rejects.toThrow('changed since this was proven');
+
+  project.write({ 'src/cart/late.js': '' });
+  await project.decide();
+  project.write({ 'src/cart/late.js': 'throw 2' });
+  await project.headless('resume');
+  expect(project.heardBy('lead')).toMatch(/changed since this was proven: src\/cart\/late.js. Publish nothing/);
 });
 
 test('a long drafted check runs with its password, also after an edit, and no file holds it', async () => {

@@ -31,7 +31,11 @@ test('a planner widens the draft, owns a package file by its absolute path, and 
     '1 build': [shell('echo >> package.json; echo {} > package-lock.json'), report('Added.')],
     '1 probe': [noFindings('Sound.')],
   });
-  const result = await project.approving('run', 'Add a dependency', '--pipeline', 'workflow');
+  await project.headless('run', 'Add a dependency', '--pipeline', 'workflow');
+  let gate = await project.decide();
+  while (!gate.approvesManifest) gate = await project.headless('resume').then(() => project.decide());
+  expect(gate.details).toContain('Claude added package.json to the scope: A dependency');
+  const result = await project.approving('resume');
   expect(result, JSON.stringify(result)).toMatchObject({ exitCode: 0 });
   expect(project.heardBy('plan')).toMatch(/a path and a remark[\s\S]*outside the manifest[\s\S]*in the draft scope/);
   expect(project.run().steps.flatMap(({ result }) => result?.findings ?? [])).toMatchObject([{ title: 'Terse' }]);

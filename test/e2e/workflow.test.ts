@@ -61,7 +61,7 @@ test('each tier takes its own path, and each commit holds only its own step', as
 });
 
 test("a pack's instructions, rules, reviewer, audit and state path all apply", async () => {
-  const state = scratchDir();
+  const state = 'notes/state';
   const pack = {
     name: 'shop-pack',
     detect: 'test -f "$CWD/src/cart/total.js"',
@@ -102,7 +102,7 @@ test("a pack's instructions, rules, reviewer, audit and state path all apply", a
   expect(project.briefs.integrate[0]).toContain('Cents get lost.');
   expect(project.artifact('policy-report.md')).toContain("**pass** `sh -c 'echo audited'`");
   for (const name of ['SPEC.md', 'DECISIONS.md', 'PROGRESS.md'])
-    expect(readFileSync(join(state, project.run().id, name), 'utf8')).toBe(project.artifact(name));
+    expect(project.read(join(state, project.run().id, name))).toBe(project.artifact(name));
 });
 
 test("a repository's own pack runs nothing until the person trusts it", async () => {

@@ -76,3 +76,11 @@ test("a pack's reviewers see a team's finished work", () => {
   const bench = Bench.pipeline('team', { spec: { packReviewers: ['theirs'] } });
   expect(bench.step('pack-review-1').needs).toEqual(bench.step('verify').needs);
 });
+
+test.each(['rehearse', 'publish'])('REVISE at a change outside the scope does not run %s again', (id) => {
+  const bench = Bench.pipeline('release').playTo(id).handIn(id);
+  const { attempt } = bench.step(id);
+  bench.check(id, 'passed', { kind: 'drift', own: [], unattributed: ['shop.tgz'] }).decide('REVISE');
+  expect(bench.step(id)).toMatchObject({ attempt, phase: 'checking' });
+  expect(bench.run.amendments).toEqual([]);
+});

@@ -232,3 +232,12 @@ test("steplamp's own tools pass, whatever they are called", () => {
     verdict: 'allow',
   });
 });
+
+test('npm -w edits a member of the workspace, and not the root', () => {
+  const scenario = buildScenario();
+  onTestFinished(scenario.remove);
+  expect(['npm i -w api lodash', 'npm i lodash'].map((call) => scenario.rule(call).verdict)).toEqual([
+    'allow',
+    'block',
+  ]);
+});

@@ -71,7 +71,9 @@ export function applyRule(call: Call, { rule, rest }: RuleMatch): string {
   if (filled) shell.write(`${filled}/${UNKNOWN}`);
   if (rule.setsUp && !findUp(rule.setsUp, shell.cwd, effects.context.root)) shell.write(rule.setsUp);
   if (rule.fillsOperands) noteFilled(shell, operands);
-  if (rule.edits && !hasFlag(args, OTHER_PACKAGE) && !(rule.needsOperand && operands.length === 0)) {
+  // To pnpm, -w is the workspace's root.
+  const isForMember = hasFlag(args, OTHER_PACKAGE) || (call.name === 'npm' && args.includes('-w'));
+  if (rule.edits && !isForMember && !(rule.needsOperand && operands.length === 0)) {
     const folder = folderOf(call);
     shell.write(findUp(rule.edits, folder, effects.context.root) ?? `${folder}/${rule.edits}`);
   }

@@ -41,6 +41,7 @@ export async function checkStep(handle: RunHandle, setting: ProofSetting, step: 
     ...acted,
     proofs: [...acted.proofs, ...proofs],
     outputs: [...acted.outputs, ...outputs],
+    releaseTree: isLastChance ? after : undefined,
     weakened: isLastChance ? (await weakenedSincePins(handle, after)).map(({ path }) => path) : undefined,
   };
   return step.commit && proofs.every(passed) ? commitStep(handle, setting, step, check, after) : check;

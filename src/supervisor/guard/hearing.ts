@@ -2,6 +2,7 @@ import type { HookEvent } from '../../claude/hook-events.ts';
 import type { Verdict } from '../../engine/evidence.ts';
 import { judgeCall } from '../../judge/judge.ts';
 import type { Ruling, ToolCall } from '../../judge/ruling.ts';
+import { whyNotPublishable } from '../checks/release.ts';
 import type { Session } from '../session/session.ts';
 import type { OpenCall } from './open-calls.ts';
 import { reviewCall } from './review-call.ts';
@@ -28,6 +29,7 @@ export async function hear(
   const ruling = judgeCall(call, standing.context);
   const verdict =
     byRules(session, standing, call, ruling) ??
+    (standing.step?.publishes ? await byProof(session, standing, call, ruling) : undefined) ??
     (earlier && isSameMatter(earlier.ruling, ruling)
       ? earlier.verdict
       : await reviewCall(session, call, ruling, signal()));
@@ -56,6 +58,21 @@ function byRules(session: Session, standing: Standing, { tool }: ToolCall, rulin
   const untimely = whyNotNow(session, standing, ruling);
   if (untimely) return { ...about, verdict: 'block', reason: untimely };
   return verdict === 'allow' ? { ...about, verdict, reason } : undefined;
+}
+
+/** Hours may pass between the approval of a release and its commands. */
+async function byProof(
+  session: Session,
+  { handle, step }: Standing,
+  { tool }: ToolCall,
+  ruling: Ruling,
+): Promise<Verdict | undefined> {
+  if (!handle || !step) return undefined;
+  await session.writes.flush();
+  const reason = await whyNotPublishable(handle, step);
+  return reason
+    ? { tool, action: ruling.action, class: ruling.class, by: 'rules', verdict: 'block', reason }
+    : undefined;
 }
 
 /** Nothing acts during a halt, or leaves the machine ahead of the step whose job that is. */

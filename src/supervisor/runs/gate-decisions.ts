@@ -3,11 +3,11 @@ import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Edit } from '../../engine/evidence.ts';
 import type { Decision, Gate, Run } from '../../engine/run.ts';
-import { listSome } from '../../engine/text.ts';
 import { redactProse } from '../../judge/redact.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { uncoveredHint } from '../checks/drift.ts';
 import { clearRisks } from '../checks/proof-risk.ts';
+import { whyNotApprovable } from '../checks/release.ts';
 import { refuseWhileHalted } from './foreground.ts';
 import { takeBack } from './rewind.ts';
 import { editablePlan, noticeEdits } from './run-files.ts';
@@ -38,7 +38,9 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const { run } = handle;
   refuseUnlessLive(run);
   const gate = gateToDecide(run, choice.gate, choice.hash, keyword);
-  if (keyword === 'APPROVE') await refuseUnrehearsed(handle, gate, tree);
+  const gated = gate.kind === 'step' ? run.steps.find(({ id }) => gate.steps.includes(id)) : undefined;
+  const unproven = keyword === 'APPROVE' && (await whyNotApprovable(handle, gated, tree));
+  if (unproven) throw new Refusal(unproven);
   const artifact = subjectOf(run, gate);
   const text =
     artifact && (keyword === 'REVISE' || keyword === 'REPLAN') ? readText(handle.pathOf(artifact)) : undefined;
@@ -54,18 +56,6 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
     reverted,
   });
   await handle.coverSiblings();
-}
-
-/** What is published must be what was proven when the question was asked. */
-async function refuseUnrehearsed({ run, workspace }: RunHandle, gate: Gate, tree: string): Promise<void> {
-  if (gate.kind !== 'step' || gate.tree === undefined) return;
-  const changed = (await workspace.changes(gate.tree, tree)).flatMap(({ path }) =>
-    run.proofOutputs.includes(path) ? [] : path,
-  );
-  if (changed.length > 0)
-    throw new Refusal(
-      `Files have changed since this was proven: ${listSome(changed)}. Put them back, or REVISE to have them proven first.`,
-    );
 }
 
 async function revert(handle: RunHandle, { kind, paths = [] }: Gate, tree: string): Promise<Edit | undefined> {

@@ -20,6 +20,8 @@ export function writeProgressFiles(handle: RunHandle): void {
   if (run.pack?.statePath === undefined) return;
   const mirror = join(run.pack.statePath, run.id);
   mkdirSync(mirror, { recursive: true });
+  // Inside the project, each update would otherwise be a change that makes the proofs stale.
+  writeIfChanged(join(mirror, '.gitignore'), '*\n');
   for (const [name, text] of Object.entries({ ...files, 'SPEC.md': readText(handle.pathOf('SPEC.md')) })) {
     if (text !== undefined) writeIfChanged(join(mirror, name), text);
   }

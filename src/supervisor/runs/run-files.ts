@@ -1,15 +1,16 @@
-import { messageOf } from '../../engine/errors.ts';
+import { messageOf, Refusal } from '../../engine/errors.ts';
 import type { Task } from '../../engine/pipeline.ts';
 import type { ManifestFile, Run, Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { isLive } from '../../engine/steps.ts';
+import { listSome } from '../../engine/text.ts';
 import { redactWords, unmask } from '../../judge/redact-values.ts';
 import { ifPresent, readText, replaceFile } from '../../store/files.ts';
 import { readPlanTasks } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
-import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
+import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 
 /** Tells the engine of any edit to the files that a person approves. `actor` is `person` only for their own editor. */
 export function noticeEdits(handle: RunHandle, actor: Actor = 'steplamp'): void {
@@ -19,14 +20,21 @@ export function noticeEdits(handle: RunHandle, actor: Actor = 'steplamp'): void 
 }
 
 /** Adds to a manifest that nobody has been asked about yet. Returns whether there is such a draft. */
-export function widenDraft(handle: RunHandle, paths: string[]): boolean {
+export function widenDraft(handle: RunHandle, paths: string[], reason: string): boolean {
   const { manifest, approvedManifest, gates } = handle.run;
   if (!manifest?.value || approvedManifest || gates.length > 0) return false;
+  const scope = scopeIn(handle.store, manifest.value, []);
+  const banned = paths.filter((path) => scope.standingOf(path) === 'forbidden');
+  if (banned.length > 0)
+    throw new Refusal(
+      `The manifest forbids ${listSome(banned)}. Plan without that, or report BLOCKED and say why it is needed.`,
+    );
   const allowed_paths = [...new Set([...manifest.value.allowed_paths, ...paths])];
   replaceFile(
     handle.pathOf(MANIFEST_NAME),
     writeManifest({ ...manifest.value, allowed_paths, checks: manifest.value.checks.map(redactWords) }),
   );
+  handle.issue('steplamp', { type: 'widen-draft', paths, reason });
   noticeEdits(handle);
   return true;
 }

@@ -6,7 +6,7 @@ import type { ManifestFile, RunSpec } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
 import { clip, oneLine } from '../../engine/text.ts';
-import { redactProse } from '../../judge/redact.ts';
+import { redact, redactProse } from '../../judge/redact.ts';
 import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
@@ -56,7 +56,7 @@ export async function startChain(setup: ProjectSetup, actor: Actor, request: Cha
   const last = steps.at(-1);
   if (last && checks.length > 0) last.proof = distinct([...(Array.isArray(last.proof) ? last.proof : []), ...checks]);
   const outline = {
-    title: redactProse(title),
+    title: redact(title),
     goal: redactProse(goal),
     pipeline: CHAIN,
     steps,
@@ -82,7 +82,7 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
   const pack = await detectPack(store);
   const goal = redactProse(task);
   const outline: Outline = {
-    title: clip(oneLine(goal), 80),
+    title: clip(oneLine(redact(task)), 80),
     goal,
     request: prompt ?? (goal === task ? undefined : task),
     pipeline: pipeline.name,

@@ -98,7 +98,8 @@ const TOOLS: Tools = {
         throw new Refusal(`${path} ${problem}`);
       }),
     );
-    if (widenDraft(handle, paths)) return 'They are in the draft scope now, which the person will be asked to approve.';
+    if (widenDraft(handle, paths, redactProse(reason)))
+      return 'They are in the draft scope now, which the person will be asked to approve.';
     const command = {
       type: 'ask-to-widen',
       step: stepOfCaller(caller, handle)?.id,
