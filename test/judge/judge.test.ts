@@ -234,8 +234,7 @@ test("steplamp's own tools pass, whatever they are called", () => {
 });
 
 test('npm -w edits a member of the workspace, and not the root', () => {
-  const scenario = buildScenario();
-  onTestFinished(scenario.remove);
+  const scenario = project();
   expect(['npm i -w api lodash', 'npm i lodash'].map((call) => scenario.rule(call).verdict)).toEqual([
     'allow',
     'block',
