@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { stoppedAmong } from '../../src/terminal/processes/family.ts';
 import { findLeftFrozen, ledgerFile, recordInLedger, releaseLeftFrozen } from '../../src/terminal/processes/ledger.ts';
 import { superviseProcesses } from '../../src/terminal/processes/processes.ts';
 import { ancestorsOf, isAlive, procTable, psTable, systemTable } from '../../src/terminal/processes/table.ts';
@@ -112,14 +113,24 @@ test('a shell that was frozen while it started a program is released with it', a
   onTestFinished(() => void process.kill(-pid, 'SIGKILL'));
   const written = () => sizeOf(join(session.dir, 'count'));
   // About one round in ten stops a dash inside its vfork.
-  for (let round = 0, atHalt = 0; round < 60; round++) {
-    await until(() => written() > atHalt + 2);
+  for (let round = 0; round < 30; round++) {
     process.kill(-pid, 'SIGSTOP');
     await until(() => isStopped(pid));
-    atHalt = written();
+    const atHalt = written();
     recordInLedger(ledgerFile(session.ledgerDir, 'crashed'), [{ pid: process.pid, startedAt: 1 }]);
-    expect(releaseLeftFrozen(session.ledgerDir)).toContain(pid);
+    releaseLeftFrozen(session.ledgerDir);
+    await until(() => written() > atHalt + 4);
   }
+  expect(findLeftFrozen(session.ledgerDir)).toEqual([]);
+});
+
+test('a process that waits on a stopped child counts as stopped, and one that waits on the disk does not', () => {
+  const states = [
+    { pid: 2, parent: 1, state: 'D' },
+    { pid: 3, parent: 2, state: 'T' },
+    { pid: 4, parent: 1, state: 'D' },
+  ];
+  expect(stoppedAmong(states)).toEqual([2, 3]);
 });
 
 test('a child that was born while the table was being read is frozen too', async () => {

@@ -8,15 +8,17 @@ const SUFFIX = '.pids';
 
 /** The processes that a steplamp which no longer runs has left stopped. */
 export function findLeftFrozen(ledgerDir: string): number[] {
-  return orphanedLedgers(ledgerDir).flatMap(({ family }) => stoppedMembers(family));
+  return orphanedLedgers(ledgerDir).flatMap(({ family }) => stoppedAmong(membersOf(family, systemTable)));
 }
 
 /** Lets those processes go on, and returns their ids. */
 export function releaseLeftFrozen(ledgerDir: string): number[] {
   return orphanedLedgers(ledgerDir).flatMap(({ file, family }) => {
-    const released = stoppedMembers(family).filter((pid) => signal(pid, 'SIGCONT'));
+    const members = membersOf(family, systemTable);
+    // All of them, since one that has yet to take its stop signal still shows as running.
+    for (const { pid } of members.toReversed()) signal(pid, 'SIGCONT');
     rmSync(file, { force: true });
-    return released;
+    return stoppedAmong(members);
   });
 }
 
@@ -48,8 +50,4 @@ function orphanedLedgers(ledgerDir: string): { file: string; family: Family }[] 
     const marker = decodeURIComponent(name.slice(0, -SUFFIX.length));
     return { file, family: { owner: { pid, startedAt }, marker, known: new Map(known) } };
   });
-}
-
-function stoppedMembers(family: Family): number[] {
-  return stoppedAmong(membersOf(family, systemTable));
 }
