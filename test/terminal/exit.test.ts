@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, constants, openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../../src/terminal/processes/table.ts';
 import { until } from '../support/scratch.ts';
 import { isStopped, launchApp, openApp, sizeOf } from './support.ts';
@@ -125,6 +125,34 @@ test('after kill -9 the shell gets its terminal back in its normal modes', async
   await until(() => app.term.buffer.active.type === 'normal');
   expectRestored(app);
 });
+
+test('after kill -9 the terminal is restored even if it takes no output at that moment', async () => {
+  const app = await openApp({ around: (command) => ['sh', '-c', '"$@"; exec cat', 'sh', ...command] });
+  const [pid, child] = [await app.call('process.pid'), app.childPid()];
+  const device = await app.call(`process.getBuiltinModule('child_process').execSync('tty', { stdio: [0] }).toString()`);
+  const tty = openSync(device.trim(), constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
+  onTestFinished(() => closeSync(tty));
+  app.stall();
+  // The buffers on the way fill one after another.
+  let refusals = 0;
+  await until(() => {
+    refusals = isRefused(tty) ? refusals + 1 : 0;
+    return refusals === 10;
+  });
+  process.kill(pid, 'SIGKILL');
+  await until(() => !isAlive(child));
+  app.drain();
+  await until(() => app.term.buffer.active.type === 'normal');
+});
+
+function isRefused(tty) {
+  try {
+    writeSync(tty, '\r'.repeat(100_000));
+    return false;
+  } catch {
+    return true;
+  }
+}
 
 test('closing the terminal window ends everything', async () => {
   const { app, pids } = await openMessyApp();

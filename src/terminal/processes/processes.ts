@@ -104,7 +104,9 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
 /** A shell that costs nothing while it waits for our end of a pipe to close, which even `kill -9` does. */
 function startWatchdog(ledger: string, { marker, owner }: Family, lastWords = ''): ChildProcess {
   const program = join(createRequire(import.meta.url).resolve('steplamp/package.json'), '../dist/watchdog.js');
-  const script = 'read -r _; printf %s "$1" >&3 & shift; exec "$@" 3>&-';
+  // The terminal does not block, so it refuses a write while it is full, or while the shell prints "Killed".
+  const restore = 'n=0; until printf %s "$1" >&3 || [ $((n += 1)) -gt 50 ]; do sleep 0.2; done';
+  const script = `read -r _; (${restore}) & shift; exec "$@" 3>&-`;
   const args = [lastWords, process.execPath, program, ledger, marker, String(owner.pid), String(owner.startedAt)];
   const watchdog = spawn('/bin/sh', ['-c', script, 'steplamp-watchdog', ...args], {
     cwd: '/',
