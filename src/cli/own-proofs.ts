@@ -1,5 +1,5 @@
-import { formatCommand } from '../engine/argv.ts';
 import { clip, oneLine } from '../engine/text.ts';
+import { showCommand } from '../judge/redact-values.ts';
 import type { Store } from '../store/store.ts';
 import { withOwnProcesses } from '../supervisor/checks/own-processes.ts';
 import type { ProofSetting } from '../supervisor/checks/prover.ts';
@@ -21,7 +21,7 @@ export function withOwnProofs<Result>(store: Store, work: (setting: ProofSetting
     }, HALT_POLL_MS);
     const env = { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker };
     const onRunning: ProofSetting['onRunning'] = (proof) =>
-      proof && printProgress(`Running ${clip(oneLine(formatCommand(proof.argv)), 200)}`);
+      proof && printProgress(`Running ${clip(oneLine(showCommand(proof.argv)), 200)}`);
     return work({ env, isPaused: () => isFrozen, onSpawn: processes.add, onRunning }).finally(() =>
       clearInterval(poll),
     );

@@ -95,8 +95,8 @@ export type RunCommand =
   | { type: 'record-session'; id: string; transcript: string }
   | { type: 'bind-directive'; path: string; hash: string }
   | { type: 'note'; text: string }
-  /** A sibling repository is measured from when a manifest first names it. */
   | { type: 'widen-draft'; paths: string[]; reason: string }
+  /** A sibling repository is measured from when a manifest first names it. */
   | { type: 'cover-siblings'; baseline: TreeId; tree: TreeId }
   | { type: 'take-baseline'; tree: TreeId; branch?: string; weakened?: string[] }
   | { type: 'rewind'; step: string; edit: Edit }

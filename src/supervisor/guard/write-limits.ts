@@ -47,8 +47,7 @@ export function limitFor(run: Run, step: Step | undefined, root: string): Limit 
     return step.worker === LEAD
       ? undefined
       : { mayWrite: (path) => path !== '.git', why: 'Leave commits and the index to steplamp and the person.' };
-  const isAmended: PathTest = (path) =>
-    matchPaths(run.grants.flatMap((grant) => (grant.step === step.id ? grant.path : [])))(path);
+  const isAmended = matchPaths(run.grants.flatMap((grant) => (grant.step === step.id ? grant.path : [])));
   if (step.owns === 'tests')
     return {
       mayWrite: (path) => isTestFile(path) || isAmended(path),
