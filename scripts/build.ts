@@ -1,5 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs';
-import { BUILT_IN_CAST, castOf } from '../src/claude/cast.ts';
+import { BUILT_IN_CAST, castOf } from '../src/agents/claude/cast.ts';
 import { loadPipelines } from '../src/store/formats/pipeline-file.ts';
 import { loadRoles } from '../src/store/formats/role-file.ts';
 import { bundle, bundleFront } from './bundle.ts';

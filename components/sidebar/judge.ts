@@ -1,4 +1,4 @@
-import { toolName } from '../../src/claude/tool-names.ts';
+import { toolName } from '../../src/agents/claude/tool-names.ts';
 import type { VerdictWord } from '../../src/engine/evidence.ts';
 import type { VerdictView, View } from '../../src/view/model.ts';
 import { widthOf } from '../text/layout.ts';

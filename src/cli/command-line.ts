@@ -12,7 +12,7 @@ export async function runCommandLine(argv: string[]): Promise<void> {
   const [own, passedOn] = [argv.slice(0, cut), argv.slice(cut + 1)];
   const wantsJson = own.includes('--json') || own.includes('--headless') || !process.stdout.isTTY;
   try {
-    if (name === 'relay-hook') return await (await import('../claude/relay.ts')).relayHook(connectionFile);
+    if (name === 'relay-hook') return await (await import('../agents/claude/relay.ts')).relayHook(connectionFile);
     await buildProgram(verb === OPEN ? VERBS : [verb], passedOn, wantsJson).parseAsync(own, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;

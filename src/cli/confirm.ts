@@ -4,8 +4,8 @@ import { ReadStream } from 'node:tty';
 import { Refusal } from '../engine/errors.ts';
 import { visible } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
+import { requirePerson } from '../runtime/runs/who-is-asking.ts';
 import type { Store } from '../store/store.ts';
-import { requirePerson } from '../supervisor/runs/who-is-asking.ts';
 
 /** Asks on the controlling terminal, which a pipe or a tool call does not have. */
 export async function confirm(store: Store, question: string): Promise<void> {

@@ -1,6 +1,6 @@
+import { ProjectSetup } from '../runtime/runs/project-setup.ts';
+import { RunHandle } from '../runtime/runs/run-handle.ts';
 import { Store } from '../store/store.ts';
-import { ProjectSetup } from '../supervisor/runs/project-setup.ts';
-import { RunHandle } from '../supervisor/runs/run-handle.ts';
 import { runToRead } from '../view/summary.ts';
 
 /** The foreground run of the project that the current folder is in. */

@@ -1,8 +1,8 @@
 import { clip, oneLine } from '../engine/text.ts';
 import { showCommand } from '../judge/redact-values.ts';
+import { withOwnProcesses } from '../runtime/checks/own-processes.ts';
+import type { ProofSetting } from '../runtime/checks/prover.ts';
 import type { Store } from '../store/store.ts';
-import { withOwnProcesses } from '../supervisor/checks/own-processes.ts';
-import type { ProofSetting } from '../supervisor/checks/prover.ts';
 import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
 import { printProgress } from './print.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { takeHeadStart } from '../supervisor/launch/head-start.ts';
-import type { AppRequest } from '../supervisor/launch/request.ts';
+import { takeHeadStart } from '../app/launch/head-start.ts';
+import type { AppRequest } from '../app/launch/request.ts';
 import { connectHost } from '../terminal/connect-host.ts';
 
 const LONGEST_COURTESY_MS = 200;
@@ -9,7 +9,7 @@ const { host, request } = connectHost();
 // In this order, the pane's program waits for neither the supervisor nor Ink.
 const headStart = await takeHeadStart(host, request as AppRequest);
 const claudeIsUp = new Promise((resolve) => host.on('activity', resolve));
-const { openApp } = await import('../supervisor/app.ts');
+const { openApp } = await import('../app/app.ts');
 const controller = await openApp(headStart, request as AppRequest);
 // Loading Ink would take a core from a Claude that is still starting.
 if (headStart.claude?.isStarted) await Promise.race([claudeIsUp, setTimeout(LONGEST_COURTESY_MS)]);

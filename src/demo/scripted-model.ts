@@ -1,4 +1,4 @@
-import { toolName } from '../claude/tool-names.ts';
+import { toolName } from '../agents/claude/tool-names.ts';
 import type { ModelRequest, Reply, ReplyBlock, Responder } from './scripted-api.ts';
 
 export type Line = Reply | ((request: ModelRequest) => Reply | Promise<Reply>);

@@ -1,7 +1,7 @@
 import { Refusal } from '../engine/errors.ts';
 import { currentGate } from '../engine/steps.ts';
-import { decideGate } from '../supervisor/runs/gate-decisions.ts';
-import type { RunHandle } from '../supervisor/runs/run-handle.ts';
+import { decideGate } from '../runtime/runs/gate-decisions.ts';
+import type { RunHandle } from '../runtime/runs/run-handle.ts';
 
 /** Approves, on the sample project, only what a person would as a matter of course: a failure still ends the run. */
 export async function approveAsStandIn(handle: RunHandle): Promise<void> {

@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { runHeadless } from '../app/headless.ts';
 import type { Responder } from '../demo/scripted-api.ts';
 import { call } from '../demo/scripted-model.ts';
 import { setStage } from '../demo/stage.ts';
 import { approveAsStandIn } from '../demo/stand-in.ts';
 import { shell, write } from '../demo/story.ts';
-import { runHeadless } from '../supervisor/headless.ts';
 import { failed, ok, type Result } from './finding.ts';
 
 const TIME_LIMIT_SECONDS = 60;

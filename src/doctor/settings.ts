@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { isObject, type Json, readJsonObject } from '../claude/json-settings.ts';
-import type { Mod } from '../claude/mods.ts';
+import { isObject, type Json, readJsonObject } from '../agents/claude/json-settings.ts';
+import type { Mod } from '../agents/claude/mods.ts';
 import { messageOf } from '../engine/errors.ts';
 import { namesIn } from '../store/files.ts';
 import { failed, ok, type Result, warning } from './finding.ts';

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
-import { ProjectSetup } from '../../src/supervisor/runs/project-setup.ts';
-import { RunHandle } from '../../src/supervisor/runs/run-handle.ts';
-import { followTimeline } from '../../src/supervisor/runs/timeline.ts';
+import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
+import { RunHandle } from '../../src/runtime/runs/run-handle.ts';
+import { followTimeline } from '../../src/runtime/runs/timeline.ts';
 import {
   BUILD,
   CHAIN_FILES,

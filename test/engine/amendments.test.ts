@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { staleProofs } from '../../src/engine/closing.ts';
 import { choicesAt } from '../../src/engine/gates.ts';
 import { promotionObjections } from '../../src/engine/promotion.ts';
-import { limitFor } from '../../src/supervisor/guard/write-limits.ts';
+import { limitFor } from '../../src/runtime/guard/write-limits.ts';
 import { Bench, manifestFile } from '../support/engine.ts';
 
 const NO_EDIT = { from: 't0', to: 't0', paths: [] };

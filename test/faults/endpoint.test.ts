@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { openEndpoint } from '../../src/claude/endpoint.ts';
+import { openEndpoint } from '../../src/agents/claude/endpoint.ts';
 
 const MEGABYTE = Buffer.alloc(2 ** 20, ' ');
 

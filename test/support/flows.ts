@@ -5,9 +5,9 @@ import { scriptedModel } from '../../src/demo/scripted-model.ts';
 import { report } from '../../src/demo/story.ts';
 import { statusOf } from '../../src/engine/status.ts';
 import { currentGate } from '../../src/engine/steps.ts';
-import { decideGate } from '../../src/supervisor/runs/gate-decisions.ts';
-import { ProjectSetup } from '../../src/supervisor/runs/project-setup.ts';
-import { RunHandle } from '../../src/supervisor/runs/run-handle.ts';
+import { decideGate } from '../../src/runtime/runs/gate-decisions.ts';
+import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
+import { RunHandle } from '../../src/runtime/runs/run-handle.ts';
 import { scratchProject, scriptModel, untilRun } from './project.ts';
 import { git, scratchDir, until } from './scratch.ts';
 

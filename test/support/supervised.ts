@@ -1,15 +1,15 @@
 import { onTestFinished } from 'vitest';
-import { TOOLS } from '../../src/claude/tool-schemas.ts';
+import { TOOLS } from '../../src/agents/claude/tool-schemas.ts';
+import { HaltKeeper } from '../../src/app/halt-keeper.ts';
 import { statusOf } from '../../src/engine/status.ts';
 import { stepOf, stepsAwaitingAgent } from '../../src/engine/steps.ts';
-import { Follower } from '../../src/supervisor/follower.ts';
-import { HaltKeeper } from '../../src/supervisor/halt-keeper.ts';
-import { decideGate } from '../../src/supervisor/runs/gate-decisions.ts';
-import { ProjectSetup } from '../../src/supervisor/runs/project-setup.ts';
-import { startRun } from '../../src/supervisor/runs/start-run.ts';
-import { routeHooks } from '../../src/supervisor/session/hook-router.ts';
-import { Session } from '../../src/supervisor/session/session.ts';
-import { runTool } from '../../src/supervisor/session/tools.ts';
+import { Follower } from '../../src/runtime/follower.ts';
+import { decideGate } from '../../src/runtime/runs/gate-decisions.ts';
+import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
+import { startRun } from '../../src/runtime/runs/start-run.ts';
+import { routeHooks } from '../../src/runtime/session/hook-router.ts';
+import { Session } from '../../src/runtime/session/session.ts';
+import { runTool } from '../../src/runtime/session/tools.ts';
 import { yamlFile } from './flows.ts';
 import { scratchDir } from './scratch.ts';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import type { AppRequest, ClaudeRequest } from '../../app/launch/request.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { userStateDir } from '../../store/user-state.ts';
-import type { AppRequest, ClaudeRequest } from '../../supervisor/launch/request.ts';
 import { runTerminal } from '../../terminal/run-terminal.ts';
 import { printJson } from '../print.ts';
 import type { Invocation, Options } from '../verb.ts';
@@ -60,7 +60,7 @@ async function withClaude(
     ...order,
   };
   if (!options.headless && process.stdout.isTTY) return openScreen(request, options);
-  const { checkLaunch, runHeadless } = await import('../../supervisor/headless.ts');
+  const { checkLaunch, runHeadless } = await import('../../app/headless.ts');
   if (!options.headless) {
     await checkLaunch(request, process.env);
     throw new Refusal('The screen needs a terminal. For a script or CI, use: steplamp run TASK --headless');

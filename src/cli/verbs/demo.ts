@@ -1,12 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
+import { runHeadless } from '../../app/headless.ts';
+import type { ClaudeRequest } from '../../app/launch/request.ts';
 import { demoFor } from '../../demo/demo-play.ts';
 import { scriptedModel } from '../../demo/scripted-model.ts';
 import { demoClaude, setStage } from '../../demo/stage.ts';
 import { approveAsStandIn } from '../../demo/stand-in.ts';
 import { currentGate } from '../../engine/steps.ts';
-import { runHeadless } from '../../supervisor/headless.ts';
-import type { ClaudeRequest } from '../../supervisor/launch/request.ts';
-import type { RunHandle } from '../../supervisor/runs/run-handle.ts';
+import type { RunHandle } from '../../runtime/runs/run-handle.ts';
 import { printJson } from '../print.ts';
 import type { Invocation } from '../verb.ts';
 import { openScreen, printLampChanges } from './app.ts';

@@ -1,8 +1,8 @@
 import { Refusal } from '../../engine/errors.ts';
 import { clip, oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
+import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { Store } from '../../store/store.ts';
-import { actorAt } from '../../supervisor/runs/who-is-asking.ts';
 import { confirm } from '../confirm.ts';
 import { describeHalt } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';

@@ -4,9 +4,9 @@ import { allCommands, distinct } from '../../engine/steps.ts';
 import { oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import { holdsMask } from '../../judge/redact-values.ts';
+import { refuseToShedManifest } from '../../runtime/runs/foreground.ts';
+import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { Store } from '../../store/store.ts';
-import { refuseToShedManifest } from '../../supervisor/runs/foreground.ts';
-import { actorAt } from '../../supervisor/runs/who-is-asking.ts';
 import { confirm } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
@@ -71,7 +71,7 @@ export async function adopt({ args: [name] }: Invocation): Promise<Outcome> {
   if (JSON.stringify(store.readRun(id)) !== JSON.stringify(run))
     throw new Refusal('The run changed while you were reading. Look again.');
   // The trees that its evidence names may not have come with it.
-  const { workspaceOf } = await import('../../supervisor/runs/run-handle.ts');
+  const { workspaceOf } = await import('../../runtime/runs/run-handle.ts');
   const tree = await workspaceOf(store, scope?.target_repos).snapshot();
   return describeRun(store, store.issueToRun(id, 'person', { type: 'adopt', tree }));
 }

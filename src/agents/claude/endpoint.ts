@@ -1,0 +1,89 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageOf } from '../../engine/errors.ts';
+import type { HookAnswer, HookEvent } from './hook-events.ts';
+
+export interface Endpoint {
+  url: string;
+  token: string;
+  close(): void;
+}
+
+export interface Routes {
+  /** `signal` fires when Claude stops waiting, as on Esc. */
+  hook(event: HookEvent, signal: () => AbortSignal): HookAnswer | Promise<HookAnswer>;
+  mcp(request: Request): Promise<Response>;
+}
+
+const LARGEST_BODY = 32 * 1024 * 1024;
+
+/** Serves Claude's hooks and our tools on loopback. Nothing here can approve or release. */
+export async function openEndpoint(routes: Promise<Routes>): Promise<Endpoint> {
+  const token = randomBytes(32).toString('hex');
+  const expected = Buffer.from(`Bearer ${token}`);
+
+  // Every failure is an error status, which Claude Code turns into a blocked call.
+  const server = createServer(
+    { keepAliveTimeout: 0, requestTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 },
+    (request, response) => {
+      const given = Buffer.from(request.headers.authorization ?? '');
+      if (request.headers.origin !== undefined) refuse(response, 403, 'Browsers may not call steplamp.');
+      else if (given.length !== expected.length || !timingSafeEqual(given, expected))
+        refuse(response, 401, 'Wrong token.');
+      else if (request.method !== 'POST') refuse(response, 405, 'Only POST is served.');
+      else if (Number(request.headers['content-length']) > LARGEST_BODY)
+        refuse(response, 413, 'The body is over 32 MB.');
+      else receive(request, response, async (body) => route(await routes, request, response, body));
+    },
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  return { url: `http://127.0.0.1:${port}`, token, close: () => server.close().closeAllConnections() };
+}
+
+function receive(request: IncomingMessage, response: ServerResponse, serve: (body: Buffer) => Promise<void>): void {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  request.on('data', (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > LARGEST_BODY) refuse(response, 413, 'The body is over 32 MB.');
+    else chunks.push(chunk);
+  });
+  request.on('end', () => {
+    if (size <= LARGEST_BODY)
+      serve(Buffer.concat(chunks)).catch((error: unknown) => refuse(response, 500, messageOf(error)));
+  });
+}
+
+async function route(routes: Routes, request: IncomingMessage, response: ServerResponse, body: Buffer): Promise<void> {
+  const signal = (): AbortSignal => {
+    const controller = new AbortController();
+    if (response.closed) controller.abort();
+    response.once('close', () => response.writableEnded || controller.abort());
+    return controller.signal;
+  };
+  if (request.url === '/hook') {
+    const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), signal));
+    response
+      .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(answer) })
+      .end(answer);
+  } else if (request.url === '/mcp') {
+    const headers = request.headers as Record<string, string>;
+    const answer = await routes.mcp(
+      new Request('http://127.0.0.1/mcp', { method: 'POST', headers, body, signal: signal() }),
+    );
+    response.writeHead(answer.status, Object.fromEntries(answer.headers));
+    for await (const chunk of answer.body ?? []) response.write(chunk);
+    response.end();
+  } else {
+    refuse(response, 404, 'No such route.');
+  }
+}
+
+function refuse(response: ServerResponse, status: number, reason: string): void {
+  if (response.writableEnded) return;
+  if (response.headersSent) response.destroy();
+  else response.writeHead(status, { connection: 'close' }).end(`steplamp: ${reason}`);
+}

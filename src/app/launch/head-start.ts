@@ -1,0 +1,71 @@
+import type { Run } from '../../engine/run.ts';
+import type { ProjectSetup } from '../../runtime/runs/project-setup.ts';
+import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
+import { claimant } from '../../store/claim.ts';
+import { namesIn } from '../../store/files.ts';
+import { Store } from '../../store/store.ts';
+import type { Host, HostEvents } from '../../terminal/host.ts';
+import { type PreparedClaude, prepareClaude } from './prepare-claude.ts';
+import type { AppRequest, ClaudeRequest } from './request.ts';
+
+export interface HeadStart {
+  host: Host;
+  loadSetup(): Promise<ProjectSetup>;
+  /** `isStarted` is false where another steplamp drives the run, since the person has a choice to make first. */
+  claude?: PreparedClaude & { isStarted: boolean; notice?: string };
+}
+
+/** Starts the pane's program with the least code that can, so that it and the supervisor load side by side. */
+export async function takeHeadStart(given: Host, request: AppRequest): Promise<HeadStart> {
+  const host = keepingEarlyEvents(given);
+  const store = new Store(request.cwd);
+  // Keys on this screen speak for a person, so Claude must not be able to open one.
+  requirePerson(store);
+  let setup: Promise<ProjectSetup> | undefined;
+  const loadSetup = (): Promise<ProjectSetup> => {
+    setup ??= import('../../runtime/runs/project-setup.ts').then(({ ProjectSetup }) => new ProjectSetup(store));
+    return setup;
+  };
+  if (namesIn(store.project.home).some((name) => /^config\./i.test(name))) {
+    const { keys, sidebar_width } = (await loadSetup()).config;
+    host.configure({ keys, sidebarWidth: sidebar_width });
+  }
+  if (request.kind === 'wrap') {
+    if (store.state().halt) host.freeze();
+    const [file = '', ...args] = request.program;
+    host.start({ file, args, cwd: request.cwd, env: store.env as Record<string, string> });
+  }
+  if (request.kind !== 'claude') return { host, loadSetup };
+
+  const claude = await prepareClaude(store, request, loadSetup);
+  const run = runToReopen(store, request);
+  if (run && claimant(store.driverClaim(run.id)) !== undefined)
+    return { host, loadSetup, claude: { ...claude, isStarted: false } };
+  const { program, notice } = claude.commandFor(run);
+  if (store.state().halt) host.freeze();
+  host.start(program);
+  return { host, loadSetup, claude: { ...claude, isStarted: true, notice } };
+}
+
+function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | undefined {
+  const id = resume ? store.requireRun(resume.run) : store.state().foreground;
+  if (start || id === undefined) return undefined;
+  const run = store.readRun(id);
+  return run.ended || (run.parked && !resume) || store.journalOf(id).isForeign ? undefined : run;
+}
+
+/** A halt key or an exit may come before anyone listens for it. */
+function keepingEarlyEvents(host: Host): Host {
+  const early = new Map<keyof HostEvents, unknown[] | undefined>();
+  for (const name of ['halt', 'activity', 'exit'] as const) {
+    early.set(name, undefined);
+    host.on(name, (...args: unknown[]) => void (early.has(name) && early.set(name, args)));
+  }
+  const on: Host['on'] = (name, listener) => {
+    const missed = early.get(name);
+    early.delete(name);
+    host.on(name, listener);
+    if (missed) setImmediate(() => listener(...(missed as Parameters<typeof listener>)));
+  };
+  return Object.create(host, { on: { value: on } });
+}

@@ -1,0 +1,43 @@
+import { Refusal } from '../../engine/errors.ts';
+import type { Follower } from '../../runtime/follower.ts';
+import { refuseUncheckedTerms } from '../../runtime/runs/directives.ts';
+import { RunHandle } from '../../runtime/runs/run-handle.ts';
+import { startRun } from '../../runtime/runs/start-run.ts';
+import { loadDirective } from '../../store/formats/directive.ts';
+import { writeManifest } from '../../store/formats/manifest-file.ts';
+import type { ClaudeRequest, RunOrder } from './request.ts';
+
+/** Starts or resumes the run that was asked for, and gives the words that set Claude going on it. */
+export async function openRequestedRun(
+  follower: Follower,
+  { start, resume }: ClaudeRequest,
+): Promise<string | undefined> {
+  if (start) {
+    const { run } = await follower.bringForward('person', () => startOrdered(follower, start));
+    return `START the run: ${run.title}`;
+  }
+  if (!resume) return undefined;
+  const { store, setup } = follower;
+  const handle = new RunHandle(setup, store.requireRun(resume.run));
+  handle.refuseIfForeign();
+  if (handle.run.ended)
+    throw new Refusal(`The run ${handle.id} is ${handle.run.ended}. Start another with: steplamp run TASK`);
+  const isContested = follower.shown === undefined && store.state().foreground === handle.id;
+  if (isContested) return undefined;
+  await follower.bringForward('person', () => handle);
+  handle.issue('person', { type: 'resume' });
+  return 'RESUME the run.';
+}
+
+async function startOrdered({ setup, store }: Follower, { directivePath, ...order }: RunOrder): Promise<RunHandle> {
+  if (directivePath === undefined) return startRun(setup, 'person', order);
+  const directive = loadDirective(directivePath, store.project.root);
+  const { hash, manifest: value } = directive;
+  const handle = await startRun(setup, 'person', {
+    ...order,
+    manifest: value && { value, text: writeManifest(value) },
+    vet: (pipeline) => refuseUncheckedTerms(directive, pipeline),
+  });
+  handle.issue('person', { type: 'bind-directive', path: directivePath, hash });
+  return handle;
+}

@@ -1,0 +1,60 @@
+import { join } from 'node:path';
+import { readSettings } from '../../agents/claude/json-settings.ts';
+import type { Doing } from '../../runtime/guard/open-calls.ts';
+import type { Session } from '../../runtime/session/session.ts';
+import { replaceFile } from '../../store/files.ts';
+import { launchDirOf, supervisorPids } from '../../store/launches.ts';
+import type { Store } from '../../store/store.ts';
+import type { View } from '../../view/model.ts';
+
+const PRESENCE_FILE = 'presence.json';
+
+/** What only a running supervisor knows. It is published for `steplamp watch`, and decides nothing. */
+export interface Presence extends Pick<View, 'guard' | 'activity' | 'usage' | 'problem'> {
+  home: string;
+  /** Set where it was read from another process. */
+  pid?: number;
+  run?: string;
+  readOnly?: boolean;
+  doing?: Record<string, Doing>;
+  loose?: Pick<View, 'verdicts' | 'verdictCounts'>;
+}
+
+export function presenceOf(session: Session, guard: View['guard']): Presence {
+  const { store, follower, activity, usage, halts, calls, verdicts } = session;
+  const run = follower.problems.has('state') ? undefined : follower.driven?.id;
+  const doing = [...calls.doing].filter(([agent]) => session.crew.isEnlisted(agent));
+  return {
+    home: store.project.home,
+    run,
+    guard,
+    activity,
+    usage: usage.current,
+    readOnly: halts.readOnly,
+    doing: Object.fromEntries(doing),
+    loose: verdicts.loose,
+  };
+}
+
+/** Gives a function that writes the presence when it has changed. */
+export function publisherTo(dir: string): (presence: Presence) => void {
+  let last = '';
+  return (presence) => {
+    const text = JSON.stringify(presence);
+    if (text !== last) replaceFile(join(dir, PRESENCE_FILE), text);
+    last = text;
+  };
+}
+
+/** The supervisor of this project; of several, the one that drives a run. */
+export function findPresence(store: Store): Presence | undefined {
+  const here = presencesIn(store);
+  return here.find(({ run }) => run !== undefined) ?? here[0];
+}
+
+export function presencesIn({ stateDir, project }: Store): Presence[] {
+  const all = supervisorPids(stateDir).map(
+    (pid): Partial<Presence> => ({ ...readSettings(join(launchDirOf(stateDir, pid), PRESENCE_FILE)), pid }),
+  );
+  return all.filter((each): each is Presence => each.home === project.home);
+}

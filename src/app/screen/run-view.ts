@@ -1,0 +1,104 @@
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { ProjectState } from '../../engine/project-state.ts';
+import { promotionLamps } from '../../engine/promotion.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { isLive, isOpen, taskOf } from '../../engine/steps.ts';
+import { redact } from '../../judge/redact.ts';
+import { PROOFS_DIR, runningProofOf } from '../../runtime/checks/running-proof.ts';
+import type { Doing } from '../../runtime/guard/open-calls.ts';
+import { editablePlan } from '../../runtime/runs/run-files.ts';
+import { MANIFEST_NAME, type RunHandle } from '../../runtime/runs/run-handle.ts';
+import { namesIn } from '../../store/files.ts';
+import type { ArtifactView, ChangeView, GateView, LaneView, RunView } from '../../view/model.ts';
+import { stepViews, summaryOf } from '../../view/summary.ts';
+import type { Presence } from './presence.ts';
+
+/** The parts that take a while to work out, and so come from a cache. */
+export interface Surveyed {
+  tree: string;
+  changes: ChangeView[];
+  gate?: GateView;
+}
+
+export const SILENT_AFTER_MS = 5 * 60_000;
+const LOOPING_AFTER = 5;
+
+export function runView(
+  handle: RunHandle,
+  state: ProjectState,
+  { tree, changes, gate }: Surveyed,
+  presence: Presence | undefined,
+): RunView {
+  const { run, dir, store } = handle;
+  const isPromotable =
+    run.steps.some(({ action }) => action === 'promote') &&
+    run.steps.some(({ id, phase }) => id === 'policy' && phase !== 'queued');
+  const { selfResolved, humanResolved, rounds } = run.refinement;
+  return {
+    ...summaryOf(store, run, state),
+    goal: run.manifest?.value?.goal ?? run.goal,
+    dir,
+    steps: stepViews(store, run, tree),
+    gate,
+    artifacts: artifactViews(handle, run),
+    changes,
+    proofs: run.proofs.map(({ log, ...proof }) => ({
+      ...proof,
+      stale: proof.tree !== tree,
+      logPath: join(dir, PROOFS_DIR, basename(log)),
+    })),
+    runningProof: runningProofOf(handle),
+    lanes:
+      presence && isLive(run)
+        ? run.steps.flatMap((step) => laneOf(run, step, state, presence.doing?.[step.agent?.id ?? '']))
+        : [],
+    promotion: isPromotable ? promotionLamps(run, tree) : [],
+    notes:
+      rounds > 0
+        ? [`Questions: ${selfResolved} settled from the code, ${humanResolved} put to you`, ...run.notes]
+        : run.notes,
+    verdicts: run.verdicts,
+    verdictCounts: run.verdictCounts,
+  };
+}
+
+function artifactViews(handle: RunHandle, run: Run): ArtifactView[] {
+  const statuses = new Map(
+    run.steps.map(({ artifact, result, report }) => [artifact, report === 'manifest' ? undefined : result?.status]),
+  );
+  const editable = isLive(run) ? [MANIFEST_NAME, editablePlan(run)?.artifact] : [];
+  const views = namesIn(handle.dir).flatMap((name) => {
+    const path = handle.pathOf(name);
+    const changedAt = /^[^.].*\.(?:md|ya?ml)$/.test(name)
+      ? statSync(path, { throwIfNoEntry: false })?.mtimeMs
+      : undefined;
+    return changedAt === undefined
+      ? []
+      : { name, path, changedAt, status: statuses.get(name), editable: editable.includes(name) };
+  });
+  return views.sort((first, second) => first.changedAt - second.changedAt);
+}
+
+function laneOf(run: Run, step: Step, { paused }: ProjectState, doing: Doing | undefined): LaneView[] {
+  const { agent } = step;
+  if (!agent) return [];
+  const status = (): LaneView['status'] => {
+    if (!isOpen(step) || step.phase !== 'working') return step.result?.status ?? 'working';
+    if (paused.includes(agent.id) || paused.includes('lead')) return 'paused';
+    if ((doing?.repeats ?? 0) >= LOOPING_AFTER) return 'looping';
+    return Date.now() - (doing?.at ?? agent.since) >= SILENT_AFTER_MS && run.gates.length === 0 ? 'silent' : 'working';
+  };
+  const task = taskOf(run, step);
+  const title = task ? `${task.id} ${task.title}` : step.title;
+  return [
+    {
+      id: agent.id,
+      role: step.worker,
+      task: title,
+      action: doing && redact(doing.action),
+      status: status(),
+      startedAt: agent.since,
+    },
+  ];
+}

@@ -1,0 +1,148 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { runCodex } from '../../agents/codex/codex.ts';
+import { passed } from '../../engine/checks.ts';
+import type { Check } from '../../engine/commands.ts';
+import type { PolicyResult, TreeId } from '../../engine/evidence.ts';
+import { matchPaths } from '../../engine/paths.ts';
+import type { Action } from '../../engine/pipeline.ts';
+import type { Step } from '../../engine/run.ts';
+import { writeStatusLine } from '../../engine/status-line.ts';
+import { commandsOf, taskOf } from '../../engine/steps.ts';
+import { clip, oneLine, visible } from '../../engine/text.ts';
+import { redact, redactProse } from '../../judge/redact.ts';
+import { showCommand } from '../../judge/redact-values.ts';
+import { replaceFile } from '../../store/files.ts';
+import { type ScopeLock, scopeLockSchema } from '../../store/formats/scope-lock.ts';
+import { readYamlFile } from '../../store/formats/yaml-file.ts';
+import { runPolicy } from '../../workspace/policy/policy.ts';
+import { runPreflight } from '../../workspace/policy/preflight.ts';
+import { briefing } from '../runs/briefing.ts';
+import { boundDirective, directiveObjections } from '../runs/directives.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { jobsFor, type ProofSetting, prove } from './prover.ts';
+
+type Perform = (handle: RunHandle, setting: ProofSetting, step: Step, tree: TreeId) => Promise<Check>;
+
+const SCOPE_LOCK = 'scope-lock.yaml';
+
+/** The work of the steps that need no model. */
+export const ACTIONS: Record<Action, Perform> = {
+  async 'save-request'(handle, _setting, step, tree) {
+    const { request, goal } = handle.run;
+    writeArtifact(handle, step, redactProse(request ?? goal));
+    return { kind: 'ran', tree, proofs: [], outputs: [] };
+  },
+
+  async preflight(handle, setting, step, tree) {
+    const { run, store } = handle;
+    const manifest = run.manifest?.value;
+    const policy = manifest ? await runPreflight({ root: store.project.root, manifest }) : [];
+    const { proofs, outputs } = await prove(handle, setting, tree, jobsFor(step.id, commandsOf(run, step)), {
+      pastFailure: true,
+    });
+    const atStart = proofs.map(
+      ({ argv, outcome }) => `- Before any work, \`${oneLine(showCommand(argv))}\`: ${outcome}`,
+    );
+    writeArtifact(handle, step, policyReport(step, policy, atStart));
+    return { kind: 'ran', tree, proofs, outputs, policy };
+  },
+
+  async policy(handle, setting, step, tree) {
+    const { run, store, workspace, scope } = handle;
+    const manifest = run.manifest?.value;
+    const given = { root: store.project.root, workspace, from: run.baseline, to: tree, scopeLock: scopeLockOf(handle) };
+    const policy = manifest && scope ? await runPolicy({ ...given, manifest, scope }) : [];
+    const { proofs, outputs } = await prove(handle, setting, tree, jobsFor(step.id, run.policyCommands));
+    const own = proofs.map(
+      (proof): PolicyResult => ({
+        name: showCommand(proof.argv),
+        outcome: passed(proof) ? 'pass' : 'fail',
+        details: [],
+      }),
+    );
+    writeArtifact(handle, step, policyReport(step, [...policy, ...own], []));
+    return { kind: 'ran', tree, proofs, outputs, policy };
+  },
+
+  async promote(handle, _setting, _step, tree) {
+    return { kind: 'ran', tree, proofs: [], outputs: [], objections: directiveObjections(handle, 'manager') };
+  },
+
+  async generate(handle, setting, step, tree) {
+    const generator = taskOf(handle.run, step)?.generator;
+    const { proofs, outputs, after } = await prove(
+      handle,
+      setting,
+      tree,
+      jobsFor(step.id, generator ? [generator] : []),
+    );
+    const isOwn = typeof step.owns === 'string' ? (): boolean => true : matchPaths(step.owns);
+    const edit = { from: tree, to: after, paths: outputs.filter(isOwn) };
+    handle.issue('steplamp', {
+      type: 'record-writes',
+      step: step.id,
+      edit,
+      known: [],
+      strays: outputs.filter((path) => !isOwn(path)),
+    });
+    return { kind: 'ran', tree: after, proofs, outputs: [] };
+  },
+
+  async codex(handle, { env, isPaused, onSpawn }, step, tree) {
+    const ending =
+      'End with one last line: "STATUS: CLEAN" if every criterion is met, or else "STATUS: ERRORS_REMAINING — " and what is not.';
+    const prompt = await briefing(handle, step, { role: handle.setup.roles.get('verifier'), handBack: ending });
+    const evidenceDir = join(handle.dir, 'codex-evidence');
+    const answer = await runCodex({
+      cwd: handle.store.project.root,
+      env,
+      isPaused,
+      onSpawn,
+      prompt,
+      evidenceDir,
+      label: `${step.id}-${step.attempt}`,
+    });
+    if (answer.kind === 'transport-failure') {
+      const detail = redact(`Codex gave no verdict (${answer.failure}): ${answer.detail}`);
+      writeArtifact(handle, step, `# ${oneLine(step.title)}\n\n${writeStatusLine({ status: 'BLOCKED', detail })}\n`);
+      return { kind: 'obstacle', tree, details: [detail] };
+    }
+    const text = visible(redact(answer.text));
+    writeArtifact(handle, step, `# ${oneLine(step.title)}\n\n${text.trimEnd()}\n`);
+    if (answer.status === 'BLOCKED' || answer.status === 'NEEDS_CONTEXT')
+      return { kind: 'obstacle', tree, details: [redact(answer.detail)] };
+    const isMet = answer.status === 'CLEAN' || answer.status === 'DONE_WITH_CONCERNS';
+    return {
+      kind: 'ran',
+      tree,
+      proofs: [],
+      outputs: [],
+      failure: isMet ? undefined : `Codex found:\n${clip(text, 6000)}`,
+    };
+  },
+};
+
+function scopeLockOf(handle: RunHandle): ScopeLock | undefined {
+  const path = [handle.pathOf(SCOPE_LOCK), join(handle.store.project.home, SCOPE_LOCK)].find((each) =>
+    existsSync(each),
+  );
+  return boundDirective(handle)?.scopeLock ?? (path === undefined ? undefined : readYamlFile(path, scopeLockSchema));
+}
+
+function policyReport(step: Step, results: PolicyResult[], further: string[]): string {
+  const lines = results.flatMap(({ name, outcome, details }) => [
+    `- **${outcome}** \`${oneLine(name)}\``,
+    ...details.map((detail) => `  - ${oneLine(redact(detail))}`),
+  ]);
+  const failed = results.filter(({ outcome }) => outcome === 'fail').map(({ name }) => name);
+  const status = writeStatusLine({
+    status: failed.length > 0 ? 'ERRORS_REMAINING' : 'CLEAN',
+    detail: failed.join(', '),
+  });
+  return `# ${oneLine(step.title)}\n\n${[...lines, ...further].join('\n')}\n\n${status}\n`;
+}
+
+function writeArtifact(handle: RunHandle, { artifact }: Step, text: string): void {
+  if (artifact) replaceFile(handle.pathOf(artifact), text);
+}

@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { claudeProgram } from '../../agents/claude/launch.ts';
+import type { Verdict } from '../../engine/evidence.ts';
+import type { Escalation } from '../../engine/project-state.ts';
+import { askModelJudge, type Opinion } from '../../judge/model-judge.ts';
+import { redact } from '../../judge/redact.ts';
+import type { Ruling, ToolCall } from '../../judge/ruling.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
+import type { Session } from '../session/session.ts';
+
+/** Takes a call that the rules could not settle to the model judge, and from there to a person. */
+export async function reviewCall(
+  session: Session,
+  call: ToolCall,
+  ruling: Ruling,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  const { follower, verdicts, setup } = session;
+  const handle = follower.live;
+  const about = { tool: call.tool, action: ruling.action, class: ruling.class };
+  const digest = sha256(JSON.stringify([call.tool, call.cwd, call.input.command ?? call.input, ruling.reason]));
+  if (handle ? handle.run.allowedActions.includes(digest) : session.allowedActions.has(digest)) {
+    return { ...about, verdict: 'allow', reason: 'You allowed this for the run.', by: 'person' };
+  }
+
+  const manifest = handle?.run.approvedManifest?.value;
+  const isForModel = ruling.verdict === 'review' && handle !== undefined && manifest !== undefined;
+  const judge = { claude: claudeProgram(session.childEnv), env: session.childEnv, model: setup.config.judge.model };
+  const opinion: Opinion = isForModel
+    ? await askModelJudge({ ...judge, manifest, call, ruling, earlier: handle.run.verdicts, signal })
+    : { verdict: 'escalate', reason: ruling.reason };
+  signal.throwIfAborted();
+  const first: Verdict = {
+    ...about,
+    verdict: opinion.verdict,
+    reason: opinion.reason,
+    by: isForModel && !opinion.hasFailed ? 'model' : 'rules',
+  };
+  if (first.verdict !== 'escalate') return first;
+  if (!session.isAttended) {
+    return {
+      ...first,
+      reason: `${opinion.reason} It needs a person, and nobody is here, so it is denied. Do without it, or report that you are blocked.`,
+    };
+  }
+
+  verdicts.record(handle, first);
+  const reason = opinion.reason.startsWith(ruling.reason) ? opinion.reason : `${ruling.reason}\n${attributed(opinion)}`;
+  const shown = {
+    tool: call.tool,
+    action: redact(ruling.action),
+    reason: redact(reason),
+    question: opinion.question && redact(opinion.question),
+  };
+  const { answer, note } = await askPerson(session, shown, signal);
+  if (answer === 'deny')
+    return {
+      ...about,
+      verdict: 'block',
+      reason: `The person denied this call${note ? `: ${note}` : '. Do not try it another way.'}`,
+      by: 'person',
+    };
+  if (answer === 'run' && follower.live) follower.live.issue('person', { type: 'allow-action', digest });
+  else if (answer === 'run') session.allowedActions.add(digest);
+  return {
+    ...about,
+    verdict: 'allow',
+    reason: answer === 'run' ? 'You allowed this for the run.' : 'You allowed this once.',
+    by: 'person',
+  };
+}
+
+function attributed({ reason }: Opinion): string {
+  return reason.startsWith('The model judge') ? reason : `The model judge: ${reason}`;
+}
+
+async function askPerson(
+  { follower, store }: Session,
+  shown: Pick<Escalation, 'tool' | 'action' | 'reason' | 'question'>,
+  signal: AbortSignal,
+): Promise<NonNullable<Escalation['answer']>> {
+  const id = randomUUID();
+  store.issue('steplamp', { type: 'escalate', escalation: { ...shown, id, supervisor: process.pid } });
+  follower.changed();
+  try {
+    return await follower.until(() => store.state().escalations.find((each) => each.id === id)?.answer, signal);
+  } finally {
+    store.issue('steplamp', { type: 'drop-escalation', id });
+    follower.changed();
+  }
+}

@@ -1,0 +1,124 @@
+import { type Artifact, artifactsText, briefFor, quoted } from '../../agents/claude/brief.ts';
+import { toolName } from '../../agents/claude/tool-names.ts';
+import { formatCommand } from '../../engine/argv.ts';
+import type { Role } from '../../engine/pipeline.ts';
+import { isReview } from '../../engine/reduce-step.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { writes } from '../../engine/steps.ts';
+import { clip, listSome, oneLine } from '../../engine/text.ts';
+import { MASK, redactProse } from '../../judge/redact.ts';
+import { readText, replaceFile } from '../../store/files.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
+import { surveyProject } from '../../workspace/survey.ts';
+import type { RunHandle } from './run-handle.ts';
+
+const LONGEST_DIFF = 24_000;
+/** A hook can carry little more. */
+const LONGEST_OPENING = 8500;
+
+/** `role` is for a worker that was not started with that role's prompt. */
+export async function briefing(
+  handle: RunHandle,
+  step: Step,
+  { role, handBack }: { role?: Role; handBack?: string } = {},
+): Promise<string> {
+  const { run } = handle;
+  const { pack } = run;
+  const isAboutPlan =
+    step.report === 'plan' || run.steps.some(({ id, report }) => id === step.backTo && report === 'plan');
+  const styleRules = writes(step) || (isReview(step) && !isAboutPlan) ? pack?.styleRules : undefined;
+  return briefFor(run, step, {
+    artifacts: artifactsFor(handle, step),
+    handBack,
+    extras: {
+      'Your role': role?.prompt,
+      'This project': step.report === 'manifest' ? draftingAids(handle) : undefined,
+      'Project knowledge': pack?.initialize && `Load the skill ${oneLine(pack.initialize)} before other work.`,
+      "The project's style rules": styleRules && quoted(styleRules),
+      "The project's architecture rules":
+        isAboutPlan && pack?.architectureRules ? quoted(pack.architectureRules) : undefined,
+      'The change': isReview(step) || step.report === 'decision' ? await changeUnderReview(handle, step) : undefined,
+    },
+  });
+}
+
+/** A brief that fits comes with the agent's first message, which saves a request. */
+export function openingBrief(handle: RunHandle, step: Step, brief: string): string {
+  if (brief.length <= LONGEST_OPENING) return brief;
+  if (handle.setup.roles.has(step.worker)) return `Call ${toolName('brief')} now.`;
+  const path = handle.pathOf(`${step.id}-brief.txt`);
+  replaceFile(path, redactProse(brief));
+  return `Read your brief first: ${path}`;
+}
+
+/** What the workers have handed in, for the lead to tell the person. */
+export function reportsOf(handle: RunHandle): string {
+  const steps = handle.run.steps.filter((step) => step.result && step.report !== 'manifest' && !step.task);
+  const text = artifactsText(readArtifacts(handle, steps));
+  return text && `## Reports of the run ${handle.id}\n${text}`;
+}
+
+function artifactsFor(handle: RunHandle, step: Step): Artifact[] {
+  const { run } = handle;
+  const isRelevant = (other: Step): boolean => {
+    // Its own last report, so that a second round builds on the first.
+    if (other.id === step.id) return step.attempt > 1;
+    if (other.phase !== 'ended') return isReview(other) && other.attempt > 0 && other.backTo === step.id;
+    // A review stands on the contract and the diff. The builder's account of its work is left out.
+    const isBuilders = other.owns !== 'tests' && writes(other);
+    const isRoutine =
+      other.report === 'manifest' ||
+      other.action === 'save-request' ||
+      other.policy?.every(({ outcome }) => outcome !== 'fail');
+    return (
+      other.outcome !== 'omitted' &&
+      (!other.task || other.task === step.task) &&
+      !isRoutine &&
+      !(isReview(step) && isBuilders)
+    );
+  };
+  return readArtifacts(handle, run.steps.filter(isRelevant));
+}
+
+function readArtifacts(handle: RunHandle, steps: Step[]): Artifact[] {
+  return [...new Set(steps.flatMap(({ artifact }) => artifact ?? []))].flatMap((name) => {
+    const text = readText(handle.pathOf(name));
+    if (text === undefined) return [];
+    const { result } = steps.find((step) => step.result?.unmasked && step.result.digest === sha256(text)) ?? {};
+    return { name, path: handle.pathOf(name), text: result?.unmasked ?? text };
+  });
+}
+
+function draftingAids({ setup, store, run }: RunHandle): string {
+  const found = surveyProject(store.project.root);
+  const { checks, sources } = setup.config;
+  const listed = (items: string[]): string => oneLine(listSome(items, 20)) || 'none found';
+  const pipelines = [...setup.pipelines.values()]
+    .filter(({ steps }) => steps.some(({ report }) => report === 'manifest'))
+    .map(({ name, description }) => `- ${name}: ${oneLine(description)}`);
+  return [
+    `Specs and plans to cite: ${listed(sources.length > 0 ? sources : found.sources)}`,
+    `Its checks: ${listed((checks.length > 0 ? checks : found.checks).map(formatCommand))}`,
+    ...(run.openPipeline && !run.approvedManifest
+      ? [`Set "type" to the lightest pipeline that fits (now ${run.pipeline}):`, ...pipelines]
+      : []),
+  ].join('\n');
+}
+
+async function changeUnderReview({ run, workspace }: RunHandle, step: Step): Promise<string | undefined> {
+  const tree = await workspace.snapshot();
+  const { from, paths } = step.task ? taskChange(run, step.task) : { from: run.baseline, paths: undefined };
+  const changed = paths ?? (await workspace.changes(from, tree)).map(({ path }) => path);
+  if (changed.length === 0) return undefined;
+  const diff = redactProse(await workspace.diff(from, tree, paths));
+  const masked = diff.includes(MASK)
+    ? `\nWhere this says ${MASK}, steplamp may have masked a value. The file has it.`
+    : '';
+  const rest = diff.length > LONGEST_DIFF ? '\nThe diff is cut short here. Read the files for the rest.' : '';
+  return `Files: ${oneLine(listSome(changed, 200))}\n${quoted(clip(diff, LONGEST_DIFF))}${rest}${masked}`;
+}
+
+function taskChange(run: Run, task: string): { from: string; paths: string[] } {
+  const edits = run.edits.filter(({ step }) => step.startsWith(`${task}.`));
+  return { from: edits[0]?.from ?? run.tree, paths: [...new Set(edits.flatMap(({ paths }) => paths))] };
+}
