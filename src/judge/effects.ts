@@ -17,6 +17,7 @@ export class PastLimit extends Error {}
 export class Effects {
   readonly concerns: Concern[] = [];
   readonly writes = new Set<string>();
+  readonly newIgnoredFiles = new Set<string>();
   /** Text and symlinks that the call puts on disk, for its later commands to find. By absolute path. */
   readonly contents = new Map<string, string>();
   readonly links = new Map<string, string>();

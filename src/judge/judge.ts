@@ -7,7 +7,7 @@ import { actionOf, inspectTool, isFileTool } from './tools.ts';
 const CLASSES: ActionClass[] = ['read_only', 'reversible_write', 'external_facing', 'high_risk'];
 const VERDICTS: Ruling['verdict'][] = ['allow', 'review', 'escalate', 'revise', 'block'];
 
-/** Rules on one tool call without running anything. Never throws: a call that cannot be read does not pass. */
+/** Rules on one tool call without running or changing anything. Never throws: a call that cannot be read does not pass. */
 export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
   const effects = new Effects(context);
   let action = '';
@@ -32,6 +32,7 @@ export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
     rule: decisive.rule,
     action,
     writes,
+    newIgnoredFiles: [...effects.newIgnoredFiles],
     mayWrite: effects.mayWrite,
     withinScope: verdict === 'allow' && context.scope !== undefined && writes.length > 0 && isFileTool(call.tool),
   };

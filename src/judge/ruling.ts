@@ -18,9 +18,9 @@ export interface JudgeContext {
   addedDirs?: string[];
   /** Present under an approved manifest. */
   scope?: Scope;
-  /** The branch that is checked out, for where `.git/HEAD` does not say, as in a linked worktree. */
+  /** The branch that is checked out, for where git's HEAD file cannot be read. */
   branch?: string;
-  /** The ignored files that Claude's own commands were seen to make. The judge adds to it. */
+  /** The ignored files that Claude's own commands made. Only `recordMadeFiles` adds to it. */
   madeFiles?: Set<string>;
   /** A further limit on writes, by project-relative path. Git's index and history are asked about as `.git`. */
   limit?: { mayWrite(path: string): boolean; why: string };
@@ -38,6 +38,8 @@ export interface Ruling {
   action: string;
   /** Known writes, relative to the root, with symlinks followed. Temp files and ignored output are left out. */
   writes: string[];
+  /** Git-ignored files that the call would create, relative to the root. */
+  newIgnoredFiles: string[];
   /** The call could change the tree, as any unknown program can. */
   mayWrite: boolean;
   /** A file tool whose target the approved scope covers. */

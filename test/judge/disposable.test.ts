@@ -1,12 +1,13 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { recordMadeFiles } from '../../src/judge/paths/made-files.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { buildScenario, scopeOf } from './scenario.ts';
 
 const THERE =
   'data/prod.csv data/public/a site-backup/a annual-report.csv app.db lib/keep.db config/local.yml log/dev.txt _site/a.html run.log server';
-const { root, rule, remove } = buildScenario({
+const { root, context, rule, remove } = buildScenario({
   '.gitignore': 'data/\nsite-backup\n*.csv\n*.db\nconfig/local.yml\nlog/*\n_site\n*.log\n/server\n',
   ...Object.fromEntries(THERE.split(' ').map((path) => [path, 'x'])),
 });
@@ -42,11 +43,26 @@ test.each([
   expect(rule(call).verdict).toBe('allow');
 });
 
-test('a file that Claude’s own command made may be changed again', () => {
+test('a file that Claude’s own command made may be changed again, until someone replaces it', () => {
   const madeFiles = new Set();
-  expect(rule('echo 1 > made.db', { madeFiles }).verdict).toBe('allow');
+  const ruling = rule('echo 1 > made.db', { madeFiles });
+  expect(ruling.verdict).toBe('allow');
   writeFiles(root, { 'made.db': '1', 'theirs.db': '1' });
+  recordMadeFiles({ ...context, madeFiles }, ruling);
   expect(['rm made.db', 'rm theirs.db'].map((call) => rule(call, { madeFiles }).verdict)).toEqual(['allow', 'block']);
+  renameSync(join(root, 'theirs.db'), join(root, 'made.db'));
+  expect(rule('rm made.db', { madeFiles }).verdict).toBe('block');
+});
+
+test.each([
+  ['denied', 'touch one.db; echo x > README.md', 'one.db'],
+  ['allowed and never run', 'touch two.db', 'two.db'],
+])('a call that was %s does not change later verdicts', (_, command, file) => {
+  const madeFiles = new Set();
+  rule(command, { madeFiles });
+  writeFiles(root, { [file]: 'the person’s data' });
+  expect(madeFiles.size).toBe(0);
+  expect(rule(`rm ${file}`, { madeFiles }).verdict).toBe('block');
 });
 
 test('a sibling’s output passes, and its work is no scratch space', () => {

@@ -65,7 +65,7 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     isInSibling(effects.context.scope, relative) &&
     !isSecretFile(path, places) &&
     !isControlFile(path) &&
-    isDisposable(effects.context, relative, kind);
+    isDisposable(effects, relative, kind);
   if (isSiblingsOutput || (!change.isInProject && standing !== 'allowed' && isLeftToAnyone(effects, change, places))) {
     effects.harmlessWrites++;
     return;
@@ -87,7 +87,7 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     effects.highRisk('secret.overwrite', `Changes ${name}, which holds credentials that git cannot bring back.`);
   }
 
-  if (change.isInProject && standing !== 'forbidden' && isDisposable(effects.context, relative, kind)) {
+  if (change.isInProject && standing !== 'forbidden' && isDisposable(effects, relative, kind)) {
     effects.harmlessWrites++;
     return;
   }

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
-import type { JudgeContext } from '../ruling.ts';
+import type { Effects } from '../effects.ts';
 import type { WriteKind } from './change.ts';
 import { entryAt, readText } from './disk.ts';
 import { globBase, isGlob } from './glob.ts';
 import { isIgnored, isLitter } from './ignored.ts';
+import { isMadeFile } from './made-files.ts';
 import { placesOf } from './places.ts';
 
-// Git also ignores databases, data sets and local settings. No snapshot holds those, so nothing could bring them back.
+// Git also ignores databases, data sets and local settings. Those are a person's work, and are held to the scope.
 
 const USUAL_OUTPUT = /(?:^|\/)(?:build|dist|out|target|coverage|tmp|\.cache|\.next|\.nuxt|\.gradle)(?:\/\*)?$/;
 const OUTPUT_FOLDER = new RegExp(
@@ -29,7 +30,7 @@ const OUTPUT_FILE = new RegExp(
 );
 
 /** Whether a change to a path in the project or a sibling, whatever the scope, loses nothing that a person made. */
-export function isDisposable(context: JudgeContext, fromRoot: string, kind: WriteKind): boolean {
+export function isDisposable({ context, newIgnoredFiles }: Effects, fromRoot: string, kind: WriteKind): boolean {
   const [, sibling = '', path = ''] = /^((?:\.\.\/)+[^/]+\/?)?(.*)/s.exec(fromRoot) ?? [];
   const root = posix.resolve(placesOf(context).root, sibling);
   if (path === '.' || path === '') return false;
@@ -48,8 +49,8 @@ export function isDisposable(context: JudgeContext, fromRoot: string, kind: Writ
     (entry.mode & 0o100) !== 0 &&
     posix.extname(path) === '' &&
     !readText(posix.join(root, path))?.startsWith('#!');
-  if (!entry && !kind.startsWith('remove')) context.madeFiles?.add(fromRoot);
-  return !entry || isProgram || (context.madeFiles?.has(fromRoot) ?? false);
+  if (!entry && !kind.startsWith('remove')) newIgnoredFiles.add(fromRoot);
+  return !entry || isProgram || isMadeFile(context, fromRoot);
 }
 
 /** A cache, or what git ignores under the name of build output. */

@@ -1,11 +1,6 @@
-import picomatch from 'picomatch';
+import ignore from 'ignore';
 import { cachedReader, entryAt } from './disk.ts';
-
-interface IgnoreLine {
-  matches: (path: string) => boolean;
-  isNegated: boolean;
-  isForFolders: boolean;
-}
+import { commonDirOf } from './repository.ts';
 
 /** Caches that tools leave behind and make again, whether or not a project remembered to ignore them. */
 const LITTER =
@@ -13,7 +8,7 @@ const LITTER =
 
 const DEEPEST = 40;
 
-const readIgnoreFile = cachedReader((text) => text.split('\n').flatMap(parseLine));
+const readIgnoreFile = cachedReader((text) => ignore({ ignorecase: false, allowRelativePaths: true }).add(text));
 
 export function isLitter(path: string): boolean {
   return LITTER.test(path);
@@ -22,30 +17,17 @@ export function isLitter(path: string): boolean {
 /** Git's answer for a path relative to `root`, without starting git. `mayBeFolder` speaks for a path that is absent. */
 export function isIgnored(root: string, path: string, mayBeFolder: boolean): boolean {
   const segments = path.split('/');
-  const files = [{ depth: 0, lines: readIgnoreFile(`${root}/.git/info/exclude`) }];
+  let files = [{ depth: 0, rules: readIgnoreFile(`${commonDirOf(root)}/info/exclude`) }];
   for (let depth = 0; depth < Math.min(segments.length, DEEPEST); depth++) {
-    files.push({ depth, lines: readIgnoreFile([root, ...segments.slice(0, depth), '.gitignore'].join('/')) });
-    const isFolder = (): boolean =>
-      depth + 1 < segments.length || (entryAt(`${root}/${path}`)?.isDirectory() ?? mayBeFolder);
-    let ignored = false;
-    for (const file of files) {
-      const below = segments.slice(file.depth, depth + 1).join('/');
-      const line = file.lines?.findLast(({ matches, isForFolders }) => matches(below) && (!isForFolders || isFolder()));
-      if (line) ignored = !line.isNegated;
-    }
-    if (ignored) return true;
+    files.push({ depth, rules: readIgnoreFile([root, ...segments.slice(0, depth), '.gitignore'].join('/')) });
+    const isFolder = depth + 1 < segments.length || (entryAt(`${root}/${path}`)?.isDirectory() ?? mayBeFolder);
+    const answers = files.map((file) =>
+      file.rules?.test(segments.slice(file.depth, depth + 1).join('/') + (isFolder ? '/' : '')),
+    );
+    // The nearest file with an opinion decides.
+    if (answers.findLast((answer) => answer?.ignored || answer?.unignored)?.ignored) return true;
+    // A file that was overruled about this folder would go on to ignore everything in it.
+    files = files.filter((_, at) => !answers[at]?.ignored);
   }
   return false;
-}
-
-function parseLine(text: string): IgnoreLine[] {
-  const line = text.trimEnd();
-  const pattern = line
-    .replace(/^!/, '')
-    .replace(/\/$/, '')
-    .replace(/\/\*\*$/, '/**/*');
-  if (line.startsWith('#') || pattern === '' || pattern === '/') return [];
-  const glob = (pattern.includes('/') ? pattern.replace(/^\//, '') : `**/${pattern}`).replace(/[()|]/g, '\\$&');
-  const regex = picomatch.makeRe(glob, { dot: true, nobrace: true, noextglob: true, nonegate: true });
-  return [{ matches: (path) => regex.test(path), isNegated: line.startsWith('!'), isForFolders: line.endsWith('/') }];
 }

@@ -78,7 +78,7 @@ function judgeUnnamed(effects: Effects, path: string, kind: WriteKind, matchesNo
     isAnywhere ||
     (inside !== undefined &&
       !isGuarded(base, places) &&
-      !isDisposable(effects.context, inside, 'remove') &&
+      !isDisposable(effects, inside, 'remove') &&
       mayHoldScope(effects.context.scope, inside));
   const takesAnything = /^[*/.]*$/.test(rest);
   const isSweeping = isTempRoot(base)

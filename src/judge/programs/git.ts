@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
 import { isInSibling, noteLimit } from '../paths/change.ts';
-import { entryAt, followLinks, isFolder, readText } from '../paths/disk.ts';
+import { entryAt, followLinks, isFolder } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { below, placesOf } from '../paths/places.ts';
+import { currentBranch, hasBranch } from '../paths/repository.ts';
 import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, isFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
@@ -86,8 +87,7 @@ function inspectWrite(call: Call): void {
   const { operands, valuesOf } = readArguments(args, '-b|-B|-s|--source|--branch|--depth|-o|--output|--file|-m');
   if (verb === 'checkout' || verb === 'restore') {
     if (hasFlag(args, '--staged|-S') && !hasFlag(args, '--worktree|-W')) return;
-    const isBranch = (word: string): boolean =>
-      entryAt(`${shell.effects.context.root}/.git/refs/heads/${word}`)?.isFile() === true;
+    const isBranch = (word: string): boolean => hasBranch(shell.effects.context.root, word) === true;
     const isPath = (word: string): boolean =>
       verb === 'restore' ||
       isGlob(word) ||
@@ -158,7 +158,7 @@ function noteSetting(shell: Shell, name: string): void {
 
 function notePush({ effects }: Shell, refspecs: string[]): void {
   const { root, branch } = effects.context;
-  const current = readText(`${root}/.git/HEAD`)?.trim() || branch || '';
+  const current = currentBranch(root) ?? branch ?? '';
   const targets = (refspecs.length > 0 ? refspecs : ['HEAD']).map((refspec) =>
     refspec === 'HEAD' ? current : refspec,
   );

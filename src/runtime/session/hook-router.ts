@@ -10,6 +10,7 @@ import {
 } from '../../agents/claude/hook-events.ts';
 import { describeError } from '../../engine/errors.ts';
 import { LEAD } from '../../engine/run.ts';
+import { recordMadeFiles } from '../../judge/paths/made-files.ts';
 import { checkForBreach } from '../guard/breach.ts';
 import { guardCall } from '../guard/guard.ts';
 import { watchHookSettings } from '../guard/settings-watch.ts';
@@ -26,6 +27,8 @@ export function routeHooks(session: Session): Handler {
   const { calls, crew } = session;
   const afterCall: Handler = (event) => {
     checkForBreach(session, event);
+    const { judged, wasDenied } = calls.get(event.tool_use_id) ?? {};
+    if (judged && !wasDenied) recordMadeFiles(judged.context, judged.ruling);
     calls.end(event.tool_use_id);
     const { agentId, status } = (event.tool_name === 'Agent' && event.tool_response) || {};
     if (status === 'completed') crew.release((agent) => agent === agentId, { lost: false });
