@@ -6,7 +6,7 @@ import { table } from './markdown.ts';
 type Limit = [what: string, file: string, constant: string, unit: string];
 
 const LIMITS: Limit[] = [
-  ['A task', 'supervisor/runs/start-run', 'LONGEST_TASK', 'characters'],
+  ['A task', 'runtime/runs/start-run', 'LONGEST_TASK', 'characters'],
   ['A note', 'engine/decide', 'LONGEST_NOTE', 'characters'],
   ['A proof command', 'engine/argv', 'LONGEST_COMMAND', 'characters'],
   ['A chain', 'engine/chain', 'MOST_STEPS', 'steps'],
@@ -14,9 +14,9 @@ const LIMITS: Limit[] = [
   ['A plan', 'store/formats/task-schema', 'MOST_TASKS', 'tasks'],
   ['A manifest, config, pipeline, role, directive or pack', 'store/formats/text-file', 'LARGEST_FILE_BYTES', 'bytes'],
   ['One YAML file', 'store/formats/yaml-file', 'MOST_ALIASES', 'aliases'],
-  ['All roles together', 'claude/launch', 'LONGEST_ARGUMENT', 'bytes'],
-  ['One tool call, as a hook sends it', 'claude/endpoint', 'LARGEST_BODY', 'bytes'],
-  ['A file in the viewer', 'supervisor/screen/documents', 'LARGEST_DOCUMENT', 'bytes'],
+  ['All roles together', 'agents/claude/launch', 'LONGEST_ARGUMENT', 'bytes'],
+  ['One tool call, as a hook sends it', 'agents/claude/endpoint', 'LARGEST_BODY', 'bytes'],
+  ['A file in the viewer', 'app/screen/documents', 'LARGEST_DOCUMENT', 'bytes'],
   ['New or changed files in one snapshot', 'workspace/snapshot/scan', 'MOST_NEW_FILES', 'files'],
 ];
 

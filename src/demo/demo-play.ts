@@ -1,12 +1,17 @@
 import type { Play } from './scripted-model.ts';
 import { BUGFIX } from './stories/bugfix.ts';
 import { FEATURE, QUICK } from './stories/discount.ts';
+import { CODEGEN, ONE_STEP, STANDARD } from './stories/one-step.ts';
 import { AUDIT, REVIEW, SCOUT } from './stories/reading.ts';
 import { RELEASE } from './stories/release.ts';
 import { PLAN, TEAM, WORKFLOW } from './stories/tasks.ts';
 import { report, type Story } from './story.ts';
 
 const STORIES: ReadonlyMap<string, Story> = new Map([
+  ['standard', STANDARD],
+  ['adversarial-build', ONE_STEP],
+  ['build-and-review', ONE_STEP],
+  ['codegen-build', CODEGEN],
   ['feature', FEATURE],
   ['bugfix', BUGFIX],
   ['release', RELEASE],

@@ -2,6 +2,7 @@ import type { Draft } from './draft.ts';
 import { openGate, openStepGate, openTakeover, withdrawGates } from './gates.ts';
 import type { Condition } from './pipeline.ts';
 import { LEAD, type Outcome, type Run, type Step } from './run.ts';
+import { whySmall } from './small-task.ts';
 import {
   commandsOf,
   holdingGate,
@@ -116,6 +117,10 @@ function holds(run: Run, step: Step, condition: Condition): boolean {
   switch (condition) {
     case 'not-promoted':
       return run.promotedAt === undefined;
+    case 'not-small':
+      return whySmall(run) === undefined;
+    case 'not-codegen':
+      return task?.tier !== 'codegen';
     case 'security-audit':
       return run.steps.some(({ result }) => result?.securityAudit);
     case 'claude-verifier':

@@ -3,6 +3,7 @@ import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
 import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
+import { skippedAsSmall } from './small-task.ts';
 import { allCommands, approvedManifest, commandsOf, distinct, unapproved, writes } from './steps.ts';
 import { listSome } from './text.ts';
 
@@ -91,11 +92,18 @@ export function openStepGate(draft: Draft, step: Step): void {
       ...(approvesManifest && !run.approvedManifest ? run.draftAdditions : []).map(
         ({ paths, reason }) => `Claude added ${listSome(paths)} to the scope: ${reason}`,
       ),
+      ...plannersChanges(run),
+      ...(approvesManifest || tasks.length > 0 ? skippedAsSmall(run) : []),
       ...(step.result?.decision ? [`Recommended: ${step.result.decision}`] : []),
       ...report,
       ...tasks.map((task) => `${task.id} (phase ${task.phase}, ${task.tier}) ${task.title}: ${task.owns.join(', ')}`),
     ],
   });
+}
+
+function plannersChanges(run: Run): string[] {
+  const fields = approvedManifest(run) ? [] : run.steps.flatMap(({ result }) => result?.manifestChanges ?? []);
+  return fields.length > 0 ? [`The planner changed the manifest's ${listSome(fields)}.`] : [];
 }
 
 export function openTakeover(draft: Draft, steps: Step[], question: string, details: string[]): void {

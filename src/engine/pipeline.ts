@@ -4,7 +4,16 @@ export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** What a step's worker must hand back, beside its status and summary. */
-export const REPORT_KINDS = ['notes', 'manifest', 'refinement', 'plan', 'criteria', 'findings', 'decision'] as const;
+export const REPORT_KINDS = [
+  'notes',
+  'manifest',
+  'refinement',
+  'choice',
+  'plan',
+  'criteria',
+  'findings',
+  'decision',
+] as const;
 export type ReportKind = (typeof REPORT_KINDS)[number];
 
 /** Work that steplamp does itself, with no model. */
@@ -15,7 +24,15 @@ export const TIERS = ['full', 'inline', 'codegen'] as const;
 export type Tier = (typeof TIERS)[number];
 
 /** A step is left out unless all of its conditions hold when its turn comes. */
-export const CONDITIONS = ['not-promoted', 'security-audit', 'claude-verifier', 'codex-verifier', ...TIERS] as const;
+export const CONDITIONS = [
+  'not-promoted',
+  'not-small',
+  'security-audit',
+  'claude-verifier',
+  'codex-verifier',
+  ...TIERS,
+  'not-codegen',
+] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 export interface Binding {
@@ -85,7 +102,7 @@ export interface Task {
   phase: number;
   blockedBy: string[];
   owns: string[];
-  /** Paths that several tasks write, one at a time. */
+  /** Paths that several tasks write. */
   shared: string[];
   proof?: Argv;
   criteria: string[];

@@ -8,14 +8,16 @@ export function planBefore(run: Run, gated: Step): Step | undefined {
   return upToGate.findLast((step) => step.result?.tasks);
 }
 
-/** Repeats the template for each task. A task waits for the phase before it, its blockers, and earlier sharers of a path. */
+/** Repeats the template for each task. A task waits for the phase before it, and for its blockers. */
 export function expandTasks(template: StepSpec[], tasks: Task[], after: string): StepSpec[] {
   const ordered = inWorkingOrder(tasks);
+  const commits = template.some(({ commit }) => commit);
   const ends = (task: Task): string[] => lastOf(template).map((id) => `${task.id}.${id}`);
   return ordered.flatMap((task, index) => {
     const earlier = ordered.slice(0, index);
     const phaseBefore = earlier.findLast(({ phase }) => phase < task.phase)?.phase;
-    const sharesPath = (other: Task): boolean => other.shared.some((path) => task.shared.includes(path));
+    // A commit holds one task's changes, so where tasks are committed, a shared file must be committed in between.
+    const sharesPath = (other: Task): boolean => commits && other.shared.some((path) => task.shared.includes(path));
     const awaited = earlier.filter(
       (other) =>
         other.phase === phaseBefore ||

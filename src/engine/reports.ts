@@ -8,7 +8,13 @@ export function reportFaults(run: Run, step: Step, report: Report | undefined, h
   if (!report) return needsReport(step) ? [`${step.title} ends with a report, not with a claim.`] : [];
   if (report.status === 'BLOCKED' || report.status === 'NEEDS_CONTEXT') return [];
   if (report.status === 'PARTIAL' && step.report !== 'refinement') return [];
+  const unwanted = unwantedFields(run, step, report, hasManifest);
+  if (unwanted.length > 0) return unwanted;
   switch (step.report) {
+    case 'choice':
+      return report.question && report.options?.length
+        ? []
+        : ['"options" needs one line for each option, and "question" your recommendation.'];
     case 'manifest':
       return hasManifest ? [] : ['"manifest" is missing.'];
     case 'plan':
@@ -28,6 +34,19 @@ export function reportFaults(run: Run, step: Step, report: Report | undefined, h
     default:
       return [];
   }
+}
+
+/** A field that would change the run is applied or refused, never dropped in silence. */
+function unwantedFields(run: Run, step: Step, { tasks }: Report, hasManifest: boolean): string[] {
+  // A planner may change the manifest only while a gate that shows the change is still to come.
+  const takesManifest =
+    step.report === 'manifest' || (step.report === 'plan' && (!run.approvedManifest || step.gate !== undefined));
+  return [
+    ...(hasManifest && !takesManifest
+      ? ['This step cannot change the manifest. Leave "manifest" out, and say in your summary what should change.']
+      : []),
+    ...(tasks && step.report !== 'plan' ? ['Only the plan has "tasks". Leave them out.'] : []),
+  ];
 }
 
 function isBlocking({ severity }: Finding): boolean {

@@ -18,6 +18,12 @@ export interface Report {
   /** Questions that the code answered, in a refinement. */
   settled?: { question: string; answer: string }[];
   question?: { text: string; recommended: string };
+  /** The options that a `choice` puts to the person, one line each. */
+  options?: string[];
+  /** Why the task is small and clear enough to do without the `not-small` steps. */
+  smallTask?: string;
+  /** The fields of the manifest that a planner changed along with its plan. */
+  manifestChanges?: string[];
   decision?: 'PROMOTE' | 'BLOCK' | 'REPLAN';
   /** Of the artifact as it was written, to notice a later edit. */
   digest?: string;

@@ -5,7 +5,7 @@ import { applies, retry } from './flow.ts';
 import { openGate, openTakeover, withdrawGates } from './gates.ts';
 import { draftManifest } from './manifest-changes.ts';
 import { reportFaults } from './reports.ts';
-import { LEAD, type Report, type Run, type Step } from './run.ts';
+import { LEAD, type ManifestFile, type Report, type Run, type Step } from './run.ts';
 import {
   holdingGate,
   isOpen,
@@ -33,12 +33,25 @@ export function handIn(
   if (isWorker && (isRoleStep(step) ? agent === undefined || agent !== step.agent?.id : agent !== undefined)) {
     throw new Refusal(`Only the ${step.worker} that was started for it can hand in ${step.title}.`);
   }
-  const faults = reportFaults(draft.run, step, report, manifest !== undefined);
+  const faults = reportFaults({ ...draft.run, manifest: manifest ?? draft.run.manifest }, step, report, !!manifest);
   if (faults.length > 0) throw new Refusal(`The report was not accepted. ${faults.slice(0, 10).join(' ')}`);
 
-  draft.emit({ type: 'work-handed-in', step: id, report, tree });
+  const manifestChanges = step.report === 'plan' && manifest ? changedFields(draft.run.manifest, manifest) : undefined;
+  draft.emit({ type: 'work-handed-in', step: id, report: report && { ...report, manifestChanges }, tree });
   if (report && isUnfinished(draft, step, report)) return;
-  if (manifest && step.report === 'manifest') draftManifest(draft, manifest, pipeline);
+  if (manifest) draftManifest(draft, manifest, step.report === 'manifest' ? pipeline : undefined);
+  // A directive says that nobody is there to choose, so the recommendation stands.
+  if (step.report === 'choice' && report?.question && !draft.run.directive) {
+    const { text, recommended } = report.question;
+    openQuestion(draft, { step: id, question: text, recommended }, report.options);
+  }
+}
+
+function changedFields(old: ManifestFile | undefined, changed: ManifestFile): string[] {
+  const [before, after]: Record<string, unknown>[] = [{ ...old?.value }, { ...changed.value }];
+  return Object.keys({ ...before, ...after }).filter(
+    (key) => JSON.stringify(before?.[key]) !== JSON.stringify(after?.[key]),
+  );
 }
 
 /** Acts on a report that asks for more than a check. */
@@ -79,8 +92,15 @@ export function ask(draft: Draft, command: CommandOf<'ask'>): void {
   openQuestion(draft, command);
 }
 
-function openQuestion(draft: Draft, { step, question, recommended }: Omit<CommandOf<'ask'>, 'type'>): void {
-  const details = recommended ? [`Recommended: ${recommended}`] : [];
+function openQuestion(
+  draft: Draft,
+  { step, question, recommended }: Omit<CommandOf<'ask'>, 'type'>,
+  options: string[] = [],
+): void {
+  const details = [
+    ...options.map((option, index) => `${index + 1}. ${option}`),
+    ...(recommended ? [`Recommended: ${recommended}`] : []),
+  ];
   openGate(draft, { kind: 'question', question, steps: step ? [step] : [], recommended, details });
 }
 

@@ -3,10 +3,14 @@ description: Only a plan. Scouts, settles the open decisions, and has a breaker 
 steps:
   - id: scout
     use: scout/scout
+    instructions: >
+      If the task is small and clear (one reading, an obvious approach, a few files, little risk), say why in
+      "smallTask". The stages that it does not need are then skipped.
 
   - id: spec
     title: open decisions
     worker: designer
+    when: [not-small]
     report: refinement
     artifact: SPEC.md
     instructions: >
@@ -36,6 +40,7 @@ steps:
   - id: plan-review
     title: attack plan
     worker: plan-breaker
+    when: [not-small]
     report: findings
     artifact: plan-review.md
     condition: the plan has no serious hole

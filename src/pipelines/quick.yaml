@@ -1,4 +1,4 @@
-description: A small, clear change. One approval, then Claude builds until the checks pass.
+description: A trivial change that needs no second reader. One approval, then Claude builds until the checks pass.
 
 steps:
   - id: manifest

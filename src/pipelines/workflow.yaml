@@ -34,13 +34,13 @@ steps:
 task_steps:
   - id: brief
     worker: briefer
-    when: [full]
+    when: [full, not-small]
     artifact: brief-{task}.md
     condition: a builder could work from it alone
 
   - id: vet
     worker: breaker
-    when: [full]
+    when: [full, not-small]
     report: findings
     artifact: vet-{task}.md
     instructions: Attack the task's briefing. Nothing is built yet.
@@ -70,7 +70,7 @@ task_steps:
 
   - id: probe
     worker: breaker
-    when: [full]
+    when: [full, not-small]
     report: findings
     artifact: probe-{task}.md
     instructions: Attack what was built for this task.

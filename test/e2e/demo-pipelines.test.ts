@@ -11,7 +11,7 @@ const GATES = {
   bugfix: ['Approve this scope?'],
   release: ['Approve this scope?', 'Prepare the release', 'The rehearsal is over'],
   audit: [],
-  team: ['Should half a cent round', 'Approve this scope and plan?'],
+  team: ['Which approach', 'Should half a cent round', 'Approve this scope and plan?'],
   workflow: ['Should half a cent round', 'Approve this scope and plan?'],
 };
 

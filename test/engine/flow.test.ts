@@ -184,7 +184,7 @@ describe('a plan', () => {
     expect(() => planned(tasks)).toThrow(fault);
   });
 
-  test('runs a phase side by side, behind blockers and sharers of a path', () => {
+  test('runs a phase side by side, behind blockers, but not behind sharers of a path', () => {
     const shared = ['src/index.ts'];
     const tasks = [
       task('A', { shared }),
@@ -193,7 +193,7 @@ describe('a plan', () => {
       task('D', { shared }),
       task('E', { phase: 2 }),
     ];
-    expect(ids(stepsAwaitingAgent(planned(tasks).playTo('A.build').run))).toEqual(['A.build', 'B.build']);
+    expect(ids(stepsAwaitingAgent(planned(tasks).playTo('A.build').run))).toEqual(['A.build', 'B.build', 'D.build']);
   });
 
   test('has its tasks proven only when every writer has handed in', () => {

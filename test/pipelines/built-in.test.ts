@@ -31,10 +31,18 @@ function play(name, objects) {
     const findings = isBad ? [{ severity: 'blocker', title: 't', evidence: 'e' }] : [];
     const criteria = [{ text: 'c', result: isBad ? 'not_met' : 'met', evidence: 'e' }];
     const plan = step.report === 'plan' && taskSteps.length > 0 && { tasks, securityAudit: true };
-    const report = { status: 'CLEAN', summary: 's', findings, criteria, decision: 'PROMOTE', ...plan };
+    const choice = step.report === 'choice' && { options: ['a'], question: { text: 'Which?', recommended: 'a' } };
+    const report = { status: 'CLEAN', summary: 's', findings, criteria, decision: 'PROMOTE', ...plan, ...choice };
     const agent = isRoleStep(step) ? `agent-${seen.handedIn.length}` : undefined;
     if (agent) send('steplamp', { type: 'bind-agent', worker: step.worker, agent });
-    send(agent ? 'role' : 'lead', { type: 'hand-in', step: step.id, tree, agent, report, manifest });
+    send(agent ? 'role' : 'lead', {
+      type: 'hand-in',
+      step: step.id,
+      tree,
+      agent,
+      report,
+      manifest: step.id === 'manifest' ? manifest : undefined,
+    });
     if (agent) send('steplamp', { type: 'release-agent', agent, lost: false });
     seen.handedIn.push(step.id);
   }
@@ -83,11 +91,19 @@ test('on the engine, a clean run asks only at these gates', () => {
     plan: 'approve',
     execute: 'approve',
     workflow: 'approve',
-    team: 'approve',
+    team: 'question approve',
+    standard: 'manifest',
+    'adversarial-build': 'manifest',
+    'build-and-review': 'manifest',
+    'codegen-build': 'approve',
   });
 });
 
 test.each([
+  ['standard', 'review', 'build'],
+  ['adversarial-build', 'vet', 'brief'],
+  ['adversarial-build', 'probe', 'build'],
+  ['build-and-review', 'critique', 'build'],
   ['feature', 'critique', 'build'],
   ['bugfix', 'verify', 'build'],
   ['release', 'rehearse', 'build'],

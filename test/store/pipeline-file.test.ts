@@ -19,6 +19,10 @@ describe('the built-in pipelines', () => {
     const workflowTask = 'brief vet build inline generate probe commit';
     expect(Object.fromEntries(outlines)).toEqual({
       quick: ['manifest! build', ''],
+      standard: ['manifest! build review', ''],
+      'adversarial-build': ['manifest! brief vet build probe', ''],
+      'build-and-review': ['manifest! brief vet build verify critique', ''],
+      'codegen-build': ['manifest plan approve! integrate', 'generate build'],
       feature: ['manifest! preflight research plan! tests build policy verify drift critique promote manager!', ''],
       bugfix: ['manifest! preflight research reproduce build policy verify drift critique promote manager!', ''],
       release: ['manifest! preflight audit! build policy drift critique rehearse! publish verify promote manager!', ''],
@@ -30,7 +34,7 @@ describe('the built-in pipelines', () => {
       execute: ['manifest plan approve! integrate policy verify critique', workflowTask],
       team: [
         'request clarify explore requirements research refine manifest plan plan-review approve! integrate security finish policy verify',
-        'build spec-review codex-review quality-review',
+        'build generate spec-review codex-review quality-review',
       ],
     });
   });

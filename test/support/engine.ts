@@ -42,6 +42,7 @@ export const CLEAN = { status: 'CLEAN', summary: 'ok' };
 const GOOD_REPORTS = {
   findings: { findings: [] },
   criteria: { criteria: [{ text: 'works', result: 'met', evidence: 'a:1' }] },
+  choice: { options: ['this', 'that'], question: { text: 'Which?', recommended: 'this' } },
   decision: { decision: 'PROMOTE' },
   plan: { tasks: [task('T1'), task('T2')] },
 };
@@ -113,7 +114,7 @@ export class Bench {
     });
   }
 
-  handIn(id, fields = {}, manifest = manifestFile()) {
+  handIn(id, fields = {}, manifest = id === 'manifest' ? manifestFile() : undefined) {
     const step = this.step(id);
     if (step.worker !== 'lead' && !step.agent)
       this.issue('steplamp', { type: 'bind-agent', worker: step.worker, agent: `agent-${this.log.length}` });
@@ -144,6 +145,7 @@ export class Bench {
 
   finish(id, fields = {}) {
     if (this.step(id).phase === 'working') this.handIn(id, fields);
+    if (this.step(id).report === 'choice' && this.gate) this.decide('APPROVE');
     return this.step(id).phase === 'checking' ? this.check(id) : this;
   }
 

@@ -44,9 +44,8 @@ export async function teamProject(scenes, { tasks = TASKS, files = {}, ...option
   ]);
   const project = await pipelineProject(
     {
-      ...Object.fromEntries(
-        ['clarify', 'explore', 'requirements', 'research', 'refine', 'finish'].map((title) => [title, said]),
-      ),
+      ...Object.fromEntries(['clarify', 'requirements', 'research', 'refine', 'finish'].map((title) => [title, said])),
+      explore: [report('One way.', { options: ['This way'], question: { text: 'Which way?', recommended: 'This' } })],
       manifest: [report('The packages.', { manifest })],
       'design and tasks': [report('One task a package.', { tasks })],
       'review plan': [noFindings('It holds.')],

@@ -32,7 +32,8 @@ const HAND_BACK: Record<ReportKind, string> = {
   manifest: ' and "manifest". Give "checks" if any command can show that the work is right',
   refinement:
     ', "settled" (what the code answered), and at most one "question" that needs the person\'s judgment. With no question and the status CLEAN, the loop ends',
-  plan: '',
+  choice: ', "options" (one line each, with its cost), and a "question" with your recommendation. The person chooses',
+  plan: '. To change the scope or the checks, as the person may ask, also give "manifest" with its goal, its allowed_paths and the fields that change',
   criteria:
     ' and "criteria": one entry for each acceptance criterion, with evidence. Any that is partial or not met sends the work back',
   findings:

@@ -99,6 +99,8 @@ export const TOOLS = {
         .max(100)
         .optional(),
       question: z.object({ text: question.question, recommended: question.recommended }).optional(),
+      options: z.array(line).max(10).optional(),
+      smallTask: line.optional().describe('Only if your brief asks'),
       decision: z.enum(['PROMOTE', 'BLOCK', 'REPLAN']).optional(),
     }),
   },

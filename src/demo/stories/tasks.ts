@@ -59,7 +59,12 @@ export const TEAM: Story = {
   task,
   scenes: {
     clarify: [read('README.md'), report('A shopper enters one code, and pays less. The banner is out of scope.')],
-    explore: [report('Discount each item, or the sum. The sum is better: it rounds only once.')],
+    explore: [
+      report('The discount can come off each item, or off the sum.', {
+        options: ['Off the sum: one change, and one rounding', 'Off each item: shows on every line, but rounds often'],
+        question: { text: 'Which approach?', recommended: 'Off the sum, since it rounds only once' },
+      }),
+    ],
     requirements: [report('AC-1. Given a cart of 500 cents, when SPRING is entered, then the total is 450.')],
     research: RESEARCH,
     refine,

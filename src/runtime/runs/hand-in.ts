@@ -50,12 +50,10 @@ export async function handIn(
     const tasks = fields.tasks?.map((task) => ({ ...task, title: redactProse(task.title) }));
     command.report = { ...report, tasks, digest: sha256(text), unmasked: whole === text ? undefined : whole };
     files.set(step.report === 'manifest' ? DRAFT_NOTES : (step.artifact ?? `${step.id}.md`), text);
-    if (
-      manifest &&
-      step.report === 'manifest' &&
-      (report.status === 'CLEAN' || report.status === 'DONE_WITH_CONCERNS')
-    ) {
-      command.manifest = drafted(handle, manifest);
+    if (manifest && (report.status === 'CLEAN' || report.status === 'DONE_WITH_CONCERNS')) {
+      // A planner names only the fields that it changes.
+      const kept = step.report === 'manifest' ? undefined : handle.run.manifest?.value;
+      command.manifest = drafted(handle, { ...kept, ...manifest });
       const proposed = handle.run.openPipeline ? command.manifest.value?.type : undefined;
       command.pipeline = proposed === undefined ? undefined : handle.setup.pipeline(proposed);
       files.set(MANIFEST_NAME, command.manifest.text);

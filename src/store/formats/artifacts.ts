@@ -12,7 +12,7 @@ const TASKS_FENCE = '```yaml tasks';
 
 /** Counts and the last line come from the report's fields, whatever its prose says. */
 export function renderArtifact(title: string, body: string, report: Report): string {
-  const { status, summary, criteria, findings, settled, question, decision, tasks } = report;
+  const { status, summary, criteria, findings, settled, options, question, decision, tasks } = report;
   const sections = [
     /^\s*# /.test(body) ? undefined : `# ${oneLine(title)}`,
     visible(body).trim() || visible(summary),
@@ -28,6 +28,7 @@ export function renderArtifact(title: string, body: string, report: Report): str
       (each) => `**${each.severity}**: ${each.title} (${each.evidence})${each.fix ? `. Fix: ${each.fix}` : ''}`,
     ),
     section('Settled from the code', settled, (each) => `${each.question} ${each.answer}`),
+    section('Options', options, (option) => option),
     question && `## Open question\n\n${oneLine(question.text)} Recommended: ${oneLine(question.recommended)}`,
     tasks && `## Tasks\n\n${TASKS_FENCE}\n${stringify(tasks.map(spellTask), { lineWidth: 0 })}\`\`\``,
     writeStatusLine({ status, detail: visible(summary) }),

@@ -10,7 +10,7 @@ export interface StepFault {
 
 /** The files that steplamp keeps in a run's folder itself. */
 const RESERVED_ARTIFACT = /^(?:journal\..*|proofs|manifest\.yaml|decisions\.md|progress\.md)$/i;
-const TASK_CONDITIONS = ['full', 'inline', 'codegen', 'claude-verifier', 'codex-verifier'];
+const TASK_CONDITIONS = ['full', 'inline', 'codegen', 'not-codegen', 'claude-verifier', 'codex-verifier'];
 
 /** Why the engine could not run a pipeline, or would let it write before a person had approved a scope. */
 export function pipelineFaults(pipeline: Pipeline, roles: ReadonlyMap<string, Role>): StepFault[] {

@@ -36,7 +36,7 @@ export const tasksSchema = z
       phase: z.number().int().min(0).default(1).describe('Phases run in order; tasks in one phase run side by side'),
       blockedBy: z.array(z.string()).default([]),
       owns: paths.min(1).describe('Files, folders or globs that only this task writes in its phase'),
-      shared: paths.default([]).describe('Files that several tasks write; those tasks take turns'),
+      shared: paths.default([]).describe('Files that several tasks of one phase write'),
       proof: command.optional().describe('One command, run without a shell, that fails until the task is finished'),
       criteria: z.array(z.string()).default([]),
       tier: z
