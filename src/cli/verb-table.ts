@@ -261,7 +261,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'trust',
-    summary: "read the commands in the project's config and packs, and let them run",
+    summary: "read the project's settings that run commands or loosen a check, and let them apply",
     group: PERSONAL,
     examples: ['steplamp trust'],
     load: async () => (await import('./verbs/set-up.ts')).trustProject,

@@ -56,7 +56,7 @@ export class Effects {
     if (!concern) return inspect();
     const before = this.isOverruled;
     this.concerns.push(concern);
-    this.isOverruled = true;
+    this.isOverruled ||= !concern.onlyTightens;
     try {
       return inspect();
     } finally {

@@ -12,10 +12,10 @@ export interface ProjectRules {
 
 /** The first rule that matches decides. `classification` is the whole of action-classification.yaml. */
 export function compileProjectRules(config: {
-  rules?: ProjectRuleList;
+  rules?: (ProjectRuleList[number] & Pick<Concern, 'onlyTightens'>)[];
   classification?: ActionClassification;
 }): ProjectRules {
-  const rules = (config.rules ?? []).map(({ command, tool, class: actionClass, reason }) => {
+  const rules = (config.rules ?? []).map(({ command, tool, class: actionClass, reason, onlyTightens }) => {
     const name = command ?? tool;
     const isStrict = actionClass === 'high_risk' || actionClass === 'external_facing';
     return {
@@ -24,6 +24,7 @@ export function compileProjectRules(config: {
       concern: {
         rule: `project: ${name}`,
         class: actionClass,
+        onlyTightens,
         reason: reason ?? `The project's config classes "${name}" as ${actionClass}.`,
       },
     };

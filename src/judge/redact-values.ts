@@ -35,6 +35,15 @@ export function redactValue(_key: string, value: unknown): unknown {
   return mayBeCommand && value.some((_, at) => isFlagsSecret(value, at)) ? redactWords(value) : value;
 }
 
+/** A copy of plain data, such as a view, with every string in it masked. */
+export function redactAll<Value>(value: Value): Value {
+  const masked = redactValue('', value);
+  if (masked !== value || typeof value !== 'object' || value === null) return masked as Value;
+  if (Array.isArray(value)) return value.map(redactAll) as Value;
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, redactAll(each)])) as Value;
+}
+
 export function redactWords(words: string[]): string[] {
   return words.map((word, at) => (isFlagsSecret(words, at) ? MASK : redact(word)));
 }

@@ -1,4 +1,6 @@
-export const MASK = '[redacted]';
+import { countKnownSecrets, MASK, maskKnownSecrets } from './known-secrets.ts';
+
+export { MASK };
 
 /** Tokens that their own shape gives away. */
 const TOKENS = new RegExp(
@@ -25,7 +27,7 @@ const PRIVATE_KEY =
 
 /** Secrets known by what comes before them, which group 1 keeps. */
 const INTRODUCED = [
-  /(:\/\/[^\s:/@]{0,100}:)(?![$<{*])[^\s/]{1,200}(?=@)/g,
+  /(:\/\/[^\s:/@]{0,100}:)(?![$<{*])[^\s/]{1,200}(?=[@…])/g,
   /(hooks\.slack\.com\/(?:services|workflows)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{16,}/g,
   /(\bauthorization["']?[ \t]{0,4}[:=][ \t]{0,4}["']?(?:bearer|basic|token)[ \t]{1,4})[\w.~+/=-]+/gi,
   /(\bbearer[ \t]{1,4})(?=[a-z._-]{0,40}\d)[\w.~+/=-]{12,}/gi,
@@ -35,11 +37,24 @@ const INTRODUCED = [
 ];
 
 const SETTING =
-  /(pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key(?:_base)?|_auth)(\\?["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]+"|'[^'\n]+'|\\"[^"\n]+\\"|[^\s"'`&;,\\]+)/gi;
+  /(pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key(?:_base)?|_key|_auth)(\\?["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]+"|'[^'\n]+'|\\"[^"\n]+\\"|[^\s"'`&;,\\]+)/gi;
 
-/** Masks credentials and leaves all other text as it is. */
+const LONGEST_REMEMBERED = 5000;
+const MOST_REMEMBERED = 5000;
+
+// The screen masks the same few hundred strings at every change.
+const remembered = new Map<string, string>();
+let rememberedWith = 0;
+
+/** Masks credentials, known by their value, shape or name, and leaves all other text as it is. */
 export function redact(text: string): string {
-  return mask(text, isCredential);
+  if (text.length > LONGEST_REMEMBERED) return mask(text, isCredential);
+  const known = countKnownSecrets();
+  if (known !== rememberedWith || remembered.size > MOST_REMEMBERED) remembered.clear();
+  rememberedWith = known;
+  const masked = remembered.get(text) ?? mask(text, isCredential);
+  remembered.set(text, masked);
+  return masked;
 }
 
 /** For words that a model has to work from, where `password="short"` and `page_token=abc` are examples. */
@@ -55,7 +70,7 @@ export function redactProse(text: string): string {
 function mask(text: string, isSecret: typeof isCredential): string {
   const masked = INTRODUCED.reduce(
     (result, pattern) => result.replace(pattern, `$1${MASK}`),
-    text.replace(PRIVATE_KEY, MASK).replace(TOKENS, MASK),
+    maskKnownSecrets(text.replace(PRIVATE_KEY, MASK)).replace(TOKENS, MASK),
   );
   return masked.replace(SETTING, (whole, name: string, separator: string, value: string, index: number) => {
     const isArgument = value.toLowerCase().endsWith(name.toLowerCase()) && masked[index + whole.length] === ',';
@@ -73,6 +88,8 @@ function isCredential(name: string, separator: string, value: string, isQuoted: 
   if (/\$\(|`/.test(value)) return false;
   const isPassword = /pass|pwd/i.test(name);
   const looksRandom = value.length >= 8 && /\d/.test(value) && !/\s/.test(value);
+  // Most names that end in _key are those of caches, columns and the like.
+  if (name.toLowerCase() === '_key') return name === '_KEY' && looksRandom;
   if (isQuoted) return isPassword || looksRandom || separator === '=' || name === name.toUpperCase();
   if (/^[\w.]+[([]|^(?:self|this|process|os|config|req|args|env)\.|^\w+\)$/.test(value)) return false;
   if (separator === '=' || (isPassword && name === name.toUpperCase())) return true;

@@ -53,4 +53,6 @@ export interface Concern {
   reason: string;
   /** Set where the class does not decide. Project rules cannot relax such a concern. */
   verdict?: 'block' | 'revise' | 'escalate';
+  /** A project's rule that is not trusted counts beside the built-in rules, not in their place. */
+  onlyTightens?: boolean;
 }

@@ -16,6 +16,7 @@ import { reduce } from '../engine/reduce.ts';
 import type { Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { listSome } from '../engine/text.ts';
+import { learnSecrets } from '../judge/known-secrets.ts';
 import { namesIn } from './files.ts';
 import { Journal } from './journal/journal.ts';
 import { loadSigningKey, type SigningKey } from './journal/signing-key.ts';
@@ -40,6 +41,7 @@ export class Store {
     readonly env: NodeJS.ProcessEnv = process.env,
   ) {
     this.project = findProject(cwd, env);
+    learnSecrets(env, this.project.root);
     this.stateDir = userStateDir(env);
     this.key = loadSigningKey(this.stateDir);
     const path = join(this.project.runsDir, 'project.jsonl');

@@ -4,7 +4,7 @@ import { PRIVATE_FILE, readText } from './files.ts';
 import { sha256 } from './journal/signing-key.ts';
 import type { Store } from './store.ts';
 
-// What a project's own files would run outside any gate. Trust is per user and project, and for that exact text.
+// A project's settings that run code or loosen a check. Trust is per user and project, and for that exact text.
 
 export function isTrusted(store: Store, item: string): boolean {
   return readText(trustFile(store))?.includes(digestOf(store, item)) ?? false;

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { codeOf, messageOf } from '../engine/errors.ts';
 import type { CommandResult } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
+import { learnSecrets } from '../judge/known-secrets.ts';
 import { redactorFor } from '../judge/redact-values.ts';
 import { openLog } from './command-log.ts';
 import { statOf } from './disk.ts';
@@ -47,6 +48,7 @@ const LONGEST_RUNNER_COMPLAINT = 1500;
 
 /** Runs a command without a shell, and leaves none of its processes behind. Its faults are results, never errors. */
 export async function runCommand(argv: Argv, options: CommandOptions): Promise<CommandResult> {
+  learnSecrets(options.env, options.cwd);
   const log = openLog(options.logPath, redactorFor(argv));
   const elapsed = startClock(options.isPaused);
   let ending: Ending;
@@ -56,6 +58,8 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
     ending = { outcome: 'not-run', note: whyNotStarted(argv, options.cwd, error) };
   }
   const { note, ...result } = ending;
+  // The command may have written a .env file.
+  learnSecrets({}, options.cwd);
   const tail = log.close(note);
   const complaints = result.outcome === 'failed' ? NOTHING_TO_RUN : [NOTHING_SELECTED];
   const ranNothing = !note && tail.length < LONGEST_RUNNER_COMPLAINT && complaints.some((text) => text.test(tail));

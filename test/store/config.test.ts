@@ -13,6 +13,7 @@ test('has defaults with no file, and with an empty one', () => {
     refine_rounds: 10,
     keys: { halt: ['ctrl+\\', 'f12'], focus: ['ctrl+q', 'f2'] },
     allow_mods: [],
+    fence: 'auto',
     judge: { model: 'haiku', rules: [] },
   };
   expect(loadConfig({ home: '/no/such/folder' })).toEqual(defaults);

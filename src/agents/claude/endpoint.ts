@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../engine/errors.ts';
+import { maskKnownSecrets } from '../../judge/known-secrets.ts';
 import type { HookAnswer, HookEvent } from './hook-events.ts';
 
 export interface Endpoint {
@@ -18,6 +19,14 @@ export interface Routes {
 }
 
 const LARGEST_BODY = 32 * 1024 * 1024;
+/** The fields of a hook's answer that the model or the person reads. A tool's input must pass unchanged. */
+const MESSAGE_FIELDS = new Set([
+  'additionalContext',
+  'permissionDecisionReason',
+  'reason',
+  'stopReason',
+  'systemMessage',
+]);
 
 /** Serves Claude's hooks and our tools on loopback. Nothing here can approve or release. */
 export async function openEndpoint(routes: Promise<Routes>): Promise<Endpoint> {
@@ -65,7 +74,7 @@ async function route(routes: Routes, request: IncomingMessage, response: ServerR
     return controller.signal;
   };
   if (request.url === '/hook') {
-    const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), signal));
+    const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), signal), maskMessage);
     response
       .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(answer) })
       .end(answer);
@@ -80,6 +89,10 @@ async function route(routes: Routes, request: IncomingMessage, response: ServerR
   } else {
     refuse(response, 404, 'No such route.');
   }
+}
+
+function maskMessage(field: string, value: unknown): unknown {
+  return typeof value === 'string' && MESSAGE_FIELDS.has(field) ? maskKnownSecrets(value) : value;
 }
 
 function refuse(response: ServerResponse, status: number, reason: string): void {

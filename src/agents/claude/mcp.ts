@@ -1,6 +1,7 @@
 import { type CallToolResult, createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { messageOf } from '../../engine/errors.ts';
+import { maskKnownSecrets } from '../../judge/known-secrets.ts';
 import { tidyInput } from './tidy-input.ts';
 import { MCP_SERVER } from './tool-names.ts';
 import { TOOLS, type ToolName } from './tool-schemas.ts';
@@ -30,9 +31,9 @@ export function serveTools(runTool: ToolRunner): (request: Request) => Promise<R
         const signal = AbortSignal.any([mcpReq.signal, ...(requestInfo ? [requestInfo.signal] : [])]);
         try {
           const text = await runTool(name as ToolName, input, String(mcpReq._meta?.['claudecode/toolUseId']), signal);
-          return { content: [{ type: 'text', text }] };
+          return { content: [{ type: 'text', text: maskKnownSecrets(text) }] };
         } catch (error) {
-          return { content: [{ type: 'text', text: messageOf(error) }], isError: true };
+          return { content: [{ type: 'text', text: maskKnownSecrets(messageOf(error)) }], isError: true };
         }
       });
     }

@@ -1,8 +1,6 @@
 import { isLive } from '../../engine/steps.ts';
 import { listSome } from '../../engine/text.ts';
-import { packItemsNeedingTrust } from '../../runtime/runs/active-pack.ts';
 import type { Session } from '../../runtime/session/session.ts';
-import { isTrusted } from '../../store/trust.ts';
 import type { Host } from '../../terminal/host.ts';
 import type { View } from '../../view/model.ts';
 
@@ -56,15 +54,12 @@ export class ClaudePane {
   /** Tells the person what was left out of this launch. */
   announce({ notice, barredMods }: { notice?: string; barredMods: string[] }): void {
     const { session } = this;
-    const { setup, store } = session;
-    const untrusted = [...setup.itemsNeedingTrust, ...packItemsNeedingTrust(store)].filter(
-      (item) => !isTrusted(store, item),
-    );
     const notices = [
       notice,
       barredMods.length > 0 &&
         `Kept out, since mods can override hooks: ${listSome(barredMods)}. See allow_mods in the config.`,
-      untrusted.length > 0 && 'This project has commands that are off until you read them: steplamp trust',
+      session.setup.untrustedItems.length > 0 &&
+        'This project has settings that are off until you read them: steplamp trust',
     ];
     if (notices.some(Boolean)) session.follower.problems.set('notice', notices.filter(Boolean).join(' '));
   }

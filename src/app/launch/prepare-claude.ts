@@ -49,7 +49,7 @@ export async function prepareClaude(
   const mods = [...new Set([project.root, cwd])].flatMap((root) =>
     findMods({ root, configDir: claudeConfigDir(given), pluginDirs }),
   );
-  const allowedMods = mods.length > 0 ? (await loadSetup()).allowedMods : [];
+  const allowedMods = mods.length > 0 ? (await loadSetup()).config.allow_mods : [];
   const barredMods = [...new Set(mods.map(({ id }) => id))].filter((id) => !allowedMods.includes(id));
   const cast = await loadCast(store, loadSetup);
   const { args, env } = prepareLaunch({

@@ -8,7 +8,7 @@ const TIME_LIMIT_MS = 30_000;
 /** Runs the project's notify command once for each question, with the question in STEPLAMP_MESSAGE. */
 export function notifyWhenNeeded(follower: Follower, presenter: Presenter): void {
   const { setup, store } = follower;
-  const [program, ...args] = setup.notifyCommand ?? [];
+  const [program, ...args] = setup.config.notify ?? [];
   if (program === undefined) return;
   const notified = new Set<string>();
   presenter.subscribe(() => {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { readSettings } from '../../agents/claude/json-settings.ts';
+import { redactValue } from '../../judge/redact-values.ts';
 import type { Doing } from '../../runtime/guard/open-calls.ts';
 import type { Session } from '../../runtime/session/session.ts';
 import { replaceFile } from '../../store/files.ts';
@@ -40,7 +41,7 @@ export function presenceOf(session: Session, guard: View['guard']): Presence {
 export function publisherTo(dir: string): (presence: Presence) => void {
   let last = '';
   return (presence) => {
-    const text = JSON.stringify(presence);
+    const text = JSON.stringify(presence, redactValue);
     if (text !== last) replaceFile(join(dir, PRESENCE_FILE), text);
     last = text;
   };

@@ -1,6 +1,7 @@
 import type { ProjectState } from '../../engine/project-state.ts';
 import { LEAD, type Run } from '../../engine/run.ts';
 import { isLive } from '../../engine/steps.ts';
+import { redactAll } from '../../judge/redact-values.ts';
 import type { Follower } from '../../runtime/follower.ts';
 import { isRunning } from '../../store/claim.ts';
 import type { MessageView, RunView, View } from '../../view/model.ts';
@@ -68,7 +69,7 @@ export class Presenter {
     });
     const halt = halts.current && { ...halts.current, readOnly: halts.readOnly || presence?.readOnly === true };
     const [problem = presence?.problem] = follower.problems.values();
-    this.current = { ...this.current, activity: presence?.activity ?? 'unknown', halt, problem };
+    this.current = redactAll({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem });
     // Silence is a change that nothing announces.
     if (this.current.run?.lanes.length && !this.silenceTimer) {
       this.silenceTimer = setTimeout(() => {

@@ -17,7 +17,6 @@ import { chooseKeys } from '../../terminal/input/key-choice.ts';
 import { print } from '../print.ts';
 import type { Invocation } from '../verb.ts';
 import { validate } from './review.ts';
-import { untrustedItems } from './set-up.ts';
 
 const GLYPHS: Record<Finding['status'], string> = { ok: '✓', warning: '!', failed: '×', skipped: '–' };
 
@@ -53,7 +52,7 @@ async function examineAll(thaw: boolean): Promise<Finding[]> {
       checkTerminal(env, chooseKeys(setup?.config.keys), stdout.isTTY ? window : undefined),
     )),
     ...(await examine('settings', () => checkSettings(settingsFiles(root, env), mods))),
-    ...(await examine('mods', () => checkMods(mods, setup?.allowedMods ?? []))),
+    ...(await examine('mods', () => checkMods(mods, setup?.config.allow_mods ?? []))),
     ...(await examine('processes', () => checkFrozen(userStateDir(), thaw))),
     ...project,
     ...(await examine('denial', () => (programs.some(isFailure) ? unproven : checkDenial(claudeProgram(env))))),
@@ -66,7 +65,9 @@ async function checkProject(): Promise<Result[]> {
   const { halt } = store.state();
   return [
     ok(text),
-    ...untrustedItems(store).map((item) => warning(`Off until you trust it: ${item}`, 'Run "steplamp trust".')),
+    ...new ProjectSetup(store).untrustedItems.map((item) =>
+      warning(`Off until you trust it: ${item}`, 'Run "steplamp trust".'),
+    ),
     ...(halt ? [warning(`The project is halted: ${halt.reason}`, 'Run "steplamp release".')] : []),
   ];
 }

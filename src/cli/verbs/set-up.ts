@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { formatCommand } from '../../engine/argv.ts';
 import { oneLine } from '../../engine/text.ts';
-import { packItemsNeedingTrust } from '../../runtime/runs/active-pack.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { Store } from '../../store/store.ts';
-import { isTrusted, trust } from '../../store/trust.ts';
+import { trust } from '../../store/trust.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { confirm } from '../confirm.ts';
 import type { Outcome } from '../verb.ts';
@@ -37,18 +36,13 @@ export function init(): Outcome {
 
 export async function trustProject(): Promise<Outcome> {
   const store = new Store(process.cwd());
-  const items = untrustedItems(store);
+  const items = new ProjectSetup(store).untrustedItems;
   if (items.length === 0)
     return { fields: { trusted: [] }, text: 'Nothing in this project is waiting for your trust.' };
   await confirm(
     store,
-    `${items.map((item) => `  ${oneLine(item)}`).join('\n')}\nThese run as you, with no gate before them. Trust them?`,
+    `${items.map((item) => `  ${oneLine(item)}`).join('\n')}\nThese settings of the project run commands as you, or loosen a check. Trust them?`,
   );
   trust(store, items);
   return { fields: { trusted: items }, text: 'Trusted. They apply from the next start.' };
-}
-
-export function untrustedItems(store: Store): string[] {
-  const items = [...new ProjectSetup(store).itemsNeedingTrust, ...packItemsNeedingTrust(store)];
-  return items.filter((item) => !isTrusted(store, item));
 }

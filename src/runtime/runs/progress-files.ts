@@ -4,6 +4,7 @@ import { promotionLamps, promotionObjections } from '../../engine/promotion.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../../engine/status.ts';
 import { oneLine } from '../../engine/text.ts';
+import { redact } from '../../judge/redact.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { directiveObjections } from './directives.ts';
 import type { RunHandle } from './run-handle.ts';
@@ -59,5 +60,6 @@ function progressOf(run: Run): string {
 }
 
 function writeIfChanged(path: string, text: string): void {
-  if (readText(path) !== text) replaceFile(path, text);
+  const masked = redact(text);
+  if (readText(path) !== masked) replaceFile(path, masked);
 }

@@ -1,20 +1,23 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { formatCommand } from '../../engine/argv.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Pipeline, Role } from '../../engine/pipeline.ts';
 import { compileProjectRules } from '../../judge/project-rules.ts';
 import { actionClassificationSchema } from '../../judge/project-rules-schema.ts';
 import type { JudgeContext } from '../../judge/ruling.ts';
 import { type Config, loadConfig } from '../../store/formats/config.ts';
-import { loadPipelines } from '../../store/formats/pipeline-file.ts';
-import { loadRoles } from '../../store/formats/role-file.ts';
+import { type TrustCheck, trustedConfig } from '../../store/formats/config-trust.ts';
 import { readYamlFile } from '../../store/formats/yaml-file.ts';
 import type { Store } from '../../store/store.ts';
 import { isTrusted } from '../../store/trust.ts';
+import { packItemsNeedingTrust } from './active-pack.ts';
+import { trustedPipelines, trustedRoles } from './trusted-overrides.ts';
 
-/** A project's own files, each read when first needed and then kept, so that nothing shifts under a running session. */
+/**
+ * A project's own files, each read when first needed and then kept, so that nothing shifts under a running session.
+ * Settings that need the person's trust are left out until they have it.
+ */
 export class ProjectSetup {
   private loaded: {
     config?: Config;
@@ -26,17 +29,17 @@ export class ProjectSetup {
   constructor(readonly store: Store) {}
 
   get config(): Config {
-    this.loaded.config ??= loadConfig(this.store.project);
+    this.loaded.config ??= trustedConfig(loadConfig(this.store.project), this.isTrusted);
     return this.loaded.config;
   }
 
   get pipelines(): Map<string, Pipeline> {
-    this.loaded.pipelines ??= loadPipelines(this.store.project);
+    this.loaded.pipelines ??= trustedPipelines(this.store, this.isTrusted);
     return this.loaded.pipelines;
   }
 
   get roles(): Map<string, Role> {
-    this.loaded.roles ??= loadRoles(this.store.project);
+    this.loaded.roles ??= trustedRoles(this.store, this.isTrusted);
     return this.loaded.roles;
   }
 
@@ -68,26 +71,16 @@ export class ProjectSetup {
     return pipeline;
   }
 
-  get notifyCommand(): string[] | undefined {
-    const { notify } = this.config;
-    return notify && isTrusted(this.store, notifyItem(notify)) ? notify : undefined;
+  /** The project's settings that are off until `steplamp trust`, as the person is shown them. */
+  get untrustedItems(): string[] {
+    const { store } = this;
+    const items = new Set(packItemsNeedingTrust(store));
+    const collect: TrustCheck = (item) => Boolean(items.add(item));
+    trustedConfig(loadConfig(store.project), collect);
+    trustedPipelines(store, collect);
+    trustedRoles(store, collect);
+    return [...items].filter((item) => !this.isTrusted(item));
   }
 
-  get allowedMods(): string[] {
-    return this.config.allow_mods.filter((id) => isTrusted(this.store, modItem(id)));
-  }
-
-  /** The settings that run code with no gate before them, as a person is shown them. */
-  get itemsNeedingTrust(): string[] {
-    const { notify, allow_mods } = this.config;
-    return [...(notify ? [notifyItem(notify)] : []), ...allow_mods.map(modItem)];
-  }
-}
-
-function notifyItem(argv: string[]): string {
-  return `notify: ${formatCommand(argv)}`;
-}
-
-function modItem(id: string): string {
-  return `allow the mod ${id}, which can override hooks`;
+  readonly isTrusted: TrustCheck = (item) => isTrusted(this.store, item);
 }

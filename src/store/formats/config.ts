@@ -41,5 +41,11 @@ export const configSchema = z.strictObject({
     .array(word)
     .default([])
     .describe('The ids of Claude Code mods that may stay on, although mods can defeat hooks.'),
+  fence: z
+    .enum(['auto', 'required', 'off'])
+    .default('auto')
+    .describe(
+      'Whether commands are kept from changing files outside the project. With `required`, none runs unfenced.',
+    ),
   judge: judge.prefault({}).describe('How tool calls are judged.'),
 });

@@ -1,0 +1,93 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { call } from '../../src/demo/scripted-model.ts';
+import { clip } from '../../src/engine/text.ts';
+import { learnSecrets, maskKnownSecrets } from '../../src/judge/known-secrets.ts';
+import { redact } from '../../src/judge/redact.ts';
+import { scratchProject, scriptModel } from '../support/project.ts';
+import { scratchDir, writeFiles } from '../support/scratch.ts';
+
+test.each([
+  ['DEPLOY_TOKEN', 'correct horse battery'],
+  ['OPENWEATHER_KEY', 'swordfish'],
+  ['DB_PASS', 'p(a)$$+w.rd'],
+  ['stripeApiKey', '48151623'],
+  ['AWS_SECRET_ACCESS_KEY', '/JalrXUtnFEMIK7MDENG/bPxRfiCY'],
+])('the value of %s is masked wherever it stands', (name, value) => {
+  learnSecrets({ [name]: value });
+  expect(redact(`got "${value}", twice: ${value}`)).toBe('got "[redacted]", twice: [redacted]');
+  expect(redact(`?q=${encodeURIComponent(value)}&b=${btoa(value)}`)).toMatch(/^\?q=\[redacted\]&b=\[redacted\]=*$/);
+});
+
+test.each([
+  ['PWD', '/home/ann/project'],
+  ['SSH_AUTH_SOCK', '/run/agent.1234'],
+  ['GOOGLE_APPLICATION_CREDENTIALS', '/home/ann/keys/service.json'],
+  ['GIT_AUTHOR_NAME', 'Somebody'],
+  ['GIT_CONFIG_KEY_0', 'user.email'],
+  ['POSTGRES_PASSWORD', 'postgres'],
+  ['MAX_THINKING_TOKENS', '128000'],
+  ['DATABASE_URL', 'postgres://shopfront:shopfront@localhost/shopfront'],
+  ['API_KEY', 'true'],
+])('%s=%s is no secret', (name, value) => {
+  learnSecrets({ [name]: value });
+  expect(maskKnownSecrets(`saw ${value}`)).toBe(`saw ${value}`);
+});
+
+test('.env files are read as people save them, in subfolders too, and again when they change', () => {
+  const root = scratchDir({
+    '.env': '\ufeffFIRST_SECRET=marmalade\r\n\r\n# note\r\nexport B_TOKEN="two worlds" # why\r\nC_KEY=left#right9\r\n',
+    'apps/api/.env.local':
+      'MAPS=9f86d081884c7d659a2feaa0\nURL=amqp://app:r%40bbit-hole@mq\nMODEL=claude-haiku-4-5-20251001\n',
+    '.env.example': 'D_TOKEN=fill-this-in\n',
+  });
+  learnSecrets({}, root);
+  const secrets = ['marmalade', 'two worlds', 'left#right9', '9f86d081884c7d659a2feaa0', 'r@bbit-hole'];
+  expect(secrets.map(redact)).toEqual(secrets.map(() => '[redacted]'));
+  const harmless = 'claude-haiku-4-5-20251001 fill-this-in marmalades tangerine';
+  expect(redact(harmless)).toBe(harmless);
+  writeFiles(root, { '.env': 'FIRST_SECRET=tangerine' });
+  learnSecrets({}, root);
+  expect(redact('marmalade tangerine')).toBe('[redacted] [redacted]');
+});
+
+test('a value that was cut short for display is masked too', () => {
+  learnSecrets({ CUT_TOKEN: 'lighthouse-keeper-of-the-north' });
+  expect(redact(clip('deploy --as=lighthouse-keeper-of-the-north', 28))).toBe('deploy --as=[redacted]…');
+});
+
+test('an upper-case key is masked by its name alone', () => {
+  expect(redact('OTHER_KEY=0a1b2c3d4e cache_key=user12345 SORT_KEY=name')).toBe(
+    'OTHER_KEY=[redacted] cache_key=user12345 SORT_KEY=name',
+  );
+});
+
+test('what a failing test prints of the environment and .env reaches no log, journal, prompt or output', async () => {
+  const project = scratchProject({
+    '.gitignore': '.env\n',
+    'src/a.txt': '',
+    'check.cjs': `console.log('sent', process.env.DEPLOY_TOKEN, require('fs').readFileSync('.env', 'utf8')); process.exit(1)`,
+  });
+  project.write({ '.env': 'OPENWEATHER_KEY=drizzleandfog\n' });
+  const requests = await scriptModel(project, ({ news }) => (news.includes('sent') ? 'I give up.' : call('step_done')));
+  project.env.DEPLOY_TOKEN = 'plain-words-only';
+  const directive = scratchDir({
+    'go.yaml': JSON.stringify({
+      version: 1,
+      author: { name: 'test' },
+      authority: { type: 'issue', reference: 1 },
+      preapproved: { manifest: { goal: 'Fix it', allowed_paths: ['src'], checks: ['node check.cjs'] } },
+    }),
+  });
+  const args = ['run', 'Fix it', '--pipeline', 'quick', '--headless', '--directive', join(directive, 'go.yaml')];
+  const outputs = [await project.cli(args), await project.cli(['show']), await project.cli(['report'])];
+  const state = join(project.root, '.steplamp');
+  const files = readdirSync(state, { recursive: true })
+    .map((name) => join(state, name))
+    .filter((path) => statSync(path).isFile())
+    .map((path) => readFileSync(path, 'utf8'));
+  const prompts = JSON.stringify(requests.map(({ body }) => body));
+  expect(prompts, JSON.stringify(outputs[0])).toContain('sent [redacted] OPENWEATHER_KEY=[redacted]');
+  expect([prompts, JSON.stringify(outputs), ...files].join('\n')).not.toMatch(/plain-words-only|drizzleandfog/);
+});
