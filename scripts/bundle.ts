@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 type Entries = Record<string, string>;
@@ -21,6 +21,20 @@ const SHARED: BuildOptions = {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
   logLevel: 'warning',
+};
+
+/** The shell parser is as large as the quick verbs together, and they seldom call it, so they load it on first use. */
+const LAZY_SHELL_PARSER: Plugin = {
+  name: 'lazy-shell-parser',
+  setup: ({ onResolve, onLoad }) => {
+    onResolve({ filter: /^unbash$/ }, ({ path }) => ({ path, namespace: 'lazy' }));
+    onResolve({ filter: /^\.\/unbash\.cjs$/ }, ({ path }) => ({ path, external: true }));
+    onLoad({ filter: /./, namespace: 'lazy' }, () => ({
+      contents: ['parse', 'forEachChild']
+        .map((name) => `export const ${name} = (...args) => require('./unbash.cjs').${name}(...args);`)
+        .join('\n'),
+    }));
+  },
 };
 
 /**
@@ -60,8 +74,15 @@ export async function bundleFront(
     banner: { js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename).href;" },
     entryPoints: [entry],
     outfile,
-    plugins: [defer],
+    plugins: [defer, LAZY_SHELL_PARSER],
     metafile: true,
+  });
+  await build({
+    ...SHARED,
+    format: 'cjs',
+    banner: {},
+    entryPoints: ['unbash'],
+    outfile: join(dirname(outfile), 'unbash.cjs'),
   });
   return { inputs: Object.keys(metafile.inputs), deferred };
 }

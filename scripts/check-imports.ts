@@ -21,7 +21,7 @@ const LAYERS = [
   ['src/engine'],
 ];
 
-const PURE_PACKAGES = ['node:crypto', 'node:path', 'picomatch'];
+const PURE_PACKAGES = ['node:crypto', 'node:path', 'picomatch', 'unbash'];
 const UI_PACKAGES = /^(?:ink|react)\b/;
 const IMPORT = /^(?:import |(?:import|export|\}).* from )'([^']+)'|\bimport\('([^']+)'\)/gm;
 

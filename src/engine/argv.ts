@@ -1,16 +1,21 @@
+import { type Command, type ParsedScript, parse, type Statement, type SyntaxNode, type Word } from 'unbash';
 import { Refusal } from './errors.ts';
 import type { Argv } from './manifest.ts';
 import { clip, oneLine } from './text.ts';
 
 const LONGEST_COMMAND = 20_000;
-const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(\r\n|.)|(&&|\|\||\d?>[>&]?|\$\(|\$\{?\w*\}?|.)/gsu;
-const EXPANSION = /^(?:`|\$[({\w])/;
+const MOST_SUBSTITUTIONS = 100;
 const SHELL_BUILTINS = new Set(['cd', 'export', 'source', '.']);
+const EXPANSION = /^(?:Simple|Parameter|Command|Arithmetic)Expansion$|^ProcessSubstitution$/;
+/** Stand-ins for `(` and `)`, which a shell refuses in a path such as `app/(auth)/page.ts`. */
+const [OPEN, CLOSE] = ['\ufde0', '\ufde1'];
 
 /** Splits a command as a shell would split quotes, and refuses whatever else would need a shell. */
 export function splitCommand(text: string): Argv {
-  if (text.length > LONGEST_COMMAND) {
-    throw new Refusal(`A command may have at most ${LONGEST_COMMAND} characters. Put it in a script.`);
+  if (text.length > LONGEST_COMMAND || text.split(/\$[({]/).length > MOST_SUBSTITUTIONS) {
+    throw new Refusal(
+      `A command may have at most ${LONGEST_COMMAND} characters and ${MOST_SUBSTITUTIONS} substitutions. Put it in a script.`,
+    );
   }
   const line = text.trim();
   const refuse = (cause: string, wayOut = 'Put it in a script, or wrap it: sh -c "…".'): never => {
@@ -19,32 +24,48 @@ export function splitCommand(text: string): Argv {
   const needsShell = (what: string, wayOut?: string): never =>
     refuse(`${what} needs a shell, and commands run without one`, wayOut);
   if (/^[A-Za-z_]\w*=/.test(line)) needsShell('a leading NAME=value', 'Write `env NAME=value program` instead.');
-
-  const argv: Argv = [];
-  let word: string | undefined;
-  for (const { 1: space, 2: single, 3: double, 4: escaped, 5: bare, index } of line.matchAll(PIECE)) {
-    if (escaped?.endsWith('\n')) continue;
-    if (space !== undefined) {
-      if (space.includes('\n')) needsShell('a second line');
-      if (word !== undefined) argv.push(word);
-      word = undefined;
-      continue;
-    }
-    if (bare !== undefined) {
-      if (bare === '#' && word === undefined && !line.includes('\n', index)) break;
-      if (bare === '"' || bare === "'") refuse(`the quote ${bare} is never closed`, 'Close it, or put \\ before it.');
-      if (/^[“‘]$/.test(bare) && word === undefined) refuse(`${bare} is a curly quote`, 'Use straight quotes.');
-      if (/[&|;<>]/.test(bare) || EXPANSION.test(bare)) needsShell(`"${bare}"`);
-    }
-    const unquoted = double?.replace(/\\(?:(["\\$`])|\n)/g, '$1');
-    word = (word ?? '') + (single ?? unquoted ?? escaped ?? bare);
-  }
-  if (word !== undefined) argv.push(word);
-
-  if (!argv[0]) throw new Refusal('The command is empty. Name a program to run, such as `npm test`.');
-  if (SHELL_BUILTINS.has(line.split(/\s/, 1)[0] ?? '')) needsShell(`"${argv[0]}"`);
   if (line.includes('\0')) refuse('it holds a NUL character', 'Remove it.');
+
+  // After `:`, the program is an ordinary word even where it is a keyword of the shell, such as `time`.
+  let source = `: ${line}`;
+  let script = parse(source);
+  if (script.errors) {
+    source = source.replace(/(?<![$<>])\(/g, OPEN).replaceAll(')', CLOSE);
+    script = parse(source);
+  }
+  const command = script.commands[0]?.command;
+  const syntax = shellSyntaxIn(script, source);
+  if (syntax || command?.type !== 'Command') return needsShell(syntax ?? 'its syntax');
+  const error = script.errors?.[0]?.message;
+  if (error?.includes('quote')) refuse('a quote is never closed', 'Close it, or put \\ before it.');
+  if (error) refuse(error);
+
+  const words = command.args.filter((arg) => arg.type === 'Word');
+  const curly = words.find((word) => /^[“‘]/.test(word.text));
+  if (curly) refuse(`${curly.text.charAt(0)} is a curly quote`, 'Use straight quotes.');
+  const argv = words.flatMap(valuesOf).map((value) => value.replaceAll(OPEN, '(').replaceAll(CLOSE, ')'));
+  if (!argv[0]) throw new Refusal('The command is empty. Name a program to run, such as `npm test`.');
+  if (SHELL_BUILTINS.has(words[0]?.text ?? '')) needsShell(`"${argv[0]}"`);
   return argv;
+}
+
+/** The first thing in a script that makes it more than a program and its arguments. */
+function shellSyntaxIn({ commands: [first, second] }: ParsedScript, source: string): string | undefined {
+  const command = first?.command;
+  if (command?.type === 'AndOr' || command?.type === 'Pipeline') return `"${command.operators[0]}"`;
+  if (command?.type !== 'Command') return undefined;
+  const [redirect] = command.redirects;
+  if (redirect) return `"${/^\S*?[<>]+&?/.exec(source.slice(redirect.pos))?.[0]}"`;
+  const parts = command.args.flatMap((arg) => (arg.type === 'Word' && arg.parts) || []);
+  const expansion = parts.find(({ type }) => EXPANSION.test(type));
+  if (expansion) return `"${/^[$<>]\(|^`/.exec(expansion.text)?.[0] ?? expansion.text}"`;
+  const separator = /^\s*([;&|])/.exec(source.slice(command.end))?.[1];
+  return separator ? `"${separator}"` : second && 'a second line';
+}
+
+/** A no-break space, as pasted from a web page, separates unquoted words too. */
+function valuesOf({ text, value }: Word): string[] {
+  return text === value ? value.split(/\s+/).filter(Boolean) : [value];
 }
 
 /** One line that `splitCommand` and a shell both read back as `argv`. */
@@ -60,7 +81,7 @@ export function formatCommand(argv: Argv): string {
 
 const ALWAYS_SUCCEED = new Set(['true', ':', 'echo', 'printf', 'pwd', 'date', 'whoami', 'sleep', 'tee']);
 const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh']);
-const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|\\./gs;
+const FILTERS = new Set(['tail', 'head', 'cat', 'sort', 'wc']);
 
 /** Why a command would pass whatever the state of the project, if it would. */
 export function whyCannotFail(argv: Argv): string | undefined {
@@ -87,22 +108,61 @@ export function whyCannotFail(argv: Argv): string | undefined {
 
 function whyScriptCannotFail(args: string[]): string | undefined {
   const flag = args.findIndex((arg) => /^-[a-z]*c[a-z]*$/.test(arg));
-  const script = args[flag + 1]?.replace(QUOTED, '_').trim().replace(/;$/, '');
-  if (flag < 0 || script === undefined) return undefined;
-  if (script === '') return 'its script is empty';
-  // Commands at even places, and the operators between them at odd ones.
-  const parts = script.split(/(&&|\|\|?|[;\n])/).map((part) => part.trim());
-  const commands = parts.filter((_, index) => index % 2 === 0).map((command) => command.split(/\s+/));
-  const reasons = commands.map(([name = '', ...rest], index) => {
-    const isFilter = parts[index * 2 - 1] === '|' && /^(?:tail|head|cat|sort|wc)$/.test(name);
-    return isFilter ? `\`${name}\` always succeeds` : whyCannotFail([name, ...rest]);
-  });
-  const [operator, last] = [parts.at(-2), reasons.at(-1)];
-  if (!last || reasons.every(Boolean)) return last;
-  if (/\bexit\s+(?!0\b)/.test(script) || operator === '&&') return undefined;
-  const stopsEarly = /(?:^|\s)-[a-z]*e|errexit/.test(
-    [...args.slice(0, flag + 1), /\bset [^;\n]*/.exec(script)].join(' '),
+  const source = args[flag + 1];
+  if (flag < 0 || source === undefined) return undefined;
+  const { commands, errors } = parse(source);
+  if (errors || /\bexit\s+(?!0\b)/.test(source)) return undefined;
+  if (commands.length === 0) return 'its script is empty';
+  const sets = commands.flatMap(({ command }) =>
+    command.type === 'Command' && command.name?.value === 'set' ? wordsOf(command) : [],
   );
-  if (operator === '|' ? args.join(' ').includes('pipefail') : stopsEarly && operator !== '||') return undefined;
-  return stopsEarly && parts.length > 3 ? undefined : `only its last command counts, and ${last}`;
+  const options = [...args.slice(0, flag + 1), ...sets];
+  const stopsEarly = options.some((option) => /^-[a-z]*e|^errexit$/.test(option));
+
+  /** `all` is for parts that can each fail the whole. Otherwise the last part's status hides the others'. */
+  function ofParts(reasons: (string | undefined)[], all: boolean): string | undefined {
+    const last = reasons.at(-1);
+    if (!last || reasons.every(Boolean)) return last;
+    return all
+      ? undefined
+      : last.replace(/^(?:only its last command counts, and )?/, 'only its last command counts, and ');
+  }
+  const ofList = (list: readonly Statement[]): string | undefined =>
+    ofParts(
+      list.map(({ command }) => why(command)),
+      stopsEarly,
+    );
+
+  function why(node: SyntaxNode, isPipedTo = false): string | undefined {
+    switch (node.type) {
+      case 'Command': {
+        const [name = '', ...rest] = wordsOf(node);
+        return name === 'set' || (isPipedTo && FILTERS.has(name))
+          ? `\`${name}\` always succeeds`
+          : whyCannotFail([name, ...rest]);
+      }
+      case 'Pipeline':
+        if (node.prefixes.some(({ type }) => type === 'Negation')) return undefined;
+        return ofParts(
+          node.commands.map((part, at) => why(part, at > 0)),
+          options.includes('pipefail'),
+        );
+      case 'AndOr':
+        return node.commands
+          .map((part) => why(part))
+          .reduce((before, next, at) =>
+            node.operators[at - 1] === '&&' ? before && next : (before ?? ofParts([before, next], false)),
+          );
+      case 'Subshell':
+      case 'BraceGroup':
+        return ofList(node.body.commands);
+      default:
+        return undefined;
+    }
+  }
+  return ofList(commands);
+}
+
+function wordsOf({ name, args }: Command): string[] {
+  return [name?.value ?? '', ...args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text))];
 }

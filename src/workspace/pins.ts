@@ -4,8 +4,7 @@ import type { Argv } from '../engine/manifest.ts';
 import { isTestFile } from '../engine/test-files.ts';
 import { foldersAbove, statOf } from './disk.ts';
 import { textOf } from './file-version.ts';
-import { reachInMakefile } from './pins/makefile.ts';
-import { findReach, type Reach, scriptsNamed } from './pins/reach.ts';
+import { findReach, type Reach, reachInMakefile, scriptsNamed } from './pins/reach.ts';
 import { SETTINGS } from './pins/settings.ts';
 import type { Workspace } from './workspace.ts';
 

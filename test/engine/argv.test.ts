@@ -10,6 +10,8 @@ test.each([
   ['grep "a\\"b\\n" x$', ['grep', 'a"b\\n', 'x$']],
   ['sh -c "a && echo $HOME"', ['sh', '-c', 'a && echo $HOME']],
   ['make A=1 \\\n  test # the quick ones', ['make', 'A=1', 'test']],
+  ['time  npm\u00a0test', ['time', 'npm', 'test']],
+  ['sh -c "echo $(date)"', ['sh', '-c', 'echo $(date)']],
   ['jest app/(auth)/[id]/*.ts a#b', ['jest', 'app/(auth)/[id]/*.ts', 'a#b']],
 ])('splits %j', (text, argv) => {
   expect(splitCommand(text)).toEqual(argv);
@@ -32,6 +34,7 @@ test.each([
   ['a "b', /never closed/],
   ['a “b c”', /curly/],
   [' ', /empty/],
+  ['$('.repeat(5000), /at most/],
   ['a'.repeat(20_001), /at most/],
 ])('refuses case %#', (text, message) => {
   expect(() => splitCommand(text)).toThrow(message);
@@ -76,6 +79,7 @@ test.each([
   'sh -c "npm test | tail -5"',
   'sh -c "npm test && echo yes || echo no"',
   'sh -c "echo a && echo b"',
+  'sh -c "(npm test; echo done)"',
 ])('%s cannot fail', (text) => {
   expect(whyCannotFail(splitCommand(text))).toEqual(expect.any(String));
 });
@@ -86,6 +90,8 @@ test.each([
   'git diff --exit-code',
   './bin/app --help',
   'sh check.sh',
+  'sh -c "npm test # || true"',
+  'sh -c "npm test || { echo failed; false; }"',
   'sh -c "npm test && echo ok"',
   'sh -c "npm test || exit 1; echo ok"',
   'sh -c "set -e; npm test; echo ok"',

@@ -13,6 +13,12 @@ const SCRIPTS = {
   dev: 'vite',
   all: 'run-s check:*',
   'check:a': 'tsc',
+  prefixed: 'NODE_ENV=test node scripts/inner.js',
+  wrapped: 'cross-env NODE_ENV=test dotenv -c test node scripts/inner.js',
+  hashed: 'echo "suite #1" && node scripts/inner.js',
+  preloaded: 'NODE_OPTIONS="--require=./scripts/inner.js" vitest',
+  nested: 'concurrently "npm run prefixed" "vite"',
+  looped: 'for f in scripts/inner.js; do node "$f"; done',
 };
 const pack = (scripts = {}, rest = {}) => ({
   'package.json': JSON.stringify({ scripts: { ...SCRIPTS, ...scripts }, ...rest }),
@@ -54,6 +60,11 @@ test.each([
   ['yarn test', 'a new pre-script', pack({ pretest: 'rm -r test' })],
   ['pnpm all', 'a script matched by a pattern', pack({ 'check:a': 'true' })],
   ['npm test', "jest's settings", pack({}, { jest: { testMatch: [] } })],
+  ...['prefixed', 'wrapped', 'hashed', 'preloaded', 'nested', 'looped'].map((name) => [
+    `npm run ${name}`,
+    'the file that it runs',
+    { 'scripts/inner.js': 'x' },
+  ]),
   ['npm test', 'a shell script', { 'scripts/e2e.sh': '' }],
   ['npm test', 'what the shell script runs', { 'scripts/inner.js': 'x' }],
   ['sh ci/sourced.sh', 'a script that it sources', { 'ci/inner.sh': 'x' }],

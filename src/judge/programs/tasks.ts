@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
+import { expandVariables, MAKEFILE_NAMES, parseMakefile, rulesFor } from '../../engine/makefile.ts';
 import { UNKNOWN } from '../marks.ts';
 import { noteTaskName } from '../names.ts';
 import { cachedReader, findUp } from '../paths/disk.ts';
 import { choices, hasFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
-import { parseMakefile } from './makefile.ts';
 import { noteJob } from './scripts.ts';
 
 const FOLDER_FLAGS = '--prefix|-C|--dir|--cwd|--directory';
@@ -88,7 +88,7 @@ function make({ name, args, shell: outer }: Call): string {
   const { operands, valuesOf } = readArguments(args, `${FOLDER_FLAGS}|-f|--file|--justfile`);
   if (hasFlag(args, '-n|--dry-run|--just-print|-q|--list|-l|--show|--summary')) return UNKNOWN;
   const shell = outer.fork({ cwd: outer.folderAt(valuesOf(FOLDER_FLAGS)[0] ?? '.'), parameters: undefined });
-  const usual = name === 'just' ? ['justfile', 'Justfile', '.justfile'] : ['GNUmakefile', 'makefile', 'Makefile'];
+  const usual = name === 'just' ? ['justfile', 'Justfile', '.justfile'] : MAKEFILE_NAMES;
   const files = shell.isElsewhere ? [] : [...valuesOf('-f|--file|--justfile'), ...usual];
   const makefile = files.map((file) => readMakefile(shell.resolve(file))).find(Boolean);
   const settings = new Map(
@@ -100,8 +100,15 @@ function make({ name, args, shell: outer }: Call): string {
   for (const goal of goals) {
     if (!/[./]/.test(goal)) noteTaskName(shell.effects, goal);
   }
-  for (const [index, line] of makefile?.commandsFor(goals, settings).entries() ?? []) {
-    shell.fork().runScript(`${shell.cwd} ${goals} ${index}`, line);
+  if (!makefile) return UNKNOWN;
+  const variables = new Map([...makefile.variables, ...settings]);
+  for (const [index, line] of rulesFor(makefile, goals)
+    .flatMap(({ recipe }) => recipe)
+    .entries()) {
+    shell.fork().runScript(
+      `${shell.cwd} ${goals} ${index}`,
+      expandVariables({ variables }, line, () => UNKNOWN),
+    );
   }
   return UNKNOWN;
 }

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import { expandVariables, MAKEFILE_NAMES, type MakeRule, parseMakefile, rulesFor } from '../../engine/makefile.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import { cleanPath, matchPaths } from '../../engine/paths.ts';
+import { commandsIn } from '../../engine/shell-script.ts';
 import { parsePackageJson } from '../package-json.ts';
-import { reachInMakefile } from './makefile.ts';
 
 /** What stands behind some commands. It errs toward too much. Paths are from the project's root. */
 export interface Reach {
@@ -28,27 +29,38 @@ const FOLDER_FLAGS = /^(?:-C|--dir|--directory|--prefix|--cwd)$/;
 const CONFIG_FLAGS = /^(?:-[cpf]|--config.*|--project|--rcfile)$/;
 /** The files that these are given are the work under test, and are meant to change. */
 const INSPECTORS =
-  /^(?:e?grep|rg|test|\[|ls|cat|wc|jq|git|eslint|prettier|biome|tsc|esbuild|ruff|black|flake8|mypy|pylint|pyright|py_compile|shellcheck|rubocop|gofmt|rustc|cc|gcc|g\+\+|clang|javac|--check)$/;
+  /^(?:e?grep|rg|ls|cat|wc|jq|git|eslint|prettier|biome|tsc|esbuild|ruff|black|flake8|mypy|pylint|pyright|py_compile|shellcheck|rubocop|gofmt|rustc|cc|gcc|g\+\+|clang|javac|--check)$/;
 const OWN_FOLDER = /\$\(dirname[^)]*\$\{?(?:0|BASH_SOURCE)[^)]*\)+|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%\/\*\}/g;
 const TOOLING_SCRIPT = /(?:^|\/)\.?(?:ci|scripts|tools)\/.*\.[cm]?[jt]s$/;
+const ASSIGNMENT = /^\w+=/;
 const MOST_COMMANDS = 2000;
 
 export async function findReach(commands: readonly Argv[], source: Source): Promise<Reach> {
   const reach: Reach = { words: new Set(), files: new Set(), scripts: new Map(), goals: new Map() };
   const queue = new Map<string, [string, string[]]>();
+  const parsed = new Set<string>();
   const enqueue = (dir: string, words: string[]): unknown =>
     queue.size < MOST_COMMANDS && queue.set(`${dir}\0${words}`, [dir, words]);
 
   function enqueueShell(start: string, script: string): void {
+    if (parsed.has(`${start}\0${script}`)) return;
+    parsed.add(`${start}\0${script}`);
     let dir = start;
-    for (const command of script
-      .replaceAll('\\\n', ' ')
-      .replace(/(?:^|\s)#.*/g, '')
-      .split(/[\n;&|()`]+/)) {
-      const words = command.split(/[\s"'=]+/).filter(Boolean);
+    for (const { assignments, words, inputs } of commandsIn(script)) {
       if (words[0] === 'cd' && /^[\w.]/.test(words[1] ?? '')) dir = posix.join(dir, words[1] ?? '');
-      else enqueue(dir, words);
+      else enqueueCommand(dir, [...assignments, ...words, ...inputs]);
     }
+  }
+
+  /** A variable's value, or an argument with spaces in it, may be a command of its own: `sh -c "npm test"`. */
+  function enqueueCommand(dir: string, given: readonly string[]): void {
+    const words = given
+      .filter((word) => !ASSIGNMENT.test(word))
+      .flatMap((word) => (word.startsWith('-') ? word.split('=') : word));
+    enqueue(dir, words);
+    for (const word of given.filter((each) => ASSIGNMENT.test(each)))
+      enqueue(dir, word.replace(ASSIGNMENT, '').split(/[\s=]+/));
+    for (const word of words.filter((each) => /\s/.test(each))) enqueueShell(dir, word);
   }
 
   async function followScripts(file: string, words: string[]): Promise<void> {
@@ -60,7 +72,7 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
 
   async function followMake(dir: string, words: string[]): Promise<void> {
     const chosen = valueAfter(words, /^(?:-f|--file)$/);
-    for (const name of chosen ? [chosen] : ['GNUmakefile', 'makefile', 'Makefile']) {
+    for (const name of chosen ? [chosen] : MAKEFILE_NAMES) {
       const file = posix.join(dir, name);
       reach.goals.set(file, [...(reach.goals.get(file) ?? []), words]);
       const { lines, commands } = reachInMakefile((await source.read(file)) ?? '', words);
@@ -76,13 +88,14 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
   }
 
   async function followFiles(dir: string, words: string[]): Promise<void> {
-    const inspector = words.findIndex((word) => INSPECTORS.test(posix.basename(word)));
-    const isScriptFirst =
-      words.slice(0, Math.max(inspector, 0)).some((word) => SCRIPT_RUNNERS.test(word)) && words[inspector] === 'test';
+    // `test` is the shell's own only as the program. Elsewhere it names a script, a mode or a subcommand.
+    const inspector = /^(?:test|\[)$/.test(words[0] ?? '')
+      ? 0
+      : words.findIndex((word) => INSPECTORS.test(posix.basename(word)));
     for (const [at, word] of words.entries()) {
       const isConfig =
         CONFIG_FLAGS.test(words[at - 1] ?? '') && !/^(?:test|\[|e?grep|cc|gcc)$/.test(words[inspector] ?? '');
-      if (inspector >= 0 && at > inspector && !isConfig && !isScriptFirst) continue;
+      if (inspector >= 0 && at > inspector && !isConfig) continue;
       const file = posix.join(dir, cleanPath(word.replace(/::.*|^\$\{?\w+\}?\//, '')));
       reach.files.add(file);
       if (words[at - 1] === '-m') reach.files.add(`${posix.join(dir, ...word.split('.'))}.py`);
@@ -96,15 +109,7 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
     }
   }
 
-  for (const argv of commands) {
-    const script = /^(?:ba|z|da)?sh$/.test(posix.basename(argv[0] ?? '')) && valueAfter(argv, /^-[a-z]*c$/);
-    if (script) enqueueShell('.', script);
-    else
-      enqueue(
-        '.',
-        argv.flatMap((word) => (word.startsWith('-') ? word.split('=') : word)),
-      );
-  }
+  for (const argv of commands) enqueueCommand('.', argv);
   for (const [start, words] of queue.values()) {
     for (const word of words) reach.words.add(posix.basename(word));
     await followFiles(start, words);
@@ -115,6 +120,29 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
     for (const file of [posix.join(dir, 'package.json'), ...members]) await followScripts(file, words);
   }
   return reach;
+}
+
+/** The lines of a makefile that bear on a call to make with these words, and the commands that it would run. */
+export function reachInMakefile(text: string, words: readonly string[]): { lines: string[]; commands: string[] } {
+  const makefile = parseMakefile(text);
+  const targetsWhere = (test: (target: string) => boolean): string[] =>
+    makefile.rules.flatMap(({ targets }) => targets.filter(test));
+  // Special, pattern and computed targets may bear on any goal.
+  const general = targetsWhere((target) => /^\.[A-Z_]+$|[%$]/.test(target));
+  const reached = new Set<MakeRule>([
+    ...rulesFor(
+      makefile,
+      targetsWhere((target) => words.includes(target)),
+    ),
+    ...(general.length > 0 ? rulesFor(makefile, general) : []),
+  ]);
+  return {
+    lines: [...makefile.settings, ...[...reached].flatMap(({ lines }) => lines)],
+    // An unset variable is most often named after its program, as `$(PYTHON)` is.
+    commands: [...reached].flatMap(({ recipe }) =>
+      recipe.map((line) => expandVariables(makefile, line, (name) => name.toLowerCase())),
+    ),
+  };
 }
 
 export function scriptsNamed(packageJson: string | undefined, names: Iterable<string>): [string, string][] {
