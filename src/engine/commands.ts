@@ -82,6 +82,12 @@ export type RunCommand =
   | { type: 'see-plan'; step: string; report: Report }
   | { type: 'ask'; step?: string; question: string; recommended?: string }
   | { type: 'ask-to-widen'; step?: string; paths: string[]; reason: string }
+  | { type: 'start-worker'; step: string }
+  /** The worker could not finish. That spends a round only if it was its own fault; otherwise a person is asked. */
+  | { type: 'fail-worker'; step: string; reason: string; isItsFault: boolean }
+  | { type: 'abort-step'; step: string; reason: string }
+  | { type: 'tell'; text: string; to?: string }
+  | { type: 'withdraw'; id: string }
   | { type: 'bind-agent'; worker: string; agent: string }
   /** An agent that was `lost`, as in a crash, spends no round. */
   | { type: 'release-agent'; agent: string; lost: boolean }

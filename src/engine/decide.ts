@@ -8,6 +8,7 @@ import { Refusal } from './errors.ts';
 import type { Handlers, RunEvent } from './events.ts';
 import { sendBack, settle } from './flow.ts';
 import { openGate, withdrawGates } from './gates.ts';
+import { tell, withdraw } from './instructions.ts';
 import {
   approveCommands,
   approveManifest,
@@ -21,6 +22,7 @@ import type { Run } from './run.ts';
 import type { Actor, Stamp } from './stamp.ts';
 import { allCommands, stepOf, stepsAfter } from './steps.ts';
 import { abortAgent, advance, ask, askToWiden, bindAgent, handIn, releaseAgent, stall } from './work.ts';
+import { abortStep, failWorker } from './workers.ts';
 
 type Change = Exclude<RunCommand, { type: 'create' }>;
 type CommandType = Change['type'];
@@ -29,6 +31,10 @@ export const LONGEST_NOTE = 100_000;
 
 const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   decide: ['person', 'directive'],
+  tell: ['person'],
+  withdraw: ['person'],
+  'start-worker': ['steplamp'],
+  'fail-worker': ['steplamp'],
   'allow-action': ['person'],
   'bind-directive': ['person'],
   'take-baseline': ['person'],
@@ -54,6 +60,8 @@ const AT_ANY_TIME: ReadonlySet<CommandType> = new Set([
   'record-session',
   'record-writes',
   'note',
+  'tell',
+  'withdraw',
   'rewind',
   'undo',
   'resume',
@@ -127,6 +135,11 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'see-plan': seePlan,
   ask,
   'ask-to-widen': askToWiden,
+  'start-worker': (draft, { step }) => draft.emit({ type: 'worker-started', step }),
+  'fail-worker': failWorker,
+  'abort-step': abortStep,
+  tell,
+  withdraw,
   'bind-agent': bindAgent,
   'release-agent': releaseAgent,
   'abort-agent': abortAgent,

@@ -7,6 +7,8 @@ import type { Decision, GateSpec, ManifestFile, Outcome, ProofRecord, Report, Ru
 
 export type StepEvent = { step: string } & (
   | { type: 'step-started' }
+  | { type: 'worker-started' }
+  /** These two are only read, from runs in which the lead started each role. */
   | { type: 'agent-bound'; agent: string }
   | { type: 'agent-released' }
   | { type: 'work-handed-in'; report?: Report; tree?: TreeId }
@@ -68,6 +70,8 @@ export type CourseEvent =
   | { type: 'decision-delivered'; gate: string }
   | { type: 'stalled'; tree: TreeId }
   | { type: 'noted'; text: string }
+  | { type: 'instruction-given'; id: string; text: string; to?: string }
+  | { type: 'instruction-withdrawn'; id: string }
   | { type: 'session-started'; id: string; transcript: string }
   /** Saves where the run stands; the events after it move the pointer. */
   | { type: 'rewound'; step: string; edit: Edit; dropped: string[] }

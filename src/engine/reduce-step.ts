@@ -10,6 +10,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     stalls: [],
     ...patch(run, step, (old) => ({ ...restarted(old), startedAt: at, startTree: old.startTree ?? run.tree })),
   }),
+  'worker-started': () => ({ isSupervised: true }),
   'agent-bound': (run, { step, agent }, { at }) => ({
     stalls: [],
     ...patch(run, step, () => ({ agent: { id: agent, since: at } })),

@@ -47,6 +47,7 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     refinement: { rounds: 0, selfResolved: 0, humanResolved: 0 },
     stalls: [],
     notes: [],
+    instructions: [],
     verdicts: [],
     verdictCounts: { allow: 0, block: 0, revise: 0, escalate: 0 },
     refusedCalls: 0,
@@ -161,7 +162,13 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   }),
   stalled: (run, { tree }) => ({ stalls: [...run.stalls, tree] }),
   noted: (run, { text }) => ({ notes: [...run.notes, text] }),
-  'session-started': (_, { id, transcript }) => ({ session: { id, transcript } }),
+  'instruction-given': (run, { id, text, to }, { at }) => ({
+    instructions: [...run.instructions, { id, text, to, at }],
+  }),
+  'instruction-withdrawn': (run, { id }) => ({
+    instructions: run.instructions.map((each) => (each.id === id ? { ...each, isWithdrawn: true } : each)),
+  }),
+  'session-started': (_, { id, transcript }) => ({ session: { id, transcript }, isSupervised: true }),
   rewound: ({ steps, tasks, edits, pins, promotedAt, ended }, { edit, dropped }) => ({
     undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended } },
     steps: steps.map((step) => (dropped.includes(step.id) ? { ...step, startTree: undefined } : step)),
@@ -201,6 +208,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     acceptedTree: undefined,
     decisions: run.decisions.map((decision) => ({ ...decision, delivered: true })),
     session: undefined,
+    isSupervised: false,
     manifestSource: undefined,
     directive: undefined,
     allowedActions: [],

@@ -114,6 +114,16 @@ export interface Decision {
   delivered: boolean;
 }
 
+/** Something that the person said during the run, word for word. It outranks the manifest and the plan. */
+export interface Instruction {
+  id: string;
+  text: string;
+  at: number;
+  /** The title of the step whose worker it was typed to. */
+  to?: string;
+  isWithdrawn?: boolean;
+}
+
 /** `value` is absent while the file does not parse. */
 export interface ManifestFile {
   text: string;
@@ -209,6 +219,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The tree after each turn in a row that ended with a move left unmade. */
   stalls: TreeId[];
   notes: string[];
+  instructions: Instruction[];
   verdicts: (Verdict & { at: number })[];
   verdictCounts: Record<Verdict['verdict'], number>;
   /** Calls that the model judge blocked or a person denied. */
@@ -216,7 +227,10 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** Actions that a person allowed for the whole run, as digests. */
   allowedActions: string[];
   directive?: { path: string; hash: string };
+  /** The lead's conversation. */
   session?: { id: string; transcript: string };
+  /** A supervised agent has worked on it, so `edits` says who wrote what. */
+  isSupervised?: boolean;
   planOnly?: boolean;
   parked?: boolean;
   ended?: 'completed' | 'abandoned';

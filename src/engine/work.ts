@@ -30,7 +30,7 @@ export function handIn(
   const gate = holdingGate(draft.run, step);
   if (gate) throw new Refusal(`${step.title} waits for a person's decision: ${gate.question}`);
   if (step.phase !== 'working') throw new Refusal(`${step.title} is not being worked on now.`);
-  if (isWorker && (isRoleStep(step) ? agent === undefined || agent !== step.agent?.id : agent !== undefined)) {
+  if (isWorker && (isRoleStep(step) !== (draft.stamp.actor === 'role') || (agent && agent !== step.agent?.id))) {
     throw new Refusal(`Only the ${step.worker} that was started for it can hand in ${step.title}.`);
   }
   const faults = reportFaults({ ...draft.run, manifest: manifest ?? draft.run.manifest }, step, report, !!manifest);
