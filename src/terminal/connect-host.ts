@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { describeFailure } from './describe-failure.ts';
-import type { Focus, Host } from './host.ts';
+import { type Focus, type Host, type HostEvents, LEAD_PANE } from './host.ts';
 import { chooseKeys, labelKeys } from './input/key-choice.ts';
 import { type LayoutInput, layoutFor } from './layout.ts';
 import type { Call, Notice, Services, WorkerStart } from './protocol.ts';
@@ -17,6 +17,7 @@ export function connectHost(): { host: Host; request: unknown } {
   let layout = layoutFor(screen);
   let focus: Focus = screen.hasPane ? 'pane' : 'sidebar';
   let keyLabels = labelKeys(chooseKeys(), takenKeys);
+  let [tabs, shown]: HostEvents['tabs'] = [[], undefined];
   let haltsSeen = 0;
   let lastId = 0;
 
@@ -44,12 +45,13 @@ export function connectHost(): { host: Host; request: unknown } {
       case 'event':
         if (notice.name === 'halt') haltsSeen++;
         if (notice.name === 'focus') focus = notice.args[0] as Focus;
+        if (notice.name === 'tabs') [tabs, shown] = notice.args as HostEvents['tabs'];
         return events.emit(notice.name, ...notice.args);
       case 'result':
         waiting.get(notice.id)?.(notice.value as never);
         return waiting.delete(notice.id);
-      case 'resize':
-        return rearrange({ columns: notice.columns, rows: notice.rows });
+      case 'rearrange':
+        return rearrange(notice.change);
       case 'stop':
         return process.exit();
     }
@@ -68,6 +70,12 @@ export function connectHost(): { host: Host; request: unknown } {
     get focus() {
       return focus;
     },
+    get tabs() {
+      return tabs;
+    },
+    get shown() {
+      return shown;
+    },
     get keyLabels() {
       return keyLabels;
     },
@@ -79,7 +87,12 @@ export function connectHost(): { host: Host; request: unknown } {
       tell('configure', keys, sidebarWidth);
       rearrange({ sidebarWidth });
     },
-    start: (program) => tell('start', program),
+    start: (program, tab = { id: LEAD_PANE, label: 'lead' }) => tell('start', program, tab),
+    describe: (id, details) => tell('describe', id, details),
+    end: (id) => ask('end', id),
+    close: (id) => ask('close', id),
+    show: (id) => tell('show', id),
+    showRun: (run) => tell('showRun', run),
     draw: (layers) => tell('draw', layers),
     setFocus(wanted) {
       if (screen.hasPane) focus = wanted;
@@ -88,7 +101,8 @@ export function connectHost(): { host: Host; request: unknown } {
     freeze: () => tell('freeze'),
     thaw: () => tell('thaw', haltsSeen),
     cancelTurn: () => ask('cancelTurn'),
-    type: (message) => ask('type', message),
+    type: (message, id = LEAD_PANE) => ask('type', message, id),
+    interrupt: (id) => ask('interrupt', id),
     callForAttention: (message) => tell('callForAttention', message),
     lendTerminal: (argv) => ask('lendTerminal', argv),
     setFarewell: (text) => tell('setFarewell', text),

@@ -10,6 +10,8 @@ export interface Layout {
   rows: number;
   /** Absent when there is no program to host, as in `steplamp watch`. */
   pane?: Rect;
+  /** The row above the pane, present while there are several programs to choose from. */
+  tabs?: Rect;
   /** Border included. When `sidebarDocked` is false it lies over the pane, and is drawn only on focus. */
   sidebar: Rect;
   sidebarDocked: boolean;
@@ -20,6 +22,8 @@ export interface Layout {
 /** Styled rows (text and SGR only) that cover a rectangle. Later layers cover earlier ones, and all cover the pane. */
 export interface Layer extends Rect {
   lines: string[];
+  /** A click on it is reported, but leaves the focus where it is. */
+  keepsFocus?: boolean;
 }
 
 export type Focus = 'pane' | 'sidebar';
@@ -40,6 +44,41 @@ export interface Program {
   env: Record<string, string>;
 }
 
+export type PaneId = string;
+
+export const LEAD_PANE: PaneId = 'lead';
+
+export interface Tab {
+  /** Unique across runs. */
+  id: PaneId;
+  label: string;
+  /** The run that it belongs to. A tab without one shows with every run. */
+  run?: string;
+}
+
+export interface TabDetails extends Partial<Omit<Tab, 'id'>> {
+  /** What only the supervisor knows. An open dialog needs no mark, since the program reports it. */
+  mark?: 'done' | 'failed' | 'needs-person';
+}
+
+export interface TabState extends Tab, Pick<TabDetails, 'mark'> {
+  activity: Activity;
+  isRunning: boolean;
+}
+
+export interface PaneExit {
+  code: number;
+  lastLines: string[];
+  /** True after `end` or `close`. False means that it crashed, or the person quit it. */
+  wasEnded: boolean;
+}
+
+export interface Typed {
+  text: string;
+  /** Epoch milliseconds. */
+  startedAt: number;
+}
+
 export interface KeyChoice {
   /** Names such as `ctrl+q` and `f2`. */
   halt: string[];
@@ -52,16 +91,20 @@ export interface HostEvents {
   input: [ScreenInput];
   /** The halt key was pressed. Everything is frozen already. */
   halt: [];
-  activity: [Activity];
-  /** The person pressed Enter in the pane: what they typed or pasted since the last one, and when they began (epoch ms). */
-  typed: [{ text: string; startedAt: number }];
-  exit: [{ code: number; lastLines: string[] }];
+  activity: [Activity, PaneId];
+  /** The person pressed Enter in a pane: what they typed or pasted there since the last one. */
+  typed: [Typed, PaneId];
+  exit: [PaneExit, PaneId];
+  tabs: [tabs: TabState[], shown: PaneId | undefined];
 }
 
 /** The terminal as the supervisor's thread sees it. The main thread does nothing but serve it, so typing never waits. */
 export interface Host {
   readonly layout: Layout;
   readonly focus: Focus;
+  /** Every pane, oldest first. */
+  readonly tabs: TabState[];
+  readonly shown: PaneId | undefined;
   /** The halt and focus keys to advertise, such as `^\` and `F2`: ones that the outer terminal lets through. */
   readonly keyLabels: { halt: string; focus: string };
   /** The value of `STEPLAMP_SESSION`. Any process that carries it is frozen by a halt and ended at exit. */
@@ -69,17 +112,31 @@ export interface Host {
   on<Name extends keyof HostEvents>(name: Name, listener: (...args: HostEvents[Name]) => void): void;
   /** Applies the user's config. A `--sidebar-width` flag wins over it. */
   configure(settings: { keys?: Partial<KeyChoice>; sidebarWidth?: number }): void;
-  /** Starts the pane's program, or the next one after it has exited. */
-  start(program: Program): void;
+  /**
+   * Starts a program in a pane, by default the lead's. An id that is in use keeps its tab and gets the new program.
+   * The pane on screen follows whoever is working, but never changes under the person's typing or draft.
+   */
+  start(program: Program, tab?: Tab): void;
+  describe(id: PaneId, details: TabDetails): void;
+  /** Asks a program and all that it started to end, and kills what outstays a grace. Its last screen stays in its tab. */
+  end(id: PaneId): Promise<void>;
+  /** As `end`, and then removes the tab. */
+  close(id: PaneId): Promise<void>;
+  /** Shows a pane because the person asked for it. */
+  show(id: PaneId): void;
+  /** Says which run's panes to show and follow. */
+  showRun(run: string | undefined): void;
   draw(layers: Layer[]): void;
   setFocus(focus: Focus): void;
-  /** Stills every process, and sends all keys to our screen. */
+  /** Pauses every process of every pane, and sends all keys to our screen. */
   freeze(): void;
   thaw(): void;
-  /** While frozen: ends Claude's turn and lets Claude alone go on, so that the person can talk to it. */
+  /** While frozen: ends the turn of the Claude on screen and lets it alone go on, so that the person can talk to it. */
   cancelTurn(): Promise<void>;
   /** Types one message into Claude's box and submits it, keeping any draft. False if that is not safe now. */
-  type(message: string): Promise<boolean>;
+  type(message: string, id?: PaneId): Promise<boolean>;
+  /** Ends a Claude's turn, as Esc does, and waits briefly for it to come to rest. */
+  interrupt(id: PaneId): Promise<void>;
   /** Rings the terminal's notification and takes the title; `undefined` gives the title back. */
   callForAttention(message: string | undefined): void;
   /** Lends the whole terminal to a program such as the person's editor. Resolves to its exit code. */

@@ -1,4 +1,4 @@
-import type { HostEvents, KeyChoice, Layer, Program } from './host.ts';
+import type { HostEvents, KeyChoice, Layer, PaneId, Program, Tab, TabDetails } from './host.ts';
 import type { LayoutInput } from './layout.ts';
 
 export interface WorkerStart {
@@ -11,14 +11,20 @@ export interface WorkerStart {
 /** What the worker may ask of the main thread. */
 export interface Services {
   configure(keys: KeyChoice, sidebarWidth: number | undefined): void;
-  start(program: Program): void;
+  start(program: Program, tab: Tab): void;
+  describe(id: PaneId, details: TabDetails): void;
+  end(id: PaneId): Promise<void>;
+  close(id: PaneId): Promise<void>;
+  show(id: PaneId): void;
+  showRun(run: string | undefined): void;
   draw(layers: Layer[]): void;
   setFocus(...focus: HostEvents['focus']): void;
   freeze(): void;
   /** `haltsSeen` tells a release from one that was already on its way when the halt key was pressed again. */
   thaw(haltsSeen: number): void;
   cancelTurn(): Promise<void>;
-  type(message: string): Promise<boolean>;
+  type(message: string, id: PaneId): Promise<boolean>;
+  interrupt(id: PaneId): Promise<void>;
   callForAttention(message: string | undefined): void;
   lendTerminal(argv: string[]): Promise<number>;
   setFarewell(text: string): void;
@@ -35,7 +41,7 @@ export interface Call {
 export type Notice =
   | { kind: 'event'; name: keyof HostEvents; args: unknown[] }
   | { kind: 'result'; id: number; value: unknown }
-  | { kind: 'resize'; columns: number; rows: number }
+  | { kind: 'rearrange'; change: Partial<LayoutInput> }
   | { kind: 'stop' };
 
 export type Emit = <Name extends keyof HostEvents>(name: Name, ...args: HostEvents[Name]) => void;

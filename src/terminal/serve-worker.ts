@@ -48,13 +48,19 @@ export function serveWorker({ worker, start, early, ended, ledgerDir }: Started)
 
   const services: Services = {
     configure: (keys, sidebarWidth) => session.configure(keys, sidebarWidth),
-    start: (program) => session.start(program),
+    start: (program, tab) => session.start(program, tab),
+    describe: (id, details) => session.panes.describe(id, details),
+    end: (id) => session.panes.end(id),
+    close: (id) => session.panes.close(id),
+    show: (id) => session.show(id),
+    showRun: (run) => session.showRun(run),
     draw: (layers) => session.draw(layers),
     setFocus: (focus) => session.setFocus(focus),
     freeze: () => session.freeze(),
     thaw: (haltsSeen) => session.thaw(haltsSeen),
     cancelTurn: () => session.cancelTurn(),
-    type: async (message) => session.type(message),
+    type: async (message, id) => session.type(message, id),
+    interrupt: (id) => session.interrupt(id),
     callForAttention: (message) => session.screen.callForAttention(message),
     lendTerminal: (argv) => session.lendTerminal(argv),
     setFarewell(text) {

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Focus, KeyChoice, Layer, Layout, Program } from './host.ts';
+import type { Focus, KeyChoice, Layer, Layout, PaneId, Program, Rect, Tab } from './host.ts';
 import { keysToInterrupt, keysToSubmit } from './input/claude-box.ts';
 import { decodeInput } from './input/decoder.ts';
 import { InputRouter } from './input/router.ts';
 import { type LayoutInput, layoutFor } from './layout.ts';
 import { LAST_ANSWER, type OuterTerminal } from './outer-terminal.ts';
 import { Screen } from './paint/screen.ts';
-import { Pane } from './pane/pane.ts';
+import type { Pane } from './pane/pane.ts';
+import { Panes } from './pane/panes.ts';
 import type { Processes } from './processes/processes.ts';
 import type { Emit, Notice, WorkerStart } from './protocol.ts';
 
@@ -17,7 +18,7 @@ interface Parts {
   notify(notice: Notice): void;
 }
 
-/** `talking`: the pane's program runs, and everything that it had started stays frozen. */
+/** `talking`: the program on screen runs. What it had started stays frozen, and so do the other panes. */
 type Hold = 'none' | 'frozen' | 'talking';
 
 const RESIZE_SETTLE_MS = 100;
@@ -25,9 +26,10 @@ const RESIZE_SETTLE_MS = 100;
 const TYPING_PAUSE_MS = 400;
 const LONGEST_CANCEL_MS = 2500;
 
-/** The state of the main thread: the pane, the focus and the halt. */
+/** The state of the main thread: the panes, the focus and the halt. */
 export class Session {
   readonly screen: Screen;
+  readonly panes: Panes;
   layout: Layout;
   focus: Focus;
   isLent = false;
@@ -48,6 +50,15 @@ export class Session {
     this.layout = layoutFor(this.size);
     this.focus = this.size.hasPane ? 'pane' : 'sidebar';
     this.screen = new Screen(outer, this.size.columns, this.size.rows);
+    this.panes = new Panes({
+      marker: start.marker,
+      screen: this.screen,
+      processes: parts.processes,
+      emit: this.emit,
+      colour: (slot) => this.colours.get(slot),
+      arrange: (hasTabs) => this.arrangeTabs(hasTabs),
+      isHalted: () => this.hold !== 'none',
+    });
     this.router = new InputRouter(this, this.emit);
     outer.onInput = decodeInput((tokens) => this.router.route(tokens));
     process.stdout.on('error', () => {});
@@ -69,28 +80,24 @@ export class Session {
     this.rearrange({ sidebarWidth });
   }
 
-  start(program: Program): void {
-    const { screen, parts } = this;
-    const { width, height } = this.layout.pane ?? this.layout.sidebar;
-    const pane: Pane = new Pane(program, {
-      marker: parts.start.marker,
-      columns: width,
-      rows: height,
-      relay: (sequence) => screen.relay(sequence),
-      colour: (slot) => this.colours.get(slot),
-      onTitle: (title) => screen.setTitle(title),
-      onOutput: (output) => screen.show(pane, output),
-      onActivity: (activity) => this.emit('activity', activity),
-      onExit: (exit) => {
-        screen.paint();
-        this.emit('exit', exit);
-      },
-    });
-    screen.pane = pane;
-    parts.processes.add(pane.pid);
+  start(program: Program, tab: Tab): void {
+    const pane = this.panes.start(program, tab);
+    if (this.hold === 'talking') {
+      this.parts.processes.freeze([pane.pid]);
+      this.applyHold();
+    }
     if (this.typedAhead && !this.isFrozen) pane.send(this.typedAhead);
     this.typedAhead = '';
-    this.draw(screen.layers);
+    this.draw(this.screen.layers);
+  }
+
+  // While one Claude talks, the others are frozen, and would act on the keys typed to them when released.
+  show(id: PaneId): void {
+    if (this.hold !== 'talking') this.panes.show(id);
+  }
+
+  showRun(run: string | undefined): void {
+    this.panes.showRun(run, this.hold !== 'talking');
   }
 
   /** The terminal is taken only now, so that a refusal at start-up never flashes the screen. */
@@ -119,7 +126,7 @@ export class Session {
       this.themeReport = bytes;
       this.parts.outer.askColours();
     } else if (LAST_ANSWER.test(bytes)) {
-      this.pane?.send(this.themeReport);
+      for (const pane of this.panes.all) if (pane.wantsTheme) pane.send(this.themeReport);
       this.themeReport = '';
     } else if (!this.isFrozen) this.pane?.send(bytes);
   }
@@ -131,7 +138,7 @@ export class Session {
   }
 
   freeze(): void {
-    this.parts.processes.freeze(this.pane?.isRunning ? this.pane.pid : undefined);
+    this.parts.processes.freeze(this.panes.all.flatMap((pane) => (pane.hasExited ? [] : pane.pid)));
     this.hold = 'frozen';
   }
 
@@ -139,27 +146,31 @@ export class Session {
     if (haltsSeen < this.halts || this.hold === 'none') return;
     this.hold = 'none';
     this.parts.processes.thaw();
+    this.panes.touch();
   }
 
   async cancelTurn(): Promise<void> {
-    const { pane } = this;
     if (!this.isFrozen) return;
-    const keys = pane ? keysToInterrupt(pane) : '';
-    pane?.send(keys);
+    this.panes.showRunning();
+    const cancelled = this.pane && interrupt(this.pane);
     this.hold = 'talking';
     this.applyHold();
-    for (const end = Date.now() + LONGEST_CANCEL_MS; keys && pane?.activity !== 'idle' && Date.now() < end; ) {
-      await sleep(10);
-    }
+    await cancelled;
   }
 
-  type(message: string): boolean {
-    const { pane, router } = this;
-    if (!pane?.isRunning || this.isFrozen || performance.now() - router.typedAt < TYPING_PAUSE_MS) return false;
+  async interrupt(id: PaneId): Promise<void> {
+    const pane = this.panes.get(id);
+    if (pane) await interrupt(pane);
+  }
+
+  type(message: string, id: PaneId): boolean {
+    const pane = this.panes.get(id);
+    const isPaused = this.isFrozen || (this.hold === 'talking' && pane !== this.pane);
+    if (!pane?.isRunning || isPaused || performance.now() - pane.typedAt < TYPING_PAUSE_MS) return false;
     const keys = keysToSubmit(pane, message);
     if (!keys) return false;
     pane.sendText(keys);
-    router.typedAt = performance.now();
+    pane.typedAt = performance.now();
     return true;
   }
 
@@ -202,7 +213,7 @@ export class Session {
   private followSize(): void {
     const { columns, rows } = this.parts.outer.size ?? this.size;
     if (columns !== this.size.columns || rows !== this.size.rows) {
-      this.parts.notify({ kind: 'resize', columns, rows });
+      this.parts.notify({ kind: 'rearrange', change: { columns, rows } });
       this.rearrange({ columns, rows });
     }
     this.screen.reset(columns, rows);
@@ -211,12 +222,30 @@ export class Session {
   private rearrange(change: Partial<LayoutInput>): void {
     this.size = { ...this.size, ...change };
     this.layout = layoutFor(this.size);
+    this.screen.setPaneTop(this.layout.pane?.y ?? 0);
     clearTimeout(this.resizeTimer);
-    if (!this.pane) return;
-    this.resizeTimer = setTimeout(() => {
-      const { width, height } = this.layout.pane ?? this.layout.sidebar;
-      this.pane?.resize(width, height);
-      this.screen.paint();
-    }, RESIZE_SETTLE_MS);
+    if (this.pane) this.resizeTimer = setTimeout(() => this.resizePanes(), RESIZE_SETTLE_MS);
   }
+
+  private arrangeTabs(hasTabs: boolean): Rect {
+    if (hasTabs !== Boolean(this.size.hasTabs)) {
+      this.parts.notify({ kind: 'rearrange', change: { hasTabs } });
+      this.rearrange({ hasTabs });
+      this.resizePanes();
+    }
+    return this.layout.pane ?? this.layout.sidebar;
+  }
+
+  private resizePanes(): void {
+    const { width, height } = this.layout.pane ?? this.layout.sidebar;
+    for (const pane of this.panes.all) pane.resize(width, height);
+    this.screen.paint();
+  }
+}
+
+async function interrupt(pane: Pane): Promise<void> {
+  const keys = keysToInterrupt(pane);
+  pane.send(keys);
+  const end = Date.now() + LONGEST_CANCEL_MS;
+  while (keys && pane.isRunning && pane.activity !== 'idle' && Date.now() < end) await sleep(10);
 }

@@ -36,6 +36,13 @@ export function keysToInterrupt(pane: Pane): string {
   return pane.activity === 'working' && below.includes('-- INSERT --') ? ESCAPE + ESCAPE : ESCAPE;
 }
 
+/** True if the person has a draft in the pane, or has opened one of Claude's menus there. */
+export function isComposing({ isRunning, emulator, typedLine }: Pane): boolean {
+  if (!isRunning) return false;
+  const box = readBox(emulator.term.buffer.active);
+  return box ? box.hasDraft : typedLine.text !== '' || typedLine.wasCommand;
+}
+
 /** A message as Claude will receive it: no command, no shell line, no attached file and no control character. */
 export function asTyped(message: string): string {
   return visible(message)

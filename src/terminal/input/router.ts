@@ -4,16 +4,13 @@ import type { Session } from '../session.ts';
 import { type MouseToken, type Token, textOfBytes } from './decoder.ts';
 import { DEFAULT_KEYS } from './key-choice.ts';
 import { gestureOf, mouseInPane } from './pane-mouse.ts';
-import { TypedLine } from './typed-line.ts';
+import type { TypedLine } from './typed-line.ts';
 
 const PAGE_KEYS: Record<string, number> = { 'shift+pageup': -1, 'shift+pagedown': 1 };
 
 /** Sends each key, paste and click to the pane, to our own screen, or to one of the few actions that are ours. */
 export class InputRouter {
   keys = DEFAULT_KEYS;
-  /** When the pane was last given a key or a paste. */
-  typedAt = Number.NEGATIVE_INFINITY;
-  private readonly typedLine: TypedLine;
   /** The keys of one read go to the pane in one write, since Claude tells typing from pasting by that. */
   private run: (Token & { kind: 'key' })[] = [];
   private isDraggingInPane = false;
@@ -21,9 +18,7 @@ export class InputRouter {
   constructor(
     private readonly session: Session,
     private readonly emit: Emit,
-  ) {
-    this.typedLine = new TypedLine((typed) => emit('typed', typed));
-  }
+  ) {}
 
   route(tokens: Token[]): void {
     for (const token of tokens) {
@@ -61,6 +56,7 @@ export class InputRouter {
     else if (session.focus === 'sidebar') this.emit('input', { kind: 'key', name });
     else if (emulator) {
       emulator.scroll((PAGE_KEYS[name] ?? 0) * (emulator.term.rows - 1));
+      session.panes.touch();
       session.screen.paint();
     }
   }
@@ -72,7 +68,8 @@ export class InputRouter {
     let bytes = '';
     for (const key of run) bytes += key.bytes;
     this.session.sendKeys(bytes);
-    if (this.noteTyping()) for (const { name } of run) if (name) this.typedLine.press(name);
+    const line = this.noteTyping();
+    for (const { name } of run) if (name) line?.press(name);
   }
 
   private paste(bytes: string): void {
@@ -82,19 +79,21 @@ export class InputRouter {
       return;
     }
     this.session.pane?.paste(bytes);
-    if (this.noteTyping()) this.typedLine.insert(text);
+    this.noteTyping()?.insert(text);
   }
 
-  /** False if the keys went to a dialog, and not to the input box. */
-  private noteTyping(): boolean {
-    const { pane, screen } = this.session;
-    this.typedAt = performance.now();
+  /** Returns the line that the keys edit, unless they went to a dialog or to no program. */
+  private noteTyping(): TypedLine | undefined {
+    const { pane, panes, screen } = this.session;
+    if (!pane) return undefined;
+    pane.typedAt = performance.now();
+    panes.touch();
     screen.expectEcho();
-    if (pane?.emulator.scrolledBy) {
+    if (pane.emulator.scrolledBy) {
       pane.emulator.scroll(pane.emulator.scrolledBy);
       screen.paint();
     }
-    return pane?.activity !== 'blocked';
+    return pane.isRunning && pane.activity !== 'blocked' ? pane.typedLine : undefined;
   }
 
   private mouse(token: MouseToken): void {
@@ -102,19 +101,25 @@ export class InputRouter {
     const { layout, pane, screen } = session;
     const { x, y } = token;
     const gesture = gestureOf(token);
-    const isOurs = !layout.pane || !contains(layout.pane, x, y) || screen.layers.some((layer) => contains(layer, x, y));
+    const layer = screen.layers.findLast((each) => contains(each, x, y));
+    const isOurs = !layout.pane || !contains(layout.pane, x, y) || layer !== undefined;
     const isPress = gesture === 'click' || gesture === 'press';
     if (isPress) this.isDraggingInPane = !isOurs;
     const isForPane = !isOurs || (this.isDraggingInPane && (gesture === 'move' || gesture === 'release'));
     if (gesture === 'release') this.isDraggingInPane = false;
-    if (gesture === 'click') session.setFocus(isOurs ? 'sidebar' : 'pane');
+    if (gesture === 'click' && !layer?.keepsFocus) session.setFocus(isOurs ? 'sidebar' : 'pane');
 
     if (!isForPane) {
       if (gesture === 'click' || gesture === 'wheel-up' || gesture === 'wheel-down') {
         this.emit('input', { kind: gesture, x, y });
       }
     } else if (pane) {
-      const selected = mouseInPane(pane, token, session.isFrozen);
+      if (gesture !== 'move' || this.isDraggingInPane) session.panes.touch();
+      const selected = mouseInPane(
+        pane,
+        { ...token, y: y - (layout.pane?.y ?? 0) },
+        session.isFrozen || !pane.isRunning,
+      );
       if (selected) screen.relay(`\x1b]52;c;${Buffer.from(selected).toString('base64')}\x07`);
       screen.expectEcho();
       screen.paint();

@@ -1,16 +1,22 @@
-import type { HostEvents } from '../host.ts';
+import type { Typed } from '../host.ts';
 import { textOfKey } from './key-names.ts';
 
 const NEWLINE_KEYS = new Set(['shift+enter', 'alt+enter', 'ctrl+j']);
 
-/** What the person has typed into the pane since their last Enter, with the usual editing keys applied. */
+/** What the person has typed into a pane since their last Enter, with the usual editing keys applied. */
 export class TypedLine {
+  /** The last thing sent was a slash command, which may have opened a menu. */
+  wasCommand = false;
   private before = '';
   private after = '';
   private startedAt = 0;
   private previousKey = '';
 
-  constructor(private readonly onSubmit: (...typed: HostEvents['typed']) => void) {}
+  constructor(private readonly onSubmit: (typed: Typed) => void) {}
+
+  get text(): string {
+    return this.before + this.after;
+  }
 
   insert(text: string): void {
     if (!this.before && !this.after) this.startedAt = Date.now();
@@ -81,6 +87,7 @@ export class TypedLine {
   private submit(): void {
     const text = this.before + this.after;
     this.before = this.after = '';
+    if (text) this.wasCommand = text.startsWith('/');
     this.onSubmit({ text, startedAt: text ? this.startedAt : Date.now() });
   }
 }

@@ -20,6 +20,7 @@ export class Compositor {
   private readonly isDirty: Uint8Array;
   /** The last whole frame of the pane, which stays up while the program is drawing the next. */
   private paneRows: Row[] = [];
+  private paneTop = 0;
   private strips: Strip[][] = [];
 
   constructor(
@@ -32,16 +33,18 @@ export class Compositor {
     this.isDirty = new Uint8Array(rows).fill(1);
   }
 
-  capture(emulator: Emulator): void {
+  /** Takes the rows that have changed from a pane that starts at row `top`. */
+  capture(emulator: Emulator, top = 0): void {
     const { cols, rows } = emulator.term;
-    if (this.paneRows.length !== rows || this.paneRows[0]?.width !== cols) {
+    if (this.paneRows.length !== rows || this.paneRows[0]?.width !== cols || top !== this.paneTop) {
+      this.paneTop = top;
       this.paneRows = Array.from({ length: rows }, () => new Row(cols));
       this.isDirty.fill(1);
       emulator.markAllDirty();
     }
     for (let y = emulator.dirtyTop; y <= emulator.dirtyBottom && y < rows; y++) {
       emulator.read(y, this.paneRows[y] as Row);
-      this.isDirty[y] = 1;
+      this.isDirty[top + y] = 1;
     }
     emulator.markClean();
   }
@@ -65,7 +68,7 @@ export class Compositor {
   render(cursorX: number, cursorY: number): string {
     const { composed, isDirty, painter } = this;
     for (let y = isDirty.indexOf(1); y >= 0; y = isDirty.indexOf(1, y + 1)) {
-      const paneRow = this.paneRows[y];
+      const paneRow = y < this.paneTop ? undefined : this.paneRows[y - this.paneTop];
       composed.cells.set(this.blank.cells);
       if (composed.extras.length > 0) composed.extras = [];
       if (paneRow) composed.cover(paneRow, 0);

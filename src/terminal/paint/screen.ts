@@ -25,6 +25,7 @@ export class Screen {
   pane: Pane | undefined;
   layers: Layer[] = [];
   private compositor: Compositor;
+  private paneTop = 0;
   private hasPaneFocus = true;
   private cursor = { x: 0, y: 0, isVisible: false };
   private isCursorShown = false;
@@ -62,6 +63,17 @@ export class Screen {
     this.layers = layers;
     this.stackLayers();
     this.paint();
+  }
+
+  setPane(pane: Pane): void {
+    this.pane = pane;
+    pane.emulator.markAllDirty();
+    this.capture(pane);
+    this.paint();
+  }
+
+  setPaneTop(top: number): void {
+    this.paneTop = top;
   }
 
   setPaneFocus(hasPaneFocus: boolean): void {
@@ -140,9 +152,10 @@ export class Screen {
   }
 
   private capture({ emulator }: Pane): void {
-    this.compositor.capture(emulator);
+    this.compositor.capture(emulator, this.paneTop);
     this.cursor = emulator.cursor;
     if (this.cursor.y >= emulator.term.rows) this.cursor = { x: 0, y: emulator.term.rows - 1, isVisible: false };
+    this.cursor.y += this.paneTop;
     if (emulator.scrolledBy === this.scrolledBy) return;
     this.scrolledBy = emulator.scrolledBy;
     this.stackLayers();
@@ -153,7 +166,7 @@ export class Screen {
     const label = ` ↓ ${plural(this.scrolledBy, 'more line')} `;
     const width = label.length;
     const badge = term
-      ? [{ x: term.cols - width, y: term.rows - 1, width, height: 1, lines: [`\x1b[7m${label}`] }]
+      ? [{ x: term.cols - width, y: this.paneTop + term.rows - 1, width, height: 1, lines: [`\x1b[7m${label}`] }]
       : [];
     this.compositor.setLayers([...badge, ...this.layers]);
   }

@@ -1,43 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type IPty, spawn } from 'node-pty';
-import type { Activity, HostEvents, Program } from '../host.ts';
+import type { Activity, PaneExit, Program, Typed } from '../host.ts';
 import { PASTE_END, PASTE_START } from '../input/decoder.ts';
-import type { Modes } from '../outer-terminal.ts';
+import { TypedLine } from '../input/typed-line.ts';
+import { type Modes, PLAIN_MODES } from '../outer-terminal.ts';
 import { FdWriter } from '../paint/fd-writer.ts';
-import { MARKER_VARIABLE, systemTable } from '../processes/table.ts';
+import { MARKER_VARIABLE, PANE_VARIABLE, signal, systemTable } from '../processes/table.ts';
 import { Emulator } from './emulator.ts';
 import { readOutput, type UnixPty } from './pty-reader.ts';
 import { type PaneListener, serveRequests } from './requests.ts';
 
 export interface PaneOptions extends Omit<PaneListener, 'reply'> {
+  /** Marks the processes of every pane. */
   marker: string;
+  /** Marks the processes of this pane alone. */
+  ownMarker: string;
   columns: number;
   rows: number;
+  scrollback: number;
   /** Must pass the output to the emulator. */
   onOutput(output: string): void;
-  onExit(...exit: HostEvents['exit']): void;
+  onTyped(typed: Typed): void;
+  onExit(exit: PaneExit): void;
 }
 
-const SCROLLBACK_LINES = 6000;
 const LAST_LINES = 20;
 const LONGEST_EXEC_MS = 500;
+/** Claude saves its state and ends its own shells on SIGTERM. Killed while it starts, it degrades its next launch. */
+const GRACE_MS = 5000;
 
 /** One program in a PTY, and the emulator that it draws on. */
 export class Pane {
   readonly emulator: Emulator;
   readonly wantedModes: () => Modes;
+  readonly typedLine: TypedLine;
   readonly pid: number;
+  readonly ownMarker: string;
   activity: Activity = 'unknown';
-  isRunning = true;
+  hasExited = false;
+  /** When it was last given a key, a paste or a message. */
+  typedAt = Number.NEGATIVE_INFINITY;
   private readonly pty: IPty;
   private readonly writer: FdWriter;
+  private readonly exited: Promise<void>;
+  private ending: Promise<void> | undefined;
 
   constructor({ file, args, cwd, env }: Program, options: PaneOptions) {
-    const { marker, columns, rows } = options;
-    const pty = spawn(file, args, { cwd, cols: columns, rows, env: paneEnvironment(env, marker) }) as UnixPty;
+    const { marker, ownMarker, columns, rows, scrollback } = options;
+    const pty = spawn(file, args, { cwd, cols: columns, rows, env: paneEnvironment(env, options) }) as UnixPty;
     this.pty = pty;
     this.pid = pty.pid;
+    this.ownMarker = ownMarker;
     this.writer = new FdWriter(pty.fd);
-    this.emulator = new Emulator(columns, rows, SCROLLBACK_LINES);
+    this.emulator = new Emulator(columns, rows, scrollback);
+    this.typedLine = new TypedLine(options.onTyped);
     const onActivity = (activity: Activity): void => {
       if (activity === this.activity) return;
       this.activity = activity;
@@ -46,14 +62,41 @@ export class Pane {
     this.wantedModes = serveRequests(this.emulator, { ...options, onActivity, reply: (text) => this.sendText(text) });
     this.emulator.term.onBinary((bytes) => this.send(bytes));
 
-    readOutput(pty, options.onOutput);
+    // A program clears its screen as it ends, and the person may still want to read what was there.
+    readOutput(pty, (output) => this.ending || options.onOutput(output));
     pty.on('close', () => this.writer.close());
-    pty.onExit(({ exitCode, signal }) => {
-      this.isRunning = false;
-      onActivity('unknown');
-      options.onExit({ code: signal ? 128 + signal : exitCode, lastLines: this.lastLines() });
+    this.exited = new Promise((resolve) => {
+      pty.onExit(({ exitCode, signal }) => {
+        this.hasExited = true;
+        const code = signal ? 128 + signal : exitCode;
+        const exit = { code, lastLines: this.lastLines(), wasEnded: this.ending !== undefined };
+        onActivity('unknown');
+        options.onExit(exit);
+        resolve();
+      });
     });
     awaitExec(pty.pid, marker);
+  }
+
+  /** False from the moment that it is asked to end. */
+  get isRunning(): boolean {
+    return !this.hasExited && !this.ending;
+  }
+
+  get wantsTheme(): boolean {
+    return this.wantedModes().themeReports !== PLAIN_MODES.themeReports;
+  }
+
+  /** Gives the program time to end by itself. `endRest` then ends what it started, and it too if its id is given. */
+  end(endRest: (pid: number | undefined) => Promise<void>): Promise<void> {
+    this.ending ??= (async () => {
+      this.writer.close();
+      if (!this.hasExited) for (const name of ['SIGTERM', 'SIGCONT'] as const) signal(this.pid, name);
+      await Promise.race([this.exited, sleep(GRACE_MS)]);
+      await endRest(this.hasExited ? undefined : this.pid);
+      await this.exited;
+    })();
+    return this.ending;
   }
 
   /** Takes one character for each byte. */
@@ -94,7 +137,10 @@ export class Pane {
  * TERM_PROGRAM and the like stay: they switch on links, notifications, extended keys and the editor's integration,
  * all of which the pane hands on to the terminal that they describe.
  */
-function paneEnvironment({ COLUMNS, LINES, ...env }: Program['env'], marker: string): Program['env'] {
+function paneEnvironment(
+  { COLUMNS, LINES, ...env }: Program['env'],
+  { marker, ownMarker }: PaneOptions,
+): Program['env'] {
   const { COLORTERM } = process.env;
   return {
     ...(COLORTERM && { COLORTERM }),
@@ -102,6 +148,7 @@ function paneEnvironment({ COLUMNS, LINES, ...env }: Program['env'], marker: str
     TERM: 'xterm-256color',
     CLAUDE_CODE_FORCE_SYNC_OUTPUT: '1',
     [MARKER_VARIABLE]: marker,
+    [PANE_VARIABLE]: ownMarker,
   };
 }
 

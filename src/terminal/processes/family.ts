@@ -7,6 +7,8 @@ export type ProcessId = Pick<ProcessInfo, 'pid' | 'startedAt'>;
 export interface Family {
   owner: ProcessId;
   marker: string;
+  /** The environment variable that holds the marker, if not the session's. */
+  variable?: string;
   /** Start times by process id. */
   known: Map<number, number>;
 }
@@ -21,7 +23,7 @@ export function membersOf(family: Family, table: ProcessTable, isLikely?: (pid: 
     .list(isLikely)
     .filter(({ pid }) => pid !== owner.pid && pid !== process.pid)
     .sort((a, b) => a.startedAt - b.startedAt || a.pid - b.pid);
-  const isMarked = table.carrying(marker);
+  const isMarked = table.carrying(marker, family.variable);
   const members = new Map<number, ProcessInfo>();
   const admit = (belongs: (info: ProcessInfo) => boolean): void => {
     for (const info of candidates) if (!members.has(info.pid) && belongs(info)) members.set(info.pid, info);

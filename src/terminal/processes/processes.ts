@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { endFamily, type Family, membersOf, type ProcessId } from './family.ts';
 import { ledgerFile, recordInLedger } from './ledger.ts';
-import { type ProcessInfo, type ProcessTable, signal, systemTable } from './table.ts';
+import { PANE_VARIABLE, type ProcessInfo, type ProcessTable, signal, systemTable } from './table.ts';
 
 export interface Supervision {
   /** The value of `STEPLAMP_SESSION`, new for each supervision. */
@@ -18,11 +18,13 @@ export interface Supervision {
 export interface Processes {
   /** Takes in a process and its descendants, whether or not they carry the marker. */
   add(pid: number): void;
-  /** `child`, a running child of ours that was added, is stopped before any process is looked up. */
-  freeze(child?: number): void;
+  /** `children`, running children of ours that were added, are stopped before any process is looked up. */
+  freeze(children?: number[]): void;
   thaw(): void;
   /** Lets one process group go on, and leaves the rest frozen. */
   thawGroup(group: number): void;
+  /** Ends the processes of one pane: those with its marker, and `pid` with its descendants. */
+  end(paneMarker: string, pid?: number): Promise<void>;
   endAll(): Promise<void>;
 }
 
@@ -60,8 +62,8 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
     return unsettled.length === 0;
   }
 
-  function freeze(child?: number): void {
-    if (child && signal(child, 'SIGSTOP')) frozen.add(child);
+  function freeze(children: number[] = []): void {
+    for (const child of children) if (signal(child, 'SIGSTOP')) frozen.add(child);
     isFrozen = true;
     // The likely ones first, so that the size of the process table does not delay the halt.
     stop(membersOf(family, table, (pid) => !elders.has(pid)));
@@ -92,6 +94,10 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
       frozen.clear();
     },
     thawGroup: (group) => release((info) => info.group === group),
+    end(paneMarker, pid) {
+      const known = new Map([...family.known].filter(([each]) => each === pid));
+      return endFamily({ owner, marker: paneMarker, variable: PANE_VARIABLE, known }, table);
+    },
     async endAll() {
       isFrozen = false;
       await endFamily(family, table);

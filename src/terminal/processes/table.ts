@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 
 export const MARKER_VARIABLE = 'STEPLAMP_SESSION';
+export const PANE_VARIABLE = 'STEPLAMP_PANE';
 
 export interface ProcessInfo {
   pid: number;
@@ -20,7 +21,7 @@ export interface ProcessTable {
   list(isLikely?: (pid: number) => boolean): ProcessInfo[];
   get(pid: number): ProcessInfo | undefined;
   /** Returns a test for whether a process has the marker in its environment. */
-  carrying(marker: string): (pid: number) => boolean;
+  carrying(marker: string, variable?: string): (pid: number) => boolean;
   /** The ids in use, where that is cheap to tell. */
   ids(): number[];
 }
@@ -41,18 +42,20 @@ export const procTable: ProcessTable = {
         closeSync(fd);
       }
     }),
-  carrying: (marker) => (pid) =>
-    unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(`${MARKER_VARIABLE}=${marker}\0`)) ?? false,
+  carrying:
+    (marker, variable = MARKER_VARIABLE) =>
+    (pid) =>
+      unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(`${variable}=${marker}\0`)) ?? false,
 };
 
 export const psTable: ProcessTable = {
   ids: () => [],
   list: () => describeWithPs(['-A']),
   get: (pid) => describeWithPs(['-p', String(pid)])[0],
-  carrying(marker) {
+  carrying(marker, variable = MARKER_VARIABLE) {
     const showEnvironment = process.platform === 'darwin' ? '-E' : 'e';
     const lines = ps(['-A', '-ww', showEnvironment, '-o', 'pid=,command=']);
-    const marked = lines.filter((line) => `${line} `.includes(` ${MARKER_VARIABLE}=${marker} `));
+    const marked = lines.filter((line) => `${line} `.includes(` ${variable}=${marker} `));
     const pids = new Set(marked.map((line) => Number.parseInt(line, 10)));
     return (pid) => pids.has(pid);
   },
