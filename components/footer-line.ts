@@ -2,6 +2,7 @@ import type { RunView, View } from '../src/view/model.ts';
 import { activeHints, type Hint, hintLine } from './keys/hints.ts';
 import { labelOf } from './sidebar/header.ts';
 import { hasKeys, isFrozen, pendingOf, type ScreenState } from './state/state.ts';
+import { tabsOf, waitingWorker } from './tabs.ts';
 import { fit, widthOf, wrapBriefly } from './text/layout.ts';
 import { ACCENT, joinLines, type Line, type Span, type Style, span } from './text/line.ts';
 import { activityLook, GUARDS, glyphOf, isFinished, isUnderWay, RUNS, stepLook } from './text/looks.ts';
@@ -49,7 +50,19 @@ function leftOf(state: ScreenState, hints: Hint[], room: number): Line {
     return [...start, ...fit([span(`× ${failure.text}`, 'red')], room - widthOf([...start, ...dismiss])), ...dismiss];
   }
   if (hasKeys(state)) return [...start, ...fitHints(hints, room - widthOf(start))];
+  const aboutTabs = pendingOf(view) ? undefined : tabAdvice(state);
+  if (aboutTabs) return [...start, ...aboutTabs];
   return [...start, ...(layout.sidebarDocked ? [span(questionOf(view) ?? '', 'yellow')] : statusOf(view, room))];
+}
+
+function tabAdvice(state: ScreenState): Line | undefined {
+  const tabs = tabsOf(state);
+  const worker = waitingWorker(state);
+  const wayTo = (index: number): Line =>
+    hintLine({ key: `${state.keyLabels.focus} ${index < 9 ? index + 1 : 'Tab'}`, label: 'go there' });
+  if (worker) return [span(`◆ ${worker.label} needs you`, 'yellow'), GAP, ...wayTo(tabs.indexOf(worker))];
+  const shown = tabs.find(({ id }) => id === state.shownPane);
+  return shown && !shown.isRunning ? [span(`${shown.label} has ended. This is its last screen.`, 'dim')] : undefined;
 }
 
 /** Esc is the way out, so it is the last to go. */

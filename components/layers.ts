@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Host, Layer } from '../src/terminal/host.ts';
 
 /** Bottom to top. */
-const ORDER = ['sidebar', 'viewer', 'dialog', 'banner', 'notice', 'footer'] as const;
+const ORDER = ['tabs', 'sidebar', 'viewer', 'dialog', 'banner', 'notice', 'footer'] as const;
 export type LayerName = (typeof ORDER)[number];
 
 /** Gathers the regions' frames, and hands the host one drawing for all that changed together. */

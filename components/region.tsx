@@ -1,18 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ReactElement, useEffect, useRef } from 'react';
-import type { Rect } from '../src/terminal/host.ts';
+import type { Layer } from '../src/terminal/host.ts';
 import type { LayerName, Layers } from './layers.ts';
 import { openSurface, type Surface } from './surface.ts';
 
 interface RegionProps {
   layers: Layers;
   name: LayerName;
-  rect: Rect;
+  rect: Omit<Layer, 'lines'>;
 }
 
 /** Gives its child an Ink root of its own, since Ink redraws a whole root for any change. Equal props cost nothing. */
 export function Region({ layers, name, rect, children }: RegionProps & { children: ReactElement }): null {
-  const shown = useRef<{ rect: Rect; props?: unknown; lines: string[] }>({ rect, lines: [] }).current;
+  const shown = useRef<{ rect: RegionProps['rect']; props?: unknown; lines: string[] }>({ rect, lines: [] }).current;
   const surface = useRef<Surface>(undefined);
 
   useEffect(() => {

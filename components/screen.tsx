@@ -23,6 +23,7 @@ import { Sidebar, sidebarLines } from './sidebar.tsx';
 import { insideFrame, regionsOf } from './state/regions.ts';
 import type { Session } from './state/session.ts';
 import { hasKeys, type Menu, type Prompt, type ScreenState, type Viewer } from './state/state.ts';
+import { tabLine } from './tabs.ts';
 import { span } from './text/line.ts';
 import { paint } from './text/paint.ts';
 import { Scroller } from './viewer/scroller.ts';
@@ -37,12 +38,12 @@ interface PartProps {
 export function Screen({ session, layers }: { session: Session; layers: Layers }): ReactNode {
   const state = useSyncExternalStore(session.subscribe, () => session.state);
   useView(session);
-  useHost(session);
+  useHost(session, state.view.run?.id);
   useSeen(session, state);
   useDocument(session, state.viewer?.page);
   useClock(session, state);
   usePassingNotice(session, state.notice);
-  useAttention(session, state.view);
+  useAttention(session, state);
   return (
     <Recovery session={session} layers={layers}>
       <Parts layers={layers} state={state} />
@@ -52,12 +53,13 @@ export function Screen({ session, layers }: { session: Session; layers: Layers }
 
 function Parts({ layers, state }: Omit<PartProps, 'rect'>): ReactNode {
   const { view, layout, viewer, dialog, keyLabels } = state;
-  const { banner, sidebar, stage } = regionsOf(state);
+  const { banner, tabs, sidebar, stage } = regionsOf(state);
   const { overflow, ...ends } = footerLine(state);
   const overFooter = { ...layout.footer, y: layout.footer.y - overflow.length, height: overflow.length };
   const focusKey = hasKeys(state) ? undefined : keyLabels.focus;
   return (
     <>
+      {tabs && <TabsPart layers={layers} state={state} rect={tabs} />}
       {sidebar && <SidebarPart layers={layers} state={state} rect={sidebar} />}
       {viewer && hasKeys(state) && <ViewerPart layers={layers} state={state} rect={stage} viewer={viewer} />}
       {dialog && hasKeys(state) && <DialogPart layers={layers} state={state} rect={stage} dialog={dialog} />}
@@ -76,6 +78,11 @@ function Parts({ layers, state }: Omit<PartProps, 'rect'>): ReactNode {
       </Region>
     </>
   );
+}
+
+function TabsPart({ layers, state, rect }: PartProps): ReactNode {
+  const lines = [paint(tabLine(state, rect.width), rect.width)];
+  return <PaintedRegion layers={layers} name="tabs" rect={{ ...rect, keepsFocus: true }} lines={lines} />;
 }
 
 function SidebarPart({ layers, state, rect }: PartProps): ReactNode {

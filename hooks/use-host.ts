@@ -4,8 +4,10 @@ import type { Session } from '../components/state/session.ts';
 import { isFrozen } from '../components/state/state.ts';
 import type { Focus, HostEvents } from '../src/terminal/host.ts';
 
-/** Takes the terminal's size, focus and input. */
-export function useHost(session: Session): void {
+/** Takes the terminal's size, focus, tabs and input, and tells it which run is on screen. */
+export function useHost(session: Session, run: string | undefined): void {
+  useEffect(() => session.host.showRun(run), [session, run]);
+
   useEffect(() => {
     const { host } = session;
     // The host has no way to remove a listener.
@@ -19,12 +21,14 @@ export function useHost(session: Session): void {
         session.guarded((...args) => isMounted && listener(...args)),
       );
     listen('layout', (layout) => session.update({ layout }));
+    listen('tabs', (tabs, shownPane) => session.update({ tabs, shownPane }));
     listen('input', (input) => dispatch(session, input));
     listen('focus', (focus) => followFocus(session, focus));
     listen('halt', () => {
       session.haltedHere = true;
       session.guard.disturb();
     });
+    session.update({ layout: host.layout, tabs: host.tabs, shownPane: host.shown });
     return () => {
       isMounted = false;
     };

@@ -7,8 +7,9 @@ import { gateCard } from './gate-card.ts';
 export interface Card {
   title: string;
   openedAt?: number;
-  /** What is being agreed to. All of it must have been on offer before an approval counts. */
+  /** What is being agreed to, and whatever speaks against it. All of it must have been on offer before an approval counts. */
   terms: Paragraph[];
+  /** The routine rest, which may be cut. */
   evidence: Paragraph[];
 }
 

@@ -31,7 +31,7 @@ const MOST_IN_BRIEF = 60;
 
 export function gateCard(gate: GateView, run: RunView, now: number, inFull: boolean): Card {
   const some = <Each>(list: Each[]): Each[] => (inFull ? list : list.slice(0, MOST_IN_BRIEF));
-  const details = some(gate.details).flatMap((detail) => paragraphs(detail));
+  const details = gate.details.flatMap((detail) => paragraphs(detail));
   const spacedDetails = details.length > 0 ? [BLANK, ...details] : [];
   // A question's details hold the answer that approval accepts.
   const isQuestion = gate.kind === 'question';
@@ -40,7 +40,11 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
     lead: [markOf(change)],
     line: [span(`${change.path.slice(0, 2000)}  `), ...sizeOf(change)],
   }));
-  const proofs = some(run.proofs).map((proof) => describeProof(proof, now));
+  const proofs = group(
+    'Proofs',
+    run.proofs.map((proof) => describeProof(proof, now)),
+  );
+  const allPass = run.proofs.every(({ outcome }) => outcome === 'passed');
   return {
     title: TITLES[gate.kind],
     openedAt: gate.openedAt,
@@ -52,14 +56,12 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
       ...group('Will run', describeCommands(gate.commands)),
       ...group('Files', paths),
       ...(gate.warnings ?? []).flatMap((warning) => paragraphs(warning, ['yellow'], span('! ', 'yellow', 'bold'))),
-    ],
-    evidence: [
       ...describeRevision(gate.sinceLastVersion, inFull),
       ...group('Findings', describeFindings(gate.findings, inFull), [span("a model's opinion", 'dim')]),
       ...(isQuestion ? [] : spacedDetails),
-      ...group('Proofs', proofs),
-      ...group('Changes', changes, sumChanges(run.changes)),
+      ...(allPass ? [] : proofs),
     ],
+    evidence: [...(allPass ? proofs : []), ...group('Changes', changes, sumChanges(run.changes))],
   };
 }
 

@@ -4,6 +4,8 @@ import type { ScreenState } from '../state/state.ts';
 export interface Binding {
   /** As `ScreenInput` names them. The footer shows the first. */
   keys: string[];
+  /** Stands for the keys in help, where they are too many to list. */
+  label?: string;
   /** For help and the docs. */
   does: string;
   /** A word or two for the footer and the card. Without one it is listed only in help. */

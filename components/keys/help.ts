@@ -25,7 +25,7 @@ export function listKeys(halt: string[], focus: string[]): Listing[] {
     ...keyTable().map(({ title, about, bindings }) => ({
       title,
       about,
-      rows: bindings.map(({ keys, does }) => ({ keys: keys.map(keyLabel), does })),
+      rows: bindings.map(({ keys, label, does }) => ({ keys: label ? [label] : keys.map(keyLabel), does })),
     })),
   ];
 }

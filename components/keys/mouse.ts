@@ -8,13 +8,15 @@ import { sidebarOf } from '../sidebar/contents.ts';
 import { insideFrame, regionsOf } from '../state/regions.ts';
 import type { Session } from '../state/session.ts';
 import { hasKeys } from '../state/state.ts';
+import { tabAt } from '../tabs.ts';
+import { enterPane } from './tab-keys.ts';
 
 const WHEEL_ROWS = 3;
 
 /** The mouse selects, opens and scrolls. It never decides. */
 export function handleMouse(session: Session, { kind, x, y }: Extract<ScreenInput, { x: number }>): void {
   const { state } = session;
-  const { sidebar, stage } = regionsOf(state);
+  const { tabs, sidebar, stage } = regionsOf(state);
   const turn = { click: 0, 'wheel-up': -1, 'wheel-down': 1 }[kind];
   const { dialog, viewer } = hasKeys(state) ? state : { dialog: undefined, viewer: undefined };
   if (dialog?.kind === 'menu') {
@@ -31,5 +33,8 @@ export function handleMouse(session: Session, { kind, x, y }: Extract<ScreenInpu
     if (turn) moveSelection(session, turn);
     else if (item && item.id === state.selected) openItem(session, item);
     else if (item) session.update({ selected: item.id });
+  } else if (!dialog && !turn && tabs && contains(tabs, x, y)) {
+    const id = tabAt(state, tabs.width, x - tabs.x);
+    if (id) enterPane(session, id);
   }
 }

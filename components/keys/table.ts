@@ -3,6 +3,7 @@ import type { KeyGroup } from './binding.ts';
 import { CONTESTED_KEYS, ESCALATION_KEYS, GATE_KEYS, HALTED_KEYS } from './decision-keys.ts';
 import { MENU_KEYS, PROMPT_KEYS, VIEWER_KEYS } from './overlay-keys.ts';
 import { REVIEW_KEYS, SIDEBAR_KEYS } from './sidebar-keys.ts';
+import { TAB_KEYS } from './tab-keys.ts';
 
 /** The one key table. Dispatch, the footer, the cards, help and the docs are all made from it. */
 export function keyTable(): KeyGroup[] {
@@ -11,6 +12,7 @@ export function keyTable(): KeyGroup[] {
     ESCALATION_KEYS,
     HALTED_KEYS,
     SIDEBAR_KEYS,
+    TAB_KEYS,
     REVIEW_KEYS,
     VIEWER_KEYS,
     MENU_KEYS,
@@ -24,7 +26,8 @@ export function activeGroups(state: ScreenState): KeyGroup[] {
   const { dialog, viewer } = state;
   if (dialog) return [dialog.kind === 'prompt' ? PROMPT_KEYS : MENU_KEYS];
   const deciding = decisionGroups(state);
-  return viewer ? [VIEWER_KEYS, ...deciding, REVIEW_KEYS] : [...deciding, REVIEW_KEYS, SIDEBAR_KEYS];
+  const tabs = state.tabs.length > 1 ? [TAB_KEYS] : [];
+  return viewer ? [VIEWER_KEYS, ...deciding, REVIEW_KEYS] : [...deciding, ...tabs, REVIEW_KEYS, SIDEBAR_KEYS];
 }
 
 export function decisionGroups({ view }: ScreenState): KeyGroup[] {

@@ -3,6 +3,7 @@ import { hasKeys, isFrozen, type ScreenState } from './state.ts';
 
 export interface Regions {
   banner?: Rect;
+  tabs?: Rect;
   /** Absent while it is folded away or covered. */
   sidebar?: Rect;
   /** Where a viewer lies, and what a dialog is centred in. */
@@ -20,6 +21,7 @@ export function regionsOf(state: ScreenState): Regions {
   const isCovered = viewer !== undefined && hasKeys(state) && !beside;
   return {
     banner: view.halt && { x: 0, y: 0, width: layout.columns, height: top },
+    tabs: layout.tabs && { ...layout.tabs, y: top },
     sidebar: isShown && !isCovered ? { ...layout.sidebar, ...below } : undefined,
     stage: { x: beside?.x ?? 0, width: beside?.width ?? layout.columns, ...below },
   };

@@ -1,5 +1,5 @@
 import { messageOf } from '../../src/engine/errors.ts';
-import type { Focus, Host } from '../../src/terminal/host.ts';
+import type { Focus, Host, PaneId } from '../../src/terminal/host.ts';
 import type { Controller } from '../../src/view/model.ts';
 import { KeyGuard } from './key-guard.ts';
 import { isFrozen, pendingOf, type ScreenState } from './state.ts';
@@ -23,8 +23,9 @@ export class Session {
   constructor(host: Host, controller: Controller) {
     this.host = host;
     this.controller = controller;
-    const { layout, focus, keyLabels } = host;
-    this.state = { view: controller.view(), layout, focus, keyLabels, now: Date.now(), unfolded: [], comments: [] };
+    const { layout, focus, keyLabels, tabs, shown: shownPane } = host;
+    const view = controller.view();
+    this.state = { view, layout, focus, keyLabels, tabs, shownPane, now: Date.now(), unfolded: [], comments: [] };
   }
 
   readonly subscribe = (listener: () => void): (() => void) => {
@@ -73,6 +74,11 @@ export class Session {
     const { dialog } = this.state;
     const kept = dialog?.kind === 'prompt' ? dialog : undefined;
     this.update(focus === 'pane' ? { focus, viewer: undefined, dialog: kept, selected: undefined } : { focus });
+  }
+
+  showPane(id: PaneId): void {
+    this.update({ shownPane: id });
+    this.host.show(id);
   }
 
   moveFocus(focus: Focus): void {

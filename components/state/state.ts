@@ -1,4 +1,4 @@
-import type { Focus, Layout } from '../../src/terminal/host.ts';
+import type { Focus, Layout, PaneId, TabState } from '../../src/terminal/host.ts';
 import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
 import type { Line } from '../text/line.ts';
 import type { Source } from '../viewer/source.ts';
@@ -8,6 +8,9 @@ export interface ScreenState {
   view: View;
   layout: Layout;
   focus: Focus;
+  /** Of every run. */
+  tabs: TabState[];
+  shownPane?: PaneId;
   keyLabels: { halt: string; focus: string };
   now: number;
   /** The id of the sidebar's selected item. */

@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import { clip, visible } from '../../src/engine/text.ts';
 
 /** Characters that take one cell each and never combine: Latin, Cyrillic, and the glyphs that we draw with. */
-const NARROW = /^[ -~¡-¬®-˿Ѐ-ҁ–—‘’“”•…›←→↑↓↻−␀-␟─-▟◆◇○●◐▸▾✓✎]*$/;
+const NARROW = /^[ -~¡-¬®-˿Ѐ-ҁ–—‘’“”•…‹›←→↑↓↻−␀-␟─-▟◆◇○●◐▸▾✓✎]*$/;
 const MARK_PILE = /(\p{M}{4})\p{M}+/gu;
 
 /** In code units for each cell, as in a flag made of tags. */

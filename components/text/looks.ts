@@ -1,4 +1,5 @@
 import type { Severity, StatusWord, VerdictWord } from '../../src/engine/evidence.ts';
+import type { TabState } from '../../src/terminal/host.ts';
 import type { LaneView, PromotionLamp, ProofView, RunState, StepStatus, StepView, View } from '../../src/view/model.ts';
 import { ACCENT, type Span, type Style, span } from './line.ts';
 
@@ -121,6 +122,19 @@ export const GUARDS: Record<View['guard'], Look> = {
   'not-guarded': look('!', 'not guarded', 'yellow'),
   absent: look('○', 'Claude not running', 'dim'),
 };
+
+export function needsPerson({ mark, activity }: TabState): boolean {
+  return mark === 'needs-person' || activity === 'blocked';
+}
+
+/** A tick says only that the worker has finished, so it is not green. */
+export function tabLook(tab: TabState): Look {
+  if (needsPerson(tab)) return STEPS.waiting;
+  if (tab.mark === 'failed') return STEPS.failed;
+  if (tab.mark === 'done') return look('✓', 'finished', 'dim');
+  if (!tab.isRunning) return look('–', 'ended', 'dim');
+  return tab.activity === 'working' ? LANES.working : look('○', 'at rest', 'dim');
+}
 
 /** What the session as a whole is doing, where that is known. */
 export function activityLook(view: View): Look | undefined {

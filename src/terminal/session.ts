@@ -40,7 +40,6 @@ export class Session {
   private hold: Hold = 'none';
   private halts = 0;
   private hasEntered = false;
-  private typedAhead = '';
   private themeReport = '';
   private resizeTimer: NodeJS.Timeout | undefined;
 
@@ -86,8 +85,7 @@ export class Session {
       this.parts.processes.freeze([pane.pid]);
       this.applyHold();
     }
-    if (this.typedAhead && !this.isFrozen) pane.send(this.typedAhead);
-    this.typedAhead = '';
+    this.router.sendRun();
     this.draw(this.screen.layers);
   }
 
@@ -111,11 +109,6 @@ export class Session {
     this.focus = focus;
     this.screen.setPaneFocus(focus === 'pane');
     this.emit('focus', focus);
-  }
-
-  sendKeys(bytes: string): void {
-    if (this.pane) this.pane.send(bytes);
-    else this.typedAhead += bytes;
   }
 
   /** Keeps the outer terminal's colours at hand, since a program that asks does not wait for a round trip. */

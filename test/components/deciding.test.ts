@@ -264,3 +264,19 @@ test.each([
   await screen.press(key);
   expect(screen.intents).toEqual([{ kind: 'contested', choice }]);
 });
+
+test('a finding that is cut off the card opens the full card before any approval', async () => {
+  const commands = Array.from({ length: 7 }, (_, n) => ['npm', 'run', `check:${n}`]);
+  const details = Array.from({ length: 6 }, (_, n) => `Task ${n}: a title that is long enough to wrap in the sidebar`);
+  const findings = Array.from({ length: 9 }, (_, n) => ({
+    severity: 'major',
+    title: `Finding ${n} has a title that takes two rows of the card`,
+    evidence: '',
+  }));
+  const screen = await open(atGate({ commands, details, findings }), { size: [150, 42] });
+  await screen.focus();
+  expect(screen.text()).not.toContain('Finding 8');
+  await screen.press('a');
+  expect(screen.intents).toEqual([]);
+  expect(screen.text()).toContain('Finding 8');
+});

@@ -102,7 +102,11 @@ test("a program's exit is reported with its last lines, and another can follow i
   expect(exit.lastLines.slice(-2)).toEqual(['29999', '30000']);
   await app.call(`start(['sh', '-c', 'echo "$TERM $STEPLAMP_SESSION"; kill $$'])`);
   const [, second] = await app.waitForEvents('exit', 2);
-  expect(second).toEqual({ code: 143, lastLines: [`xterm-256color ${await app.call('host.marker')}`] });
+  expect(second).toEqual({
+    code: 143,
+    wasEnded: false,
+    lastLines: [`xterm-256color ${await app.call('host.marker')}`],
+  });
   expect(await app.waitFor('xterm-256color')).not.toContain('29999');
 });
 

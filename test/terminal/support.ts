@@ -41,14 +41,20 @@ export function launchApp({
   const command = [process.execPath, join(built, 'dist/main.js'), JSON.stringify({ dir, argv: program, ...request })];
   const environment = { PATH: process.env.PATH, HOME: dir, LANG: 'C.UTF-8', ...env };
   const terminal = openTerminal(around(command, dir), { cwd: cwd ?? dir, env: environment, columns, rows });
-  const events = (name) =>
+  const logged = (name) =>
     read('events')
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line))
-      .filter((event) => event.name === name)
-      .map((event) => event.value);
+      .filter((event) => event.name === name);
+  const events = (name) => logged(name).map((event) => event.value);
   const input = () => read('input');
+  /** Evaluates an expression in the worker, where `host`, `start` and `draw` are in scope. */
+  async function call(code) {
+    const socket = connect(join(dir, 'socket'));
+    socket.write(`${JSON.stringify(code)}\n`);
+    return (await json(socket)).value;
+  }
   return {
     ...terminal,
     dir,
@@ -59,11 +65,21 @@ export function launchApp({
     childPid: () => Number(read('pid')),
     sizes: () => read('sizes').split('\n').filter(Boolean),
     print: (text) => appendFileSync(join(dir, 'output'), text),
-    /** Evaluates an expression in the worker, where `host`, `start` and `draw` are in scope. */
-    async call(code) {
-      const socket = connect(join(dir, 'socket'));
-      socket.write(`${JSON.stringify(code)}\n`);
-      return (await json(socket)).value;
+    call,
+    /** The pane that each event of this name came from. */
+    panesOf: (name) => logged(name).map((event) => event.pane),
+    /** Starts another stand-in program, in a pane of its own. */
+    async openPane(id, run) {
+      const own = scratchDir({ input: '', output: '', sizes: '', pid: '' });
+      const readOwn = (name) => readFileSync(join(own, name), 'utf8');
+      const program = [process.execPath, join(APP, 'child.mjs'), own];
+      await call(`start(...${JSON.stringify([program, { id, label: id, run }])})`);
+      await until(() => readOwn('pid'));
+      return {
+        pid: () => Number(readOwn('pid')),
+        input: () => readOwn('input'),
+        print: (text) => appendFileSync(join(own, 'output'), text),
+      };
     },
     waitForEvents: (name, count = 1) =>
       until(

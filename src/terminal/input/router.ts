@@ -61,13 +61,16 @@ export class InputRouter {
     }
   }
 
-  private sendRun(): void {
+  /** Keys typed before the first program has started wait for it. */
+  sendRun(): void {
     const { run } = this;
-    if (run.length === 0) return;
+    const { pane, isFrozen } = this.session;
+    if (run.length === 0 || !pane) return;
     this.run = [];
+    if (isFrozen) return;
     let bytes = '';
     for (const key of run) bytes += key.bytes;
-    this.session.sendKeys(bytes);
+    pane.send(bytes);
     const line = this.noteTyping();
     for (const { name } of run) if (name) line?.press(name);
   }

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Focus, Host, Layer, Layout } from '../../../src/terminal/host.ts';
+import type { Focus, Host, Layer, Layout, TabState } from '../../../src/terminal/host.ts';
 import { layoutFor } from '../../../src/terminal/layout.ts';
 import type { Controller, Document, DocumentRef, Intent, View } from '../../../src/view/model.ts';
 import { documentFor, PIPELINES, REWIND, RUNS } from './documents.ts';
@@ -14,6 +14,9 @@ export class FakeHost extends EventEmitter {
   focus: Focus = 'pane';
   keyLabels = { halt: '^\\', focus: '^Q' };
   layers: Layer[] = [];
+  tabs: TabState[] = [];
+  shown: string | undefined;
+  run: string | undefined;
   draws = 0;
   calls: (string | undefined)[] = [];
   layout: Layout;
@@ -35,6 +38,21 @@ export class FakeHost extends EventEmitter {
   setFocus(focus: Focus) {
     this.focus = focus;
     this.emit('focus', focus);
+  }
+
+  setTabs(tabs: TabState[], shown = tabs[0]?.id) {
+    [this.tabs, this.shown] = [tabs, shown];
+    this.layout = layoutFor({ ...this.layout, hasPane: true, hasTabs: tabs.length > 1 });
+    this.emit('layout', this.layout);
+    this.emit('tabs', tabs, shown);
+  }
+
+  show(id: string) {
+    this.setTabs(this.tabs, id);
+  }
+
+  showRun(run: string | undefined) {
+    this.run = run;
   }
 
   callForAttention(message: string | undefined) {

@@ -8,8 +8,8 @@ import { connectHost } from '../../../src/terminal/connect-host.ts';
 
 const { host, request } = connectHost();
 const { dir, argv, prelude } = request;
-const log = (name, value) => appendFileSync(`${dir}/events`, `${JSON.stringify({ name, value })}\n`);
-const start = ([file, ...args]) => host.start({ file, args, cwd: process.cwd(), env: { ...process.env } });
+const log = (name, value, pane) => appendFileSync(`${dir}/events`, `${JSON.stringify({ name, value, pane })}\n`);
+const start = ([file, ...args], tab) => host.start({ file, args, cwd: process.cwd(), env: { ...process.env } }, tab);
 const scope = { host, start, draw, log, spawn, Refusal };
 const run = (code) => new Function(...Object.keys(scope), `return ${code}`)(...Object.values(scope));
 
@@ -24,7 +24,7 @@ function draw(...overlays) {
 }
 
 for (const name of ['layout', 'focus', 'input', 'halt', 'activity', 'typed', 'exit']) {
-  host.on(name, (value) => log(name, value));
+  host.on(name, (value, pane) => log(name, value, pane));
 }
 host.on('layout', () => draw());
 host.on('focus', () => draw());
