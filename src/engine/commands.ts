@@ -1,3 +1,4 @@
+import type { DeliveryCommand } from './delivery.ts';
 import type { Change, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
 import type { Argv } from './manifest.ts';
 import type { Pipeline } from './pipeline.ts';
@@ -52,6 +53,7 @@ export interface Closing extends ProofRun {
 }
 
 export type RunCommand =
+  | DeliveryCommand
   | { type: 'create'; spec: RunSpec; manifest?: ManifestFile; source?: Run['manifestSource']; planOnly?: boolean }
   | {
       type: 'hand-in';

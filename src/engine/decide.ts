@@ -3,6 +3,7 @@ import { recordCheck } from './checks.ts';
 import { close } from './closing.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
 import { decideGate } from './decisions.ts';
+import { DELIVERY_HANDLERS } from './delivery.ts';
 import { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import type { Handlers, RunEvent } from './events.ts';
@@ -38,6 +39,12 @@ const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   'allow-action': ['person'],
   'bind-directive': ['person'],
   'take-baseline': ['person'],
+  'move-baseline': ['person'],
+  reopen: ['person'],
+  'prove-again': ['steplamp'],
+  'ask-about-repository': ['steplamp'],
+  'record-commit': ['steplamp'],
+  'record-pull-request': ['steplamp'],
   rewind: ['person'],
   undo: ['person'],
   park: ['person'],
@@ -59,6 +66,12 @@ const AT_ANY_TIME: ReadonlySet<CommandType> = new Set([
   'record-verdicts',
   'record-session',
   'record-writes',
+  'record-proofs',
+  'record-commit',
+  'record-pull-request',
+  'move-baseline',
+  'reopen',
+  'prove-again',
   'note',
   'tell',
   'withdraw',
@@ -125,6 +138,7 @@ function admitChain(draft: Draft): void {
 }
 
 const HANDLERS: Handlers<Change, [Draft], [], void> = {
+  ...DELIVERY_HANDLERS,
   'hand-in': handIn,
   'record-check': recordCheck,
   close,
@@ -144,7 +158,8 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'release-agent': releaseAgent,
   'abort-agent': abortAgent,
   stall,
-  recheck: (draft) => withdrawGates(draft, ({ kind }) => kind === 'drift' || kind === 'closing'),
+  recheck: (draft) =>
+    withdrawGates(draft, ({ kind }) => kind === 'repository' || kind === 'drift' || kind === 'closing'),
   'widen-draft': (draft, command) => draft.emit({ ...command, type: 'draft-widened' }),
   'cover-siblings': (draft, command) => draft.emit({ ...command, type: 'siblings-covered' }),
   'record-proofs': (draft, { run }) => draft.emit({ type: 'proofs-ran', ...run }),

@@ -1,7 +1,18 @@
 import type { Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
 import type { Argv } from './manifest.ts';
 import type { StepSpec, Task } from './pipeline.ts';
-import type { Decision, GateSpec, ManifestFile, Outcome, ProofRecord, Report, Run, RunSpec } from './run.ts';
+import type {
+  BaselineMove,
+  Decision,
+  GateSpec,
+  ManifestFile,
+  Outcome,
+  ProofRecord,
+  Report,
+  Run,
+  RunCommit,
+  RunSpec,
+} from './run.ts';
 
 // These are the stored format: add to them, but never change what an existing one means.
 
@@ -82,7 +93,16 @@ export type CourseEvent =
   | { type: 'adopted'; tree: TreeId }
   | { type: 'ended'; how: 'completed' | 'abandoned'; tree: TreeId };
 
-export type RunEvent = ({ type: 'created' } & RunSpec) | StepEvent | ScopeEvent | EvidenceEvent | CourseEvent;
+export type DeliveryEvent =
+  | { type: 'message-proposed'; step: string; text: string }
+  | { type: 'committed'; commit: RunCommit }
+  | { type: 'pull-request-opened'; url: string }
+  | ({ type: 'baseline-moved' } & BaselineMove)
+  /** Without a note, the run is only being proven again. */
+  | { type: 'reopened'; tree: TreeId; note?: string };
+
+export type RunEvent =
+  ({ type: 'created' } & RunSpec) | StepEvent | ScopeEvent | DeliveryEvent | EvidenceEvent | CourseEvent;
 
 /** One function for each type of a union, which is how a missing one becomes a type error. */
 export type Handlers<Union extends { type: string }, Before extends unknown[], After extends unknown[], Result> = {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
+import { commitBranchOf } from './reduce-delivery.ts';
 import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
 import { skippedAsSmall } from './small-task.ts';
 import { allCommands, approvedManifest, commandsOf, distinct, unapproved, writes } from './steps.ts';
@@ -28,12 +29,15 @@ const CHOICES: Record<GateKind, Choices> = {
   widen: { APPROVE: 'widen the scope', REVISE: 'refuse', REPLAN: 'plan again', BLOCK: PARK },
   closing: { APPROVE: 'accept and finish', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
   commit: { APPROVE: 'commit them too', REVISE: 'leave it uncommitted', REPLAN: 'plan again', BLOCK: PARK },
+  repository: { APPROVE: 'carry on from here', REVISE: 'look again', BLOCK: PARK },
   question: { APPROVE: 'take the recommendation', REVISE: 'answer', REPLAN: 'plan again', BLOCK: PARK },
 };
 
 /** What each keyword does at a gate. A keyword that is missing does not apply. */
 export function choicesAt(run: Run, gate: GateSpec): Choices {
   if (gate.kind === 'manifest-changed' && !gate.approvesManifest) return { APPROVE: 'go on', BLOCK: PARK };
+  // While a merge or rebase is unfinished, there is no state of the files to carry on from.
+  if (gate.kind === 'repository' && !gate.tree) return { REVISE: 'look again', BLOCK: PARK };
   const canBeRedone = gate.kind !== 'drift' || driftWriter(run, gate) !== undefined;
   const { APPROVE, ...others } = canBeRedone
     ? CHOICES[gate.kind]
@@ -94,6 +98,7 @@ export function openStepGate(draft: Draft, step: Step): void {
       ),
       ...plannersChanges(run),
       ...(approvesManifest || tasks.length > 0 ? skippedAsSmall(run) : []),
+      ...(approvesManifest || tasks.length > 0 ? commitNotice(run) : []),
       ...(step.result?.decision ? [`Recommended: ${step.result.decision}`] : []),
       ...report,
       ...tasks.map((task) => `${task.id} (phase ${task.phase}, ${task.tier}) ${task.title}: ${task.owns.join(', ')}`),
@@ -104,6 +109,13 @@ export function openStepGate(draft: Draft, step: Step): void {
 function plannersChanges(run: Run): string[] {
   const fields = approvedManifest(run) ? [] : run.steps.flatMap(({ result }) => result?.manifestChanges ?? []);
   return fields.length > 0 ? [`The planner changed the manifest's ${listSome(fields)}.`] : [];
+}
+
+function commitNotice(run: Run): string[] {
+  if (![...run.steps, ...run.taskSteps].some(({ commit }) => commit)) return [];
+  const branch = commitBranchOf(run);
+  const which = branch === run.branch ? 'the' : 'a new';
+  return [`This pipeline makes commits${branch ? `, on ${which} branch ${branch}` : ''}.`];
 }
 
 export function openTakeover(draft: Draft, steps: Step[], question: string, details: string[]): void {

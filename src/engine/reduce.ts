@@ -1,5 +1,6 @@
 import type { CourseEvent, EvidenceEvent, Handlers, RunEvent, ScopeEvent } from './events.ts';
 import { type Argv, sameCommand } from './manifest.ts';
+import { DELIVERY_REDUCERS } from './reduce-delivery.ts';
 import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
 import type { Run, RunSpec, Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
@@ -26,6 +27,10 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     steps: spec.steps.map(queued),
     updatedAt: at,
     baseline: spec.tree,
+    start: { tree: spec.tree, commit: spec.head },
+    messages: [],
+    commits: [],
+    reopenings: [],
     pins: [],
     approvedCommands: [],
     amendments: [],
@@ -70,6 +75,8 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
     weakenedEarlier: union(run.weakenedEarlier, weakened),
     earlierPins: weakened.length > 0 ? union(run.earlierPins, run.pins) : run.earlierPins,
     baseline: tree,
+    start: { tree },
+    head: undefined,
     tree,
     branch,
     steps: run.steps.map((step) => (isOpen(step) ? { ...step, startTree: tree } : step)),
@@ -193,6 +200,8 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   adopted: (run, { tree }) => ({
     tree,
     baseline: tree,
+    start: { tree },
+    head: undefined,
     pins: run.pins.length > 0 ? [tree] : [],
     steps: run.steps.map((step) => ({
       ...step,
@@ -218,7 +227,13 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
 };
 
 const REDUCERS = new Map(
-  Object.entries({ ...STEP_REDUCERS, ...SCOPE_REDUCERS, ...EVIDENCE_REDUCERS, ...COURSE_REDUCERS }),
+  Object.entries({
+    ...STEP_REDUCERS,
+    ...SCOPE_REDUCERS,
+    ...DELIVERY_REDUCERS,
+    ...EVIDENCE_REDUCERS,
+    ...COURSE_REDUCERS,
+  }),
 );
 
 /** What passed, or is running now, says nothing about checks that were approved since. */

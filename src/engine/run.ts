@@ -76,7 +76,16 @@ export interface Step extends StepSpec {
 }
 
 export type GateKind =
-  'step' | 'chain' | 'manifest-changed' | 'takeover' | 'drift' | 'widen' | 'closing' | 'commit' | 'question';
+  | 'step'
+  | 'chain'
+  | 'manifest-changed'
+  | 'takeover'
+  | 'drift'
+  | 'widen'
+  | 'closing'
+  | 'commit'
+  | 'question'
+  | 'repository';
 
 export interface GateSpec {
   kind: GateKind;
@@ -146,6 +155,24 @@ export interface PackRules {
   statePath?: string;
 }
 
+/** A commit that steplamp made. `step` is absent for one made by `finish`. */
+export interface RunCommit {
+  id: string;
+  branch?: string;
+  step?: string;
+  message: string;
+  paths: string[];
+}
+
+/** Changes that came from elsewhere, as in a pull, stop counting as the run's. */
+export interface BaselineMove {
+  /** Each tree that changes are measured against, and the same tree with those changes in it. */
+  trees: Record<TreeId, TreeId>;
+  tree: TreeId;
+  branch?: string;
+  head?: string;
+}
+
 export interface RunSpec {
   id: string;
   title: string;
@@ -159,6 +186,10 @@ export interface RunSpec {
   taskSteps: StepSpec[];
   tree: TreeId;
   branch?: string;
+  /** The commit that was checked out when the run began, or when its baseline last moved. */
+  head?: string;
+  /** The branch to make for the first commit, where the run began on the default branch or on none. */
+  newBranch?: string;
   /** The project's own policy checks. */
   policyCommands: Argv[];
   packReviewers: string[];
@@ -188,6 +219,13 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   weakenedEarlier: string[];
   /** The pins that a new baseline replaced, which is where those files are still whole. */
   earlierPins: TreeId[];
+  /** The files and the commit when the run began. They differ by the person's own uncommitted edits. */
+  start: { tree: TreeId; commit?: string };
+  /** The commit messages that workers have written and that no commit has used yet. */
+  messages: { step: string; text: string }[];
+  commits: RunCommit[];
+  pullRequest?: string;
+  reopenings: { note: string; at: number }[];
   tasks: Task[];
   gates: Gate[];
   gatesOpened: number;

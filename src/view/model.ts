@@ -1,6 +1,7 @@
 import type { CommandResult, Finding, StatusWord, TreeId, Verdict } from '../engine/evidence.ts';
 import type { InterruptAction, Keyword } from '../engine/keywords.ts';
 import type { Argv } from '../engine/manifest.ts';
+import type { GateKind } from '../engine/run.ts';
 
 // Times are epoch milliseconds. Every string may hold anything: the screen makes it safe to show.
 
@@ -85,7 +86,7 @@ export interface GateView {
   id: string;
   /** Of what is shown. A decision names it, and is refused if the gate has changed since. */
   hash: string;
-  kind: 'step' | 'chain' | 'manifest-changed' | 'takeover' | 'drift' | 'widen' | 'closing' | 'commit' | 'question';
+  kind: Exclude<GateKind, 'repository'>;
   question: string;
   openedAt: number;
   /** The goal of the manifest that is being approved. */

@@ -10,6 +10,7 @@ import { type History, openHistory } from './snapshot/history.ts';
 import { recordLinked } from './snapshot/links.ts';
 import { type Scan, scanFolder } from './snapshot/scan.ts';
 import { EMPTY_TREE, openStore } from './snapshot/store.ts';
+import { openTreeFiles, type TreeFiles } from './snapshot/tree-files.ts';
 import { formatTreeId } from './snapshot/tree-id.ts';
 
 export interface WorkspaceOptions {
@@ -22,7 +23,7 @@ export interface WorkspaceOptions {
   exclude?: string[];
 }
 
-export interface Workspace extends History {
+export interface Workspace extends History, TreeFiles {
   root: string;
   /** Records every file that git tracks or would offer to track, byte for byte. */
   snapshot(): Promise<TreeId>;
@@ -61,6 +62,7 @@ export function openWorkspace({ root: given, storeDir, siblings = [], exclude = 
 
   return {
     ...openHistory(store, root),
+    ...openTreeFiles(store, root),
     root,
     snapshot: oneAtATime(takeSnapshot),
     head: () => readHead(root),

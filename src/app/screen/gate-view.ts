@@ -29,7 +29,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
   return {
     id,
     hash,
-    kind,
+    kind: kind === 'repository' ? 'drift' : kind,
     question,
     openedAt,
     commands,

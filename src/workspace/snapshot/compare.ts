@@ -1,15 +1,12 @@
 import { join, relative } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import type { Change, TreeId } from '../../engine/evidence.ts';
-import type { FileMode } from '../file-version.ts';
 import { GitFailure, splitRecords } from '../git.ts';
+import { type Entry, entryOf } from '../tree-entry.ts';
 import type { Store } from './store.ts';
 import { parseTreeId } from './tree-id.ts';
 
-export interface Entry {
-  mode: FileMode;
-  blob: string;
-}
+export type { Entry };
 
 export interface Difference extends Change {
   /** The path from its own folder. */
@@ -31,7 +28,6 @@ export interface TreePair {
   fromRoot(path: string): string;
 }
 
-const MODES: Record<string, FileMode> = { '100644': 'file', '100755': 'executable', '120000': 'link' };
 const PATHS_PER_CALL = 500;
 
 /** The folders that differ. One that either snapshot did not cover has nothing to be compared with. */
@@ -100,11 +96,6 @@ async function diffTree(store: Store, { trees }: TreePair, flags: string[], path
     if (!(error instanceof GitFailure)) throw error;
     throw new Refusal(`A snapshot is missing or damaged. Take a new baseline to carry on. (${error.message})`);
   }
-}
-
-function entryOf(gitMode = '', blob = ''): Entry | undefined {
-  const mode = MODES[gitMode];
-  return mode && { mode, blob };
 }
 
 function kindOf(before?: Entry, after?: Entry): Change['kind'] {

@@ -1,9 +1,8 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Edit } from '../../engine/evidence.ts';
-import { foldersAbove, statOf, withTempDir } from '../disk.ts';
-import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
-import { tryGit } from '../git.ts';
+import { foldersAbove, statOf } from '../disk.ts';
+import { type FileVersion, readVersion } from '../file-version.ts';
+import { applyChange, CONFLICT } from '../merge-versions.ts';
 import type { Workspace } from '../workspace.ts';
 
 /** A file, or its absence. */
@@ -16,8 +15,6 @@ export interface Reversal {
   hasConflict: boolean;
 }
 
-const CONFLICT = Symbol('conflict');
-
 /** Takes edits back in memory, keeping whatever else has happened to their files. `edits` are oldest first. */
 export async function reverseEdits(workspace: Workspace, edits: readonly Edit[]): Promise<Map<string, Reversal>> {
   const reversals = new Map<string, Reversal>();
@@ -29,7 +26,7 @@ export async function reverseEdits(workspace: Workspace, edits: readonly Edit[])
     for (const { path, before, after } of versions.filter(({ path }) => !unseenBefore.has(path))) {
       const reversal = reversals.get(path) ?? { states: [readState(workspace.root, path)], hasConflict: false };
       reversals.set(path, reversal);
-      const state = reversal.hasConflict ? CONFLICT : await reverse(reversal.states.at(-1), after, before);
+      const state = reversal.hasConflict ? CONFLICT : await applyChange(reversal.states.at(-1), after, before);
       if (state === CONFLICT) reversal.hasConflict = true;
       else reversal.states.push(state);
     }
@@ -45,23 +42,4 @@ export function readState(root: string, path: string): State {
 /** The file or link that stands where `path` needs a folder. */
 export function obstacleAbove(root: string, path: string): string | undefined {
   return foldersAbove(path).find((folder) => statOf(join(root, folder))?.isDirectory() === false);
-}
-
-async function reverse(now: State, after: State, before: State): Promise<State | typeof CONFLICT> {
-  if (isSameVersion(now, before)) return now;
-  if (before && !before.content) return CONFLICT;
-  if (isSameVersion(now, after)) return before;
-  if (!now?.content || !after?.content || !before?.content) return CONFLICT;
-  if ([now, after, before].some(({ mode }) => mode === 'link')) return CONFLICT;
-  const content = await merge(now.content, after.content, before.content);
-  return content ? { mode: now.mode === after.mode ? before.mode : now.mode, content } : CONFLICT;
-}
-
-async function merge(ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
-  if (base.equals(ours)) return theirs;
-  if (base.equals(theirs)) return ours;
-  return withTempDir(async (cwd) => {
-    for (const [name, content] of Object.entries({ ours, base, theirs })) writeFileSync(join(cwd, name), content);
-    return tryGit(['merge-file', '--stdout', 'ours', 'base', 'theirs'], { cwd });
-  });
 }
