@@ -132,10 +132,11 @@ test('`typed` is what the person typed or pasted, and never what steplamp or the
 test('keys pressed before the program starts reach it', async () => {
   const app = launchApp({ argv: null });
   await app.waitFor('has focus');
-  app.write('early\r');
-  await app.waitForEvents('typed');
+  app.write('early\r\x11');
+  await app.waitForEvents('focus');
   await app.call(`start(['sh', '-c', 'read line; echo "got $line"; cat'])`);
   await app.waitFor('got early');
+  expect(await app.waitForEvents('typed')).toMatchObject([{ text: 'early' }]);
 });
 
 test('with no pane, the sidebar has the whole width and every key', async () => {
