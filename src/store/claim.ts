@@ -1,12 +1,8 @@
-import { readFileSync, rmSync, statSync } from 'node:fs';
-import { uptime } from 'node:os';
-import { createFile, ifPresent, readText } from './files.ts';
+import { rmSync } from 'node:fs';
+import { isAlive, systemTable } from '../terminal/processes/table.ts';
+import { createFile, readText } from './files.ts';
 
 export type Claim = { held: true; release(options?: { forGood: boolean }): void } | { held: false; holder: number };
-
-const NOBODY = 0;
-const CLOCK_SLACK_MS = 60_000;
-const ZOMBIE = /\) [ZX] [^)]*$/;
 
 const heldFiles = new Set<string>();
 process.once('exit', () => {
@@ -21,7 +17,7 @@ process.once('exit', () => {
 export function claim(name: string): Claim {
   for (let slot = 0; ; ) {
     const file = `${name}.${slot}`;
-    if (createFile(file, String(process.pid))) {
+    if (createFile(file, ownIdentity())) {
       heldFiles.add(file);
       const release = ({ forGood } = { forGood: false }): void => {
         if (!heldFiles.delete(file)) return;
@@ -29,36 +25,54 @@ export function claim(name: string): Claim {
       };
       return { held: true, release };
     }
-    const holder = holderOf(file);
-    if (holder === undefined) continue;
-    if (isRunning(holder)) return { held: false, holder };
+    const identity = readText(file);
+    if (identity === undefined) continue;
+    const holder = runningPid(identity);
+    if (holder !== undefined) return { held: false, holder };
     // It may have let go and exited since we looked.
-    if (holderOf(file) === holder) slot++;
+    if (readText(file) === identity) slot++;
   }
+}
+
+/** Blocks for a millisecond, between tries at a claim that is held only briefly. */
+export function pause(): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
 }
 
 /** The running process that holds a claim. */
 export function claimant(name: string): number | undefined {
   for (let slot = 0; ; slot++) {
-    const holder = holderOf(`${name}.${slot}`);
-    if (holder === undefined || isRunning(holder)) return holder;
+    const identity = readText(`${name}.${slot}`);
+    if (identity === undefined) return undefined;
+    const holder = runningPid(identity);
+    if (holder !== undefined) return holder;
   }
 }
 
-/** A killed process still answers signals until it is reaped, which in a container may be never. */
+/** A killed process that has not been reaped yet is not running. */
 export function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0) && !ZOMBIE.test(readText(`/proc/${pid}/stat`) ?? '');
-  } catch {
-    return false;
-  }
+  return pid > 0 && isAlive(pid);
 }
 
-/** A process id from before the machine started names some other process now. */
-export function isFromThisBoot(path: string): boolean {
-  return statSync(path).mtimeMs > Date.now() - uptime() * 1000 - CLOCK_SLACK_MS;
+let own: string | undefined;
+let bootId: string | undefined;
+
+/** Names this process and no other, even after its id is used again. It can be a file's name. */
+export function ownIdentity(): string {
+  own ??= identityOf(process.pid) ?? '';
+  return own;
 }
 
-function holderOf(file: string): number | undefined {
-  return ifPresent(() => (isFromThisBoot(file) && Number(readFileSync(file, 'utf8'))) || NOBODY);
+/** The id of the process that `identity` names, if that very process still runs. */
+export function runningPid(identity: string): number | undefined {
+  const pid = Number.parseInt(identity, 10);
+  return pid > 0 && identity === (pid === process.pid ? ownIdentity() : identityOf(pid)) ? pid : undefined;
+}
+
+/** No clock is read: a sleeping WSL host stops its uptime, and the time of day can be set. */
+function identityOf(pid: number): string | undefined {
+  // Linux counts a start time from the boot.
+  bootId ??= readText('/proc/sys/kernel/random/boot_id')?.slice(0, 8) ?? '';
+  const startedAt = systemTable.get(pid)?.startedAt;
+  return startedAt === undefined ? undefined : `${pid}-${startedAt}-${bootId}`;
 }

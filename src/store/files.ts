@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import {
   closeSync,
+  existsSync,
   fsyncSync,
   linkSync,
+  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -11,6 +13,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { dirname } from 'node:path';
 import { codeOf } from '../engine/errors.ts';
 
 export const PRIVATE_FILE = 0o600;
@@ -35,6 +38,16 @@ export function readText(path: string): string | undefined {
 
 export function namesIn(dir: string): string[] {
   return ifPresent(() => readdirSync(dir)) ?? [];
+}
+
+/** Like `mkdir -p`, with `mode` for the last folder. Node's own reports a read-only disk as ENOENT. */
+export function makeDir(dir: string, mode?: number): void {
+  if (!existsSync(dirname(dir))) makeDir(dirname(dir));
+  try {
+    mkdirSync(dir, mode);
+  } catch (error) {
+    if (!existsSync(dir)) throw error;
+  }
 }
 
 /** Readers see the old text or the new, never a part. */

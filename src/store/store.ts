@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import type { RunCommand } from '../engine/commands.ts';
 import { decide } from '../engine/decide.ts';
 import { Refusal } from '../engine/errors.ts';
@@ -17,51 +17,126 @@ import type { Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { listSome } from '../engine/text.ts';
 import { learnSecrets } from '../judge/known-secrets.ts';
+import { checkoutAt, mainTopOf, worktreeTopOf } from './checkout.ts';
 import { namesIn } from './files.ts';
+import { gatherRuns } from './gather-runs.ts';
 import { Journal } from './journal/journal.ts';
 import { loadSigningKey, type SigningKey } from './journal/signing-key.ts';
-import { findProject, type Project, prepareRunsDir } from './project.ts';
+import { findProject, type Project, prepareRunsDir, projectAt, projectJournalName } from './project.ts';
+import { worktreeOfRun } from './run-worktree.ts';
 import { userStateDir } from './user-state.ts';
 
 export type RunJournal = Journal<Run | undefined, RunEvent>;
 
+type ProjectJournal = Journal<ProjectState, ProjectEvent>;
+
 const JOURNAL_NAME = 'journal.jsonl';
 export const HOW_TO_START = 'Start one with: steplamp run TASK, or steplamp new';
 
-/** A project's journals: one for each run, and one for what holds across runs. */
+/**
+ * A project's journals, as one checkout sees them. All checkouts of a repository share the runs and the halt. Each has
+ * its own foreground run, messages and held calls.
+ */
 export class Store {
   readonly project: Project;
   readonly stateDir: string;
+  /** The journals behind `state()`, as names in `project.runsDir`. */
+  readonly stateFiles: string[];
   private readonly key: SigningKey;
-  private readonly projectJournal: Journal<ProjectState, ProjectEvent>;
+  private readonly ownJournal: ProjectJournal;
+  private readonly mainJournal: ProjectJournal;
   private readonly runJournals = new Map<string, RunJournal>();
+  private readonly others = new Map<string, Store>();
 
   constructor(
-    cwd: string,
+    place: string | Project,
     readonly env: NodeJS.ProcessEnv = process.env,
   ) {
-    this.project = findProject(cwd, env);
+    this.project = typeof place === 'string' ? gatherRuns(findProject(place, env)) : place;
     learnSecrets(env, this.project.root);
     this.stateDir = userStateDir(env);
     this.key = loadSigningKey(this.stateDir);
-    const path = join(this.project.runsDir, 'project.jsonl');
-    this.projectJournal = new Journal(path, { initial: EMPTY_PROJECT, reduce: reduceProject }, this.key);
+    const [main, own] = [projectJournalName(), projectJournalName(this.worktree)];
+    const open = (name: string): ProjectJournal =>
+      new Journal(join(this.project.runsDir, name), { initial: EMPTY_PROJECT, reduce: reduceProject }, this.key);
+    this.stateFiles = [...new Set([main, own])];
+    this.mainJournal = open(main);
+    this.ownJournal = own === main ? this.mainJournal : open(own);
+  }
+
+  /** Git's name for this checkout, if it is a linked worktree. */
+  get worktree(): string | undefined {
+    return this.project.checkout?.worktree;
   }
 
   /** Another user's messages and questions are never passed on as this person's. */
   state(): ProjectState {
-    const state = this.projectJournal.read();
-    return this.projectJournal.isForeign
-      ? reduceProject(state, { type: 'adopt' }, { actor: 'steplamp', at: 0 })
-      : state;
+    const { ownJournal, mainJournal } = this;
+    const read = ownJournal.read();
+    const state = ownJournal.isForeign ? reduceProject(read, { type: 'adopt' }, { actor: 'steplamp', at: 0 }) : read;
+    const halt = mainJournal === ownJournal ? undefined : mainJournal.read().halt;
+    return halt ? { ...state, halt } : state;
   }
 
   issue(actor: Actor, command: ProjectCommand): ProjectState {
     prepareRunsDir(this.project);
-    return this.projectJournal.commit(actor, (state, stamp) => {
+    const journal = this.journalFor(command);
+    journal.commit(actor, (state, stamp) => {
       const events = decideProject(state, command, stamp);
-      return events.length > 0 && this.projectJournal.isForeign ? [{ type: 'adopt' }, ...events] : events;
+      return events.length > 0 && journal.isForeign ? [{ type: 'adopt' }, ...events] : events;
     });
+    return this.state();
+  }
+
+  private journalFor(command: ProjectCommand): ProjectJournal {
+    if (command.type === 'foreground' && command.run !== undefined) return this.storeOfRun(command.run).ownJournal;
+    // A worktree has a halt of its own only if it was halted before its runs joined the others.
+    const isShared = command.type === 'halt' || (command.type === 'release' && !this.ownJournal.read().halt);
+    return isShared ? this.mainJournal : this.ownJournal;
+  }
+
+  /** The store of the checkout that a run works in. That may be gone: see `refuseIfCheckoutGone`. */
+  storeOfRun(id: string): Store {
+    const { name, root } = worktreeOfRun(this.runDir(id)) ?? {};
+    return this.storeOfCheckout(name, root);
+  }
+
+  /** The store of every checkout in which steplamp has been used, the main one first. */
+  allStores(): Store[] {
+    const names = namesIn(this.project.runsDir).flatMap((name) => /^project\.(.+)\.jsonl$/.exec(name)?.[1] ?? []);
+    return [undefined, ...names].map((name) => this.storeOfCheckout(name));
+  }
+
+  private storeOfCheckout(worktree: string | undefined, lastRoot?: string): Store {
+    const { checkout, root } = this.project;
+    if (!checkout || worktree === this.worktree) return this;
+    const { commonDir } = checkout;
+    const inTop = relative(checkout.top, root);
+    const lastTop = lastRoot && join(lastRoot, relative(root, checkout.top));
+    const top =
+      worktree === undefined
+        ? mainTopOf(commonDir)
+        : (worktreeTopOf(commonDir, worktree) ?? lastTop ?? join(commonDir, 'worktrees', worktree));
+    const known = this.others.get(top);
+    if (known && known.worktree === worktree) return known;
+    const store = new Store(projectAt(join(top, inTop), { ...checkout, top, worktree }, this.env), this.env);
+    this.others.set(top, store);
+    return store;
+  }
+
+  /** False once the worktree has been deleted or moved by hand. */
+  get hasCheckout(): boolean {
+    const { checkout } = this.project;
+    if (checkout?.worktree === undefined) return existsSync(this.project.root);
+    const now = checkoutAt(checkout.top);
+    return now?.worktree === checkout.worktree && now.commonDir === checkout.commonDir;
+  }
+
+  refuseIfCheckoutGone(): void {
+    if (this.hasCheckout) return;
+    throw new Refusal(
+      `This run works in ${this.project.root}, which was deleted or moved. If you moved it, run "git worktree repair" in its new place. If it is gone for good, end the run with: steplamp abandon RUN`,
+    );
   }
 
   issueToRun(id: string, actor: Actor, command: RunCommand): Run {

@@ -7,17 +7,21 @@ import type { Store } from './store.ts';
 // A project's settings that run code or loosen a check. Trust is per user and project, and for that exact text.
 
 export function isTrusted(store: Store, item: string): boolean {
-  return readText(trustFile(store))?.includes(digestOf(store, item)) ?? false;
+  const { mainRoot, root } = store.project;
+  const trusted = readText(trustFile(store)) ?? '';
+  return [mainRoot, root].some((place) => trusted.includes(digestOf(place, item)));
 }
 
 export function trust(store: Store, items: string[]): void {
-  appendFileSync(trustFile(store), items.map((item) => `${digestOf(store, item)}\n`).join(''), { mode: PRIVATE_FILE });
+  appendFileSync(trustFile(store), items.map((item) => `${digestOf(store.project.mainRoot, item)}\n`).join(''), {
+    mode: PRIVATE_FILE,
+  });
 }
 
 function trustFile({ stateDir }: Store): string {
   return join(stateDir, 'trusted');
 }
 
-function digestOf({ project }: Store, item: string): string {
-  return sha256(JSON.stringify([project.root, item]));
+function digestOf(root: string, item: string): string {
+  return sha256(JSON.stringify([root, item]));
 }

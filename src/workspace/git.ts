@@ -15,7 +15,7 @@ export type Git = (args: string[], options?: Partial<GitOptions>) => Promise<Buf
 export class GitFailure extends Refusal {}
 
 /** Variables that say who the person is and where their settings are. The rest would point git elsewhere. */
-const KEPT_VARIABLES = /^GIT_(?:AUTHOR_|COMMITTER_|CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$)/;
+const KEPT_VARIABLES = /^GIT_(?:AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH$|SSH|SSL_|ASKPASS$|LFS_)/;
 
 export async function git(args: string[], { cwd, env, input, accept = [] }: GitOptions): Promise<Buffer> {
   const result = await execa('git', args, {

@@ -88,11 +88,19 @@ test('a deleted run is named, and there is a way out', async () => {
   expect((await project.cli(newChainArguments([DESIGN], ['--active']))).ok).toBe(true);
 });
 
-test('state that a proof deletes, as git clean does, is named', async () => {
-  const project = await chainProject(['Clean|c|sh clean.sh'], { files: { 'clean.sh': 'rm -r .steplamp; sleep 0.2' } });
+test('state that a proof deletes is named', async () => {
+  const files = { 'clean.sh': 'rm -r .git/steplamp; sleep 0.2' };
+  const project = await chainProject(['Clean|c|sh clean.sh'], { files });
   expect(await project.cli(['step-done'])).toMatchObject(refusal(/was deleted/));
   await chainProject([DESIGN], { project });
   expect((await project.cli(['step-done'])).state).toBe('done');
+});
+
+test('a read-only home is named', async ({ skip }) => {
+  const project = scratchProject(CHAIN_FILES);
+  if (!mount('-t', 'tmpfs', '-o', 'ro', 'tmpfs', project.home)) skip('mounting is not allowed here');
+  onTestFinished(() => void spawnSync('umount', ['-l', project.home]));
+  expect(await project.cli(['list'])).toMatchObject(refusal(/^The disk is read-only.*XDG_STATE_HOME/));
 });
 
 test('deleted snapshots are named, and a new baseline is the way out', async () => {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import type { Pipeline, Role } from '../../engine/pipeline.ts';
 import { compileProjectRules } from '../../judge/project-rules.ts';
@@ -52,7 +52,9 @@ export class ProjectSetup {
     this.loaded.judge = {
       root: project.root,
       home: env.HOME || homedir(),
-      protectedDirs: [project.home, stateDir],
+      protectedDirs: [
+        ...new Set([project.home, dirname(project.runsLink ?? project.runsDir), project.dataDir, stateDir]),
+      ],
       madeFiles: new Set(),
       rules: compileProjectRules({ rules: this.config.judge.rules, classification }),
     };

@@ -14,7 +14,7 @@ import { livePluginRun } from '../../plugins/runs.ts';
 import type { RunJournal, Store } from '../../store/store.ts';
 import { withNewSiblings } from '../../workspace/snapshot/tree-id.ts';
 import { openWorkspace, type Workspace } from '../../workspace/workspace.ts';
-import type { ProjectSetup } from './project-setup.ts';
+import { ProjectSetup } from './project-setup.ts';
 
 export const MANIFEST_NAME = 'manifest.yaml';
 
@@ -27,6 +27,8 @@ interface Scopes {
 
 /** One run: its journal, its folder and the tree that it is about. */
 export class RunHandle {
+  /** These two are of the checkout that the run works in, wherever the handle was opened from. */
+  readonly setup: ProjectSetup;
   readonly store: Store;
   readonly dir: string;
   readonly journal: RunJournal;
@@ -34,10 +36,11 @@ export class RunHandle {
   private compiled?: Scopes;
 
   constructor(
-    readonly setup: ProjectSetup,
+    setup: ProjectSetup,
     readonly id: string,
   ) {
-    this.store = setup.store;
+    this.store = setup.store.storeOfRun(id);
+    this.setup = this.store === setup.store ? setup : new ProjectSetup(this.store);
     this.dir = this.store.runDir(id);
     this.journal = this.store.journalOf(id);
   }

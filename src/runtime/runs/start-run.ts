@@ -11,6 +11,7 @@ import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { prepareRunsDir } from '../../store/project.ts';
+import { noteWorktree } from '../../store/run-worktree.ts';
 import { type Store, slugOf } from '../../store/store.ts';
 import { clearRisks } from '../checks/proof-risk.ts';
 import { detectPack, rulesOf } from './active-pack.ts';
@@ -152,6 +153,7 @@ function reserveId(store: Store, title: string): string {
     const id = `${today}-${slugOf(title)}${count > 1 ? `-${count}` : ''}`;
     try {
       mkdirSync(store.runDir(id), PRIVATE_DIR);
+      if (store.worktree) noteWorktree(store.runDir(id), { name: store.worktree, root: store.project.root });
       return id;
     } catch (error) {
       if (codeOf(error) !== 'EEXIST') throw error;

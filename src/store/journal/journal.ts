@@ -2,14 +2,13 @@ import { appendFileSync, existsSync, readFileSync, rmSync, truncateSync } from '
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import type { Actor, Stamp } from '../../engine/stamp.ts';
-import { claim } from '../claim.ts';
+import { claim, pause } from '../claim.ts';
 import { createFile, DRAFT_SUFFIX, isAbandoned, namesIn, PRIVATE_FILE, syncToDisk } from '../files.ts';
 import { type Entry, encodeLine } from './line.ts';
 import { JournalReader, type Machine } from './reader.ts';
 import type { SigningKey } from './signing-key.ts';
 
 const WAIT_FOR_WRITER_MS = 20_000;
-const NAP = new Int32Array(new SharedArrayBuffer(4));
 
 /** An append-only, signed log that several processes may write at once. */
 export class Journal<State, Event> {
@@ -49,7 +48,7 @@ export class Journal<State, Event> {
       const turn = claim(join(dirname(this.path), this.turnPrefix + entries));
       if (!turn.held) {
         if (Date.now() > deadline) throw new Refusal(`Process ${turn.holder} has stalled while writing ${this.path}.`);
-        Atomics.wait(NAP, 0, 0, 1);
+        pause();
         continue;
       }
       try {

@@ -1,8 +1,7 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
-import { createFile, PRIVATE_DIR, readText, syncToDisk } from '../files.ts';
+import { createFile, makeDir, PRIVATE_DIR, readText, syncToDisk } from '../files.ts';
 
 export interface SigningKey {
   /** Public. Tells this user's lines from those that arrived in a clone. */
@@ -51,7 +50,7 @@ function unseal(key: Buffer, sealed: string): string | undefined {
 }
 
 function createKey(stateDir: string, path: string): string {
-  mkdirSync(stateDir, { recursive: true, mode: PRIVATE_DIR });
+  makeDir(stateDir, PRIVATE_DIR);
   createFile(path, `${randomBytes(32).toString('hex')}\n`, { flush: true });
   syncToDisk(stateDir);
   return readText(path) ?? '';
