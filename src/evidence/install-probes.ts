@@ -1,0 +1,147 @@
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { delimiter, join } from 'node:path';
+import * as z from 'zod';
+import { isRunning } from '../store/claim.ts';
+import { namesIn } from '../store/files.ts';
+import { PACKAGE_ROOT } from '../store/package-root.ts';
+import { MOST_RESULT_BYTES, type RunnerOutput, Unreadable } from './runner-output.ts';
+import { scratchFolder } from './scratch.ts';
+
+// A probe is a small hook that a runner loads through the environment, so it works behind any script and the project's
+// files stay as they are. Each runner's process writes its results into a folder made for this one command.
+
+export interface Probes {
+  /** The given environment, with what makes runners load the probes. */
+  env: NodeJS.ProcessEnv;
+  read(): RunnerOutput[];
+  remove(): void;
+}
+
+/** What the probes do differently in a copy of the project. */
+export interface CopyPlan {
+  /** The project's real folder, and its copy. */
+  original: string;
+  copy: string;
+  /** Absolute paths of test files that need not run. */
+  skip: string[];
+}
+
+const SOURCES = join(PACKAGE_ROOT, 'src/evidence/probes');
+
+/** A script may set NODE_OPTIONS or PYTHONPATH for itself. A shim on PATH then puts our entry back. */
+const SHIMS = {
+  node: ['node'],
+  python: ['pytest', 'python', 'python3', 'uv', 'poetry', 'coverage'],
+  go: ['go'],
+  cargo: ['cargo'],
+};
+
+const outputSchema = z.object({
+  runner: z.string(),
+  finished: z.boolean(),
+  error: z.string().optional(),
+  tests: z.array(
+    z.object({
+      file: z.string(),
+      names: z.array(z.string()),
+      status: z.enum(['passed', 'failed', 'skipped']),
+      isSuite: z.boolean().optional(),
+    }),
+  ),
+});
+
+export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
+  const parent = scratchFolder('probes');
+  removeLeftovers(parent);
+  const dir = mkdtempSync(join(parent, `${process.pid}-`));
+  for (const name of ['bin', 'results', 'python/steplamp_probe-1.dist-info'])
+    mkdirSync(join(dir, name), { recursive: true });
+  if (plan) writeFileSync(join(dir, 'plan.json'), JSON.stringify(plan));
+
+  const preload = join(dir, 'node.cjs');
+  writeFileSync(preload, `require(${JSON.stringify(join(SOURCES, 'node.cjs'))}).install(__dirname);\n`);
+  const nodeOption = `--require=${JSON.stringify(preload)}`;
+  const pythonPath = installPythonProbe(join(dir, 'python'), plan !== undefined);
+  const wrap = (name: string): string =>
+    `exec ${[process.execPath, join(SOURCES, `${name}.cjs`), dir].map(quote).join(' ')} "$real" "$@"`;
+  const actions: Record<string, string> = {
+    node: `ours=${quote(nodeOption)}\ncase "$NODE_OPTIONS" in *"$ours"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS $ours" ;; esac`,
+    python: `ours=${quote(pythonPath)}\ncase "$PYTHONPATH" in *"$ours"*) ;; *) export PYTHONPATH="$ours\${PYTHONPATH:+:$PYTHONPATH}" ;; esac`,
+    go: `[ "$1" = test ] && ${wrap('go')}`,
+    cargo: `case "$1 $2" in "test "* | "t "* | [+-]*" test") ${wrap('cargo')} ;; esac`,
+  };
+  const folders = env.PATH?.split(delimiter) ?? [];
+  for (const [kind, programs] of Object.entries(SHIMS))
+    for (const program of programs.filter((name) => folders.some((folder) => existsSync(join(folder, name)))))
+      writeFileSync(join(dir, 'bin', program), shim(join(dir, 'bin'), program, actions[kind] ?? ''), { mode: 0o700 });
+
+  return {
+    env: {
+      ...env,
+      ...(env.PATH && { PATH: `${join(dir, 'bin')}${delimiter}${env.PATH}` }),
+      NODE_OPTIONS: [env.NODE_OPTIONS, nodeOption].filter(Boolean).join(' '),
+      PYTHONPATH: [pythonPath, env.PYTHONPATH].filter(Boolean).join(delimiter),
+    },
+    read: () => readOutputs(join(dir, 'results')),
+    remove: () => rmSync(dir, { recursive: true, force: true }),
+  };
+}
+
+/** As an installed plugin, and not in PYTEST_PLUGINS, where pytest would refuse to start if it could not import it. */
+function installPythonProbe(dir: string, isCopy: boolean): string {
+  copyFileSync(join(SOURCES, 'steplamp_probe.py'), join(dir, 'steplamp_probe.py'));
+  if (isCopy) copyFileSync(join(SOURCES, 'sitecustomize.py'), join(dir, 'sitecustomize.py'));
+  const about = join(dir, 'steplamp_probe-1.dist-info');
+  writeFileSync(join(about, 'METADATA'), 'Metadata-Version: 2.1\nName: steplamp-probe\nVersion: 1\n');
+  writeFileSync(join(about, 'entry_points.txt'), '[pytest11]\nsteplamp_probe = steplamp_probe\n');
+  return dir;
+}
+
+/** Finds the real program after our folder on PATH. One before it could be another shim that called this one. */
+function shim(bin: string, program: string, action: string): string {
+  return `#!/bin/sh
+bin=${quote(bin)} real= rest=":$PATH:"
+rest=\${rest##*":$bin:"}
+while [ -n "$rest" ] && [ -z "$real" ]; do
+  real="\${rest%%:*}/${program}" rest=\${rest#*:}
+  [ -f "$real" ] && [ -x "$real" ] || real=
+done
+[ -n "$real" ] || { echo "${program}: not found" >&2; exit 127; }
+${action}
+exec "$real" "$@"
+`;
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function readOutputs(dir: string): RunnerOutput[] {
+  // Each name starts with the time, so tests of the same name are numbered in the order of their runs.
+  const paths = namesIn(dir)
+    .filter((name) => name.endsWith('.json'))
+    .sort()
+    .map((name) => join(dir, name));
+  if (paths.reduce((bytes, path) => bytes + statSync(path).size, 0) > MOST_RESULT_BYTES)
+    throw new Unreadable(`the results take more than ${MOST_RESULT_BYTES / 2 ** 20} MB`);
+  return paths.map((path) => {
+    const { data } = outputSchema.safeParse(JSON.parse(readFileSync(path, 'utf8')));
+    if (!data || data.error) throw new Unreadable(data?.error ?? "a runner's results are damaged");
+    return data;
+  });
+}
+
+/** Those of a steplamp that was killed. */
+function removeLeftovers(parent: string): void {
+  for (const name of namesIn(parent))
+    if (!isRunning(Number.parseInt(name, 10))) rmSync(join(parent, name), { recursive: true, force: true });
+}

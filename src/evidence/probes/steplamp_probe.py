@@ -1,0 +1,102 @@
+"""A pytest plugin that saves the result of each test for steplamp."""
+
+import json
+import os
+import time
+from typing import Dict, List, Optional, Set, Tuple
+
+import pytest
+
+PROBES = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+IS_ACTIVE = "STEPLAMP_PYTEST"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: "pytest.Config") -> None:
+    # A pytest that a test starts is not counted, nor is a worker of xdist, whose results reach the first process.
+    if os.environ.get(IS_ACTIVE) != PROBES:
+        early_config.pluginmanager.register(Recorder(early_config), "steplamp-recorder")
+
+
+class Recorder:
+    def __init__(self, config: "pytest.Config") -> None:
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.path = os.path.join(PROBES, "results", "%d-%d.json" % (time.time() * 1000, os.getpid()))
+        self.tests: Dict[str, Dict[str, object]] = {}
+        self.finished = False
+        self.has_started = False
+        self.skip: Optional[Set[str]] = None
+        plan = os.path.join(PROBES, "plan.json")
+        if os.path.exists(plan):
+            with open(plan, encoding="utf8") as file:
+                self.skip = set(json.load(file)["skip"])
+        self.environment = {name: os.environ.get(name) for name in (IS_ACTIVE, "PATH", "NODE_OPTIONS")}
+        self.hide_probes()
+        self.save()
+        config.add_cleanup(self.close)
+
+    def hide_probes(self) -> None:
+        os.environ[IS_ACTIVE] = PROBES
+        folders = os.environ.get("PATH", "").split(os.pathsep)
+        os.environ["PATH"] = os.pathsep.join(folder for folder in folders if not folder.startswith(PROBES))
+        preload = "--require=" + json.dumps(os.path.join(PROBES, "node.cjs"), ensure_ascii=False)
+        os.environ["NODE_OPTIONS"] = os.environ.get("NODE_OPTIONS", "").replace(preload, "").strip()
+
+    def pytest_configure(self, config: "pytest.Config") -> None:
+        self.has_started = True
+        # In a copy, one file that does not load must not hide the results of the others.
+        if self.skip is not None:
+            config.option.continue_on_collection_errors = True
+            config.option.maxfail = 0
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: List["pytest.Item"]) -> None:
+        if self.skip:
+            items[:] = [item for item in items if self.locate(item.nodeid)[0] not in self.skip]
+
+    def pytest_collectreport(self, report: "pytest.CollectReport") -> None:
+        if report.failed:
+            self.note(report.nodeid, "failed", "(did not load or finish)")
+        elif report.skipped:
+            self.note(report.nodeid, "skipped")
+
+    def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
+        # A test reports its set-up, its call, each subtest and its teardown. Any failure among them stands.
+        if report.outcome == "rerun" or self.tests.get(report.nodeid, {}).get("status") == "failed":
+            return
+        if report.when == "call" or not report.passed:
+            self.note(report.nodeid, report.outcome)
+
+    def pytest_sessionfinish(self, session: "pytest.Session", exitstatus: int) -> None:
+        has_stopped_early = len(self.tests) < len({item.nodeid for item in getattr(session, "items", [])})
+        self.finished = not has_stopped_early or exitstatus != 0 or session.config.option.collectonly
+
+    def locate(self, node_id: str) -> Tuple[str, List[str]]:
+        path, bracket, parameters = node_id.partition("[") if "::" in node_id.partition("[")[0] else (node_id, "", "")
+        file, *names = path.split("::")
+        if names:
+            names[-1] += bracket + parameters
+        return (os.path.normpath(os.path.join(self.root, file)) if file else ""), names
+
+    def note(self, node_id: str, status: str, suite_fault: str = "") -> None:
+        file, names = self.locate(node_id)
+        result = {"file": file, "names": names + [suite_fault], "status": status, "isSuite": bool(suite_fault)}
+        self.tests[node_id] = result
+
+    def close(self) -> None:
+        if not self.has_started:
+            self.note("", "failed", "(did not load or finish)")
+        self.save()
+        for name, value in self.environment.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    def save(self) -> None:
+        try:
+            with open(self.path + ".part", "w", encoding="utf8") as file:
+                json.dump({"runner": "pytest", "finished": self.finished, "tests": list(self.tests.values())}, file)
+            os.replace(self.path + ".part", self.path)
+        except OSError:
+            pass  # The tests' own outcome must not depend on us.
