@@ -34,6 +34,10 @@ export const configSchema = z.strictObject({
   policy: z.array(command).default([]).describe('Commands that must also pass at the policy step.'),
   notify: command.optional().describe('A command to run when a person is needed.'),
   proof_timeout_seconds: z.number().min(1).max(86_400).default(600).describe('How long one proof may run.'),
+  test_results: z
+    .array(word)
+    .default([])
+    .describe('JUnit XML or TAP files that the checks write, for a test runner that steplamp cannot follow by itself.'),
   refine_rounds: z.int().min(1).max(100).default(10).describe('The most rounds of questions in a run.'),
   keys: keys.prefault({}).describe('The two keys that steplamp takes from Claude.'),
   sidebar_width: z.int().min(0).max(200).optional().describe('Columns, border included. 0 hides the sidebar.'),
