@@ -14,7 +14,10 @@ const width: Flag = {
 const fork: Flag = { syntax: '--fork', description: "builders share the lead's prompt cache" };
 const headless: Flag = { syntax: '--headless', description: 'no screen; ends with one JSON line' };
 const manifest: Flag = { syntax: '--manifest <file>', description: 'the scope, from a YAML file' };
-const PIPELINES = 'quick feature bugfix release audit team workflow scout plan execute review'.split(' ');
+const PIPELINES = [
+  'quick standard feature bugfix release audit team workflow scout plan execute review',
+  'build-and-review adversarial-build codegen-build',
+].flatMap((names) => names.split(' '));
 const pipeline: Flag = {
   syntax: '--pipeline <name>',
   description: `${PIPELINES.join(', ')}, or one of the project's own`,
@@ -265,6 +268,15 @@ export const VERBS: Verb[] = [
     group: PERSONAL,
     examples: ['steplamp trust'],
     load: async () => (await import('./verbs/set-up.ts')).trustProject,
+  },
+  {
+    syntax: 'memory [query...]',
+    summary: 'list or search what earlier runs learned, or forget an entry',
+    about: '"memory forget ID" confirms on the terminal, and removes the entry for good, from Mem0 too.',
+    group: REVIEW,
+    choices: ['forget'],
+    examples: ['steplamp memory', 'steplamp memory rounding in totals', 'steplamp memory forget 3f9a1c07be'],
+    load: async () => (await import('./verbs/memory.ts')).memory,
   },
   {
     syntax: 'explain [command]',

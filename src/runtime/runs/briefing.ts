@@ -7,9 +7,11 @@ import type { Run, Step } from '../../engine/run.ts';
 import { writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { MASK, redactProse } from '../../judge/redact.ts';
+import { describeRecalled } from '../../memory/recall.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { surveyProject } from '../../workspace/survey.ts';
+import { entriesFor, takesMemory } from './remembered.ts';
 import type { RunHandle } from './run-handle.ts';
 
 const LONGEST_DIFF = 24_000;
@@ -33,6 +35,7 @@ export async function briefing(
     extras: {
       'Your role': role?.prompt,
       'This project': step.report === 'manifest' ? draftingAids(handle) : undefined,
+      'From earlier runs': takesMemory(step) ? describeRecalled(entriesFor(handle)) : undefined,
       'Project knowledge': pack?.initialize && `Load the skill ${oneLine(pack.initialize)} before other work.`,
       "The project's style rules": styleRules && quoted(styleRules),
       "The project's architecture rules":

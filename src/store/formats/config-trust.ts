@@ -6,14 +6,19 @@ export type TrustCheck = (item: string) => boolean;
 
 /** The config without the settings that run code or loosen a check, unless the person has trusted them. */
 export function trustedConfig(config: Config, isTrusted: TrustCheck): Config {
-  const { notify, allow_mods, fence, judge } = config;
+  const { notify, allow_mods, fence, memory, judge } = config;
   return {
     ...config,
     notify: notify && isTrusted(`notify: ${formatCommand(notify)}`) ? notify : undefined,
     allow_mods: allow_mods.filter((id) => isTrusted(`allow the mod ${id}, which can override hooks`)),
     fence: fence === 'off' && !isTrusted('fence: off, so commands can write outside the project') ? 'auto' : fence,
+    memory: memory.mem0 && isTrusted(mem0Item(memory.mem0)) ? memory : {},
     judge: { ...judge, rules: judge.rules.flatMap((rule) => trustedRule(rule, isTrusted)) },
   };
+}
+
+function mem0Item({ url, scope }: NonNullable<Config['memory']['mem0']>): string {
+  return `send this project's memory and MEM0_API_KEY to ${url}${scope ? `, as ${scope}` : ''}`;
 }
 
 type Rule = Config['judge']['rules'][number];

@@ -28,6 +28,22 @@ const judge = z.strictObject({
   rules: projectRulesSchema.default([]).describe("The project's own classes for commands and tools."),
 });
 
+const mem0 = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/, error: 'must be an address such as https://api.mem0.ai or http://localhost:8888.' })
+    .describe('The Mem0 that shares this memory with your team. Its key comes from `MEM0_API_KEY`.'),
+  api: z
+    .enum(['platform', 'server'])
+    .optional()
+    .describe("Which of Mem0's interfaces it has. By default `platform` for api.mem0.ai, and otherwise `server`."),
+  scope: z
+    .string()
+    .trim()
+    .max(200)
+    .optional()
+    .describe("Mem0's `user_id` for these entries. By default, `steplamp:OWNER/NAME` of the remote `origin`."),
+});
+
 export const configSchema = z.strictObject({
   checks: z.array(command).default([]).describe("The project's test, lint and type commands, for the drafter to use."),
   sources: z.array(word).default([]).describe('The specs and plans that the drafter reads and cites.'),
@@ -51,5 +67,6 @@ export const configSchema = z.strictObject({
     .describe(
       'Whether commands are kept from changing files outside the project. With `required`, none runs unfenced.',
     ),
+  memory: z.strictObject({ mem0: mem0.optional() }).prefault({}).describe('What is remembered across runs.'),
   judge: judge.prefault({}).describe('How tool calls are judged.'),
 });

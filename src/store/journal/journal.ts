@@ -70,6 +70,15 @@ export class Journal<State, Event> {
     return () => reader.catchUp();
   }
 
+  /** Like `replay`, with every secret left masked. Each call gives the state so far, or nothing if it is another user's. */
+  replayMasked(listener: (entry: Entry<Event>) => void): () => State | undefined {
+    const reader = new JournalReader(this.path, this.machine, { ...this.key, unseal: () => undefined }, listener);
+    return () => {
+      reader.catchUp();
+      return reader.position.signer === this.key.id ? reader.position.state : undefined;
+    };
+  }
+
   private get turnPrefix(): string {
     return `.${basename(this.path)}.turn-`;
   }

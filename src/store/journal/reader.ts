@@ -51,7 +51,7 @@ export class JournalReader<State, Event> {
     if (now.ino === seen?.ino && now.size > position.offset) this.consume(this.readTail(now.size));
     else this.reopen();
     this.seen = now;
-    if (this.uncached >= CACHE_AFTER[seen ? 'following' : 'opening']) {
+    if (!this.onLine && this.uncached >= CACHE_AFTER[seen ? 'following' : 'opening']) {
       writeCache(this.path, this.key, { position: this.position, digest: this.digest });
       this.uncached = 0;
     }

@@ -1,0 +1,55 @@
+import { Refusal } from '../../engine/errors.ts';
+import { clip, listSome, oneLine } from '../../engine/text.ts';
+import { authorOf, dateOf, type Entry } from '../../memory/entry.ts';
+import { Memory } from '../../memory/memory.ts';
+import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
+import { Store } from '../../store/store.ts';
+import { confirm } from '../confirm.ts';
+import type { Invocation, Outcome } from '../verb.ts';
+
+const MOST_FOUND = 20;
+const WAIT_FOR_MEM0_MS = 5000;
+
+export async function memory({ args }: Invocation): Promise<Outcome> {
+  const setup = new ProjectSetup(new Store(process.cwd()));
+  if (args[0] === 'forget') return forget(setup, args.slice(1));
+  const query = args.join(' ').trim();
+  const mem0Problem = await sync(setup, query);
+  const known = new Memory(setup.store, setup.config.memory.mem0);
+  const entries = query
+    ? known.search({ text: query, paths: args }, MOST_FOUND).map(({ entry }) => entry)
+    : known.list();
+  const nothing = query
+    ? 'Nothing that is remembered matches.'
+    : 'Nothing is remembered yet. Your instructions and answers during a run will be.';
+  const text = [entries.map(describe).join('\n\n') || nothing, mem0Problem].filter(Boolean).join('\n\n');
+  return { fields: { entries, mem0Problem }, text };
+}
+
+async function forget(setup: ProjectSetup, [id, ...more]: string[]): Promise<Outcome> {
+  if (id === undefined || more.length > 0) throw new Refusal('Name one entry: steplamp memory forget ID');
+  const { mem0 } = setup.config.memory;
+  const known = new Memory(setup.store, mem0);
+  const entry = known.find(id);
+  await confirm(setup.store, `${describe(entry)}\nForget this for good${mem0 ? ', in Mem0 too' : ''}?`);
+  known.forget(entry);
+  const mem0Problem = await sync(setup);
+  const later = mem0Problem ? ` It will be removed from Mem0 later. ${mem0Problem}` : '';
+  return { fields: { forgotten: entry.id, mem0Problem }, text: `Forgot ${entry.id}.${later}` };
+}
+
+async function sync({ store, config }: ProjectSetup, query?: string): Promise<string | undefined> {
+  if (!config.memory.mem0) return undefined;
+  const { syncMem0 } = await import('../../memory/mem0/sync.ts');
+  return syncMem0(store, config.memory.mem0, AbortSignal.timeout(WAIT_FOR_MEM0_MS), query);
+}
+
+function describe(entry: Entry): string {
+  const { id, kind, about, text, run, paths } = entry;
+  return [
+    `${id}  ${dateOf(entry)}  ${kind} from ${authorOf(entry)}`,
+    ...(about ? [`  On: ${oneLine(about)}`] : []),
+    `  ${clip(oneLine(text), 600)}`,
+    `  ${oneLine([run, listSome(paths, 4)].filter(Boolean).join(' · '))}`,
+  ].join('\n');
+}

@@ -1,0 +1,31 @@
+import { sha256 } from '../../store/journal/signing-key.ts';
+import type { Store } from '../../store/store.ts';
+import { memoryFile, readJson } from '../catalog.ts';
+import type { Indexed } from '../rank.ts';
+
+export interface Mem0Settings {
+  url: string;
+  api?: 'platform' | 'server';
+  scope?: string;
+}
+
+/** What is known here of one Mem0. Runs read only this, and so never wait for the network. */
+export interface Mem0State {
+  /** By entry. `unsure`: a request left, and no answer came back. */
+  sent: Record<string, { run: string; outcome: 'unsure' | 'stored' | 'refused' }>;
+  /** The entries that Mem0 held when it was last asked. */
+  shared: Indexed[];
+  /** What recent searches found, newest last. */
+  searches: { query: string; hits: string[] }[];
+  failures: number;
+  restsUntil?: number;
+  problem?: string;
+}
+
+export function mem0StatePath(store: Store, { url, scope }: Mem0Settings): string {
+  return memoryFile(store, `mem0-${sha256(JSON.stringify([url, scope])).slice(0, 16)}.json`);
+}
+
+export function readMem0State(store: Store, settings: Mem0Settings): Mem0State {
+  return readJson(mem0StatePath(store, settings)) ?? { sent: {}, shared: [], searches: [], failures: 0 };
+}

@@ -1,0 +1,47 @@
+import type { Step } from '../../engine/run.ts';
+import { writes } from '../../engine/steps.ts';
+import { memoryFile, readForgotten, readJson, writeJson } from '../../memory/catalog.ts';
+import type { Entry } from '../../memory/entry.ts';
+import { Memory } from '../../memory/memory.ts';
+import { recall } from '../../memory/recall.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
+import type { RunHandle } from './run-handle.ts';
+
+/** What was recalled for each scope that the run has had, by a digest of its paths. */
+type Recalled = Record<string, Entry[]>;
+
+/** Those who draft, plan or build are given entries. A reviewer reads the change cold. */
+export function takesMemory(step: Step): boolean {
+  return step.report === 'manifest' || step.report === 'plan' || writes(step);
+}
+
+/** The entries for the run's scope as it is now. They are chosen once, so that workers get what the gate showed. */
+export function entriesFor(handle: RunHandle): Entry[] {
+  const { run, store, setup } = handle;
+  const paths = run.manifest?.value?.allowed_paths ?? [];
+  const key = sha256(JSON.stringify(paths)).slice(0, 16);
+  const recalled = readRecalled(handle);
+  if (recalled[key]) return stillRemembered(handle, recalled[key]);
+  const entries = recall(new Memory(store, setup.config.memory.mem0, run.id), { text: run.goal, paths });
+  writeJson(recalledPath(handle), { ...recalled, [key]: entries });
+  return entries;
+}
+
+/** For the scope gate: what later workers will be given, and what the drafter was. */
+export function entriesGiven(handle: RunHandle): Entry[] {
+  const all = [...entriesFor(handle), ...stillRemembered(handle, Object.values(readRecalled(handle)).flat())];
+  return [...new Map(all.map((entry) => [entry.id, entry])).values()];
+}
+
+function recalledPath({ store, run }: RunHandle): string {
+  return memoryFile(store, `recalled/${sha256(`${run.id} ${run.goal}`).slice(0, 16)}.json`);
+}
+
+function readRecalled(handle: RunHandle): Recalled {
+  return readJson(recalledPath(handle)) ?? {};
+}
+
+function stillRemembered({ store }: RunHandle, entries: Entry[]): Entry[] {
+  const isForgotten = readForgotten(store);
+  return entries.filter((entry) => !isForgotten(entry));
+}

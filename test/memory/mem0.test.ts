@@ -1,0 +1,144 @@
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { syncMem0 } from '../../src/memory/mem0/sync.ts';
+import { Memory } from '../../src/memory/memory.ts';
+import { describeRecalled } from '../../src/memory/recall.ts';
+import { scratchProject } from '../support/project.ts';
+import { hasEngine, KEY, loadMem0, startMem0 } from './mem0-server.ts';
+import { pastRun, recalled } from './support.ts';
+
+const ADD = /^POST \/(?:memories|v3\/memories\/add\/)$/;
+
+function teammate({ url }, api) {
+  const project = scratchProject({ 'src/a.js': '' });
+  project.env.MEM0_API_KEY = KEY;
+  const settings = { url, api, scope: 'team' };
+  return Object.assign(project, {
+    settings,
+    ...pastRun(project.store(), 'run'),
+    sync: (query) => syncMem0(project.store(), settings, new AbortController().signal, query),
+    memory: () => new Memory(project.store(), settings),
+  });
+}
+
+describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/memory/engine installed)", (api) => {
+  test('shares entries, masked and once, across pages, and forgetting reaches it', async () => {
+    const mem0 = await startMem0(api, { pageSize: 2 });
+    const [first, second] = [teammate(mem0, api), teammate(mem0, api)];
+    const said = ['Bill in cents', 'Call it max_items', 'Keep dates in UTC', 'Log in with [redacted]', 'No jQuery'];
+    for (const text of said) first.tell(text.replace('[redacted]', `ghp_${'a1B2'.repeat(9)}`));
+    second.tell('No jQuery');
+    for (const each of [first, first, second, second]) expect(await each.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(said);
+    expect(second.memory().list()).toHaveLength(5);
+    expect(describeRecalled(recalled(second, 'max items', [], second.settings))).toMatch(
+      /from Mem0, said to be from a teammate: "Call it max_items"/,
+    );
+
+    first.issue('person', { type: 'withdraw', id: 'i3' });
+    second.memory().forget(
+      second
+        .memory()
+        .list()
+        .find(({ text }) => text === 'Call it max_items'),
+    );
+    for (const each of [second, first, first, second]) await each.sync();
+    expect(await mem0.stored()).toEqual(['Bill in cents', 'Log in with [redacted]', 'No jQuery']);
+    expect(second.memory().list()).toHaveLength(3);
+  });
+
+  test('finds by meaning what shares no word with the task', async () => {
+    const mem0 = await startMem0(api);
+    const [first, second] = [teammate(mem0, api), teammate(mem0, api)];
+    first.tell('Bill in cents');
+    await first.sync();
+    await second.sync('invoice');
+    expect(recalled(second, 'invoice', [], second.settings)).toMatchObject([{ text: 'Bill in cents', shared: true }]);
+  });
+
+  test('gets an entry once, although its answer was lost, and past one that it refuses', async () => {
+    const mem0 = await startMem0(api);
+    const person = teammate(mem0, api);
+    for (const text of ['Refused', 'Lost', 'Later']) person.tell(text);
+    mem0.fault = async ({ route, body, response, work }) => {
+      if (!ADD.test(route)) return false;
+      return body.messages[0].content === 'Refused'
+        ? response.writeHead(400).end()
+        : (await work()) && response.destroy();
+    };
+    expect(await person.sync()).toMatch(/could not be reached/);
+    mem0.fault = undefined;
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Later', 'Lost']);
+  });
+});
+
+describe.skipIf(!hasEngine)('Mem0 (needs test/memory/engine installed)', () => {
+  test('rests for five minutes after five failures, and then catches up', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.tell('Bill in cents');
+    mem0.fault = ({ response }) => response.writeHead(503).end('busy');
+    for (let count = 0; count < 5; count++) expect(await person.sync()).toBe('Mem0 answered 503: busy.');
+    mem0.fault = undefined;
+    expect(await person.sync()).toMatch(/rests for five minutes/);
+    expect(mem0.requests).toHaveLength(5);
+
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 5 * 60_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Bill in cents']);
+  });
+
+  test.each([
+    ['a web page', (response) => response.end('<html>'), /not an answer that Mem0 gives/],
+    ['other JSON', (response) => response.end('{"results":7}'), /not an answer that Mem0 gives/],
+    ['a redirect', (response) => response.writeHead(307, { location: '/elsewhere' }).end(), /answered 307/],
+    ['a refused key', (response) => response.writeHead(401).end(), /Check MEM0_API_KEY/],
+    ['too much', (response) => response.end(' '.repeat(9_000_000)), /exceeded max size/],
+  ])('that answers with %s is named, and local memory stands', async (_, answer, problem) => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.tell('Bill in cents');
+    mem0.fault = ({ response }) => answer(response);
+    expect(await person.sync()).toMatch(problem);
+    expect(person.memory().list()).toHaveLength(1);
+  });
+
+  test("is sent nothing until the project's setting is trusted", async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.write({ '.steplamp/config.yaml': `memory:\n  mem0:\n    url: ${mem0.url}\n    scope: team\n` });
+    person.tell('Bill in cents');
+    const [{ id }] = (await person.cli(['memory'])).entries;
+    expect(mem0.requests).toEqual([]);
+    expect((await person.confirm(['trust'])).screen).toContain('MEM0_API_KEY');
+    await person.cli(['memory']);
+    expect(await mem0.stored()).toEqual(['Bill in cents']);
+    await person.confirm(['memory', 'forget', id]);
+    expect(await mem0.stored()).toEqual([]);
+  });
+
+  test("is asked on the same routes, with the same login, as by Mem0's own platform client", async () => {
+    const mem0 = await startMem0('platform');
+    const client = new (loadMem0('mem0ai').MemoryClient)({ apiKey: KEY, host: mem0.url });
+    const filters = { user_id: 'other' };
+    await client.add([{ role: 'user', content: 'x' }], { userId: 'other', runId: 'r', metadata: {}, infer: false });
+    await client.search('x', { filters, topK: 1 });
+    await client.delete((await client.getAll({ filters, page: 1, pageSize: 1 })).results[0].id);
+    const shapes = () =>
+      new Set(
+        mem0.requests
+          .splice(0)
+          .filter(({ route }) => !route.includes('ping'))
+          .map(({ route, body: { output_format: _, ...body } }) => `${route} ${Object.keys(body).sort()}`),
+      );
+    const theirs = shapes();
+
+    const person = teammate(mem0, 'platform');
+    person.tell('Bill in cents');
+    await person.sync('cents');
+    person.memory().forget(person.memory().list()[0]);
+    await person.sync();
+    expect(shapes()).toEqual(theirs);
+  });
+});
