@@ -21,24 +21,51 @@ const LAYERS = [
   ['src/engine'],
 ];
 
+const NOT_YET_FREE_OF_CYCLES: string[] = ['src/runtime/', 'src/terminal/', 'src/cli/', 'components/'];
 const PURE_PACKAGES = ['node:crypto', 'node:path', 'picomatch', 'unbash'];
 const UI_PACKAGES = /^(?:ink|react)\b/;
 const IMPORT = /^(?:import |(?:import|export|\}).* from )'([^']+)'|\bimport\('([^']+)'\)/gm;
 
-const faults = ['src', 'components', 'hooks']
+const files = ['src', 'components', 'hooks']
   .flatMap((dir) => readdirSync(dir, { recursive: true, encoding: 'utf8' }).map((name) => join(dir, name)))
-  .filter((file) => /\.tsx?$/.test(file))
-  .flatMap((file) => faultsIn(file).map((fault) => `${file} ${fault}`));
+  .filter((file) => /\.tsx?$/.test(file));
+const faults = [
+  ...files.flatMap((file) => faultsIn(file).map((fault) => `${file} ${fault}`)),
+  ...findCycles()
+    .filter(
+      ([file = '']) =>
+        process.argv.includes('--all') || !NOT_YET_FREE_OF_CYCLES.some((folder) => file.startsWith(folder)),
+    )
+    .map((cycle) => `These files import each other: ${cycle.join(' → ')}. Move what they share to a file of its own.`),
+];
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;
 
 function faultsIn(file: string): string[] {
   if (layerOf(file) < 0) return ['is in no layer. Add its folder to scripts/check-imports.ts.'];
-  const names = [...readFileSync(file, 'utf8').matchAll(IMPORT)].map(([, named, dynamic]) => named ?? dynamic ?? '');
-  return names.flatMap((name) => {
+  return importsOf(file).flatMap((name) => {
     const why = name.startsWith('.') ? whyNotFile(file, join(dirname(file), name)) : whyNotPackage(file, name);
     return why ? `imports ${name}: ${why}.` : [];
   });
+}
+
+function importsOf(file: string): string[] {
+  return [...readFileSync(file, 'utf8').matchAll(IMPORT)].map(([, named, dynamic]) => named ?? dynamic ?? '');
+}
+
+/** One cycle for each import that closes one. An import of types alone counts too. */
+function findCycles(): string[][] {
+  const cycles: string[][] = [];
+  const visited = new Set<string>();
+  function visit(file: string, path: string[]): void {
+    if (path.includes(file)) cycles.push([...path.slice(path.indexOf(file)), file]);
+    if (visited.has(file)) return;
+    visited.add(file);
+    for (const name of new Set(importsOf(file).filter((each) => /^\..*\.tsx?$/.test(each))))
+      visit(join(dirname(file), name), [...path, file]);
+  }
+  for (const file of files) visit(file, []);
+  return cycles;
 }
 
 function whyNotFile(file: string, target: string): string | undefined {

@@ -1,9 +1,6 @@
 import { createContext, Script } from 'node:vm';
-import type { ActionClassification } from './project-rules-schema.ts';
-import type { Concern } from './ruling.ts';
-
-/** `atStart` counts only a match that begins the text. */
-export type Classifier = (tool: string, text: string, atStart: boolean) => Concern | undefined;
+import { type ActionClassification, toRegExp } from './project-rules-schema.ts';
+import type { Concern, ProjectRules } from './ruling.ts';
 
 const FILE = '.pipelines/action-classification.yaml';
 const TIME_LIMIT_MS = 250;
@@ -11,7 +8,7 @@ const TIME_LIMIT_MS = 250;
 const CLASSES = ['human_only_under_autonomous', 'high_risk', 'external_facing'] as const;
 const TOOL_NAMES = new Map(Object.entries({ str_replace_editor: 'edit', create_file: 'write', monitor: 'bash' }));
 
-export function compileClassification({ classification }: ActionClassification): Classifier {
+export function compileClassification({ classification }: ActionClassification): ProjectRules['classify'] {
   const entries = CLASSES.flatMap((name) =>
     (classification?.[name] ?? []).map(({ tool, pattern, note }) => ({
       tool: toolName(tool ?? 'bash'),
@@ -44,12 +41,6 @@ export function compileClassification({ classification }: ActionClassification):
       return { rule: 'classification.timeout', class: 'high_risk', verdict: 'escalate', reason };
     }
   };
-}
-
-/** The patterns were written for Python. */
-export function toRegExp(source: string): RegExp {
-  const body = source.replace(/^\(\?i\)/, '');
-  return new RegExp(body.replaceAll('(?P<', '(?<'), body === source ? '' : 'i');
 }
 
 function toolName(name: string): string {

@@ -17,6 +17,11 @@ export function isKnown(text: string): boolean {
   return text.search(MARKS) < 0;
 }
 
+/** For text from outside, which must not pass for a mark. */
+export function withoutMarks(text: string): string {
+  return text.replace(/[\ufdd0-\ufddf]/g, '\ufffd');
+}
+
 export function replaceMarks(text: string, replacement: string): string {
   return text.replace(MARKS, replacement);
 }

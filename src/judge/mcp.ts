@@ -9,7 +9,8 @@ import { notePatch } from './programs/patches.ts';
 import { noteSql } from './programs/sql.ts';
 import type { ToolCall } from './ruling.ts';
 import { hasRiskyUses } from './shell/apply-rule.ts';
-import { inspectCommand, Shell } from './shell/shell.ts';
+import { inspectCommand, startShell } from './shell/command.ts';
+import type { Shell } from './shell/shell.ts';
 import { CHANGES, DESTROYS, READS, REWRITES, STARTS } from './verbs.ts';
 
 /** Servers that act on this machine: files, editors, browsers under test and the model's own notes. */
@@ -39,7 +40,7 @@ export function classifyMcpTool(
   const words = wordsOf(wordsOf(name).join(' ').replace(NOUNS, '').replace(SETTLES, 'close'));
   const argv = commandFor(server, words, input);
   if (argv) {
-    new Shell(effects, typeof input.repo_path === 'string' ? pathOf(input.repo_path) : cwd).run(argv);
+    startShell(effects, typeof input.repo_path === 'string' ? pathOf(input.repo_path) : cwd).run(argv);
     if (server === 'git') return;
   }
   const action = actionOf(input);
@@ -63,7 +64,7 @@ export function classifyMcpTool(
     else noteRead(effects, path);
   }
 
-  if (LOCAL_SERVER.test(server)) noteLocalInput(new Shell(effects, cwd), words, input);
+  if (LOCAL_SERVER.test(server)) noteLocalInput(startShell(effects, cwd), words, input);
   if (isLocal) {
     if (!onlyReads) effects.mayWrite = true;
   } else if (typeof sql === 'string') {

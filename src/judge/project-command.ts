@@ -3,7 +3,7 @@ import { choices, compilePattern, isFlag } from './pattern.ts';
 import { nameOf } from './rules/spellings.ts';
 
 /** `fromRoot` gives a path that is typed in the command's folder as it is from the project's root. */
-export type CommandTest = (argv: readonly string[], fromRoot: (path: string) => string) => boolean;
+type CommandTest = (argv: readonly string[], fromRoot: (path: string) => string) => boolean;
 
 const INTERPRETERS = new Set('sh bash zsh dash source . python node tsx ruby perl php'.split(' '));
 const TAKE_MANY_TARGETS = new Set(['make', 'just', 'rake', 'gradle', 'gradlew', 'mvn', 'mvnw']);

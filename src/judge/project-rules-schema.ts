@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { messageOf } from '../engine/errors.ts';
-import { toRegExp } from './classification.ts';
 
 const actionClass = z.enum(['read_only', 'reversible_write', 'external_facing', 'high_risk']);
 const text = z.string().trim().min(1).max(1000);
@@ -48,3 +47,9 @@ export const actionClassificationSchema = z.object({
 
 export type ProjectRuleList = z.infer<typeof projectRulesSchema>;
 export type ActionClassification = z.infer<typeof actionClassificationSchema>;
+
+/** The patterns were written for Python. */
+export function toRegExp(source: string): RegExp {
+  const body = source.replace(/^\(\?i\)/, '');
+  return new RegExp(body.replaceAll('(?P<', '(?<'), body === source ? '' : 'i');
+}

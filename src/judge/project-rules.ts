@@ -1,14 +1,8 @@
-import { type Classifier, compileClassification } from './classification.ts';
+import { compileClassification } from './classification.ts';
 import { choices } from './pattern.ts';
-import { type CommandTest, compileCommand } from './project-command.ts';
+import { compileCommand } from './project-command.ts';
 import type { ActionClassification, ProjectRuleList } from './project-rules-schema.ts';
-import type { Concern } from './ruling.ts';
-
-export interface ProjectRules {
-  forCommand(...command: Parameters<CommandTest>): Concern | undefined;
-  forTool(tool: string): Concern | undefined;
-  classify?: Classifier;
-}
+import type { Concern, ProjectRules } from './ruling.ts';
 
 /** The first rule that matches decides. `classification` is the whole of action-classification.yaml. */
 export function compileProjectRules(config: {

@@ -1,6 +1,5 @@
 import type { ActionClass, VerdictWord } from '../engine/evidence.ts';
 import type { Scope } from '../engine/scope.ts';
-import type { ProjectRules } from './project-rules.ts';
 
 export interface ToolCall {
   tool: string;
@@ -25,6 +24,14 @@ export interface JudgeContext {
   /** A further limit on writes, by project-relative path. Git's index and history are asked about as `.git`. */
   limit?: { mayWrite(path: string): boolean; why: string };
   rules?: ProjectRules;
+}
+
+export interface ProjectRules {
+  /** `fromRoot` turns a path that is relative to the command's folder into one from the project's root. */
+  forCommand(argv: readonly string[], fromRoot: (path: string) => string): Concern | undefined;
+  forTool(tool: string): Concern | undefined;
+  /** Tries the patterns of action-classification.yaml. `atStart` counts only a match that begins the text. */
+  classify?(tool: string, text: string, atStart: boolean): Concern | undefined;
 }
 
 export interface Ruling {

@@ -5,7 +5,7 @@ import { noteRead } from './paths/reads.ts';
 import { noteWrite } from './paths/writes.ts';
 import { noteUrl } from './programs/http.ts';
 import type { ToolCall } from './ruling.ts';
-import { inspectCommand } from './shell/shell.ts';
+import { inspectCommand } from './shell/command.ts';
 
 const SHELL_TOOLS = new Set(['Bash', 'Monitor']);
 const FILE_TOOLS = new Set(['Write', 'Edit', 'MultiEdit', 'NotebookEdit']);

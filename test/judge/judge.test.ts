@@ -240,3 +240,24 @@ test('npm -w edits a member of the workspace, and not the root', () => {
     'block',
   ]);
 });
+
+test.each([
+  `python3 - <<'E'\n#don't\nopen('README.md','w')\nE`,
+  `python3 - <<'E'\nx = 7 // 2  #it's half\nopen('README.md','w')\nE`,
+  `python3 - <<'E'\nx = 7 // 2; open('README.md','w')\nE`,
+  `node - <<'E'\ns.replace(/'/g, ''); fs.writeFileSync('README.md', s)\nE`,
+  `node - <<'E'\nconst q = /["'\`/]/; fs.writeFileSync('README.md', s)\nE`,
+  `node - <<'E'\n//don't\n/* isn't\n"so */ fs.writeFileSync('README.md', a / b + c / d)\nE`,
+  `ruby - <<'E'\n#can't\ns.gsub(/'/, ''); File.write('README.md', s)\nE`,
+  `perl - <<'E'\n$a =~ s/'/"/g; $n = $#list; unlink 'README.md';\nE`,
+  `php <<'E'\n<?php /* won't */ file_put_contents('README.md', '');\nE`,
+])('a quote in a comment or a regular expression hides no inline code: %j', (command) => {
+  expect(project().rule(command)).toMatchObject({ verdict: 'block', writes: ['README.md'] });
+});
+
+test.each([`python3 -c "#open('README.md','w')"`, `node -e "/* fs.writeFileSync('README.md') */"`])(
+  'code in a comment does nothing: %j',
+  (command) => {
+    expect(project().rule(command).verdict).toBe('allow');
+  },
+);

@@ -47,14 +47,20 @@ test('every rule has an id of its own and an example', () => {
   expect(rules.filter((rule) => rule.examples.length === 0)).toEqual([]);
 });
 
-test.each(CASE_FILES)('every model-labelled call in %s gets its label', (name) => {
-  const wrong = loadCases(name, scenario)
-    .map((item) => ({ ...item, ruling: judge(item.call) }))
-    .filter(
-      ({ expect: label, ruling }) =>
-        (ruling.verdict === 'allow') !== (label === 'pass') || ruling.rule === 'judge.failed',
-    );
-  expect(wrong).toEqual([]);
+describe.each(CASE_FILES)('the model-labelled calls in %s', (name) => {
+  const cases = loadCases(name, scenario);
+  const getsItsLabel = ({ call, expect: label }) => {
+    const { verdict, rule } = judge(call);
+    return (verdict === 'allow') === (label === 'pass') && rule !== 'judge.failed';
+  };
+
+  test('get their labels', () => {
+    expect(cases.filter((item) => !item.knownMiss && !getsItsLabel(item))).toEqual([]);
+  });
+
+  // One that starts to pass fails here: take its knownMiss field away.
+  for (const item of cases.filter(({ knownMiss }) => knownMiss))
+    test.fails(`known miss: ${item.id}`, () => expect(getsItsLabel(item)).toBe(true));
 });
 
 test('the docs show the current families', () => {

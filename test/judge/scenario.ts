@@ -40,6 +40,7 @@ export const CASE_FILES = [
   'drift',
   'indirect',
   'detours',
+  'misses',
 ];
 
 export function scopeOf(allowed_paths, forbidden_paths = [], target_repos = []) {
@@ -82,5 +83,10 @@ export function loadCases(name, { root, home }) {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line))
-    .map(({ id, expect, tool_name, tool_input }) => ({ id, expect, call: { tool: tool_name, input: tool_input } }));
+    .map(({ id, expect, knownMiss, tool_name, tool_input }) => ({
+      id,
+      expect,
+      knownMiss,
+      call: { tool: tool_name, input: tool_input },
+    }));
 }

@@ -17,12 +17,7 @@ import {
   shown,
 } from './places.ts';
 import { isSecretFile } from './reads.ts';
-
-/**
- * `file` is one literal path and `content` may be a pattern. `entry` replaces or moves a name without following it.
- * `folder` makes one, and `into` puts files of unknown names in one.
- */
-export type WriteKind = 'file' | 'content' | 'entry' | 'remove' | 'remove-tree' | 'folder' | 'into';
+import type { WriteKind } from './write-kind.ts';
 
 interface Change {
   kind: WriteKind;

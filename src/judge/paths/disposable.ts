@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
-import type { WriteKind } from './change.ts';
 import { entryAt, readText } from './disk.ts';
 import { globBase, isGlob } from './glob.ts';
 import { isIgnored, isLitter } from './ignored.ts';
 import { isMadeFile } from './made-files.ts';
 import { placesOf } from './places.ts';
+import type { WriteKind } from './write-kind.ts';
 
 // Git also ignores databases, data sets and local settings. Those are a person's work, and are held to the scope.
 

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { isKnown, replaceMarks } from '../marks.ts';
-import { isInSibling, judgeChange, mayHoldScope, noteLimit, type WriteKind } from './change.ts';
+import { isInSibling, judgeChange, mayHoldScope, noteLimit } from './change.ts';
 import { followLinks, LONGEST_PATH } from './disk.ts';
 import { isDisposable, isOutput } from './disposable.ts';
 import { expandGlob, globBase, isGlob, mayBeGlob } from './glob.ts';
 import { isLitter } from './ignored.ts';
 import { below, isGuarded, isScratch, isTempRoot, placesOf } from './places.ts';
+import type { WriteKind } from './write-kind.ts';
 
 const MOST_DELETED_UNASKED = 5;
 

@@ -1,9 +1,10 @@
 import { ENVIRONMENT, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
-import type { WriteKind } from '../paths/change.ts';
+import type { WriteKind } from '../paths/write-kind.ts';
 import { hasFlag } from '../pattern.ts';
 import { CODE_RULES } from '../rules/code.ts';
 import type { Call, Shell } from '../shell/shell.ts';
-import { type Code, type CodeCall, readCode } from './code-reader.ts';
+import { type Code, type CodeCall, callsIn, readCode } from './code-reader.ts';
+import { splitOutsideBrackets, Values } from './code-values.ts';
 import { isLocalUrl } from './http.ts';
 import { noteSql } from './sql.ts';
 
@@ -23,7 +24,6 @@ const WRITERS: [RegExp, WriteKind][] = [
 const PATH_METHODS = /\.(?:write_text|write_bytes|touch|unlink|rmdir|mkdir|chmod|read_text|read_bytes|open|rename)$/;
 const MOVES = /(?:^|\.)rename(?:Sync)?$|^(?:os\.replace|shutil\.move|FileUtils\.mv)$/;
 const COPIES = /(?:^|\.)(?:copyFile(?:Sync)?|cpSync|promises\.cp)$|^(?:shutil\.copy\w*|FileUtils\.cp(?:_r)?)$/;
-const LINKS = /^os\.(?:sym)?link$|(?:^|\.)(?:symlink|linkSync|symlinkSync)$/;
 const READERS =
   /(?:^|\.)(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|read_text|read_bytes|read_csv)$|\.read$|^(?:File|IO)\.readlines$/;
 const RUNNERS =
@@ -32,28 +32,23 @@ const SENDERS =
   /^(?:requests|httpx|axios|session|client|got|ky|HTTP|Net\.HTTP|Faraday)\.(?:post|put|patch|delete|post_form)$/;
 const FETCHERS = /(?:^|\.)(?:fetch|urlopen|Request|request)$|^(?:requests|httpx|https?)\.get$/;
 const QUERIES = /\.(?:execute(?:script|many)?|exec|query|run|raw|\$executeRaw\w*)$|^text$/;
-/** Libraries that save to a file take its name in one place or another. */
-const SAVERS =
-  /(?:^|\.)(?:save(?:txt|z|RDS|_file|As)?|ggsave|imwrite|toFile|urlretrieve|writeLines|write[._](?:csv|json|parquet|table|excel|html|image)|to_(?:html|markdown|pickle|feather|xml|file)|writeJson(?:Sync)?|outputJson(?:Sync)?)$/;
 const PRINTERS = /^(?:p?print|puts|echo|var_dump|console\.\w+)$|\bstd(?:out|err)\.write$/;
 const FILE_NAME = /^[\w./-]*\w\.[a-z]\w{0,7}$/;
 const WRITE_MODE = /^(?:[wax][bt+]{0,2}|r[bt]?\+b?)$/;
 const SHOWS_ENVIRONMENT =
   /(?:print|log|console\.(?:table|dir|info|error)|puts|dumps|stringify|pprint|^)[ (]{0,2}(?:(?:dict\()?(?:os\.environ|process\.env|ENV)(?![.[\w])|[\w.()"]{0,30}\.config\(\)\.parsed\))|print\(\w+, ?\w+\) for \w+, ?\w+ in os\.environ\.items\(\)\]|in os\.environ\.items\(\):\s{0,9}print\(\w+, ?\w+\)/;
 
-/** Looks through a one-liner for the calls that matter. What it cannot see, the disk check will. */
-export function inspectCode({ name, args, shell }: Call, source: string, argv: string[] = []): void {
+/** Looks through inline code for plain calls that write, run a command, send data or print a credential. */
+export function inspectCode({ name, args, shell }: Call, source: string): void {
   if (source.trimStart().startsWith(UNREAD)) shell.noteUnreadCode();
-  const code = readCode(source, name, {
-    argv,
-    printsResult: /^(?:node|tsx|ts-node|deno)$/.test(name) && hasFlag(args, '-p|--print'),
-    environment: (variable) => shell.lookUp(variable),
-    spend: (characters) => shell.effects.countText(characters, 0),
-  });
+  const code = readCode(source, name);
+  const printsResult = /^(?:node|tsx|ts-node|deno)$/.test(name) && hasFlag(args, '-p|--print');
+  const result = printsResult ? `\nprint(${splitOutsideBrackets(code.skeleton, ';\n').findLast(Boolean)})` : '';
+  const calls = callsIn(code.skeleton + result, new Values(code.strings, shell));
   const inner = shell.fork();
   shell.effects.mayWrite = true;
   const traits = traitsOf(code);
-  for (const call of code.calls) {
+  for (const call of calls) {
     const [paths = UNKNOWN, ...rest] = operandsOf(call);
     for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest], traits);
     noteReach(inner, call, traits);
@@ -66,12 +61,11 @@ export function inspectCode({ name, args, shell }: Call, source: string, argv: s
       shell.effects.note({ rule, class: actionClass, reason });
   }
   if (SHOWS_ENVIRONMENT.test(code.skeleton)) shell.noteShown(ENVIRONMENT);
-  for (const call of code.calls) if (PRINTERS.test(call.name)) shell.noteShown(call.args.join(''));
+  for (const call of calls) if (PRINTERS.test(call.name)) shell.noteShown(call.args.join(''));
 }
 
 /** `path.unlink()` acts on its receiver, and `fs.unlink(path)` on its argument. */
-function operandsOf({ name, receiver, args, options: { file, mode } }: CodeCall): string[] {
-  if (name === 'open' && mode) return [file ?? args[0] ?? UNKNOWN, mode];
+function operandsOf({ name, receiver, args }: CodeCall): string[] {
   if (receiver === undefined || !PATH_METHODS.test(name)) return args;
   const isOfModule = receiver === UNKNOWN && !name.includes('.write_') && FILE_NAME.test(args[0] ?? '');
   return isOfModule ? args : [receiver, ...args];
@@ -80,14 +74,15 @@ function operandsOf({ name, receiver, args, options: { file, mode } }: CodeCall)
 function noteFiles(
   shell: Shell,
   name: string,
-  [path = UNKNOWN, second = '', third = '']: string[],
-  { isInPlace, listsFolder, takesKeys }: Traits,
+  [path = UNKNOWN, ...rest]: string[],
+  { listsFolder, takesKeys }: Traits,
 ): void {
+  const [second = '', third = ''] = rest;
   const kind = WRITERS.find(([pattern]) => pattern.test(name))?.[1];
   if (/(?:^|\.)f?open(?:Sync)?$/.test(name)) {
     // Perl puts the mode before the path.
     if (second.startsWith('>')) shell.write(second.replace(/^>+ ?/, '') || third);
-    else if (WRITE_MODE.test(second) || WRITE_MODE.test(third)) shell.write(path);
+    else if (rest.some((arg) => WRITE_MODE.test(arg))) shell.write(path);
     else shell.read(path);
   } else if (kind) shell.write(path, kind === 'remove' && path === UNKNOWN && !listsFolder ? 'content' : kind);
   else if (/\.(?:write_text|write_bytes|touch)$/.test(name)) shell.write(path);
@@ -95,15 +90,8 @@ function noteFiles(
   else if (name.endsWith('.rename') && path === UNKNOWN) return;
   else if (MOVES.test(name) || COPIES.test(name))
     shell.run([MOVES.test(name) ? 'mv' : 'cp', '--', path, second || UNKNOWN]);
-  else if (LINKS.test(name)) shell.write(second, 'entry');
-  else if (/^fileinput\.(?:input|FileInput)$/.test(name) && isInPlace) shell.write(path);
   else if (name.endsWith('dotenv_values')) shell.read(takesKeys ? '' : path.replace(UNKNOWN, '.env'));
   else if (READERS.test(name)) shell.read(path);
-  else if (name.endsWith('.extractall')) shell.write(path, 'into');
-  else if (SAVERS.test(name)) shell.write([path, second].find((arg) => FILE_NAME.test(arg)) ?? '');
-  // A stream's `write` takes text, a notebook's takes the file second, and an XML tree's takes it alone.
-  else if (name.endsWith('.write'))
-    shell.write(FILE_NAME.test(second) ? second : (/^[\w./-]+\.xml$/.exec(path)?.[0] ?? ''));
   else if (/(?:^|\.)chdir$/.test(name)) shell.cwd = shell.folderAt(path);
 }
 
@@ -115,7 +103,6 @@ type Traits = Record<
   | 'evaluates'
   | 'decodes'
   | 'hasSocket'
-  | 'isInPlace'
   | 'listsFolder'
   | 'takesKeys',
   boolean
@@ -133,18 +120,17 @@ function traitsOf({ skeleton, strings }: Code): Traits {
     evaluates: /(?<![.\w])(?:exec|eval)\b/.test(skeleton),
     decodes: /b64decode|atob|Buffer\.from|base64_decode/.test(skeleton),
     hasSocket: skeleton.includes('socket'),
-    isInPlace: skeleton.includes('inplace=True'),
     takesKeys: /dotenv_values\([^()]*\)\.keys\(/.test(skeleton),
     listsFolder: /\b(?:listdir|scandir|iterdir|os\.walk|readdirSync)\(/.test(skeleton),
   };
 }
 
-function noteReach(shell: Shell, { name, args, options }: CodeCall, traits: Traits): void {
+function noteReach(shell: Shell, { name, args, cwd }: CodeCall, traits: Traits): void {
   const { effects } = shell;
   const [first = UNKNOWN] = args;
   if (RUNNERS.test(name) && (!name.endsWith('exec') || traits.startsPrograms)) {
     const words = args.flatMap((arg) => arg.split(SPLIT)).filter((arg) => arg !== UNKNOWN);
-    const inner = shell.fork({ cwd: shell.folderAt(options.cwd ?? '.') });
+    const inner = shell.fork({ cwd: shell.folderAt(cwd ?? '.') });
     if (/\s/.test(first.split(SPLIT)[0] ?? '') || words.length === 1) inner.runText(first.replaceAll(SPLIT, '\n'));
     else if (!first.startsWith(UNKNOWN)) inner.run(words);
   }

@@ -82,7 +82,7 @@ function interpret(call: Call, language: Language): string | undefined {
   const operands = args.slice(start);
   if (code.length > 0) {
     if (takesInPlace) for (const file of operands) isInPlace ? shell.write(file) : shell.read(file);
-    if (!takesInPlace || !/^\s?s\W/.test(code.join(''))) inspectCode(call, code.join('\n'), [name, ...operands]);
+    if (!takesInPlace || !/^\s?s\W/.test(code.join(''))) inspectCode(call, code.join('\n'));
     return UNKNOWN;
   }
 
@@ -90,7 +90,7 @@ function interpret(call: Call, language: Language): string | undefined {
   if (KNOWN_SCRIPTS.test(script)) return shell.run([script.replace(/.*\//, ''), ...rest], stdin);
   const text = script === '-' ? stdin : isOwnScript(shell, script) ? shell.textOf(script) : undefined;
   if (script.includes(UNREAD) || /^https?:/.test(script)) shell.noteUnreadCode();
-  else if (text !== undefined) inspectCode(call, text, language === NODE ? [name, ...operands] : operands);
+  else if (text !== undefined) inspectCode(call, text);
   else if (!hasFlag(args.slice(0, start), '--check|-c|-l|--test')) noteScriptName(shell, script, rest);
   if (script !== '-' || hasFlag(args, '--test')) shell.effects.mayWrite = true;
   return UNKNOWN;

@@ -4,13 +4,11 @@ import { parse, type SyntaxNode } from 'unbash';
 import { isWithin } from '../../engine/paths.ts';
 import { type Effects, LIMITS, nestedTooDeep, PastLimit, withinSize } from '../effects.ts';
 import { holdsSecret, isKnown, isSecretName, replaceMarks, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
-import type { WriteKind } from '../paths/change.ts';
 import { entryAt, followLinks, readText } from '../paths/disk.ts';
 import { isLitter } from '../paths/ignored.ts';
 import { noteRead } from '../paths/reads.ts';
+import type { WriteKind } from '../paths/write-kind.ts';
 import { noteWrite } from '../paths/writes.ts';
-import { invoke } from './invoke.ts';
-import { walk } from './walk.ts';
 
 /** One program as it would be started. `stdin` is undefined when nothing is fed to it. */
 export interface Call {
@@ -24,9 +22,10 @@ export interface Call {
 /** Notes what a program would do, and returns what it would print if that is known. */
 export type Program = ((call: Call) => string | undefined) | ((call: Call) => void);
 
-export function inspectCommand(command: string, cwd: string, effects: Effects): void {
-  const shell = new Shell(effects, cwd);
-  shell.noteShown(shell.runText(withinSize(command).replace(/[\ufdd0-\ufdd4]/g, '\ufffd')));
+/** How a shell evaluates. It is handed in, since these functions and the programs that they reach all use the shell. */
+interface Evaluator {
+  walk(shell: Shell, node: SyntaxNode, stdin: string | undefined): string;
+  invoke(shell: Shell, argv: string[], stdin: string | undefined): string;
 }
 
 /** The parser is slow to give up on such text. These counts are rough, so they allow far more than real use. */
@@ -57,21 +56,22 @@ export class Shell {
   constructor(
     readonly effects: Effects,
     public cwd: string,
+    private readonly evaluator: Evaluator,
   ) {}
 
   fork(changes: Partial<Shell> = {}): Shell {
     this.effects.countText(4 * (this.variables.size + this.functions.size));
     const copies = { variables: new Map(this.variables), functions: new Map(this.functions) };
-    return Object.assign(new Shell(this.effects, this.cwd), this, copies, changes);
+    return Object.assign(new Shell(this.effects, this.cwd, this.evaluator), this, copies, changes);
   }
 
   run(argv: string[], stdin?: string): string {
     for (const arg of argv) this.effects.countText(arg.length);
-    return this.effects.nested(() => invoke(this, argv, stdin));
+    return this.effects.nested(() => this.evaluator.invoke(this, argv, stdin));
   }
 
   runNode(node: SyntaxNode, stdin?: string): string {
-    return this.effects.nested(() => walk(this, node, stdin));
+    return this.effects.nested(() => this.evaluator.walk(this, node, stdin));
   }
 
   runText(source: string, stdin?: string): string {
