@@ -17,6 +17,10 @@ import {
 const TITLES: Record<GateView['kind'], string> = {
   step: 'Gate',
   chain: 'Gate',
+  commands: 'Gate: new commands',
+  risk: 'Gate: risky proof',
+  check: 'Gate: check cannot run',
+  'old-failures': 'Gate: already failing',
   'manifest-changed': 'Gate: manifest changed',
   takeover: 'Gate: take over',
   drift: 'Gate: out of scope',

@@ -1,18 +1,23 @@
+import { describeTests } from '../../src/engine/result.ts';
+import { plural } from '../../src/engine/text.ts';
 import { showCommand } from '../../src/judge/redact-values.ts';
 import type { RunView } from '../../src/view/model.ts';
 import { markOf, sizeOf, strayFirst, sumChanges } from '../cards/evidence.ts';
 import type { Page, ScreenState } from '../state/state.ts';
-import { shortenPath, spread, widthOf } from '../text/layout.ts';
-import { ACCENT, joinLines, span } from '../text/line.ts';
+import { shortenPath, spread, widthOf, wrap } from '../text/layout.ts';
+import { ACCENT, joinLines, type Line, paragraphs, type Style, span } from '../text/line.ts';
 import { glyphOf, LAMPS, LANES, proofLook, REPORTS, wordOf } from '../text/looks.ts';
 import { formatAge, formatDuration } from '../text/time.ts';
 import { type Row, rowsOf, type Section } from './section.ts';
 import { stepsSection } from './steps.ts';
 
+const MOST_TESTS_NAMED = 5;
+
 export function runSections(run: RunView, state: ScreenState, width: number): Section[] {
   return [
     stepsSection(run, state, width),
     lanesSection(run, state.now, width),
+    testsSection(run, width),
     proofsSection(run, state.now, width),
     promotionSection(run),
     artifactsSection(run, state.now, width),
@@ -37,6 +42,23 @@ function lanesSection({ lanes }: RunView, now: number, width: number): Section |
   });
   const working = lanes.filter((lane) => lane.status === 'working').length;
   return { title: 'Agents', aside: [span(`${working} working`, 'dim')], rows, appetite: 2 };
+}
+
+function testsSection({ tests, remarks = [] }: RunView, width: number): Section | undefined {
+  if (!tests) return undefined;
+  const [passing = '', ...others] = describeTests(tests);
+  const named = (names: string[], glyph: string, style: Style): Line[] =>
+    names.slice(0, MOST_TESTS_NAMED).map((name) => [span(`${glyph} `, style), span(name.split(' > ').at(-1) ?? name)]);
+  const lines = [
+    ...[others.join(' · '), ...remarks].flatMap((text) =>
+      paragraphs(text, ['dim'], span('  ')).flatMap((paragraph) => wrap(paragraph, width)),
+    ),
+    ...named([...tests.broken, ...tests.gone], '×', 'red'),
+    ...named(tests.alreadyFailing, '!', 'yellow'),
+    ...named(tests.fixed, '✓', 'green'),
+  ];
+  const item = { id: 'tests', page: { kind: 'run' } } as const;
+  return { title: 'Tests', aside: [span(passing, 'dim')], item, rows: rowsOf(lines), appetite: 2 };
 }
 
 function proofsSection({ proofs, runningProof }: RunView, now: number, width: number): Section | undefined {
@@ -78,8 +100,9 @@ function artifactsSection({ artifacts }: RunView, now: number, width: number): S
   const rows = artifacts
     .toSorted((one, other) => other.changedAt - one.changedAt)
     .map((artifact): Row => {
-      const { name, path, status, changedAt } = artifact;
-      const aside = status ? wordOf(REPORTS[status]) : span(formatAge(changedAt, now), 'dim');
+      const { name, path, status, findings, changedAt } = artifact;
+      const said = status ? wordOf(REPORTS[status]) : span(formatAge(changedAt, now), 'dim');
+      const aside = findings ? span(plural(findings, 'finding'), 'yellow') : said;
       return {
         item: { id: `artifact ${path}`, artifact, page: { kind: 'file', path, title: name } },
         draw: () => spread([span(`  ${name}`)], [aside], width),

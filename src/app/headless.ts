@@ -4,7 +4,7 @@ import { readUserFlags } from '../agents/claude/user-flags.ts';
 import { checkClaude } from '../agents/claude/version.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
 import { LEAD } from '../engine/run.ts';
-import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
+import { lampOf } from '../engine/status.ts';
 import { currentGate, isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
@@ -18,6 +18,7 @@ import { Session } from '../runtime/session/session.ts';
 import { Store } from '../store/store.ts';
 import type { Program } from '../terminal/host.ts';
 import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
+import { resultFields, verifiedResult } from '../view/summary.ts';
 import { HaltKeeper } from './halt-keeper.ts';
 import { holdClaude } from './launch/hold-claude.ts';
 import { openRequestedRun } from './launch/open-run.ts';
@@ -85,7 +86,7 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
         halted.then(() => undefined),
       ]).catch((error: unknown) => error);
       session.verdicts.flush();
-      return endingOf(session, handle, failure ?? session.driver.failure);
+      return await endingOf(session, handle, failure ?? session.driver.failure);
     } finally {
       claude.close();
       follower.close();
@@ -147,22 +148,23 @@ async function runClaude(
     throw new Refusal("Claude never called steplamp's hooks, so it was not guarded. See: steplamp doctor");
 }
 
-function endingOf(session: Session, handle: RunHandle, failure: unknown): Ending {
+async function endingOf(session: Session, handle: RunHandle, failure: unknown): Promise<Ending> {
   const { run, dir } = handle;
-  const steps = shownSteps(run).map((step) => ({ id: step.id, title: step.title, status: statusOf(run, step) }));
+  const result = verifiedResult(handle.store, run, run.ended ? await handle.workspace.snapshot() : run.tree);
+  const { lamp, verdict } = result;
+  const steps = result.steps.map(({ step: { id, title }, status, stale }) => ({ id, title, status, stale }));
   const end = (exitCode: Ending['exitCode'], outcome: string, error?: string): Ending => ({
     exitCode,
-    result: { ok: exitCode === 0, outcome, error, run: run.id, dir, lamp: lampOf(run), steps },
+    result: { ok: exitCode === 0, outcome, error, run: run.id, dir, lamp, steps, ...resultFields(result) },
   });
   if (failure)
     return failure instanceof Divergence
       ? end(3, 'diverged', failure.message)
       : end(1, 'failed', describeError(failure));
-  if (run.ended === 'abandoned') return end(1, 'failed', 'The run was abandoned.');
-  if (run.ended)
-    return steps.some(({ status }) => status === 'failed')
-      ? end(1, 'failed', `It ended with a failed step. ${lampOf(run)}`)
-      : end(0, 'done');
+  if (verdict === 'abandoned') return end(1, 'failed', 'The run was abandoned.');
+  if (verdict === 'failed') return end(1, 'failed', `It ended with a failed step. ${lamp}`);
+  if (verdict === 'stale') return end(1, 'failed', `Files have changed since they were proven. ${lamp}`);
+  if (verdict === 'done') return end(0, 'done');
   const halt = session.halts.current;
   if (halt) return end(2, 'waiting', `The project is halted: ${halt.reason}`);
   const gate = currentGate(run);

@@ -1,11 +1,12 @@
 import { formatCommand } from '../engine/argv.ts';
 import { choicesAt } from '../engine/gates.ts';
+import { describeTests, type RunResult } from '../engine/result.ts';
 import type { Gate, Run } from '../engine/run.ts';
 import { currentGate } from '../engine/steps.ts';
-import { clip, oneLine, plural } from '../engine/text.ts';
+import { clip, listSome, oneLine, plural } from '../engine/text.ts';
 import type { Store } from '../store/store.ts';
 import type { RunSummary, StepStatus, StepView } from '../view/model.ts';
-import { stepViews, summaryOf } from '../view/summary.ts';
+import { resultFields, stepViews, summaryOf, verifiedResult } from '../view/summary.ts';
 import type { Outcome } from './verb.ts';
 
 const NOTES_SHOWN = 10;
@@ -25,15 +26,17 @@ const GLYPHS: Record<StepStatus, string> = {
 };
 
 /** What `show` prints, and every verb that moves a run. */
-export function describeRun(store: Store, run: Run, { withGate = true } = {}): Outcome {
+export function describeRun(store: Store, run: Run, { withGate = true, tree = run.tree } = {}): Outcome {
   const state = store.state();
   const open = currentGate(run);
   const gate = open && { ...open, choices: Object.keys(choicesAt(run, open)) };
   const { goal, notes, ended } = run;
   const summary = summaryOf(store, run, state);
-  const outcome = describeSteps(summary, stepViews(store, run, run.tree));
+  const result = verifiedResult(store, run, tree);
+  const outcome = describeSteps({ ...summary, lamp: result.lamp }, stepViews(run, result));
   const isResting = summary.state === 'dormant' && !ended && !summary.problem;
   const further = [
+    ...describeEvidence(result, open),
     ...(notes.length > NOTES_SHOWN ? [`${plural(notes.length - NOTES_SHOWN, 'earlier note')}: steplamp report`] : []),
     ...notes.slice(-NOTES_SHOWN).map((note) => `Note: ${clip(oneLine(note), 500)}`),
     ...(open && withGate ? [`Waiting for you: ${describeWait(run, open)}`] : []),
@@ -41,9 +44,34 @@ export function describeRun(store: Store, run: Run, { withGate = true } = {}): O
     ...(state.halt ? [describeHalt(state.halt)] : []),
   ];
   return {
-    fields: { ...outcome.fields, goal, notes, gate, halt: state.halt, ended, dir: store.runDir(run.id) },
+    fields: {
+      ...outcome.fields,
+      ...resultFields(result),
+      goal,
+      notes,
+      gate,
+      halt: state.halt,
+      ended,
+      dir: store.runDir(run.id),
+    },
     text: [outcome.text, further.join('\n')].join('\n\n').trimEnd(),
   };
+}
+
+function describeEvidence({ tests, doubts, remarks, verdict }: RunResult, gate: Gate | undefined): string[] {
+  const named = (heading: string, names: string[] = []): string[] =>
+    names.length > 0 ? [`  ${heading}: ${oneLine(listSome(names))}`] : [];
+  return [
+    ...(tests ? [`Tests: ${describeTests(tests).join(' · ')}`] : []),
+    ...named('Fail without the change, pass with it', tests?.fixed),
+    ...named('Broken', tests?.broken),
+    ...named('Already failing', tests?.alreadyFailing),
+    ...doubts
+      .filter(({ text }) => !gate?.doubts?.includes(text))
+      .map(({ text, accepted }) => `${accepted ? 'Accepted by a person' : 'Not proven'}: ${oneLine(text)}`),
+    ...remarks.map(oneLine),
+    ...(verdict === 'stale' ? ['Files have changed since the run finished. Prove it again with: steplamp check'] : []),
+  ];
 }
 
 /** A gate's question, what it is about, and how to answer. */
@@ -66,8 +94,9 @@ export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
   const { id, source, title, pipeline, state, lamp, problem } = summary;
   const width = Math.min(40, Math.max(0, ...steps.map((step) => oneLine(step.title).length)));
   const rows = steps.map(({ title, status, stale, detail, proof }) => {
-    const remarks = [stale && 'stale', detail, proof.map(formatCommand).join(', ')].filter(Boolean).join(' · ');
-    return `  ${GLYPHS[status]} ${oneLine(title).padEnd(width)}  ${status.padEnd(8)}  ${oneLine(remarks)}`.trimEnd();
+    const [glyph, word] = stale ? ['↻', 'stale'] : [GLYPHS[status], status];
+    const remarks = [detail, proof.map(formatCommand).join(', ')].filter(Boolean).join(' · ');
+    return `  ${glyph} ${oneLine(title).padEnd(width)}  ${word.padEnd(8)}  ${oneLine(remarks)}`.trimEnd();
   });
   const origin = source === 'steplamp' ? pipeline : `${source}, not proven`;
   return {

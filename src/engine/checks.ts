@@ -1,22 +1,31 @@
-import { formatCommand } from './argv.ts';
 import type { Check, CommandOf, Drift } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
-import type { CommandResult } from './evidence.ts';
+import type { CommandResult, Comparison } from './evidence.ts';
 import { conclude, lastWriter, retry, returnTarget } from './flow.ts';
 import { openGate, openTakeover } from './gates.ts';
 import { type Argv, sameCommand } from './manifest.ts';
 import { promotionObjections } from './promotion.ts';
+import { describeFailure, hasOnlyOldFailures, isAcceptable, passed } from './proofs.ts';
 import { isReview } from './reduce-step.ts';
 import { objectionsIn } from './reports.ts';
-import { type Run, STEPLAMP, type Step } from './run.ts';
+import { type Outcome, type Run, STEPLAMP, type Step } from './run.ts';
 import { expectsRed, holdingGate, isTriedFirst, proofOf, stepOf, writes } from './steps.ts';
 import { listSome } from './text.ts';
+import { isSameCode } from './tree-id.ts';
 
 type Ran = Extract<Check, { kind: 'ran' }>;
 
 const UNTOUCHED =
   'No file has changed, so the passing checks show nothing. Do the work, or call step_done if none is needed.';
+
+const IF_UNRELATED =
+  'No test fails that passed before. If these are part of the task, make them pass. If they are unrelated, hand in again without changing anything: the person then decides, and no round is spent.';
+
+export function recordComparison(draft: Draft, comparison: Comparison): void {
+  if (JSON.stringify(comparison) !== JSON.stringify(draft.run.comparison))
+    draft.emit({ type: 'tests-compared', comparison });
+}
 
 export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRound }: CommandOf<'record-check'>): void {
   const step = stepOf(draft.run, id);
@@ -65,7 +74,7 @@ export function holdForDrift(draft: Draft, step: Step | undefined, drift: Drift,
 
 export function holdForRisk(draft: Draft, steps: string[], commands: Argv[]): void {
   openGate(draft, {
-    kind: 'chain',
+    kind: 'risk',
     question: 'The judge would stop what this proof now does. Run it anyway?',
     steps,
     commands,
@@ -73,25 +82,45 @@ export function holdForRisk(draft: Draft, steps: string[], commands: Argv[]): vo
 }
 
 function weigh(draft: Draft, step: Step, check: Ran, spendsRound: boolean): void {
-  const { proofs, outputs, tree, policy, commitId, weakened, releaseTree } = check;
+  const { proofs, outputs, tree, policy, commitId, comparison, releaseTree } = check;
   if (proofs.length > 0) draft.emit({ type: 'proofs-ran', proofs, outputs });
-  draft.emit({ type: 'step-checked', step: step.id, tree, policy, commitId, weakened, releaseTree });
+  draft.emit({ type: 'step-checked', step: step.id, tree, policy, commitId, releaseTree });
+  if (comparison) recordComparison(draft, comparison);
   if (step.action === 'promote') {
     const isEligible = [...promotionObjections(draft.run, tree), ...(check.objections ?? [])].length === 0;
     if (isEligible) draft.emit({ type: 'promoted', tree });
     conclude(draft, step, isEligible ? 'proven' : 'skipped');
     return;
   }
-  if (step.action === 'preflight') {
-    draft.emit({ type: 'start-measured', passed: proofs.filter(passed).map(({ argv }) => argv) });
-  }
   const failure = failureOf(draft.run, step, check);
-  if (failure) {
-    fail(draft, step, failure, spendsRound);
+  if (!failure) {
+    if (expectsRed(step)) draft.emit({ type: 'tests-pinned', tree });
+    conclude(draft, step, outcomeOf(draft.run, step, check));
     return;
   }
-  if (expectsRed(step)) draft.emit({ type: 'tests-pinned', tree });
-  conclude(draft, step, isProven(draft.run, step, check) ? 'proven' : 'claimed');
+  const old = proofs.filter(hasOnlyOldFailures);
+  const isOnlyOld = !failureOf(draft.run, step, { ...check, proofs: proofs.filter((proof) => !old.includes(proof)) });
+  const hasWorked = !writes(step) || !isSameCode(tree, step.startTree);
+  if (!isOnlyOld || !hasWorked || expectsRed(step)) fail(draft, step, failure, spendsRound);
+  else if (callsThemUnrelated(step, check)) askAboutOldFailures(draft, step, old);
+  else fail(draft, step, `${failure}\n${IF_UNRELATED}`, spendsRound);
+}
+
+/** True if the worker reported trouble with its work, or heard of these failures and handed in the same files. */
+function callsThemUnrelated(step: Step, { tree }: Ran): boolean {
+  const wasTold = step.proofs?.some((proof) => hasOnlyOldFailures(proof) && isSameCode(proof.tree, tree));
+  return !writes(step) || !!wasTold || (step.result !== undefined && step.result.status !== 'CLEAN');
+}
+
+function askAboutOldFailures(draft: Draft, step: Step, proofs: CommandResult[]): void {
+  const names = proofs.flatMap(({ tests }) => tests?.alreadyFailing ?? []);
+  if (step.failures > 0) draft.emit({ type: 'rounds-renewed', step: step.id });
+  openGate(draft, {
+    kind: 'old-failures',
+    question: 'The only failing tests also failed before the work began. Accept "no new failures"?',
+    steps: [step.id],
+    details: [`Already failing: ${listSome(names, 20)}`, ...(step.result ? [step.result.summary] : [])],
+  });
 }
 
 function failureOf(run: Run, step: Step, check: Ran): string | undefined {
@@ -108,7 +137,7 @@ function failureOf(run: Run, step: Step, check: Ran): string | undefined {
 
 /** A project's checks, and a proof that ended an earlier step, pass before any work too. They cannot end a step that nobody has begun. */
 function isUntouched(run: Run, step: Step, { tree }: Ran): boolean {
-  if (!step.isUnclaimed || step.proofFirst || !writes(step) || tree !== step.startTree) return false;
+  if (!step.isUnclaimed || step.proofFirst || !writes(step) || !isSameCode(tree, step.startTree)) return false;
   const passedBefore = run.steps.flatMap((other) => (other.outcome === 'proven' ? proofOf(run, other) : []));
   return (
     step.proof === 'checks' || proofOf(run, step).every((argv) => passedBefore.some((each) => sameCommand(each, argv)))
@@ -116,24 +145,28 @@ function isUntouched(run: Run, step: Step, { tree }: Ran): boolean {
 }
 
 function proofFaults(run: Run, step: Step, proofs: CommandResult[]): string[] {
-  if (step.action === 'preflight') return [];
-  if (!expectsRed(step)) return proofs.filter((proof) => !passed(proof)).map(describeFailure);
+  if (!expectsRed(step)) return proofs.filter((proof) => !isAcceptable(run, proof)).map(describeFailure);
   const unusable = proofs.filter(({ outcome }) => outcome === 'timeout' || outcome === 'not-run');
   if (proofs.length === 0 || turnedRed(run, proofs)) return [];
   if (unusable.length > 0) return unusable.map((proof) => `That is not red. ${describeFailure(proof)}`);
-  // A check that failed from the start cannot turn red, so the step can only be claimed.
+  // Nothing fails that did not fail from the start, so the step can only be claimed.
   return proofs.every(passed) ? ['The checks still pass. The new tests must fail until the work is done.'] : [];
 }
 
-function isProven(run: Run, step: Step, { proofs, policy }: Ran): boolean {
-  if (expectsRed(step)) return turnedRed(run, proofs);
-  return policy !== undefined || (proofs.length > 0 && proofOf(run, step).length > 0);
+function outcomeOf(run: Run, step: Step, { proofs, policy }: Ran): Outcome {
+  if (expectsRed(step)) return turnedRed(run, proofs) ? 'proven' : 'claimed';
+  if (!proofs.every(passed)) return 'approved';
+  const commands = proofOf(run, step);
+  const hasRun = (argv: Argv): boolean => proofs.some((proof) => sameCommand(proof.argv, argv));
+  return (policy !== undefined || commands.length > 0) && commands.every(hasRun) ? 'proven' : 'claimed';
 }
 
-function turnedRed(run: Run, proofs: CommandResult[]): boolean {
-  return proofs.some(
-    ({ argv, outcome }) => outcome === 'failed' && run.passedAtStart.some((green) => sameCommand(green, argv)),
-  );
+/** True if a check that passed at the start now fails, or a test fails that did not fail then. */
+function turnedRed({ startResults = [] }: Run, proofs: CommandResult[]): boolean {
+  return proofs.some(({ argv, outcome, tests }) => {
+    const before = startResults.find((each) => sameCommand(each.argv, argv));
+    return outcome === 'failed' && !!before && (passed(before) || (!!before.tests && !!tests?.newFailures));
+  });
 }
 
 function fail(draft: Draft, step: Step, feedback: string, spendsRound: boolean): void {
@@ -144,18 +177,4 @@ function fail(draft: Draft, step: Step, feedback: string, spendsRound: boolean):
   else if (step.worker === STEPLAMP || isReview(step))
     openTakeover(draft, [step], `${step.title} failed. What now?`, [feedback]);
   else retry(draft, step, feedback, spendsRound && !isTriedFirst(draft.run, step));
-}
-
-export function passed({ outcome }: CommandResult): boolean {
-  return outcome === 'passed';
-}
-
-export function describeFailure({ argv, outcome, exitCode, tail }: CommandResult): string {
-  const how = {
-    passed: 'passed',
-    failed: `exited with ${exitCode ?? 'a signal'}`,
-    timeout: 'ran out of time',
-    'not-run': 'could not be run',
-  };
-  return `\`${formatCommand(argv)}\` ${how[outcome]}${tail.trim() ? `:\n${tail.trimEnd()}` : '.'}`;
 }

@@ -1,5 +1,5 @@
 import type { DeliveryCommand } from './delivery.ts';
-import type { Change, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
+import type { CommandResult, Comparison, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
 import type { Argv } from './manifest.ts';
 import type { Pipeline } from './pipeline.ts';
 import type { Decision, ManifestFile, ProofRecord, Report, Run, RunSpec } from './run.ts';
@@ -25,8 +25,8 @@ export type Check = { tree: TreeId } & (
       kind: 'ran';
       policy?: PolicyResult[];
       commitId?: string;
-      /** Changed tests and scripts, for a gate that comes before something is published. */
-      weakened?: string[];
+      /** For a step that promotes the work, or whose gate accepts or publishes it. */
+      comparison?: Comparison;
       releaseTree?: TreeId;
       /** A failure other than a command's: Codex's verdict, or a commit that a hook rejected. */
       failure?: string;
@@ -46,9 +46,8 @@ export interface Closing extends ProofRun {
   risky: Argv[];
   /** The tree that the stale proofs were run again on. */
   rerunOn: TreeId;
-  /** The stale steps whose proofs were run again. */
-  rerun: string[];
-  weakened: Change[];
+  /** Absent if drift, a risk or a failure cut the closing short. */
+  comparison?: Comparison;
   changedSinceReview: string[];
 }
 
@@ -67,6 +66,11 @@ export type RunCommand =
   /** `spendsRound` is false when a person asked for the check. */
   | { type: 'record-check'; step: string; attempt: number; check: Check; spendsRound: boolean }
   | { type: 'record-proofs'; run: ProofRun }
+  /** `unusable` are the checks that could not run. */
+  | { type: 'record-start'; run: ProofRun; unusable: CommandResult[] }
+  | { type: 'record-comparison'; comparison: Comparison }
+  /** What the judge now says about the commands of an open gate. */
+  | { type: 'see-risks'; gate: string; risks: string[] }
   | { type: 'close'; closing: Closing }
   | { type: 'advance'; step: string; tree: TreeId }
   | ({
@@ -76,6 +80,8 @@ export type RunCommand =
       turnedDown?: Run['turnedDown'];
       /** What REVERT changed on disk. */
       reverted?: Edit;
+      /** The manifest, with a check that cannot run dropped or replaced. */
+      manifest?: ManifestFile;
     } & Pick<Decision, 'gate' | 'keyword' | 'note' | 'via'>)
   | { type: 'acknowledge'; gate: string }
   | { type: 'see-manifest'; manifest: ManifestFile; tree: TreeId; pipeline?: Pipeline }

@@ -1,5 +1,5 @@
 import { CHAIN } from './chain.ts';
-import { recordCheck } from './checks.ts';
+import { recordCheck, recordComparison } from './checks.ts';
 import { close } from './closing.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
 import { decideGate } from './decisions.ts';
@@ -8,7 +8,7 @@ import { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import type { Handlers, RunEvent } from './events.ts';
 import { sendBack, settle } from './flow.ts';
-import { openGate, withdrawGates } from './gates.ts';
+import { openGate, seeRisks, withdrawGates } from './gates.ts';
 import { tell, withdraw } from './instructions.ts';
 import {
   approveCommands,
@@ -21,6 +21,7 @@ import {
 import { reduce } from './reduce.ts';
 import type { Run } from './run.ts';
 import type { Actor, Stamp } from './stamp.ts';
+import { recordStart } from './start.ts';
 import { allCommands, stepOf, stepsAfter } from './steps.ts';
 import { abortAgent, advance, ask, askToWiden, bindAgent, handIn, releaseAgent, stall } from './work.ts';
 import { abortStep, failWorker } from './workers.ts';
@@ -53,6 +54,9 @@ const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   abandon: ['person'],
   'record-check': ['steplamp'],
   'record-proofs': ['steplamp'],
+  'record-start': ['steplamp'],
+  'record-comparison': ['steplamp'],
+  'see-risks': ['steplamp'],
   'cover-siblings': ['steplamp'],
   'widen-draft': ['steplamp'],
   'record-writes': ['steplamp'],
@@ -141,6 +145,9 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   ...DELIVERY_HANDLERS,
   'hand-in': handIn,
   'record-check': recordCheck,
+  'record-start': recordStart,
+  'record-comparison': (draft, { comparison }) => recordComparison(draft, comparison),
+  'see-risks': seeRisks,
   close,
   advance,
   decide: decideGate,

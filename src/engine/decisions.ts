@@ -3,11 +3,14 @@ import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import { conclude, lastWriter, returnTarget, sendBack } from './flow.ts';
-import { choicesAt, driftWriter, openGate } from './gates.ts';
+import { choicesAt, driftWriter, openGate, specOf } from './gates.ts';
 import type { Keyword } from './keywords.ts';
+import { type Argv, sameCommand } from './manifest.ts';
 import { approveCommands, approveManifest } from './manifest-changes.ts';
 import { expandTasks, lastOf, planBefore } from './plan.ts';
-import { type Gate, type Run, STEPLAMP, type Step } from './run.ts';
+import { hasOnlyOldFailures, passed } from './proofs.ts';
+import { type Gate, type Outcome, type Run, STEPLAMP, type Step } from './run.ts';
+import { decideCheck } from './start.ts';
 import { expectsRed, proofOf, stepOf, stepsAfter, writes } from './steps.ts';
 import { listSome } from './text.ts';
 
@@ -16,13 +19,17 @@ type Decide = CommandOf<'decide'>;
 export function decideGate(draft: Draft, command: Decide): void {
   const { gate: id, hash, keyword, note, via, turnedDown } = command;
   const gate = gateToDecide(draft.run, id, hash, keyword);
-  if (draft.stamp.actor === 'directive' && (keyword !== 'APPROVE' || !['step', 'chain'].includes(gate.kind))) {
+  if (
+    draft.stamp.actor === 'directive' &&
+    (keyword !== 'APPROVE' || !['step', 'chain', 'commands'].includes(gate.kind))
+  ) {
     throw new Refusal('A directive approves only a manifest, a plan and commands.');
   }
   if (gate.kind === 'question' && keyword === 'REVISE' && !note) throw new Refusal('Give the answer as the note.');
   draft.emit({ type: 'gate-decided', gate: id, hash, keyword, note, via, turnedDown });
   const held = gate.steps.map((step) => stepOf(draft.run, step));
-  if (keyword === 'APPROVE') approve(draft, gate, held, command);
+  if (gate.kind === 'check' && keyword !== 'BLOCK') decideCheck(draft, gate, command);
+  else if (keyword === 'APPROVE') approve(draft, gate, held, command);
   else if (keyword === 'REVISE') revise(draft, gate, held, note);
   else if (keyword === 'REPLAN') replan(draft, gate, held, note);
   else if (keyword === 'REVERT') revert(draft, gate, command);
@@ -40,12 +47,15 @@ export function gateToDecide(run: Run, id: string, hash: string, keyword: Keywor
 function approve(draft: Draft, gate: Gate, held: Step[], { tree }: Decide): void {
   if (gate.approvesManifest) approveManifest(draft, tree);
   approveCommands(draft, gate.commands);
+  for (const digest of (draft.byPerson && gate.risks) || []) draft.emit({ type: 'action-allowed', digest });
+  if (gate.doubts) draft.emit({ type: 'doubts-accepted', doubts: gate.doubts });
   if (gate.kind === 'chain' && draft.run.pins.length === 0) draft.emit({ type: 'tests-pinned', tree });
   if (gate.kind === 'drift' || gate.kind === 'widen') keep(draft, gate);
   if (gate.kind === 'closing' && gate.tree) draft.emit({ type: 'tree-accepted', tree: gate.tree });
   for (const step of held) {
     if (gate.kind === 'step') passGate(draft, step);
     if (gate.kind === 'takeover') moveOn(draft, step);
+    if (gate.kind === 'old-failures') acceptOldFailures(draft, step);
     if (gate.kind === 'commit') draft.emit({ type: 'foreign-commit-allowed', step: step.id });
   }
 }
@@ -53,18 +63,26 @@ function approve(draft: Draft, gate: Gate, held: Step[], { tree }: Decide): void
 function passGate(draft: Draft, step: Step): void {
   const { run } = draft;
   const tasks = planBefore(run, step)?.result?.tasks;
-  const proofs = run.proofs.filter((proof) => proof.step === step.id && proof.tree === step.tree);
-  const isProven =
-    !expectsRed(step) &&
-    proofOf(run, step).length > 0 &&
-    proofs.length > 0 &&
-    proofs.every(({ outcome }) => outcome === 'passed');
-  draft.emit({ type: 'step-ended', step: step.id, outcome: isProven ? 'proven' : 'approved' });
+  draft.emit({ type: 'step-ended', step: step.id, outcome: outcomeAfterGate(run, step) });
   if (tasks) {
     const steps = expandTasks(run.taskSteps, tasks, step.id);
     draft.emit({ type: 'tasks-planned', tasks, after: step.id, steps, last: lastOf(steps) });
   }
   if (run.planOnly && isPlanSettled(draft.run)) draft.emit({ type: 'parked', planned: true });
+}
+
+/** Approval lets the run go on. It does not turn a failure or a skip into anything better. */
+function outcomeAfterGate(run: Run, step: Step): Outcome {
+  if (step.outcomeAtGate === 'failed' || step.outcomeAtGate === 'skipped') return step.outcomeAtGate;
+  const hasPassed = (argv: Argv): boolean =>
+    !!step.proofs?.some((proof) => sameCommand(proof.argv, argv) && passed(proof));
+  const commands = proofOf(run, step);
+  return !expectsRed(step) && commands.length > 0 && commands.every(hasPassed) ? 'proven' : 'approved';
+}
+
+/** The step stays due, and its check now lets these failures through. */
+function acceptOldFailures(draft: Draft, { proofs = [] }: Step): void {
+  draft.emit({ type: 'old-failures-accepted', commands: proofs.filter(hasOnlyOldFailures).map(({ argv }) => argv) });
 }
 
 /** The plan has passed a gate; in a pipeline with no plan, the manifest has. */
@@ -110,13 +128,22 @@ function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
     case 'commit':
       if (step) draft.emit({ type: 'step-ended', step: step.id, outcome: 'skipped' });
       return;
-    case 'chain': {
-      // A chain that was turned down cannot go on, though the lead may propose another.
-      const writer = draft.run.pins.length > 0 ? lastWriter(draft.run) : undefined;
-      if (writer) sendBack(draft, step && writes(step) ? step : writer, [said, gate.question], false);
+    case 'old-failures': {
+      const target = step && (writes(step) ? step : (returnTarget(draft.run, step) ?? lastWriter(draft.run) ?? step));
+      if (target) sendBack(draft, target, [`${said}\nMake these pass too. ${gate.details?.[0] ?? ''}`], false);
+      return;
+    }
+    case 'commands':
+    case 'risk': {
+      const writer = step && writes(step) ? step : lastWriter(draft.run);
+      if (writer) sendBack(draft, writer, [said, gate.question], false);
       else park(draft, gate);
       return;
     }
+    case 'chain':
+      // A chain that was turned down cannot go on, though the lead may propose another.
+      park(draft, gate);
+      return;
     default:
   }
 }
@@ -156,7 +183,7 @@ function revert(draft: Draft, gate: Gate, { reverted }: Decide): void {
 }
 
 /** The question stays open for whenever the run is resumed. */
-function park(draft: Draft, { id: _id, hash: _hash, openedAt: _openedAt, ...spec }: Gate): void {
+function park(draft: Draft, gate: Gate): void {
   draft.emit({ type: 'parked' });
-  openGate(draft, spec);
+  openGate(draft, specOf(gate));
 }

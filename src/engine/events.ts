@@ -1,4 +1,4 @@
-import type { Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
+import type { Comparison, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
 import type { Argv } from './manifest.ts';
 import type { StepSpec, Task } from './pipeline.ts';
 import type {
@@ -29,7 +29,6 @@ export type StepEvent = { step: string } & (
       tree: TreeId;
       policy?: PolicyResult[];
       commitId?: string;
-      weakened?: string[];
       releaseTree?: TreeId;
     }
   | { type: 'step-reopened'; feedback?: string; counts: boolean }
@@ -38,7 +37,7 @@ export type StepEvent = { step: string } & (
   | { type: 'sent-back'; later: string[]; feedback: string[]; counts: boolean }
   | { type: 'rounds-renewed' }
   | { type: 'foreign-commit-allowed' }
-  | { type: 'step-gated' }
+  | { type: 'step-gated'; outcome?: Outcome }
   | { type: 'step-ended'; outcome: Outcome }
 );
 
@@ -56,7 +55,13 @@ export type ScopeEvent =
 
 export type EvidenceEvent =
   | { type: 'proofs-ran'; proofs: ProofRecord[]; outputs: string[] }
+  /** Earlier versions wrote this after a preflight's `proofs-ran`. */
   | { type: 'start-measured'; passed: Argv[] }
+  | { type: 'start-ran'; proofs: ProofRecord[]; outputs: string[] }
+  | { type: 'start-forgotten' }
+  | { type: 'tests-compared'; comparison: Comparison }
+  | { type: 'doubts-accepted'; doubts: string[] }
+  | { type: 'old-failures-accepted'; commands: Argv[] }
   | { type: 'tests-pinned'; tree: TreeId }
   | { type: 'tree-seen'; tree: TreeId }
   | { type: 'files-written'; step: string; edit: Edit; known: string[]; strays: string[] }

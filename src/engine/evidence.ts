@@ -24,6 +24,53 @@ export interface CommandResult {
   durationMs: number;
   /** The end of its output, redacted, or why it could not run. */
   tail: string;
+  /** Absent where the command gives no result for each test. */
+  tests?: TestTally;
+  /** Why its test results could not be read. */
+  unreadable?: string;
+}
+
+/** A command's test results in brief. Long lists of names are cut short; the counts are whole. */
+export interface TestTally {
+  passed: number;
+  failed: number;
+  skipped: number;
+  /** How many of the failing tests are not known to have failed before the work began. */
+  newFailures: number;
+  /** The names of those. */
+  failing: string[];
+  alreadyFailing: string[];
+  /** They failed and passed on the same tree. */
+  flaky?: string[];
+  /** The runner exited before it reached its end. */
+  cutShort?: boolean;
+}
+
+/** How the tests on one tree compare with those that were approved, and with the old source. */
+export interface Comparison {
+  tree: TreeId;
+  /** The tree that the checks ran on. It differs from `tree` if they wrote files. */
+  provenOn: TreeId;
+  /** They fail on the old source and pass on the new. */
+  fixed: string[];
+  /** Why the fixed tests could not be told. */
+  unknown?: string;
+  /** The source changed, and the checks as they are now pass without that change. */
+  passedBefore?: boolean;
+  /** They fail as they were approved or seen red, and pass as they are now. */
+  broken: string[];
+  /** They ran then, and are now missing or skipped. */
+  gone: string[];
+  /** The tests and test settings that differ from then. */
+  changedTests: string[];
+  /** Changed tests and scripts whose effect could not be measured. */
+  modified: string[];
+  /** Changed files that the checks depend on, and that git would not commit. */
+  uncommitted: string[];
+  /** Source files that now ask whether a test runner is running them. */
+  testAware: string[];
+  /** The commands that any of this puts in doubt. */
+  doubted: Argv[];
 }
 
 export interface PolicyResult {

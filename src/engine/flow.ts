@@ -29,11 +29,9 @@ export function settle(draft: Draft): void {
   }
 }
 
-/** A step's work has passed: it goes to its gate, or ends. */
+/** A step's work is over: it goes to its gate, or ends. */
 export function conclude(draft: Draft, step: Step, outcome: Outcome): void {
-  draft.emit(
-    step.gate === undefined ? { type: 'step-ended', step: step.id, outcome } : { type: 'step-gated', step: step.id },
-  );
+  draft.emit({ type: step.gate === undefined ? 'step-ended' : 'step-gated', step: step.id, outcome });
 }
 
 /** The step is done again, until its rounds are spent. */
@@ -143,6 +141,6 @@ function askAboutCommands(draft: Draft): void {
     if (step.phase !== 'checking' || holdingGate(draft.run, step)) continue;
     const commands = unapproved(draft.run, commandsOf(draft.run, step));
     if (commands.length > 0)
-      openGate(draft, { kind: 'chain', question: `Run these for ${step.title}?`, steps: [step.id], commands });
+      openGate(draft, { kind: 'commands', question: `Run these for ${step.title}?`, steps: [step.id], commands });
   }
 }

@@ -1,22 +1,44 @@
 import { createHash } from 'node:crypto';
+import type { CommandOf } from './commands.ts';
+import { type Doubt, openDoubts } from './doubts.ts';
 import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
 import { commitBranchOf } from './reduce-delivery.ts';
 import type { Gate, GateKind, GateSpec, Run, Step } from './run.ts';
 import { skippedAsSmall } from './small-task.ts';
-import { allCommands, approvedManifest, commandsOf, distinct, unapproved, writes } from './steps.ts';
+import {
+  acceptsWork,
+  allCommands,
+  approvedManifest,
+  commandsOf,
+  distinct,
+  hasFailed,
+  unapproved,
+  writes,
+} from './steps.ts';
 import { listSome } from './text.ts';
 
 export type Choices = Partial<Record<Keyword, string>>;
-
-export const WEAKENED = 'Tests or scripts behind a proof changed';
 
 const PARK = 'park the run';
 
 const CHOICES: Record<GateKind, Choices> = {
   step: { APPROVE: 'go on', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
-  chain: { APPROVE: 'go on', REVISE: 'ask for changes', REPLAN: 'start over', BLOCK: PARK },
+  chain: {
+    APPROVE: 'go on',
+    REVISE: 'park it, and ask for changes',
+    REPLAN: 'park it, and ask for other steps',
+    BLOCK: PARK,
+  },
+  commands: { APPROVE: 'run them', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
+  risk: { APPROVE: 'run it anyway', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
+  check: {
+    APPROVE: 'drop the check',
+    REVISE: 'edit it: the note is the new command; with no note, keep it',
+    BLOCK: PARK,
+  },
+  'old-failures': { APPROVE: 'accept: no new failures', REVISE: 'have them fixed', REPLAN: 'plan again', BLOCK: PARK },
   'manifest-changed': { APPROVE: 'take the new one', REVERT: 'put it back', BLOCK: PARK },
   takeover: { APPROVE: 'move on, unproven', REVISE: 'try again', REPLAN: 'plan again', BLOCK: PARK },
   drift: {
@@ -70,6 +92,22 @@ export function openGate(draft: Draft, spec: GateSpec): void {
   });
 }
 
+/** A decision clears only the risks that were shown, so a gate whose risks have changed becomes a new gate. */
+export function seeRisks(draft: Draft, { gate: id, risks }: CommandOf<'see-risks'>): void {
+  const gate = draft.run.gates.find((open) => open.id === id);
+  if (!gate) return;
+  withdrawGates(draft, (open) => open === gate);
+  openGate(draft, { ...specOf(gate), risks });
+}
+
+export function specOf({ id: _id, hash: _hash, openedAt: _openedAt, ...spec }: Gate): GateSpec {
+  return spec;
+}
+
+export function aboutDoubts(doubts: Doubt[]): { doubts: string[]; paths: string[] } {
+  return { doubts: doubts.map(({ text }) => text), paths: [...new Set(doubts.flatMap(({ paths }) => paths))] };
+}
+
 export function withdrawGates(draft: Draft, isMoot: (gate: Gate) => boolean): void {
   for (const gate of draft.run.gates.filter(isMoot)) draft.emit({ type: 'gate-withdrawn', gate: gate.id });
 }
@@ -83,15 +121,18 @@ export function openStepGate(draft: Draft, step: Step): void {
   const approvesManifest = run.manifest !== undefined && !approvedManifest(run);
   const commands = distinct([...allCommands(run), ...taskCommands]);
   const report = step.result?.summary ? [step.result.summary] : [];
+  const doubts = acceptsWork(run, step) ? openDoubts(run) : [];
+  const failed = run.steps.flatMap((each) => (hasFailed(each) ? each.title : []));
   openGate(draft, {
     kind: 'step',
     question: step.gate ?? `Approve ${step.title}?`,
     steps: [step.id],
     approvesManifest,
-    ...(step.weakened?.length && { paths: step.weakened }),
+    ...(doubts.length > 0 && aboutDoubts(doubts)),
     commands: approvesManifest ? commands : unapproved(run, commands),
     details: [
-      ...(step.weakened?.length ? [`${WEAKENED}: ${listSome(step.weakened)}`] : []),
+      ...(failed.length > 0 ? [`Failed, and still failed if you approve: ${listSome(failed)}`] : []),
+      ...doubts.map(({ text }) => text),
       ...(approvesManifest ? [run.manifest?.problem ?? `Pipeline: ${run.pipeline}`] : []),
       ...(approvesManifest && !run.approvedManifest ? run.draftAdditions : []).map(
         ({ paths, reason }) => `Claude added ${listSome(paths)} to the scope: ${reason}`,

@@ -3,6 +3,7 @@ import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import type { TreeId } from './evidence.ts';
 import { openGate, withdrawGates } from './gates.ts';
+import { sameCommand } from './manifest.ts';
 import type { Pipeline, StepSpec } from './pipeline.ts';
 import { planFaults } from './plan-faults.ts';
 import { isReview } from './reduce-step.ts';
@@ -71,8 +72,10 @@ function openManifestChanged(draft: Draft): void {
 
 export function approveManifest(draft: Draft, tree: TreeId): void {
   draft.emit({ type: 'manifest-approved', tree });
+  const checks = draft.run.manifest?.value?.checks ?? [];
+  withdrawGates(draft, ({ check }) => !!check && !checks.some((argv) => sameCommand(argv, check)));
   if (draft.run.pins.length === 0) draft.emit({ type: 'tests-pinned', tree });
-  approveCommands(draft, draft.run.manifest?.value?.checks);
+  approveCommands(draft, checks);
 }
 
 export function approveCommands(draft: Draft, commands: string[][] = []): void {

@@ -1,8 +1,12 @@
+import { openDoubts } from './doubts.ts';
 import type { TreeId } from './evidence.ts';
+import { isReview } from './reduce-step.ts';
 import { objectionsIn } from './reports.ts';
 import type { Run, Step } from './run.ts';
-import { expectsRed } from './steps.ts';
+import { shownSteps, statusOf } from './status.ts';
+import { expectsRed, hasFailed, writes } from './steps.ts';
 import { plural } from './text.ts';
+import { isSameCode } from './tree-id.ts';
 
 export interface Lamp {
   name: string;
@@ -10,35 +14,42 @@ export interface Lamp {
   why: string;
 }
 
-/** The six conditions for promotion without a person, from typed reports and steplamp's own runs on one tree. */
+const DRIFT_ROLE = 'drift-detector';
+
+/** The conditions for promotion without a person. Steps count by what they do, whatever they are called. */
 export function promotionLamps(run: Run, tree: TreeId): Lamp[] {
-  const named = (id: string): Step | undefined => run.steps.find((step) => step.id === id);
-  const lamp = (name: string, steps: (Step | undefined)[], fault: (step: Step) => string | undefined): Lamp => {
-    const why = steps.map((step) => (step ? fault(step) : 'no step checks this')).find(Boolean);
+  const steps = shownSteps(run);
+  const lamp = (name: string, own: Step[], why: string | undefined): Lamp => {
     if (why) return { name, state: 'off', why };
-    const isFresh = steps.every((step) => step?.tree === tree);
-    return isFresh
+    return own.every((step) => isSameCode(step.tree, tree))
       ? { name, state: 'on', why: 'holds on this tree' }
       : { name, state: 'stale', why: 'files have changed since' };
   };
-  const packReviews = run.steps.filter(({ id }) => id.startsWith('pack-review-'));
-  const tests = run.steps.findLast(
-    (step) => step.proof === 'checks' && !expectsRed(step) && step.outcome !== 'omitted',
-  );
+  const ifAny = (name: string, own: Step[], fault: (run: Run, step: Step) => string | undefined): Lamp[] =>
+    own.length > 0 ? [lamp(name, own, own.map((step) => fault(run, step)).find(Boolean))] : [];
+  // Reviews of a plan or of one task came before later work, so only a failure of theirs counts.
+  const lastWrite = steps.findLastIndex((step) => writes(step) && !step.publishes);
+  const reviews = steps.slice(lastWrite + 1).filter((step) => isReview(step) && !step.task);
+  const verifiers = reviews.filter(({ report }) => report === 'criteria');
+  const drift = reviews.filter(({ report, worker }) => report === 'findings' && worker === DRIFT_ROLE);
+  const critics = reviews.filter((step) => !verifiers.includes(step) && !drift.includes(step));
+  const policy = steps.filter(({ action }) => action === 'policy').slice(-1);
+  const tests = steps.filter((step) => step.proof === 'checks' && !expectsRed(step)).slice(-1);
   const refused = run.refusedCalls;
   return [
-    lamp('verifier-clean', [named('verify')], reviewFault),
-    lamp('critic-clean', [named('critique'), ...packReviews], reviewFault),
-    lamp('drift-clean', [named('drift')], reviewFault),
-    lamp('policy-passed', [named('policy')], proofFault),
+    ...ifAny('verifier-clean', verifiers, reviewFault),
+    ...(reviews.length > 0
+      ? ifAny('critic-clean', critics, reviewFault)
+      : [lamp('critic-clean', [], 'no step reviews the work')]),
+    ...ifAny('drift-clean', drift, reviewFault),
+    ...ifAny('policy-passed', policy, proofFault),
     {
       name: 'judge-clean',
       state: refused ? 'off' : 'on',
       why: refused ? `${plural(refused, 'call')} refused` : 'no call refused',
     },
-    lamp('tests-passed', [tests], (step) =>
-      run.manifest?.value?.checks.length ? proofFault(step) : 'the manifest has no checks',
-    ),
+    lamp('tests-passed', tests, testsFault(run, tests[0], tree)),
+    ...(run.steps.some(expectsRed) ? [lamp('change-tested', tests, fixFault(run))] : []),
   ];
 }
 
@@ -47,19 +58,37 @@ export function promotionObjections(run: Run, tree: TreeId): string[] {
   const unlit = promotionLamps(run, tree).filter(({ state }) => state !== 'on');
   return [
     ...unlit.map(({ name, why }) => `${name}: ${why}`),
+    ...run.steps.filter(hasFailed).map(({ title }) => `${title} failed`),
     ...(run.manifest?.value?.risk === 'high' ? ['the manifest says that the risk is high'] : []),
   ];
 }
 
-function reviewFault(step: Step): string | undefined {
+function reviewFault(_run: Run, step: Step): string | undefined {
   const objections = objectionsIn(step.result);
   if (objections.length > 0) return `${plural(objections.length, 'objection')}, first ${objections[0]}`;
   const isAccepted = step.outcome === 'claimed' || step.outcome === 'approved' || step.outcome === 'proven';
   return isAccepted && step.result ? undefined : unfinished(step);
 }
 
-function proofFault(step: Step): string | undefined {
-  return step.outcome === 'proven' ? undefined : unfinished(step);
+function proofFault(run: Run, step: Step): string | undefined {
+  return statusOf(run, step) === 'proven' ? undefined : unfinished(step);
+}
+
+function testsFault(run: Run, step: Step | undefined, tree: TreeId): string | undefined {
+  if (!step) return 'no step runs the checks';
+  if (!run.manifest?.value?.checks.length) return 'the manifest has no checks';
+  const awaitsComparison = isSameCode(step.tree, tree) && !isSameCode(run.comparison?.tree, tree);
+  return openDoubts(run)[0]?.text ?? proofFault(run, step) ?? (awaitsComparison ? 'still comparing tests' : undefined);
+}
+
+/** A pipeline with a red step promises a test that fails without the change. */
+function fixFault(run: Run): string | undefined {
+  const red = shownSteps(run).filter(expectsRed);
+  if (red.some(({ phase }) => phase !== 'ended')) return 'no test has been seen to fail yet';
+  if (red.length === 0 || red.some(({ outcome }) => outcome !== 'proven')) return 'no new test was seen to fail';
+  // With exit codes only, a check that turned red and then green is all that can be known.
+  const hasTests = run.proofs.some(({ tests }) => tests);
+  return !hasTests || run.comparison?.fixed.length ? undefined : 'no test fails without the change and passes with it';
 }
 
 function unfinished({ title, outcome }: Step): string {

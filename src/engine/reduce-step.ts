@@ -1,7 +1,10 @@
 import type { Handlers, StepEvent } from './events.ts';
+import { sameCommand } from './manifest.ts';
 import type { StepSpec } from './pipeline.ts';
 import { LEAD, type Run, STEPLAMP, type Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
+import { commandsOf } from './steps.ts';
+import { isSameCode } from './tree-id.ts';
 
 const FEEDBACK_KEPT = 6;
 
@@ -26,14 +29,14 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     })),
   }),
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
-  'step-checked': (run, { step, tree, policy, commitId, weakened, releaseTree }) => ({
+  'step-checked': (run, { step, tree, policy, commitId, releaseTree }) => ({
     tree,
     ...patch(run, step, (old) => ({
       // A review is about the tree that the reviewer saw, however late steplamp gets to it.
       tree: isReview(old) ? (old.tree ?? tree) : tree,
       policy: policy ?? old.policy,
       commitId: commitId ?? old.commitId,
-      weakened,
+      proofs: proofsOf(run, old, tree),
       releaseTree,
     })),
   }),
@@ -54,7 +57,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
   },
   'rounds-renewed': (run, { step }) => ({ stalls: [], ...patch(run, step, () => ({ failures: 0, returns: 0 })) }),
   'foreign-commit-allowed': (run, { step }) => patch(run, step, () => ({ mayCommitForeign: true })),
-  'step-gated': (run, { step }) => patch(run, step, () => ({ phase: 'gated' })),
+  'step-gated': (run, { step, outcome }) => patch(run, step, () => ({ phase: 'gated', outcomeAtGate: outcome })),
   'step-ended': (run, { step, outcome }, { at }) =>
     patch(run, step, (old) => ({
       phase: 'ended',
@@ -80,6 +83,16 @@ function patch(run: Run, id: string, change: (step: Step) => Partial<Step>): Pic
   return { steps: run.steps.with(index, { ...step, ...change(step) }) };
 }
 
+/** A command that several steps share runs once, under the name of one of them. */
+function proofsOf(run: Run, step: Step, tree: string): Step['proofs'] {
+  const commands = commandsOf(run, step);
+  return run.proofs.filter(
+    (proof) =>
+      proof.step === step.id ||
+      (isSameCode(proof.tree, tree) && commands.some((argv) => sameCommand(argv, proof.argv))),
+  );
+}
+
 function restarted(step: Step): Partial<Step> {
   const phase = step.worker === STEPLAMP ? 'checking' : 'working';
   return {
@@ -93,7 +106,14 @@ function restarted(step: Step): Partial<Step> {
 }
 
 function requeued(step: Step): Step {
-  const forgotten = { outcome: undefined, result: undefined, policy: undefined, agent: undefined, tree: undefined };
+  const forgotten = {
+    outcome: undefined,
+    proofs: undefined,
+    result: undefined,
+    policy: undefined,
+    agent: undefined,
+    tree: undefined,
+  };
   return { ...step, ...forgotten, phase: 'queued', failures: 0, feedback: [], endedAt: undefined, endTree: undefined };
 }
 

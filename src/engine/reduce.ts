@@ -2,9 +2,10 @@ import type { CourseEvent, EvidenceEvent, Handlers, RunEvent, ScopeEvent } from 
 import { type Argv, sameCommand } from './manifest.ts';
 import { DELIVERY_REDUCERS } from './reduce-delivery.ts';
 import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
-import type { Run, RunSpec, Step } from './run.ts';
+import type { GateSpec, ProofRecord, Run, RunSpec, Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
 import { expectsRed, isOpen } from './steps.ts';
+import { isSameCode } from './tree-id.ts';
 
 type Reducers<Event extends { type: string }> = Handlers<Event, [Run], [Stamp], Partial<Run>>;
 
@@ -42,8 +43,10 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     gatesOpened: 0,
     decisions: [],
     proofs: [],
-    passedAtStart: [],
-    failedAtStart: [],
+    proofTimes: [],
+    acceptedDoubts: [],
+    acceptedFailures: [],
+    flaky: [],
     draftAdditions: [],
     proofOutputs: [],
     edits: [],
@@ -71,7 +74,8 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
   }),
   'draft-widened': (run, { paths, reason }) => ({ draftAdditions: [...run.draftAdditions, { paths, reason }] }),
   'siblings-covered': (run, { baseline, tree }) => ({ baseline, tree, pins: union(run.pins, [tree]) }),
-  'baseline-taken': (run, { tree, branch, weakened = [] }) => ({
+  'baseline-taken': (run, { tree, branch, weakened = [] }, { at }) => ({
+    pinnedAt: at,
     weakenedEarlier: union(run.weakenedEarlier, weakened),
     earlierPins: weakened.length > 0 ? union(run.earlierPins, run.pins) : run.earlierPins,
     baseline: tree,
@@ -92,14 +96,22 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
     const isReplaced = (argv: Argv): boolean => proofs.some((proof) => sameCommand(proof.argv, argv));
     return {
       proofs: [...run.proofs.filter(({ argv }) => !isReplaced(argv)), ...proofs.map((proof) => ({ ...proof, at }))],
-      proofOutputs: union(run.proofOutputs, outputs),
+      ...afterProofs(run, proofs, outputs, at),
     };
   },
-  'start-measured': ({ proofs }, { passed }) => ({
-    passedAtStart: passed,
-    failedAtStart: proofs.flatMap(({ argv, outcome }) => (outcome === 'passed' ? [] : [argv])),
+  'start-measured': ({ proofs }) => ({ startResults: proofs }),
+  'start-ran': (run, { proofs, outputs }, { at }) => ({
+    startResults: proofs,
+    ...afterProofs(run, proofs, outputs, at),
   }),
-  'tests-pinned': (run, { tree }) => ({ pins: union(run.pins, [tree]) }),
+  'start-forgotten': () => ({ startResults: undefined }),
+  'tests-compared': (run, { comparison }) => ({
+    comparison,
+    acceptedDoubts: isSameCode(run.comparison?.tree, comparison.tree) ? run.acceptedDoubts : [],
+  }),
+  'doubts-accepted': (run, { doubts }) => ({ acceptedDoubts: union(run.acceptedDoubts, doubts) }),
+  'old-failures-accepted': (run, { commands }) => ({ acceptedFailures: [...run.acceptedFailures, ...commands] }),
+  'tests-pinned': (run, { tree }, { at }) => ({ pins: union(run.pins, [tree]), pinnedAt: run.pinnedAt ?? at }),
   'tree-seen': (_, { tree }) => ({ tree }),
   'files-written': (run, { step, edit, known, strays }) => ({
     tree: edit.to,
@@ -147,7 +159,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     return { tasks: [], steps: kept.map((step) => ({ ...step, needs: step.needs.filter((need) => ids.has(need)) })) };
   },
   'gate-opened': (run, { gate }, { at }) => ({
-    gates: [...run.gates, { ...gate, openedAt: at }],
+    gates: [...run.gates, { ...gate, kind: currentKind(gate), openedAt: at }],
     gatesOpened: run.gatesOpened + 1,
   }),
   'gate-withdrawn': (run, { gate }) => ({ gates: run.gates.filter(({ id }) => id !== gate) }),
@@ -176,8 +188,9 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     instructions: run.instructions.map((each) => (each.id === id ? { ...each, isWithdrawn: true } : each)),
   }),
   'session-started': (_, { id, transcript }) => ({ session: { id, transcript }, isSupervised: true }),
-  rewound: ({ steps, tasks, edits, pins, promotedAt, ended }, { edit, dropped }) => ({
-    undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended } },
+  rewound: ({ steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts }, { edit, dropped }) => ({
+    undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts } },
+    comparison: undefined,
     steps: steps.map((step) => (dropped.includes(step.id) ? { ...step, startTree: undefined } : step)),
     edits: edits.filter(({ step }) => !dropped.includes(step)),
     // Tests that were seen red go with the step that wrote them.
@@ -189,7 +202,13 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     const before = run.undo?.before;
     const steps = before?.steps.map((step) => ({ ...step, agent: undefined }));
     return {
-      ...(before && { ...before, steps, promotedAt: before.promotedAt, ended: before.ended }),
+      ...(before && {
+        ...before,
+        steps,
+        promotedAt: before.promotedAt,
+        ended: before.ended,
+        comparison: before.comparison,
+      }),
       undo: undefined,
       tree,
     };
@@ -211,6 +230,10 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
       endTree: step.endTree && tree,
     })),
     proofs: [],
+    startResults: run.startResults && [],
+    comparison: undefined,
+    acceptedDoubts: [],
+    acceptedFailures: [],
     edits: [],
     strays: [],
     undo: undefined,
@@ -223,7 +246,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     allowedActions: [],
     pack: run.pack && { ...run.pack, statePath: undefined },
   }),
-  ended: (_, { how, tree }) => ({ ended: how, tree, gates: [] }),
+  ended: (_, { how, tree }) => ({ ended: how, tree, finishedTree: tree, gates: [] }),
 };
 
 const REDUCERS = new Map(
@@ -237,7 +260,7 @@ const REDUCERS = new Map(
 );
 
 /** What passed, or is running now, says nothing about checks that were approved since. */
-function underNewChecks({ steps, manifest, approvedManifest }: Run): Partial<Run> {
+function underNewChecks({ steps, manifest, approvedManifest, startResults, edits }: Run): Partial<Run> {
   if (!approvedManifest || JSON.stringify(manifest?.value?.checks) === JSON.stringify(approvedManifest.value?.checks))
     return {};
   const outdated = (step: Step): Step => ({
@@ -247,8 +270,30 @@ function underNewChecks({ steps, manifest, approvedManifest }: Run): Partial<Run
   });
   return {
     acceptedTree: undefined,
+    startResults: edits.length === 0 ? undefined : startResults,
     steps: steps.map((step) => (step.proof === 'checks' && !expectsRed(step) ? outdated(step) : step)),
   };
+}
+
+function afterProofs(run: Run, proofs: ProofRecord[], outputs: string[], at: number): Partial<Run> {
+  const times = proofs.map(({ startedAt, durationMs }): [number, number] => {
+    const from = startedAt ?? at - durationMs;
+    return [from, from + durationMs];
+  });
+  return {
+    proofOutputs: union(run.proofOutputs, outputs),
+    proofTimes: [...run.proofTimes, ...times],
+    flaky: union(
+      run.flaky,
+      proofs.flatMap(({ tests }) => tests?.flaky ?? []),
+    ),
+  };
+}
+
+/** Earlier versions stored three different questions as the kind `chain`. */
+function currentKind({ kind, question, details }: GateSpec): GateSpec['kind'] {
+  if (kind !== 'chain' || details) return kind;
+  return question.startsWith('Run these') ? 'commands' : 'risk';
 }
 
 function union(first: string[], second: string[]): string[] {

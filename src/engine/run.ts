@@ -1,4 +1,14 @@
-import type { CommandResult, Criterion, Edit, Finding, PolicyResult, StatusWord, TreeId, Verdict } from './evidence.ts';
+import type {
+  CommandResult,
+  Comparison,
+  Criterion,
+  Edit,
+  Finding,
+  PolicyResult,
+  StatusWord,
+  TreeId,
+  Verdict,
+} from './evidence.ts';
 import type { Keyword } from './keywords.ts';
 import type { Argv, Manifest } from './manifest.ts';
 import type { StepSpec, Task } from './pipeline.ts';
@@ -64,7 +74,10 @@ export interface Step extends StepSpec {
   releaseTree?: TreeId;
   /** The agent that last had it, once that one has gone. */
   formerAgent?: string;
-  weakened?: string[];
+  /** The result of each of its commands, when it was last checked. */
+  proofs?: ProofRecord[];
+  /** How its work ended, while it waits at its gate. */
+  outcomeAtGate?: Outcome;
   /** A person agreed that its commit may hold other people's changes. */
   mayCommitForeign?: boolean;
   startTree?: TreeId;
@@ -77,7 +90,16 @@ export interface Step extends StepSpec {
 
 export type GateKind =
   | 'step'
+  /** The steps of a chain that Claude proposed. */
   | 'chain'
+  /** Commands that nobody has approved yet. */
+  | 'commands'
+  /** A proof that the judge would stop. */
+  | 'risk'
+  /** A check that cannot run. */
+  | 'check'
+  /** The only failing tests are those that failed at the start. */
+  | 'old-failures'
   | 'manifest-changed'
   | 'takeover'
   | 'drift'
@@ -100,6 +122,12 @@ export interface GateSpec {
   approvesManifest?: boolean;
   recommended?: string;
   tree?: TreeId;
+  /** Digests of what the judge says about `commands`. Approval clears these, and no later risk. */
+  risks?: string[];
+  /** The doubts about the evidence that approval accepts. */
+  doubts?: string[];
+  /** The check that cannot run. */
+  check?: Argv;
 }
 
 export interface Gate extends GateSpec {
@@ -145,6 +173,7 @@ export interface ProofRecord extends CommandResult {
   tree: TreeId;
   /** The log's name, in the run's `proofs/` folder. */
   log: string;
+  startedAt?: number;
 }
 
 export interface PackRules {
@@ -232,9 +261,17 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   decisions: Decision[];
   /** The latest result of each command. */
   proofs: (ProofRecord & { at: number })[];
-  /** The checks that passed before any work began. Only these can turn red. */
-  passedAtStart: Argv[];
-  failedAtStart: Argv[];
+  /** The result of each check before any work began. */
+  startResults?: ProofRecord[];
+  /** When the tests were first pinned, or the baseline last taken. */
+  pinnedAt?: number;
+  /** When steplamp's own commands ran, as start and end. What changed then is their output. */
+  proofTimes: [number, number][];
+  comparison?: Comparison;
+  acceptedDoubts: string[];
+  /** A person accepted that these commands fail, as long as no test fails that passed at the start. */
+  acceptedFailures: Argv[];
+  flaky: string[];
   /** What Claude added to the manifest before its first approval. */
   draftAdditions: { paths: string[]; reason: string }[];
   /** Files that changed while a proof ran. */
@@ -254,6 +291,8 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   promotedAt?: TreeId;
   /** A person accepted this tree at the closing gate. */
   acceptedTree?: TreeId;
+  /** The tree that it ended on. */
+  finishedTree?: TreeId;
   /** The tree after each turn in a row that ended with a move left unmade. */
   stalls: TreeId[];
   notes: string[];
@@ -275,4 +314,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
 }
 
 /** Where a run stands, as a rewind saves it. */
-export type Pointer = Pick<Run, 'steps' | 'tasks' | 'edits' | 'pins' | 'promotedAt' | 'ended'>;
+export type Pointer = Pick<
+  Run,
+  'steps' | 'tasks' | 'edits' | 'pins' | 'promotedAt' | 'ended' | 'comparison' | 'acceptedDoubts'
+>;

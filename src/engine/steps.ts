@@ -35,7 +35,9 @@ export function writes(step: StepSpec): boolean {
 }
 
 export function holdingGate(run: Run, step: Step): Gate | undefined {
-  return run.gates.find((gate) => gate.steps.includes(step.id) || gate.kind === 'manifest-changed');
+  return run.gates.find(
+    (gate) => gate.steps.includes(step.id) || gate.kind === 'manifest-changed' || gate.kind === 'check',
+  );
 }
 
 /** A changed manifest holds everything, so it is asked about first. */
@@ -67,7 +69,6 @@ export function commandsOf(run: Run, step: StepSpec): Argv[] {
   return [
     ...(generator ? [generator] : []),
     ...(step.action === 'policy' ? run.policyCommands : []),
-    ...(step.action === 'preflight' && run.steps.some(expectsRed) ? (run.manifest?.value?.checks ?? []) : []),
     ...proofOf(run, step),
   ];
 }
@@ -80,6 +81,15 @@ export function isTriedFirst(run: Run, step: Step): boolean {
 /** Passing its gate lets something leave the machine. */
 export function opensPublishing(run: Run, step: Step): boolean {
   return step.gate !== undefined && run.steps.some(({ publishes, needs }) => publishes && needs.includes(step.id));
+}
+
+/** True if approving the step's gate accepts the finished work, so the gate must show any doubt about its evidence. */
+export function acceptsWork(run: Run, step: Step): boolean {
+  return opensPublishing(run, step) || (step.gate !== undefined && step.report === 'decision');
+}
+
+export function hasFailed({ phase, outcome, outcomeAtGate }: Step): boolean {
+  return (phase === 'gated' ? outcomeAtGate : outcome) === 'failed';
 }
 
 export function allCommands(run: Run): Argv[] {

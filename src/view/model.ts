@@ -1,6 +1,7 @@
 import type { CommandResult, Finding, StatusWord, TreeId, Verdict } from '../engine/evidence.ts';
 import type { InterruptAction, Keyword } from '../engine/keywords.ts';
 import type { Argv } from '../engine/manifest.ts';
+import type { TestSummary } from '../engine/result.ts';
 import type { GateKind } from '../engine/run.ts';
 
 // Times are epoch milliseconds. Every string may hold anything: the screen makes it safe to show.
@@ -50,6 +51,8 @@ export interface ArtifactView {
   path: string;
   changedAt: number;
   status?: StatusWord;
+  /** How many findings a review has. */
+  findings?: number;
   /** The person may edit it with `e`. */
   editable?: boolean;
 }
@@ -168,6 +171,9 @@ export interface RunView extends RunSummary {
   proofs: ProofView[];
   /** The proof that is running now. */
   runningProof?: { argv: Argv; logPath: string; startedAt: number };
+  tests?: TestSummary;
+  /** Limits on what the evidence shows, as sentences. */
+  remarks?: string[];
   lanes: LaneView[];
   promotion: PromotionLamp[];
   notes: string[];

@@ -1,10 +1,9 @@
 import { messageOf } from '../engine/errors.ts';
 import type { ProjectState } from '../engine/project-state.ts';
-import { objectionsIn } from '../engine/reports.ts';
+import { type RunResult, resultOf } from '../engine/result.ts';
 import type { Run, Step } from '../engine/run.ts';
-import { lampOf, shownSteps, statusOf } from '../engine/status.ts';
-import { expectsRed, proofOf, taskOf } from '../engine/steps.ts';
-import { plural } from '../engine/text.ts';
+import { lampOf } from '../engine/status.ts';
+import { proofOf, taskOf } from '../engine/steps.ts';
 import type { Store } from '../store/store.ts';
 import type { RunState, RunSummary, StepView } from './model.ts';
 
@@ -56,21 +55,28 @@ export function summaryOf(store: Store, run: Run, state: ProjectState): RunSumma
   return { id, source: 'steplamp', title, pipeline, state: stateOf(run, state), lamp, updatedAt, problem };
 }
 
-/** `tree` is the latest that anyone has seen. */
-export function stepViews(store: Store, run: Run, tree: string): StepView[] {
-  return shownSteps(asVerified(store, run)).map((step) => {
+/** The run's result, for the files at `tree`. */
+export function verifiedResult(store: Store, run: Run, tree: string): RunResult {
+  return resultOf(asVerified(store, run), tree);
+}
+
+/** The result as `show` and `--headless` print it in JSON. */
+export function resultFields({ verdict, tests, doubts, remarks }: RunResult): Record<string, unknown> {
+  return { verdict, tests, doubts: doubts.map(({ text, accepted }) => ({ text, accepted })), remarks };
+}
+
+export function stepViews(run: Run, { steps }: RunResult): StepView[] {
+  return steps.map(({ step, status, stale, detail }) => {
     const { id, title, worker, condition, startedAt, endedAt, task } = step;
-    const proof = proofOf(run, step);
-    const canGoStale = step.outcome === 'proven' ? !expectsRed(step) && step.action !== 'preflight' : false;
     return {
       id,
       title,
-      status: statusOf(run, step),
+      status,
       worker,
       condition,
-      proof,
-      detail: detailOf(step),
-      stale: canGoStale && step.tree !== tree,
+      proof: proofOf(run, step),
+      detail,
+      stale,
       startedAt,
       endedAt,
       task,
@@ -84,16 +90,4 @@ function stateOf(run: Run, { halt, foreground }: ProjectState): RunState {
   if (halt && (run.id === foreground || !run.ended)) return 'halted';
   if (run.ended === 'completed') return 'done';
   return run.id === foreground && !run.parked && !run.ended ? 'foreground' : 'dormant';
-}
-
-function detailOf(step: Step): string | undefined {
-  const objections = objectionsIn(step.result).length;
-  if (step.phase === 'ended' && step.action === 'promote' && step.outcome !== 'proven') return 'not eligible';
-  if (step.outcome === 'proven' && expectsRed(step)) return 'red';
-  if (step.outcome === 'proven' && step.commit && !step.commitId) return 'no commit made';
-  if (objections > 0) return plural(objections, 'objection');
-  if (step.phase === 'ended' && step.result?.criteria) return 'all met';
-  if (step.phase === 'ended' && step.result?.findings) return 'no blockers';
-  const round = step.failures > 0 ? step.failures : step.returns;
-  return step.phase !== 'ended' && round > 0 ? `round ${Math.min(round + 1, step.rounds)}/${step.rounds}` : undefined;
 }

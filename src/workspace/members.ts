@@ -29,27 +29,6 @@ export function findMembers(root: string, manager: string): Member[] {
   });
 }
 
-/** The given members, and all that depend on them, however indirectly. */
-export function withDependents(members: readonly Member[], changed: readonly Member[]): Member[] {
-  const affected = new Set(changed);
-  for (const used of affected) {
-    for (const member of members) if (dependsOn(member, used)) affected.add(member);
-  }
-  return members.filter((member) => affected.has(member));
-}
-
-function dependsOn({ dir, json }: Member, used: Member): boolean {
-  const lists = [json.dependencies, json.devDependencies, json.peerDependencies, json.optionalDependencies];
-  return lists.flatMap(Object.entries).some(([name, range]) => {
-    const target = range.replace(/^(?:workspace|npm|file|link|portal):/, '');
-    return (
-      name === used.json.name ||
-      target.startsWith(`${used.json.name}@`) ||
-      cleanPath(posix.join(dir, target)) === used.dir
-    );
-  });
-}
-
 function pnpmPatterns(root: string): string[] {
   const document = parseDocument(readProjectText(join(root, 'pnpm-workspace.yaml')) ?? '');
   if (document.errors.length > 0) return [];

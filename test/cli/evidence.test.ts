@@ -69,7 +69,7 @@ test('a proof runs with its secret and its run’s id, and the secret is neither
   const files = { 'test/login.sh': `test "$2" = hunter2 && test "$3" = "$(basename .steplamp/runs/*-paging)"` };
   const project = await chainProject(['Log in|it works|sh test/login.sh --password hunter2 {run_id}'], { files });
   const watch = project.open(['watch']);
-  await watch.waitFor('--password [redacted]');
+  await watch.waitFor("--password '[redacted]'");
   const done = await project.cli(['step-done']);
   expect(statuses(done)).toBe('proven');
   await watch.waitFor('proven');
@@ -85,7 +85,7 @@ test('the closing gate shows a test that Claude weakened before a new baseline',
   project.write({ 'test/check.sh': 'exit 0\n' });
   const tree = await handle.workspace.snapshot();
   handle.issue('person', { type: 'take-baseline', tree, branch: 'main', weakened: ['test/check.sh'] });
-  expect(await project.cli(['step-done'])).toMatchObject(refusal(/what they rest on changed/));
+  expect(await project.cli(['step-done'])).toMatchObject(refusal(/test scripts were modified/));
   expect((await onTerminal(project, ['gate', 'VIEW'])).screen).toMatch(/-test -f src\/ok.*\n\+exit 0/);
 });
 
@@ -132,7 +132,7 @@ test('a weakened proof forces a closing gate that shows the change', async () =>
   const project = await chainProject([BUILD], { scoped: true });
   project.write({ 'test/check.sh': 'exit 0\n', 'src/b.txt': 'b\n' });
   expect(await project.cli(['step-done'])).toMatchObject({
-    ...refusal(/what they rest on changed/),
+    ...refusal(/test scripts were modified/),
     state: 'foreground',
   });
   const { screen } = await onTerminal(project, ['gate', 'VIEW']);

@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest';
-import { staleProofs } from '../../src/engine/closing.ts';
 import { choicesAt } from '../../src/engine/gates.ts';
 import { promotionObjections } from '../../src/engine/promotion.ts';
+import { staleProofs } from '../../src/engine/proofs.ts';
 import { limitFor } from '../../src/runtime/guard/write-limits.ts';
 import { Bench, manifestFile } from '../support/engine.ts';
 
 const NO_EDIT = { from: 't0', to: 't0', paths: [] };
-const WEAKENED = { weakened: [{ path: 'test/a.test.js', kind: 'modified' }] };
 const stale = (bench) => staleProofs(bench.run, bench.tree).map(({ id }) => id);
 
 test('a check that a person adds later must pass before promotion and before the end', () => {
   const bench = Bench.pipeline('feature').playTo('promote');
+  bench.issue('steplamp', { type: 'record-comparison', comparison: bench.comparison() });
   expect([promotionObjections(bench.run, 't0'), stale(bench)]).toEqual([[], []]);
   bench.issue('person', {
     type: 'see-manifest',
@@ -63,7 +63,8 @@ test('a wider scope goes to the task that asked, and a kept change to nobody', (
 });
 
 test('a release that is sent back at the end is rehearsed again before it is published again', () => {
-  const bench = Bench.pipeline('release').playTo('the end').close(WEAKENED).decide('REVISE', 'restore the test');
+  const bench = Bench.pipeline('release').playTo('the end');
+  bench.close({ comparison: bench.comparison({ gone: ['adds'] }) }).decide('REVISE', 'restore the test');
   expect(['build', 'rehearse', 'publish'].map((id) => bench.status(id))).toEqual(['active', 'queued', 'queued']);
 });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { chainSteps, readChainStep, weaknessesOf } from '../../src/engine/chain.ts';
-import { staleProofs } from '../../src/engine/closing.ts';
 import { readReply } from '../../src/engine/keywords.ts';
+import { staleProofs } from '../../src/engine/proofs.ts';
 import { lampOf } from '../../src/engine/status.ts';
 import { approvedManifest, dueChecks, stepsAwaitingAgent } from '../../src/engine/steps.ts';
 import { Bench, manifestFile, PIPELINES, task } from '../support/engine.ts';
@@ -47,7 +47,7 @@ describe('a chain', () => {
     bench.tree = 't1';
     bench.finish('2');
     expect(ids(staleProofs(bench.run, 't1'))).toEqual(['1']);
-    expect(bench.close({ rerun: ['1'], proofs: bench.proofs('1', 'failed') }).status('1')).toBe('active');
+    expect(bench.close({ proofs: bench.proofs('1', 'failed') }).status('1')).toBe('active');
   });
 
   test('names the step whose proof needs a shell, and lints weak ones', () => {
@@ -132,7 +132,7 @@ describe('red', () => {
   });
 
   test('is only claimed where the check failed before any work', () => {
-    const bench = Bench.pipeline('feature').playTo('preflight').check('preflight', 'failed').playTo('tests');
+    const bench = Bench.pipeline('feature').playTo('preflight').start('failed').playTo('tests');
     expect(bench.finish('tests').status('tests')).toBe('claimed');
   });
 });

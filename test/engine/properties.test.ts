@@ -76,7 +76,7 @@ const MOVES = [
   (bench) => bench.issue('person', { type: 'undo', tree: bench.tree }),
   (bench, at) =>
     isClosing(bench.run) &&
-    bench.close(at % 2 ? { weakened: [{ path: 'a.test.js', kind: 'modified' }] } : { changedSinceReview: ['a'] }),
+    bench.close(at % 2 ? { comparison: bench.comparison({ modified: ['a.test.js'] }) } : { changedSinceReview: ['a'] }),
   (bench, at) => Object.assign(bench, { tree: `t${at}` }),
 ];
 

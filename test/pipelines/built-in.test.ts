@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { decide } from '../../src/engine/decide.ts';
 import { reduce } from '../../src/engine/reduce.ts';
 import type { Run } from '../../src/engine/run.ts';
+import { awaitsStart } from '../../src/engine/start.ts';
 import { commandsOf, dueChecks, isClosing, isRoleStep, workableSteps } from '../../src/engine/steps.ts';
 import { parseManifest } from '../../src/store/formats/manifest-file.ts';
 import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
@@ -50,7 +51,16 @@ function play(name, objects) {
   function check(step) {
     const outcome = step.expect === 'fail' ? 'failed' : 'passed';
     const proofs = commandsOf(run, step).map((argv) => ({ argv, outcome, tail: '', step: step.id, tree }));
-    const result = { kind: 'ran', tree, proofs, outputs: [], policy: step.action === 'policy' ? [] : undefined };
+    const none = { fixed: [], broken: [], gone: [], modified: [], uncommitted: [], testAware: [] };
+    const comparison = step.action === 'promote' ? { tree, ...none } : undefined;
+    const result = {
+      kind: 'ran',
+      tree,
+      proofs,
+      comparison,
+      outputs: [],
+      policy: step.action === 'policy' ? [] : undefined,
+    };
     send('steplamp', { type: 'record-check', step: step.id, attempt: step.attempt, check: result, spendsRound: true });
   }
 
@@ -73,6 +83,9 @@ function play(name, objects) {
         via: 'key',
         tree,
       });
+    } else if (awaitsStart(run)) {
+      const proofs = [{ argv: ['npm', 'test'], outcome: 'passed', tree }];
+      send('steplamp', { type: 'record-start', run: { proofs, outputs: [] }, unusable: [] });
     } else if (due) check(due);
     else work(open);
   }

@@ -110,13 +110,12 @@ test('a TODO that holds the pass marker still fails the policy', async () => {
 
 test('a promotion is withdrawn, in its report too, when a blocker appears', async () => {
   const { project, claude, artifact, review } = await building();
-  // A changed check holds the run at its closing gate, after the promotion.
-  project.write({ 'src/check.sh': 'true\n' });
   await claude.reports('build');
   await review();
   expect(project.read(artifact('auto-promote-report.md'))).toContain('Promoted.');
 
-  await claude.decide('REVISE', 'Look again');
+  const edit = { from: claude.run.tree, to: claude.run.tree, paths: [] };
+  project.store().issueToRun(claude.run.id, 'person', { type: 'rewind', step: 'build', edit });
   await claude.reports('build');
   await review({ critique: { findings: [BLOCKER] } });
   expect(claude.run.promotedAt).toBeUndefined();

@@ -1,8 +1,10 @@
 import { chainSteps, readChainStep } from '../../src/engine/chain.ts';
 import { decide } from '../../src/engine/decide.ts';
+import { staleCommands } from '../../src/engine/proofs.ts';
 import { reduce } from '../../src/engine/reduce.ts';
+import { awaitsStart } from '../../src/engine/start.ts';
 import { statusOf } from '../../src/engine/status.ts';
-import { commandsOf, stepOf } from '../../src/engine/steps.ts';
+import { allCommands, commandsOf, stepOf } from '../../src/engine/steps.ts';
 import { loadPipelines } from '../../src/store/formats/pipeline-file.ts';
 
 export const PIPELINES = loadPipelines({ home: '/nonexistent' });
@@ -123,23 +125,33 @@ export class Bench {
     return this.issue(agent ? 'role' : 'lead', { type: 'hand-in', step: id, agent, report, manifest, tree: this.tree });
   }
 
-  proofs(id, outcome) {
-    return commandsOf(this.run, this.step(id)).map((argv) => ({
-      argv,
-      outcome,
-      exitCode: outcome === 'passed' ? 0 : 1,
-      durationMs: 1,
-      tail: '',
-      step: id,
-      tree: this.tree,
-      log: 'l',
-    }));
+  proof(step, argv, outcome = 'passed', tests = undefined) {
+    const exitCode = outcome === 'passed' ? 0 : 1;
+    return { argv, outcome, exitCode, durationMs: 1, tail: '', step, tree: this.tree, log: 'l', tests };
+  }
+
+  proofs(id, outcome, tests = undefined) {
+    return commandsOf(this.run, this.step(id)).map((argv) => this.proof(id, argv, outcome, tests));
+  }
+
+  /** Runs the checks on the starting tree. */
+  start(outcome = 'passed', tests = undefined) {
+    const proofs = this.run.manifest.value.checks.map((argv) => this.proof('start', argv, outcome, tests));
+    const unusable = outcome === 'not-run' ? proofs : [];
+    return this.issue('steplamp', { type: 'record-start', run: { proofs, outputs: [] }, unusable });
+  }
+
+  comparison(fields = {}) {
+    const none = { fixed: [], broken: [], gone: [], changedTests: [], modified: [], uncommitted: [], testAware: [] };
+    return { tree: this.tree, provenOn: this.tree, ...none, doubted: allCommands(this.run), ...fields };
   }
 
   check(id, outcome = this.step(id).expect === 'fail' ? 'failed' : 'passed', more = {}) {
     const { attempt, action } = this.step(id);
     const policy = action === 'policy' || action === 'preflight' ? [] : undefined;
-    const check = { kind: 'ran', tree: this.tree, proofs: this.proofs(id, outcome), outputs: [], policy, ...more };
+    const comparison = action === 'promote' ? this.comparison() : undefined;
+    const proofs = this.proofs(id, outcome);
+    const check = { kind: 'ran', tree: this.tree, proofs, outputs: [], policy, comparison, ...more };
     return this.issue('steplamp', { type: 'record-check', step: id, attempt, check, spendsRound: true });
   }
 
@@ -153,11 +165,10 @@ export class Bench {
     const closing = {
       tree: this.tree,
       rerunOn: this.tree,
-      rerun: [],
-      proofs: [],
+      proofs: staleCommands(this.run, this.tree).map(({ step, argv }) => this.proof(step, argv)),
       outputs: [],
       risky: [],
-      weakened: [],
+      comparison: this.comparison(),
       changedSinceReview: [],
       ...more,
     };
@@ -168,8 +179,10 @@ export class Bench {
   playTo(id) {
     for (;;) {
       const open = this.run.steps.filter(({ phase }) => phase !== 'queued' && phase !== 'ended');
-      if (open.length === 0 || open.some((step) => step.id === id)) return this;
+      const isReached = open.length === 0 || open.some((step) => step.id === id);
+      if (isReached && (id === 'preflight' || !awaitsStart(this.run))) return this;
       if (this.gate) this.decide('APPROVE');
+      else if (awaitsStart(this.run)) this.start();
       else this.finish((open.find(({ phase }) => phase === 'working') ?? open[0]).id);
     }
   }

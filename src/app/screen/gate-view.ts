@@ -3,11 +3,12 @@ import { structuredPatch } from 'diff';
 import { whyCannotFail } from '../../engine/argv.ts';
 import { choicesAt } from '../../engine/gates.ts';
 import type { Keyword } from '../../engine/keywords.ts';
-import { sameCommand } from '../../engine/manifest.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
+import { latestProof } from '../../engine/proofs.ts';
 import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
 import { grantedPaths } from '../../engine/steps.ts';
+import { listSome } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import { riskOf } from '../../runtime/checks/proof-risk.ts';
 import { subjectOf } from '../../runtime/runs/gate-decisions.ts';
@@ -40,11 +41,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
         ? ['There are no checks, so the work can only end as claimed.']
         : []),
       ...commands.flatMap((argv) => warningsAbout(handle, argv)),
-      ...run.failedAtStart.flatMap((argv) =>
-        run.proofs.some((proof) => sameCommand(proof.argv, argv) && proof.outcome === 'passed')
-          ? []
-          : `${showCommand(argv)} failed before any work began.`,
-      ),
+      ...(kind === 'check' ? [] : failuresAtStart(run)),
     ],
     details: [
       ...(gate.details ?? []),
@@ -63,6 +60,14 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
       note: kind === 'question' && keyword === 'REVISE' ? 'required' : 'optional',
     })),
   };
+}
+
+function failuresAtStart(run: Run): string[] {
+  return (run.startResults ?? []).flatMap(({ argv, outcome, tests }) => {
+    if (outcome === 'passed' || latestProof(run, argv)?.outcome === 'passed') return [];
+    const names = tests?.alreadyFailing.length ? `: ${listSome(tests.alreadyFailing)}` : '.';
+    return `${showCommand(argv)} failed before any work began${names}`;
+  });
 }
 
 function warningsAbout(handle: RunHandle, argv: string[]): string[] {

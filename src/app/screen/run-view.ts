@@ -3,7 +3,8 @@ import { basename, join } from 'node:path';
 import type { ProjectState } from '../../engine/project-state.ts';
 import { promotionLamps } from '../../engine/promotion.ts';
 import type { Run, Step } from '../../engine/run.ts';
-import { isLive, isOpen, taskOf } from '../../engine/steps.ts';
+import { expectsRed, isLive, isOpen, taskOf } from '../../engine/steps.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
 import { redact } from '../../judge/redact.ts';
 import { PROOFS_DIR, runningProofOf } from '../../runtime/checks/running-proof.ts';
 import type { Doing } from '../../runtime/guard/open-calls.ts';
@@ -11,7 +12,7 @@ import { editablePlan } from '../../runtime/runs/run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from '../../runtime/runs/run-handle.ts';
 import { namesIn } from '../../store/files.ts';
 import type { ArtifactView, ChangeView, GateView, LaneView, RunView } from '../../view/model.ts';
-import { stepViews, summaryOf } from '../../view/summary.ts';
+import { stepViews, summaryOf, verifiedResult } from '../../view/summary.ts';
 import type { Presence } from './presence.ts';
 
 /** The parts that take a while to work out, and so come from a cache. */
@@ -33,19 +34,23 @@ export function runView(
   const { run, dir, store } = handle;
   const isPromotable =
     run.steps.some(({ action }) => action === 'promote') &&
-    run.steps.some(({ id, phase }) => id === 'policy' && phase !== 'queued');
+    run.steps.some((step) => step.proof === 'checks' && !expectsRed(step) && step.phase === 'ended');
+  const result = verifiedResult(store, run, tree);
   const { selfResolved, humanResolved, rounds } = run.refinement;
   return {
     ...summaryOf(store, run, state),
     goal: run.manifest?.value?.goal ?? run.goal,
     dir,
-    steps: stepViews(store, run, tree),
+    lamp: result.lamp,
+    steps: stepViews(run, result),
+    tests: result.tests,
+    remarks: result.remarks,
     gate,
     artifacts: artifactViews(handle, run),
     changes,
     proofs: run.proofs.map(({ log, ...proof }) => ({
       ...proof,
-      stale: proof.tree !== tree,
+      stale: !isSameCode(proof.tree, tree),
       logPath: join(dir, PROOFS_DIR, basename(log)),
     })),
     runningProof: runningProofOf(handle),
@@ -64,8 +69,8 @@ export function runView(
 }
 
 function artifactViews(handle: RunHandle, run: Run): ArtifactView[] {
-  const statuses = new Map(
-    run.steps.map(({ artifact, result, report }) => [artifact, report === 'manifest' ? undefined : result?.status]),
+  const reports = new Map(
+    run.steps.map(({ artifact, result, report }) => [artifact, report === 'manifest' ? undefined : result]),
   );
   const editable = isLive(run) ? [MANIFEST_NAME, editablePlan(run)?.artifact] : [];
   const views = namesIn(handle.dir).flatMap((name) => {
@@ -73,9 +78,10 @@ function artifactViews(handle: RunHandle, run: Run): ArtifactView[] {
     const changedAt = /^[^.].*\.(?:md|ya?ml)$/.test(name)
       ? statSync(path, { throwIfNoEntry: false })?.mtimeMs
       : undefined;
+    const { status, findings } = reports.get(name) ?? {};
     return changedAt === undefined
       ? []
-      : { name, path, changedAt, status: statuses.get(name), editable: editable.includes(name) };
+      : { name, path, changedAt, status, findings: findings?.length, editable: editable.includes(name) };
   });
   return views.sort((first, second) => first.changedAt - second.changedAt);
 }

@@ -4,10 +4,12 @@ import { formatCommand } from '../../engine/argv.ts';
 import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { INTERRUPT_ACTIONS, KEYWORDS } from '../../engine/keywords.ts';
+import { awaitsStart } from '../../engine/start.ts';
 import { currentGate } from '../../engine/steps.ts';
 import { isTestFile } from '../../engine/test-files.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
 import { drive, hasOwnWork, withTurnToCheck } from '../../runtime/checks/drive.ts';
+import { measureAhead } from '../../runtime/checks/measure.ts';
 import { weakenedSincePins } from '../../runtime/checks/weakened.ts';
 import { branchWarning } from '../../runtime/runs/branch.ts';
 import { refuseWhileHalted } from '../../runtime/runs/foreground.ts';
@@ -130,9 +132,12 @@ export async function baseline(): Promise<Outcome> {
 /** With no app to do it, the checks that a decision has freed run here. */
 async function carryOn(handle: RunHandle): Promise<Outcome> {
   const { store } = handle;
-  if (hasOwnWork(handle.run) && findPresence(store)?.run !== handle.id) {
+  if ((hasOwnWork(handle.run) || awaitsStart(handle.run)) && findPresence(store)?.run !== handle.id) {
     await withTurnToCheck(handle, () =>
-      withOwnProofs(store, (setting) => drive(handle, setting, { spendsRounds: false })),
+      withOwnProofs(store, async (setting) => {
+        await drive(handle, setting, { spendsRounds: false });
+        await measureAhead(handle, setting);
+      }),
     );
   }
   return describeRun(store, handle.run);

@@ -1,5 +1,6 @@
 import { weaknessesOf } from '../../engine/chain.ts';
 import { Refusal } from '../../engine/errors.ts';
+import { vouchingSteps } from '../../engine/proofs.ts';
 import { oneLine } from '../../engine/text.ts';
 import { mayHavePluginRuns } from '../../plugins/folders.ts';
 import { HOW_TO_START, Store } from '../../store/store.ts';
@@ -53,16 +54,25 @@ async function runInView(store: Store): Promise<string | undefined> {
 
 async function describeAny(store: Store, name: string): Promise<Outcome> {
   const { foreground, halt } = store.state();
-  if (name === foreground) return describeRun(store, store.readRun(name));
+  if (name === foreground) return describeOwn(store, name);
   const reader = await plugins(store);
   const read = (allowPart: boolean): RunView | undefined =>
     reader?.readPluginRun(store.project.root, store.env, name, { allowPart });
   const theirs = read(false) ?? (store.findRun(name) === undefined ? read(true) : undefined);
-  if (!theirs) return describeRun(store, store.readRun(store.requireRun(name)));
+  if (!theirs) return describeOwn(store, store.requireRun(name));
   const { fields, text } = describeSteps(behindOurs(store, theirs), theirs.steps);
   const { goal, gate, artifacts, dir } = theirs;
   const further = [gate && `Waiting for you in Claude: ${gate.question}`, halt && describeHalt(halt)].filter(Boolean);
   return { fields: { ...fields, goal, gate, artifacts, dir, halt }, text: `${text}\n\n${further.join('\n')}` };
+}
+
+/** Looks at the disk only if something is proven, since only that can have gone stale. */
+async function describeOwn(store: Store, id: string): Promise<Outcome> {
+  const run = store.readRun(id);
+  const isProven = run.steps.some(({ outcome }) => outcome === 'proven') || vouchingSteps(run).length > 0;
+  if (!isProven || store.journalOf(id).isForeign) return describeRun(store, run);
+  const { currentTree } = await import('../current-tree.ts');
+  return describeRun(store, run, { tree: await currentTree(store, id) });
 }
 
 async function allRuns(store: Store): Promise<RunSummary[]> {

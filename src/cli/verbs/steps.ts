@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
 import { readChainStep, weaknessesOf } from '../../engine/chain.ts';
-import { describeFailure, passed } from '../../engine/checks.ts';
 import { refuseUnlessLive } from '../../engine/decide.ts';
 import { Refusal } from '../../engine/errors.ts';
+import { describeFailure, passed } from '../../engine/proofs.ts';
 import type { Gate, Run, Step } from '../../engine/run.ts';
 import { holdingGate, isOpen, proofOf, unapproved } from '../../engine/steps.ts';
 import { skipsEvidence } from '../../engine/work.ts';

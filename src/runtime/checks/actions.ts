@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { runCodex } from '../../agents/codex/codex.ts';
-import { passed } from '../../engine/checks.ts';
 import type { Check } from '../../engine/commands.ts';
 import type { PolicyResult, TreeId } from '../../engine/evidence.ts';
 import { matchPaths } from '../../engine/paths.ts';
 import type { Action } from '../../engine/pipeline.ts';
+import { passed } from '../../engine/proofs.ts';
 import type { Step } from '../../engine/run.ts';
 import { writeStatusLine } from '../../engine/status-line.ts';
-import { commandsOf, taskOf } from '../../engine/steps.ts';
+import { taskOf } from '../../engine/steps.ts';
 import { clip, oneLine, visible } from '../../engine/text.ts';
 import { redact, redactProse } from '../../judge/redact.ts';
 import { showCommand } from '../../judge/redact-values.ts';
@@ -34,18 +34,12 @@ export const ACTIONS: Record<Action, Perform> = {
     return { kind: 'ran', tree, proofs: [], outputs: [] };
   },
 
-  async preflight(handle, setting, step, tree) {
+  async preflight(handle, _setting, step, tree) {
     const { run, store } = handle;
     const manifest = run.manifest?.value;
     const policy = manifest ? await runPreflight({ root: store.project.root, manifest }) : [];
-    const { proofs, outputs } = await prove(handle, setting, tree, jobsFor(step.id, commandsOf(run, step)), {
-      pastFailure: true,
-    });
-    const atStart = proofs.map(
-      ({ argv, outcome }) => `- Before any work, \`${oneLine(showCommand(argv))}\`: ${outcome}`,
-    );
-    writeArtifact(handle, step, policyReport(step, policy, atStart));
-    return { kind: 'ran', tree, proofs, outputs, policy };
+    writeArtifact(handle, step, policyReport(step, policy));
+    return { kind: 'ran', tree, proofs: [], outputs: [], policy };
   },
 
   async policy(handle, setting, step, tree) {
@@ -61,7 +55,7 @@ export const ACTIONS: Record<Action, Perform> = {
         details: [],
       }),
     );
-    writeArtifact(handle, step, policyReport(step, [...policy, ...own], []));
+    writeArtifact(handle, step, policyReport(step, [...policy, ...own]));
     return { kind: 'ran', tree, proofs, outputs, policy };
   },
 
@@ -130,7 +124,7 @@ function scopeLockOf(handle: RunHandle): ScopeLock | undefined {
   return boundDirective(handle)?.scopeLock ?? (path === undefined ? undefined : readYamlFile(path, scopeLockSchema));
 }
 
-function policyReport(step: Step, results: PolicyResult[], further: string[]): string {
+function policyReport(step: Step, results: PolicyResult[]): string {
   const lines = results.flatMap(({ name, outcome, details }) => [
     `- **${outcome}** \`${oneLine(name)}\``,
     ...details.map((detail) => `  - ${oneLine(redact(detail))}`),
@@ -140,7 +134,7 @@ function policyReport(step: Step, results: PolicyResult[], further: string[]): s
     status: failed.length > 0 ? 'ERRORS_REMAINING' : 'CLEAN',
     detail: failed.join(', '),
   });
-  return `# ${oneLine(step.title)}\n\n${[...lines, ...further].join('\n')}\n\n${status}\n`;
+  return `# ${oneLine(step.title)}\n\n${lines.join('\n')}\n\n${status}\n`;
 }
 
 function writeArtifact(handle: RunHandle, { artifact }: Step, text: string): void {

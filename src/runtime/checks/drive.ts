@@ -1,8 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
-import { passed } from '../../engine/checks.ts';
+import { CHAIN } from '../../engine/chain.ts';
 import type { Check } from '../../engine/commands.ts';
+import { isAcceptable } from '../../engine/proofs.ts';
 import type { Run, Step } from '../../engine/run.ts';
-import { dueChecks, holdingGate, isClosing, isLive, writes } from '../../engine/steps.ts';
+import { awaitsStart } from '../../engine/start.ts';
+import { commandsOf, dueChecks, holdingGate, isClosing, isLive, writes } from '../../engine/steps.ts';
 import { claim } from '../../store/claim.ts';
 import { applyDirective } from '../runs/directives.ts';
 import { writeProgressFiles } from '../runs/progress-files.ts';
@@ -10,6 +12,7 @@ import { noticeEdits } from '../runs/run-files.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { checkStep, isCollateral } from './check-step.ts';
 import { gatherClosing } from './close-run.ts';
+import { compareNow, isComparisonDue, measureAhead } from './measure.ts';
 import type { ProofSetting } from './prover.ts';
 
 const POLL_MS = 50;
@@ -34,12 +37,17 @@ export async function withTurnToCheck<Result>(handle: RunHandle, work: () => Pro
 /** Does all that is steplamp's to do, until the run waits for a worker or a person. Call it in your turn to check. */
 export async function drive(handle: RunHandle, setting: ProofSetting, { spendsRounds = true } = {}): Promise<void> {
   handle.refuseIfForeign();
+  const hasChecked = hasOwnWork(handle.run);
   while (!handle.store.state().halt) {
     noticeEdits(handle);
     if (applyDirective(handle)) continue;
-    const due = dueChecks(handle.run);
-    if (due.length > 0) await checkTogether(handle, setting, due, spendsRounds);
-    else if (isClosing(handle.run)) await close(handle, setting);
+    const { run } = handle;
+    const due = dueChecks(run);
+    if (awaitsStart(run) && due.some((step) => commandsOf(run, step).length > 0)) await measureAhead(handle, setting);
+    else if (due.length > 0) await checkTogether(handle, setting, due, spendsRounds);
+    else if (isClosing(run)) await close(handle, setting);
+    // Nothing of a chain's runs in the background.
+    else if (run.pipeline === CHAIN && hasChecked && isComparisonDue(run)) await compareNow(handle, setting);
     else break;
   }
   writeProgressFiles(handle);
@@ -62,7 +70,8 @@ async function checkTogether(
   for (const step of due) {
     if (!dueChecks(handle.run).some(({ id, attempt }) => id === step.id && attempt === step.attempt)) continue;
     const check = await checkStep(handle, setting, step);
-    if (writes(step) && check.kind === 'ran' && !check.proofs.every(passed)) failures.set(step, check);
+    const hasFailed = check.kind === 'ran' && !check.proofs.every((proof) => isAcceptable(handle.run, proof));
+    if (writes(step) && hasFailed) failures.set(step, check);
     else await record(step, check);
   }
   const { run } = handle;

@@ -27,6 +27,14 @@ export function clearRisks(handle: RunHandle, commands: Argv[]): void {
   }
 }
 
+/** Keeps each open gate's record of its commands' risks up to date, since approval clears exactly those. */
+export function noticeRisks(handle: RunHandle): void {
+  for (const { id, commands = [], risks: shown = [] } of handle.run.gates) {
+    const risks = commands.flatMap((argv) => digestOf(handle, argv) ?? []);
+    if (risks.join() !== shown.join()) handle.issue('steplamp', { type: 'see-risks', gate: id, risks });
+  }
+}
+
 function digestOf(handle: RunHandle, argv: Argv): string | undefined {
   const risk = riskOf(handle, argv);
   return risk && sha256(JSON.stringify([argv, risk]));

@@ -17,6 +17,10 @@ export interface ProofSetting {
   isPaused(): boolean;
   onSpawn?(pid: number): void;
   onRunning?(proof: RunView['runningProof']): void;
+  /** Waits until no worker is running a command, and holds new ones until the returned function is called. */
+  takeShell?(): Promise<() => void>;
+  /** Stops the command that is running. Nothing is then recorded. */
+  signal?: AbortSignal;
 }
 
 export interface Job {
@@ -46,7 +50,7 @@ export async function prove(
     const result = await whileAnnounced(handle, { argv, logPath, startedAt }, () =>
       runCommand(argv, { cwd: root, env: { ...env, CWD: root }, logPath, timeoutMs, isPaused, onSpawn }),
     );
-    proofs.push({ ...result, step, tree, log });
+    proofs.push({ ...result, step, tree, log, startedAt });
     if (result.outcome !== 'passed' && !pastFailure) break;
   }
   const after = await handle.workspace.snapshot();

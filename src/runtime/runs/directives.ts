@@ -78,7 +78,7 @@ export function whyNotApproved(handle: RunHandle, directive: Directive, gate: Ga
     (step?.worker === 'steplamp' &&
       !step.action &&
       run.steps.some(({ report, phase }) => report === 'plan' && phase === 'ended'));
-  const isCommandGate = gate.kind === 'chain';
+  const isCommandGate = gate.kind === 'chain' || gate.kind === 'commands';
   if (!isCommandGate && (gate.kind !== 'step' || !(isManifestGate || isPlanGate)))
     return ['A directive cannot decide this gate.'];
   const trusted = [...directive.trustedCommands, ...(directive.manifest?.checks ?? [])];

@@ -1,12 +1,15 @@
+import { splitCommand } from '../../engine/argv.ts';
 import { LONGEST_NOTE, refuseUnlessLive } from '../../engine/decide.ts';
 import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Edit } from '../../engine/evidence.ts';
-import type { Decision, Gate, Run } from '../../engine/run.ts';
+import { type Argv, sameCommand } from '../../engine/manifest.ts';
+import type { Decision, Gate, ManifestFile, Run } from '../../engine/run.ts';
 import { redactProse } from '../../judge/redact.ts';
+import { redactWords } from '../../judge/redact-values.ts';
 import { readText, replaceFile } from '../../store/files.ts';
+import { writeManifest } from '../../store/formats/manifest-file.ts';
 import { uncoveredHint } from '../checks/drift.ts';
-import { clearRisks } from '../checks/proof-risk.ts';
 import { whyNotApprovable } from '../checks/release.ts';
 import { refuseWhileHalted } from './foreground.ts';
 import { takeBack } from './rewind.ts';
@@ -46,7 +49,8 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
     artifact && (keyword === 'REVISE' || keyword === 'REPLAN') ? readText(handle.pathOf(artifact)) : undefined;
   const turnedDown = artifact && text !== undefined ? { artifact, text: redactProse(text) } : undefined;
   const reverted = keyword === 'REVERT' ? await revert(handle, gate, tree) : undefined;
-  if (keyword === 'APPROVE') clearRisks(handle, gate.commands ?? []);
+  const manifest = gate.check && withoutCheck(run, gate.check, choice);
+  if (manifest) replaceFile(handle.pathOf(MANIFEST_NAME), manifest.text);
   handle.issue('person', {
     type: 'decide',
     ...choice,
@@ -54,8 +58,18 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
     tree,
     turnedDown,
     reverted,
+    manifest,
   });
   await handle.coverSiblings();
+}
+
+/** APPROVE drops a check that cannot run, and REVISE puts the command in its note in that one's place. */
+function withoutCheck(run: Run, check: Argv, { keyword, note }: Choice): ManifestFile | undefined {
+  const approved = run.approvedManifest?.value;
+  if (!approved || (keyword !== 'APPROVE' && !(keyword === 'REVISE' && note.trim()))) return undefined;
+  const replacement = keyword === 'REVISE' ? [splitCommand(note)] : [];
+  const checks = approved.checks.flatMap((argv) => (sameCommand(argv, check) ? replacement : [argv]));
+  return { text: writeManifest({ ...approved, checks: checks.map(redactWords) }), value: { ...approved, checks } };
 }
 
 async function revert(handle: RunHandle, { kind, paths = [] }: Gate, tree: string): Promise<Edit | undefined> {

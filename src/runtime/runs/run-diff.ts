@@ -31,14 +31,15 @@ export async function diffOfGate(handle: RunHandle, tree: string, id: string): P
   handle.refuseIfForeign();
   const { run, workspace } = handle;
   const gate = run.gates.find((open) => open.id === id);
-  if (!gate?.paths || (gate.kind !== 'closing' && gate.kind !== 'drift')) return diffOfRun(handle, tree);
+  if (!gate?.paths || (gate.kind !== 'closing' && gate.kind !== 'drift' && !gate.doubts))
+    return diffOfRun(handle, tree);
   const left = new Set(gate.paths);
   const spans: Span[] = [];
   const take = (from: string, changes: Change[]): void => {
     const paths = changes.map(({ path }) => path).filter((path) => left.delete(path));
     if (paths.length > 0) spans.push({ from, to: tree, paths });
   };
-  if (gate.kind === 'closing') {
+  if (gate.kind !== 'drift') {
     const weakenedSince = (pin: string): Promise<Change[]> => weakenedProofs(workspace, pin, tree, allCommands(run));
     // A new baseline is also the way out when snapshots have been lost.
     for (const pin of run.earlierPins) {
@@ -48,7 +49,8 @@ export async function diffOfGate(handle: RunHandle, tree: string, id: string): P
         changes.filter(({ path }) => run.weakenedEarlier.includes(path)),
       );
     }
-    for (const pin of run.pins) take(pin, await weakenedSince(pin));
+    // The latest pin comes first, since a test that was added and then weakened shows only against that one.
+    for (const pin of run.pins.toReversed()) take(pin, await weakenedSince(pin));
     for (const seen of finalReviews(run).flatMap((step) => step.tree ?? []))
       take(seen, await workspace.changes(seen, tree));
   }

@@ -10,6 +10,7 @@ import { readPlanTasks } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
+import { noticeRisks } from '../checks/proof-risk.ts';
 import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 
 /** Tells the engine of any edit to the files that a person approves. `actor` is `person` only for their own editor. */
@@ -17,6 +18,7 @@ export function noticeEdits(handle: RunHandle, actor: Actor = 'steplamp'): void 
   if (!isLive(handle.run) || handle.journal.isForeign) return;
   noticeManifest(handle, actor);
   noticePlan(handle, actor);
+  noticeRisks(handle);
 }
 
 /** Adds to a manifest that nobody has been asked about yet. Returns whether there is such a draft. */

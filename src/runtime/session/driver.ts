@@ -1,6 +1,7 @@
 import { describeError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run.ts';
 import { drive, hasOwnWork, withTurnToCheck } from '../checks/drive.ts';
+import { hasMeasuringDue, measureAhead } from '../checks/measure.ts';
 import type { ProofSetting } from '../checks/prover.ts';
 import type { Follower } from '../follower.ts';
 import type { WriteTracker } from '../guard/write-tracker.ts';
@@ -35,10 +36,11 @@ export class Driver {
     const handle = follower.live;
     if (!handle || this.running || handle.run === this.lastDriven || follower.store.state().halt) return;
     const { run } = handle;
-    if (!hasOwnWork(run) && !(run.directive && run.gates.length > 0)) return;
+    if (!hasOwnWork(run) && !hasMeasuringDue(run) && !(run.directive && run.gates.length > 0)) return;
     this.running = this.writes
       .flush()
       .then(() => withTurnToCheck(handle, () => drive(handle, this.setting)))
+      .then(() => measureAhead(handle, this.setting))
       .then(
         () => this.finish(undefined),
         (error: unknown) => this.finish(error),

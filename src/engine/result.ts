@@ -1,0 +1,170 @@
+import { formatCommand } from './argv.ts';
+import { type Doubt, doubtsAbout, doubtsOf } from './doubts.ts';
+import type { TestTally, TreeId } from './evidence.ts';
+import { sameCommand } from './manifest.ts';
+import { hasOnlyOldFailures, passed, vouchingCommands, vouchingSteps } from './proofs.ts';
+import { objectionsIn } from './reports.ts';
+import type { ProofRecord, Run, Step } from './run.ts';
+import { isStale, lampOf, type Status, shownSteps, statusOf } from './status.ts';
+import { expectsRed, writes } from './steps.ts';
+import { listSome, plural } from './text.ts';
+import { isSameCode } from './tree-id.ts';
+
+export interface RunResult {
+  /** `stale`: it finished, and the files have changed since. */
+  verdict: 'open' | 'done' | 'stale' | 'failed' | 'abandoned';
+  lamp: string;
+  steps: StepResult[];
+  /** Absent where no check gives results for each test. */
+  tests?: TestSummary;
+  doubts: Doubt[];
+  /** Limits on what the evidence shows, as sentences. None of them needs a decision. */
+  remarks: string[];
+}
+
+export interface StepResult {
+  step: Step;
+  status: Status;
+  /** The files have changed since it was proven. */
+  stale: boolean;
+  detail?: string;
+  /** Each command of the step, with its own result. */
+  proofs: ProofRecord[];
+}
+
+export interface TestSummary {
+  passed: number;
+  failed: number;
+  skipped: number;
+  /** They fail on the old source and pass on the new. */
+  fixed: string[];
+  /** They did not fail at the start, and now fail as they are or as they were approved. */
+  broken: string[];
+  gone: string[];
+  alreadyFailing: string[];
+  flaky: string[];
+}
+
+/** What the evidence says about the files at `tree`. The sidebar, `show`, the receipt and the exit code all read this. */
+export function resultOf(run: Run, tree: TreeId): RunResult {
+  const steps = shownSteps(run).map(
+    (step): StepResult => ({
+      step,
+      status: statusOf(run, step),
+      stale: isStale(run, step, tree),
+      detail: detailOf(run, step),
+      proofs: (step.phase === 'ended' && step.proofs) || run.proofs.filter((proof) => proof.step === step.id),
+    }),
+  );
+  return {
+    verdict: verdictOf(run, steps, tree),
+    lamp: lampOf(run, tree),
+    steps,
+    tests: testsOf(run),
+    doubts: doubtsOf(run),
+    remarks: remarksOn(run),
+  };
+}
+
+/** Such as `412 pass · 2 fixed · 0 gone · 1 already failing`. */
+export function describeTests(tests: TestSummary): string[] {
+  const some = (count: number, word: string): string[] => (count > 0 ? [`${count} ${word}`] : []);
+  return [
+    `${tests.passed} pass`,
+    `${tests.fixed.length} fixed`,
+    `${tests.gone.length} gone`,
+    ...some(tests.broken.length, 'broken'),
+    ...some(tests.skipped, 'skipped'),
+    ...some(tests.flaky.length, 'flaky'),
+    ...some(tests.alreadyFailing.length, 'already failing'),
+  ];
+}
+
+function verdictOf(run: Run, steps: StepResult[], tree: TreeId): RunResult['verdict'] {
+  if (run.ended !== 'completed') return run.ended ?? 'open';
+  if (steps.some(({ status }) => status === 'failed')) return 'failed';
+  return !isSameCode(run.finishedTree, tree) && steps.some(({ stale }) => stale) ? 'stale' : 'done';
+}
+
+/** The latest result of each command, or its result at the start if it has not run since. */
+function latestResults({ startResults = [], proofs }: Run): ProofRecord[] {
+  return [...new Map([...startResults, ...proofs].map((proof) => [JSON.stringify(proof.argv), proof])).values()];
+}
+
+function testsOf(run: Run): TestSummary | undefined {
+  const results = latestResults(run);
+  // A task's own proof runs some of the tests that the project's checks run, which must not count twice.
+  const isOfTask = ({ step }: ProofRecord): boolean =>
+    run.steps.some(({ id, proof }) => id === step && proof === 'task');
+  const whole = results.filter((proof) => proof.tests && !isOfTask(proof));
+  const tallies = (whole.length > 0 ? whole : results).flatMap(({ tests }) => tests ?? []);
+  const comparison = run.proofs.some(({ tree }) => isSameCode(tree, run.comparison?.provenOn))
+    ? run.comparison
+    : undefined;
+  if (tallies.length === 0 && !comparison?.gone.length) return undefined;
+  const sum = (key: 'passed' | 'failed' | 'skipped'): number => tallies.reduce((total, each) => total + each[key], 0);
+  const names = (pick: (tally: TestTally) => string[], more: string[] = []): string[] => [
+    ...new Set([...tallies.flatMap(pick), ...more]),
+  ];
+  const isRed = run.steps.some((step) => expectsRed(step) && run.proofs.some((proof) => proof.step === step.id));
+  return {
+    passed: sum('passed'),
+    failed: sum('failed'),
+    skipped: sum('skipped'),
+    fixed: comparison?.fixed ?? [],
+    broken: names(({ failing }) => (isRed ? [] : failing), comparison?.broken),
+    gone: comparison?.gone ?? [],
+    alreadyFailing: names(({ alreadyFailing }) => alreadyFailing),
+    flaky: run.flaky,
+  };
+}
+
+function remarksOn(run: Run): string[] {
+  const { comparison } = run;
+  const results = latestResults(run);
+  const vouching = run.steps.every(({ phase }) => phase === 'ended') ? vouchingCommands(run) : [];
+  const hasTests = results.some(({ tests }) => tests);
+  const exitCodeOnly = results.flatMap(({ argv, tests, unreadable }) => {
+    if (unreadable) return `Exit code only for \`${formatCommand(argv)}\`: could not read its results. ${unreadable}`;
+    const isVouching = vouching.some((each) => sameCommand(each, argv));
+    return tests || hasTests || !isVouching
+      ? []
+      : `Exit code only: \`${formatCommand(argv)}\` gives no result for each test.`;
+  });
+  return [
+    ...(isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
+    ...(comparison?.unknown ? [`Could not tell which tests the change fixes. ${comparison.unknown}`] : []),
+    ...(run.flaky.length > 0 ? [`Flaky, failing and passing on the same files: ${listSome(run.flaky)}`] : []),
+    ...exitCodeOnly.slice(0, 3),
+  ];
+}
+
+function isUntested(run: Run): boolean {
+  const { comparison } = run;
+  return !!comparison?.passedBefore && vouchingSteps(run).some(({ tree }) => isSameCode(tree, comparison.tree));
+}
+
+function detailOf(run: Run, step: Step): string | undefined {
+  const objections = objectionsIn(step.result).length;
+  if (step.phase === 'ended' && step.action === 'promote' && step.outcome !== 'proven') return 'not eligible';
+  if (objections > 0) return plural(objections, 'objection');
+  if (step.phase !== 'ended') {
+    const round = step.failures > 0 ? step.failures : step.returns;
+    return round > 0 ? `round ${Math.min(round + 1, step.rounds)}/${step.rounds}` : undefined;
+  }
+  const findings = step.result?.findings;
+  if (findings?.length) return plural(findings.length, 'finding');
+  if (step.result?.criteria) return 'all met';
+  if (findings) return 'no findings';
+  return step.outcome === 'proven' || step.outcome === 'approved' ? proofDetail(run, step) : undefined;
+}
+
+function proofDetail(run: Run, step: Step): string | undefined {
+  if (expectsRed(step)) return step.outcome === 'proven' ? 'red' : undefined;
+  const [doubt] = doubtsAbout(run, step);
+  if (doubt) return doubt.label;
+  const proofs = step.proofs ?? [];
+  if (step.action !== 'preflight' && proofs.some(hasOnlyOldFailures)) return 'no new failures';
+  if (step.outcome === 'proven' && step.commit && !step.commitId) return 'no commit made';
+  return writes(step) && proofs.some(passed) && isUntested(run) ? 'change untested' : undefined;
+}

@@ -1,0 +1,42 @@
+import { formatCommand } from './argv.ts';
+import { CHAIN } from './chain.ts';
+import type { CommandOf } from './commands.ts';
+import type { Draft } from './draft.ts';
+import { Refusal } from './errors.ts';
+import { openGate } from './gates.ts';
+import type { Argv } from './manifest.ts';
+import { approveManifest } from './manifest-changes.ts';
+import type { Gate, Run } from './run.ts';
+import { approvedManifest, isLive, writes } from './steps.ts';
+
+/** True from the approval of a scope until its checks have run on the starting tree. Writes must wait for that. */
+export function awaitsStart(run: Run): boolean {
+  if (run.startResults !== undefined || run.pipeline === CHAIN || !isLive(run)) return false;
+  const steps = [...run.steps, ...run.taskSteps];
+  return !!approvedManifest(run)?.checks.length && steps.some(writes) && steps.some(({ proof }) => proof === 'checks');
+}
+
+export function recordStart(draft: Draft, { run: ran, unusable }: CommandOf<'record-start'>): void {
+  if (!awaitsStart(draft.run)) throw new Refusal('The run moved on while its checks were first run.');
+  draft.emit({ type: 'start-ran', ...ran });
+  const wasAsked = (argv: Argv): boolean =>
+    draft.run.decisions.some(({ question }) => question === questionAbout(argv));
+  const first = unusable.find(({ argv }) => !wasAsked(argv));
+  if (!first) return;
+  const details = [first.tail.trim()].filter(Boolean);
+  openGate(draft, { kind: 'check', question: questionAbout(first.argv), steps: [], check: first.argv, details });
+}
+
+/** Drops, replaces or keeps a check that cannot run. In each case the starting run is taken again. */
+export function decideCheck(draft: Draft, gate: Gate, { keyword, manifest, tree }: CommandOf<'decide'>): void {
+  if (keyword === 'APPROVE' && !manifest) throw new Refusal(`No manifest was given for: ${gate.question}`);
+  if (manifest) {
+    draft.emit({ type: 'manifest-drafted', manifest });
+    approveManifest(draft, tree);
+  }
+  draft.emit({ type: 'start-forgotten' });
+}
+
+function questionAbout(argv: Argv): string {
+  return `The check \`${formatCommand(argv)}\` cannot run. Drop it, or edit it?`;
+}
