@@ -49,7 +49,7 @@ export function promotionLamps(run: Run, tree: TreeId): Lamp[] {
       why: refused ? `${plural(refused, 'call')} refused` : 'no call refused',
     },
     lamp('tests-passed', tests, testsFault(run, tests[0], tree)),
-    ...(run.steps.some(expectsRed) ? [lamp('change-tested', tests, fixFault(run))] : []),
+    ...(run.steps.some(expectsRed) ? [lamp('change-tested', [], fixFault(run))] : []),
   ];
 }
 

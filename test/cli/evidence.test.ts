@@ -69,7 +69,7 @@ test('a proof runs with its secret and its run’s id, and the secret is neither
   const files = { 'test/login.sh': `test "$2" = hunter2 && test "$3" = "$(basename .steplamp/runs/*-paging)"` };
   const project = await chainProject(['Log in|it works|sh test/login.sh --password hunter2 {run_id}'], { files });
   const watch = project.open(['watch']);
-  await watch.waitFor("--password '[redacted]'");
+  await watch.waitFor('--password [redacted]');
   const done = await project.cli(['step-done']);
   expect(statuses(done)).toBe('proven');
   await watch.waitFor('proven');
