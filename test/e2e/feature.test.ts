@@ -30,7 +30,7 @@ steps:
       verify: [shell('ls'), ...SMOOTH.verify],
       critique: [
         shell(`echo edited >> ${TOTAL}`),
-        shell(`sed -i s/total/sum/ ${TOTAL}`),
+        shell(`perl -pi -e s/total/sum/ ${TOTAL}`),
         write(TOTAL, 'edited'),
         noFindings('Fine.'),
       ],

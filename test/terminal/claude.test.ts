@@ -11,7 +11,7 @@ import { isStopped, launchApp, sizeOf } from './support.ts';
 const INLINE = { CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN: '1' };
 
 /** The real claude in the pane. A hook records each prompt exactly as it was submitted. */
-async function launchClaude({ replies = [], env = {}, settings = {}, files = {}, ...options } = {}) {
+async function launchClaude({ replies = [], env = {}, settings = {}, files = {}, keys, ...options } = {}) {
   const home = scratchDir();
   const project = scratchDir(files);
   const requests = [];
@@ -24,6 +24,10 @@ async function launchClaude({ replies = [], env = {}, settings = {}, files = {},
   const environment = { ...scratchEnvironment({ home, project, apiUrl: api.url }), ...env };
   const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command: '(cat; echo) >> ~/prompts' }] }] };
   writeFiles(home, { prompts: '', '.claude/settings.json': JSON.stringify({ hooks, ...settings }) });
+  if (keys)
+    writeFiles(home, {
+      '.claude/keybindings.json': JSON.stringify({ bindings: [{ context: 'Chat', bindings: keys }] }),
+    });
   const argv = [CLAUDE, '--permission-mode', 'manual'];
   const app = launchApp({ argv, cwd: project, env: environment, columns: 140, rows: 40, ...options });
   const prompts = () =>
@@ -90,6 +94,74 @@ describe.each([
   });
 });
 
+test('with submit and stash rebound, a message arrives, the draft survives, and what the person sends counts', async () => {
+  const keys = {
+    enter: 'chat:newline',
+    'meta+enter': 'chat:submit',
+    'ctrl+x enter': null,
+    'ctrl+s': 'chat:submit',
+    'ctrl+x ctrl+j': 'chat:stash',
+    'ctrl+j': 'chat:submit',
+  };
+  const claude = await openClaude({ keys });
+  claude.write('half a thought');
+  await claude.waitFor('half a thought');
+  await claude.type('REVISE: one\ntwo');
+  await claude.waitFor(/Done\..*❯\shalf a thought/s);
+  claude.write('\x15');
+  claude.write('APPROVE');
+  await claude.waitFor(/❯\sAPPROVE/);
+  claude.write('\x1b\r');
+  expect(await claude.waitForPrompts(2)).toEqual(['REVISE: one\ntwo', 'APPROVE']);
+  expect(claude.events('typed').map(({ text }) => text)).toEqual(['APPROVE']);
+});
+
+test('in screen-reader mode a message arrives and a draft survives, and nothing is typed into a shell line or a search', async () => {
+  const claude = await launchClaude({
+    settings: { axScreenReader: true },
+    replies: ['First answer.', 'Second answer.'],
+  });
+  await claude.waitFor('has focus');
+  await claude.type('go');
+  await claude.waitFor('First answer.');
+  claude.write('one\x1b[13;2utwo');
+  await claude.waitFor(/\$\s+one.*\ntwo/);
+  await claude.type('APPROVE');
+  await claude.waitFor(/Second answer\..*\$\s+one/s);
+  claude.write('\r');
+  expect(await claude.waitForPrompts(3)).toEqual(['go', 'APPROVE', 'one\ntwo']);
+  await claude.waitFor('Done.');
+  for (const [keys, sign] of [
+    ['!', 'shell mode'],
+    ['\x7f', /^(?![\s\S]*shell mode)/],
+    ['\x12', 'search prompts'],
+  ]) {
+    claude.write(keys);
+    await claude.waitFor(sign);
+    if (typeof sign === 'string') expect(await refusesToType(claude)).toBe(true);
+  }
+});
+
+test('the halt finds a script that Claude detached with no environment, and the person’s own env file still runs', async () => {
+  const own = join(scratchDir({ 'env.sh': 'export FROM_OWN=yes\n' }), 'env.sh');
+  const command = 'echo $FROM_OWN > own; env -i nohup /bin/sh loop.sh >/dev/null 2>&1 &';
+  const claude = await openClaude({
+    env: { CLAUDE_ENV_FILE: own },
+    files: { 'loop.sh': 'echo $$ > pid; while :; do /bin/sleep 0.05; done', 'start.sh': command },
+    replies: [{ tool: 'Bash', input: { command: 'sh start.sh' } }],
+    settings: { permissions: { allow: ['Bash'] } },
+  });
+  await claude.type('go');
+  await claude.waitFor('Done.');
+  await until(() => sizeOf(join(claude.project, 'pid')));
+  const pid = Number(readFileSync(join(claude.project, 'pid'), 'utf8'));
+  expect(readFileSync(join(claude.project, 'own'), 'utf8')).toBe('yes\n');
+  claude.write('\x1c');
+  await until(() => isStopped(pid));
+  await claude.call('host.quit(0)');
+  await until(() => !isAlive(pid));
+});
+
 test('a typed message stays text', async () => {
   const claude = await openClaude({ files: { 'secret.txt': 'FILE CONTENTS', 'shot.png': 'not a picture' } });
   const messages = [
@@ -150,9 +222,10 @@ test('a permission dialog is reported, is never typed into, and its answer does 
 });
 
 describe('while a command runs', () => {
-  async function openBusyClaude(settings = {}) {
+  async function openBusyClaude(settings = {}, keys = undefined) {
     const command = 'echo $$ > pid; while :; do echo . >> count; sleep 0.01; done';
     const claude = await openClaude({
+      keys,
       files: { 'count.sh': command },
       replies: [{ tool: 'Bash', input: { command: 'sh count.sh' } }],
       settings: { permissions: { allow: ['Bash'] }, ...settings },
@@ -193,10 +266,11 @@ describe('while a command runs', () => {
   test.each([
     ['the usual keys', {}],
     ['vim keys', { editorMode: 'vim' }],
+    ['Esc unbound', {}, { escape: null }],
   ])(
     'with %s, cancelTurn ends the turn, the command never writes again, and Claude can be talked to',
-    async (_, settings) => {
-      const { claude, count, pid } = await openBusyClaude(settings);
+    async (_, settings, keys) => {
+      const { claude, count, pid } = await openBusyClaude(settings, keys);
       await claude.call('host.freeze()');
       await until(() => isStopped(pid));
       const atHalt = count();

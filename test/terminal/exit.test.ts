@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../../src/terminal/processes/table.ts';
 import { until } from '../support/scratch.ts';
-import { isStopped, launchApp, openApp, sizeOf } from './support.ts';
+import { isStopped, launchApp, openApp, SETSID, sizeOf } from './support.ts';
 
 const MESSY = `
   printf '\\033[?1003h\\033[?1006h\\033[?1004h\\033[?1h\\033[>5u\\033[>4;2m\\033[?25l'
   env -i sleep 600 & echo $! >> pids
-  (setsid sleep 600 & echo $! >> pids)
+  (${SETSID} sleep 600 & echo $! >> pids)
   sh -c 'trap "" TERM HUP; echo $$ >> pids; echo ready; exec sleep 600' &
   echo $$ >> pids
   wait`;

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/terminal/processes/table.ts';
 import { until } from '../support/scratch.ts';
-import { isStopped, launchApp, openApp, sizeOf } from './support.ts';
+import { isStopped, launchApp, openApp, SETSID, sizeOf } from './support.ts';
 
 const COUNTERS = `
   count='echo $$ > $0.pid; while :; do echo . >> $0; sleep 0.01; done'
-  setsid sh -c "$count" grandchild &
-  (setsid sh -c "$count" detached &)
+  ${SETSID} sh -c "$count" grandchild &
+  (${SETSID} sh -c "$count" detached &)
   echo ready
   exec sh -c "$count" child`;
 const NAMES = ['child', 'grandchild', 'detached'];

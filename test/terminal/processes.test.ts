@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,9 +8,12 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { stoppedAmong } from '../../src/terminal/processes/family.ts';
 import { findLeftFrozen, ledgerFile, recordInLedger, releaseLeftFrozen } from '../../src/terminal/processes/ledger.ts';
 import { superviseProcesses } from '../../src/terminal/processes/processes.ts';
-import { ancestorsOf, isAlive, procTable, psTable, systemTable } from '../../src/terminal/processes/table.ts';
+import { ancestorsOf, isAlive, macTable, procTable, systemTable } from '../../src/terminal/processes/table.ts';
 import { scratchDir, until } from '../support/scratch.ts';
-import { isStopped, sizeOf } from './support.ts';
+import { isStopped, SETSID, sizeOf } from './support.ts';
+
+const isLinux = process.platform === 'linux';
+const STAND_INS = join(import.meta.dirname, 'macos');
 
 function supervise(table) {
   const dir = scratchDir({ pids: '' });
@@ -18,7 +22,13 @@ function supervise(table) {
   const processes = superviseProcesses({ marker, ledgerDir, table });
   onTestFinished(processes.endAll);
   const run = (script, STEPLAMP_SESSION = marker) => {
-    const child = spawn('sh', ['-c', script], { cwd: dir, env: { PATH: process.env.PATH, STEPLAMP_SESSION } });
+    // As Claude starts a command.
+    const prelude = STEPLAMP_SESSION === marker ? `. '${processes.shellScript(randomUUID())}'\n` : '';
+    const child = spawn('sh', ['-c', prelude + script], {
+      cwd: dir,
+      env: { PATH: process.env.PATH, STEPLAMP_SESSION },
+    });
+    if (prelude) processes.add(child.pid);
     onTestFinished(() => void child.kill('SIGKILL'));
     return child.pid;
   };
@@ -26,62 +36,84 @@ function supervise(table) {
   return { ...processes, dir, ledgerDir, marker, run, pids };
 }
 
-describe.each([...(process.platform === 'linux' ? [['/proc', procTable]] : []), ['ps', psTable]])(
-  'through %s',
-  (_, table) => {
-    test('foreground, background and detached processes are frozen, thawed and ended, and no others', async () => {
-      const session = supervise(table);
-      const stranger = session.run('exec sleep 600', `${session.marker}-other`);
-      const unmarked = session.run('sleep 600 & echo $! >> pids; wait', '');
-      session.add(unmarked);
-      const root = session.run(`
+describe.each(
+  isLinux
+    ? [
+        ['/proc', procTable],
+        ['a stand-in for macOS', macTable(`${STAND_INS}:/bin:/usr/bin`)],
+      ]
+    : [['macOS', systemTable]],
+)('through %s', (_, table) => {
+  test('foreground, background and detached processes are frozen, thawed and ended, and no others', async () => {
+    const session = supervise(table);
+    const stranger = session.run('exec sleep 600', `${session.marker}-other`);
+    const unmarked = session.run('sleep 600 & echo $! >> pids; wait', '');
+    session.add(unmarked);
+    const root = session.run(`
       (nohup sleep 600 >/dev/null 2>&1 & echo $! >> pids)
       perl -MPOSIX -e 'fork and exit; setsid; print "$$\\n"; exec "sleep", 600' >> pids
       env -i sleep 600 & echo $! >> pids
+      (env -i ${SETSID} sleep 600 & echo $! >> pids)
       wait`);
-      await until(() => session.pids().length === 4);
-      const members = [root, unmarked, ...session.pids()];
+    await until(() => session.pids().length === 5);
+    const members = [root, unmarked, ...session.pids()];
 
+    session.freeze();
+    await until(() => members.every(isStopped));
+    expect(isStopped(stranger)).toBe(false);
+    session.thaw();
+    await until(() => !members.some(isStopped));
+    session.freeze();
+    await session.endAll();
+    expect([...members, stranger].filter(isAlive)).toEqual([stranger]);
+    expect(readdirSync(session.ledgerDir)).toEqual([]);
+  });
+
+  test('a check that we started is frozen, though its environment says nothing', async () => {
+    const session = supervise(table);
+    const { pid } = spawn('/bin/sleep', ['600'], { env: {}, detached: true });
+    session.freeze();
+    await until(() => isStopped(pid));
+  });
+
+  test('a program whose environment shows is found by that alone', async () => {
+    const session = supervise(table);
+    const node = spawn(process.execPath, ['-e', 'console.log(); setInterval(() => {}, 1e3)'], {
+      env: { STEPLAMP_SESSION: session.marker },
+    });
+    await once(node.stdout, 'data');
+    session.freeze();
+    await until(() => isStopped(node.pid));
+  });
+
+  test('nothing slips out through a fork', async () => {
+    const session = supervise(table);
+    const written = () => sizeOf(join(session.dir, 'count'));
+    session.run(`while :; do (sh -c 'sleep 0.02; echo . >> count' &); done`);
+    for (let round = 0, atHalt = 0; round < 8; round++) {
+      await until(() => written() > atHalt);
       session.freeze();
-      await until(() => members.every(isStopped));
-      expect(isStopped(stranger)).toBe(false);
+      atHalt = written();
+      await sleep(100);
+      expect(written()).toBe(atHalt);
       session.thaw();
-      await until(() => !members.some(isStopped));
-      session.freeze();
-      await session.endAll();
-      expect([...members, stranger].filter(isAlive)).toEqual([stranger]);
-      expect(readdirSync(session.ledgerDir)).toEqual([]);
-    });
+    }
+  });
 
-    test('nothing slips out through a fork', async () => {
-      const session = supervise(table);
-      const written = () => sizeOf(join(session.dir, 'count'));
-      session.run(`while :; do (sh -c 'sleep 0.02; echo . >> count' &); done`);
-      for (let round = 0, atHalt = 0; round < 8; round++) {
-        await until(() => written() > atHalt);
-        session.freeze();
-        atHalt = written();
-        await sleep(100);
-        expect(written()).toBe(atHalt);
-        session.thaw();
-      }
-    });
+  test('a process that someone else had stopped stays stopped', async () => {
+    const session = supervise(table);
+    const pid = session.run('kill -STOP $$');
+    await until(() => isStopped(pid));
+    session.freeze();
+    session.thaw();
+    expect(isStopped(pid)).toBe(true);
+  });
 
-    test('a process that someone else had stopped stays stopped', async () => {
-      const session = supervise(table);
-      const pid = session.run('kill -STOP $$');
-      await until(() => isStopped(pid));
-      session.freeze();
-      session.thaw();
-      expect(isStopped(pid)).toBe(true);
-    });
-
-    test('ancestors are listed from the parent up', () => {
-      const { run } = supervise(table);
-      expect(ancestorsOf(run('exec sleep 600'), table).slice(0, 2)).toEqual([process.pid, process.ppid]);
-    });
-  },
-);
+  test('ancestors are listed from the parent up', () => {
+    const { run } = supervise(table);
+    expect(ancestorsOf(run('exec sleep 600'), table).slice(0, 2)).toEqual([process.pid, process.ppid]);
+  });
+});
 
 test('what a dead steplamp left frozen is found and released, but not what a living one holds', async () => {
   const session = supervise();
@@ -151,6 +183,30 @@ test('a child that was born while the table was being read is frozen too', async
   session.freeze();
   await until(() => isStopped(late));
   expect(isStopped(parent)).toBe(true);
+});
+
+test('where each look-up is a run of ps, a halt needs one to stop a program’s children, and three in all', () => {
+  const steps = [];
+  const listed = [];
+  const table = {
+    ...systemTable,
+    isSlow: true,
+    list() {
+      steps.push('list');
+      return listed.map((info) => ({ ...info, state: steps.length > 1 ? 'T' : 'S' }));
+    },
+    marked() {
+      steps.push('marked');
+      return [];
+    },
+  };
+  const session = supervise(table);
+  const pid = session.run('exec sleep 600');
+  listed.push(systemTable.get(pid));
+  session.freeze();
+  listed.length = 0;
+  expect(steps).toEqual(['list', 'list', 'marked']);
+  return until(() => isStopped(pid));
 });
 
 test('a ledger that cannot be written does not stand in the way of a halt', async () => {

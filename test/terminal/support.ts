@@ -22,6 +22,8 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(built, { recursive: true }));
 
+/** Runs the rest of a command line in a new session. macOS has no `setsid` program. */
+export const SETSID = `perl -MPOSIX -e 'setsid; exec @ARGV'`;
 export const isStopped = (pid) => stoppedAmong(systemTable.list()).includes(pid);
 export const sizeOf = (file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 

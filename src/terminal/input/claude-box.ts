@@ -2,19 +2,28 @@
 import type { IBuffer, IBufferLine } from '@xterm/headless';
 import { visible } from '../../engine/text.ts';
 import type { Pane } from '../pane/pane.ts';
+import { keysFor } from './claude-keys.ts';
 import { PASTE_END, PASTE_START } from './decoder.ts';
 
 const PROMPT = '❯';
+const STASHED = /\bdraft stashed\b/;
 const RULE = '─';
-// Keys in the kitty encoding. In a long write, Claude would take their control characters for text.
-const STASH = '\x1b[115;5u';
-const NEWLINE = '\x1b[106;5u';
-/** Unlike Enter, Ctrl+X Enter submits the box and answers no dialog. */
-const SUBMIT = '\x1b[120;5u\x1b[13u';
-/** Unlike a bare Esc, this is not held back to see whether a sequence follows. */
+/** In screen-reader mode there are no rules around the box, and a draft follows this after a no-break space. */
+const FLAT_PROMPT = '$';
+/** In that mode the box looks the same while it runs a shell line or searches, and only a status row above tells. */
+const FLAT_OTHER_MODE = /^(?:! for shell mode|search prompts:|no matching prompt)/m;
 const ESCAPE = '\x1b[27u';
-/** Claude marks a long paste as someone else's words, and attaches one that names an image. So a dot ends a piece. */
-const PASTE_PIECES = /[^.]{1,350}\.?|\./gu;
+const CTRL_C = '\x1b[99;5u';
+/**
+ * Claude marks a long paste, or one of many lines, as someone else's words, and attaches one that names an image.
+ * So a dot ends a piece, and a line break is a piece of its own.
+ */
+const PASTE_PIECES = /[^.\n]{1,350}\.?|[.\n]/gu;
+
+interface Box {
+  hasDraft: boolean;
+  hasStash: boolean;
+}
 
 /** The keys that submit a message and keep the person's draft, or nothing if the screen is in no state for that. */
 export function keysToSubmit(pane: Pane, message: string): string | undefined {
@@ -22,18 +31,22 @@ export function keysToSubmit(pane: Pane, message: string): string | undefined {
   if (pane.activity === 'blocked' || !modes.bracketedPasteMode || modes.synchronizedOutput) return undefined;
   const box = readBox(term.buffer.active);
   if (!box || (box.hasDraft && box.hasStash)) return undefined;
-  const lines = asTyped(message)
-    .split('\n')
-    .map((line) => line.replace(PASTE_PIECES, (piece) => PASTE_START + piece + PASTE_END));
-  return (box.hasDraft ? STASH : '') + lines.join(NEWLINE) + SUBMIT;
+  const bindings = pane.bindings();
+  // The queueing key answers no dialog. Any other might, so it is used only at rest, when none can be opening.
+  const atRest = pane.activity === 'idle' ? ['chat:submit', 'chat:sendNow'] : [];
+  const [submit] = ['chat:queueSubmit', ...atRest].flatMap((action) => keysFor(bindings, action) ?? []);
+  const stash = box.hasDraft ? keysFor(bindings, 'chat:stash') : '';
+  if (submit === undefined || stash === undefined) return undefined;
+  return stash + asTyped(message).replace(PASTE_PIECES, (piece) => PASTE_START + piece + PASTE_END) + submit;
 }
 
 /** The keys that end Claude's turn. At rest there are none, since a second Esc there opens its rewind menu. */
 export function keysToInterrupt(pane: Pane): string {
-  if (pane.activity !== 'working' && pane.activity !== 'blocked') return '';
+  if (pane.activity !== 'working') return pane.activity === 'blocked' ? ESCAPE : '';
   const buffer = pane.emulator.term.buffer.active;
   const below = textBetween(buffer, buffer.baseY + buffer.cursorY + 1, buffer.length);
-  return pane.activity === 'working' && below.includes('-- INSERT --') ? ESCAPE + ESCAPE : ESCAPE;
+  const cancel = keysFor(pane.bindings(), 'chat:cancel') ?? CTRL_C;
+  return cancel === ESCAPE && below.includes('-- INSERT --') ? ESCAPE + ESCAPE : cancel;
 }
 
 /** True if the person has a draft in the pane, or has opened one of Claude's menus there. */
@@ -52,7 +65,21 @@ export function asTyped(message: string): string {
     .replace(/^(?![\p{L}\p{N}[])/u, 'Note: ');
 }
 
-function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: boolean } | undefined {
+function readBox(buffer: IBuffer): Box | undefined {
+  return readRuledBox(buffer) ?? readFlatBox(buffer);
+}
+
+function readFlatBox(buffer: IBuffer): Box | undefined {
+  const cursorRow = buffer.baseY + buffer.cursorY;
+  const rows = textBetween(buffer, buffer.baseY, cursorRow + 1).split('\n');
+  const draftRow = rows.findLastIndex((row) => row.startsWith(`${FLAT_PROMPT}\u00a0`) && row.trim() !== FLAT_PROMPT);
+  if (draftRow < 0 && rows.at(-1)?.trimEnd() !== FLAT_PROMPT) return undefined;
+  const top = draftRow < 0 ? cursorRow : buffer.baseY + draftRow;
+  const status = textBetween(buffer, top - 3, top);
+  return FLAT_OTHER_MODE.test(status) ? undefined : { hasDraft: draftRow >= 0, hasStash: STASHED.test(status) };
+}
+
+function readRuledBox(buffer: IBuffer): Box | undefined {
   const cursorRow = buffer.baseY + buffer.cursorY;
   const startOf = (y: number): string => buffer.getLine(y)?.translateToString(false, 0, 2) ?? '';
   let top = cursorRow;
@@ -64,7 +91,7 @@ function readBox(buffer: IBuffer): { hasDraft: boolean; hasStash: boolean } | un
   const continues = isUnderRule && !startOf(top + 1).startsWith(RULE);
   return {
     hasDraft: top < cursorRow || continues || buffer.cursorX > 2 || hasTypedText(line),
-    hasStash: /\bdraft stashed\b/.test(textBetween(buffer, top - 3, buffer.length)),
+    hasStash: STASHED.test(textBetween(buffer, top - 3, buffer.length)),
   };
 }
 

@@ -1,6 +1,7 @@
 import { contains } from '../layout.ts';
 import type { Emit } from '../protocol.ts';
 import type { Session } from '../session.ts';
+import { copyOnDesktop, copySequence } from './clipboard.ts';
 import { type MouseToken, type Token, textOfBytes } from './decoder.ts';
 import { DEFAULT_KEYS } from './key-choice.ts';
 import { gestureOf, mouseInPane } from './pane-mouse.ts';
@@ -123,7 +124,10 @@ export class InputRouter {
         { ...token, y: y - (layout.pane?.y ?? 0) },
         session.isFrozen || !pane.isRunning,
       );
-      if (selected) screen.relay(`\x1b]52;c;${Buffer.from(selected).toString('base64')}\x07`);
+      if (selected) {
+        screen.relay(copySequence(selected));
+        copyOnDesktop(selected);
+      }
       screen.expectEcho();
       screen.paint();
     }

@@ -1,7 +1,8 @@
 import type { Typed } from '../host.ts';
+import { type Bindings, startsChord } from './claude-keys.ts';
 import { textOfKey } from './key-names.ts';
 
-const NEWLINE_KEYS = new Set(['shift+enter', 'alt+enter', 'ctrl+j']);
+const SUBMITTING = ['chat:submit', 'chat:queueSubmit', 'chat:sendNow'];
 
 /** What the person has typed into a pane since their last Enter, with the usual editing keys applied. */
 export class TypedLine {
@@ -11,8 +12,14 @@ export class TypedLine {
   private after = '';
   private startedAt = 0;
   private previousKey = '';
+  /** The keys so far of a chord that is not complete. */
+  private chord = '';
+  private stash: Typed | undefined;
 
-  constructor(private readonly onSubmit: (typed: Typed) => void) {}
+  constructor(
+    private readonly onSubmit: (typed: Typed) => void,
+    private readonly bindings: () => Bindings,
+  ) {}
 
   get text(): string {
     return this.before + this.after;
@@ -24,10 +31,32 @@ export class TypedLine {
   }
 
   press(name: string): void {
-    const text = textOfKey(name) ?? (NEWLINE_KEYS.has(name) ? '\n' : undefined);
+    const text = this.chord ? undefined : textOfKey(name);
     if (text) this.insert(text);
-    else this.edit(name === 'escape' && this.previousKey === 'escape' ? 'ctrl+c' : name);
+    else this.act(this.chord + name);
     this.previousKey = name;
+  }
+
+  private act(keys: string): void {
+    const bindings = this.bindings();
+    const action = bindings.get(keys);
+    this.chord = startsChord(bindings, keys) ? `${keys} ` : '';
+    if (this.chord) return;
+    if (keys === 'enter' && action === 'chat:submit' && this.before.endsWith('\\')) {
+      this.before = `${this.before.slice(0, -1)}\n`;
+    } else if (SUBMITTING.includes(action ?? '')) this.submit();
+    else if (action === 'chat:newline') this.insert('\n');
+    else if (action === 'chat:stash') this.swapStash();
+    else this.edit(keys === 'escape' && this.previousKey === 'escape' ? 'ctrl+c' : keys);
+  }
+
+  /** A draft is put aside, and an empty box takes back what was. */
+  private swapStash(): void {
+    const { text, startedAt, stash } = this;
+    this.stash = text ? { text, startedAt } : undefined;
+    this.before = text ? '' : (stash?.text ?? '');
+    this.after = '';
+    if (!text && stash) this.startedAt = stash.startedAt;
   }
 
   private edit(name: string): void {
@@ -35,10 +64,6 @@ export class TypedLine {
     const lineStart = before.lastIndexOf('\n') + 1;
     const lineEnd = `${after}\n`.indexOf('\n');
     switch (name) {
-      case 'enter':
-        if (before.endsWith('\\')) this.before = `${before.slice(0, -1)}\n`;
-        else this.submit();
-        break;
       case 'backspace':
       case 'shift+backspace':
         this.before = before.slice(0, before.length - lastCharacter(before).length);
@@ -59,7 +84,6 @@ export class TypedLine {
         this.after = after.slice(lineEnd);
         break;
       case 'ctrl+c':
-      case 'ctrl+s':
         this.before = this.after = '';
         break;
       case 'left':
@@ -67,6 +91,11 @@ export class TypedLine {
         break;
       case 'right':
         this.moveTo(before.length + firstCharacter(after).length);
+        break;
+      case 'alt+b':
+      case 'alt+left':
+      case 'ctrl+left':
+        this.moveTo(before.trimEnd().search(/(?<!\S)\S*$/));
         break;
       case 'home':
       case 'ctrl+a':
@@ -89,6 +118,7 @@ export class TypedLine {
     this.before = this.after = '';
     if (text) this.wasCommand = text.startsWith('/');
     this.onSubmit({ text, startedAt: text ? this.startedAt : Date.now() });
+    if (text) this.swapStash();
   }
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IPty, spawn } from 'node-pty';
 import type { Activity, PaneExit, Program, Typed } from '../host.ts';
+import { type Bindings, bindingsFile, readBindings } from '../input/claude-keys.ts';
 import { PASTE_END, PASTE_START } from '../input/decoder.ts';
 import { TypedLine } from '../input/typed-line.ts';
 import { type Modes, PLAIN_MODES } from '../outer-terminal.ts';
@@ -33,6 +34,7 @@ const GRACE_MS = 5000;
 export class Pane {
   readonly emulator: Emulator;
   readonly wantedModes: () => Modes;
+  readonly bindings: () => Bindings;
   readonly typedLine: TypedLine;
   readonly pid: number;
   readonly ownMarker: string;
@@ -53,7 +55,8 @@ export class Pane {
     this.ownMarker = ownMarker;
     this.writer = new FdWriter(pty.fd);
     this.emulator = new Emulator(columns, rows, scrollback);
-    this.typedLine = new TypedLine(options.onTyped);
+    this.bindings = () => readBindings(bindingsFile(env));
+    this.typedLine = new TypedLine(options.onTyped, this.bindings);
     const onActivity = (activity: Activity): void => {
       if (activity === this.activity) return;
       this.activity = activity;
@@ -155,9 +158,9 @@ function paneEnvironment(
 /** Frozen between fork and exec, the child would hold our watchdog's pipe open, and so outlive a crash. */
 function awaitExec(pid: number, marker: string): void {
   if (process.platform !== 'linux') return;
-  const hasMarker = systemTable.carrying(marker);
+  const hasMarker = (): boolean => systemTable.marked([pid], marker).length > 0;
   const pause = new Int32Array(new SharedArrayBuffer(4));
-  for (const end = Date.now() + LONGEST_EXEC_MS; !hasMarker(pid) && systemTable.get(pid) && Date.now() < end; ) {
+  for (const end = Date.now() + LONGEST_EXEC_MS; !hasMarker() && systemTable.get(pid) && Date.now() < end; ) {
     Atomics.wait(pause, 0, 0, 0.5);
   }
 }

@@ -61,36 +61,42 @@ export class Panes {
     const isFirst = (this.entries.keys().next().value ?? id) === id;
     const { width, height } = arrange(this.entries.size + (old ? 0 : 1) > 1);
     if (old) void this.end(id);
-    const pane: Pane = new Pane(program, {
-      marker,
-      ownMarker: `${marker}-${++this.started}`,
-      columns: width,
-      rows: height,
-      scrollback: isFirst ? LEAD_SCROLLBACK : WORKER_SCROLLBACK,
-      colour,
-      // A hidden program gets no say over the bell, the clipboard or the title.
-      relay: (sequence) => screen.pane === pane && screen.relay(sequence),
-      onTitle: (title) => screen.pane === pane && screen.setTitle(title),
-      onOutput: (output) => (screen.pane === pane ? screen.show(pane, output) : pane.emulator.write(output)),
-      onTyped: (typed) => {
-        this.chosenAt = performance.now();
-        emit('typed', typed, id);
+    const ownMarker = `${marker}-${++this.started}`;
+    const script = processes.shellScript(ownMarker, program.env.CLAUDE_ENV_FILE);
+    const env = { ...program.env, ...(script && { CLAUDE_ENV_FILE: script }) };
+    const pane: Pane = new Pane(
+      { ...program, env },
+      {
+        marker,
+        ownMarker,
+        columns: width,
+        rows: height,
+        scrollback: isFirst ? LEAD_SCROLLBACK : WORKER_SCROLLBACK,
+        colour,
+        // A hidden program gets no say over the bell, the clipboard or the title.
+        relay: (sequence) => screen.pane === pane && screen.relay(sequence),
+        onTitle: (title) => screen.pane === pane && screen.setTitle(title),
+        onOutput: (output) => (screen.pane === pane ? screen.show(pane, output) : pane.emulator.write(output)),
+        onTyped: (typed) => {
+          this.chosenAt = performance.now();
+          emit('typed', typed, id);
+        },
+        onActivity: (activity) => {
+          if (this.get(id) !== pane) return;
+          if (activity === 'working' && entry.activity !== 'blocked') entry.workingSince = performance.now();
+          entry.activity = activity;
+          emit('activity', activity, id);
+          this.changed();
+        },
+        onExit: (exit) => {
+          if (this.get(id) !== pane) return;
+          entry.finishedAt ||= performance.now();
+          screen.paint();
+          emit('exit', exit, id);
+          this.changed();
+        },
       },
-      onActivity: (activity) => {
-        if (this.get(id) !== pane) return;
-        if (activity === 'working' && entry.activity !== 'blocked') entry.workingSince = performance.now();
-        entry.activity = activity;
-        emit('activity', activity, id);
-        this.changed();
-      },
-      onExit: (exit) => {
-        if (this.get(id) !== pane) return;
-        entry.finishedAt ||= performance.now();
-        screen.paint();
-        emit('exit', exit, id);
-        this.changed();
-      },
-    });
+    );
     const entry: Entry = {
       tab,
       pane,

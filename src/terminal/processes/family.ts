@@ -11,33 +11,49 @@ export interface Family {
   variable?: string;
   /** Start times by process id. */
   known: Map<number, number>;
+  /** Takes in some of the owner's children, whatever their environment shows. */
+  isOwnChild?(info: ProcessInfo): boolean;
 }
 
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 4000;
 
+interface Search {
+  /** Lets a table that reads processes one by one leave out the rest. */
+  isLikely?(pid: number): boolean;
+  /** False finds only the known members and their offspring. */
+  byMarker?: boolean;
+}
+
 /** Parents come before their children. Neither the owner nor the caller is ever a member. */
-export function membersOf(family: Family, table: ProcessTable, isLikely?: (pid: number) => boolean): ProcessInfo[] {
-  const { owner, marker, known } = family;
+export function membersOf(
+  family: Family,
+  table: ProcessTable,
+  { isLikely, byMarker = true }: Search = {},
+): ProcessInfo[] {
+  const { owner, marker, variable, known, isOwnChild } = family;
   const candidates = table
     .list(isLikely)
     .filter(({ pid }) => pid !== owner.pid && pid !== process.pid)
     .sort((a, b) => a.startedAt - b.startedAt || a.pid - b.pid);
-  const isMarked = table.carrying(marker, family.variable);
   const members = new Map<number, ProcessInfo>();
-  const admit = (belongs: (info: ProcessInfo) => boolean): void => {
-    for (const info of candidates) if (!members.has(info.pid) && belongs(info)) members.set(info.pid, info);
+  const others = (): ProcessInfo[] => candidates.filter(({ pid }) => !members.has(pid));
+  const admit = (belongs: (info: ProcessInfo) => unknown): void => {
+    // Start times are coarse and ids wrap around, so a child may be listed before its parent.
+    for (let size = -1; size < members.size; ) {
+      size = members.size;
+      for (const info of others()) {
+        if (belongs(info) || members.has(info.parent) || members.has(info.group)) members.set(info.pid, info);
+      }
+    }
   };
-  const isOffspring = ({ parent, group }: ProcessInfo): boolean => members.has(parent) || members.has(group);
 
-  admit(
-    (info) =>
-      known.get(info.pid) === info.startedAt ||
-      isOffspring(info) ||
-      (info.startedAt >= owner.startedAt && isMarked(info.pid)),
-  );
-  // Start times are coarse and ids wrap around, so a child may have been listed before its parent.
-  for (let size = 0; size < members.size; admit(isOffspring)) size = members.size;
+  admit((info) => known.get(info.pid) === info.startedAt || isOwnChild?.(info));
+  if (byMarker) {
+    const newer = others().flatMap(({ pid, startedAt }) => (startedAt >= owner.startedAt ? pid : []));
+    const marked = new Set(table.marked(newer, marker, variable));
+    admit(({ pid }) => marked.has(pid));
+  }
   return [...members.values()];
 }
 

@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Family, membersOf, type ProcessId, stoppedAmong } from './family.ts';
+import { scriptsDir } from './shell-mark.ts';
 import { signal, systemTable } from './table.ts';
 
 // A ledger is named `<marker>.pids`. Each line is `<pid> <start time>`, and the first is the owner.
@@ -17,7 +18,7 @@ export function releaseLeftFrozen(ledgerDir: string): number[] {
     const members = membersOf(family, systemTable);
     // All of them, since one that has yet to take its stop signal still shows as running.
     for (const { pid } of members.toReversed()) signal(pid, 'SIGCONT');
-    rmSync(file, { force: true });
+    removeLedger(file, family.marker);
     return stoppedAmong(members);
   });
 }
@@ -33,6 +34,10 @@ export function recordInLedger(file: string, processes: ProcessId[]): void {
   } catch {
     // A full or read-only disk must not stand in the way of a halt. The watchdog still has the marker.
   }
+}
+
+export function removeLedger(file: string, marker: string): void {
+  for (const path of [file, scriptsDir(dirname(file), marker)]) if (existsSync(path)) rmSync(path, { recursive: true });
 }
 
 /** The owner first. */

@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { endFamily, type Family, membersOf, type ProcessId } from './family.ts';
-import { ledgerFile, recordInLedger } from './ledger.ts';
+import { ledgerFile, recordInLedger, removeLedger } from './ledger.ts';
+import { scriptsDir, writeShellScript } from './shell-mark.ts';
 import { PANE_VARIABLE, type ProcessInfo, type ProcessTable, signal, systemTable } from './table.ts';
 
 export interface Supervision {
@@ -26,17 +26,23 @@ export interface Processes {
   /** Ends the processes of one pane: those with its marker, and `pid` with its descendants. */
   end(paneMarker: string, pid?: number): Promise<void>;
   endAll(): Promise<void>;
+  /** The `CLAUDE_ENV_FILE` that marks the shell commands of a pane. It also runs `theirs`. */
+  shellScript(paneMarker: string, theirs: string | undefined): string | undefined;
 }
 
 const MOST_SWEEPS = 12;
 
-/** Holds every process of a session, so that a halt stills them all and no exit or crash leaves one behind. */
+/** Holds every process of a session, so that a halt pauses them all and no exit or crash leaves one behind. */
 export function superviseProcesses({ marker, ledgerDir, table = systemTable, lastWords }: Supervision): Processes {
   const { pid: ownPid } = process;
   const owner = table.get(ownPid) ?? { pid: ownPid, startedAt: 0 };
-  const family: Family = { owner, marker, known: new Map() };
+  // Checks run as our children, each leading a group of its own.
+  const isOwnChild = ({ pid, parent, group }: ProcessInfo): boolean =>
+    parent === ownPid && group === pid && pid !== watchdog.pid;
+  const family: Family = { owner, marker, known: new Map(), isOwnChild };
+  const scripts = scriptsDir(ledgerDir, marker);
   const ledger = ledgerFile(ledgerDir, marker);
-  const elders = new Set(table.ids());
+  const preexisting = new Set(table.ids());
   const frozen = new Set<number>();
   let isFrozen = false;
   recordInLedger(ledger, [owner]);
@@ -66,9 +72,9 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
     for (const child of children) if (signal(child, 'SIGSTOP')) frozen.add(child);
     isFrozen = true;
     // The likely ones first, so that the size of the process table does not delay the halt.
-    stop(membersOf(family, table, (pid) => !elders.has(pid)));
-    // Twice in a row: a process can finish a fork between the listing of ids and the reading of its state.
-    for (let sweep = 0, quiet = 0; sweep < MOST_SWEEPS && quiet < 2; sweep++) {
+    stop(membersOf(family, table, { isLikely: (pid) => !preexisting.has(pid), byMarker: !table.isSlow }));
+    // Without a snapshot, twice in a row: a process can finish a fork between the listing and the reading of its state.
+    for (let sweep = 0, quiet = 0; sweep < MOST_SWEEPS && quiet < (table.isSlow ? 1 : 2); sweep++) {
       quiet = stop(membersOf(family, table)) ? quiet + 1 : 0;
     }
   }
@@ -76,7 +82,7 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
   /** Children first, or a shell would see that its job had stopped and take the terminal from it. */
   function release(isChosen: (info: ProcessInfo) => boolean): void {
     isFrozen = false;
-    for (const info of membersOf(family, table).reverse()) {
+    for (const info of membersOf(family, table, { byMarker: false }).reverse()) {
       if (isChosen(info) && frozen.delete(info.pid)) signal(info.pid, 'SIGCONT');
     }
   }
@@ -102,8 +108,9 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
       isFrozen = false;
       await endFamily(family, table);
       watchdog.kill('SIGKILL');
-      if (existsSync(ledger)) rmSync(ledger);
+      removeLedger(ledger, marker);
     },
+    shellScript: (paneMarker, theirs) => writeShellScript(scripts, paneMarker, theirs),
   };
 }
 

@@ -1,6 +1,7 @@
 // Not execa: the halt key and the quickest verbs load this file, and execa would double their start-up.
 import { spawnSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import { isScriptOf, MARK_DESCRIPTOR } from './shell-mark.ts';
 
 export const MARKER_VARIABLE = 'STEPLAMP_SESSION';
 export const PANE_VARIABLE = 'STEPLAMP_PANE';
@@ -20,8 +21,10 @@ export interface ProcessTable {
   /** `isLikely` lets a table that reads processes one by one leave out the rest. */
   list(isLikely?: (pid: number) => boolean): ProcessInfo[];
   get(pid: number): ProcessInfo | undefined;
-  /** Returns a test for whether a process has the marker in its environment. */
-  carrying(marker: string, variable?: string): (pid: number) => boolean;
+  /** Those of `pids` that have the marker in their environment, or hold its shell script open. */
+  marked(pids: number[], marker: string, variable?: string): number[];
+  /** Each look-up starts a program and reads one snapshot, so a halt makes as few as it can. */
+  isSlow: boolean;
   /** The ids in use, where that is cheap to tell. */
   ids(): number[];
 }
@@ -42,26 +45,50 @@ export const procTable: ProcessTable = {
         closeSync(fd);
       }
     }),
-  carrying:
-    (marker, variable = MARKER_VARIABLE) =>
-    (pid) =>
-      unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(`${variable}=${marker}\0`)) ?? false,
+  marked: (pids, marker, variable = MARKER_VARIABLE) =>
+    pids.filter(
+      (pid) =>
+        unlessGone(() => readFileSync(`/proc/${pid}/environ`).includes(`${variable}=${marker}\0`)) ||
+        unlessGone(() => isScriptOf(readlinkSync(`/proc/${pid}/fd/${MARK_DESCRIPTOR}`), marker)),
+    ),
+  isSlow: false,
 };
 
-export const psTable: ProcessTable = {
-  ids: () => [],
-  list: () => describeWithPs(['-A']),
-  get: (pid) => describeWithPs(['-p', String(pid)])[0],
-  carrying(marker, variable = MARKER_VARIABLE) {
-    const showEnvironment = process.platform === 'darwin' ? '-E' : 'e';
-    const lines = ps(['-A', '-ww', showEnvironment, '-o', 'pid=,command=']);
-    const marked = lines.filter((line) => `${line} `.includes(` ${variable}=${marker} `));
-    const pids = new Set(marked.map((line) => Number.parseInt(line, 10)));
-    return (pid) => pids.has(pid);
-  },
-};
+/** The table as macOS gives it, through the `ps` and `lsof` that are found in `path`. */
+export function macTable(path = '/bin:/usr/bin:/usr/sbin'): ProcessTable {
+  function run(program: string, args: string[]): string[] {
+    const env = { PATH: path, LC_ALL: 'C', TZ: 'UTC' };
+    const { stdout, error } = spawnSync(program, args, { env, encoding: 'latin1', maxBuffer: Infinity });
+    if (error) throw error;
+    return stdout.split('\n').filter(Boolean);
+  }
+  const describe = (...selection: string[]): ProcessInfo[] =>
+    run('ps', [...selection, '-o', 'pid=,state=,ppid=,pgid=,lstart=']).flatMap((line) => {
+      const [pid, ...fields] = line.trim().split(/\s+/);
+      return living(Number(pid), fields, Date.parse(`${fields.slice(3).join(' ')} UTC`)) ?? [];
+    });
+  return {
+    ids: () => [],
+    list: () => describe('-A'),
+    get: (pid) => describe('-p', String(pid))[0],
+    marked(pids, marker, variable = MARKER_VARIABLE) {
+      if (pids.length === 0) return [];
+      const found = run('ps', ['-ww', '-E', '-p', pids.join(), '-o', 'pid=,command='])
+        .filter((line) => `${line} `.includes(` ${variable}=${marker} `))
+        .map((line) => Number.parseInt(line, 10));
+      let holder = 0;
+      // Each process is a line `p<pid>`, followed by `n<path>` for its open file.
+      for (const line of run('lsof', ['-nPw', '-Fpn', '-a', '-p', pids.join(), '-d', String(MARK_DESCRIPTOR)])) {
+        if (line.startsWith('p')) holder = Number(line.slice(1));
+        else if (isScriptOf(line, marker)) found.push(holder);
+      }
+      return found;
+    },
+    isSlow: true,
+  };
+}
 
-export const systemTable: ProcessTable = process.platform === 'linux' ? procTable : psTable;
+export const systemTable: ProcessTable = process.platform === 'linux' ? procTable : macTable();
 
 export function isAlive(pid: number): boolean {
   return systemTable.get(pid) !== undefined;
@@ -76,20 +103,6 @@ export function ancestorsOf(pid: number, table = systemTable): number[] {
 /** False if the process has gone or is not ours to signal. */
 export function signal(pid: number, name: NodeJS.Signals): boolean {
   return unlessGone(() => process.kill(pid, name)) ?? false;
-}
-
-function describeWithPs(selection: string[]): ProcessInfo[] {
-  return ps([...selection, '-o', 'pid=,state=,ppid=,pgid=,lstart=']).flatMap((line) => {
-    const [pid, ...fields] = line.trim().split(/\s+/);
-    return living(Number(pid), fields, Date.parse(`${fields.slice(3).join(' ')} UTC`)) ?? [];
-  });
-}
-
-function ps(args: string[]): string[] {
-  const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout, error } = spawnSync('ps', args, { env, encoding: 'latin1', maxBuffer: Number.POSITIVE_INFINITY });
-  if (error) throw error;
-  return stdout.split('\n').filter(Boolean);
 }
 
 function living(pid: number, [state = 'Z', parent, group]: string[], startedAt: number): ProcessInfo | undefined {
