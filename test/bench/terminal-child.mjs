@@ -1,6 +1,6 @@
 // The programs that the terminal benchmark runs: a stand-in for Claude, and a sidebar for the multiplexers.
 import { spawn } from 'node:child_process';
-import { writeFileSync, writeSync } from 'node:fs';
+import { appendFileSync, existsSync, writeFileSync, writeSync } from 'node:fs';
 
 const [role, dir, sidebarHz] = process.argv.slice(2);
 const { stdin, stdout } = process;
@@ -75,6 +75,17 @@ function standInForClaude() {
   stdout.write(`${CLEAR}${Array.from({ length: stdout.rows - 1 }, () => `${line()}\r\n`).join('')}> Ю`);
 }
 
+/** Prints 10,000 lines for each file `burst-N` that appears, and adds a dot to the file. */
+function talkInBursts() {
+  const lines = Array.from({ length: 10_000 }, () => `${line()}\r\n`).join('');
+  let burst = 1;
+  setInterval(() => {
+    if (!existsSync(`${dir}/burst-${burst}`)) return;
+    stdout.write(lines);
+    appendFileSync(`${dir}/burst-${burst++}`, '.');
+  }, 20);
+}
+
 function standInForSidebar() {
   const items = Array.from({ length: 24 }, (_, index) => `${CSI}3${1 + (index % 6)}m* item ${index}${CSI}0m detail`);
   stdout.write(items.join('\r\n'));
@@ -84,4 +95,6 @@ function standInForSidebar() {
 
 stdin.setRawMode(true);
 if (role === 'pane') standInForClaude();
+else if (role === 'streamer') setInterval(frame, 1000 / 30);
+else if (role === 'talker') talkInBursts();
 else standInForSidebar();

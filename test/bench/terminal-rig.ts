@@ -11,7 +11,7 @@ import { inTmux, inZellij } from '../support/multiplexers.ts';
 const [COLUMNS, ROWS, SIDEBAR] = [160, 45, 50];
 const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[?2026l'];
 const STEPLAMP = join(import.meta.dirname, '../../bin/steplamp.js');
-const CHILD = join(import.meta.dirname, 'terminal-child.mjs');
+export const CHILD = join(import.meta.dirname, 'terminal-child.mjs');
 
 const HOSTS = {
   direct: (_dir, argv) => argv,

@@ -100,7 +100,7 @@ export async function firstPrompt(rig, host) {
   return { firstPrompt: (await seen.finally(api.close)) - launchedAt };
 }
 
-async function type(rig, count) {
+export async function type(rig, count) {
   const samples = [];
   for (let index = -10; index < count; index++) {
     const letter = (index + 26) % 26;

@@ -4,15 +4,20 @@ import { join } from 'node:path';
 
 export const isInstalled = (program) => spawnSync(program, ['-V']).status === 0;
 
-/** The command that runs `argv` in a tmux of its own, with `sidebar` in a second pane if given. */
-export function inTmux(dir, argv, sidebar) {
+/** The command that runs `argv` in a tmux of its own, with `sidebar` in a second pane if given, and `hidden` in other windows. */
+export function inTmux(dir, argv, sidebar, hidden = []) {
   const options = ['status off', 'escape-time 0', 'exit-unattached on'].map((option) => [
     'set',
     '-g',
     ...option.split(' '),
   ]);
   const split = sidebar ? [['split-window', '-hd', '-l', String(sidebar.width - 1), ...sidebar.argv]] : [];
-  const commands = [['new-session', ...argv], ...options, ...split];
+  const commands = [
+    ['new-session', ...argv],
+    ...options,
+    ...split,
+    ...hidden.map((each) => ['new-window', '-d', ...each]),
+  ];
   const client = ['tmux', '-S', join(dir, 'tmux'), '-f', '/dev/null', '-u', '-T', 'RGB,sync'];
   return [...client, ...commands.flatMap((command) => [...command, ';']).slice(0, -1)];
 }

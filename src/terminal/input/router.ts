@@ -1,11 +1,28 @@
+import type { Focus, Layout } from '../host.ts';
 import { contains } from '../layout.ts';
+import type { Screen } from '../paint/screen.ts';
+import type { Pane } from '../pane/pane.ts';
+import type { Panes } from '../pane/panes.ts';
 import type { Emit } from '../protocol.ts';
-import type { Session } from '../session.ts';
 import { copyOnDesktop, copySequence } from './clipboard.ts';
 import { type MouseToken, type Token, textOfBytes } from './decoder.ts';
 import { DEFAULT_KEYS } from './key-choice.ts';
 import { gestureOf, mouseInPane } from './pane-mouse.ts';
 import type { TypedLine } from './typed-line.ts';
+
+/** What input depends on and acts on. */
+interface InputTarget {
+  readonly screen: Screen;
+  readonly panes: Panes;
+  readonly pane: Pane | undefined;
+  readonly layout: Layout;
+  readonly focus: Focus;
+  readonly isFrozen: boolean;
+  setFocus(focus: Focus): void;
+  hearReport(bytes: string): void;
+  halt(): void;
+  suspend(): Promise<void>;
+}
 
 const PAGE_KEYS: Record<string, number> = { 'shift+pageup': -1, 'shift+pagedown': 1 };
 
@@ -17,7 +34,7 @@ export class InputRouter {
   private isDraggingInPane = false;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: InputTarget,
     private readonly emit: Emit,
   ) {}
 
