@@ -1,5 +1,5 @@
 const TEST_FOLDERS = [
-  /^(?:tests?|specs?|e2e|cypress|testdata|test[-_](?:data|utils|helpers|support)|fixtures|snapshots)$/i,
+  /^(?:tests?|specs?|e2e|cypress|test[-_]?(?:data|utils?|helpers?|support)|mocks|fixtures|snapshots)$/i,
   /^__(?:tests?|mocks|snapshots|fixtures|image_snapshots)__$/,
   // Gradle source sets, .NET and Xcode projects, and folders such as integration-tests.
   /[a-z](?:Tests?|\.(?:Unit|Integration)?Tests?)$|^testFixtures$|[-_]tests$|\.\w+-snapshots$/,
@@ -10,6 +10,7 @@ const TEST_NAMES = [
   /\.(?:cy|e2e|test-d|tftest)\.\w+$/,
   /^(?:tests?|conftest)\.\w+$|^test_.+\.\w+$|^test-.+\.(?:[cm]?js|r|sh)$/i,
   /(?:\w(?:Tests?|TestCase|Spec|Suite)|[a-z\d]IT|^Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|fs|php|swift|m|cpp|hs)$/,
+  /^_?(?:test(?:ing)?[-_.]?(?:utils?|helpers?|support|setup)|setup[-_.]?tests?)\.\w+$/i,
   /_SUITE\.erl$|\.(?:snap|ambr|golden|feature|bats|t)$/,
 ];
 

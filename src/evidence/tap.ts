@@ -1,13 +1,11 @@
 import { Parser, type Result } from 'tap-parser';
 import { type RawResult, type RunnerOutput, Unreadable } from './runner-output.ts';
 
-/** The lines that bear on a result. The rest, YAML blocks above all, would take most of the parser's time. */
-const RESULT_LINE = /^ *(?:(?:not )?ok\b|\d+\.\.\d+|# Subtest\b|Bail out!).*/gm;
-const YAML_BLOCK = /^( +)---\r?\n(?:\1.*\n|\r?\n)*?\1\.\.\.\r?$/gm;
+const RESULT_LINE = /^ {0,200}(?:(?:not )?ok\b|\d+\.\.\d+|# Subtest\b|Bail out!)/;
 
 export function parseTap(text: string): RunnerOutput {
-  const lines = text.replace(YAML_BLOCK, '').match(RESULT_LINE);
-  if (!lines) throw new Unreadable('it is neither JUnit XML nor TAP');
+  const lines = resultLines(text);
+  if (lines.length === 0) throw new Unreadable('it is neither JUnit XML nor TAP');
   const tests: RawResult[] = [];
   let finished = false;
 
@@ -26,4 +24,14 @@ export function parseTap(text: string): RunnerOutput {
   for (const line of lines) parser.write(`${line}\n`);
   parser.end();
   return { runner: 'tap', tests, finished };
+}
+
+/** The lines that bear on a result. The rest, YAML blocks above all, would take most of the parser's time. */
+function resultLines(text: string): string[] {
+  let blockEnd: string | undefined;
+  return text.split(/\r?\n/).filter((line) => {
+    if (blockEnd === undefined && /^ +---$/.test(line)) blockEnd = line.replace('---', '...');
+    else if (line === blockEnd) blockEnd = undefined;
+    return blockEnd === undefined && RESULT_LINE.test(line);
+  });
 }

@@ -16,7 +16,6 @@ export interface Sides {
   source: Versions[];
 }
 
-const HELPER_NAME = /^_?(?:test(?:ing)?[-_.]?(?:utils?|helpers?|support|setup|lib|kit)|setup[-_.]?tests?)\.\w+$/i;
 const USES_TEST_LIBRARY =
   /(?:from|require\()\s*['"](?:node:test|vitest|chai|sinon|@jest\/globals|@testing-library\/[\w-]+)['"]|^(?:import|from) pytest\b/m;
 const USES_ASSERT = /(?:from|require\()\s*['"](?:node:)?assert(?:\/strict)?['"]/;
@@ -56,15 +55,13 @@ function splitFile(file: Versions, isSetting: boolean): { tests?: Versions | fal
   if (isTestFile(file.path)) return { tests: file.kind !== 'mode' && file };
   if (name.endsWith('.rs')) return splitRust(file);
   if (isSetting && name === 'package.json') return splitPackageJson(file);
-  if (isSetting || isHelper(name, textOf(file.before ?? file.after))) return { tests: file };
+  if (isSetting || isHelper(textOf(file.before ?? file.after))) return { tests: file };
   return { source: !PROSE.test(file.path) && file };
 }
 
 /** A helper that lives among the source decides what passes as surely as one among the tests. */
-function isHelper(name: string, text: string): boolean {
-  return (
-    HELPER_NAME.test(name) || USES_TEST_LIBRARY.test(text) || (USES_ASSERT.test(text) && EXPORTS_ASSERTION.test(text))
-  );
+function isHelper(text: string): boolean {
+  return USES_TEST_LIBRARY.test(text) || (USES_ASSERT.test(text) && EXPORTS_ASSERTION.test(text));
 }
 
 function splitRust(file: Versions): ReturnType<typeof splitFile> {

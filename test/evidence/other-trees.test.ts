@@ -2,8 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { runOnTree } from '../../src/evidence/earlier-tree.ts';
+import { runWithout } from '../../src/evidence/needed-files.ts';
 import { scratchDir, writeFiles } from '../support/scratch.ts';
-import { ENV, NODE_PROJECT, nodeTest, SUM, scripts, tried } from './support.ts';
+import { ENV, linesOf, NODE_PROJECT, nodeTest, SUM, scripts, tried } from './support.ts';
 
 const FIXED_SUM = 'exports.sum = (a, b) => a + b;\n';
 const ZERO = "test('adds zero', () => {\n  equal(sum(1, 0), 1);\n});\n";
@@ -223,4 +225,21 @@ describe('the new tests on the old source', () => {
     expect(await change.approved()).toEqual({ ...CLEAN, failing: ['src/lib.rs > tests > one'] });
     expect((await change.fixed()).fixed.sort()).toEqual(['src/lib.rs > tests > one', 'src/lib.rs > tests > two']);
   });
+});
+
+test('an earlier tree gives the results that it gave at the time', async () => {
+  const files = { ...NODE_PROJECT, 'test/sum.test.js': nodeTest(ZERO + TWO) };
+  const { job } = await tried(files, { 'src/sum.js': 'exports.sum = () => 7;', 'test/other.test.js': undefined });
+  const earlier = await runOnTree(job);
+  expect(earlier.outcome).toBe('failed');
+  expect(linesOf(earlier.report)).toEqual(linesOf(job.before));
+});
+
+test('the tests that need an ignored file are named', async () => {
+  const { job } = await tried(
+    { ...NODE_PROJECT, '.gitignore': 'lib/' },
+    { 'src/lib/add.js': FIXED_SUM, 'src/lib/unused.js': '', 'src/sum.js': "module.exports = require('./lib/add.js');" },
+  );
+  expect(await runWithout({ ...job, paths: ['src/lib/unused.js'] })).toEqual({ kind: 'measured', failing: [] });
+  expect((await runWithout({ ...job, paths: ['src/lib/add.js'] })).failing).toContain('test/sum.test.js > adds zero');
 });
