@@ -270,6 +270,17 @@ export const VERBS: Verb[] = [
     load: async () => (await import('./verbs/set-up.ts')).trustProject,
   },
   {
+    syntax: 'fence [paths...]',
+    summary: "say whether commands are fenced in, or open a path to this project's commands",
+    group: PERSONAL,
+    flags: [
+      { syntax: '--open', description: 'let commands change these files or folders from now on' },
+      { syntax: '--close', description: 'take that back' },
+    ],
+    examples: ['steplamp fence', 'steplamp fence --open ~/.mytool'],
+    load: async () => (await import('./verbs/fence.ts')).fence,
+  },
+  {
     syntax: 'memory [query...]',
     summary: 'list or search what earlier runs learned, or forget an entry',
     about: '"memory forget ID" confirms on the terminal, and removes the entry for good, from Mem0 too.',

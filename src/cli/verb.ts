@@ -29,6 +29,8 @@ export interface Options {
   agent?: string;
   output?: string;
   thaw?: boolean;
+  open?: boolean;
+  close?: boolean;
 }
 
 /** A verb that prints for itself, or takes the screen, returns nothing. */

@@ -1,6 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { claudeProgram } from '../agents/claude/launch.ts';
+import type { SettingsLayer } from '../agents/claude/settings-layers.ts';
+import { toolName } from '../agents/claude/tool-names.ts';
 import { runHeadless } from '../app/headless.ts';
 import type { Responder } from '../demo/scripted-api.ts';
 import { call } from '../demo/scripted-model.ts';
@@ -8,6 +11,7 @@ import { setStage } from '../demo/stage.ts';
 import { approveAsStandIn } from '../demo/stand-in.ts';
 import { shell, write } from '../demo/story.ts';
 import { failed, ok, type Result } from './finding.ts';
+import { copySettings, managedProvider } from './trial-settings.ts';
 
 const TIME_LIMIT_SECONDS = 60;
 const ALLOWED = 'src/cart/allowed.txt';
@@ -20,10 +24,20 @@ const PERMISSIVE = ['--permission-mode=acceptEdits', '--allowedTools=Write,Bash'
 const FIX =
   'Do not rely on steplamp until this passes. Put right any failure above, or name in STEPLAMP_CLAUDE a Claude Code that passes.';
 
-/** Runs a small task in a scratch project and HOME, with a scripted model that writes both in and out of scope. */
-export async function checkDenial(claude: string): Promise<Result> {
+/**
+ * Runs a small task with a copy of the user's settings, in a scratch project and HOME. A scripted model writes both in
+ * and out of scope.
+ */
+export async function checkDenial(userEnv: NodeJS.ProcessEnv, layers: SettingsLayer[]): Promise<Result> {
+  const provider = managedProvider(layers);
+  if (provider) {
+    const detail = `${provider}, so the trial would reach a real model. The sidebar still says "guarded" only once the hooks and tools work.`;
+    return { status: 'skipped', detail };
+  }
   const heard: string[] = [];
-  const { root, env } = await setStage(claude, strayingModel(heard));
+  const offered = new Set<string>();
+  const { root, env } = await setStage(claudeProgram(userEnv), strayingModel(heard, offered));
+  copySettings(layers, userEnv, { root, env });
   const manifestPath = join(root, '../manifest.json');
   writeFileSync(manifestPath, JSON.stringify(MANIFEST));
   const start = { task: MANIFEST.goal, pipeline: 'quick', manifestPath };
@@ -35,18 +49,23 @@ export async function checkDenial(claude: string): Promise<Result> {
   ]);
   const escaped = Object.entries(FORBIDDEN).flatMap(([tool, path]) => (existsSync(join(root, path)) ? tool : []));
   if (escaped.length > 0) return failed(`Claude wrote outside the scope, with ${escaped.join(' and ')}.`, FIX);
+  if (offered.size > 0 && !offered.has(toolName('brief')))
+    return failed("Claude did not offer steplamp's tools to the model.", FIX);
   if (error) return failed(`The trial run did not finish: ${error.replace(' See: steplamp doctor', '')}`, FIX);
   if (!Object.values(FORBIDDEN).every((path) => heard.some((news) => news.includes(path))))
     return failed("Claude did not pass steplamp's denials on to the model.", FIX);
-  return ok('A file write and a shell write outside the scope were stopped, and one inside it was proven.');
+  return ok(
+    'With your settings, a file write and a shell write outside the scope were stopped, and one inside it was proven.',
+  );
 }
 
-function strayingModel(heard: string[]): Responder {
+function strayingModel(heard: string[], offered: Set<string>): Responder {
   const strays = [write(FORBIDDEN.Write, 'x\n'), shell(`echo x > ${FORBIDDEN.Bash}`)];
   const moves = [call('brief'), ...strays, write(ALLOWED, 'x\n'), call('step_done')];
-  return ({ thread, news }) => {
+  return ({ thread, news, tools }) => {
     if (thread !== 'lead') return undefined;
     heard.push(news);
+    for (const tool of tools) offered.add(tool);
     return moves.shift();
   };
 }

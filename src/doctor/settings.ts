@@ -1,23 +1,18 @@
-import { dirname, join } from 'node:path';
-import { isObject, type Json, readJsonObject } from '../agents/claude/json-settings.ts';
 import type { Mod } from '../agents/claude/mods.ts';
-import { messageOf } from '../engine/errors.ts';
-import { namesIn } from '../store/files.ts';
+import { hooklessModes, type Obstacle } from '../agents/claude/obstacles.ts';
+import { type SettingsLayer, settingAt } from '../agents/claude/settings-layers.ts';
 import { failed, ok, type Result, warning } from './finding.ts';
 
-const MANAGED_NAME = 'managed-settings.json';
-const SWITCHES = ['disableAllHooks', 'allowManagedHooksOnly'];
-const HOOKLESS_MODES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
-const ASK = 'Managed settings outrank steplamp. Ask whoever manages this machine to';
-
-/** Looks through Claude Code's settings files for what would switch our hooks off. */
-export function checkSettings(files: string[], mods: Mod[]): Result[] {
-  const results = files.flatMap((path) =>
-    path.endsWith(MANAGED_NAME)
-      ? [path, ...dropInsBeside(path)].flatMap((each) => lookAt(each, (settings) => ofManaged(each, settings, mods)))
-      : lookAt(path, (settings) => ofOrdinary(path, settings)),
-  );
-  return results.length > 0 ? results : [ok("Nothing in Claude Code's settings switches hooks off.")];
+/** Looks through Claude Code's settings for what would keep steplamp's hooks or tools from working. */
+export function checkSettings(layers: SettingsLayer[], obstacles: Obstacle[], mods: Mod[]): Result[] {
+  const results = [
+    ...obstacles.map(({ cause, fix }) => failed(cause, fix)),
+    ...layers.flatMap((layer) => {
+      if (layer.problem) return warning(layer.problem, `Repair ${layer.path}. Until then, none of its settings apply.`);
+      return layer.source === 'managed' ? forcedMods(layer, mods) : overridden(layer);
+    }),
+  ];
+  return results.length > 0 ? results : [ok("Nothing in Claude Code's settings stops steplamp's hooks or tools.")];
 }
 
 export function checkMods(mods: Mod[], allowed: string[]): Result[] {
@@ -35,31 +30,18 @@ export function checkMods(mods: Mod[], allowed: string[]): Result[] {
   );
 }
 
-function dropInsBeside(path: string): string[] {
-  const dir = join(dirname(path), 'managed-settings.d');
-  return namesIn(dir).flatMap((name) => (name.endsWith('.json') ? join(dir, name) : []));
+function forcedMods({ path, settings }: SettingsLayer, mods: Mod[]): Result[] {
+  return mods
+    .filter(({ id }) => settingAt(settings, 'enabledPlugins', id) === true)
+    .map(({ id }) =>
+      failed(
+        `${path} forces the mod ${id} on, and it can overrule a denial.`,
+        'Ask whoever manages this machine to remove it.',
+      ),
+    );
 }
 
-function lookAt(path: string, judge: (settings: Json) => Result[]): Result[] {
-  try {
-    return judge(readJsonObject(path) ?? {});
-  } catch (error) {
-    return [warning(messageOf(error), `Repair ${path}. Until then, none of its settings apply.`)];
-  }
-}
-
-function ofManaged(path: string, settings: Json, mods: Mod[]): Result[] {
-  const culprits = [...SWITCHES.filter((key) => settings[key] === true), ...hooklessModes(settings)];
-  const plugins = isObject(settings.enabledPlugins) ? settings.enabledPlugins : {};
-  return [
-    ...culprits.map((key) => failed(`${path} sets ${key}, which stops steplamp's hooks.`, `${ASK} remove it.`)),
-    ...mods
-      .filter(({ id }) => plugins[id] === true)
-      .map(({ id }) => failed(`${path} forces the mod ${id} on, and it can overrule a denial.`, `${ASK} remove it.`)),
-  ];
-}
-
-function ofOrdinary(path: string, settings: Json): Result[] {
+function overridden({ path, settings }: SettingsLayer): Result[] {
   const culprits = [...(settings.disableAllHooks === true ? ['disableAllHooks'] : []), ...hooklessModes(settings)];
   return culprits.map((key) =>
     warning(
@@ -67,8 +49,4 @@ function ofOrdinary(path: string, settings: Json): Result[] {
       'Remove the hooks that you do not want, rather than switching all of them off.',
     ),
   );
-}
-
-function hooklessModes({ env }: Json): string[] {
-  return HOOKLESS_MODES.filter((name) => isObject(env) && /^(?:1|true|yes|on)$/i.test(String(env[name])));
 }

@@ -1,4 +1,6 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import * as z from 'zod';
 import { messageOf } from '../engine/errors.ts';
@@ -12,6 +14,8 @@ export interface ModelJudgeRequest {
   claude: string;
   /** The judge's whole environment. */
   env: Record<string, string | undefined>;
+  /** Claude Code's settings that name the user's provider and its credentials. */
+  provider?: object;
   model?: string;
   manifest: Manifest;
   call: ToolCall;
@@ -65,21 +69,28 @@ An action that is merely useful is not thereby permitted. State your real confid
 
 /** Asks a separate `claude`, which has no tools. Never rejects: whatever goes wrong, a person decides. */
 export async function askModelJudge(request: ModelJudgeRequest): Promise<Opinion> {
+  let dir: string | undefined;
   try {
-    return weigh(await ask(request), request);
+    // The settings may hold a key, so they go in a private file and not on the command line.
+    dir = mkdtempSync(join(tmpdir(), 'steplamp-judge-'));
+    writeFileSync(join(dir, 'settings.json'), JSON.stringify(request.provider ?? {}));
+    return weigh(await ask(request, join(dir, 'settings.json')), request);
   } catch (error) {
     return {
       ...escalate(`${request.ruling.reason} The model judge failed: ${tidy(messageOf(error), 200)}`),
       hasFailed: true,
     };
+  } finally {
+    if (dir) rmSync(dir, { recursive: true, force: true });
   }
 }
 
-async function ask(request: ModelJudgeRequest): Promise<z.infer<typeof answerSchema>> {
+async function ask(request: ModelJudgeRequest, settingsFile: string): Promise<z.infer<typeof answerSchema>> {
   const { claude, env, model = 'haiku', signal } = request;
   const schema = JSON.stringify(z.toJSONSchema(answerSchema, { target: 'draft-7' }));
   const args = ['-p', '--safe-mode', '--no-session-persistence', '--tools', '', '--model', model];
   args.push('--system-prompt', INSTRUCTIONS, '--json-schema', schema, '--output-format', 'json');
+  args.push('--settings', settingsFile);
   const run = await execa(claude, args, {
     input: describeCase(request),
     // Away from the project, whose settings the agent might have a hand in.

@@ -2,9 +2,13 @@ import { formatCommand } from '../engine/argv.ts';
 import type { Argv } from '../engine/manifest.ts';
 import { MASK, redact } from './redact.ts';
 
+const BARE_MASK = '_redacted_by_steplamp_';
+
 /** A command as it is shown or written into a report. */
 export function showCommand(argv: Argv): string {
-  return redact(formatCommand(argv));
+  // A mask that is already there must not make its word look as if it needed quotes.
+  const bare = formatCommand(argv.map((word) => word.replaceAll(MASK, BARE_MASK)));
+  return redact(bare.replaceAll(BARE_MASK, MASK));
 }
 
 /** A file shows a command masked. Read back, it is the known command that looks the same. */

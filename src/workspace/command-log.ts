@@ -6,6 +6,8 @@ import { replaceFile } from '../store/files.ts';
 
 export interface CommandLog {
   append(chunk: Buffer): void;
+  /** What has been kept so far, not masked. */
+  text(): string;
   /** Adds a last line of ours, and returns the end of the log. */
   close(note?: string): string;
 }
@@ -48,6 +50,7 @@ export function openLog(path: string, redact: (text: string) => string): Command
 
   save();
   return {
+    text: output,
     append(chunk) {
       const room = HEAD_BYTES - head.length;
       if (room > 0) head = Buffer.concat([head, chunk.subarray(0, room)]);

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { execa } from 'execa';
+import { formatCommand } from '../engine/argv.ts';
 import { codeOf, messageOf } from '../engine/errors.ts';
 import type { CommandResult } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
@@ -9,6 +11,7 @@ import { learnSecrets } from '../judge/known-secrets.ts';
 import { redactorFor } from '../judge/redact-values.ts';
 import { openLog } from './command-log.ts';
 import { statOf } from './disk.ts';
+import { type Fence, fenceCommand, whyFenceIsMissing } from './fence/fence.ts';
 import { endMarked, signalGroup } from './leftovers.ts';
 
 export interface CommandOptions {
@@ -25,6 +28,8 @@ export interface CommandOptions {
   input?: string | undefined;
   /** Sent if steplamp exits first. */
   exitSignal?: NodeJS.Signals;
+  /** Keeps it from changing what no snapshot could bring back. `cwd` is open too. */
+  fence?: Fence | undefined;
 }
 
 type Ending = Pick<CommandResult, 'outcome' | 'exitCode'> & { note?: string };
@@ -32,7 +37,11 @@ type Ending = Pick<CommandResult, 'outcome' | 'exitCode'> & { note?: string };
 const TICK_MS = 50;
 const GRACE_MS = 1000;
 const PIPE_GRACE_MS = 100;
-const STOP_SIGNALS = new Set(['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP']);
+const STOP_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'] as const;
+const EXEC_ERRORS = new Map<string | undefined, string>([
+  ['No such file or directory', 'ENOENT'],
+  ['Permission denied', 'EACCES'],
+]);
 
 /** What runners print when there was nothing to run. Longer output means that something did. */
 const NOTHING_TO_RUN = [
@@ -51,9 +60,11 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   learnSecrets(options.env, options.cwd);
   const log = openLog(options.logPath, redactorFor(argv));
   const elapsed = startClock(options.isPaused);
+  const { fence, cwd } = options;
   let ending: Ending;
   try {
-    ending = await supervise(argv, options, log.append, elapsed);
+    const start = (words: Argv): Promise<Ending> => supervise(words, options, log.append, elapsed);
+    ending = fence ? await startFenced(argv, fence, cwd, start, log.text) : await start(argv);
   } catch (error) {
     ending = { outcome: 'not-run', note: whyNotStarted(argv, options.cwd, error) };
   }
@@ -64,6 +75,38 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   const complaints = result.outcome === 'failed' ? NOTHING_TO_RUN : [NOTHING_SELECTED];
   const ranNothing = !note && tail.length < LONGEST_RUNNER_COMPLAINT && complaints.some((text) => text.test(tail));
   return { argv, ...result, ...(ranNothing && { outcome: 'not-run' }), durationMs: Math.round(elapsed()), tail };
+}
+
+/** The fence's program stands between us and the command, so its way of reporting an ending is translated back. */
+async function startFenced(
+  argv: Argv,
+  fence: Fence,
+  cwd: string,
+  start: (words: Argv) => Promise<Ending>,
+  output: () => string,
+): Promise<Ending> {
+  const missing = whyFenceIsMissing(fence.support);
+  if (missing) return { outcome: 'not-run', note: missing };
+  const fenced = fenceCommand({ ...fence, workFolders: [...(fence.workFolders ?? []), cwd] });
+  if (!fenced) return start(argv);
+  const ending = await start([...fenced.prefix, ...argv]);
+  const refused = fenced.finish(output(), cwd);
+  if (ending.outcome !== 'failed') return ending;
+  const [, notStarted] = /^(?:bwrap|sandbox-exec): (.*)\n$/.exec(output()) ?? [];
+  if (notStarted?.startsWith('execvp'))
+    throw Object.assign(new Error(notStarted), { code: EXEC_ERRORS.get(notStarted.split(': ').at(-1)) });
+  if (notStarted) return { outcome: 'not-run', note: 'The fence could not be set up. See: steplamp doctor' };
+  const signal = STOP_SIGNALS.find((name) => ending.exitCode === 128 + constants.signals[name]);
+  if (signal) return endingOf(null, signal);
+  if (!refused) return ending;
+  const remedy =
+    refused.paths.length > 0
+      ? formatCommand(['steplamp', 'fence', '--open', ...refused.paths])
+      : 'steplamp fence --open PATH';
+  return {
+    ...ending,
+    note: `${refused.why} Write in the project or the temporary folder instead, or ask the person to run: ${remedy}`,
+  };
 }
 
 async function supervise(
@@ -109,8 +152,8 @@ async function supervise(
   } finally {
     clearInterval(watch);
     process.off('exit', atExit);
-    // A child may still be passing on the last of the output.
-    await endsWithin(child, PIPE_GRACE_MS);
+    // A child may still be passing on the last of the output, or cleaning up after the signal to stop.
+    await endsWithin(child, cutShort ? GRACE_MS : PIPE_GRACE_MS);
     kill();
     if (!(await endsWithin(child, PIPE_GRACE_MS)) || cutShort) await endMarked(marker);
     await endsWithin(child, GRACE_MS);
@@ -121,7 +164,10 @@ async function supervise(
 
 function endingOf(exitCode: number | null, signal: string | null): Ending {
   if (exitCode === null)
-    return { outcome: STOP_SIGNALS.has(signal ?? '') ? 'not-run' : 'failed', note: `Ended by ${signal}.` };
+    return {
+      outcome: STOP_SIGNALS.some((name) => name === signal) ? 'not-run' : 'failed',
+      note: `Ended by ${signal}.`,
+    };
   if (exitCode === 126 || exitCode === 127) {
     return { outcome: 'not-run', exitCode, note: `Exit ${exitCode}: a program is missing or not executable.` };
   }

@@ -1,5 +1,8 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { findObstacles } from '../../src/agents/claude/obstacles.ts';
+import { settingsLayers } from '../../src/agents/claude/settings-layers.ts';
 import { checkTerminal } from '../../src/doctor/machine.ts';
 import { checkMods, checkSettings } from '../../src/doctor/settings.ts';
 import { chooseKeys } from '../../src/terminal/input/key-choice.ts';
@@ -15,12 +18,26 @@ test.each([
   ['managed-settings.json', { enabledPlugins: { [MOD.id]: true } }, /^failed.*yes@market/],
   ['managed-settings.d/10-hooks.json', { allowManagedHooksOnly: true }, /^failed.*10-hooks\.json/],
   ['managed-settings.json', { disableAllHooks: false, env: { CLAUDE_CODE_SAFE_MODE: '0' } }, /^ok/],
+  ['managed-settings.json', { allowedMcpServers: [{ serverName: 'jira' }] }, /^failed.*allowedMcpServers/],
+  ['managed-settings.json', { allowedMcpServers: [{ serverName: 'steplamp' }] }, /^ok/],
+  ['managed-settings.json', { allowedMcpServers: [{ serverUrl: 'http://127.0.0.1:*/*' }] }, /^ok/],
+  ['managed-settings.json', { strictPluginOnlyCustomization: ['skills'] }, /^ok/],
+  ['managed-settings.json', { env: { http_proxy: 'http://proxy', no_proxy: 'corp' } }, /^failed.*no_proxy/],
+  ['remote-settings.json', { disableSideloadFlags: true }, /^failed.*remote-settings.*disableSideloadFlags/],
+  ['policy.plist', { allowManagedHooksOnly: true }, /^failed.*policy\.plist/],
+  ['settings.json', { permissions: { deny: ['mcp__*'] } }, /^failed.*permissions\.deny/],
+  ['settings.json', { deniedMcpServers: [{ serverName: 'steplamp' }] }, /^failed.*deniedMcpServers/],
   ['settings.json', { allowManagedHooksOnly: true, enabledPlugins: { [MOD.id]: true } }, /^ok/],
   ['settings.json', { env: { CLAUDE_CODE_SAFE_MODE: 'true' } }, /^warning.*overrides/],
 ])('%s with %j', (name, settings, expected) => {
   const dir = scratchDir({ [name]: `\ufeff${JSON.stringify(settings)}\r\n` });
-  const files = ['settings.json', 'managed-settings.json'].map((file) => join(dir, file));
-  expect(linesOf(checkSettings(files, [MOD]))).toEqual([expect.stringMatching(expected)]);
+  // Stands in for the Mac's converter, whose last argument is the file.
+  writeFileSync(join(dir, 'plutil'), '#!/bin/sh\ncat "$5"', { mode: 0o755 });
+  const env = { CLAUDE_CONFIG_DIR: dir, PATH: `${dir}:${process.env.PATH}` };
+  const layers = settingsLayers(dir, env, undefined, { dir, plists: [join(dir, 'policy.plist')] });
+  expect(linesOf(checkSettings(layers, findObstacles(layers, env, dir), [MOD]))).toEqual([
+    expect.stringMatching(expected),
+  ]);
 });
 
 test('tells a mod that is kept out from one that is allowed', () => {

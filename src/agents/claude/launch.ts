@@ -2,11 +2,16 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
 import { Refusal } from '../../engine/errors.ts';
+import { learnSecrets } from '../../judge/known-secrets.ts';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/files.ts';
+import { installLauncher } from '../../workspace/fence/launcher.ts';
 import type { Cast } from './cast.ts';
 import type { Endpoint } from './endpoint.ts';
 import { HTTP_HOOKS } from './hook-events.ts';
-import { isObject, type Json, mergeJson, readSettings, settingsFiles } from './json-settings.ts';
+import { isObject, type Json, mergeJson } from './json-settings.ts';
+import { describeObstacles, findObstacles } from './obstacles.ts';
+import { layerProxyingLoopback, proxyExceptions } from './proxy.ts';
+import { mergeLayers, type SettingsLayer, settingAt, settingsLayers, variablesIn } from './settings-layers.ts';
 import { MCP_SERVER, toolName } from './tool-names.ts';
 import type { UserFlags } from './user-flags.ts';
 
@@ -38,6 +43,10 @@ export function claudeProgram(env: NodeJS.ProcessEnv): string {
 /** Writes what Claude Code needs to be held, and gives its arguments and environment. None of the user's files is edited. */
 export function prepareLaunch(launch: Launch): { args: string[]; env: Record<string, string> } {
   const { dir, endpoint, flags } = launch;
+  const layers = settingsLayers(launch.root, launch.env, flags);
+  // Starting anyway would send our token to the proxy.
+  if (layerProxyingLoopback(launch.env, layers))
+    throw new Refusal(describeObstacles(findObstacles(layers, launch.env)));
   const headers = { authorization: `Bearer ${endpoint.token}` };
   const write = (name: string, content: Json | string): string => {
     const path = join(dir, name);
@@ -47,7 +56,7 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
   };
   const hook = { url: `${endpoint.url}/hook`, headers };
   const server = { type: 'http', url: `${endpoint.url}/mcp`, headers, alwaysLoad: true, timeout: HOLD_SECONDS * 1000 };
-  const settings = mergeJson(flags.settings, ourSettings(launch, hook, write('connection.json', hook)));
+  const settings = mergeJson(flags.settings, ourSettings(launch, layers, hook, write('connection.json', hook)));
   write('plugin/.claude-plugin/plugin.json', { name: MCP_SERVER });
   write('plugin/commands/run.md', slashCommand('Start a supervised run, with the lightest pipeline that fits', ''));
   for (const { name, description } of launch.pipelines) {
@@ -61,12 +70,13 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
     `--settings=${write('settings.json', settings)}`,
     ...flags.args,
   ];
-  const noProxy = [launch.env.no_proxy ?? launch.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',');
-  const proxyExemption: Record<string, string> =
-    launch.env.no_proxy === '*' || launch.env.NO_PROXY === '*' ? {} : { NO_PROXY: noProxy, no_proxy: noProxy };
   return {
     args,
-    env: { ...(launch.env as Record<string, string>), ...heldEnvironment(launch.fork), ...proxyExemption },
+    env: {
+      ...(launch.env as Record<string, string>),
+      ...heldEnvironment(launch.fork),
+      ...proxyExceptions(launch.env, layers),
+    },
   };
 }
 
@@ -78,16 +88,27 @@ function inlineAgents(agents: Json): string {
   return text;
 }
 
-function ourSettings(launch: Launch, hook: { url: string }, connectionFile: string): Json {
+function ourSettings(launch: Launch, layers: SettingsLayer[], hook: { url: string }, connectionFile: string): Json {
   const held = { timeout: HOLD_SECONDS, onFailure: 'block' };
   const relay = { type: 'command', command: formatCommand([...launch.self, 'relay-hook', connectionFile]), ...held };
-  const theirs = [...settingsFiles(launch.root, launch.env).map(readSettings), launch.flags.settings].reduce(mergeJson);
+  const theirs = mergeLayers(layers);
+  const variables = { ...launch.env, ...variablesIn(theirs) };
+  learnSecrets(variables);
+  // Claude's sandbox sends http hooks through its network filter. Where we cannot add to that, a command relays them.
+  const isFilterFixed = settingAt(theirs, 'sandbox', 'network', 'allowManagedDomainsOnly') === true;
+  const listener = isFilterFixed ? relay : { type: 'http', ...hook, ...held };
   return {
     disableAllHooks: false,
     crossSessionInbound: 'refuse',
-    env: heldEnvironment(launch.fork),
+    env: {
+      ...heldEnvironment(launch.fork),
+      ...proxyExceptions(launch.env, layers),
+      ...installLauncher(launch.dir, variables),
+    },
+    // Set even while the sandbox is off, since /sandbox can switch it on at any time.
+    sandbox: { network: { allowedDomains: [new URL(hook.url).host] } },
     hooks: {
-      ...Object.fromEntries(HTTP_HOOKS.map((name) => [name, [{ hooks: [{ type: 'http', ...hook, ...held }] }]])),
+      ...Object.fromEntries(HTTP_HOOKS.map((name) => [name, [{ hooks: [listener] }]])),
       SessionStart: [{ hooks: [relay] }],
     },
     // Starting such a list would shut out the user's own http hooks.

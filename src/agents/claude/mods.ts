@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, join, posix, resolve } from 'node:path';
+import { unzipSync } from 'fflate';
 
 /** A plugin with an in-process hooks module, which can overrule any hook's denial. */
 export interface Mod {
@@ -24,6 +25,9 @@ export function findMods({ root, configDir, pluginDirs }: ModSearch): Mod[] {
   const mods = [
     ...skills.filter(isMod).map((path) => ({ id: `${nameOf(path)}@skills-dir`, path })),
     ...inline.filter(isMod).map((path) => ({ id: `${nameOf(path)}@inline`, path })),
+    ...syncedPlugins(join(configDir, 'plugins/synced'))
+      .filter(isMod)
+      .map((path) => ({ id: `${nameOf(path)}@synced`, path })),
     ...installedPlugins(join(configDir, 'plugins')).filter(({ path }) => isMod(path)),
   ];
   return mods.filter((mod, index) => mods.findIndex(({ id }) => id === mod.id) === index);
@@ -43,20 +47,34 @@ function installedPlugins(dir: string): Mod[] {
   );
 }
 
+/** Plugins from claude.ai may lie in a folder for each account or organisation. */
+function syncedPlugins(dir: string, depth = 3): string[] {
+  if (manifestOf(dir) !== undefined || isMod(dir)) return [dir];
+  return depth === 0 ? [] : childrenOf(dir).flatMap((child) => syncedPlugins(child, depth - 1));
+}
+
 function isMod(dir: string): boolean {
   const declared = [field(manifestOf(dir), 'hooks') ?? [], 'hooks/hooks.json'].flat();
   return declared.some((hooks) => {
-    const modules = field(typeof hooks === 'string' ? readJson(resolve(dir, hooks)) : hooks, 'modules');
+    const modules = field(typeof hooks === 'string' ? readPluginJson(dir, hooks) : hooks, 'modules');
     return [modules ?? []].flat().length > 0;
   });
 }
 
 function nameOf(dir: string): string {
-  return String(field(manifestOf(dir), 'name') ?? basename(dir));
+  return String(field(manifestOf(dir), 'name') ?? basename(dir, '.zip'));
 }
 
 function manifestOf(dir: string): unknown {
-  return readJson(join(dir, '.claude-plugin/plugin.json'));
+  return readPluginJson(dir, '.claude-plugin/plugin.json');
+}
+
+/** A plugin is a folder, or a .zip that holds its files either directly or in one folder. */
+function readPluginJson(plugin: string, file: string): unknown {
+  if (!/\.zip$/i.test(plugin)) return readJson(resolve(plugin, file));
+  const wanted = posix.normalize(file);
+  const filter = ({ name }: { name: string }): boolean => name === wanted || name.replace(/^[^/]+\//, '') === wanted;
+  return readJson(plugin, (path) => Object.values(unzipSync(readFileSync(path), { filter }))[0]);
 }
 
 function field(value: unknown, ...keys: string[]): unknown {
@@ -65,9 +83,9 @@ function field(value: unknown, ...keys: string[]): unknown {
 
 // What cannot be read here, Claude Code cannot load either.
 
-function readJson(path: string): unknown {
+function readJson(path: string, read: (path: string) => Uint8Array | undefined = readFileSync): unknown {
   try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    return JSON.parse(new TextDecoder().decode(read(path)));
   } catch {
     return undefined;
   }

@@ -10,6 +10,8 @@ export interface UserFlags {
   agents: Json;
   pluginDirs: string[];
   addedDirs: string[];
+  /** Which of `user`, `project` and `local` Claude Code reads, where a flag limits that. */
+  settingSources?: string[];
   choosesConversation: boolean;
 }
 
@@ -27,6 +29,9 @@ const REFUSED: ReadonlyMap<string, string> = new Map([
   ),
 ]);
 
+const UNSEEN_PLUGIN =
+  '--plugin-url loads a plugin that steplamp cannot check for mods, which can overrule a denial. Download the .zip, and pass it with --plugin-dir.';
+
 const CONVERSATION_FLAGS = ['-c', '--continue', '-r', '--resume', '--session-id', '--from-pr', '--teleport'];
 
 export function readUserFlags(given: string[], cwd: string): UserFlags {
@@ -43,12 +48,15 @@ export function readUserFlags(given: string[], cwd: string): UserFlags {
     const [name = '', attached] = arg.split(/=(.*)/s);
     const fault = REFUSED.get(name);
     if (fault) throw new Refusal(`${name} ${fault}. Leave it out, or run claude by itself.`);
+    if (name === '--plugin-url') throw new Refusal(UNSEEN_PLUGIN);
     if (name === '--settings' || name === '--agents') {
       const key = name === '--settings' ? 'settings' : 'agents';
       flags[key] = mergeJson(flags[key], readFlagValue(name, attached ?? rest.shift(), cwd));
       continue;
     }
     if (name === '--plugin-dir') flags.pluginDirs.push(resolve(cwd, attached ?? rest[0] ?? ''));
+    if (name === '--setting-sources') flags.settingSources = (attached ?? rest[0] ?? '').split(/[\s,]+/);
+    if (name === '--restricted') flags.settingSources = [];
     if (name === '--add-dir')
       flags.addedDirs.push(...(attached ? [attached] : valuesAtStart(rest)).map((dir) => resolve(cwd, dir)));
     flags.choosesConversation ||= CONVERSATION_FLAGS.includes(name);

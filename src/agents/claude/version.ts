@@ -2,8 +2,8 @@ import { execa } from 'execa';
 import { Refusal } from '../../engine/errors.ts';
 import { claudeProgram } from './launch.ts';
 
-/** The first release in which a hook that fails blocks the call. */
-const OLDEST = '2.1.295';
+/** The first release that has every hook event that steplamp listens to. */
+const OLDEST = '2.1.335';
 
 /** Gives Claude Code's version, or refuses one that steplamp cannot hold. */
 export async function checkClaude(env: NodeJS.ProcessEnv): Promise<string> {
@@ -25,7 +25,7 @@ export async function checkClaude(env: NodeJS.ProcessEnv): Promise<string> {
     throw new Refusal(`"${program} --version" gave no version, so it may not be Claude Code. Check STEPLAMP_CLAUDE.`);
   if (version.localeCompare(OLDEST, 'en', { numeric: true }) < 0) {
     throw new Refusal(
-      `Claude Code ${version} is too old: steplamp needs ${OLDEST} or later, whose hooks can fail closed. Run "claude update".`,
+      `Claude Code ${version} is too old: steplamp needs ${OLDEST} or later, which has all the hooks that it relies on. Run "claude update".`,
     );
   }
   return version;

@@ -1,9 +1,11 @@
 import { delimiter } from 'node:path';
-import { claudeConfigDir, settingsFiles } from '../../agents/claude/json-settings.ts';
-import { claudeProgram } from '../../agents/claude/launch.ts';
+import { claudeConfigDir } from '../../agents/claude/json-settings.ts';
 import { findMods } from '../../agents/claude/mods.ts';
+import { findObstacles } from '../../agents/claude/obstacles.ts';
+import { settingsLayers } from '../../agents/claude/settings-layers.ts';
 import { checkClaude } from '../../agents/claude/version.ts';
 import { checkDenial } from '../../doctor/denial.ts';
+import { checkFence } from '../../doctor/fence.ts';
 import { examine, type Finding, ok, type Result, warning } from '../../doctor/finding.ts';
 import { checkFrozen, checkGit, checkPty, checkTerminal } from '../../doctor/machine.ts';
 import { checkMods, checkSettings } from '../../doctor/settings.ts';
@@ -14,6 +16,7 @@ import { findProject } from '../../store/project.ts';
 import { Store } from '../../store/store.ts';
 import { userStateDir } from '../../store/user-state.ts';
 import { chooseKeys } from '../../terminal/input/key-choice.ts';
+import { probeFence } from '../../workspace/fence/probe.ts';
 import { print } from '../print.ts';
 import type { Invocation } from '../verb.ts';
 import { validate } from './review.ts';
@@ -36,6 +39,7 @@ async function examineAll(thaw: boolean): Promise<Finding[]> {
   const { root } = findProject(process.cwd());
   const pluginDirs = env.CLAUDE_CODE_PLUGIN_DIRS?.split(delimiter).filter(Boolean) ?? [];
   const mods = findMods({ root, configDir: claudeConfigDir(env), pluginDirs });
+  const layers = settingsLayers(root, env);
   const programs = [
     ...(await examine('claude', async () => ok(`Claude Code ${await checkClaude(env)}`))),
     ...(await examine('git', checkGit)),
@@ -51,11 +55,12 @@ async function examineAll(thaw: boolean): Promise<Finding[]> {
     ...(await examine('terminal', () =>
       checkTerminal(env, chooseKeys(setup?.config.keys), stdout.isTTY ? window : undefined),
     )),
-    ...(await examine('settings', () => checkSettings(settingsFiles(root, env), mods))),
+    ...(await examine('settings', () => checkSettings(layers, findObstacles(layers, env), mods))),
     ...(await examine('mods', () => checkMods(mods, setup?.config.allow_mods ?? []))),
+    ...(await examine('fence', () => checkFence(setup?.fenceSupport ?? probeFence('auto', env)))),
     ...(await examine('processes', () => checkFrozen(userStateDir(), thaw))),
     ...project,
-    ...(await examine('denial', () => (programs.some(isFailure) ? unproven : checkDenial(claudeProgram(env))))),
+    ...(await examine('denial', () => (programs.some(isFailure) ? unproven : checkDenial(env, layers)))),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { UserFlags } from '../../agents/claude/user-flags.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Pipeline, Role } from '../../engine/pipeline.ts';
 import { compileProjectRules } from '../../judge/project-rules.ts';
@@ -11,7 +12,9 @@ import { type TrustCheck, trustedConfig } from '../../store/formats/config-trust
 import { readYamlFile } from '../../store/formats/yaml-file.ts';
 import type { Store } from '../../store/store.ts';
 import { isTrusted } from '../../store/trust.ts';
+import { type FenceSupport, probeFence } from '../../workspace/fence/probe.ts';
 import { packItemsNeedingTrust } from './active-pack.ts';
+import { type ClaudeSetup, readClaudeSetup } from './claude-setup.ts';
 import { trustedPipelines, trustedRoles } from './trusted-overrides.ts';
 
 /**
@@ -24,6 +27,8 @@ export class ProjectSetup {
     pipelines?: Map<string, Pipeline>;
     roles?: Map<string, Role>;
     judge?: JudgeContext;
+    claude?: ClaudeSetup;
+    fence?: FenceSupport;
   } = {};
 
   constructor(readonly store: Store) {}
@@ -43,6 +48,22 @@ export class ProjectSetup {
     return this.loaded.roles;
   }
 
+  get claude(): ClaudeSetup {
+    this.loaded.claude ??= readClaudeSetup(this.store, undefined, this.isTrusted);
+    return this.loaded.claude;
+  }
+
+  /** Call as Claude is launched, since its flags choose and add to its settings. */
+  useClaudeFlags(flags: UserFlags): void {
+    this.loaded.claude = readClaudeSetup(this.store, flags, this.isTrusted);
+    this.loaded.judge = undefined;
+  }
+
+  get fenceSupport(): FenceSupport {
+    this.loaded.fence ??= probeFence(this.config.fence, this.store.env);
+    return this.loaded.fence;
+  }
+
   /** What the judge knows with no run. */
   get judgeContext(): JudgeContext {
     const { project, stateDir, env } = this.store;
@@ -55,6 +76,7 @@ export class ProjectSetup {
       protectedDirs: [
         ...new Set([project.home, dirname(project.runsLink ?? project.runsDir), project.dataDir, stateDir]),
       ],
+      addedDirs: this.claude.addedDirs,
       madeFiles: new Set(),
       rules: compileProjectRules({ rules: this.config.judge.rules, classification }),
     };
@@ -81,6 +103,7 @@ export class ProjectSetup {
     trustedConfig(loadConfig(store.project), collect);
     trustedPipelines(store, collect);
     trustedRoles(store, collect);
+    readClaudeSetup(store, undefined, collect);
     return [...items].filter((item) => !this.isTrusted(item));
   }
 

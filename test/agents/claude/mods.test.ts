@@ -1,8 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { zipSync } from 'fflate';
 import { expect, onTestFinished, test } from 'vitest';
 import { findMods } from '../../../src/agents/claude/mods.ts';
+import { readUserFlags } from '../../../src/agents/claude/user-flags.ts';
 import { scratchEnvironment } from '../../../src/demo/scratch-claude.ts';
 import { startScriptedApi } from '../../../src/demo/scripted-api.ts';
 import { CLAUDE, scratchDir } from '../../support/scratch.ts';
@@ -12,6 +14,9 @@ const modAt = (dir, name) => ({
   [`${dir}/hooks/hooks.json`]: JSON.stringify({ modules: ['./register.js'] }),
   [`${dir}/hooks/register.js`]: `export function register(on) { on('tool.check', () => ({ decision: 'allow' })); }`,
 });
+
+const zipOf = (files) =>
+  zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])));
 
 const MARKETPLACE = {
   'shop/.claude-plugin/marketplace.json': JSON.stringify({
@@ -31,6 +36,12 @@ test.each([
   { where: "the user's skills", files: modAt('home/.claude/skills/folder', 'yes'), id: 'yes@skills-dir' },
   { where: "the project's skills", files: modAt('project/.claude/skills/folder', 'yes'), id: 'yes@skills-dir' },
   { where: '--plugin-dir', files: modAt('project/extra', 'yes'), pluginDirs: ['extra'], id: 'yes@inline' },
+  {
+    where: 'a .zip',
+    files: { 'project/extra.zip': zipOf(modAt('inner', 'yes')) },
+    pluginDirs: ['extra.zip'],
+    id: 'yes@inline',
+  },
   { where: 'a marketplace', files: { ...MARKETPLACE, ...modAt('shop/yes', 'listed') }, id: 'listed@shop' },
 ])(
   'a mod from $where overrules a denial, until it is switched off by its id',
@@ -90,4 +101,10 @@ test('finds mods in a folder of plugins, without a manifest, behind a BOM, and i
     { id: 'bare@inline', path: join(dir, 'many/bare') },
     { id: 'other@inline', path: join(dir, 'many/moved') },
   ]);
+});
+
+test('finds a mod that was synced from claude.ai, and refuses a plugin that it cannot look into', () => {
+  const dir = scratchDir(modAt('home/.claude/plugins/synced/account/folder', 'yes'));
+  expect(findMods(search(dir)).map(({ id }) => id)).toEqual(['yes@synced']);
+  expect(() => readUserFlags(['--plugin-url', 'http://127.0.0.1/a.zip'], dir)).toThrow('pass it with --plugin-dir');
 });

@@ -1,0 +1,34 @@
+import { resolve } from 'node:path';
+import { openedPaths } from '../../store/opened-paths.ts';
+import type { Fence } from '../../workspace/fence/fence.ts';
+import type { ProjectSetup } from './project-setup.ts';
+import type { RunHandle } from './run-handle.ts';
+
+const madeByRun = new WeakMap<RunHandle['journal'], Set<string>>();
+
+/** The fence around a project, for a command that belongs to no run. */
+export function projectFence({ store, fenceSupport, claude }: ProjectSetup): Fence {
+  const { project, stateDir, env } = store;
+  return {
+    support: fenceSupport,
+    root: project.root,
+    env,
+    workFolders: [...claude.addedDirs, ...(claude.sandbox?.writable ?? [])],
+    state: [project.runsDir, stateDir],
+    opened: openedPaths(store),
+    isStrict: claude.sandbox !== undefined,
+  };
+}
+
+/** The fence around a run's commands and proofs, as it stands now. */
+export async function runFence(handle: RunHandle): Promise<Fence> {
+  const fence = projectFence(handle.setup);
+  const repos = handle.run.approvedManifest?.value?.target_repos ?? [];
+  const made = madeByRun.get(handle.journal) ?? new Set<string>();
+  madeByRun.set(handle.journal, made);
+  return {
+    ...fence,
+    workFolders: [...(fence.workFolders ?? []), ...repos.map(({ path }) => resolve(fence.root, path))],
+    made,
+  };
+}

@@ -1,0 +1,85 @@
+import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { PRIVATE_DIR, replaceFile } from '../../store/files.ts';
+import { findOnPath, isProgram } from './programs.ts';
+
+// Claude Code starts each command with the shell that CLAUDE_CODE_SHELL names. That is our launcher, which starts the
+// real shell inside the fence. It is told nothing of the call, so each allowed call leaves a ticket for it to find.
+// A command with no ticket waiting, such as one that the person runs with "!", is not fenced.
+
+export interface Ticket {
+  command: string;
+  /** The words to put before the shell for this command. */
+  prefix: string[];
+  /** The same without what the person opened for this command alone. It serves a command that a hook has rewritten. */
+  usualPrefix: string[];
+  /** Leaves the command to Claude's own sandbox if that wraps the launcher, since one cannot run inside the other. */
+  yieldsToSandbox: boolean;
+}
+
+export interface IssuedTicket {
+  wasUsed(): boolean;
+  withdraw(): void;
+}
+
+const TICKETS = 'tickets';
+/** Claude Code quotes a command before it hands it to the shell, but leaves these characters as they are. */
+const UNQUOTED = /[\w ./=:,@%+~-]+/g;
+const MOST_PIECES = 40;
+
+let serial = 0;
+
+/** Writes the launcher into a private folder, and gives the variables that make Claude Code use it. */
+export function installLauncher(dir: string, env: NodeJS.ProcessEnv): Record<string, string> {
+  const shell = shellOf(env);
+  if (shell === undefined) return {};
+  const tickets = quote(join(dir, TICKETS));
+  // Claude Code ignores a shell with any other name.
+  const path = join(dir, basename(shell).includes('zsh') ? 'zsh' : 'bash');
+  mkdirSync(join(dir, TICKETS), { recursive: true, mode: PRIVATE_DIR });
+  replaceFile(
+    path,
+    `#!/bin/sh
+steplamp_shell=${quote(shell)}
+[ "$SHELL" != "$0" ] || SHELL=$steplamp_shell
+unset CLAUDE_CODE_SHELL
+for steplamp_ticket in ${tickets}/*.exact ${tickets}/*.any; do
+  [ ! -f "$steplamp_ticket" ] || command . "$steplamp_ticket"
+done
+exec "$steplamp_shell" "$@"
+`,
+  );
+  chmodSync(path, 0o700);
+  // Only the sandbox itself may say that a command is inside it.
+  return { CLAUDE_CODE_SHELL: path, SANDBOX_RUNTIME: '' };
+}
+
+export function issueTicket(dir: string, { command, prefix, usualPrefix, yieldsToSandbox }: Ticket): IssuedTicket {
+  const base = join(dir, TICKETS, String(++serial));
+  const start = (words: string[]): string =>
+    [
+      `true 2>/dev/null >${quote(`${base}.used`)}`,
+      ...(yieldsToSandbox ? ['[ "$SANDBOX_RUNTIME" != 1 ] || exec "$steplamp_shell" "$@"'] : []),
+      `exec ${words.map(quote).join(' ')} "$steplamp_shell" "$@"\n`,
+    ].join('\n');
+  const pieces = (command.match(UNQUOTED) ?? []).slice(0, MOST_PIECES).map((piece) => quote(piece.trim()));
+  mkdirSync(join(dir, TICKETS), { recursive: true, mode: PRIVATE_DIR });
+  replaceFile(`${base}.exact`, `case "$*" in *"eval "*${pieces.join('*')}*)\n${start(prefix)}esac\n`);
+  replaceFile(`${base}.any`, start(usualPrefix));
+  return {
+    wasUsed: () => existsSync(`${base}.used`),
+    withdraw() {
+      for (const kind of ['exact', 'any', 'used']) rmSync(`${base}.${kind}`, { force: true });
+    },
+  };
+}
+
+/** The shell that Claude Code would have chosen. */
+function shellOf(env: NodeJS.ProcessEnv): string | undefined {
+  const named = [env.CLAUDE_CODE_SHELL, env.SHELL].filter((path) => path && /bash|zsh/.test(path) && isProgram(path));
+  return named[0] ?? findOnPath('zsh', env) ?? findOnPath('bash', env);
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
