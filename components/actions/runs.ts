@@ -118,7 +118,11 @@ export function confirmRewind(session: Session): void {
   const page = session.state.viewer?.page;
   if (page?.kind !== 'rewind') return;
   closeViewer(session);
-  void act(session, { kind: 'rewind', step: page.step }, 'Rewinding');
+  void act(
+    session,
+    { kind: 'rewind', step: page.step, shown: page.preview.files.map(({ path }) => path) },
+    'Rewinding',
+  );
 }
 
 /** Asks first, because it changes files and its key is easily hit. */

@@ -90,7 +90,7 @@ const EFFECTS = {
   recreate: span('recreate  ', 'green'),
 };
 
-function rewindSource(title: string, { files, conflicts, steps }: RewindPreview): Source {
+function rewindSource(title: string, { files, conflicts, uncopied = [], steps }: RewindPreview): Source {
   const summary =
     conflicts.length > 0
       ? paragraphs('This rewind cannot go ahead: it would undo edits that are not the run’s.', ['red', 'bold'])
@@ -104,6 +104,10 @@ function rewindSource(title: string, { files, conflicts, steps }: RewindPreview)
     ...group(
       'Conflicts',
       conflicts.flatMap((path) => paragraphs(path, [], span('× ', 'red'))),
+    ),
+    ...group(
+      'Too large to have a copy, and left as they are',
+      uncopied.flatMap((path) => paragraphs(path, [], span('! ', 'yellow'))),
     ),
     ...group(
       'Files',

@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { describeError, Refusal } from '../engine/errors.ts';
+import { beforeVerb } from './before-verb.ts';
 import { print } from './print.ts';
 import { descriptionOf, type Flag, flagsOf, nameOf, type Options, type Verb } from './verb.ts';
 import { OPEN, VERBS } from './verb-table.ts';
@@ -30,6 +31,7 @@ function buildProgram(verbs: Verb[], passedOn: string[], wantsJson: boolean): Co
     command.addHelpText('after', `\nExamples:\n${verb.examples.map((example) => `  ${example}`).join('\n')}`);
     command.action(async () => {
       if (verb === OPEN && command.args.length > 0) throw await unknownVerb(command.args[0] ?? '');
+      await beforeVerb();
       const outcome = await (await verb.load())({ args: command.args, passedOn, options: command.opts<Options>() });
       if (outcome) print(outcome, wantsJson);
     });

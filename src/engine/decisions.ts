@@ -13,6 +13,7 @@ import { type Gate, type Outcome, type Run, STEPLAMP, type Step } from './run.ts
 import { decideCheck } from './start.ts';
 import { expectsRed, proofOf, stepOf, stepsAfter, writes } from './steps.ts';
 import { listSome } from './text.ts';
+import { isSameCode } from './tree-id.ts';
 
 type Decide = CommandOf<'decide'>;
 
@@ -113,7 +114,7 @@ function revise(draft: Draft, gate: Gate, held: Step[], note: string): void {
       if (step) tryAgain(draft, step, held, note ? [said] : []);
       return;
     case 'closing': {
-      const [review] = finalReviews(draft.run).filter(({ tree }) => tree !== gate.tree);
+      const [review] = finalReviews(draft.run).filter(({ tree }) => !isSameCode(tree, gate.tree));
       const writer = lastWriter(draft.run);
       if (review && !note) for (const each of finalReviews(draft.run)) sendBack(draft, each, [], false);
       else if (writer) sendBack(draft, writer, [said, ...(gate.details ?? [])], false);

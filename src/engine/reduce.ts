@@ -141,7 +141,7 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
   }),
   promoted: (_, { tree }) => ({ promotedAt: tree }),
   'tree-accepted': (_, { tree }) => ({ acceptedTree: tree }),
-  reverted: (_, { edit }) => ({ undo: { edit }, tree: edit.to }),
+  reverted: ({ undo }, { edit }) => ({ undo: { edit, earlier: undo }, tree: edit.to }),
 };
 
 const COURSE_REDUCERS: Reducers<CourseEvent> = {
@@ -188,8 +188,13 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     instructions: run.instructions.map((each) => (each.id === id ? { ...each, isWithdrawn: true } : each)),
   }),
   'session-started': (_, { id, transcript }) => ({ session: { id, transcript }, isSupervised: true }),
-  rewound: ({ steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts }, { edit, dropped }) => ({
-    undo: { edit, before: { steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts } },
+  rewound: ({ steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts, undo }, { edit, dropped }) => ({
+    undo: {
+      edit,
+      before: { steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts },
+      editsLeft: edits.filter(({ step }) => !dropped.includes(step)).length,
+      earlier: undo,
+    },
     comparison: undefined,
     steps: steps.map((step) => (dropped.includes(step.id) ? { ...step, startTree: undefined } : step)),
     edits: edits.filter(({ step }) => !dropped.includes(step)),
@@ -205,11 +210,13 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
       ...(before && {
         ...before,
         steps,
+        // What was written after the rewind is still on disk.
+        edits: [...before.edits, ...run.edits.slice(run.undo?.editsLeft)],
         promotedAt: before.promotedAt,
         ended: before.ended,
         comparison: before.comparison,
       }),
-      undo: undefined,
+      undo: run.undo?.earlier,
       tree,
     };
   },

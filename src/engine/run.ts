@@ -285,8 +285,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   knownWrites: string[];
   /** Changes outside an agent's own files that appeared during its turn at the shell. */
   strays: (Edit & { step: string })[];
-  /** Puts back the latest rewind or revert. */
-  undo?: { edit: Edit; before?: Pointer };
+  undo?: Undo;
   refinement: { rounds: number; selfResolved: number; humanResolved: number };
   promotedAt?: TreeId;
   /** A person accepted this tree at the closing gate. */
@@ -311,6 +310,16 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   planOnly?: boolean;
   parked?: boolean;
   ended?: 'completed' | 'abandoned';
+}
+
+/** Puts back the latest rewind or revert. */
+interface Undo {
+  edit: Edit;
+  /** A rewind's: where the run stood, and how many of its edits were left afterwards. */
+  before?: Pointer;
+  editsLeft?: number;
+  /** Puts back the one before it. */
+  earlier?: Undo;
 }
 
 /** Where a run stands, as a rewind saves it. */

@@ -1,17 +1,25 @@
 import type { TreeId } from './evidence.ts';
 
-/** In a tree id, what follows this mark names the copies of git-ignored files. */
+/**
+ * Parts a tree id in three: the files that git would commit, a digest of ignored source and settings, and the copies of
+ * all ignored files. An id from before ignored files were copied has only the first.
+ */
 export const IGNORED_MARK = '~';
 
 /**
  * The part of a tree id that a proof or a review is about: every file that git would commit, and ignored source and
  * settings. It leaves out ignored data, such as a database that each test run rewrites.
  */
-export function codeOfTree(tree: TreeId): TreeId {
-  return tree.split(IGNORED_MARK, 1)[0] ?? tree;
+export function codeOfTree(tree: TreeId): string {
+  const [committable = '', settings] = tree.split(IGNORED_MARK);
+  return settings ? `${committable}${IGNORED_MARK}${settings}` : committable;
 }
 
 /** Use this, not `===`, to ask whether evidence about one tree still holds for another. */
 export function isSameCode(first: TreeId | undefined, second: TreeId | undefined): boolean {
-  return first !== undefined && second !== undefined && codeOfTree(first) === codeOfTree(second);
+  if (first === undefined || second === undefined) return false;
+  const knowIgnored = first.includes(IGNORED_MARK) && second.includes(IGNORED_MARK);
+  return knowIgnored
+    ? codeOfTree(first) === codeOfTree(second)
+    : first.split(IGNORED_MARK)[0] === second.split(IGNORED_MARK)[0];
 }

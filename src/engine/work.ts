@@ -16,6 +16,7 @@ import {
   stepOf,
   stepsAwaitingAgent,
 } from './steps.ts';
+import { isSameCode } from './tree-id.ts';
 
 const MOST_FRUITLESS_TURNS = 3;
 const MOST_TURNS = 12;
@@ -175,7 +176,9 @@ export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
   const step = leadStep(draft.run) ?? stepsAwaitingAgent(draft.run)[0];
   const { stalls } = draft.run;
   // A turn that left the files in a new state made progress, up to a point.
-  const fruitless = stalls.filter((each, index) => each === step?.startTree || stalls.indexOf(each) < index);
+  const fruitless = stalls.filter(
+    (each, index) => isSameCode(each, step?.startTree) || stalls.findIndex((other) => isSameCode(other, each)) < index,
+  );
   if (step && (fruitless.length >= MOST_FRUITLESS_TURNS || stalls.length >= MOST_TURNS)) {
     openTakeover(draft, [step], `${step.title} is still open after ${stalls.length} turns. What now?`, []);
   }

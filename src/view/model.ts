@@ -232,7 +232,7 @@ export type Intent =
   | { kind: 'edit'; artifact: string }
   | { kind: 'start-run'; task: string; pipeline?: string }
   | { kind: 'switch-run'; id: string }
-  | { kind: 'rewind'; step: string }
+  | { kind: 'rewind'; step: string /** The files in the preview. */; shown: string[] }
   /** Takes back the latest rewind or revert. */
   | { kind: 'undo' }
   /** Compares the disk with the run's start again. Sent when the sidebar gets the focus. */
@@ -245,6 +245,8 @@ export interface RewindPreview {
   /** `isUnsure`: it changed while a command ran that did not name it, so the change may be the person's. */
   files: { path: string; effect: 'restore' | 'delete' | 'recreate'; isUnsure?: boolean }[];
   conflicts: string[];
+  /** Too large to have been copied, so the rewind leaves them as they are. */
+  uncopied?: string[];
   steps: string[];
 }
 

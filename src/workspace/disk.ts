@@ -35,6 +35,11 @@ export function stampOf(path: string): string {
   return stat ? `${stat.ino}:${stat.size}:${stat.mtimeNs}` : '';
 }
 
+/** While a command runs in Claude Code's sandbox, empty read-only files stand at the paths that it may not create. */
+export function isSandboxPlaceholder(stat: BigIntStats): boolean {
+  return stat.isFile() && stat.size === 0n && (stat.mode & 0o222n) === 0n;
+}
+
 /** Runs `use` with a private folder that lasts as long as it does. */
 export async function withTempDir<Value>(use: (dir: string) => Promise<Value>): Promise<Value> {
   const dir = mkdtempSync(join(tmpdir(), 'steplamp-'));

@@ -1,47 +1,59 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, Refusal } from '../engine/errors.ts';
-import type { Edit } from '../engine/evidence.ts';
+import { describeError, Refusal } from '../engine/errors.ts';
+import type { Edit, TreeId } from '../engine/evidence.ts';
 import { listSome } from '../engine/text.ts';
 import { statOf } from './disk.ts';
 import { isSameVersion } from './file-version.ts';
-import { obstacleAbove, readState, reverseEdits, type State } from './undo/reverse.ts';
-import { swapFiles } from './undo/swap-files.ts';
+import { type Speller, spellerFor } from './spelling.ts';
+import { obstacleAbove, readState, reverseEdits } from './undo/reverse.ts';
+import { reversed, type Swaps, writeFiles } from './undo/write-files.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface UndoPlan {
   files: { path: string; effect: 'restore' | 'delete' | 'recreate' }[];
   /** Paths that cannot be taken back without losing something else. */
   conflicts: string[];
-  /** For each of `files`, what the plan found and what it will leave. */
-  states: Map<string, { found: State; wanted: State }>;
+  /** Paths that were too large to copy. They stay as they are. */
+  uncopied: string[];
+  swaps: Swaps;
+}
+
+/** An undo that is ready to be written to the disk. */
+export interface PreparedUndo {
+  /** The disk as it is before. */
+  from: TreeId;
+  swaps: Swaps;
 }
 
 /** Works out how to take `edits` (oldest first) back from the disk as it is now. It changes nothing. */
 export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Promise<UndoPlan> {
-  const states: UndoPlan['states'] = new Map();
+  const swaps: Swaps = new Map();
+  const uncopied: string[] = [];
   // What was written through a symlink, outside the project, was never stored. A name that is not UTF-8 cannot be opened.
   const isOutOfReach = (path: string): boolean => !workspace.covers(path) || path.includes('\uFFFD');
   const conflicts = new Set(edits.flatMap(({ paths }) => paths).filter(isOutOfReach));
   for (const [path, reversal] of await reverseEdits(workspace, edits)) {
     const [found, wanted] = [reversal.states[0], reversal.states.at(-1)];
-    if (reversal.hasConflict) conflicts.add(path);
-    else if (!isSameVersion(found, wanted)) states.set(path, { found, wanted });
+    if (reversal.lacksCopy) uncopied.push(path);
+    else if (reversal.hasConflict) conflicts.add(path);
+    else if (!isSameVersion(found, wanted)) swaps.set(path, { found, wanted });
   }
-  for (const path of [...states.keys()].filter((path) => isBlocked(workspace.root, path, states))) {
+  const spell = spellerFor(workspace.root);
+  for (const path of [...swaps.keys()].filter((path) => isBlocked(workspace.root, path, swaps, spell))) {
     conflicts.add(path);
-    states.delete(path);
+    swaps.delete(path);
   }
-  const files = [...states.keys()].sort().map((path): UndoPlan['files'][number] => {
-    const { found, wanted } = states.get(path) ?? {};
+  const files = [...swaps.keys()].sort().map((path): UndoPlan['files'][number] => {
+    const { found, wanted } = swaps.get(path) ?? {};
     if (!wanted) return { path, effect: 'delete' };
     return { path, effect: found ? 'restore' : 'recreate' };
   });
-  return { files, conflicts: [...conflicts].sort(), states };
+  return { files, conflicts: [...conflicts].sort(), uncopied: uncopied.sort(), swaps };
 }
 
-/** Carries out all of a plan or none of it. Undoing the edit that it returns brings the files back. */
-export async function applyUndo(workspace: Workspace, { files, conflicts, states }: UndoPlan): Promise<Edit> {
+/** Refuses a plan that has conflicts or that the disk has moved on from, and takes the snapshot that can put it back. */
+export async function prepareUndo(workspace: Workspace, { conflicts, swaps }: UndoPlan): Promise<PreparedUndo> {
   if (conflicts.length > 0) {
     throw new Refusal(
       `Nothing was undone: ${listSome(conflicts)} cannot be taken back without losing other changes. Put those right by hand, then try again.`,
@@ -49,28 +61,39 @@ export async function applyUndo(workspace: Workspace, { files, conflicts, states
   }
   const { root } = workspace;
   const from = await workspace.snapshot();
-  const paths = files.map(({ path }) => path);
-  const moved = paths.filter(
-    (path) => !isSameVersion(readState(root, path), states.get(path)?.found) || isBlocked(root, path, states),
+  const spell = spellerFor(root);
+  const moved = [...swaps].flatMap(([path, { found }]) =>
+    isSameVersion(readState(root, path, spell), found) && !isBlocked(root, path, swaps, spell) ? [] : path,
   );
   if (moved.length > 0)
     throw new Refusal(`Nothing was undone: ${listSome(moved)} changed after the preview. Try again.`);
+  return { from, swaps };
+}
+
+/**
+ * Writes all of an undo or none of it. If its process was killed part-way, call it again. Undoing the edit that it
+ * returns brings the files back.
+ */
+export async function applyUndo(workspace: Workspace, { from, swaps }: PreparedUndo): Promise<Edit> {
   try {
-    swapFiles(root, new Map(paths.map((path) => [path, states.get(path)?.wanted])));
+    writeFiles(workspace.root, swaps);
+    // Ctrl+C reaches git as well as steplamp.
+    const to = await workspace.snapshot().catch(workspace.snapshot);
+    return { from, to, paths: [...swaps.keys()].sort() };
   } catch (error) {
-    throw new Refusal(`Nothing was undone: ${messageOf(error)}`);
+    writeFiles(workspace.root, reversed(swaps));
+    throw new Refusal(`Nothing was undone: ${describeError(error)}`);
   }
-  return { from, to: await workspace.snapshot(), paths };
 }
 
 /** Whether something that the plan does not remove stands where a file has to go. */
-function isBlocked(root: string, path: string, states: UndoPlan['states']): boolean {
-  const stays = (file: string): boolean => !states.has(file) || states.get(file)?.wanted !== undefined;
+function isBlocked(root: string, path: string, swaps: Swaps, spell: Speller): boolean {
+  const stays = (file: string): boolean => !swaps.has(file) || swaps.get(file)?.wanted !== undefined;
   const holdsKeptFile = (entry: string): boolean =>
     statOf(join(root, entry))?.isDirectory()
       ? readdirSync(join(root, entry)).some((name) => holdsKeptFile(`${entry}/${name}`))
       : stays(entry);
   const obstacle = obstacleAbove(root, path);
-  if (obstacle) return stays(obstacle);
-  return !states.get(path)?.found && statOf(join(root, path)) !== undefined && holdsKeptFile(path);
+  if (obstacle) return stays(spell(obstacle));
+  return !swaps.get(path)?.found && statOf(join(root, path)) !== undefined && holdsKeptFile(spell(path));
 }

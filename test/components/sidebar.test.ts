@@ -58,7 +58,7 @@ test('a rewind is previewed, and goes ahead only on y', async () => {
   expect(screen.text()).toMatch(/delete +src\/api\/queue.ts/);
   expect(screen.intents).toEqual([]);
   await screen.press('y');
-  expect(screen.intents).toEqual([{ kind: 'rewind', step: 'build' }]);
+  expect(screen.intents).toEqual([{ kind: 'rewind', step: 'build', shown: expect.any(Array) }]);
 });
 
 test('a rewind with a conflict cannot go ahead', async () => {

@@ -2,14 +2,14 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { swapFiles } from '../../src/workspace/undo/swap-files.ts';
-import { applyUndo, planUndo } from '../../src/workspace/undo.ts';
+import { applyUndo, planUndo, prepareUndo } from '../../src/workspace/undo.ts';
 import { git, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
 import { watch } from './support.ts';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n';
 const read = (root, path) => fs.readFileSync(join(root, path), 'utf8');
-const undo = async (workspace, ...edits) => applyUndo(workspace, await planUndo(workspace, edits));
+const apply = async (workspace, plan) => applyUndo(workspace, await prepareUndo(workspace, plan));
+const undo = async (workspace, ...edits) => apply(workspace, await planUndo(workspace, edits));
 
 test("leaves the person's files, index and HEAD, and can be undone", async () => {
   const root = scratchRepo({ 'staged.txt': '', 'unstaged.txt': '', 'old.txt': 'old', 'code.txt': LINES });
@@ -29,7 +29,7 @@ test("leaves the person's files, index and HEAD, and can be undone", async () =>
     { path: 'deep/er/new.txt', effect: 'delete' },
     { path: 'old.txt', effect: 'recreate' },
   ]);
-  const undone = await applyUndo(workspace, plan);
+  const undone = await apply(workspace, plan);
   expect([undone.to, fs.existsSync(join(root, 'deep'))]).toEqual([start, false]);
   expect((await undo(workspace, undone)).to).toBe(step.to);
   expect(personsGit()).toEqual(before);
@@ -62,7 +62,7 @@ test('a conflict, or a disk that moved, changes nothing', async () => {
   const tree = await workspace.snapshot();
   expect((await planUndo(workspace, [step])).conflicts).toEqual(['a', 'added', 'bin']);
   await expect(undo(workspace, step)).rejects.toThrow(/Nothing was undone: a, added, bin/);
-  await expect(applyUndo(workspace, clean)).rejects.toThrow(/changed after the preview/);
+  await expect(apply(workspace, clean)).rejects.toThrow(/changed after the preview/);
   expect(await workspace.snapshot()).toBe(tree);
 });
 
@@ -104,11 +104,16 @@ test("keeps a file's permissions, and restores a sibling", async () => {
   expect(fs.statSync(join(parent, 'app/private')).mode & 0o777).toBe(0o600);
 });
 
-test('a failure part of the way puts everything back', () => {
-  const root = scratchDir({ a: 'old', b: 'old' });
-  const file = { mode: 'file', content: Buffer.from('new') };
-  const targets = new Map(Object.entries({ a: file, b: undefined, 'c/d': file, ['n'.repeat(300)]: file }));
-  expect(() => swapFiles(root, targets)).toThrow(/ENAMETOOLONG/);
+test('a failure part of the way puts everything back', async () => {
+  const { root, workspace, start } = await watch(scratchDir({ a: 'old', b: 'old' }));
+  const [old, fresh] = ['old', 'new'].map((text) => ({ mode: 'file', content: Buffer.from(text) }));
+  const swaps = new Map([
+    ['a', { found: old, wanted: fresh }],
+    ['b', { found: old }],
+    ['c/d', { wanted: fresh }],
+    ['n'.repeat(300), { wanted: fresh }],
+  ]);
+  await expect(applyUndo(workspace, { from: start, swaps })).rejects.toThrow(/Nothing was undone.*ENAMETOOLONG/);
   expect([fs.readdirSync(root), read(root, 'a')]).toEqual([['a', 'b'], 'old']);
 });
 

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { isSameCode } from '../../src/engine/tree-id.ts';
 import { openWorkspace } from '../../src/workspace/workspace.ts';
 import { git, REPO, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
 import { watch } from './support.ts';
@@ -172,7 +173,7 @@ describe('ignore rules', () => {
     expect(await changed()).toEqual(['added .gitignore']);
     const tree = await workspace.snapshot();
     writeFiles(root, { 'out/x.js': '22' });
-    expect(await workspace.snapshot()).toBe(tree);
+    expect(isSameCode(await workspace.snapshot(), tree)).toBe(true);
   });
 
   test("a subfolder obeys its parents' rules, and our own files are left out", async () => {

@@ -1,6 +1,7 @@
 import { describeError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
+import { isInScope, runChanges } from '../../runtime/checks/ignored-changes.ts';
 import type { Follower } from '../../runtime/follower.ts';
 import type { RunHandle } from '../../runtime/runs/run-handle.ts';
 import type { ChangeView, GateView } from '../../view/model.ts';
@@ -51,13 +52,14 @@ export class Surveyor {
   }
 
   private async countChanges(key: string, tree: string): Promise<void> {
-    const { workspace, run, scope } = this.handle;
-    const stats = await workspace.stats(run.baseline, tree);
+    const { handle } = this;
+    const { baseline } = handle.run;
+    const inScope = new Map(
+      (await runChanges(handle, baseline, tree)).map((each) => [each.path, isInScope(handle, each)]),
+    );
+    const stats = await handle.workspace.withIgnored.stats(baseline, tree, [...inScope.keys()]);
     if (key !== this.changes.key) return;
-    this.changes.views = stats.map((change) => ({
-      ...change,
-      inScope: !scope || scope.standingOf(change.path) === 'allowed',
-    }));
+    this.changes.views = stats.map((change) => ({ ...change, inScope: inScope.get(change.path) === true }));
   }
 
   private async countFiles(tree: string): Promise<void> {

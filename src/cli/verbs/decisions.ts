@@ -72,7 +72,7 @@ export async function interrupt({ args: [word = '', ...reason], options: { agent
 export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome> {
   const handle = openRun();
   requirePerson(handle.store);
-  const { files, conflicts, steps } = await previewRewind(handle, step);
+  const { files, conflicts, uncopied = [], steps } = await previewRewind(handle, step);
   if (conflicts.length > 0)
     throw new Refusal(
       `Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind. Put those right by hand, then try again.`,
@@ -85,13 +85,18 @@ export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome
     [
       `To be done again: ${oneLine(listSome(steps))}`,
       ...effects,
+      ...uncopied.map((path) => `  leave    ${oneLine(path)} (too large to have a copy)`),
       await branchWarning(handle),
       'Rewind? "steplamp undo" puts it back.',
     ]
       .filter(Boolean)
       .join('\n'),
   );
-  await rewindRun(handle, step);
+  await rewindRun(
+    handle,
+    step,
+    files.map(({ path }) => path),
+  );
   const { fields, text } = describeRun(handle.store, handle.run);
   return { fields: { ...fields, files }, text };
 }

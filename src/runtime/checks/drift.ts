@@ -4,6 +4,7 @@ import type { Run, Step } from '../../engine/run.ts';
 import { isOpen } from '../../engine/steps.ts';
 import { listSome } from '../../engine/text.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import { isInScope, runChanges } from './ignored-changes.ts';
 
 /** The changes that hold a step's end, or the run's: any outside the scope, and any outside the step's own files. */
 export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): Promise<Drift | undefined> {
@@ -12,7 +13,7 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
   const own = await stillClaudes(handle, tree, outside);
   const unattributed = new Set(outside.filter((path) => !own.includes(path)));
   for (const stray of straysFor(run, step)) {
-    const stillChanged = new Set((await workspace.changes(stray.from, tree)).map(({ path }) => path));
+    const stillChanged = new Set((await workspace.withIgnored.changes(stray.from, tree)).map(({ path }) => path));
     for (const path of stray.paths) if (stillChanged.has(path)) unattributed.add(path);
   }
   if (own.length + unattributed.size === 0) return undefined;
@@ -26,9 +27,19 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
     unattributed: [...unattributed],
     hint:
       (await uncoveredHint(handle, [...unattributed])) ??
+      (await ignoredHint(handle, tree, [...unattributed])) ??
       outputHint(run, [...unattributed]) ??
       `${moved}, take a new baseline with: steplamp baseline`,
   };
+}
+
+async function ignoredHint(handle: RunHandle, tree: TreeId, paths: string[]): Promise<string | undefined> {
+  const asked = new Set(paths);
+  const changes = await runChanges(handle, handle.run.baseline, tree);
+  const ignored = changes.flatMap(({ path, isIgnored }) => (isIgnored && asked.has(path) ? path : []));
+  return ignored.length > 0
+    ? `Git ignores ${listSome(ignored)}, so only REVERT can bring back what was there. If you keep a rewritten data file, later runs will not ask about it.`
+    : undefined;
 }
 
 function outputHint({ proofOutputs }: Run, paths: string[]): string | undefined {
@@ -51,8 +62,8 @@ export async function uncoveredHint({ run, workspace }: RunHandle, paths: string
 export async function pathsOutOfScope(handle: RunHandle, tree: TreeId): Promise<string[]> {
   const { scope, run } = handle;
   if (!scope) return [];
-  const changes = await handle.workspace.changes(run.baseline, tree);
-  return changes.map(({ path }) => path).filter((path) => scope.standingOf(path) !== 'allowed');
+  const changes = await runChanges(handle, run.baseline, tree);
+  return changes.filter((change) => !isInScope(handle, change)).map(({ path }) => path);
 }
 
 /** Those of `paths` that Claude is known to have written, and that nobody has changed since. */
@@ -62,7 +73,7 @@ export async function stillClaudes({ run, workspace }: RunHandle, tree: TreeId, 
   for (const edit of run.edits.toReversed()) {
     const written = edit.paths.filter((path) => known.delete(path));
     if (written.length === 0) continue;
-    const changedSince = new Set((await workspace.changes(edit.to, tree)).map(({ path }) => path));
+    const changedSince = new Set((await workspace.withIgnored.changes(edit.to, tree)).map(({ path }) => path));
     own.push(...written.filter((path) => !changedSince.has(path)));
   }
   return own;

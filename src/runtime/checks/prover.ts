@@ -9,6 +9,7 @@ import { slugOf } from '../../store/store.ts';
 import type { RunView } from '../../view/model.ts';
 import { runCommand } from '../../workspace/run-command.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import { recordIgnoredWrites } from './ignored-changes.ts';
 import { PROOFS_DIR, whileAnnounced } from './running-proof.ts';
 
 export interface ProofSetting {
@@ -54,6 +55,7 @@ export async function prove(
     if (result.outcome !== 'passed' && !pastFailure) break;
   }
   const after = await handle.workspace.snapshot();
+  await recordIgnoredWrites(handle, jobs[0]?.step ?? '', tree, after);
   return { proofs, after, outputs: (await handle.workspace.changes(tree, after)).map(({ path }) => path) };
 }
 

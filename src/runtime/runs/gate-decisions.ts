@@ -2,17 +2,19 @@ import { splitCommand } from '../../engine/argv.ts';
 import { LONGEST_NOTE, refuseUnlessLive } from '../../engine/decide.ts';
 import { gateToDecide } from '../../engine/decisions.ts';
 import { Refusal } from '../../engine/errors.ts';
-import type { Edit } from '../../engine/evidence.ts';
 import { type Argv, sameCommand } from '../../engine/manifest.ts';
 import type { Decision, Gate, ManifestFile, Run } from '../../engine/run.ts';
+import { listSome } from '../../engine/text.ts';
 import { redactProse } from '../../judge/redact.ts';
 import { redactWords } from '../../judge/redact-values.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { writeManifest } from '../../store/formats/manifest-file.ts';
+import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { uncoveredHint } from '../checks/drift.ts';
+import { noteRoutine, runChanges } from '../checks/ignored-changes.ts';
 import { whyNotApprovable } from '../checks/release.ts';
 import { refuseWhileHalted } from './foreground.ts';
-import { takeBack } from './rewind.ts';
+import { restoreFiles } from './restore.ts';
 import { editablePlan, noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
 
@@ -48,18 +50,21 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const text =
     artifact && (keyword === 'REVISE' || keyword === 'REPLAN') ? readText(handle.pathOf(artifact)) : undefined;
   const turnedDown = artifact && text !== undefined ? { artifact, text: redactProse(text) } : undefined;
-  const reverted = keyword === 'REVERT' ? await revert(handle, gate, tree) : undefined;
+  const revertsFiles = keyword === 'REVERT' && gate.kind !== 'manifest-changed';
+  if (keyword === 'REVERT' && !revertsFiles) revertManifest(handle);
+  if (keyword === 'APPROVE' && gate.kind === 'drift') await noteKept(handle, gate, tree);
   const manifest = gate.check && withoutCheck(run, gate.check, choice);
   if (manifest) replaceFile(handle.pathOf(MANIFEST_NAME), manifest.text);
-  handle.issue('person', {
-    type: 'decide',
+  const command = {
+    type: 'decide' as const,
     ...choice,
     note: redactProse(choice.note.trim()),
     tree,
     turnedDown,
-    reverted,
     manifest,
-  });
+  };
+  if (revertsFiles) await restoreFiles(handle, () => planRevert(handle, gate, tree), { command });
+  else handle.issue('person', command);
   await handle.coverSiblings();
 }
 
@@ -72,17 +77,32 @@ function withoutCheck(run: Run, check: Argv, { keyword, note }: Choice): Manifes
   return { text: writeManifest({ ...approved, checks: checks.map(redactWords) }), value: { ...approved, checks } };
 }
 
-async function revert(handle: RunHandle, { kind, paths = [] }: Gate, tree: string): Promise<Edit | undefined> {
-  const { approvedManifest, manifest, strays, baseline } = handle.run;
-  if (kind === 'manifest-changed') {
-    replaceFile(handle.pathOf(`turned-down-${MANIFEST_NAME}`), manifest?.text ?? '');
-    replaceFile(handle.pathOf(MANIFEST_NAME), approvedManifest?.text ?? '');
-    return undefined;
-  }
+function revertManifest(handle: RunHandle): void {
+  const { approvedManifest, manifest } = handle.run;
+  replaceFile(handle.pathOf(`turned-down-${MANIFEST_NAME}`), manifest?.text ?? '');
+  replaceFile(handle.pathOf(MANIFEST_NAME), approvedManifest?.text ?? '');
+}
+
+async function planRevert(handle: RunHandle, { paths = [] }: Gate, tree: string): Promise<UndoPlan> {
+  const { strays, baseline } = handle.run;
   const strayed = strays.map((stray) => ({ ...stray, paths: stray.paths.filter((path) => paths.includes(path)) }));
   const others = paths.filter((path) => !strayed.some((stray) => stray.paths.includes(path)));
-  const edit = await takeBack(handle, [...strayed, { from: baseline, to: tree, paths: others }]);
-  const uncovered = edit.paths.length === 0 && (await uncoveredHint(handle, paths));
-  if (uncovered) throw new Refusal(`Nothing was reverted. ${uncovered}`);
-  return edit;
+  const plan = await planUndo(handle.workspace, [...strayed, { from: baseline, to: tree, paths: others }]);
+  if (plan.files.length + plan.conflicts.length > 0) return plan;
+  const why =
+    plan.uncopied.length > 0
+      ? `There is no copy of ${listSome(plan.uncopied)}, because of its size. Restore it yourself, or keep the change.`
+      : await uncoveredHint(handle, paths);
+  if (why) throw new Refusal(`Nothing was reverted. ${why}`);
+  return plan;
+}
+
+/** A person who keeps the change to a development database is not asked about it in every run. */
+async function noteKept(handle: RunHandle, { paths = [] }: Gate, tree: string): Promise<void> {
+  const { baseline, knownWrites } = handle.run;
+  const kept = new Set(paths.filter((path) => !knownWrites.includes(path)));
+  noteRoutine(
+    handle,
+    (await runChanges(handle, baseline, tree)).filter(({ path }) => kept.has(path)),
+  );
 }

@@ -1,12 +1,14 @@
 import { Refusal } from '../../engine/errors.ts';
 import type { Edit } from '../../engine/evidence.ts';
-import { LEAD, type Run, type Step } from '../../engine/run.ts';
+import type { Run, Step } from '../../engine/run.ts';
 import { shownSteps } from '../../engine/status.ts';
 import { stepsAfter } from '../../engine/steps.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
 import type { RewindPreview } from '../../view/model.ts';
-import { applyUndo, planUndo } from '../../workspace/undo.ts';
+import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { pathsOutOfScope, stillClaudes } from '../checks/drift.ts';
+import { runChanges } from '../checks/ignored-changes.ts';
+import { restoreFiles } from './restore.ts';
 import type { RunHandle } from './run-handle.ts';
 
 /** Takes an id, a title or a number as the lamp shows it. */
@@ -24,34 +26,41 @@ export function findStep(run: Run, name: string): Step {
 
 export async function previewRewind(handle: RunHandle, name: string): Promise<RewindPreview> {
   const { steps, edits } = await rewound(handle, name);
-  const { files, conflicts } = await planUndo(handle.workspace, edits);
+  const { files, conflicts, uncopied } = await planUndo(handle.workspace, edits);
   const named = new Set(handle.run.edits.flatMap((edit) => (edits.includes(edit) ? (edit.known ?? []) : [])));
   const marked = files.map((file) => ({
     ...file,
-    ...(handle.run.session && !named.has(file.path) && { isUnsure: true }),
+    ...(handle.run.isSupervised && !named.has(file.path) && { isUnsure: true }),
   }));
-  return { files: marked, conflicts, steps: steps.map(({ title }) => title) };
+  return { files: marked, conflicts, uncopied, steps: steps.map(({ title }) => title) };
 }
 
-export async function rewind(handle: RunHandle, name: string): Promise<void> {
+/** `shown` are the files that the person saw in the preview. No other is touched. */
+export async function rewind(handle: RunHandle, name: string, shown?: readonly string[]): Promise<void> {
   const { steps, edits } = await rewound(handle, name);
   const [step] = steps as [Step];
   const { tree } = handle.run;
-  handle.rehearse('person', { type: 'rewind', step: step.id, edit: { from: tree, to: tree, paths: [] } });
-  const edit = await takeBack(handle, edits);
-  tellLead(
-    handle,
-    `REWIND: I took the run back to the start of "${oneLine(step.title)}". Files have changed; read them again.`,
-  );
-  handle.issue('person', { type: 'rewind', step: step.id, edit });
+  const command = { type: 'rewind', step: step.id } as const;
+  handle.rehearse('person', { ...command, edit: { from: tree, to: tree, paths: [] } });
+  async function plan(): Promise<UndoPlan> {
+    const made = await planUndo(handle.workspace, edits);
+    const seen = new Set(shown);
+    const unseen = made.files.flatMap(({ path }) => (!shown || seen.has(path) ? [] : path));
+    if (unseen.length === 0) return made;
+    throw new Refusal(`Nothing was undone: ${listSome(unseen)} changed after the preview. Try again.`);
+  }
+  const message = `REWIND: I took the run back to the start of "${oneLine(step.title)}". Files have changed; read them again.`;
+  await restoreFiles(handle, plan, { command, message });
 }
 
 export async function undo(handle: RunHandle): Promise<void> {
-  const last = handle.run.undo;
-  if (!last) throw new Refusal('There is no rewind or revert to undo.');
-  const { to } = await takeBack(handle, [last.edit]);
-  tellLead(handle, 'UNDO: I put back what I had rewound or reverted. Files have changed; read them again.');
-  handle.issue('person', { type: 'undo', tree: to });
+  function plan(): Promise<UndoPlan> {
+    const last = handle.run.undo;
+    if (!last) throw new Refusal('There is no rewind or revert to undo.');
+    return planUndo(handle.workspace, [last.edit]);
+  }
+  const message = 'UNDO: I put back what I had rewound or reverted. Files have changed; read them again.';
+  await restoreFiles(handle, plan, { command: { type: 'undo' }, message });
 }
 
 /** Takes back Claude's own writes outside the scope, and no one else's. */
@@ -59,32 +68,20 @@ export async function undoOwnDrift(handle: RunHandle): Promise<string[]> {
   const { edits } = handle.run;
   const tree = await handle.workspace.snapshot();
   const own = await stillClaudes(handle, tree, await pathsOutOfScope(handle, tree));
-  await takeBack(
-    handle,
-    edits.map((edit) => ({ ...edit, paths: edit.paths.filter((path) => own.includes(path)) })),
-  );
+  const ownEdits = edits.map((edit) => ({ ...edit, paths: edit.paths.filter((path) => own.includes(path)) }));
+  await restoreFiles(handle, () => planUndo(handle.workspace, ownEdits), {});
   return own;
 }
 
-export async function takeBack(handle: RunHandle, edits: Edit[]): Promise<Edit> {
-  handle.refuseIfForeign();
-  return applyUndo(
-    handle.workspace,
-    await planUndo(
-      handle.workspace,
-      edits.filter(({ paths }) => paths.length > 0),
-    ),
-  );
-}
-
 /** What the steps wrote. With no supervised Claude nobody saw who wrote what, so it is all that changed during them. */
-export async function editsOf({ run, workspace }: RunHandle, steps: Step[]): Promise<Edit[]> {
-  if (run.session) return run.edits.filter((edit) => steps.some(({ id }) => id === edit.step));
+export async function editsOf(handle: RunHandle, steps: Step[]): Promise<Edit[]> {
+  const { run, workspace } = handle;
+  if (run.isSupervised) return run.edits.filter((edit) => steps.some(({ id }) => id === edit.step));
   const edits: Edit[] = [];
   for (const { startTree: from, endTree, phase } of steps) {
     if (from === undefined || phase === 'queued') continue;
     const to = endTree ?? (await workspace.snapshot());
-    edits.push({ from, to, paths: (await workspace.changes(from, to)).map(({ path }) => path) });
+    edits.push({ from, to, paths: (await runChanges(handle, from, to)).map(({ path }) => path) });
   }
   return edits;
 }
@@ -99,13 +96,10 @@ async function rewound(handle: RunHandle, name: string): Promise<{ steps: Step[]
     ...stepsAfter(run, step.id).filter(({ phase, outcome }) => phase !== 'queued' && outcome !== 'omitted'),
   ];
   const edits = await editsOf(handle, steps);
-  if (run.session || !scope) return { steps, edits };
+  if (run.isSupervised || !scope) return { steps, edits };
   // An unseen change outside the manifest is taken for the person's own, even one that they chose to keep.
-  const isTheRuns = (path: string): boolean => scope.standingOf(path) === 'allowed' && !run.amendments.includes(path);
+  const byChecks = new Set(run.edits.flatMap(({ paths }) => paths));
+  const isTheRuns = (path: string): boolean =>
+    byChecks.has(path) || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
   return { steps, edits: edits.map((edit) => ({ ...edit, paths: edit.paths.filter(isTheRuns) })) };
-}
-
-/** Before the run moves, or the app would first send Claude to work without a word of why. */
-function tellLead({ store, run }: RunHandle, text: string): void {
-  if (run.session) store.issue('person', { type: 'send', to: LEAD, text });
 }

@@ -2,12 +2,13 @@ import { finalReviews } from '../../engine/closing.ts';
 import type { Change, Edit } from '../../engine/evidence.ts';
 import { allCommands } from '../../engine/steps.ts';
 import { weakenedProofs } from '../../workspace/pins.ts';
+import { isInScope, runChanges } from '../checks/ignored-changes.ts';
 import { editsOf, findStep } from './rewind.ts';
 import type { RunHandle } from './run-handle.ts';
 
 export interface RunDiff {
   title: string;
-  files: (Change & { inScope: boolean })[];
+  files: (Change & { inScope: boolean; isIgnored?: true })[];
   text: string;
 }
 
@@ -54,22 +55,24 @@ export async function diffOfGate(handle: RunHandle, tree: string, id: string): P
     for (const seen of finalReviews(run).flatMap((step) => step.tree ?? []))
       take(seen, await workspace.changes(seen, tree));
   }
-  take(run.baseline, await workspace.changes(run.baseline, tree));
+  take(run.baseline, await runChanges(handle, run.baseline, tree));
   return diffOf(handle, 'Changes that the gate asks about', spans);
 }
 
-async function diffOf({ workspace, scope }: RunHandle, title: string, spans: Span[]): Promise<RunDiff> {
+async function diffOf(handle: RunHandle, title: string, spans: Span[]): Promise<RunDiff> {
   const diff: RunDiff = { title, files: [], text: '' };
   for (const { from, to, paths } of spans) {
     const wanted = paths && new Set(paths);
-    const changes = (await workspace.changes(from, to)).filter(({ path }) => wanted?.has(path) ?? true);
+    const changes = (await runChanges(handle, from, to)).filter(({ path }) => wanted?.has(path) ?? true);
     if (changes.length === 0) continue;
-    const files = changes.map((change) => ({
-      ...change,
-      inScope: !scope || scope.standingOf(change.path) === 'allowed',
-    }));
-    diff.files = diff.files.concat(files);
-    diff.text += await workspace.diff(from, to, wanted && [...wanted]);
+    diff.files = diff.files.concat(
+      changes.map(({ isRoutine, ...change }) => ({ ...change, inScope: isInScope(handle, { ...change, isRoutine }) })),
+    );
+    diff.text += await handle.workspace.withIgnored.diff(
+      from,
+      to,
+      changes.map(({ path }) => path),
+    );
   }
   return diff;
 }

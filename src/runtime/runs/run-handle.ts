@@ -9,11 +9,13 @@ import type { Run } from '../../engine/run.ts';
 import { compileScope, type Scope } from '../../engine/scope.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { grantedPaths, isLive } from '../../engine/steps.ts';
+import { plural } from '../../engine/text.ts';
 import { pluginFolders } from '../../plugins/folders.ts';
 import { livePluginRun } from '../../plugins/runs.ts';
 import type { RunJournal, Store } from '../../store/store.ts';
 import { withNewSiblings } from '../../workspace/snapshot/tree-id.ts';
 import { openWorkspace, type Workspace } from '../../workspace/workspace.ts';
+import { withProgress } from '../progress.ts';
 import { ProjectSetup } from './project-setup.ts';
 
 export const MANIFEST_NAME = 'manifest.yaml';
@@ -126,8 +128,8 @@ export function scopeIn({ project }: Store, manifest: Manifest, amendments: stri
   return compileScope(manifest, amendments, (path) => existsSync(join(project.root, path)));
 }
 
-export function workspaceOf({ project }: Store, repos: Manifest['target_repos'] = []): Workspace {
-  const { root, runsDir, otherRoot } = project;
+export function workspaceOf(store: Store, repos: Manifest['target_repos'] = []): Workspace {
+  const { root, runsDir, otherRoot } = store.project;
   // One project's proofs and rewinds must never reach another's files.
   if (otherRoot)
     throw new Refusal(
@@ -138,5 +140,11 @@ export function workspaceOf({ project }: Store, repos: Manifest['target_repos'] 
     storeDir: join(runsDir, '.trees'),
     siblings: repos.map(({ path }) => path),
     exclude: [runsDir],
+    aroundSnapshot(take) {
+      store.refuseIfCheckoutGone();
+      return withProgress(root, 'Looking at the files', (report) =>
+        take((kind, count) => count > 0 && report(`Saving a copy of ${plural(count, kind)}`)),
+      );
+    },
   });
 }

@@ -28,15 +28,23 @@ export interface TreePair {
   fromRoot(path: string): string;
 }
 
+/** A snapshot has two sets of trees: the files that git would commit, and the copies of ignored files. */
+export type Part = 'committable' | 'ignored';
+
 const PATHS_PER_CALL = 500;
 
 /** The folders that differ. One that either snapshot did not cover has nothing to be compared with. */
-export function pairTrees(root: string, from: TreeId, to: TreeId): TreePair[] {
-  const earlier = parseTreeId(from).folders;
-  return [...parseTreeId(to).folders].flatMap(([name, after]): TreePair[] => {
+export function pairTrees(root: string, from: TreeId, to: TreeId, part: Part = 'committable'): TreePair[] {
+  const earlier = foldersOf(from, part);
+  return [...foldersOf(to, part)].flatMap(([name, after]): TreePair[] => {
     const before = earlier.get(name) ?? after;
     return before === after ? [] : [{ name, trees: [before, after], fromRoot: (path) => fromRoot(root, name, path) }];
   });
+}
+
+export function foldersOf(id: TreeId, part: Part): Map<string, string> {
+  const trees = parseTreeId(id);
+  return part === 'committable' ? trees.folders : (trees.ignored?.folders ?? new Map());
 }
 
 export function fromRoot(root: string, folder: string, path: string): string {
@@ -94,7 +102,9 @@ async function diffTree(store: Store, { trees }: TreePair, flags: string[], path
     ]);
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
-    throw new Refusal(`A snapshot is missing or damaged. Take a new baseline to carry on. (${error.message})`);
+    throw new Refusal(
+      `A snapshot is missing: it was pruned, deleted or damaged. In an unfinished run, take a new baseline to carry on. (${error.message})`,
+    );
   }
 }
 

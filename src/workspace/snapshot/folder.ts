@@ -11,8 +11,11 @@ export interface Folder {
   excluded: string[];
 }
 
+/** A file that is being restored is written under this name first. */
+export const DRAFT_NAME = '.steplamp-draft';
+
 /** Left out unless git tracks them: merely running the tests or opening an editor writes these. */
-export const LITTER = ['node_modules', '__pycache__', '.DS_Store', '.*.sw[a-p]', '.#*'];
+export const LITTER = ['node_modules', '__pycache__', '.DS_Store', '.*.sw[a-p]', '.#*', DRAFT_NAME];
 
 /** Left out as well where there is no repository, and so seldom a .gitignore. */
 const BUILD_OUTPUT = [

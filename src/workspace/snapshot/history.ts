@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import type { Change, TreeId } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
+import { checkoutAt } from '../../store/checkout.ts';
 import { foldersAbove, statOf } from '../disk.ts';
 import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
 import { splitRecords } from '../git.ts';
@@ -8,9 +9,11 @@ import {
   countLines,
   type Difference,
   type Entry,
+  foldersOf,
   fromRoot,
   type LineCounts,
   listDifferences,
+  type Part,
   pairTrees,
   type TreePair,
   writePatch,
@@ -44,7 +47,7 @@ export interface History {
 
 const REMEMBERED_COMPARISONS = 64;
 
-export function openHistory(store: Store, root: string): History {
+export function openHistory(store: Store, root: string, part: Part = 'committable'): History {
   const remembered = new Map<string, Difference[]>();
 
   async function differencesOf(pair: TreePair): Promise<Difference[]> {
@@ -52,11 +55,11 @@ export function openHistory(store: Store, root: string): History {
     const differences = remembered.get(key) ?? (await listDifferences(store, pair));
     if (remembered.size >= REMEMBERED_COMPARISONS) remembered.clear();
     remembered.set(key, differences);
-    return differences;
+    return withoutWorktrees(root, differences);
   }
 
   async function overPairs<Item>(from: TreeId, to: TreeId, each: (pair: TreePair) => Promise<Item[]>): Promise<Item[]> {
-    return from === to ? [] : (await Promise.all(pairTrees(root, from, to).map(each))).flat();
+    return from === to ? [] : (await Promise.all(pairTrees(root, from, to, part).map(each))).flat();
   }
 
   async function withContent(differences: Difference[]): Promise<Versions[]> {
@@ -75,7 +78,7 @@ export function openHistory(store: Store, root: string): History {
   async function changesOf(pair: TreePair): Promise<Difference[]> {
     const differences = await differencesOf(pair);
     const present = differences.filter(({ path, kind }) => kind === 'deleted' && statOf(join(root, path)));
-    if (present.length === 0) return differences;
+    if (present.length === 0 || part === 'ignored') return differences;
     const paths = present.map(({ inFolder }) => inFolder);
     const hidden = new Set((await ignoredInTree(store, pair.trees[1], paths)).map(pair.fromRoot));
     const versions = await withContent(present.filter(({ path }) => hidden.has(path)));
@@ -98,14 +101,14 @@ export function openHistory(store: Store, root: string): History {
 
   async function changes(from: TreeId, to: TreeId): Promise<Change[]> {
     if (from === to) return [];
-    const linked = linkedChanges(store, parseTreeId(from).linked, parseTreeId(to).linked);
+    const linked = part === 'ignored' ? [] : linkedChanges(store, parseTreeId(from).linked, parseTreeId(to).linked);
     const all = [...linked, ...(await overPairs(from, to, changesOf))];
     const byPath = new Map(all.map(({ path, kind }) => [path, { path, kind }]));
     return [...byPath.values()].sort((first, second) => (first.path < second.path ? -1 : 1));
   }
 
   function locate(id: TreeId, path: string): { name: string; tree: string; inFolder: string } | undefined {
-    return [...parseTreeId(id).folders]
+    return [...foldersOf(id, part)]
       .map(([name, tree]) => ({ name, tree, inFolder: relative(join(root, name), join(root, path)) }))
       .findLast(({ inFolder }) => isWithin(inFolder, '.'));
   }
@@ -141,7 +144,7 @@ export function openHistory(store: Store, root: string): History {
       return blob ? (await store.readBlobs([blob])).get(blob) : undefined;
     },
     async listFiles(id) {
-      const lists = [...parseTreeId(id).folders].map(async ([name, tree]) =>
+      const lists = [...foldersOf(id, part)].map(async ([name, tree]) =>
         splitRecords(await store.git(['ls-tree', '-r', '-z', '--name-only', tree])).map((path) =>
           fromRoot(root, name, path),
         ),
@@ -161,11 +164,20 @@ export function openHistory(store: Store, root: string): History {
   };
 }
 
+/** A snapshot may hold files from a folder that has since become another worktree of the repository. */
+function withoutWorktrees(root: string, differences: Difference[]): Difference[] {
+  const folders = new Set(differences.flatMap(({ inFolder, path }) => (path === inFolder ? foldersAbove(path) : [])));
+  const worktrees = [...folders].filter(
+    (folder) => statOf(join(root, folder, '.git')) && checkoutAt(join(root, folder))?.worktree,
+  );
+  return differences.filter(({ path }) => !worktrees.some((folder) => isWithin(path, folder)));
+}
+
 function blobsOf({ before, after }: Difference): string[] {
   return [before, after].flatMap((entry) => entry?.blob ?? []);
 }
 
-function coveredBy(entries: readonly string[]): (path: string) => boolean {
+export function coveredBy(entries: readonly string[]): (path: string) => boolean {
   const wanted = new Set(entries.map((entry) => entry.replace(/\/$/, '')));
   return (path) => ['.', path, ...foldersAbove(path)].some((entry) => wanted.has(entry));
 }

@@ -1,18 +1,22 @@
-import { cp, link, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { matchPaths } from '../../engine/paths.ts';
 import { digest, readProjectText, stampOf, statOf } from '../disk.ts';
-import { decode, GitFailure } from '../git.ts';
+import { decode } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import { openIndex, type PrivateIndex } from './private-index.ts';
-import type { Store } from './store.ts';
+import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
+import type { Progress, Store } from './store.ts';
 import { borrowBlobs, expandRepositories, listTracked, trackedFiles } from './tracked.ts';
 
 export interface Scan {
   tree: string;
   /** The symlinks in the tree. */
   links: string[];
+  /** Untracked files in the tree that were too large to copy. */
+  uncopied?: string[];
+  /** The ignored files and folders, which are not in the tree. */
+  ignored: string[];
 }
 
 /** What decides which files belong, other than the .gitignore files in the tree. */
@@ -22,9 +26,8 @@ interface Rules {
   forced: string[];
 }
 
-/** What the last scan, by any process, knew. It counts only beside the index file that it names. */
-interface Memo extends Scan, Rules {
-  index: string;
+/** What the last scan, by any process, knew. */
+interface Memo extends MemoBase, Omit<Scan, 'ignored'>, Rules {
   /** While these stand, the rules do. */
   ruleStamps: string;
   /** Forced files that are not on disk. Being ignored, they would come back unnoticed. */
@@ -34,76 +37,64 @@ interface Memo extends Scan, Rules {
 interface Work extends Pick<Memo, 'links' | 'forced' | 'absent'> {
   dirty: string[];
   dropped: string[];
+  /** All that git tracks, where that had to be listed anyway. */
+  tracked?: Set<string>;
 }
 
 const MOST_NEW_FILES = 300_000;
-const ATTEMPTS = 4;
 
-/** Stores a folder's content as a git tree. */
-export async function scanFolder(store: Store, folder: Folder): Promise<Scan> {
-  const shared = join(store.dir, 'folders', digest(`${folder.dir}\0${folder.repository?.prefix ?? ''}`));
-  for (let attempt = 1; ; attempt++) {
-    store.prepare();
-    const own = store.scratchPath();
-    try {
-      // A file that shrinks or vanishes while git reads it fails one attempt. A damaged index would fail all.
-      if (attempt < ATTEMPTS) await checkOut(shared, own);
-      return await scan(store, folder, shared, own);
-    } catch (error) {
-      if (attempt === ATTEMPTS || !(error instanceof GitFailure)) throw error;
-    } finally {
-      await rm(own, { force: true });
-    }
-  }
+/** Stores the files of a folder that git would commit, as a git tree. */
+export function scanFolder(store: Store, folder: Folder, onProgress: Progress): Promise<Scan> {
+  return withIndexCopy(store, `${folder.dir}\0${folder.repository?.prefix ?? ''}`, (copy: IndexCopy<Memo>) =>
+    scan(store, folder, copy, onProgress),
+  );
 }
 
-/** Git replaces an index and never writes into it, so a hard link is a private copy. */
-async function checkOut(shared: string, own: string): Promise<void> {
-  try {
-    await link(shared, own);
-  } catch {
-    if (statOf(shared)) await cp(shared, own, { preserveTimestamps: true });
-  }
-}
-
-async function scan(store: Store, folder: Folder, shared: string, own: string): Promise<Scan> {
-  const index = openIndex(store, folder, own);
-  const stamp = stampOf(own);
-  const memo = readMemo(`${shared}.json`, stamp);
+async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgress: Progress): Promise<Scan> {
+  const { memo } = copy;
+  const index = openIndex(store, folder, copy.file, onProgress);
   const ruleFiles = folder.repository ? [folder.repository.index, ...folder.repository.excludeFiles] : [];
   const ruleStamps = [...ruleFiles.map(stampOf), ...folder.excluded].join();
-  const [dirty, rules] = await Promise.all([
-    findDirty(index, folder, memo?.absent ?? []),
+  // Edits are stored during the search for new files, and new files during the search for ignored ones.
+  const others = index.others();
+  let ignored = others.then(() => (memo ? index.ignoredOthers() : []));
+  ignored.catch(() => {});
+  const [added, edited, rules] = await Promise.all([
+    others.then((found) => expand(found, folder, memo?.absent ?? [])),
+    index.takeInEdits(new Set(memo?.uncopied)),
     memo?.ruleStamps === ruleStamps ? memo : readRules(folder),
-    stamp === '' && borrowBlobs(store, folder),
+    !statOf(copy.file) && borrowBlobs(store, folder),
   ]);
+  const dirty = [...added, ...edited, ...(await index.namesakes(added))];
   const rulesHold = memo?.rulesDigest === rules.rulesDigest && !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
-  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return memo;
+  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return { ...memo, ignored: await ignored };
 
-  const work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
+  const work: Work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
   const touched = new Set([...work.dirty, ...work.dropped]);
   const isUntouched = (path: string): boolean => !touched.has(path);
-  const { links, gone } = await index.update(work.dirty, work.dropped);
-  const forced = new Set(work.forced);
+  const [forced, isNew] = [new Set(work.forced), new Set(added)];
+  const isLoose = (path: string): boolean => isNew.has(path) && !forced.has(path) && !work.tracked?.has(path);
+  const { links, gone } = await index.update({ paths: work.dirty, dropped: work.dropped, isLoose });
+  // Which files are "others" depends on the index, as it is after files joined or left it.
+  if (!rulesHold || added.some((path) => forced.has(path))) ignored = index.ignoredOthers();
+  for (const path of [...gone, ...work.dropped]) index.uncopied.delete(path);
   const next: Memo = {
+    dir: folder.dir,
     tree: memo && touched.size === 0 ? memo.tree : await index.writeTree(),
     links: [...work.links.filter(isUntouched), ...links],
+    uncopied: [...index.uncopied],
     absent: [...work.absent.filter(isUntouched), ...gone.filter((path) => forced.has(path))],
     forced: work.forced,
     rulesDigest: rules.rulesDigest,
     ruleStamps,
-    index: stampOf(own),
   };
-  if (next.index) await rename(own, shared);
-  // Not in one synchronous step: a rename can wait for the whole index to reach the disk, and typing must not.
-  const draft = store.scratchPath();
-  await writeFile(draft, JSON.stringify(next));
-  await rename(draft, `${shared}.json`);
-  return next;
+  const result = { ...next, ignored: await ignored };
+  await copy.share(next);
+  return result;
 }
 
-async function findDirty(index: PrivateIndex, { dir }: Folder, absent: string[]): Promise<string[]> {
-  const found = await index.dirty();
+/** The new files: those found, with the files of nested repositories, and tracked ignored files that are back. */
+async function expand(found: string[], { dir }: Folder, absent: string[]): Promise<string[]> {
   if (found.length > MOST_NEW_FILES) {
     throw new Refusal(
       `${dir} has more than ${MOST_NEW_FILES} files to watch. Start in the project's own folder, or list what is generated in .gitignore.`,
@@ -131,6 +122,7 @@ async function reconcile(index: PrivateIndex, folder: Folder, dirty: string[], {
     links: entries.filter(({ isLink }) => isLink).map(({ path }) => path),
     forced: [...new Set([...forced, ...ignored])].filter((path) => tracked.has(path)),
     absent: [],
+    tracked,
   };
 }
 
@@ -139,13 +131,4 @@ async function readRules(folder: Folder): Promise<Rules> {
   const forced = folder.repository ? await listTracked(folder.dir, ['--cached', '--ignored', ...args]) : [];
   const texts = folder.repository?.excludeFiles.map(readProjectText) ?? [];
   return { rulesDigest: digest([args, texts, forced].join()), forced };
-}
-
-function readMemo(path: string, index: string): Memo | undefined {
-  try {
-    const memo: Memo = JSON.parse(readProjectText(path) ?? '');
-    return memo.index === index ? memo : undefined;
-  } catch {
-    return undefined;
-  }
 }

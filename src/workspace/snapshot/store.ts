@@ -19,6 +19,9 @@ export interface Store {
   readBlobs(ids: readonly string[]): Promise<Map<string, Buffer>>;
 }
 
+/** Told before files are copied, with what they are and how many. */
+export type Progress = (kind: 'file' | 'ignored file', count: number) => void;
+
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 const ABANDONED_AFTER_MS = 3_600_000;
@@ -46,7 +49,12 @@ export function openStore(dir: string): Store {
   const env = {
     GIT_DIR: dir,
     GIT_COMMON_DIR: dir,
+    // The person's own settings, which git before 2.32 finds only by way of these two folders.
+    HOME: dir,
+    XDG_CONFIG_HOME: dir,
     GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_COUNT: '0',
+    GIT_CONFIG_PARAMETERS: '',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_ATTR_NOSYSTEM: '1',
   };
@@ -60,7 +68,7 @@ export function openStore(dir: string): Store {
     prepare() {
       // One that came in a clone lacks its empty folders, and its settings could name a program to run.
       if (!isPrepared || !existsSync(join(dir, 'HEAD'))) {
-        for (const name of ['objects/pack', 'refs', 'info', 'scratch', 'folders', 'links']) {
+        for (const name of ['objects/pack', 'refs', 'info', 'scratch', 'folders', 'links', 'users']) {
           mkdirSync(join(dir, name), { recursive: true, mode: 0o700 });
         }
         for (const [name, text] of Object.entries(FILES))

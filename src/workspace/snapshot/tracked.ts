@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { checkoutAt } from '../../store/checkout.ts';
+import { namesIn } from '../../store/files.ts';
 import { statOf } from '../disk.ts';
 import { decode, git, splitRecords } from '../git.ts';
 import { type Folder, LITTER } from './folder.ts';
@@ -13,12 +15,12 @@ export async function trackedFiles(dir: string, isNested = false): Promise<strin
   return expandRepositories(dir, paths);
 }
 
-/** Replaces each nested repository with its files, so that a change inside one has a name. */
+/** Replaces each nested repository with its files, so that a change inside one has a name. A worktree is someone else's work. */
 export async function expandRepositories(dir: string, paths: readonly string[]): Promise<string[]> {
   let files = paths.filter((path) => !path.endsWith('/'));
   for (const nested of paths.filter((path) => path.endsWith('/'))) {
     const nestedDir = join(dir, decode(nested));
-    if (!statOf(join(nestedDir, '.git'))) continue;
+    if (!statOf(join(nestedDir, '.git')) || checkoutAt(nestedDir)?.worktree) continue;
     files = files.concat((await trackedFiles(nestedDir, true)).map((path) => nested + path));
   }
   return files;
@@ -27,7 +29,9 @@ export async function expandRepositories(dir: string, paths: readonly string[]):
 /** Copies the blobs that git has already compressed, which is far quicker than storing each file anew. */
 export async function borrowBlobs(store: Store, { dir, repository }: Folder): Promise<void> {
   if (!repository) return;
-  const ids = (await listTracked(dir, ['--stage'])).flatMap((line) => /^1[02]\d{4} (\w{40}) /.exec(line)?.[1] ?? []);
+  const all = (await listTracked(dir, ['--stage'])).flatMap((line) => /^1[02]\d{4} (\w{40}) /.exec(line)?.[1] ?? []);
+  // Another worktree has usually stored most of them.
+  const ids = namesIn(join(store.dir, 'objects/pack')).length > 0 ? [...(await store.missingBlobs(all))] : all;
   if (ids.length === 0) return;
   await store.git(['pack-objects', '--quiet', '--window=0', join(store.dir, 'objects/pack/pack')], {
     env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(repository.objects) },

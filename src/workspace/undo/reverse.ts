@@ -3,6 +3,8 @@ import type { Edit } from '../../engine/evidence.ts';
 import { foldersAbove, statOf } from '../disk.ts';
 import { type FileVersion, readVersion } from '../file-version.ts';
 import { applyChange, CONFLICT } from '../merge-versions.ts';
+import { isGenerated } from '../snapshot/ignored-kinds.ts';
+import { type Speller, spellerFor } from '../spelling.ts';
 import type { Workspace } from '../workspace.ts';
 
 /** A file, or its absence. */
@@ -13,30 +15,41 @@ export interface Reversal {
   states: State[];
   /** An edit could not be taken back, and `states` stops short of it. */
   hasConflict: boolean;
+  /** That is because the file was too large to copy. */
+  lacksCopy?: boolean;
 }
 
 /** Takes edits back in memory, keeping whatever else has happened to their files. `edits` are oldest first. */
 export async function reverseEdits(workspace: Workspace, edits: readonly Edit[]): Promise<Map<string, Reversal>> {
   const reversals = new Map<string, Reversal>();
-  for (const { from, to, paths } of edits.toReversed()) {
-    const versions = await workspace.versions(from, to, paths);
-    const added = versions.filter(({ kind }) => kind === 'added').map(({ path }) => path);
+  const { root } = workspace;
+  const spell = spellerFor(root);
+  for (const { from, to, paths } of edits.filter(({ paths }) => paths.length > 0).reverse()) {
+    const versions = await workspace.withIgnored.versions(from, to, paths);
+    const added = versions.filter(({ kind, isIgnored }) => kind === 'added' && !isIgnored).map(({ path }) => path);
     // These may have been there all along, and only come into sight.
     const unseenBefore = new Set(await workspace.ignoredAt(from, added));
-    for (const { path, before, after } of versions.filter(({ path }) => !unseenBefore.has(path))) {
-      const reversal = reversals.get(path) ?? { states: [readState(workspace.root, path)], hasConflict: false };
+    for (const { path, before, after, isIgnored } of versions.filter(({ path }) => !unseenBefore.has(path))) {
+      const reversal = reversals.get(path) ?? { states: [readState(root, path, spell)], hasConflict: false };
       reversals.set(path, reversal);
-      const state = reversal.hasConflict ? CONFLICT : await applyChange(reversal.states.at(-1), after, before);
-      if (state === CONFLICT) reversal.hasConflict = true;
-      else reversal.states.push(state);
+      if (reversal.hasConflict) continue;
+      const now = reversal.states.at(-1);
+      const state = await applyChange(now, after, before);
+      if (state !== CONFLICT) reversal.states.push(state);
+      else if ([before, after].some((side) => side && !side.content))
+        Object.assign(reversal, { hasConflict: true, lacksCopy: true });
+      // A database cannot be merged, and a test or a server may well have written it since. Undo brings that back.
+      else if (isIgnored && after && now?.content && (now.content.includes(0) || isGenerated(root, path)))
+        reversal.states.push(before);
+      else reversal.hasConflict = true;
     }
   }
   return reversals;
 }
 
-/** What is at a path. Nothing is, where a symlink has taken the place of a folder above it. */
-export function readState(root: string, path: string): State {
-  return obstacleAbove(root, path) ? undefined : readVersion(join(root, path));
+/** What is at a path. Nothing is, where a symlink has taken the place of a folder above it, or its case differs. */
+export function readState(root: string, path: string, spell: Speller): State {
+  return obstacleAbove(root, path) || spell(path) !== path ? undefined : readVersion(join(root, path));
 }
 
 /** The file or link that stands where `path` needs a folder. */

@@ -1,0 +1,40 @@
+/** Work that ends sooner is not worth a line. */
+const SHOWN_AFTER_MS = 400;
+
+const running = new Map<object, { root: string; text: string }>();
+const listeners = new Set<() => void>();
+
+/** Runs long work in the project at `root`. Once it has taken a while, the screen or the terminal says what it is doing. */
+export async function withProgress<Result>(
+  root: string,
+  title: string,
+  work: (report: (text: string) => void) => Promise<Result>,
+): Promise<Result> {
+  const progress = { root, text: title };
+  const publish = (): void => {
+    for (const listener of listeners) listener();
+  };
+  const timer = setTimeout(() => {
+    running.set(progress, progress);
+    publish();
+  }, SHOWN_AFTER_MS);
+  try {
+    return await work((text) => {
+      progress.text = text;
+      if (running.has(progress)) publish();
+    });
+  } finally {
+    clearTimeout(timer);
+    if (running.delete(progress)) publish();
+  }
+}
+
+/** What this process is busy with, in one project or in any. */
+export function currentProgress(root?: string): string | undefined {
+  return [...running.values()].findLast((each) => root === undefined || each.root === root)?.text;
+}
+
+export function onProgress(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}

@@ -1,0 +1,16 @@
+import { join } from 'node:path';
+import { sha256 } from './journal/signing-key.ts';
+
+// While a rewind, revert or undo writes files, a note here says how to finish it. The notes are in the user's own
+// folder, so that no cloned project can bring one.
+
+export const NOTE_SUFFIX = '.pending';
+
+export function restoresDir(stateDir: string): string {
+  return join(stateDir, 'restores');
+}
+
+/** One checkout has at most one. */
+export function restoreNoteOf(stateDir: string, root: string): string {
+  return join(restoresDir(stateDir), sha256(root).slice(0, 20) + NOTE_SUFFIX);
+}

@@ -1,0 +1,93 @@
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { foldersAbove, statOf } from '../disk.ts';
+import { type FileVersion, isSameVersion } from '../file-version.ts';
+import { DRAFT_NAME } from '../snapshot/folder.ts';
+import { holdsSecrets } from '../snapshot/ignored-kinds.ts';
+import { spellerFor } from '../spelling.ts';
+import { obstacleAbove, readState, type State } from './reverse.ts';
+
+/** For each path, the file as it was found and as it is wanted. */
+export type Swaps = Map<string, { found: State; wanted: State }>;
+
+/**
+ * Brings each file from `found` to `wanted`, one whole file at a time. A file that is in neither state has been edited
+ * since, and is left alone. So a call that was cut short can be repeated, or taken back with `reversed`.
+ */
+export function writeFiles(root: string, swaps: Swaps): void {
+  const spell = spellerFor(root);
+  const due = [...swaps].filter(([path, { found }]) => isSameVersion(readState(root, path, spell), found));
+  for (const path of swaps.keys())
+    if (!obstacleAbove(root, path)) rmSync(join(root, dirname(path), DRAFT_NAME), { force: true });
+  // Removals come first: a file may stand where a folder has to go, or under the same name in another case.
+  for (const [path, { found, wanted }] of due) if (found && !wanted) rmSync(join(root, path));
+  for (const [path, { wanted }] of swaps) if (!wanted) removeEmptyFolders(root, path);
+  const folders = new Set(due.flatMap(([path, { wanted }]) => (wanted ? foldersAbove(path) : [])));
+  respell(root, folders);
+  for (const [path, { wanted }] of due) if (wanted) writeFile(root, path, wanted);
+}
+
+export function reversed(swaps: Swaps): Swaps {
+  return new Map([...swaps].map(([path, { found, wanted }]) => [path, { found: wanted, wanted: found }]));
+}
+
+/** Gives a folder its old name back, where only the case was changed and the disk ignores that. */
+function respell(root: string, folders: Set<string>): void {
+  const spell = spellerFor(root);
+  for (const folder of [...folders].sort()) {
+    const actual = join(dirname(folder), basename(spell(folder)));
+    if (actual !== folder) renameSync(join(root, actual), join(root, folder));
+  }
+}
+
+function writeFile(root: string, path: string, version: FileVersion): void {
+  const file = join(root, path);
+  const obstacle = obstacleAbove(root, path);
+  if (obstacle) throw new Error(`${obstacle} is in the way of ${path}`);
+  if (statOf(file)?.isDirectory()) removeEmptyTree(file);
+  mkdirSync(dirname(file), { recursive: true });
+  const draft = join(dirname(file), DRAFT_NAME);
+  try {
+    writeDraft(draft, version, file, holdsSecrets(root, path));
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** A snapshot knows only whether a file can be run, so the rest of its permissions come from the file that it replaces. */
+function writeDraft(
+  draft: string,
+  { mode, content = Buffer.alloc(0) }: FileVersion,
+  replaced: string,
+  isSecret: boolean,
+): void {
+  if (mode === 'link') {
+    symlinkSync(content, draft);
+    return;
+  }
+  const old = statOf(replaced);
+  const isExecutable = mode === 'executable';
+  writeFileSync(draft, content, { mode: (isExecutable ? 0o777 : 0o666) & (isSecret ? 0o700 : 0o777) });
+  if (old?.isFile()) {
+    const bits = Number(old.mode & 0o777n);
+    const switched = isExecutable ? bits | ((bits & 0o444) >> 2) : bits & 0o666;
+    chmodSync(draft, Boolean(bits & 0o100) === isExecutable ? bits : switched);
+  }
+}
+
+/** Fails if it holds any file. */
+function removeEmptyTree(dir: string): void {
+  for (const child of readdirSync(dir, { withFileTypes: true }))
+    if (child.isDirectory()) removeEmptyTree(join(dir, child.name));
+  rmdirSync(dir);
+}
+
+function removeEmptyFolders(root: string, path: string): void {
+  if (obstacleAbove(root, path)) return;
+  try {
+    for (const folder of foldersAbove(path).reverse()) if (statOf(join(root, folder))) rmdirSync(join(root, folder));
+  } catch {
+    // The first folder that holds something ends it.
+  }
+}
