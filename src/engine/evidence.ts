@@ -1,3 +1,4 @@
+import type { FenceStatus } from './fence-status.ts';
 import type { Argv } from './manifest.ts';
 
 /** Names the exact content of the project, sibling repositories included. Equal ids mean equal content. */
@@ -22,6 +23,8 @@ export interface CommandResult {
   outcome: 'passed' | 'failed' | 'timeout' | 'not-run';
   exitCode?: number;
   durationMs: number;
+  /** The fence that it ran under, if it was meant to have one. */
+  fence?: FenceStatus;
   /** The end of its output, redacted, or why it could not run. */
   tail: string;
   /** Absent where the command gives no result for each test. */

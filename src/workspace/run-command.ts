@@ -74,7 +74,14 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   const tail = log.close(note);
   const complaints = result.outcome === 'failed' ? NOTHING_TO_RUN : [NOTHING_SELECTED];
   const ranNothing = !note && tail.length < LONGEST_RUNNER_COMPLAINT && complaints.some((text) => text.test(tail));
-  return { argv, ...result, ...(ranNothing && { outcome: 'not-run' }), durationMs: Math.round(elapsed()), tail };
+  return {
+    argv,
+    ...result,
+    ...(ranNothing && { outcome: 'not-run' }),
+    ...(fence && { fence: fence.support.status }),
+    durationMs: Math.round(elapsed()),
+    tail,
+  };
 }
 
 /** The fence's program stands between us and the command, so its way of reporting an ending is translated back. */

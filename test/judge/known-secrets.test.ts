@@ -82,7 +82,7 @@ test('what a failing test prints of the environment and .env reaches no log, jou
   });
   const args = ['run', 'Fix it', '--pipeline', 'quick', '--headless', '--directive', join(directive, 'go.yaml')];
   const outputs = [await project.cli(args), await project.cli(['show']), await project.cli(['report'])];
-  const state = join(project.root, '.steplamp');
+  const state = project.store().project.runsDir;
   const files = readdirSync(state, { recursive: true })
     .map((name) => join(state, name))
     .filter((path) => statSync(path).isFile())

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { claudeConfigDir, type Json } from '../../agents/claude/json-settings.ts';
 import {
   listAt,
@@ -13,6 +13,7 @@ import type { UserFlags } from '../../agents/claude/user-flags.ts';
 import { formatCommand } from '../../engine/argv.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { followLinks } from '../../judge/paths/disk.ts';
+import { notesUnder } from '../../judge/paths/notes.ts';
 import type { TrustCheck } from '../../store/formats/config-trust.ts';
 import type { Store } from '../../store/store.ts';
 
@@ -21,10 +22,8 @@ export interface ClaudeSetup {
   layers: SettingsLayer[];
   /** The folders beside the project that the person lets Claude work in. `/add-dir` adds to it. */
   addedDirs: string[];
-  /** Where Claude Code keeps its plans and memory, outside the project. */
+  /** Where Claude Code keeps its plans and memory. */
   notesDirs: string[];
-  /** The same, where a setting puts them inside the project. */
-  notesDirsInProject: string[];
   /** Present if Claude's own sandbox is on. `isTrusted` is false where a clone has widened it. */
   sandbox?: { writable: string[]; isTrusted: boolean };
   /** The settings that take a request to the user's provider, for a Claude that is started elsewhere. */
@@ -74,11 +73,7 @@ export function readClaudeSetup(store: Store, flags: UserFlags | undefined, isTr
   return {
     layers,
     addedDirs: [...(flags?.addedDirs ?? []), ...added.paths],
-    notesDirs: [
-      ...['plans', 'todos', 'projects/*/memory'].map((name) => join(claudeConfigDir(env), name)),
-      ...notes.filter((path) => !isInProject(path)),
-    ],
-    notesDirsInProject: notes.filter(isInProject),
+    notesDirs: [...notesUnder(resolve(claudeConfigDir(env))), ...notes],
     sandbox: hasSandbox ? { writable: widened.paths, isTrusted: widened.isWhole } : undefined,
     provider: providerIn(mergeLayers(layers.filter(({ source }) => source !== 'managed')), root),
   };

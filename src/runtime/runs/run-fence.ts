@@ -9,11 +9,17 @@ const madeByRun = new WeakMap<RunHandle['journal'], Set<string>>();
 /** The fence around a project, for a command that belongs to no run. */
 export function projectFence({ store, fenceSupport, claude }: ProjectSetup): Fence {
   const { project, stateDir, env } = store;
+  // The name that Claude Code gives this project's folder of memory.
+  const projectKey = project.mainRoot.replace(/[^a-zA-Z0-9]/g, '-');
   return {
     support: fenceSupport,
     root: project.root,
     env,
-    workFolders: [...claude.addedDirs, ...(claude.sandbox?.writable ?? [])],
+    workFolders: [
+      ...claude.addedDirs,
+      ...claude.notesDirs.map((dir) => dir.replace('*', projectKey)),
+      ...(claude.sandbox?.writable ?? []),
+    ],
     state: [project.runsDir, stateDir],
     opened: openedPaths(store),
     isStrict: claude.sandbox !== undefined,
@@ -29,6 +35,7 @@ export async function runFence(handle: RunHandle): Promise<Fence> {
   return {
     ...fence,
     workFolders: [...(fence.workFolders ?? []), ...repos.map(({ path }) => resolve(fence.root, path))],
+    closed: await handle.workspace.uncopied(),
     made,
   };
 }

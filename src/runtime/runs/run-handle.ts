@@ -1,15 +1,16 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import type { RunCommand } from '../../engine/commands.ts';
 import { decide } from '../../engine/decide.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Manifest } from '../../engine/manifest.ts';
-import { matchPaths } from '../../engine/paths.ts';
+import { isWithin, matchPaths } from '../../engine/paths.ts';
 import type { Run } from '../../engine/run.ts';
 import { compileScope, type Scope } from '../../engine/scope.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { grantedPaths, isLive } from '../../engine/steps.ts';
 import { plural } from '../../engine/text.ts';
+import { isClaudesNote } from '../../judge/paths/notes.ts';
 import { pluginFolders } from '../../plugins/folders.ts';
 import { livePluginRun } from '../../plugins/runs.ts';
 import type { RunJournal, Store } from '../../store/store.ts';
@@ -99,7 +100,7 @@ export class RunHandle {
     const manifest = run.approvedManifest?.value;
     if (!manifest) return undefined;
     if (this.compiled?.manifest !== manifest || this.compiled.amendments !== amendments) {
-      const amendedBy = (paths: string[]): Scope => this.sparingPlugins(scopeIn(this.store, manifest, paths));
+      const amendedBy = (paths: string[]): Scope => this.sparingNotes(scopeIn(this.store, manifest, paths));
       this.compiled = { manifest, amendments, onDisk: amendedBy(amendments), writable: amendedBy(grantedPaths(run)) };
     }
     return this.compiled;
@@ -113,13 +114,23 @@ export class RunHandle {
       : [];
   }
 
-  private sparingPlugins(scope: Scope): Scope {
+  /** Claude Code's own plans, and another plugin's live run, are no part of the work. */
+  private sparingNotes(scope: Scope): Scope {
     const { project, env } = this.store;
     const isTheirs = matchPaths(pluginFolders(project.root, env).map((folder) => relative(project.root, folder)));
+    const notesDirs = this.setup.claude.notesDirs.filter((dir) => isWithin(dir, project.root));
+    const isNote = (path: string): boolean =>
+      isClaudesNote(
+        join(project.root, path),
+        { root: project.root, home: '', notesDirs },
+        statSync(this.dir).birthtimeMs,
+      );
     return {
       ...scope,
       standingOf: (path) =>
-        isTheirs(path) && this.livePluginFolders().length > 0 ? 'allowed' : scope.standingOf(path),
+        (isTheirs(path) && this.livePluginFolders().length > 0) || (notesDirs.length > 0 && isNote(path))
+          ? 'allowed'
+          : scope.standingOf(path),
     };
   }
 }

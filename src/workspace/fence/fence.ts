@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { isWithin } from '../../engine/paths.ts';
 import { listSome } from '../../engine/text.ts';
 import { followLinks } from '../../judge/paths/disk.ts';
@@ -43,9 +43,10 @@ export interface Refused {
   why: string;
 }
 
-/** About 13 ms of bubblewrap's time. */
-const MOST_MOUNTS = 60;
-const MOST_ENTRIES_IN_HOME = 60;
+/** About 10 ms of bubblewrap's time. */
+const MOST_MOUNTS = 45;
+const MOST_ENTRIES_IN_HOME = 40;
+const MOST_CLOSED = 30;
 const MOST_ENTRIES = 300;
 /** ssh makes its control sockets here, and gpg its lock files. */
 const GROWING_IN_HOME = ['.ssh', '.gnupg'];
@@ -90,10 +91,25 @@ function rulesOf({
   const rules = defaultRules(root, env);
   for (const path of workFolders.flatMap(placesOfCheckout)) rules.set(followLinks(path), 'open');
   for (const path of made) if (accessAt(rules, path) === 'closed') rules.set(path, 'open');
-  for (const path of closed) rules.set(followLinks(path), 'closed');
+  for (const path of fewerPaths(closed, root)) rules.set(followLinks(path), 'closed');
   for (const path of opened) openWhole(rules, followLinks(path));
   for (const path of state) rules.set(followLinks(path), 'closed');
   return rules;
+}
+
+/** Thousands of files cannot each have a mount, so in the fullest part of the project their folders are closed instead. */
+function fewerPaths(paths: string[], root: string): string[] {
+  if (paths.length <= MOST_CLOSED) return paths;
+  const topOf = (path: string): string => relative(root, path).replace(/^((?:\.\.\/)*[^/]+).*/s, '$1');
+  const counts = new Map<string, number>();
+  const liftable = paths.filter((path) => join(root, topOf(path)) !== path);
+  for (const path of liftable) counts.set(topOf(path), (counts.get(topOf(path)) ?? 0) + 1);
+  const [[fullest, count] = ['', 0]] = [...counts].sort(([, first], [, second]) => second - first);
+  if (count < 2) return paths;
+  const inFullest = liftable.filter((path) => topOf(path) === fullest);
+  const deepest = inFullest.reduce((most, path) => Math.max(most, path.split('/').length), 0);
+  const lifted = new Set(inFullest.filter((path) => path.split('/').length === deepest));
+  return fewerPaths([...new Set(paths.map((path) => (lifted.has(path) ? dirname(path) : path)))], root);
 }
 
 function needsOf({ root, env, opened = [], isStrict }: Fence): Needs {

@@ -67,6 +67,14 @@ describe.skipIf(!hasFence)('inside the fence', () => {
     expect([read('code/app/data/big'), read('state/key')]).toEqual(['mine', 'mine']);
   });
 
+  test('thousands of closed files take few mounts, and close no more than their own folder', async () => {
+    const clips = Array.from({ length: 4000 }, (_, at) => `code/app/assets/video/${at % 100}/${at}`);
+    const files = { ...Object.fromEntries(clips.map((path) => [path, 'mine'])), 'code/app/assets/a.css': '' };
+    const { sh, read } = fencedHome(files, (home) => ({ closed: clips.map((path) => join(home, path)) }));
+    await sh('rm -r assets/video; echo b > assets/a.css');
+    expect([read(clips[7]), read('code/app/assets/a.css')]).toEqual(['mine', 'b\n']);
+  });
+
   test('a tool can make its own folder and use it again, unless the fence is strict', async () => {
     const { sh, read } = fencedHome();
     await sh('mkdir ~/.tool');
