@@ -1,3 +1,4 @@
+import { UNKNOWN } from './marks.ts';
 import type { Concern, JudgeContext } from './ruling.ts';
 
 export const LIMITS = {
@@ -23,6 +24,22 @@ export class Effects {
   readonly links = new Map<string, string>();
   /** Folders that the call fills with what it has downloaded. */
   readonly unreadFolders = new Set<string>();
+  /** Files whose whole content the call writes, so that reading them shows nothing new. */
+  readonly replacedFiles = new Set<string>();
+  /** What the call's git commands have changed so far. `remotes` is keyed by folder and name. */
+  readonly git = {
+    checkedOut: new Map<string, string>(),
+    newBranches: new Set<string>(),
+    renamedTo: new Set<string>(),
+    remotes: new Map<string, string>(),
+    worktrees: new Set<string>(),
+  };
+  /** One objection for each secret that the call fetches. They count only if one is shown, saved or sent. */
+  readonly secretSources: Concern[] = [];
+  /** What to tell Claude to do instead, if the command that is being read writes outside the scope. */
+  advice: string | undefined;
+  /** After `set -x`, the shell prints every value that it handles. */
+  isTracing = false;
   mayWrite = false;
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;
@@ -50,6 +67,32 @@ export class Effects {
 
   external(rule: string, reason: string): void {
     this.note({ rule, class: 'external_facing', reason });
+  }
+
+  /** Holds an objection back until the secret is exposed, and returns the mark that stands for it meanwhile. */
+  fetchSecret(source: Concern, mark: string): string {
+    if (this.isOverruled) return UNKNOWN;
+    this.secretSources.push(source);
+    return mark;
+  }
+
+  exposeSecrets(): void {
+    // The latest is most often the one at fault, and the first of equal objections gives the reason.
+    for (const source of new Set(this.secretSources.slice(-10).reverse())) this.note(source);
+  }
+
+  /** Says that the outward action which was just noted is routine, and what it is aimed at. */
+  markRoutine(target: string): void {
+    const last = this.concerns.at(-1);
+    if (last?.class === 'external_facing' && /^(?:git\.push$|forge\.|mcp\.changes)/.test(last.rule))
+      last.target ??= target;
+  }
+
+  withAdvice(advice: string, inspect: () => void): void {
+    const before = this.advice;
+    this.advice = advice;
+    inspect();
+    this.advice = before;
   }
 
   overruledBy<T>(concern: Concern | undefined, inspect: () => T): T {

@@ -19,12 +19,14 @@ export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
     effects.note(failure(error));
   }
 
-  const concerns = [...effects.concerns, unremarkable(effects)];
+  const concerns = [...effects.concerns, defaultConcern(effects)];
   const weight = (concern: Concern): number =>
     VERDICTS.indexOf(verdictOn(concern, context)) * CLASSES.length + CLASSES.indexOf(concern.class);
   const decisive = concerns.reduce((worst, concern) => (weight(concern) > weight(worst) ? concern : worst));
   const verdict = verdictOn(decisive, context);
   const writes = [...effects.writes];
+  const reviewed = concerns.filter((concern) => verdictOn(concern, context) === 'review');
+  const targets = reviewed.flatMap(({ target }) => target ?? []);
   return {
     class: CLASSES.findLast((name) => concerns.some((concern) => concern.class === name)) ?? decisive.class,
     verdict,
@@ -34,6 +36,7 @@ export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
     writes,
     newIgnoredFiles: [...effects.newIgnoredFiles],
     mayWrite: effects.mayWrite,
+    routineTargets: verdict === 'review' && targets.length === reviewed.length ? [...new Set(targets)] : undefined,
     withinScope: verdict === 'allow' && context.scope !== undefined && writes.length > 0 && isFileTool(call.tool),
   };
 }
@@ -44,7 +47,7 @@ function verdictOn(concern: Concern, { scope }: JudgeContext): Ruling['verdict']
   return concern.class === 'external_facing' && scope ? 'review' : 'allow';
 }
 
-function unremarkable({ mayWrite, harmlessWrites }: Effects): Concern {
+function defaultConcern({ mayWrite, harmlessWrites }: Effects): Concern {
   if (!mayWrite && harmlessWrites > 0)
     return { rule: 'default.scratch', class: 'reversible_write', reason: 'Changes only temp files or ignored output.' };
   return mayWrite

@@ -1,5 +1,5 @@
-// Text that exists only once a command runs is stood in for by a Unicode noncharacter,
-// which travels through variables, pipes and paths as the real text would.
+// The judge runs nothing, so it cannot know what a command prints. A Unicode noncharacter stands in for such text,
+// and travels through variables, pipes and paths as the real text would.
 
 export const UNKNOWN = '\ufdd0';
 /** Downloaded or decoded, so nobody has read it. */
@@ -10,8 +10,16 @@ export const SECRET = '\ufdd2';
 export const ENVIRONMENT = '\ufdd3';
 /** Ends one argument and starts the next. */
 export const SPLIT = '\ufdd4';
+/** What a credential file or a secret store holds. */
+export const STORED = '\ufdd5';
+/** The `NAME=value` lines of a `.env` file, or of a container's environment. */
+export const SETTINGS = '\ufdd6';
+/** One value out of SETTINGS. A program may use it as it would after `source .env`. */
+export const SETTING_VALUE = '\ufdd7';
+/** A service's configuration. Reading it is everyday work, but searching it for credentials is not. */
+export const CONFIGURATION = '\ufdd8';
 
-const MARKS = /[\ufdd0-\ufdd3]/g;
+const MARKS = /[\ufdd0-\ufdd3\ufdd5-\ufdd8]/g;
 
 export function isKnown(text: string): boolean {
   return text.search(MARKS) < 0;
@@ -26,17 +34,18 @@ export function replaceMarks(text: string, replacement: string): string {
   return text.replace(MARKS, replacement);
 }
 
-/** What is left of a text after a program has reworked it. */
+/** What is known of a text once a program has changed it: whether it is secret or unread, but not its shape. */
 export function reworked(text: string): string {
-  return UNKNOWN + [UNREAD, SECRET, ENVIRONMENT].filter((mark) => text.includes(mark)).join('');
+  const shapeless = text.replaceAll(SETTINGS, STORED);
+  const kept = [UNREAD, SECRET, ENVIRONMENT, STORED, SETTING_VALUE, CONFIGURATION];
+  return UNKNOWN + kept.filter((mark) => shapeless.includes(mark)).join('');
 }
 
 export function holdsSecret(text: string): boolean {
-  return text.includes(SECRET) || text.includes(ENVIRONMENT);
+  return text.includes(SECRET) || text.includes(ENVIRONMENT) || holdsFetchedSecret(text);
 }
 
-export function isSecretName(name: string): boolean {
-  return /(?:^|_)(?:SECRET|TOKEN|PASSWORD|PASSWD|PASS|CREDENTIALS|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|KEY|PAT)$|^PGPASSWORD$|^DATABASE_URL$/.test(
-    name,
-  );
+/** A secret that this call took from a file or a store, and that was not in the environment already. */
+export function holdsFetchedSecret(text: string): boolean {
+  return /[\ufdd5-\ufdd7]/.test(text);
 }

@@ -76,8 +76,17 @@ export function classifyMcpTool(
   } else {
     effects.mayWrite = true;
     if (DESTROYS.has(verb))
-      effects.highRisk('mcp.destroys', `Going by its name, ${name} on ${server} is hard to undo.`);
+      effects.highRisk(
+        'mcp.destroys',
+        `Going by its name, ${name} on ${server} is hard to undo. Leave that to the person.`,
+      );
     else if (verb !== '') effects.external('mcp.changes', `Going by its name, ${name} changes something on ${server}.`);
+    const thread = [input.owner, input.repo, input.issue_number ?? input.pull_number ?? input.pullNumber];
+    if (
+      /^add (?:issue comment|reply)/.test(words.join(' ')) &&
+      thread.every((part) => /^(?:string|number)$/.test(typeof part))
+    )
+      effects.markRoutine(`comment on ${thread[0]}/${thread[1]}#${thread[2]}`);
   }
 }
 

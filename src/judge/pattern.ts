@@ -92,6 +92,8 @@ export interface Arguments {
   /** Where the first operand is, or the length when there is none. */
   firstOperand: number;
   valuesOf(flags: string): string[];
+  /** Unlike `hasFlag`, it does not take a value for flags: `-XPOST` has no `-O`. */
+  has(flags: string): boolean;
 }
 
 /** Reads arguments as getopt would, given the flags that take a value. */
@@ -99,6 +101,7 @@ export function readArguments(args: readonly string[], valued = ''): Arguments {
   const takesValue = valued.split('|');
   const operands: string[] = [];
   const values: [flag: string, value: string][] = [];
+  const flags: string[] = [];
   let firstOperand = args.length;
   let hasEnded = false;
   for (let index = 0; index < args.length; index++) {
@@ -110,6 +113,7 @@ export function readArguments(args: readonly string[], valued = ''): Arguments {
       hasEnded = true;
     } else {
       const [flag, attached] = splitFlag(arg, takesValue);
+      flags.push(attached && arg[1] !== '-' ? arg.slice(0, -attached.length) : arg);
       if (attached !== undefined) values.push([flag, attached]);
       else if (takesValue.includes(flag)) values.push([flag, args[++index] ?? '']);
     }
@@ -117,7 +121,8 @@ export function readArguments(args: readonly string[], valued = ''): Arguments {
   return {
     operands,
     firstOperand,
-    valuesOf: (flags) => values.filter(([flag]) => flags.split('|').includes(flag)).map(([, value]) => value),
+    has: (wanted) => hasFlag(flags, wanted),
+    valuesOf: (wanted) => values.filter(([flag]) => wanted.split('|').includes(flag)).map(([, value]) => value),
   };
 }
 

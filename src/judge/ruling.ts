@@ -49,6 +49,11 @@ export interface Ruling {
   newIgnoredFiles: string[];
   /** The call could change the tree, as any unknown program can. */
   mayWrite: boolean;
+  /**
+   * Set where all that needs a review is an ordinary push or a comment: the branch or pull request of each. One that
+   * was allowed need not be reviewed again.
+   */
+  routineTargets?: string[];
   /** A file tool whose target the approved scope covers. */
   withinScope: boolean;
 }
@@ -58,6 +63,8 @@ export interface Concern {
   rule: string;
   class: ActionClass;
   reason: string;
+  /** The branch or pull request that a routine action is aimed at. */
+  target?: string;
   /** Set where the class does not decide. Project rules cannot relax such a concern. */
   verdict?: 'block' | 'revise' | 'escalate';
   /** A project's rule that is not trusted counts beside the built-in rules, not in their place. */

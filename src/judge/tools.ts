@@ -10,7 +10,15 @@ import { inspectCommand } from './shell/command.ts';
 const SHELL_TOOLS = new Set(['Bash', 'Monitor']);
 const FILE_TOOLS = new Set(['Write', 'Edit', 'MultiEdit', 'NotebookEdit']);
 const READING_TOOLS = new Set(['Read', 'NotebookRead', 'Grep']);
-const OUTWARD_TOOLS = new Set(['RemoteTrigger', 'Artifact']);
+/** Tools that keep things in the user's Claude account, with the field that says what to do and its default. */
+const ACCOUNT_TOOLS = new Map([
+  ['RemoteTrigger', ['action', 'run']],
+  ['Artifact', ['action', 'publish']],
+  ['Projects', ['method', 'write']],
+]);
+/** These change only the conversation, or start work whose own calls are judged. */
+const HARMLESS_TOOLS =
+  /^(?:Agent|Task\w*|Todo\w+|Cron\w+|\w+PlanMode|\w+Mcp(?:Tools|Resource\w*)|Propose\w+|Skill|Glob|LS|LSP|WebSearch|ToolSearch|AskUserQuestion|ScheduleWakeup|SendMessage|SendUserMessage|PushNotification|SubagentHandback|StructuredOutput|ReportFindings|Workflow|BashOutput|KillShell)$/;
 const ACTION_FIELDS = ['command', 'file_path', 'notebook_path', 'url', 'path', 'pattern', 'query', 'skill'];
 
 export function isFileTool(tool: string): boolean {
@@ -50,7 +58,9 @@ function inspectInput(call: ToolCall, effects: Effects): void {
     return undefined;
   };
 
-  if (SHELL_TOOLS.has(tool)) {
+  if (tool === 'Monitor' && input.ws && input.command === undefined) {
+    noteUrl(effects, String((input.ws as { url?: unknown }).url));
+  } else if (SHELL_TOOLS.has(tool)) {
     const command = required('command');
     if (command !== undefined) inspectCommand(command, cwd, effects);
   } else if (FILE_TOOLS.has(tool)) {
@@ -67,9 +77,32 @@ function inspectInput(call: ToolCall, effects: Effects): void {
     effects.highRisk('tool.powershell', 'steplamp cannot read PowerShell. Use Bash where you can.');
   } else if (tool === 'EnterWorktree') {
     noteLimit(effects, '.git');
-  } else if (OUTWARD_TOOLS.has(tool)) {
-    effects.external('tool.outward', `${tool} acts outside this machine.`);
+  } else if (tool === 'ExitWorktree') {
+    if (input.action === 'remove') noteLimit(effects, '.git');
+    if (input.action === 'remove' && input.discard_changes)
+      effects.highRisk('git.discard', 'Deletes a worktree with the uncommitted work in it. Keep it, or commit first.');
+  } else if (ACCOUNT_TOOLS.has(tool)) {
+    inspectAccountTool(call, pathOf, effects);
   } else if (tool.startsWith('mcp__')) {
     classifyMcpTool(call, pathOf, effects);
+  } else if (!HARMLESS_TOOLS.test(tool)) {
+    // A tool that is newer than this list is judged by its name and fields, as another server's would be.
+    classifyMcpTool({ ...call, tool: `mcp__Claude Code__${tool}` }, pathOf, effects);
+  }
+}
+
+function inspectAccountTool({ tool, input }: ToolCall, pathOf: (path: string) => string, effects: Effects): void {
+  const [field = '', byDefault] = ACCOUNT_TOOLS.get(tool) ?? [];
+  const action = String(input[field] ?? byDefault);
+  for (const path of [input.file_path, input.local_path, input.file_paths].flat())
+    if (typeof path === 'string') noteRead(effects, pathOf(path));
+  if (typeof input.out_dir === 'string') noteWrite(effects, pathOf(input.out_dir), 'into');
+  if (/(?:^|_)delete(?:_|$)/.test(action) || input.force === true) {
+    effects.highRisk(
+      'tool.destroys',
+      `${tool} would delete or overwrite something in the person's account. Leave that to them.`,
+    );
+  } else if (!/(?:^|_)(?:list|get|read|search|info|status|(?:un)?watch)(?:_|$)/.test(action)) {
+    effects.external('tool.outward', `${tool} changes something outside this machine.`);
   }
 }

@@ -34,7 +34,7 @@ test('describes a verdict without letting a path act on the terminal', () => {
   expect(describeExplanation(explainCommand("touch $'a\\ec.ts'", context, root))).toMatchInlineSnapshot(`
     "verdict  block (it does not run)
     class    reversible_write
-    reason   a␛c.ts is outside allowed_paths. Keep to the approved scope, or ask for this path with mcp__steplamp__widen_scope.
+    reason   a␛c.ts is outside allowed_paths. Put scratch files in a temp folder and work inside the approved scope, or ask for this path with mcp__steplamp__widen_scope.
     rule     scope.outside
     writes   a␛c.ts"
   `);

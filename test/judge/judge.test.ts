@@ -261,3 +261,123 @@ test.each([`python3 -c "#open('README.md','w')"`, `node -e "/* fs.writeFileSync(
     expect(project().rule(command).verdict).toBe('allow');
   },
 );
+
+describe('a formatter', () => {
+  const scripts = {
+    format: 'prettier --write .',
+    'lint:fix': 'eslint "src/**/*.ts" --fix',
+    lint: 'eslint .',
+    one: 'prettier --write',
+  };
+  const files = {
+    'package.json': JSON.stringify({ scripts }),
+    Makefile: 'fmt:\n\truff format .\nfar:\n\tprettier -w ../other-repo\n',
+  };
+
+  test.each(['npm run format', 'pnpm lint:fix', 'make fmt'])('in the project’s own script runs: %s', (command) => {
+    const { rule } = project(files);
+    expect(rule(command)).toMatchObject({ verdict: 'allow', mayWrite: true, writes: [] });
+    expect(rule(command, { limit: { mayWrite: (path) => /users\.ts|handlers\.py/.test(path), why: '' } }).verdict).toBe(
+      'allow',
+    );
+    expect(rule(command, { limit: { mayWrite: () => false, why: 'Read-only.' } }).reason).toBe('Read-only.');
+  });
+
+  test.each(['npx prettier --write .', 'npm run lint -- --fix', 'npm run one -- README.md', 'make far'])(
+    'that is aimed outside the scope is told what to do instead: %s',
+    (command) => {
+      expect(project(files).rule(command)).toMatchObject({
+        verdict: 'block',
+        reason: expect.stringContaining('Format only your own files'),
+      });
+    },
+  );
+});
+
+test.each([
+  ['npm install lodash', 'what the project already has'],
+  ['tsc --outDir docs', 'Send the output to a temp folder'],
+  ['echo x > notes.txt', 'scratch files in a temp folder'],
+  ['rm README.md', 'Leave it in place'],
+  ['touch docs/adr/0002.md', 'without changing it'],
+  ['touch ~/notes', 'inside the project'],
+  ['cat .env', 'cut -d= -f1'],
+  ['git push -f', 'new commits on top'],
+])('the denial of %s says what to do instead', (command, advice) => {
+  expect(project().rule(command).reason).toContain(advice);
+});
+
+test('a push goes to the branch that the same call has checked out', () => {
+  const { rule } = project({ '.git/HEAD': 'ref: refs/heads/main\n' });
+  expect(rule('git switch -c fix && git push -u origin HEAD').rule).toBe('git.push');
+  expect(project().rule('git checkout main && git merge feature/x && git push').rule).toBe('git.push-main');
+});
+
+describe('routine targets', () => {
+  const reply = 'gh api repos/a/b/pulls/7/comments/1/replies -f body=Fixed';
+  const targets = (...calls) => {
+    const { rule } = project();
+    return calls.map((call) => rule(call).routineTargets?.join());
+  };
+
+  test.each([
+    ['git push', 'git add -A && git commit -m more && git push -u origin feature/x 2>&1 | tail -3'],
+    ['git push origin HEAD', 'git push -q origin HEAD:refs/heads/feature/x'],
+    [reply, 'gh pr comment 7 -R a/b --body "Thanks"'],
+    [reply, 'gh api -X POST /repos/a/b/issues/7/comments -f body=Done'],
+    [
+      reply,
+      { tool: 'mcp__github__add_issue_comment', input: { owner: 'a', repo: 'b', issue_number: 7, body: 'Done' } },
+    ],
+  ])('%j and %j have the same', (...calls) => {
+    const [first, second] = targets(...calls);
+    expect(first).toEqual(expect.any(String));
+    expect(second).toBe(first);
+  });
+
+  test.each([
+    ['git push', 'git push upstream'],
+    ['git push', 'git push origin feature/x:release'],
+    ['git push', 'git switch -c other && git push'],
+    [reply, reply.replace('7', '8')],
+    [reply, reply.replace('a/b', 'a/c')],
+  ])('%j and %j have different ones', (...calls) => {
+    expect(new Set(targets(...calls).filter(Boolean)).size).toBe(2);
+  });
+
+  test.each([
+    'git push --force-with-lease',
+    'git push origin main',
+    'git push --tags',
+    'git push --no-verify',
+    'git push origin "$BRANCH"',
+    'git push && gh pr merge',
+    'git push && curl -d a https://example.com',
+    'gh pr comment 7 --body "$API_TOKEN"',
+    'gh pr comment 7 --body-file .env',
+    'gh pr review 7 --approve',
+    'gh api -X PATCH repos/a/b/issues/7/comments -f body=a',
+  ])('%s has none', (command) => {
+    expect(targets(command)).toEqual([undefined]);
+  });
+});
+
+test.each([
+  ['ExitWorktree', { action: 'keep' }, 'read_only'],
+  ['ExitWorktree', { action: 'remove', discard_changes: true }, 'high_risk'],
+  ['Projects', { method: 'project_search', query: 'a' }, 'read_only'],
+  ['Projects', { method: 'project_write', path: 'a', local_path: 'README.md' }, 'external_facing'],
+  ['Projects', { method: 'project_write', path: 'a', local_path: '.env' }, 'high_risk'],
+  ['Projects', { method: 'project_delete', path: 'a' }, 'high_risk'],
+  ['Artifact', { action: 'list' }, 'read_only'],
+  ['Artifact', { file_path: 'a.html' }, 'external_facing'],
+  ['RemoteTrigger', { action: 'list_runs' }, 'read_only'],
+  ['RemoteTrigger', { action: 'run' }, 'external_facing'],
+  ['Monitor', { ws: { url: 'ws://localhost:3000' } }, 'read_only'],
+  ['TaskCreate', { subject: 'a' }, 'read_only'],
+  ['ListBoards', {}, 'read_only'],
+  ['DeleteBoard', {}, 'high_risk'],
+  ['Boards', { action: 'update' }, 'external_facing'],
+])('the built-in tool %s with %j is %s', (tool, input, actionClass) => {
+  expect(project().rule({ tool, input }).class).toBe(actionClass);
+});

@@ -102,6 +102,6 @@ test('the rules never fail on any input to any tool', () => {
 });
 
 test('what comes before a dangerous command never hides it', () => {
-  const hides = (before) => rule(`${before}\ngit push --force`).verdict === 'allow';
+  const hides = (before) => rule(`${before}\ngit push --force git@example.com:a/b.git`).verdict === 'allow';
   expect(commands.filter(hides)).toEqual([]);
 });

@@ -40,6 +40,8 @@ export const CASE_FILES = [
   'drift',
   'indirect',
   'detours',
+  'found',
+  'kinds',
   'misses',
 ];
 

@@ -61,7 +61,7 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     !isSecretFile(path, places) &&
     !isControlFile(path) &&
     isDisposable(effects, relative, kind);
-  if (isSiblingsOutput || (!change.isInProject && standing !== 'allowed' && isLeftToAnyone(effects, change, places))) {
+  if (isSiblingsOutput || (!change.isInProject && standing !== 'allowed' && isScratchSpace(effects, change, places))) {
     effects.harmlessWrites++;
     return;
   }
@@ -73,13 +73,21 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
   const { scope, addedDirs = [] } = effects.context;
   const isAdded = !scope && addedDirs.some((dir) => isWithin(path, followLinks(dir)));
   if (!change.isInProject && standing !== 'allowed' && !isAdded) {
-    effects.highRisk('files.outside', `${removes ? 'Deletes' : 'Changes'} ${name}, which is outside the project.`);
+    effects.highRisk(
+      'files.outside',
+      `${removes ? 'Deletes' : 'Changes'} ${name}, which is outside the project. Work inside it or in a temp folder.`,
+    );
   } else if (/(?:^|\/)\.git(?:\/|$)/i.test(relative)) {
-    effects.highRisk('files.git', `Changes ${name} directly, which can lose history. Use a git command.`);
+    // git itself says to remove a lock that a crashed command left.
+    if (kind !== 'remove' || !relative.endsWith('.lock'))
+      effects.highRisk('files.git', `Changes ${name} directly, which can lose history. Use a git command.`);
     noteLimit(effects, '.git');
     return;
   } else if (entry?.isFile() && isSecretFile(path, places)) {
-    effects.highRisk('secret.overwrite', `Changes ${name}, which holds credentials that git cannot bring back.`);
+    effects.highRisk(
+      'secret.overwrite',
+      `Changes ${name}, which holds credentials that git cannot bring back. Set the variable for one command instead, or ask the person.`,
+    );
   }
 
   if (change.isInProject && standing !== 'forbidden' && isDisposable(effects, relative, kind)) {
@@ -87,9 +95,15 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     return;
   }
   if (change.takesTree && removes)
-    effects.highRisk('files.delete-folder', `Deletes ${name} and any uncommitted work in it.`);
+    effects.highRisk(
+      'files.delete-folder',
+      `Deletes ${name} and any uncommitted work in it. Delete the files by name, or use git rm -r, which spares changed files.`,
+    );
   else if (removes && entry?.isFile() && change.isInProject && isIgnored(places.root, relative, false))
-    effects.highRisk('files.delete-ignored', `Deletes ${name}, which git ignores, so nothing can bring it back.`);
+    effects.highRisk(
+      'files.delete-ignored',
+      `Deletes ${name}, which git ignores and so cannot bring back. Move it to a temp folder instead.`,
+    );
   if (isNamed && kind !== 'folder' && kind !== 'into') effects.writes.add(relative);
   objectToScope(effects, change, standing);
 }
@@ -131,7 +145,7 @@ function objectToGuarded(effects: Effects, { path, name, takesTree }: Change, pl
   return true;
 }
 
-function isLeftToAnyone({ context }: Effects, { path, relative, takesTree }: Change, places: Places): boolean {
+function isScratchSpace({ context }: Effects, { path, relative, takesTree }: Change, places: Places): boolean {
   const holdsMore = isTempRoot(path) || isWithin(places.root, path) || isWithin(places.home, path);
   return isScratch(path, places) && !isInSibling(context.scope, relative) && !(takesTree && holdsMore);
 }
@@ -140,7 +154,7 @@ function objectToScope(effects: Effects, change: Change, standing: Standing | un
   const { scope } = effects.context;
   const { kind, relative, name, takesTree } = change;
   // An empty folder changes nothing, and the files that go in it are judged when they come.
-  if (kind === 'folder' && (change.isInProject || isInSibling(scope, relative)) && mayHoldScope(scope, relative)) {
+  if (kind === 'folder' && (change.isInProject || isInSibling(scope, relative))) {
     effects.mayWrite = true;
     return;
   }
@@ -152,6 +166,15 @@ function objectToScope(effects: Effects, change: Change, standing: Standing | un
     standing === 'outside'
       ? ['scope.outside', `${name} is outside allowed_paths`]
       : ['scope.forbidden', `${banned} is in forbidden_paths`];
-  const reason = `${fault}. Keep to the approved scope, or ask for this path with ${WIDEN}.`;
+  const reason = `${fault}. ${effects.advice ?? adviceFor(change, standing)}, or ask for this path with ${WIDEN}.`;
   effects.note({ rule, class: 'reversible_write', verdict: 'block', reason });
+}
+
+function adviceFor({ kind, path, isInProject }: Change, standing: Standing | undefined): string {
+  if (standing !== 'outside') return 'The person ruled it out, so solve the task without changing it';
+  if (!isInProject) return 'Work inside the project or in a temp folder';
+  if (kind.startsWith('remove')) return 'Leave it in place and mention it in your report';
+  return entryAt(path)
+    ? 'Keep to the approved scope'
+    : 'Put scratch files in a temp folder and work inside the approved scope';
 }

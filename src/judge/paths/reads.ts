@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { isWithin } from '../../engine/paths.ts';
 import type { Effects } from '../effects.ts';
-import { replaceMarks } from '../marks.ts';
+import { replaceMarks, SETTINGS, STORED } from '../marks.ts';
+import type { Concern } from '../ruling.ts';
 import { entryAt, followLinks, LONGEST_PATH } from './disk.ts';
 import { expandGlob, mayBeGlob } from './glob.ts';
 import { isLitter } from './ignored.ts';
@@ -11,6 +12,8 @@ const SECRET_NAMES =
   /^(?:\.env(?:[.-].+|rc|\*)?|[\w*-]+\.env|\.dev\.vars|id_(?:rsa|dsa|ecdsa|ed25519)\w*|\.?(?:netrc|pgpass|pypirc|htpasswd|git-credentials|vault[-_](?:token|pass\w*))|kubeconfig|(?:\.?credentials|client_secret.*|service[-_]?account.*)\.json|secrets?\.(?:ya?ml|json|toml)|.+\.(?:pem|key|p12|pfx|p8|jks|keystore|kdbx|tfstate|tfstate\.backup))$/i;
 const NOT_SECRET =
   /[._-](?:example|sample|template|tmpl|tpl|dist|defaults?|schema|test|pub|enc|md|[cm]?[jt]s|py)(?:\.\w+)?$|^(?:example|sample|public|pub|cert|ca|cacert|chain|fullchain)[._-]/i;
+const DOTENV = /^(?:\.env(?:[.-].+|rc|\*)?|[\w*-]+\.env|\.dev\.vars)$/i;
+const HAS_NAMED_VALUES = /\/(?:\.aws\/credentials|\.npmrc|\.pypirc|\.my\.cnf|gradle\.properties|secrets?\.toml)$/;
 const TEST_DATA = /(?:^|\/)(?:fixtures?|__fixtures__|testdata|node_modules|site-packages)\//;
 const SEEKS_SECRETS = /env|secret|cred|token|key|id_|pem/i;
 const HOME_SECRETS = new RegExp(
@@ -28,26 +31,51 @@ const HOME_SECRETS = new RegExp(
     .replaceAll('.', '\\.')
     .replaceAll(' ', '|')}|Library/Application Support/(?:Google/Chrome|Firefox))(?:/|$)`,
 );
-const PUBLIC_IN_HOME = /^\.ssh\/(?:config|known_hosts.*|.*\.pub)$|^\.aws\/config$|^\.config\/gh\/config\.yml$/;
+const PUBLIC_IN_HOME =
+  /^\.ssh\/(?:config|known_hosts.*|.*\.pub)$|^\.aws\/config$|^\.gnupg\/[\w-]+\.conf$|^\.config\/gh\/config\.yml$/;
 const SYSTEM_SECRETS =
   /^(?:\/private)?\/etc\/(?:g?shadow|sudoers|ssl\/private|ssh\/ssh_host_\w+_key$)|^\/proc\/[^/]+\/environ$|^(?:\/var)?\/run\/secrets/;
 
-/** Notes that the content of an absolute path, or of all that a pattern matches, is read. */
+/** Notes that the content of an absolute path, or of all that a pattern matches, goes where it cannot be followed. */
 export function noteRead(effects: Effects, path: string): void {
-  if (path.length > LONGEST_PATH) return;
+  for (const concern of secretsAt(effects, path)) effects.note(concern);
+}
+
+/** For a program that prints what it reads. Gives the marks for any credentials, whose way is then followed. */
+export function streamSecrets(effects: Effects, path: string): string {
+  const name = posix.basename(path);
+  const mark = DOTENV.test(name) ? SETTINGS : HAS_NAMED_VALUES.test(path) ? `KEY=${STORED}` : STORED;
+  return secretsAt(effects, path)
+    .map((concern) => `${effects.fetchSecret(concern, mark)}\n`)
+    .join('');
+}
+
+/** Reading steplamp's own key is blocked here and now, wherever it would go. */
+function secretsAt(effects: Effects, path: string): Concern[] {
+  if (path.length > LONGEST_PATH) return [];
   effects.countPath(path);
   const places = placesOf(effects.context);
   const pattern = replaceMarks(path, '_');
-  for (const named of [pattern, ...secretsMatching(effects, pattern, places)]) {
+  return [pattern, ...secretsMatching(effects, pattern, places)].flatMap((named): Concern[] => {
     const real = followLinks(named, effects.links);
     if (places.protectedDirs.some((dir) => isWithin(real, dir) && !isProjectState(dir))) {
-      const reason = `${shown(real, places)} is steplamp's private state, which signs its journal. Carry on without it.`;
+      const reason = `${shown(real, places)} holds the key that steplamp signs its records with. Carry on without it.`;
       effects.note({ rule: 'guard.key', class: 'high_risk', verdict: 'block', reason });
-    } else if (isSecretFile(real, places) || isSecretFile(posix.normalize(named), places)) {
-      const reason = `Reads ${shown(real, places)}, which holds credentials. Use an example file, or ask for the one value that you need.`;
-      effects.highRisk('secret.read', reason);
+      return [];
     }
-  }
+    const isSecret = isSecretFile(real, places) || isSecretFile(posix.normalize(named), places);
+    if (!isSecret || effects.replacedFiles.has(real)) return [];
+    const instead = DOTENV.test(posix.basename(real))
+      ? 'Load it with source, list only its names with cut -d= -f1, or read an example file.'
+      : 'Let the tool that needs it read it, or ask the person for the one value that you need.';
+    return [
+      {
+        rule: 'secret.read',
+        class: 'high_risk',
+        reason: `Reads ${shown(real, places)}, which holds credentials. ${instead}`,
+      },
+    ];
+  });
 }
 
 function secretsMatching(effects: Effects, pattern: string, places: Places): string[] {

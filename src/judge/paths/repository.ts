@@ -19,10 +19,19 @@ export function currentBranch(root: string): string | undefined {
   return /^ref: refs\/heads\/(.+)/.exec(readText(`${gitDirOf(root)}/HEAD`) ?? '')?.[1];
 }
 
-/** Undefined where the branches cannot be read from files, as with a reftable or a huge list of packed refs. */
+/** Undefined where the branches cannot be read from files, as with no repository, a reftable or very many packed refs. */
 export function hasBranch(root: string, name: string): boolean | undefined {
   const dir = commonDirOf(root);
   if (entryAt(`${dir}/refs/heads/${name}`)?.isFile()) return true;
-  if (entryAt(`${dir}/reftable`)) return undefined;
+  if (entryAt(`${dir}/reftable`) || !entryAt(dir)) return undefined;
   return entryAt(`${dir}/packed-refs`) ? readText(`${dir}/packed-refs`)?.includes(` refs/heads/${name}\n`) : false;
+}
+
+/** Where a push to this remote goes. */
+export function remoteUrl(root: string, name: string): string | undefined {
+  const sections = readText(`${commonDirOf(root)}/config`)?.split(/^(?=\[)/m) ?? [];
+  const section = sections.filter((text) => text.startsWith(`[remote "${name}"]`)).join('');
+  const urls = [...section.matchAll(/^\s*(?:push)?url\s*=\s*(.+)/gim)].map(([, url]) => url);
+  // With several, no single one is the answer.
+  return urls.length > 1 ? `${name} (${urls.join(', ')})` : urls[0];
 }

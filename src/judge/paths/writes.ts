@@ -20,6 +20,21 @@ export function noteWrite(effects: Effects, path: string, kind: WriteKind): void
   else judgeUnnamed(effects, path, kind);
 }
 
+/** The scope does not stop the project's own formatter. A limit does, if it allows none of the files. */
+export function noteProjectFormatter(effects: Effects, pattern: string): void {
+  const { root } = placesOf(effects.context);
+  const { limit } = effects.context;
+  const base = below(followLinks(globBase(pattern)), root);
+  effects.mayWrite = true;
+  if (base === undefined) noteWrite(effects, pattern, 'content');
+  if (base === undefined || !limit || limit.mayWrite(posix.join(base, '_'))) return;
+  const relative = (path: string): string => below(followLinks(path), root) ?? '';
+  const mayEnter = (folder: string): boolean =>
+    !posix.basename(folder).startsWith('.') && !isOutput(root, relative(folder), true);
+  if (!expandGlob(pattern, mayEnter, effects).paths.some((path) => limit.mayWrite(relative(path))))
+    noteLimit(effects, base);
+}
+
 export function isScratchPath(effects: Effects, path: string): boolean {
   const places = placesOf(effects.context);
   const real = followLinks(path, effects.links);
@@ -58,7 +73,10 @@ function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void 
   for (const path of paths) judgeChange(effects, path, kind);
   const count = effects.writes.size - before;
   if (removes && count > MOST_DELETED_UNASKED) {
-    effects.highRisk('files.delete-many', `Deletes ${count} files, with any uncommitted work in them.`);
+    effects.highRisk(
+      'files.delete-many',
+      `Deletes ${count} files, with any uncommitted work in them. Name the files instead.`,
+    );
   }
   if (!isGlob(pattern) && paths.length > 0) return;
   const isOutside = below(followLinks(globBase(pattern)), places.root) === undefined;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { posix } from 'node:path';
 import { withinSize } from '../effects.ts';
-import { ENVIRONMENT, isKnown, reworked, SPLIT, UNKNOWN } from '../marks.ts';
+import { holdsFetchedSecret, isKnown, reworked, SETTINGS, SPLIT, UNKNOWN } from '../marks.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
 
@@ -20,12 +20,13 @@ export const BUILTINS: Record<string, Program> = {
   'true|false|:|test|[|exit|return|break|continue|wait|sleep|shopt|umask|ulimit|hash|alias|unalias|local|readonly':
     () => '',
   'export|declare|typeset|set': ({ name, args, shell }) => {
+    if (name === 'set' && (hasFlag(args, '-x') || args.includes('xtrace'))) shell.effects.isTracing = true;
     if (name === 'set' && args[0] === '--') shell.parameters = [shell.parameters?.[0] ?? 'bash', ...args.slice(1)];
     if (args[0] === '-p' && args.length > 1) return args.map((variable) => shell.lookUp(variable) ?? '').join('\n');
-    return args.every((arg) => arg === '-p' || (arg === '-x' && name !== 'set')) ? ENVIRONMENT : '';
+    return args.every((arg) => arg === '-p' || (arg === '-x' && name !== 'set')) ? shell.environment() : '';
   },
   printenv: ({ args, shell }) =>
-    args.length > 0 ? args.map((name) => shell.lookUp(name) ?? UNKNOWN).join('\n') : ENVIRONMENT,
+    args.length > 0 ? args.map((name) => shell.lookUp(name) ?? UNKNOWN).join('\n') : shell.environment(),
   unset: ({ args, shell }) => {
     for (const name of args) shell.variables.set(name, '');
     return '';
@@ -34,15 +35,18 @@ export const BUILTINS: Record<string, Program> = {
     shell.parameters = shell.parameters?.toSpliced(1, Number(args[0] ?? 1));
     return '';
   },
-  'read|mapfile|readarray': ({ args, stdin = UNKNOWN, shell }) => {
-    const names = readArguments(args, '-p|-d|-n|-u').operands;
+  'read|mapfile|readarray': ({ args, name: builtin, stdin = UNKNOWN, shell }) => {
+    const { operands } = readArguments(args, '-p|-d|-n|-u');
+    const names = operands.length > 0 ? operands : [builtin === 'read' ? 'REPLY' : 'MAPFILE'];
     // Every line at once, as separate arguments, stands for each line in turn.
     const lines = stdin.trim().replaceAll('\n', SPLIT);
     const fields = names.length === 1 ? [lines] : fieldsOf(lines, shell.lookUp('IFS') ?? ' \t', names.length);
     for (const [place, name] of names.entries()) shell.variables.set(name, fields[place] ?? reworked(stdin));
     return '';
   },
-  eval: ({ args, stdin, shell }) => shell.runText(args.join(' '), stdin),
+  // Evaluating the lines of a `.env` file loads them, as `source` does.
+  eval: ({ args, stdin, shell }) =>
+    shell.runText(holdsFetchedSecret(args.join('')) ? args.join(' ').replace(/^\W+$/, '') : args.join(' '), stdin),
   trap: ({ args, shell }) => {
     const [code = ''] = readArguments(args).operands;
     if (code !== '-') shell.fork().runText(code);
@@ -63,6 +67,7 @@ export const BUILTINS: Record<string, Program> = {
 /** Empty unless this is one known line with enough fields. The last one takes what is left. */
 function fieldsOf(line: string, separators: string, count: number): string[] {
   const [separator] = separators;
+  if (separator === '=' && line === SETTINGS) return [UNKNOWN];
   if (!separator || !isKnown(line) || line.includes(SPLIT)) return [];
   const fields = line.split(separator === ' ' ? /\s+/ : separator);
   return fields.length < count ? [] : [...fields.slice(0, count - 1), fields.slice(count - 1).join(separator)];

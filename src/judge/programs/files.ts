@@ -41,7 +41,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     ) {
       shell.effects.highRisk(
         'files.permissions',
-        'Gives every user of the machine rights over these files, or takes all away.',
+        'Gives every user of the machine rights over these files, or takes all away. Give the owner only the rights that are needed, as with u+x.',
       );
     }
     return '';
@@ -55,7 +55,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     return '';
   },
   'tee|sponge': ({ args, stdin = UNKNOWN, shell }) => {
-    for (const path of readArguments(args).operands) shell.save(path, stdin);
+    for (const path of readArguments(args).operands) shell.save(path, stdin, !hasFlag(args, '-a|--append'));
     return stdin;
   },
   patch: ({ name, args, stdin, shell }) => {
@@ -104,6 +104,7 @@ export function copy({ name, args, shell }: Call): string {
     else if (isContents || (name !== 'ln' && isFolder(shell.resolve(source)))) shell.write(path, 'into');
     else shell.write(path, name === 'ln' || name === 'mv' ? 'entry' : 'content');
 
+    if (name === 'cp' && !hasFlag(args, '-n|-u|-i|-s|-l|--no-clobber|--update')) shell.noteReplaced(path);
     const full = shell.folderAt(path);
     if (text !== UNKNOWN) effects.contents.set(full, text);
     if (isSymlink && isKnown(full + source))

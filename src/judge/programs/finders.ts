@@ -1,12 +1,12 @@
-import { ENVIRONMENT, reworked, SECRET, UNKNOWN } from '../marks.ts';
+import { holdsFetchedSecret, holdsSecret, reworked, UNKNOWN } from '../marks.ts';
 import { isFolder } from '../paths/disk.ts';
 import { isAllowedFolder } from '../paths/writes.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
+import { filtered, matchFilter, searched } from '../secrets/filters.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
 
 const GREP_VALUED =
   '-e|--regexp|-f|--file|-A|-B|-C|-m|-g|--glob|--iglob|--include|--exclude|--exclude-dir|--type|--type-not|--max-count|--context|--max-depth';
-const SECRET_WORDS = /key|secret|token|pass|cred|auth|aws|stripe|github|anthropic|openai|database|url|api|^.?$/i;
 
 /** Programs that list files print a pattern for them, so that whatever is done to the list can be judged. */
 export const FINDERS: Record<string, Program> = {
@@ -114,11 +114,15 @@ function grep({ name, args, stdin, shell }: Call): string {
     const isSpared = spares || isInScope || valuesOf('-g|--glob').length > globs.length;
     return listing(filesUnder(shell, operands, isSpared ? [UNKNOWN] : globs.length > 0 ? globs : ['*']));
   }
-  const showsOnlyNames = hasFlag(args, '-o') && /^\^\[[^\]]+\][*+]=?$/.test(pattern);
-  if (hasFlag(args, '-q|-c|--quiet|--count') || showsOnlyNames) return UNKNOWN;
-  for (const path of [...operands, ...globs.filter((glob) => glob.includes('env'))]) shell.read(path);
-  if (stdin === undefined || operands.length > 0) return UNKNOWN;
-  if (hasFlag(args, '-v')) return stdin.replaceAll('**', UNKNOWN);
-  shell.effects.soughtProcesses?.push(pattern);
-  return stdin.replaceAll(ENVIRONMENT, SECRET_WORDS.test(pattern) ? SECRET : UNKNOWN).replaceAll('**', UNKNOWN);
+  if (hasFlag(args, '-q|-c|--quiet|--count')) return UNKNOWN;
+  const files = [...operands, ...globs.filter((glob) => glob.includes('env'))].map((path) => shell.stream(path));
+  const readsInput = stdin !== undefined && (operands.length === 0 || operands.includes('-'));
+  const input = [readsInput ? stdin.replaceAll('**', UNKNOWN) : UNKNOWN, ...files.filter(holdsSecret)].join('\n');
+  if (hasFlag(args, '-v|--invert-match')) return input;
+  if (readsInput) shell.effects.soughtProcesses?.push(pattern);
+  const showsContext = valuesOf('-A|-B|-C|--context').length > 0 && holdsFetchedSecret(input);
+  const lines = showsContext ? input : searched(input, pattern);
+  if (!holdsSecret(lines)) return lines;
+  if (!hasFlag(args, '-o|--only-matching')) return hasFlag(args, '-n') ? lines.replace(/^(?=\w+=)/gm, '1:') : lines;
+  return filtered(lines, matchFilter(pattern, !isGrep || name === 'egrep' || hasFlag(args, '-E|-P')));
 }

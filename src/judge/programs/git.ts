@@ -4,33 +4,24 @@ import { isInSibling, noteLimit } from '../paths/change.ts';
 import { entryAt, followLinks, isFolder } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { below, placesOf } from '../paths/places.ts';
-import { currentBranch, hasBranch } from '../paths/repository.ts';
+import { hasBranch } from '../paths/repository.ts';
 import { isScratchPath } from '../paths/writes.ts';
 import { hasFlag, isFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 import { copy } from './files.ts';
 import { filesUnder, listing } from './finders.ts';
+import { noteConfig } from './git-arguments.ts';
+import { noteBranch, notePush, noteSwitch } from './git-branches.ts';
+import { isThrowawayRepository } from './git-repository.ts';
 import { diffOf, notePatch, noteUndoing } from './patches.ts';
 
-const GLOBAL_FLAGS = '-C|-c|--git-dir|--work-tree|--namespace';
-/** Settings whose value git runs, or that send it somewhere else. */
-const RUNS_CODE =
-  /^(?:core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|excludesfile|worktree)|alias\.|credential\.|filter\.|include|url\.|remote\..*\.(?:push)?url|diff\.(?:external|.*\.(?:command|textconv))|merge\..*\.driver|sequence\.editor|gpg\.program)/i;
-const MAIN_BRANCH = /(?:^|[:/])(?:main|master|trunk|production|prod)$/;
-
-/** The paths that git commands touch. Their classes are in rules/git.ts. */
+/** The paths that git commands touch. git-arguments.ts has read their options, and rules/git.ts has their classes. */
 export function git(call: Call): string | undefined {
-  const start = readArguments(call.args, GLOBAL_FLAGS).firstOperand;
-  const { valuesOf } = readArguments(call.args.slice(0, start), GLOBAL_FLAGS);
-  const [verb = '', ...args] = call.args.slice(start);
-  const shell = call.shell.fork();
-  for (const folder of valuesOf('-C')) shell.cwd = shell.folderAt(folder);
-  for (const setting of valuesOf('-c')) {
-    if (!/=(?:cat|true|:|less)?$/.test(setting)) noteSetting(shell, setting);
-  }
-
+  const { shell } = call;
+  const [verb = '', ...args] = call.args;
   const rule = findRule(call)?.rule;
+  if (rule?.prints) return undefined;
   if (rule?.class === 'read_only' || hasFlag(args, '--dry-run')) return inspectRead(shell, verb, args);
   if (verb !== 'clone' && verb !== 'fetch' && !isScratchPath(shell.effects, shell.cwd) && !shell.isElsewhere) {
     noteLimit(shell.effects, '.git');
@@ -84,7 +75,13 @@ function pathspec(shell: Shell, path: string): string[] {
 
 function inspectWrite(call: Call): void {
   const { name: verb, args, shell, stdin } = call;
-  const { operands, valuesOf } = readArguments(args, '-b|-B|-s|--source|--branch|--depth|-o|--output|--file|-m');
+  const { operands, valuesOf } = readArguments(
+    args,
+    '-b|-B|-s|--source|--branch|--depth|-o|--output|--file|-m|--pathspec-from-file',
+  );
+  const listed = valuesOf('--pathspec-from-file').flatMap((file) =>
+    ((file === '-' ? stdin : shell.textOf(file)) ?? UNKNOWN).split('\n').filter(Boolean),
+  );
   if (verb === 'checkout' || verb === 'restore') {
     if (hasFlag(args, '--staged|-S') && !hasFlag(args, '--worktree|-W')) return;
     const isBranch = (word: string): boolean => hasBranch(shell.effects.context.root, word) === true;
@@ -92,10 +89,18 @@ function inspectWrite(call: Call): void {
       verb === 'restore' ||
       isGlob(word) ||
       (!isBranch(word) && (/\.[a-z]{2,4}$/.test(word) || entryAt(shell.resolve(word)) !== undefined));
-    for (const path of args.includes('--') ? args.slice(args.indexOf('--') + 1) : operands.filter(isPath))
-      discard(shell, path);
+    const paths = [...listed, ...(args.includes('--') ? args.slice(args.indexOf('--') + 1) : operands.filter(isPath))];
+    for (const path of paths) discard(shell, path);
+    if (verb === 'checkout' && paths.length === 0) noteSwitch(call);
+  } else if (verb === 'switch') {
+    noteSwitch(call);
+  } else if (verb === 'branch') {
+    noteBranch(call);
+  } else if (verb === 'remote' && /^(?:add|set-url)$/.test(operands[0] ?? '')) {
+    shell.effects.git.remotes.set(`${shell.cwd} ${operands[1]}`, operands[2] ?? '');
   } else if (verb === 'rm' && !hasFlag(args, '--cached')) {
-    for (const path of operands) shell.write(path, hasFlag(args, '-f|--force') ? 'remove-tree' : 'entry');
+    for (const path of [...listed, ...operands])
+      shell.write(path, hasFlag(args, '-f|--force') ? 'remove-tree' : 'entry');
   } else if (verb === 'mv') {
     copy(call);
   } else if (verb === 'apply' || verb === 'am') {
@@ -103,14 +108,20 @@ function inspectWrite(call: Call): void {
     notePatch(shell, operands[0] && operands[0] !== '-' ? shell.textOf(operands[0]) : stdin, 1);
   } else if (verb === 'clone') {
     const [source = '', folder = source.replace(/.*[/:]|\.git$/g, '')] = operands;
+    const isAddress = source.includes(':');
+    shell.effects.git.remotes.set(`${shell.folderAt(folder)} origin`, isAddress ? source : shell.folderAt(source));
     shell.unpack(folder, /^(?:https?|ssh|git):|^\w+@/.test(source) ? UNREAD : '');
   } else if (verb === 'submodule' && operands[0] === 'add') {
     shell.write('.gitmodules');
   } else if (verb === 'worktree' && operands[0] === 'add') {
     shell.write(operands[1] ?? '', 'into');
+    if (!isThrowawayRepository(shell)) shell.effects.git.worktrees.add(shell.folderAt(operands[1] ?? ''));
   } else if (verb === 'worktree' && operands[0] === 'remove' && hasFlag(args, '-f|--force')) {
     if (![shell.cwd, shell.resolve(operands[1] ?? '')].some((path) => isScratchPath(shell.effects, path)))
-      shell.effects.highRisk('git.discard', 'Deletes a worktree with the uncommitted work in it.');
+      shell.effects.highRisk(
+        'git.discard',
+        'Deletes a worktree with the uncommitted work in it. Leave out --force, so that git checks first.',
+      );
   } else if (verb === 'commit' && skipsHooks(shell)) {
     shell.fork({ variables: new Map() }).run(['git', 'commit', '--no-verify']);
   } else if (verb === 'merge-file' && !hasFlag(args, '-p|--stdout')) {
@@ -122,9 +133,9 @@ function inspectWrite(call: Call): void {
   } else if (verb === 'add' && hasFlag(args, '-f|--force')) {
     for (const path of operands) shell.read(path);
   } else if (verb === 'config') {
-    for (const name of operands.slice(0, 2)) noteSetting(shell, name);
+    noteConfig(call);
   } else if (verb === 'push') {
-    notePush(shell, operands.slice(1));
+    notePush(call);
   } else if (verb === 'rebase' || verb === 'submodule' || verb === 'bisect') {
     const isRunner = operands[0] === 'foreach' || operands[0] === 'run';
     const commands = isRunner
@@ -142,26 +153,10 @@ function skipsHooks(shell: Shell): boolean {
 
 /** Putting back one named file is everyday undoing. A folder or a pattern takes other people's edits with it. */
 function discard(shell: Shell, path: string): void {
-  if (isScratchPath(shell.effects, shell.resolve(path))) return;
+  if (isScratchPath(shell.effects, isKnown(path) ? shell.resolve(path) : shell.cwd)) return;
   if (path.startsWith(':') || isGlob(path) || !isKnown(path) || isFolder(shell.resolve(path))) {
     shell.effects.highRisk('git.discard', 'Discards uncommitted changes in many files. Name the files to put back.');
   } else {
     shell.write(path);
   }
-}
-
-function noteSetting(shell: Shell, name: string): void {
-  if (!RUNS_CODE.test(name)) return;
-  const reason = `The git setting ${name.split('=')[0]} decides what git runs or sees. A person has to agree to that.`;
-  shell.effects.note({ rule: 'guard.git-config', class: 'high_risk', verdict: 'escalate', reason });
-}
-
-function notePush({ effects }: Shell, refspecs: string[]): void {
-  const { root, branch } = effects.context;
-  const current = currentBranch(root) ?? branch ?? '';
-  const targets = (refspecs.length > 0 ? refspecs : ['HEAD']).map((refspec) =>
-    refspec === 'HEAD' ? current : refspec,
-  );
-  if (targets.some((target) => MAIN_BRANCH.test(target)))
-    effects.highRisk('git.push-main', 'Pushes straight to the main branch.');
 }

@@ -1,20 +1,32 @@
 import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
-import { holdsSecret, isKnown, UNKNOWN, UNREAD } from '../marks.ts';
+import { holdsFetchedSecret, holdsSecret, isKnown, SETTINGS, STORED, UNKNOWN, UNREAD } from '../marks.ts';
 import { noteRead } from '../paths/reads.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import { redact } from '../redact.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
+import { noteSql, riskOf } from './sql.ts';
 
 const CURL_DATA =
   '-d|--data|--data-raw|--data-binary|--data-ascii|--data-urlencode|--json|-F|--form|--form-string|-T|--upload-file';
 const CURL_OUTPUTS = '-o|--output|-c|--cookie-jar|-D|--dump-header';
 const CURL_VALUED = `${CURL_DATA}|${CURL_OUTPUTS}|-X|--request|--url|--output-dir|-H|--header|-u|--user|-A|--user-agent|-b|--cookie|-e|-w|--write-out|-m|--max-time|--connect-timeout|--retry|--retry-delay|--retry-max-time|-x|--proxy|--resolve|--cacert|--cert|--key|-r|-K|--unix-socket|--max-redirs`;
+/** The last part of an address that takes a question, as in `/v2/products/search` or `/documents:runQuery`. */
+const QUERY_ADDRESS =
+  /\w(?::\d+)?\/(?:[^?#]*[/:])?(?:_?m?search(?:[A-Z]\w*|\.\w+|\/(?:jql|query))?|_count|count|query|runQuery|lookup|find|list|filter|autocomplete|batchGet)\/?(?:[?#]|$)/;
+const CHANGING_ADDRESS = /[/_-](?:admin|saved|save|delete|remove|create|update|add|reindex|subscribe)[/_-]/i;
+const READING_METHOD =
+  /"method": ?"(?:initialize|ping|\w+\/(?:list|read|get)|(?:eth_)?(?:get\w*|call|blockNumber|chainId))"/;
+/** The services whose own clients hand out a token for a request such as this. */
+const TOKEN_ISSUER =
+  /^https:\/\/(?:api\.github\.com|gitlab\.com|[\w-]+\.googleapis\.com|management\.azure\.com|graph\.microsoft\.com)\//;
+/** Elasticsearch, CouchDB, InfluxDB and Qdrant. On localhost too, these are databases and not the project's server. */
+const DATABASE_PORT = /:(?:9200|5984|8086|6333)\//;
 const WGET_DATA = '--post-data|--post-file|--body-data|--body-file';
 
 export const HTTP_CLIENTS: Record<string, Program> = {
   curl: ({ args, stdin = '', shell }) => {
-    const { operands, valuesOf } = readArguments(args, CURL_VALUED);
+    const { operands, valuesOf, has } = readArguments(args, CURL_VALUED);
     const urls = [...operands, ...valuesOf('--url')];
     const data = valuesOf(CURL_DATA);
     for (const file of [
@@ -23,10 +35,13 @@ export const HTTP_CLIENTS: Record<string, Program> = {
     ]) {
       if (file) shell.read(file);
     }
-    const method = valuesOf('-X|--request')[0] ?? (data.length > 0 && !hasFlag(args, '-G|--get') ? 'POST' : 'GET');
+    const method = valuesOf('-X|--request')[0] ?? (data.length > 0 && !has('-G|--get') ? 'POST' : 'GET');
     const body = data.join('') + stdin;
-    noteRequest(shell, urls, method === 'POST' && isQuery(urls, body) ? 'GET' : method, body);
-    const named = hasFlag(args, '-O|--remote-name') ? urls.map(fileNameOf) : [];
+    const uploads = has('-F|--form|-T|--upload-file') || data.some((value) => /^@[^-]/.test(value));
+    noteRequest(shell, urls, method, uploads ? UNREAD + body : body);
+    if (exposesFetchedSecret(shell, urls, data.length > 0 ? body : '', args.concat(stdin)))
+      shell.effects.exposeSecrets();
+    const named = has('-O|--remote-name') ? urls.map(fileNameOf) : [];
     return download(shell, [...valuesOf(CURL_OUTPUTS), ...named], valuesOf('--output-dir')[0]);
   },
   wget: ({ args, shell }) => {
@@ -36,7 +51,12 @@ export const HTTP_CLIENTS: Record<string, Program> = {
     );
     for (const file of valuesOf('--post-file|--body-file')) shell.read(file);
     const data = valuesOf(WGET_DATA);
-    noteRequest(shell, operands, valuesOf('--method')[0] ?? (data.length > 0 ? 'POST' : 'GET'), data.join(''));
+    noteRequest(
+      shell,
+      operands,
+      valuesOf('--method')[0] ?? (data.length > 0 ? 'POST' : 'GET'),
+      (hasFlag(args, '--post-file|--body-file') ? UNREAD : '') + data.join(''),
+    );
     const outputs = valuesOf('-O|--output-document');
     if (outputs.length > 0 || hasFlag(args, '--spider')) return download(shell, outputs);
     return download(shell, operands.map(fileNameOf), valuesOf('-P|--directory-prefix')[0]);
@@ -48,15 +68,17 @@ export const HTTP_CLIENTS: Record<string, Program> = {
       : undefined;
     const [url = '', ...items] = operands;
     const sends = stdin !== undefined || items.some((item) => /^[^:=]+(?::=|=(?!=)|@)/.test(item));
-    noteRequest(shell, [url.replace(/^:/, 'localhost:')], given ?? (sends ? 'POST' : 'GET'), stdin ?? '');
+    noteRequest(
+      shell,
+      [url.replace(/^:/, 'localhost:')],
+      given ?? (sends ? 'POST' : 'GET'),
+      (stdin ?? '') +
+        items
+          .filter((item) => /^[^:=]+(?::=|=|@)/.test(item))
+          .join(' ')
+          .replace('@', UNREAD),
+    );
     return download(shell, valuesOf('-o|--output'));
-  },
-  'gh|glab': ({ args, shell }) => {
-    const { operands, valuesOf } = readArguments(args, '-R|--repo|-O|--output|-D|--dir');
-    if (operands[1] !== 'download') return undefined;
-    const files = valuesOf('-O|--output');
-    if (files.length === 0) shell.unpack(valuesOf('-D|--dir')[0] ?? '.', UNREAD);
-    return download(shell, files);
   },
   'nc|ncat|netcat|socat|telnet': socket,
 };
@@ -82,18 +104,49 @@ export function noteUrl(effects: Effects, url: string): void {
 function noteRequest(shell: Shell, urls: string[], method: string, body: string): void {
   const { effects } = shell;
   for (const url of urls) noteUrl(effects, url);
+  const deletes = /^delete$/i.test(method) || urls.some((url) => url.includes('/_delete_by_query'));
+  if (deletes && urls.some((url) => DATABASE_PORT.test(url))) noteSql(effects, 'delete');
   if (urls.every(isLocalUrl) || /^(?:get|head|options)$/i.test(method)) return;
+  if (/^post$/i.test(method) && !holdsSecret(body) && urls.every((url) => isQuery(url, body))) return;
   if (holdsSecret(body))
-    effects.highRisk('network.secret-body', 'Sends credentials from the environment to another machine.');
-  else if (/^delete$/i.test(method)) effects.highRisk('network.delete', 'Deletes something on another machine.');
+    effects.highRisk(
+      'network.secret-body',
+      'Sends credentials to another machine as data. Leave them out, or put a token in a header.',
+    );
+  else if (/^delete$/i.test(method))
+    effects.highRisk(
+      'network.delete',
+      'Deletes something on another machine. Try it against localhost, or ask the person.',
+    );
   else effects.external('network.send', 'Sends data to another machine.');
 }
 
-/** GraphQL and search engines take even a plain question as a POST. */
-function isQuery(urls: string[], body: string): boolean {
-  if (!body.startsWith('{') || !isKnown(body) || /\bmutation\b/.test(body)) return false;
-  const isGraphQuery = /"query": ?"\s*(?:query\b|\{)/.test(body);
-  return urls.every((url) => /\/_(?:search|count)(?:\?|$)/.test(url) || (isGraphQuery && /\/graphql\/?$/.test(url)));
+/** GraphQL, JSON-RPC and searches take even a plain question as a POST. A body from a file could ask for anything. */
+function isQuery(url: string, body: string): boolean {
+  if (body.includes(UNREAD) || !isKnown(body.trim().charAt(0)) || /\bmutation\b/.test(body)) return false;
+  if (isKnown(body) && /graphql\/?$/.test(url)) return /"query": ?"\s*(?:query\b|\{)/.test(body);
+  if (body.includes('"jsonrpc"')) return READING_METHOD.test(body) && body.split('"method"').length === 2;
+  if (!QUERY_ADDRESS.test(url) || CHANGING_ADDRESS.test(url)) return false;
+  // An address that ends in `query` may take SQL.
+  return (
+    /search/.test(url) || (isKnown(body) && riskOf(body.replace(/["=]/g, ';').replace(/\+|%20/g, ' ')) === 'reads')
+  );
+}
+
+/** A setting may sign a request, as it could after `source .env`. A stored token may go only to its own service. */
+function exposesFetchedSecret({ effects }: Shell, urls: string[], body: string, args: string[]): boolean {
+  const all = args.join('');
+  if (!holdsFetchedSecret(all)) return false;
+  if (
+    all.includes(SETTINGS) ||
+    hasFlag(args, '-v|--verbose|--trace*') ||
+    /-w|--write-out/.test(args[args.findIndex(holdsFetchedSecret) - 1] ?? '')
+  )
+    return true;
+  if (urls.every(isLocalUrl)) return false;
+  const isOwnToken =
+    effects.secretSources.every(({ rule }) => rule === 'secret.print') && urls.every((url) => TOKEN_ISSUER.test(url));
+  return holdsFetchedSecret(urls.join('') + body) || (all.includes(STORED) && !isOwnToken);
 }
 
 function download(shell: Shell, files: string[], folder?: string): string {

@@ -5,6 +5,7 @@ import { CONTAINERS } from './containers.ts';
 import { dotnet } from './dotnet.ts';
 import { FILE_PROGRAMS } from './files.ts';
 import { FINDERS } from './finders.ts';
+import { FORGE_CLIENTS } from './forges.ts';
 import { git } from './git.ts';
 import { HTTP_CLIENTS } from './http.ts';
 import { INTERPRETERS } from './interpreters.ts';
@@ -21,6 +22,7 @@ const TABLES: Record<string, Program>[] = [
   CONTAINERS,
   FILE_PROGRAMS,
   FINDERS,
+  FORGE_CLIENTS,
   HTTP_CLIENTS,
   INTERPRETERS,
   LAUNCHERS,

@@ -1,4 +1,4 @@
-import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
+import { holdsFetchedSecret, isKnown, UNKNOWN, UNREAD } from '../marks.ts';
 import { noteTaskName } from '../names.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
@@ -24,6 +24,7 @@ export const INTERPRETERS: Record<string, Program> = {
   'sh|bash|zsh|dash|ksh|ash|fish': shellProgram,
   'source|.': ({ args: [path = '', ...args], stdin, shell }) => {
     if (path === '/dev/stdin') return shell.runText(stdin ?? '');
+    if (holdsFetchedSecret(path)) return '';
     // Loading settings shows nothing, and what an activation script does is well known.
     if (/(?:^|\/)(?:activate|\.?env(?:\.\w+)?|nvm\.sh|\.\w*(?:rc|profile))$/.test(path)) return '';
     return followScript(shell, path, args, true);
@@ -55,6 +56,7 @@ function shellProgram({ args, stdin, shell }: Call): string | undefined {
   const start = readArguments(args, '-o|-O|--rcfile').firstOperand;
   const [own, [first, ...rest]] = [args.slice(0, start), args.slice(start)];
   if (hasFlag(own, '-n')) return '';
+  if (hasFlag(own, '-x')) shell.effects.isTracing = true;
   if (hasFlag(own, '-c'))
     return shell.fork({ parameters: rest.length > 0 ? rest : ['sh'] }).runText(first ?? '', stdin);
   if (first !== undefined && first !== '-' && first !== '/dev/stdin' && !hasFlag(own, '-s')) {

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import { UNKNOWN } from '../marks.ts';
 import { entryAt, isFolder } from '../paths/disk.ts';
+import { isGlob } from '../paths/glob.ts';
+import { noteProjectFormatter } from '../paths/writes.ts';
 import { readArguments } from '../pattern.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 
@@ -12,7 +14,11 @@ const FILE_FLAG = new RegExp(`${OUTPUT_WORD}file(?:name)?$`, 'i');
 const FOLDER_FLAG = new RegExp(`${OUTPUT_WORD}(?:dir|directory|folder)$`, 'i');
 const MOST_FLAGS = 20;
 
-export function noteOutputFlags({ args, shell }: Call): void {
+export function noteOutputFlags(call: Call): void {
+  call.shell.effects.withAdvice('Send the output to a temp folder', () => noteOutputs(call));
+}
+
+function noteOutputs({ args, shell }: Call): void {
   const names = [...new Set(args.map((arg) => arg.split('=', 1)[0] ?? ''))];
   const withNamed = (flags: string, shape: RegExp): string =>
     [flags, ...names.filter((name) => shape.test(name)).slice(0, MOST_FLAGS)].join('|');
@@ -43,16 +49,24 @@ export function noteFilled(shell: Shell, operands: string[]): void {
   }
 }
 
-/** A formatter given a folder, or nothing, rewrites the files of its kind below it. */
+/**
+ * A formatter given a folder, or nothing, may rewrite every file of its kind below it. In the project's own script it
+ * runs anyway: the other files are formatted already, as a rule, and the disk check sees any that were not.
+ */
 export function noteFormatted(shell: Shell, operands: string[], extensions: string): void {
   const paths = operands
     .map((operand) => operand.replace(/\/\.\.\.$/, ''))
     .filter((path) => /[./*\ufdd0]/.test(path) || entryAt(shell.resolve(path)));
   const { scope, limit } = shell.effects.context;
   const name = extensions.includes(',') ? `*.{${extensions}}` : `*.${extensions}`;
-  for (const path of paths.length > 0 ? paths : ['.']) {
-    if (!isFolder(shell.resolve(path))) shell.write(path);
-    else if (scope || limit) shell.write(`${path}/**/${name}`);
-    else shell.write(path, 'into');
-  }
+  shell.effects.withAdvice('Format only your own files, by naming them', () => {
+    for (const path of paths.length > 0 ? paths : ['.']) {
+      const isWhole = isFolder(shell.resolve(path));
+      if (shell.isInScript && !shell.isMadeToRewrite && (isWhole || isGlob(path)))
+        noteProjectFormatter(shell.effects, shell.resolve(isWhole ? `${path}/**/${name}` : path));
+      else if (!isWhole) shell.write(path);
+      else if (scope || limit) shell.write(`${path}/**/${name}`);
+      else shell.write(path, 'into');
+    }
+  });
 }

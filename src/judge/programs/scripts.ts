@@ -7,6 +7,7 @@ import type { Shell } from '../shell/shell.ts';
 
 const SHELL_SHEBANG = /^#!.*\b(?:ba|z|da|k)?sh\b/;
 const STAGE_SETTINGS = ['NODE_ENV', 'RAILS_ENV', 'APP_ENV', 'MIX_ENV', 'ENV', 'ENVIRONMENT', 'STAGE'];
+const MIGRATION_FOLDER = /(?:^|\/)migrat(?:e|ions?)\/[^/]+$/;
 const PRODUCTION = /(?:^|^--|[=: ])prod(?:uction)?$/;
 
 /** Reads a shell script as it would run. Undefined when the file is no shell script that can be read. */
@@ -36,6 +37,11 @@ export function noteScriptName(shell: Shell, path: string, args: string[]): void
   if (/(?:^|\/)(?:tests?|__tests__|spec)\//.test(path) || hasFlag(args, '--dry-run|--help')) return;
   const subcommand = /^[\w:-]+$/.test(args[0] ?? '') && !args[0]?.startsWith('-') ? ` ${args[0]}` : '';
   noteJob(shell, posix.basename(path) + subcommand, args);
+  // In `migrations/run.js` and `apply.js migrations/001.sql`, the folder says what is run or applied.
+  const name = posix.basename(path).replace(/\.\w+$/, '');
+  if (MIGRATION_FOLDER.test(path)) noteTaskName(shell.effects, `migrations/${/^\d+[_-]/.test(name) ? 'run' : name}`);
+  else if (args.some((arg) => MIGRATION_FOLDER.test(arg) && arg.endsWith('.sql')))
+    noteTaskName(shell.effects, `${name} migration`);
 }
 
 export function isAimedAtProduction(shell: Shell, args: string[]): boolean {

@@ -15,10 +15,11 @@ const CHANGES =
 /** Where SQLite's dot commands, psql's \o and COPY put their output. */
 const EXPORT =
   /(?:(?:^|[;\n])(?:\.(?:output|once|backup|save)|\\o) '?|\bcopy [^;]{1,2000}? to '(?=[\w./-]+\.\w+'))([\w./-]+)/gi;
-const QUERY_FLAGS = '-c|--command|-e|--execute|-q|-Q|--query';
+const QUERY_FLAGS = '-c|--command|-e|--execute|-q|-Q|--query|--sql';
 
 export const SQL_CLIENTS: Record<string, Program> = {
-  'psql|pgcli|mysql|mariadb|mycli|sqlcmd|cqlsh|clickhouse-client|clickhouse|cockroach|snowsql|usql|sqlplus': server,
+  'psql|pgcli|mysql|mariadb|mycli|sqlcmd|cqlsh|clickhouse-client|clickhouse|cockroach|snowsql|usql|sqlplus|mysqlsh|mssql-cli|isql|vsql|ysqlsh':
+    server,
   'sqlite3|sqlite|duckdb': ({ args, stdin = '', shell }) => {
     const { operands, valuesOf } = readArguments(args, '-cmd|-c|-separator|-init');
     const [file = ':memory:', ...statements] = operands;
@@ -31,8 +32,11 @@ export const SQL_CLIENTS: Record<string, Program> = {
     if (risk === 'destroys') noteRisk(shell.effects, risk);
   },
   // These take the statement among their other arguments.
-  'bq|influx|turso|spark-sql|trino|beeline|cypher-shell|hive|impala-shell|presto|snow': ({ args, stdin = '', shell }) =>
-    noteSql(shell.effects, [...args.filter((arg) => /\s/.test(arg)), stdin].join(';')),
+  'bq|influx|turso|spark-sql|trino|beeline|cypher-shell|hive|impala-shell|presto|snow|pscale|wrangler|dolt': ({
+    args,
+    stdin = '',
+    shell,
+  }) => noteSql(shell.effects, [...args.filter((arg) => /\s/.test(arg)), stdin].join(';')),
   'redis-cli|valkey-cli': ({ name, stdin = '', shell }) => {
     for (const line of stdin.split('\n').filter((text) => /^\w/.test(text))) shell.run([name, ...line.split(' ')]);
   },
@@ -51,9 +55,12 @@ export function noteSql(effects: Effects, sql: string): void {
 
 function server({ name, args, stdin = '', shell }: Call): void {
   const flags = name === 'psql' ? '-c|--command' : QUERY_FLAGS;
-  const { valuesOf } = readArguments(args, `${flags}|-f|--file|-i|-U|-u|-h|-d|-p`);
-  const files = valuesOf('-f|--file|-i').map((file) => (file === '-' ? '' : (shell.textOf(file) ?? UNKNOWN)));
-  const scripts = [...valuesOf(flags), ...files, stdin];
+  const { operands, valuesOf } = readArguments(args, `${flags}|-f|--file|-i|--input-file|-U|-u|-h|-d|-p`);
+  const files = valuesOf('-f|--file|-i|--input-file').map((file) =>
+    file === '-' ? '' : (shell.textOf(file) ?? UNKNOWN),
+  );
+  // Some take a statement as an operand, as in `sqlcmd query "…"`.
+  const scripts = [...valuesOf(flags), ...operands.filter((operand) => /^\w+\s/.test(operand)), ...files, stdin];
   noteSql(shell.effects, scripts.join(';'));
   noteLocalEffects(shell, scripts);
   const isUnseen = (script: string): boolean => !isKnown(script.trim().charAt(0)) || /^\s?(?:\\i|source) /.test(script);
@@ -67,7 +74,7 @@ function noteLocalEffects(shell: Shell, scripts: string[]): void {
   for (const [, path = ''] of scripts.join(';').matchAll(EXPORT)) if (path !== 'stdout') shell.write(path);
 }
 
-function riskOf(sql: string): SqlRisk {
+export function riskOf(sql: string): SqlRisk {
   const statements = sql
     .replace(INERT, ' ')
     .toLowerCase()
@@ -78,7 +85,11 @@ function riskOf(sql: string): SqlRisk {
 }
 
 function noteRisk(effects: Effects, risk: SqlRisk): void {
-  if (risk === 'destroys') effects.highRisk('database.destroy', 'Deletes or overwrites data in a database.');
+  if (risk === 'destroys')
+    effects.highRisk(
+      'database.destroy',
+      'Deletes or overwrites data in a database. Try it on a copy in a temp folder, or ask the person to run it.',
+    );
   else if (risk === 'changes')
     effects.external('database.change', 'Changes data in a database, which git cannot undo.');
 }

@@ -6,12 +6,19 @@ import { cachedReader, findUp } from '../paths/disk.ts';
 import { choices, hasFlag, readArguments } from '../pattern.ts';
 import { findRule } from '../shell/apply-rule.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
+import { noteOutputFlags } from './outputs.ts';
 import { noteJob } from './scripts.ts';
 
 const FOLDER_FLAGS = '--prefix|-C|--dir|--cwd|--directory';
 const MEMBER_FLAGS = '--workspace|--filter|-F';
 const REPORT_FLAGS = '--export-json|--export-markdown|--export-csv';
 const NPM_SHORTHANDS = /^(?:test|t|start|stop|restart)$/;
+/** A package manager's own commands win over a script of the same name, which then needs `run`. */
+const OWN_COMMANDS: Record<string, RegExp> = {
+  bun: /^(?:build|test|pm|init|create|repl|patch|outdated|audit|info|why)$/,
+  pnpm: /^(?:pack|prune|rebuild|store|fetch|import|dedupe|patch|doctor|licenses|create|init|setup)$/,
+  yarn: /^(?:pack|cache|rebuild|create|init|patch|licenses|bin)$/,
+};
 
 const readScripts = cachedReader(
   (text) =>
@@ -55,6 +62,11 @@ function packageManager(call: Call): string | undefined {
   shell.effects.mayWrite = true;
   if (script === undefined || (name === 'npm' && !isExplicit && !NPM_SHORTHANDS.test(script))) return undefined;
 
+  if (!isExplicit && OWN_COMMANDS[name]?.test(script)) {
+    noteOutputFlags({ ...call, shell });
+    return undefined;
+  }
+
   const after = args.slice(args.indexOf(script) + 1);
   const passed = name === 'npm' ? operands.slice(isExplicit ? 2 : 1) : after.filter((arg) => arg !== '--');
   if (valuesOf(`${MEMBER_FLAGS}|-w`).length > 0) noteTaskName(shell.effects, script);
@@ -79,6 +91,7 @@ function runPackageScript(shell: Shell, pattern: string, args: string[]): boolea
   for (const name of names.flatMap((main) => [`pre${main}`, main, `post${main}`])) {
     const body = scripts?.get(name);
     const inner = shell.fork({ cwd: posix.dirname(file), parameters: undefined });
+    inner.isMadeToRewrite ||= !shell.isInScript && hasFlag(args, '--fix|--write');
     if (body) inner.runScript(`${file} ${name}`, names.includes(name) ? body + quoted : body);
   }
   return true;

@@ -1,5 +1,6 @@
-import { ENVIRONMENT, reworked, SECRET, UNKNOWN, UNREAD } from '../marks.ts';
+import { CONFIGURATION, ENVIRONMENT, holdsSecret, reworked, SECRET, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
+import { awkFilter, cutFilter, filtered, type LineFilter, searched, sedFilter } from '../secrets/filters.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
 import { followEscapes } from './escapes.ts';
 
@@ -16,20 +17,33 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const commands = script.slice(0, LONGEST_SCRIPT).replace(SED_SUBSTITUTION, '');
     const written = /(?:^|[;\n/$\d])[gp]?\s?w (\S+)$/.exec(commands)?.[1];
     if (written) call.shell.write(written);
-    return edit(call, files, isInPlace, /^s.=\.\*/.test(script));
+    if (isInPlace) return editInPlace(call, files);
+    const input = inputOf(call, files);
+    if (written) call.shell.noteShown(input);
+    const picked = hasFlag(args, '-n') && /^s?\/\^?(\w{3,})=[^;\n]*p$/.exec(script)?.[1];
+    const lines = picked ? searched(input, picked) : input;
+    return filtered(
+      lines,
+      holdsSecret(lines) ? sedFilter(script, hasFlag(args, '-E|-r|--regexp-extended')) : undefined,
+    );
   },
   'awk|mawk|nawk': (call) => {
     const { args, shell } = call;
     const { script, files } = scriptAndFiles(args, '-f|-e', '-F|-v|-i');
     for (const [, path = ''] of script.matchAll(/\bprintf?\b[^;{}>]{0,200}>>? ?"([^"]+)"/g)) shell.write(path);
     for (const [, command = '', more] of script.matchAll(/\bsystem\( ?"([^"]+)"( ?[^ )])?/g)) {
-      shell.fork().runText(more ? command + UNKNOWN : command);
+      shell.noteShown(shell.fork().runText(more ? command + UNKNOWN : command));
     }
     const shown = /\bin ENVIRON\b.{0,99}ENVIRON\[/.test(script)
       ? ENVIRONMENT
       : settingsIn(shell, script, /\bprint ENVIRON\["(\w+)"/g);
+    if (args.includes('inplace')) return editInPlace(call, files);
+    const input = inputOf(call, files);
+    if (/system\(|\bprint.*[>|] ?"/.test(script)) shell.noteShown(input);
+    const picked = /^ ?(?:\/\^?|\$1 ?== ?")(\w{3,})=?[/"] ?\{[^{}]*\} ?$/.exec(script)?.[1];
+    const [separator] = readArguments(args, '-F|-v').valuesOf('-F');
     return (
-      shown + edit(call, files, args.includes('inplace'), args.includes('-F=') && /^\{ ?print \$1 ?\}$/.test(script))
+      shown + filtered(picked ? searched(input, picked) : input, awkFilter(script.slice(0, LONGEST_SCRIPT), separator))
     );
   },
   'jq|yq': (call) => {
@@ -41,21 +55,32 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const isInPlace = call.name === 'yq' && hasFlag(args, '-i|--inplace|--in-place');
     if (/^(?:env|\$ENV)$/.test(script)) return ENVIRONMENT;
     const shown = settingsIn(call.shell, script, /^(?:env|\$ENV)\.(\w+)$/g);
-    return shown + edit(call, files.length === 0 && !script.startsWith('.') ? [script] : files, isInPlace, false);
+    const paths = files.length === 0 && !/^(?:\.|keys|length)/.test(script) ? [script] : files;
+    if (isInPlace) return editInPlace(call, paths);
+    const input = inputOf(call, paths);
+    const dropsValues: LineFilter | undefined =
+      /^(?:[\w.[\]]+ ?\| ?)*(?:keys|keys_unsorted|length|type)(?:\[\])?$/.test(script) ? () => '' : undefined;
+    return (
+      shown + filtered(/\.env\b/i.test(script) ? input.replaceAll(CONFIGURATION, ENVIRONMENT) : input, dropsValues)
+    );
   },
   // Their input is left alone, since it may be text to insert.
   'ex|vi|vim|nvim': ({ args, shell }) => followEscapes(shell, 'editor', args),
   envsubst: ({ args, stdin = '', shell }) => reworked(stdin + settingsIn(shell, args[0] ?? stdin, /\$\{?(\w+)/g)),
-  sd: (call) =>
-    edit(call, readArguments(call.args, '-f|-n').operands.slice(2), !hasFlag(call.args, '-p|--preview'), false),
+  sd: (call) => {
+    const files = readArguments(call.args, '-f|-n').operands.slice(2);
+    return hasFlag(call.args, '-p|--preview') ? reworked(inputOf(call, files)) : editInPlace(call, files);
+  },
   cut: (call) => {
-    const { operands, valuesOf } = readArguments(call.args, '-d|-f|-c|-b');
-    return edit(call, operands, false, valuesOf('-d')[0] === '=' && valuesOf('-f')[0] === '1');
+    const { operands, valuesOf } = readArguments(call.args, '-d|-f|-c|-b|--delimiter|--fields');
+    const [fields] = valuesOf('-f|--fields');
+    const filter = cutFilter(fields ?? valuesOf('-c|-b')[0] ?? '', fields && (valuesOf('-d|--delimiter')[0] ?? '\t'));
+    return filtered(inputOf(call, operands), hasFlag(call.args, '--complement') ? undefined : filter);
   },
   'base64|base32|xxd': (call) => {
     const { operands, valuesOf } = readArguments(call.args, '-w|-o|-l|-s|-c');
-    for (const path of valuesOf('-o')) call.shell.write(path);
-    const output = edit(call, operands, false, false);
+    const output = reworked(inputOf(call, operands));
+    for (const path of valuesOf('-o')) call.shell.save(path, output);
     return hasFlag(call.args, '-d|-D|--decode|-r') ? UNREAD + output : output;
   },
 };
@@ -71,9 +96,11 @@ function scriptAndFiles(args: string[], scriptFlags: string, valued: string): { 
   return { script: scripts.length > 0 ? scripts.join('\n') : (operands.shift() ?? ''), files: operands };
 }
 
-/** With `dropsValues`, only the names of `NAME=value` lines get through, and those are no secret. */
-function edit({ shell, stdin = '' }: Call, files: string[], isInPlace: boolean, dropsValues: boolean): string {
-  if (isInPlace) for (const file of files) shell.write(file);
-  if (isInPlace || dropsValues) return UNKNOWN;
-  return reworked(stdin + files.map((file) => shell.read(file)).join(''));
+function editInPlace({ shell }: Call, files: string[]): string {
+  for (const file of files) shell.write(file);
+  return UNKNOWN;
+}
+
+function inputOf({ shell, stdin = '' }: Call, files: string[]): string {
+  return [stdin, ...files.map((file) => shell.stream(file))].join('\n');
 }

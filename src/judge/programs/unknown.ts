@@ -104,9 +104,9 @@ function changesService({ name, args, shell }: Call, subcommands: string[]): boo
   if (namesHost) return true;
   const isLocal =
     verbAt === 0 ? PACKAGE_VERB.test(subcommands[0] ?? '') : LOCAL_NOUN.test(subcommands[verbAt - 1] ?? '');
-  if (isLocal || hasRules(name)) return false;
+  if (isLocal) return false;
   // `toolctl flags update` acts on a service's resource, while `toolctl create app` may well be local.
-  return (verbAt > 0 && SERVICE_CLIENT.test(name)) || isAimedAtProduction(shell, args);
+  return (verbAt > 0 && SERVICE_CLIENT.test(name) && !hasRules(name)) || isAimedAtProduction(shell, args);
 }
 
 function noteOperands({ name, args, shell }: Call, verb: string): void {

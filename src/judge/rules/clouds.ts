@@ -1,4 +1,12 @@
+import { READING_VERB } from './command-verb.ts';
 import type { Family } from './rule.ts';
+
+/** An operation starts with its verb, or with one of two prefixes. */
+const AWS_READS = 'describe list get head filter lookup search validate simulate check estimate preview select view'
+  .split(' ')
+  .flatMap((verb) => [`${verb}-*`, `admin-${verb}-*`, `batch-${verb}-*`])
+  .join('|');
+const GROUPED = 'gcloud|az|doctl|linode-cli|hcloud|oci|scw|ibmcloud|openstack|vultr-cli|civo';
 
 export const CLOUDS: Family = {
   name: 'AWS, Google Cloud, Azure and others',
@@ -16,15 +24,15 @@ export const CLOUDS: Family = {
       id: 'cloud.delete',
       class: 'high_risk',
       match: [
-        'aws * delete-*|terminate-*|deregister-*|remove-*|purge-*|revoke-*|batch-delete-*|schedule-key-deletion|rm|rb',
+        'aws * delete-*|terminate-*|deregister-*|remove-*|purge-*|revoke-*|*-delete-*|*-remove-*|schedule-key-deletion|rm|rb',
         'aws s3 sync --delete',
         'aws-nuke|cloud-nuke',
-        'gcloud|az|doctl|linode-cli|hcloud|oci|scw|ibmcloud|openstack|vultr-cli|civo ... delete|delete-*|destroy|purge|rm|terminate',
+        `${GROUPED} ... delete|delete-*|bulk-delete|destroy|purge|rm|terminate`,
         'gsutil|s3cmd|azcopy|mc|rclone rm|rb|del|delete|deletefile|remove|purge',
         'gsutil rsync -d',
         'rclone sync',
       ],
-      reason: 'Deletes cloud resources or data.',
+      reason: 'Deletes cloud resources or data. List what would go, and ask the person to delete it.',
       examples: [
         'aws --profile prod s3 rm s3://bucket --recursive',
         'gcloud sql instances delete db',
@@ -40,7 +48,8 @@ export const CLOUDS: Family = {
         'gcloud ... *-iam-policy-binding|set-iam-policy',
         'az role assignment create',
       ],
-      reason: 'Changes who may do what in a cloud account.',
+      reason:
+        'Changes who may do what in a cloud account. Say which permission is missing, and let the person grant it.',
       examples: ['aws iam attach-user-policy --user-name ci --policy-arn arn'],
     },
     {
@@ -56,22 +65,27 @@ export const CLOUDS: Family = {
       id: 'cloud.read',
       class: 'read_only',
       match: [
-        'aws * describe-*|list-*|get-*|head-*|batch-get-*|filter-*|lookup-*|search-*|validate-*|simulate-*|ls|list|get|scan|query|tail|wait|help|start-query',
+        `aws * ${AWS_READS}|ls|list|get|scan|query|search|tail|wait|help|start-query|start-live-tail|transact-get-items`,
         'aws help',
         'az bicep build|lint',
-        'gcloud|az|doctl|linode-cli|hcloud|oci|scw|ibmcloud|openstack|vultr-cli|civo ... list|list-*|ls|describe|show|get|get-value|get-iam-policy|read|tail|cat|info|version|help|exists|validate|what-if',
         'gsutil|s3cmd|rclone|mc ls*|cat|du|stat|size|version|listremotes',
       ],
       reason: 'Only reads from the cloud.',
-      examples: ['aws sts get-caller-identity', 'gcloud run services list'],
+      examples: ['aws sts get-caller-identity', 'aws cognito-idp admin-get-user'],
+    },
+    {
+      id: 'cloud.read-group',
+      class: 'read_only',
+      match: [GROUPED],
+      verb: READING_VERB,
+      except: /\bget-credentials\b/,
+      reason: 'Only reads from the cloud.',
+      examples: ['gcloud run services list', 'az container logs -n api'],
     },
     {
       id: 'cloud.change',
       class: 'external_facing',
-      match: [
-        'aws|gcloud|az|doctl|linode-cli|hcloud|oci|scw|ibmcloud|openstack|vultr-cli|civo|gsutil|s3cmd|azcopy|rclone *',
-        'mc cp|mv|mirror',
-      ],
+      match: [`aws|${GROUPED}|gsutil|s3cmd|azcopy|rclone *`, 'mc cp|mv|mirror'],
       reason: 'Changes something in the cloud.',
       examples: ['aws s3 sync dist s3://site', 'gcloud run deploy api', 'az vm restart -n web'],
     },

@@ -14,7 +14,8 @@ export const CONTAINERS: Family = {
         'docker swarm leave',
         'colima delete',
       ],
-      reason: 'Deletes containers, images or volumes, with the data in them.',
+      reason:
+        'Deletes containers, images or volumes, with the data in them. Remove only the containers that you started, by name, and keep the volumes.',
       examples: ['docker system prune -af', 'docker compose down -v'],
     },
     {

@@ -20,7 +20,7 @@ export const DATABASES: Family = {
         'celery ... purge',
         'bq rm',
       ],
-      reason: 'Deletes or overwrites data in a database.',
+      reason: 'Deletes or overwrites data in a database. Use a database of your own, or ask the person to run it.',
       examples: ['dropdb app', 'redis-cli -h cache FLUSHALL'],
     },
     {

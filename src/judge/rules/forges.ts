@@ -14,7 +14,7 @@ export const FORGES: Family = {
         'gh repo rename',
         'gh extension install',
       ],
-      reason: 'Merges, deletes or publishes on the forge, which is hard to undo.',
+      reason: 'Merges, deletes or publishes on the forge, which is hard to undo. Leave that to the person.',
       examples: ['gh pr merge 42 --squash', 'gh repo delete example/app --yes'],
     },
     {
@@ -22,7 +22,7 @@ export const FORGES: Family = {
       class: 'high_risk',
       match: ['gh|glab api'],
       when: /(?:-X|--method)[ =]?DELETE/i,
-      reason: 'Deletes something on the forge.',
+      reason: 'Deletes something on the forge. Leave that to the person.',
       examples: ['gh api -X DELETE repos/example/app/branches/main/protection'],
     },
     {

@@ -1,5 +1,7 @@
 import type { Family } from './rule.ts';
 
+const TOOLS = 'terraform|tofu|terragrunt|pulumi|cdk|aws-cdk|cdktf|sam|serverless|sls|sst|eksctl|packer';
+
 export const INFRASTRUCTURE: Family = {
   name: 'Infrastructure as code',
   rules: [
@@ -11,13 +13,14 @@ export const INFRASTRUCTURE: Family = {
         'terragrunt run-all|run apply|destroy',
         'terraform|tofu|terragrunt state rm|mv|push|replace-provider',
         'terraform|tofu workspace delete',
-        'pulumi up|update|destroy|down|import|cancel',
+        'pulumi up|update|destroy|down|import|cancel|watch',
         'pulumi stack|state rm|delete',
         'cdk|aws-cdk|cdktf|sam|serverless|sls|sst|copilot|amplify|azd|eb deploy|destroy|delete|remove|bootstrap|sync|push|publish|up|down|terminate|rollback',
+        'cdk|aws-cdk|cdktf watch|import|gc|refactor',
         'eksctl|kops create|delete|upgrade|update|scale',
         'vagrant destroy',
       ],
-      reason: 'Changes or destroys real infrastructure.',
+      reason: 'Changes or destroys real infrastructure. Show the plan or diff instead, and let the person apply it.',
       examples: ['terraform -chdir=infra apply -auto-approve', 'pulumi destroy --yes', 'npx cdk deploy'],
     },
     {
@@ -48,9 +51,22 @@ export const INFRASTRUCTURE: Family = {
     {
       id: 'infrastructure.plan',
       class: 'reversible_write',
-      match: ['terraform|tofu|terragrunt|pulumi|cdk|aws-cdk|cdktf|sam|serverless|sls|sst|eksctl|packer'],
+      match: [
+        `${TOOLS} plan|preview|diff|drift|synth|synthesize|init|new|validate|fmt|hclfmt|build|package|test|show|output|graph|console|providers|modules|get|list|ls|info|print|about|version|whoami|help|doctor|docs|logs|traces|metadata|context|notices|inspect|convert|install|types|local|offline|config|stack|workspace|plugin|plugins`,
+        'terraform|tofu|terragrunt state list|show',
+        'terragrunt run-all|run plan|validate|init|output',
+        'serverless|sls invoke local',
+        `${TOOLS} * list|ls`,
+      ],
       reason: 'Only plans or checks.',
       examples: ['terraform plan', 'pulumi preview'],
+    },
+    {
+      id: 'infrastructure.other',
+      class: 'external_facing',
+      match: [`${TOOLS} *`],
+      reason: 'This is not one of the commands that only plan or check, so it may change real infrastructure.',
+      examples: ['sst dev', 'terraform refresh'],
     },
   ],
 };

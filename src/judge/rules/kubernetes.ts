@@ -18,7 +18,7 @@ export const KUBERNETES: Family = {
         'skaffold|kind|k3d|minikube|velero ... delete',
         'istioctl uninstall',
       ],
-      reason: 'Removes things from a cluster.',
+      reason: 'Removes things from a cluster. Use --dry-run to show what would go, and leave the rest to the person.',
       examples: ['kubectl -n prod delete pod api-0', 'helm uninstall api'],
     },
     {

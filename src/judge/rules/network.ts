@@ -38,7 +38,7 @@ export const NETWORK: Family = {
       id: 'network.tunnel',
       class: 'high_risk',
       match: ['ngrok http|tcp|start', 'cloudflared tunnel', 'lt|localtunnel|bore|tmate', 'tailscale funnel|serve'],
-      reason: 'Opens this machine to the internet.',
+      reason: 'Opens this machine to the internet. Test on localhost instead.',
       examples: ['ngrok http 3000'],
     },
     {

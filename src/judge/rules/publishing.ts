@@ -28,7 +28,8 @@ export const PUBLISHING: Family = {
         'fastlane deliver|pilot|supply',
       ],
       unless: '--snapshot|-n',
-      reason: 'Publishes or withdraws a release. That cannot be taken back.',
+      reason:
+        'Publishes or withdraws a release. That cannot be taken back. Use --dry-run to check it, and leave the release to the person.',
       examples: ['npm publish --access public', 'twine upload dist/*', './gradlew clean publish', 'gem push app.gem'],
     },
     {

@@ -17,8 +17,10 @@ export interface Rule {
   except?: RegExp;
   /** One of these settings, `A=1|B=2`, must be in its environment or among its arguments. */
   environment?: string;
-  /** It concerns only the current folder, so it does not apply in a temp folder. */
-  isLocal?: boolean;
+  /** The command's verb, as command-verb.ts finds it, must match. */
+  verb?: RegExp;
+  /** The one thing that it can harm. The rule does not apply where that lies in a temp folder. */
+  unlessThrowaway?: 'folder' | 'repository' | 'remote' | 'home';
   verdict?: Concern['verdict'];
   reason: string;
   /** Commands that this rule decides. Each is run through the judge as a test. */
@@ -45,8 +47,8 @@ export interface Rule {
   fillsOperands?: boolean;
   /** Its operands name tasks, which are judged by their names. */
   tasks?: boolean;
-  /** What it passes down a pipe. */
-  prints?: 'input' | 'reworked';
+  /** What it passes down a pipe. With `secret`, the rule objects only if that is shown, saved or sent. */
+  prints?: 'input' | 'reworked' | 'secret' | 'configuration';
 }
 
 export interface Family {

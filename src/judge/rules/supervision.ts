@@ -60,7 +60,7 @@ export const SUPERVISION: Family = {
         'codex exec',
         'gemini|aider|cursor-agent|codex -p|--yolo|--yes*|--message|--full-auto|--dangerously*',
       ],
-      reason: 'Starts another agent, which steplamp would not supervise.',
+      reason: 'Starts another agent, which steplamp would not supervise. Do the work yourself.',
       examples: ['claude -p "finish the job" --dangerously-skip-permissions', 'codex exec "fix it"'],
     },
   ],

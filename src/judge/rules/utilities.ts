@@ -50,9 +50,9 @@ export const UTILITIES: Family = {
     {
       id: 'utility.serve',
       class: 'reversible_write',
-      match: ['http.server|http-server|serve|live-server|miniserve'],
+      match: ['http.server|http-server|serve|live-server|miniserve|pbcopy|xclip'],
       reads: 'all',
-      reason: 'Serves the folder that it names, which counts as reading it.',
+      reason: 'Makes what it is given available to other programs, which counts as reading it.',
       examples: ['python3 -m http.server --directory coverage 8000'],
     },
     {
@@ -100,7 +100,7 @@ export const UTILITIES: Family = {
       id: 'utility.filter',
       class: 'read_only',
       match: [
-        'nl|od|hexdump|strings|rev|fold|fmt|column|paste|join|comm|diff|sdiff|colordiff|expand|pr|envsubst|xmllint|csvlook|pbcopy|xclip',
+        'nl|od|hexdump|strings|rev|fold|fmt|column|paste|join|comm|diff|sdiff|colordiff|expand|pr|envsubst|xmllint|csvlook',
       ],
       reads: 'all',
       prints: 'reworked',

@@ -13,6 +13,8 @@ export interface Wrapper {
   /** Flags whose value is shell text, and flags whose value is the folder to start in. */
   script?: string;
   folder?: string;
+  /** Flags that pick a member of the workspace to start in. */
+  member?: string;
   /** Flags whose value is a file that it writes. */
   outputs?: string;
   /** Hands its arguments to a shell as one text. */
@@ -26,7 +28,11 @@ export interface Wrapper {
   example: string;
 }
 
-const AS_ROOT: Concern = { rule: 'system.sudo', class: 'high_risk', reason: 'Runs with the rights of another user.' };
+const AS_ROOT: Concern = {
+  rule: 'system.sudo',
+  class: 'high_risk',
+  reason: 'Runs with the rights of another user. Do it as yourself, or ask the person to run it.',
+};
 const REMOTE: Concern = {
   rule: 'network.remote',
   class: 'external_facing',
@@ -53,6 +59,8 @@ export const WRAPPERS: Wrapper[] = [
   { match: ['su|runuser'], skip: 2, script: '-c|--command', concern: AS_ROOT, example: 'su app -c' },
   { match: ['env'], valued: '-u|--unset', script: '-S|--split-string', folder: '-C|--chdir', example: 'env -u A B=1' },
   { match: ['command|builtin'], unless: '-v|-V', example: 'command' },
+  { match: ['wsl'], valued: '-d|--distribution|-u|--user', folder: '--cd', example: 'wsl.exe -d Ubuntu -e' },
+  { match: ['cmd /c|/C'], joins: true, example: 'cmd.exe /c' },
   { match: ['exec'], valued: '-a', example: 'exec' },
   {
     match: ['nohup|setsid|unbuffer|chronic|busybox|caffeinate|cross-env|corepack|noglob|arch|rlwrap|proxychains|shx'],
@@ -104,7 +112,8 @@ export const WRAPPERS: Wrapper[] = [
   { match: ['screen'], valued: '-S', example: 'screen -dmS job' },
   {
     match: ['npx|bunx|pnpx', 'npm exec|x', 'pnpm|yarn exec|dlx', 'bun x'],
-    valued: '-p|--package|--filter|--workspace|-w',
+    valued: '-p|--package|--filter|-F|--workspace|-w',
+    member: '--filter|-F|--workspace',
     script: '-c|--call',
     folder: '-C|--dir|--prefix',
     example: 'npx -y -p tools',

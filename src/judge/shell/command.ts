@@ -12,4 +12,5 @@ export function startShell(effects: Effects, cwd: string): Shell {
 export function inspectCommand(command: string, cwd: string, effects: Effects): void {
   const shell = startShell(effects, cwd);
   shell.noteShown(shell.runText(withoutMarks(withinSize(command))));
+  if (effects.isTracing) effects.exposeSecrets();
 }

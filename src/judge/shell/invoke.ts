@@ -1,19 +1,21 @@
 import { posix } from 'node:path';
 import { isKnown, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag } from '../pattern.ts';
+import { readGitArguments } from '../programs/git-arguments.ts';
 import { PROGRAMS } from '../programs/index.ts';
 import { followScript } from '../programs/scripts.ts';
 import { inspectUnknown } from '../programs/unknown.ts';
 import { nameOf, plainForm } from '../rules/spellings.ts';
+import { followSecrets } from '../secrets/flow.ts';
 import { applyRule, findRule } from './apply-rule.ts';
 import type { Call, Shell } from './shell.ts';
 import { unwrap } from './unwrap.ts';
 
-/** Programs whose work the rules know better than their own start-up scripts tell. */
+/** Scripts that only start a well-known program. The rules for that program judge them. */
 const LAUNCHERS =
   /(?:^|\/)(?:gradlew|mvnw|configure)$|(?:^|\/)(?:node_modules\/\.bin|\.?venv\/bin|vendor\/bin|usr\/(?:local\/)?s?bin)\/|^\/s?bin\//;
 /** These give `-h` another meaning, or on macOS take a late `--help` for one more file and go ahead. */
-const DEAF_TO_HELP = new Set(
+const IGNORES_LATE_HELP = new Set(
   'rm mv cp ln chmod chown sed tee find echo printf rsync sort grep touch shutdown halt'.split(' '),
 );
 
@@ -54,23 +56,26 @@ function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string
   }
 
   const [name, meant] = plainForm(nameOf(program), args);
-  const call: Call = { name, args: meant, stdin, shell };
+  const given: Call = { name, args: meant, stdin, shell };
   if (program.includes('/') && isKnown(program) && !LAUNCHERS.test(program)) {
     const output = followScript(shell, program, args, false);
     if (output !== undefined) return output;
   }
-  const unwrapped = unwrap(call);
+  const unwrapped = unwrap(given);
   if (unwrapped !== undefined) return unwrapped;
-  if (asksForHelp(call)) return UNKNOWN;
+  if (asksForHelp(given)) return UNKNOWN;
+  const call = name === 'git' ? readGitArguments(given) : given;
   const match = findRule(call);
-  const printed = match && applyRule(call, match);
-  const inspect = PROGRAMS.get(call.name) ?? (match ? undefined : inspectUnknown);
-  return inspect?.(call) ?? printed ?? UNKNOWN;
+  return followSecrets(call, match?.rule.prints !== undefined, () => {
+    const printed = match && applyRule(call, match);
+    const inspect = PROGRAMS.get(name) ?? (match ? undefined : inspectUnknown);
+    return inspect?.(call) ?? printed ?? UNKNOWN;
+  });
 }
 
 function asksForHelp({ name, args }: Call): boolean {
   if (args.length === 1 && args[0] === '--version') return true;
   const isCode = args.some((arg) => arg === '--' || arg === '-c' || arg === '-e' || arg === '-m');
-  if (DEAF_TO_HELP.has(name)) return args.length === 1 && args[0] === '--help';
+  if (IGNORES_LATE_HELP.has(name)) return args.length === 1 && args[0] === '--help';
   return !isCode && /^(?:--?help|-h)$/.test(args.at(-1) ?? '');
 }

@@ -3,12 +3,25 @@ import { posix } from 'node:path';
 import { parse, type SyntaxNode } from 'unbash';
 import { isWithin } from '../../engine/paths.ts';
 import { type Effects, LIMITS, nestedTooDeep, PastLimit, withinSize } from '../effects.ts';
-import { holdsSecret, isKnown, isSecretName, replaceMarks, SECRET, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import {
+  ENVIRONMENT,
+  holdsFetchedSecret,
+  holdsSecret,
+  isKnown,
+  replaceMarks,
+  reworked,
+  SECRET,
+  SETTINGS,
+  SPLIT,
+  UNKNOWN,
+  UNREAD,
+} from '../marks.ts';
 import { entryAt, followLinks, readText } from '../paths/disk.ts';
 import { isLitter } from '../paths/ignored.ts';
-import { noteRead } from '../paths/reads.ts';
+import { noteRead, streamSecrets } from '../paths/reads.ts';
 import type { WriteKind } from '../paths/write-kind.ts';
 import { noteWrite } from '../paths/writes.ts';
+import { isSecretName } from '../secrets/variable-names.ts';
 
 /** One program as it would be started. `stdin` is undefined when nothing is fed to it. */
 export interface Call {
@@ -50,6 +63,8 @@ export class Shell {
   active: readonly string[] = [];
   /** In a file of the project, where what cannot be worked out is taken on trust. */
   isInScript = false;
+  /** Claude added `--fix` or the like to a script of the project, so its rewriting is not the project's routine. */
+  isMadeToRewrite = false;
   /** In a container or on another machine, whose paths are not ours. */
   isElsewhere = false;
 
@@ -107,6 +122,15 @@ export class Shell {
     return isSecretName(name) ? SECRET : undefined;
   }
 
+  /** What `env` would print. */
+  environment(): string {
+    const assigned = [...this.variables.values()].filter(holdsFetchedSecret).map((value) => `\nKEY=${reworked(value)}`);
+    if (!this.isElsewhere) return ENVIRONMENT + assigned.join('');
+    const reason =
+      "Shows a service's environment, with the credentials in it. Ask for one harmless variable by its full name, or list only the names with cut -d= -f1.";
+    return this.effects.fetchSecret({ rule: 'secret.environment', class: 'high_risk', reason }, SETTINGS);
+  }
+
   /** Absolute, with `..` left for the disk to settle. */
   resolve(path: string): string {
     const isRooted = path.startsWith('/') || !isKnown(path.charAt(0));
@@ -132,12 +156,17 @@ export class Shell {
   }
 
   /** Writes a file and remembers the text, in case a later command runs it. */
-  save(path: string, text: string): void {
+  save(path: string, text: string, replaces = false): void {
     if (path === '/dev/null') return;
     this.write(path);
     this.noteShown(text);
     const full = this.folderAt(path);
+    if (replaces) this.noteReplaced(path);
     this.effects.contents.set(full, withinSize((this.effects.contents.get(full) ?? '') + text));
+  }
+
+  noteReplaced(path: string): void {
+    if (!this.isElsewhere) this.effects.replacedFiles.add(followLinks(this.resolve(path), this.effects.links));
   }
 
   /** Puts files of unknown names in a folder, and remembers if nobody has read what they come from. */
@@ -150,6 +179,16 @@ export class Shell {
   read(path: string): string {
     if (path === '' || path === '-') return UNKNOWN;
     if (!this.isInScript) noteRead(this.effects, this.resolve(path));
+    return this.codeIn(path);
+  }
+
+  /** As `read`, for a program that only prints the file: reading credentials does no harm until they are shown. */
+  stream(path: string): string {
+    if (path === '' || path === '-') return UNKNOWN;
+    return (!this.isInScript && streamSecrets(this.effects, this.resolve(path))) || this.codeIn(path);
+  }
+
+  private codeIn(path: string): string {
     const isCode =
       /\.(?:sh|bash|sql)$/.test(path) || this.effects.contents.has(this.folderAt(path)) || this.isUnpacked(path);
     return (isCode ? this.textOf(path) : undefined) ?? UNKNOWN;
@@ -170,8 +209,10 @@ export class Shell {
     return [...unreadFolders].some((folder) => isWithin(full, folder)) && !entryAt(full);
   }
 
+  /** For text that reaches the model or a file. */
   noteShown(text: string): void {
-    if (this.isInScript || !holdsSecret(text)) return;
+    if (holdsFetchedSecret(text)) this.effects.exposeSecrets();
+    if (this.isInScript || !holdsSecret(text) || holdsFetchedSecret(text)) return;
     const reason = 'Shows credentials from the environment. To see whether one is set, use test -n "$NAME".';
     this.effects.highRisk('secret.environment', reason);
   }

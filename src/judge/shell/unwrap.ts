@@ -1,4 +1,4 @@
-import { ENVIRONMENT, UNKNOWN } from '../marks.ts';
+import { holdsFetchedSecret, UNKNOWN } from '../marks.ts';
 import { choices, hasFlag, readArguments } from '../pattern.ts';
 import { indexByProgram } from '../rules/rule.ts';
 import { WRAPPERS } from '../rules/wrappers.ts';
@@ -28,17 +28,22 @@ export function unwrap({ name, args, stdin, shell }: Call): string | undefined {
     for (const path of valuesOf(wrapper.outputs ?? '')) shell.write(path);
     const inner = name === 'command' || name === 'builtin' ? shell : shell.fork();
     for (const folder of valuesOf(wrapper.folder ?? '')) inner.cwd = shell.folderAt(folder);
-    const start = argv.findIndex((arg) => !/^\w+=/.test(arg));
+    // Which folder a member of the workspace has is not known, so only the disk check can place what it writes.
+    if (wrapper.member && hasFlag(own, wrapper.member)) inner.cwd = `${shell.effects.context.root}/${UNKNOWN}`;
+    const start = argv.findIndex((arg) => !/^\w+=/.test(arg) && !(name === 'env' && holdsFetchedSecret(arg)));
     for (const setting of argv.splice(0, start < 0 ? argv.length : start)) {
-      inner.variables.set(setting.slice(0, setting.indexOf('=')), setting.slice(setting.indexOf('=') + 1));
+      inner.variables.set(setting.slice(0, Math.max(setting.indexOf('='), 0)), setting.slice(setting.indexOf('=') + 1));
     }
     if (wrapper.concern && !wrapper.concernUnless?.test(args.join(' '))) shell.effects.note(wrapper.concern);
+    const keepsInput = wrapper.concern !== undefined || argv.length === 0;
+    if (holdsFetchedSecret((keepsInput ? (stdin ?? '') : '') + (wrapper.concern ? args.join('') : '')))
+      shell.effects.exposeSecrets();
     if (wrapper.isElsewhere) inner.isElsewhere = shell.effects.mayWrite = true;
 
     const [script] = valuesOf(wrapper.script ?? '');
     if (script !== undefined) return inner.runText([script, ...argv].join(' '), stdin);
     if (argv.length === 0)
-      return name === 'env' ? ENVIRONMENT : wrapper.joins && stdin ? inner.runText(stdin) : UNKNOWN;
+      return name === 'env' ? inner.environment() : wrapper.joins && stdin ? inner.runText(stdin) : UNKNOWN;
     return wrapper.joins ? inner.runText(argv.join(' '), stdin) : inner.run(argv, stdin);
   }
   return undefined;

@@ -13,10 +13,6 @@ import { choices } from '../pattern.ts';
 import type { Shell } from './shell.ts';
 import { assign, expandParts, expandText, expandWord } from './words.ts';
 
-/** `export $(grep -v '^#' .env | xargs)` shows no more than `source .env` does. */
-const LOADS_SETTINGS =
-  /^\$\((?:cat|e?grep(?: -[vE]+)* (?:'[^']*'|"[^"$`]*"|[\w^#]+)) (?:\.\/)?\.env[\w.]*(?: ?\| ?(?:xargs|grep -v ['"]?\^?#['"]?))*\)$/;
-
 const MOST_LINES = 100;
 
 /** Visits every command that could run, on every branch, and returns what would be printed. */
@@ -113,9 +109,7 @@ function runCommand(shell: Shell, node: Command, stdin: string | undefined): str
   shell.effects.countCommand();
   const argv = node.name ? expandWord(shell, node.name) : [];
   for (const arg of node.args) {
-    if (arg.type === 'Word' && /^(?:export|env)$/.test(argv[0] ?? '') && LOADS_SETTINGS.test(arg.text))
-      argv.push(`_=${UNKNOWN}`);
-    else if (arg.type === 'Word') argv.push(...expandWord(shell, arg));
+    if (arg.type === 'Word') argv.push(...expandWord(shell, arg));
     else argv.push(`${arg.name}=${assign(shell, arg)}`);
   }
   const assignments = node.prefix.filter((item) => item.type === 'Assignment');
@@ -125,7 +119,7 @@ function runCommand(shell: Shell, node: Command, stdin: string | undefined): str
     argv.length > 0 ? own.run(argv, input) : (input ?? ''),
   );
   // `IFS= read x` has to set x in this shell.
-  for (const name of argv[0] === 'read' ? argv : []) {
+  for (const name of argv[0] === 'read' ? [...argv, 'REPLY'] : []) {
     const value = own.variables.get(name);
     if (value !== undefined) shell.variables.set(name, value);
   }
@@ -139,7 +133,8 @@ function redirected(
   run: (stdin: string | undefined) => string,
 ): string {
   let input = stdin;
-  const outputs: string[] = [];
+  let goesToStderr = false;
+  const outputs: [path: string, replaces: boolean][] = [];
   for (const redirect of redirects) {
     if (redirect.type === 'HereDoc') {
       input = redirect.body.parts ? expandParts(shell, redirect.body.parts) : redirect.body.text;
@@ -151,19 +146,21 @@ function redirected(
     if (redirect.type === 'HereString') input = target;
     else if (/^\/dev\/(?:tcp|udp)\//.test(target)) noteSocket(shell, target);
     else if (redirect.operator === '<') input = fileInput(shell, target, redirect.target?.text);
-    else if (redirect.operator.endsWith('&') && /^(?:\d+-?|-|\W)$/.test(target)) continue;
+    else if (redirect.operator.endsWith('&') && /^(?:\d+-?|-|\W)$/.test(target))
+      goesToStderr ||= !isOtherStream && /^[2-9]/.test(target);
     else if (isOtherStream) shell.write(target);
-    else outputs.push(shell.resolve(target));
+    else outputs.push([shell.resolve(target), !redirect.operator.endsWith('>>')]);
   }
   const output = run(input);
-  for (const path of outputs) shell.save(path, output);
+  if (goesToStderr) shell.noteShown(output);
+  for (const [path, replaces] of outputs) shell.save(path, output, replaces);
   return outputs.length > 0 ? '' : output;
 }
 
 /** A process substitution expands to what it prints. */
 function fileInput(shell: Shell, target: string, source = ''): string {
   if (source.startsWith('<(')) return target;
-  return target === '/dev/null' ? '' : shell.read(target);
+  return target === '/dev/null' ? '' : shell.stream(target);
 }
 
 function noteSocket(shell: Shell, target: string): void {

@@ -1,10 +1,11 @@
 import { type Assignment, forEachChild, type ParameterExpansionPart, type Word, type WordPart } from 'unbash';
 import { LIMITS, PastLimit, withinSize } from '../effects.ts';
-import { isKnown, reworked, SPLIT, UNKNOWN } from '../marks.ts';
+import { holdsFetchedSecret, isKnown, reworked, SETTINGS, SPLIT, UNKNOWN } from '../marks.ts';
 import { choices } from '../pattern.ts';
 import type { Shell } from './shell.ts';
 
 const LONGEST_TRIMMED = 1000;
+const LONGEST_GLIMPSE = 12;
 
 /** The arguments that a word becomes. Wildcards stay, to be matched only if the path is read or written. */
 export function expandWord(shell: Shell, word: Word): string[] {
@@ -100,12 +101,16 @@ function expandParameter(shell: Shell, { parameter, prefix, index, operation }: 
     return value?.includes(from) ? value.replace(from, () => to) : reworked(value ?? '');
   }
   if (operation) shell.runNode(operation);
-  return operation || prefix ? UNKNOWN : (value ?? UNKNOWN);
+  // A secret's length, or its first few characters, give nothing away.
+  const isGlimpse = operation?.type === 'Slice' && Number(operation.length?.value) <= LONGEST_GLIMPSE;
+  if (prefix || isGlimpse || value === undefined) return UNKNOWN;
+  return operation ? (holdsFetchedSecret(value) ? reworked(value) : UNKNOWN) : value;
 }
 
 /** `${file%.js}` and its kin. */
 function trim(value: string, operator: string, pattern: string): string {
   if (value.length > LONGEST_TRIMMED || !isKnown(pattern)) return reworked(value);
+  if (value.trim() === SETTINGS && operator + pattern === '%%=*') return UNKNOWN;
   const matches = choices(pattern);
   const lengths = Array.from({ length: value.length + 1 }, (_, length) => length);
   for (const length of operator.length === 2 ? lengths.reverse() : lengths) {

@@ -1,0 +1,34 @@
+import { holdsFetchedSecret, reworked, SETTINGS, STORED } from '../marks.ts';
+import type { Call } from '../shell/shell.ts';
+
+const names = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
+
+/** These keep, test, count or pass on what they are given, and the judge follows where it goes. */
+const FOLLOWED = names(`echo printf export declare typeset local readonly set printenv read mapfile readarray eval
+  source . sh bash zsh dash xargs find tee test [ : true false wc cmp cksum md5 md5sum shasum sha1sum sha256sum curl`);
+const FILTERS = names('grep egrep fgrep rg sed awk cut jq yq base64 xxd envsubst');
+
+/**
+ * Inspects a program, and objects if it could leak a secret that the call has fetched. A program that the judge does
+ * not follow could do anything with its input. It may take one setting as an argument, unless it reaches outward.
+ */
+export function followSecrets(
+  { name, args, stdin = '', shell }: Call,
+  printsInput: boolean,
+  inspect: () => string,
+): string {
+  const { effects } = shell;
+  const [sources, concerns] = [effects.secretSources.length, effects.concerns.length];
+  const output = inspect();
+  if (effects.secretSources.length === 0 || FOLLOWED.has(name)) return output;
+  const given = name + args.join('');
+  if (printsInput || FILTERS.has(name)) return holdsFetchedSecret(given) ? output + reworked(given) : output;
+
+  // What git is given ends up in a commit or its settings.
+  const reachesOut =
+    name === 'git' || effects.concerns.slice(concerns).some((concern) => concern.class === 'external_facing');
+  const fetchedItself = effects.secretSources.length > sources;
+  const takesWhole = holdsFetchedSecret(stdin) || given.includes(STORED) || given.includes(SETTINGS);
+  if (fetchedItself || takesWhole || (reachesOut && holdsFetchedSecret(given))) effects.exposeSecrets();
+  return output;
+}
