@@ -15,6 +15,8 @@ export interface JudgeContext {
   protectedDirs: string[];
   /** Further folders that the person gave Claude to work in. A manifest has to name them as `target_repos`. */
   addedDirs?: string[];
+  /** Where Claude Code's settings put its plans and memory. `*` stands for one name. */
+  notesDirs?: string[];
   /** Present under an approved manifest. */
   scope?: Scope;
   /** The branch that is checked out, for where git's HEAD file cannot be read. */

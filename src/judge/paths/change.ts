@@ -5,6 +5,7 @@ import type { Effects } from '../effects.ts';
 import { entryAt, followLinks } from './disk.ts';
 import { isDisposable } from './disposable.ts';
 import { isIgnored } from './ignored.ts';
+import { isClaudesNote } from './notes.ts';
 import {
   below,
   isControlFile,
@@ -61,7 +62,8 @@ export function judgeChange(effects: Effects, given: string, kind: WriteKind, is
     !isSecretFile(path, places) &&
     !isControlFile(path) &&
     isDisposable(effects, relative, kind);
-  if (isSiblingsOutput || (!change.isInProject && standing !== 'allowed' && isScratchSpace(effects, change, places))) {
+  const isTemporary = !change.isInProject && standing !== 'allowed' && isScratchSpace(effects, change, places);
+  if (isSiblingsOutput || isTemporary || isClaudesNote(path, effects.context)) {
     effects.harmlessWrites++;
     return;
   }

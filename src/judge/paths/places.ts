@@ -12,9 +12,7 @@ export interface Places {
 
 const TEMP_DIRS = [...new Set(['/tmp', '/var/tmp', '/dev/shm', tmpdir()].map((dir) => followLinks(dir)))];
 const DEVICES = /^\/dev\/(?:null|zero|tty|std(?:in|out|err)|fd\/.*)$|^\/proc\/self\/fd\//;
-/** Caches, and where Claude Code keeps its plans and notes. */
-const HOME_SCRATCH =
-  /^(?:\.cache|\.npm|Library\/Caches)\/[^*]|^\.claude\/(?:plans|todos|projects\/[^/]+\/memory)(?:\/|$)/;
+const HOME_SCRATCH = /^(?:\.cache|\.npm|Library\/Caches)\/[^*]/;
 
 /** Files that decide what Claude may do, or that run code the next time Claude or git starts. */
 const CONTROLS = [

@@ -77,6 +77,7 @@ export class ProjectSetup {
         ...new Set([project.home, dirname(project.runsLink ?? project.runsDir), project.dataDir, stateDir]),
       ],
       addedDirs: this.claude.addedDirs,
+      notesDirs: this.claude.notesDirs,
       madeFiles: new Set(),
       rules: compileProjectRules({ rules: this.config.judge.rules, classification }),
     };
