@@ -22,6 +22,8 @@ const UNTOUCHED =
 const IF_UNRELATED =
   'No test fails that passed before. If these are part of the task, make them pass. If they are unrelated, hand in again without changing anything: the person then decides, and no round is spent.';
 
+const FLAKY = 'These are flaky: they have also passed on these very files. No round is spent.';
+
 export function recordComparison(draft: Draft, comparison: Comparison): void {
   if (JSON.stringify(comparison) !== JSON.stringify(draft.run.comparison))
     draft.emit({ type: 'tests-compared', comparison });
@@ -101,9 +103,17 @@ function weigh(draft: Draft, step: Step, check: Ran, spendsRound: boolean): void
   const old = proofs.filter(hasOnlyOldFailures);
   const isOnlyOld = !failureOf(draft.run, step, { ...check, proofs: proofs.filter((proof) => !old.includes(proof)) });
   const hasWorked = !writes(step) || !isSameCode(tree, step.startTree);
-  if (!isOnlyOld || !hasWorked || expectsRed(step)) fail(draft, step, failure, spendsRound);
+  if (isOnlyFlaky(proofs)) fail(draft, step, `${failure}\n${FLAKY}`, false);
+  else if (!isOnlyOld || !hasWorked || expectsRed(step)) fail(draft, step, failure, spendsRound);
   else if (callsThemUnrelated(step, check)) askAboutOldFailures(draft, step, old);
   else fail(draft, step, `${failure}\n${IF_UNRELATED}`, spendsRound);
+}
+
+function isOnlyFlaky(proofs: CommandResult[]): boolean {
+  const failed = proofs.filter((proof) => !passed(proof) && !hasOnlyOldFailures(proof));
+  const isFlaky = ({ tests }: CommandResult): boolean =>
+    !!tests?.newFailures && tests.failing.every((id) => tests.flaky?.includes(id));
+  return failed.length > 0 && failed.every(isFlaky);
 }
 
 /** True if the worker reported trouble with its work, or heard of these failures and handed in the same files. */

@@ -166,7 +166,7 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'abort-agent': abortAgent,
   stall,
   recheck: (draft) =>
-    withdrawGates(draft, ({ kind }) => kind === 'repository' || kind === 'drift' || kind === 'closing'),
+    withdrawGates(draft, ({ kind }) => ['repository', 'drift', 'closing', 'old-failures'].includes(kind)),
   'widen-draft': (draft, command) => draft.emit({ ...command, type: 'draft-widened' }),
   'cover-siblings': (draft, command) => draft.emit({ ...command, type: 'siblings-covered' }),
   'record-proofs': (draft, { run }) => draft.emit({ type: 'proofs-ran', ...run }),

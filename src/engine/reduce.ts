@@ -102,6 +102,7 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
   'start-measured': ({ proofs }) => ({ startResults: proofs }),
   'start-ran': (run, { proofs, outputs }, { at }) => ({
     startResults: proofs,
+    lastStartResults: proofs,
     ...afterProofs(run, proofs, outputs, at),
   }),
   'start-forgotten': () => ({ startResults: undefined }),
@@ -283,13 +284,10 @@ function underNewChecks({ steps, manifest, approvedManifest, startResults, edits
 }
 
 function afterProofs(run: Run, proofs: ProofRecord[], outputs: string[], at: number): Partial<Run> {
-  const times = proofs.map(({ startedAt, durationMs }): [number, number] => {
-    const from = startedAt ?? at - durationMs;
-    return [from, from + durationMs];
-  });
+  const from = Math.min(at, ...proofs.flatMap(({ startedAt, isReused }) => (!isReused && startedAt) || []));
   return {
     proofOutputs: union(run.proofOutputs, outputs),
-    proofTimes: [...run.proofTimes, ...times],
+    proofTimes: [...run.proofTimes, [from, at]],
     flaky: union(
       run.flaky,
       proofs.flatMap(({ tests }) => tests?.flaky ?? []),

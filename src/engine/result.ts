@@ -125,7 +125,7 @@ function remarksOn(run: Run): string[] {
   const vouching = run.steps.every(({ phase }) => phase === 'ended') ? vouchingCommands(run) : [];
   const hasTests = results.some(({ tests }) => tests);
   const exitCodeOnly = results.flatMap(({ argv, tests, unreadable }) => {
-    if (unreadable) return `Exit code only for \`${formatCommand(argv)}\`: could not read its results. ${unreadable}`;
+    if (unreadable) return `Exit code only for \`${formatCommand(argv)}\`. ${unreadable}`;
     const isVouching = vouching.some((each) => sameCommand(each, argv));
     return tests || hasTests || !isVouching
       ? []
@@ -133,7 +133,7 @@ function remarksOn(run: Run): string[] {
   });
   return [
     ...(isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
-    ...(comparison?.unknown ? [`Could not tell which tests the change fixes. ${comparison.unknown}`] : []),
+    ...(comparison?.unknown ? [`Could not tell which tests the change fixes: ${comparison.unknown}.`] : []),
     ...(run.flaky.length > 0 ? [`Flaky, failing and passing on the same files: ${listSome(run.flaky)}`] : []),
     ...exitCodeOnly.slice(0, 3),
   ];

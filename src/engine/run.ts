@@ -174,6 +174,8 @@ export interface ProofRecord extends CommandResult {
   /** The log's name, in the run's `proofs/` folder. */
   log: string;
   startedAt?: number;
+  /** It ran earlier, on the same files. */
+  isReused?: boolean;
 }
 
 export interface PackRules {
@@ -263,6 +265,8 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   proofs: (ProofRecord & { at: number })[];
   /** The result of each check before any work began. */
   startResults?: ProofRecord[];
+  /** The same, kept when the checks are edited, so that those that stay need not run again. */
+  lastStartResults?: ProofRecord[];
   /** When the tests were first pinned, or the baseline last taken. */
   pinnedAt?: number;
   /** When steplamp's own commands ran, as start and end. What changed then is their output. */

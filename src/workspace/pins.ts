@@ -10,28 +10,34 @@ import type { Workspace } from './workspace.ts';
 
 type Comparison = (before: string, after: string) => boolean;
 
-/** The changes that could make `commands` pass for the wrong reason: to existing tests, or to what runs them. */
+/**
+ * The changes that could make `commands` pass for the wrong reason: to existing tests, or to what runs them. Without
+ * `withTests`, only the scripts and tool settings that the commands reach count.
+ */
 export async function weakenedProofs(
   workspace: Workspace,
   from: TreeId,
   to: TreeId,
   commands: readonly Argv[],
+  { withTests = true } = {},
 ): Promise<Change[]> {
   const changes = (await workspace.changes(from, to)).filter(({ kind }) => kind !== 'mode');
   if (changes.length === 0) return [];
   const reach = await reachAt(workspace, from, commands, changes);
   const isPinned = ({ path, kind }: Change): boolean =>
     kind !== 'added' &&
-    (isTestFile(path) || (reach.files.has(path) && !reach.goals.has(path) && !reach.scripts.has(path)));
+    ((withTests && isTestFile(path)) || (reach.files.has(path) && !reach.goals.has(path) && !reach.scripts.has(path)));
 
-  const partlyPinned = changes.filter((change) => !isPinned(change) && comparisonsFor(change.path, reach).length > 0);
+  const partlyPinned = changes.filter(
+    (change) => !isPinned(change) && comparisonsFor(change.path, reach, withTests).length > 0,
+  );
   const versions = await workspace.versions(
     from,
     to,
     partlyPinned.map(({ path }) => path),
   );
   const weakened = versions.filter(({ path, before, after }) =>
-    comparisonsFor(path, reach).some((differs) => differs(textOf(before), textOf(after))),
+    comparisonsFor(path, reach, withTests).some((differs) => differs(textOf(before), textOf(after))),
   );
   const paths = new Set(weakened.map(({ path }) => path));
   return changes.filter((change) => isPinned(change) || paths.has(change.path));
@@ -51,10 +57,10 @@ function reachAt(workspace: Workspace, tree: TreeId, commands: readonly Argv[], 
 }
 
 /** Tests of whether the part of a file that bears on the proofs has changed. */
-function comparisonsFor(path: string, { words, scripts, goals }: Reach): Comparison[] {
+function comparisonsFor(path: string, { words, scripts, goals }: Reach, withTests: boolean): Comparison[] {
   const name = posix.basename(path);
   const settings = SETTINGS.filter(
-    ({ files, tools }) => files.test(name) && (tools?.some((tool) => words.has(tool)) ?? true),
+    ({ files, tools }) => files.test(name) && (tools?.some((tool) => words.has(tool)) ?? withTests),
   );
   const reachedScripts = scripts.get(path);
   const parts = [
@@ -67,7 +73,7 @@ function comparisonsFor(path: string, { words, scripts, goals }: Reach): Compari
       (before, after) =>
         part(before) !== part(after),
   );
-  return name.endsWith('.rs') ? [weakensInlineTests] : comparisons;
+  return withTests && name.endsWith('.rs') ? [weakensInlineTests] : comparisons;
 }
 
 /** Rust keeps tests in the source file, where adding one is everyday work. */

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { structuredPatch } from 'diff';
 import { whyCannotFail } from '../../engine/argv.ts';
+import { CHAIN } from '../../engine/chain.ts';
 import { choicesAt } from '../../engine/gates.ts';
 import type { Keyword } from '../../engine/keywords.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
-import { latestProof } from '../../engine/proofs.ts';
 import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
+import { failuresAtStart, usesChecks } from '../../engine/start.ts';
 import { grantedPaths } from '../../engine/steps.ts';
-import { listSome } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import { riskOf } from '../../runtime/checks/proof-risk.ts';
 import { subjectOf } from '../../runtime/runs/gate-decisions.ts';
@@ -45,6 +45,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     ],
     details: [
       ...(gate.details ?? []),
+      ...extraRunsNotice(handle, gate),
       ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
     scope: scope && scopeView(scope, store.project.root, files),
@@ -62,12 +63,14 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
   };
 }
 
-function failuresAtStart(run: Run): string[] {
-  return (run.startResults ?? []).flatMap(({ argv, outcome, tests }) => {
-    if (outcome === 'passed' || latestProof(run, argv)?.outcome === 'passed') return [];
-    const names = tests?.alreadyFailing.length ? `: ${listSome(tests.alreadyFailing)}` : '.';
-    return `${showCommand(argv)} failed before any work began${names}`;
-  });
+/** Whoever approves a command should know that it will run more than once. */
+function extraRunsNotice({ run, setup }: RunHandle, { commands = [], approvesManifest, kind }: Gate): string[] {
+  if (commands.length === 0 || (!approvesManifest && kind !== 'chain')) return [];
+  const now = run.pipeline !== CHAIN && !run.approvedManifest && usesChecks(run);
+  return [
+    ...(now ? ['The checks also run now, before any work.'] : []),
+    ...(setup.config.extra_runs ? ['Tests may run again in a copy of the project (setting: extra_runs).'] : []),
+  ];
 }
 
 function warningsAbout(handle: RunHandle, argv: string[]): string[] {

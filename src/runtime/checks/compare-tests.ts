@@ -1,28 +1,100 @@
 import type { Comparison, TreeId } from '../../engine/evidence.ts';
-import { vouchingCommands } from '../../engine/proofs.ts';
-import type { ProofRecord } from '../../engine/run.ts';
+import { type Argv, sameCommand } from '../../engine/manifest.ts';
+import { latestProof, vouchingCommands, vouchingSteps } from '../../engine/proofs.ts';
+import type { ProofRecord, Run } from '../../engine/run.ts';
+import { distinct, expectsRed } from '../../engine/steps.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
+import { splitChange } from '../../evidence/test-side.ts';
+import { weakenedProofs } from '../../workspace/pins.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import type { ProofSetting } from './prover.ts';
-import { weakenedSincePins } from './weakened.ts';
+import type { ProofSetting } from './command-turn.ts';
+import { type CommandComparison, compareCommand } from './compare-command.ts';
+import { MOST_NAMES } from './run-proof.ts';
+import { testAwareSource } from './test-aware.ts';
+import { uncommittedInputs } from './uncommitted.ts';
+
+/** The comparison in flight for each run's folder. The next one waits, and then finds its extra runs done. */
+const inFlight = new Map<string, Promise<unknown>>();
 
 /** Compares the tests at `tree` with those that were approved. `fresh` are results that the journal does not have yet. */
-export async function compareTests(
+export function compareTests(
   handle: RunHandle,
-  _setting: ProofSetting,
+  setting: ProofSetting,
   tree: TreeId,
   fresh: ProofRecord[] = [],
 ): Promise<Comparison> {
-  const modified = (await weakenedSincePins(handle, tree)).map(({ path }) => path);
+  const comparison = (inFlight.get(handle.dir) ?? Promise.resolve()).then(() => compare(handle, setting, tree, fresh));
+  const settled = comparison.catch(() => {});
+  inFlight.set(handle.dir, settled);
+  return comparison;
+}
+
+async function compare(
+  handle: RunHandle,
+  setting: ProofSetting,
+  tree: TreeId,
+  fresh: ProofRecord[],
+): Promise<Comparison> {
+  const { run, workspace } = handle;
+  const commands = distinct([...vouchingCommands(run), ...fresh.map(({ argv }) => argv)]);
+  const proofs = commands.flatMap(
+    (argv) => fresh.find((proof) => sameCommand(proof.argv, argv)) ?? latestProof(run, argv) ?? [],
+  );
+  const covered = coveredByChecks(run, proofs);
+  const measured = new Map<Argv, CommandComparison>();
+  for (const proof of proofs.filter((each) => !covered.includes(each)))
+    measured.set(proof.argv, await compareCommand(handle, setting, proof));
+  const results = [...measured.values()];
+  const hasTests = results.some((each) => each.hasTests);
+
+  const doubted: Argv[] = [];
+  const modified = new Set<string>();
+  for (const argv of commands) {
+    const proof = proofs.find((each) => sameCommand(each.argv, argv));
+    const own = proof && measured.get(proof.argv);
+    const { unmeasuredPins = run.pins, gone = [], broken = [] } = own ?? {};
+    // Beside a suite whose results are known, a linter does not answer for the test files.
+    const mayRunTests = !hasTests || (!!own && (own.hasTests || argv.some((word) => /test|spec/i.test(word))));
+    const changes = await Promise.all(
+      unmeasuredPins.map((pin) => weakenedProofs(workspace, pin, tree, [argv], { withTests: mayRunTests })),
+    );
+    for (const { path } of changes.flat()) modified.add(path);
+    if (changes.flat().length + gone.length + broken.length > 0) doubted.push(argv);
+  }
+
+  const all = (pick: (each: CommandComparison) => string[]): string[] => [...new Set(results.flatMap(pick))];
+  const broken = all((each) => each.broken);
+  const notFixed = new Set([...broken, ...run.flaky, ...fresh.flatMap(({ tests }) => tests?.flaky ?? [])]);
+  const fixed = all((each) => each.fixed).filter((id) => !notFixed.has(id));
+  const unknown = fixed.length > 0 ? undefined : results.find((each) => each.unknown)?.unknown;
+  const { tests, source } = await splitChange(workspace, proofs.length > 0 ? run.baseline : tree, tree, commands);
+  const testAware = testAwareSource(source);
+  const uncommitted = await uncommittedInputs(handle, setting, proofs, [...tests, ...source]);
+  const isShown = fixed.length > 0 || run.steps.some((step) => expectsRed(step) && step.outcome === 'proven');
+  const isKnown = !unknown && (hasTests || tests.length === 0) && results.every((each) => each.passedAtStart);
   return {
     tree,
-    provenOn: fresh[0]?.tree ?? tree,
-    fixed: [],
-    broken: [],
-    gone: [],
-    changedTests: modified,
-    modified,
-    uncommitted: [],
-    testAware: [],
-    doubted: modified.length > 0 ? vouchingCommands(handle.run) : [],
+    provenOn: (proofs.find((proof) => isSameCode(proof.tree, tree)) ?? proofs.at(-1))?.tree ?? tree,
+    fixed: fixed.slice(0, MOST_NAMES),
+    unknown,
+    passedBefore: (source.length > 0 && isKnown && !isShown) || undefined,
+    broken: broken.slice(0, MOST_NAMES),
+    gone: all((each) => each.gone).slice(0, MOST_NAMES),
+    changedTests: all((each) => each.changedTests),
+    modified: [...modified],
+    uncommitted: uncommitted.slice(0, MOST_NAMES),
+    testAware,
+    doubted: uncommitted.length + testAware.length > 0 ? commands : doubted,
   };
+}
+
+/** The project's checks run the tests that each task's proof picks out, so those need no extra runs of their own. */
+function coveredByChecks(run: Run, proofs: ProofRecord[]): ProofRecord[] {
+  const isAmong = (commands: Argv[], { argv }: ProofRecord): boolean =>
+    commands.some((each) => sameCommand(each, argv));
+  const checks = run.approvedManifest?.value?.checks ?? [];
+  if (!proofs.some((proof) => proof.tests && isAmong(checks, proof))) return [];
+  const taskSteps = vouchingSteps(run).filter(({ proof }) => proof === 'task');
+  const ofTasks = vouchingCommands(run, taskSteps);
+  return proofs.filter((proof) => proof.tests && isAmong(ofTasks, proof) && !isAmong(checks, proof));
 }

@@ -11,9 +11,8 @@ import type { RunHandle } from '../runs/run-handle.ts';
 import { compareTests } from './compare-tests.ts';
 import { riskOf } from './proof-risk.ts';
 import { jobsFor, type ProofSetting, prove } from './prover.ts';
-
-/** Names the starting run's logs. It belongs to no step. */
-const START = 'start';
+import { reusedResult } from './reused-results.ts';
+import { START } from './run-proof.ts';
 
 /** The work in flight for each run's folder. */
 const inFlight = new Map<string, Promise<void>>();
@@ -68,11 +67,11 @@ async function runAtStart(handle: RunHandle, setting: ProofSetting): Promise<voi
   const isStartingTree = isSameCode(tree, run.pins[0]) || !hasWorkBegun;
   const checks = isStartingTree ? (approvedManifest(run)?.checks ?? []) : [];
   // Approval covers a command that reaches outside the machine as a proof, and not for one more run.
-  const jobs = jobsFor(
-    START,
-    checks.filter((argv) => riskOf(handle, argv) === undefined),
-  );
-  const { proofs, outputs } = await prove(handle, setting, tree, jobs, { pastFailure: true });
+  const commands = checks.filter((argv) => riskOf(handle, argv) === undefined);
+  const reused = await Promise.all(commands.map((argv) => reusedResult(handle, setting, argv, tree)));
+  const toRun = commands.filter((_, index) => !reused[index]);
+  const { outputs, ...ran } = await prove(handle, setting, tree, jobsFor(START, toRun), { pastFailure: true });
+  const proofs = [...reused.flatMap((proof) => proof ?? []), ...ran.proofs];
   const unusable = proofs.filter((proof) => proof.outcome === 'not-run' && !namesFileToCome(handle, proof));
   if (awaitsStart(handle.run) && handle.run.approvedManifest?.text === run.approvedManifest?.text)
     handle.issue('steplamp', { type: 'record-start', run: { proofs, outputs }, unusable });

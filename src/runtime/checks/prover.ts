@@ -1,33 +1,15 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import type { ProofRun } from '../../engine/commands.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import type { Argv } from '../../engine/manifest.ts';
+import { hasOnlyOldFailures, isAcceptable, latestProof, passed } from '../../engine/proofs.ts';
 import type { ProofRecord } from '../../engine/run.ts';
-import { PRIVATE_DIR } from '../../store/files.ts';
-import { slugOf } from '../../store/store.ts';
-import type { RunView } from '../../view/model.ts';
-import { runCommand } from '../../workspace/run-command.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import type { ProofSetting } from './command-turn.ts';
 import { recordIgnoredWrites } from './ignored-changes.ts';
-import { PROOFS_DIR, whileAnnounced } from './running-proof.ts';
+import { type Job, runProof } from './run-proof.ts';
 
-export interface ProofSetting {
-  /** Carries the marker by which a halt finds the proof's processes. */
-  env: Record<string, string>;
-  isPaused(): boolean;
-  onSpawn?(pid: number): void;
-  onRunning?(proof: RunView['runningProof']): void;
-  /** Waits until no worker is running a command, and holds new ones until the returned function is called. */
-  takeShell?(): Promise<() => void>;
-  /** Stops the command that is running. Nothing is then recorded. */
-  signal?: AbortSignal;
-}
-
-export interface Job {
-  step: string;
-  argv: Argv;
-}
+export type { ProofSetting };
 
 /** Runs commands in the project's root, one after another, and notes the tree that they ran on. */
 export async function prove(
@@ -38,21 +20,11 @@ export async function prove(
   { pastFailure = false } = {},
 ): Promise<ProofRun & { after: TreeId }> {
   if (jobs.length === 0) return { proofs: [], outputs: [], after: tree };
-  const { root } = handle.store.project;
-  const timeoutMs = handle.setup.config.proof_timeout_seconds * 1000;
-  mkdirSync(join(handle.dir, PROOFS_DIR), { recursive: true, mode: PRIVATE_DIR });
   const proofs: ProofRecord[] = [];
-  for (const { step, argv } of jobs) {
-    const startedAt = Date.now();
-    const log = `${slugOf(step)}-${startedAt}-${proofs.length + 1}.log`;
-    const logPath = join(handle.dir, PROOFS_DIR, log);
-    const { env, isPaused, onSpawn, onRunning } = setting;
-    onRunning?.({ argv, logPath, startedAt });
-    const result = await whileAnnounced(handle, { argv, logPath, startedAt }, () =>
-      runCommand(argv, { cwd: root, env: { ...env, CWD: root }, logPath, timeoutMs, isPaused, onSpawn }),
-    );
-    proofs.push({ ...result, step, tree, log, startedAt });
-    if (result.outcome !== 'passed' && !pastFailure) break;
+  for (const job of jobs) {
+    const proof = acceptedFailure(handle, job, tree) ?? (await runProof(handle, setting, job, tree));
+    proofs.push(proof);
+    if (!passed(proof) && !hasOnlyOldFailures(proof) && !pastFailure) break;
   }
   const after = await handle.workspace.snapshot();
   await recordIgnoredWrites(handle, jobs[0]?.step ?? '', tree, after);
@@ -61,4 +33,11 @@ export async function prove(
 
 export function jobsFor(step: string, commands: Argv[]): Job[] {
   return commands.map((argv) => ({ step, argv }));
+}
+
+/** The failing result that a person has accepted for these very files. It need not be taken again. */
+function acceptedFailure({ run }: RunHandle, { step, argv }: Job, tree: TreeId): ProofRecord | undefined {
+  const proof = latestProof(run, argv);
+  const isAccepted = proof && !passed(proof) && isAcceptable(run, proof) && isSameCode(proof.tree, tree);
+  return isAccepted ? { ...proof, step, isReused: true } : undefined;
 }

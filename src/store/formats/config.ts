@@ -54,6 +54,12 @@ export const configSchema = z.strictObject({
     .array(word)
     .default([])
     .describe('JUnit XML or TAP files that the checks write, for a test runner that steplamp cannot follow by itself.'),
+  extra_runs: z
+    .boolean()
+    .default(true)
+    .describe(
+      'Whether test commands may run again: with the approved tests, on the old source, and to spot a flaky test.',
+    ),
   refine_rounds: z.int().min(1).max(100).default(10).describe('The most rounds of questions in a run.'),
   keys: keys.prefault({}).describe('The two keys that steplamp takes from Claude.'),
   sidebar_width: z.int().min(0).max(200).optional().describe('Columns, border included. 0 hides the sidebar.'),
