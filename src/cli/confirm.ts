@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { openSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
 import { Refusal } from '../engine/errors.ts';
 import { visible } from '../engine/text.ts';
@@ -7,9 +7,17 @@ import { redact } from '../judge/redact.ts';
 import { requirePerson } from '../runtime/runs/who-is-asking.ts';
 import type { Store } from '../store/store.ts';
 
-/** Asks on the controlling terminal, which a pipe or a tool call does not have. */
-export async function confirm(store: Store, question: string): Promise<void> {
-  requirePerson(store);
+export async function confirm(store: Store | undefined, question: string): Promise<void> {
+  if ((await choose(store, question)) !== 'y') throw new Refusal('Nothing was changed.');
+}
+
+/** Asks on the controlling terminal, which a pipe or a tool call does not have. `others` names keys besides y. */
+export async function choose(
+  store: Store | undefined,
+  question: string,
+  others: Record<string, string> = {},
+): Promise<string> {
+  if (store) requirePerson(store);
   let descriptor: number;
   try {
     descriptor = openSync('/dev/tty', 'r+');
@@ -20,8 +28,28 @@ export async function confirm(store: Store, question: string): Promise<void> {
   const keys = new ReadStream(descriptor).setRawMode(true);
   const [pressed] = await Promise.race([once(keys, 'data'), once(keys, 'end')]);
   keys.setRawMode(false);
-  const isYes = /^y/i.test(String(pressed));
-  writeSync(descriptor, isYes ? 'yes\n' : 'no\n');
+  const key = String(pressed).charAt(0).toLowerCase();
+  writeSync(descriptor, `${{ ...others, y: 'yes' }[key] ?? 'no'}\n`);
   keys.destroy();
-  if (!isYes) throw new Refusal('Nothing was changed.');
+  return key;
+}
+
+/** Runs a program on the controlling terminal, even if steplamp's own output goes to a pipe. */
+export async function lendTerminal([program = '', ...args]: string[]): Promise<number> {
+  const { execa } = await import('execa');
+  const onTerminal = 'exec "$@" </dev/tty >/dev/tty 2>&1';
+  const { exitCode = 127 } = await execa('sh', ['-c', onTerminal, 'sh', program, ...args], {
+    stdio: 'ignore',
+    reject: false,
+  });
+  return exitCode;
+}
+
+export function hasTerminal(): boolean {
+  try {
+    closeSync(openSync('/dev/tty', 'r+'));
+    return true;
+  } catch {
+    return false;
+  }
 }

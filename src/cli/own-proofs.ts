@@ -2,14 +2,19 @@ import { clip, oneLine } from '../engine/text.ts';
 import { showCommand } from '../judge/redact-values.ts';
 import { withOwnProcesses } from '../runtime/checks/own-processes.ts';
 import type { ProofSetting } from '../runtime/checks/prover.ts';
+import type { AttendedSetting } from '../runtime/delivery/commit-proven.ts';
 import type { Store } from '../store/store.ts';
 import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
+import { hasTerminal, lendTerminal } from './confirm.ts';
 import { printProgress } from './print.ts';
 
 const HALT_POLL_MS = 20;
 
 /** Runs proofs from the command line, where no app is there to freeze them on a halt. */
-export function withOwnProofs<Result>(store: Store, work: (setting: ProofSetting) => Promise<Result>): Promise<Result> {
+export function withOwnProofs<Result>(
+  store: Store,
+  work: (setting: AttendedSetting) => Promise<Result>,
+): Promise<Result> {
   return withOwnProcesses(store, async (processes, marker) => {
     let isFrozen = false;
     const poll = setInterval(() => {
@@ -22,9 +27,13 @@ export function withOwnProofs<Result>(store: Store, work: (setting: ProofSetting
     const env = { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker };
     const onRunning: ProofSetting['onRunning'] = (proof) =>
       proof && printProgress(`Running ${clip(oneLine(showCommand(proof.argv)), 200)}`);
-    return work({ env, isPaused: () => isFrozen, onSpawn: processes.add, onRunning }).finally(() =>
-      clearInterval(poll),
-    );
+    return work({
+      env,
+      isPaused: () => isFrozen,
+      onSpawn: processes.add,
+      onRunning,
+      lendTerminal: hasTerminal() ? lendTerminal : undefined,
+    }).finally(() => clearInterval(poll));
   });
 }
 

@@ -129,6 +129,7 @@ export const VERBS: Verb[] = [
   {
     syntax: 'check',
     summary: "run the active step's proof, and stay on the step",
+    about: 'For a finished run, it proves the files as they are now.',
     group: CHAINS,
     examples: ['steplamp check'],
     load: async () => (await steps()).check,
@@ -243,10 +244,36 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'baseline',
-    summary: 'count changes from now, as after a pull',
+    summary: "leave what a pull, merge or rebase brought in out of the run's changes",
+    about: "The run's own work still counts. If git brought nothing in, it absorbs your own edits outside the scope.",
     group: PERSONAL,
     examples: ['steplamp baseline'],
     load: async () => (await decisions()).baseline,
+  },
+  {
+    syntax: 'finish [run]',
+    summary: "commit a finished run's proven changes, and write its receipt",
+    about:
+      'It names the branch, the files and the message first, and leaves your other edits alone. On the default branch it makes a new one. Without a name, it takes the foreground run, or the one that finished last.',
+    group: PERSONAL,
+    flags: [
+      { syntax: '--branch <name>', description: 'the branch to commit on or, with --merge, to merge into' },
+      { syntax: '--message <text>', description: "the commit message, in place of the worker's" },
+      { syntax: '--pr', description: 'push, and open or update a pull request with gh' },
+      { syntax: '--merge', description: 'prove the merge with the base branch, then move that branch' },
+    ],
+    examples: ['steplamp finish', 'steplamp finish --branch fix/rounding --pr', 'steplamp finish paging --merge'],
+    load: async () => (await import('./verbs/finish.ts')).finish,
+  },
+  {
+    syntax: 'reopen [note...]',
+    summary: 'take a finished run back to its build, under the same scope',
+    group: PERSONAL,
+    flags: [
+      { syntax: '--run <run>', description: 'the run; by default the foreground one, or the one that finished last' },
+    ],
+    examples: ['steplamp reopen "The reviewer wants the limit in the config"'],
+    load: async () => (await import('./verbs/finish.ts')).reopen,
   },
   {
     syntax: 'abandon',
@@ -311,6 +338,21 @@ export const VERBS: Verb[] = [
     flags: [{ syntax: '--output <file>', description: "where to write it; by default receipt.md in the run's folder" }],
     examples: ['steplamp report'],
     load: async () => (await review()).report,
+  },
+  {
+    syntax: 'verify <receipt>',
+    summary: "test a receipt's claims in any clone, with no key, journal or model",
+    about:
+      'It checks that the commits keep to the stated scope, runs the checks, and confirms that the fixed tests fail without the change. It exits with 0 or 1. "-" reads the receipt from standard input.',
+    group: REVIEW,
+    flags: [
+      {
+        syntax: '--trust-commands',
+        description: "run commands that the base commit's config does not list, without asking",
+      },
+    ],
+    examples: ['steplamp verify receipt.md', 'gh pr view --json body --jq .body | steplamp verify -'],
+    load: async () => (await import('./verbs/verify.ts')).verify,
   },
   {
     syntax: 'init',

@@ -29,6 +29,12 @@ export interface Options {
   agent?: string;
   output?: string;
   thaw?: boolean;
+  branch?: string;
+  message?: string;
+  pr?: boolean;
+  merge?: boolean;
+  trustCommands?: boolean;
+  run?: string;
   open?: boolean;
   close?: boolean;
 }

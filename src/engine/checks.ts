@@ -44,7 +44,7 @@ export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRoun
     case 'foreign-hunks':
       openGate(draft, {
         kind: 'commit',
-        question: "This commit would hold changes that are not the step's. Commit them too?",
+        question: "This commit would hold changes that may not be the step's. Commit them too?",
         steps: [id],
         paths: check.paths,
       });

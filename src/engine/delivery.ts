@@ -14,6 +14,8 @@ export type DeliveryCommand =
   | { type: 'ask-about-repository'; gate: Omit<GateSpec, 'kind'> }
   | ({ type: 'move-baseline' } & BaselineMove)
   | { type: 'reopen'; note: string; tree: TreeId }
+  /** As `reopen`, for what `finish` ran into: a hook's refusal, or a merge conflict. */
+  | { type: 'return-to-builder'; problem: string; tree: TreeId }
   /** Has a completed run closed again, on the files as they are now. */
   | { type: 'prove-again'; tree: TreeId };
 
@@ -28,6 +30,11 @@ export const DELIVERY_HANDLERS: Handlers<DeliveryCommand, [Draft], [], void> = {
     draft.emit({ type: 'reopened', tree, note });
     const request = note ? `: ${note}` : '. Ask the person what should change.';
     sendBack(draft, builder, [`The run had ended, and was reopened for more work${request}`], false);
+  },
+  'return-to-builder'(draft, { problem, tree }) {
+    const builder = builderOf(draft.run);
+    draft.emit({ type: 'reopened', tree });
+    sendBack(draft, builder, [problem], false);
   },
   'prove-again'(draft, { tree }) {
     refuseUnlessCompleted(draft.run);

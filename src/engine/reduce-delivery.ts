@@ -17,10 +17,11 @@ export const DELIVERY_REDUCERS: Handlers<DeliveryEvent, [Run], [Stamp], Partial<
       messages: task ? run.messages.filter(({ step }) => taskOf(step) !== task) : [],
       branch: commit.branch,
       newBranch: undefined,
+      ...(commit.isMerge && { merging: undefined, head: commit.id }),
     };
   },
   'pull-request-opened': (_, { url }) => ({ pullRequest: url }),
-  'baseline-moved': (run, { trees, tree, branch, head }) => {
+  'baseline-moved': (run, { trees, tree, branch, head, merging }) => {
     const moved = (old: TreeId): TreeId => trees[old] ?? old;
     return {
       baseline: moved(run.baseline),
@@ -33,6 +34,7 @@ export const DELIVERY_REDUCERS: Handlers<DeliveryEvent, [Run], [Stamp], Partial<
       tree,
       branch,
       head,
+      merging: merging ?? run.merging,
       newBranch: branch === run.branch ? run.newBranch : undefined,
     };
   },

@@ -79,7 +79,7 @@ const SCOPE_REDUCERS: Reducers<ScopeEvent> = {
     weakenedEarlier: union(run.weakenedEarlier, weakened),
     earlierPins: weakened.length > 0 ? union(run.earlierPins, run.pins) : run.earlierPins,
     baseline: tree,
-    start: { tree },
+    start: undefined,
     head: undefined,
     tree,
     branch,
@@ -227,7 +227,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   adopted: (run, { tree }) => ({
     tree,
     baseline: tree,
-    start: { tree },
+    start: undefined,
     head: undefined,
     pins: run.pins.length > 0 ? [tree] : [],
     steps: run.steps.map((step) => ({

@@ -193,6 +193,7 @@ export interface RunCommit {
   step?: string;
   message: string;
   paths: string[];
+  isMerge?: boolean;
 }
 
 /** Changes that came from elsewhere, as in a pull, stop counting as the run's. */
@@ -202,6 +203,8 @@ export interface BaselineMove {
   tree: TreeId;
   branch?: string;
   head?: string;
+  /** The commit that they came from, if merging it left conflicts for the builder. */
+  merging?: string;
 }
 
 export interface RunSpec {
@@ -251,10 +254,12 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The pins that a new baseline replaced, which is where those files are still whole. */
   earlierPins: TreeId[];
   /** The files and the commit when the run began. They differ by the person's own uncommitted edits. */
-  start: { tree: TreeId; commit?: string };
+  start?: { tree: TreeId; commit?: string };
   /** The commit messages that workers have written and that no commit has used yet. */
   messages: { step: string; text: string }[];
   commits: RunCommit[];
+  /** The second parent of the next commit, which concludes a merge that had conflicts. */
+  merging?: string;
   pullRequest?: string;
   reopenings: { note: string; at: number }[];
   tasks: Task[];

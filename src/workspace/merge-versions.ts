@@ -29,3 +29,10 @@ async function merge(ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer
     return tryGit(['merge-file', '--stdout', 'ours', 'base', 'theirs'], { cwd });
   });
 }
+
+/** Compares content alone, and takes CRLF for LF, since git may convert between them on the way to a commit. */
+export function isSameContent(first: FileVersion | undefined, second: FileVersion | undefined): boolean {
+  if (!first?.content || !second?.content) return !first && !second;
+  const lines = (content: Buffer): string => content.toString('latin1').replaceAll('\r\n', '\n');
+  return first.content.equals(second.content) || lines(first.content) === lines(second.content);
+}

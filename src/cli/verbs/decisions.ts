@@ -6,11 +6,10 @@ import { Refusal } from '../../engine/errors.ts';
 import { INTERRUPT_ACTIONS, KEYWORDS } from '../../engine/keywords.ts';
 import { awaitsStart } from '../../engine/start.ts';
 import { currentGate } from '../../engine/steps.ts';
-import { isTestFile } from '../../engine/test-files.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
 import { drive, hasOwnWork, withTurnToCheck } from '../../runtime/checks/drive.ts';
 import { measureAhead } from '../../runtime/checks/measure.ts';
-import { weakenedSincePins } from '../../runtime/checks/weakened.ts';
+import { describeBaseline, planBaseline, takeBaseline } from '../../runtime/delivery/baseline.ts';
 import { branchWarning } from '../../runtime/runs/branch.ts';
 import { refuseWhileHalted } from '../../runtime/runs/foreground.ts';
 import { decideGate } from '../../runtime/runs/gate-decisions.ts';
@@ -25,7 +24,7 @@ import { Store } from '../../store/store.ts';
 import { type GateView, MAY_BE_YOURS } from '../../view/model.ts';
 import { confirm } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
-import { openRun } from '../foreground-run.ts';
+import { openRun, openRunAtHand } from '../foreground-run.ts';
 import { withOwnProofs } from '../own-proofs.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
@@ -111,26 +110,11 @@ export async function undo(): Promise<Outcome> {
 }
 
 export async function baseline(): Promise<Outcome> {
-  const handle = openRun();
-  const { workspace, run } = handle;
+  const handle = openRunAtHand();
   requirePerson(handle.store);
-  const [tree, { branch }] = await Promise.all([workspace.snapshot(), workspace.head()]);
-  // This is also the way out when the old baseline's snapshot has been lost.
-  const changed = await workspace.changes(run.baseline, tree).then(
-    (changes) => changes.map(({ path }) => path),
-    () => ['all that has changed so far'],
-  );
-  await confirm(
-    handle.store,
-    `These will no longer count as the run's changes: ${oneLine(listSome(changed, 20)) || 'none'}\nTake a new baseline?`,
-  );
-  // A pull may change tests, but what Claude did to them is still shown at the end.
-  const written = [...new Set(run.edits.flatMap(({ paths }) => paths))];
-  const weakened = await weakenedSincePins(handle, tree).then(
-    (changes) => changes.map(({ path }) => path).filter((path) => written.includes(path)),
-    () => written.filter(isTestFile),
-  );
-  handle.issue('person', { type: 'take-baseline', tree, branch, weakened });
+  const plan = await planBaseline(handle);
+  await confirm(handle.store, `${describeBaseline(plan)}\nTake a new baseline?`);
+  takeBaseline(handle, plan);
   return carryOn(handle);
 }
 

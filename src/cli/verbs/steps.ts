@@ -10,6 +10,7 @@ import { skipsEvidence } from '../../engine/work.ts';
 import { drive, withTurnToCheck } from '../../runtime/checks/drive.ts';
 import { riskOf, unclearedRisks } from '../../runtime/checks/proof-risk.ts';
 import { jobsFor, prove } from '../../runtime/checks/prover.ts';
+import { checkAgain } from '../../runtime/delivery/check-again.ts';
 import { branchWarning } from '../../runtime/runs/branch.ts';
 import { refuseToShedManifest, refuseWhileHalted } from '../../runtime/runs/foreground.ts';
 import { handIn } from '../../runtime/runs/hand-in.ts';
@@ -21,7 +22,7 @@ import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { Store } from '../../store/store.ts';
 import { confirm } from '../confirm.ts';
 import { describeRun, describeWait } from '../describe-run.ts';
-import { openRun } from '../foreground-run.ts';
+import { openRun, openRunAtHand } from '../foreground-run.ts';
 import { withOwnProofs } from '../own-proofs.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
@@ -44,6 +45,8 @@ export async function newChain({ args: [title = ''], options }: Invocation): Pro
 }
 
 export async function check(): Promise<Outcome> {
+  const atHand = openRunAtHand();
+  if (atHand.run.ended === 'completed') return checkFinished(atHand);
   const handle = openMovableRun();
   const { run, store } = handle;
   const step = activeStep(run);
@@ -67,6 +70,12 @@ export async function check(): Promise<Outcome> {
   const failure = proofs.find((proof) => !passed(proof));
   const text = failure ? '' : `The proof of ${step.title} passes. The step stays open until: steplamp step-done`;
   return { fields: { ...fields, passed: !failure, proofs }, text, error: failure && describeFailure(failure) };
+}
+
+async function checkFinished(handle: RunHandle): Promise<Outcome> {
+  const { proofs, error } = await withOwnProofs(handle.store, (setting) => checkAgain(handle, setting));
+  const { fields, text } = describeRun(handle.store, handle.run, { withGate: false, tree: proofs[0]?.tree });
+  return { fields: { ...fields, passed: error === undefined, proofs }, text, error };
 }
 
 export async function stepDone(): Promise<Outcome> {

@@ -6,6 +6,7 @@ import type { Run, Step } from '../../engine/run.ts';
 import { awaitsStart } from '../../engine/start.ts';
 import { commandsOf, dueChecks, holdingGate, isClosing, isLive, writes } from '../../engine/steps.ts';
 import { claim } from '../../store/claim.ts';
+import { holdIfRepositoryMoved } from '../delivery/repository-gate.ts';
 import { applyDirective } from '../runs/directives.ts';
 import { writeProgressFiles } from '../runs/progress-files.ts';
 import { noticeEdits } from '../runs/run-files.ts';
@@ -43,6 +44,7 @@ export async function drive(handle: RunHandle, setting: ProofSetting, { spendsRo
     if (applyDirective(handle)) continue;
     const { run } = handle;
     const due = dueChecks(run);
+    if (hasOwnWork(run) && (await holdIfRepositoryMoved(handle, due))) continue;
     if (awaitsStart(run) && due.some((step) => commandsOf(run, step).length > 0)) await measureAhead(handle, setting);
     else if (due.length > 0) await checkTogether(handle, setting, due, spendsRounds);
     else if (isClosing(run)) await close(handle, setting);

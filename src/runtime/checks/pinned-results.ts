@@ -23,7 +23,7 @@ export async function resultsAtPin(
 ): Promise<SavedResults | undefined> {
   const { run, workspace } = handle;
   // The person may have edited a file between their approval and the starting run.
-  const isStart = pin === run.pins[0] && run.baseline === run.start.tree;
+  const isStart = pin === run.pins[0] && run.baseline === run.start?.tree;
   const startTree = isStart ? run.startResults?.find((each) => sameCommand(each.argv, argv))?.tree : undefined;
   const saved = savedResults(handle, argv, pin) ?? (startTree ? savedResults(handle, argv, startTree) : undefined);
   if (now.kind !== 'read' || saved?.outcome === 'passed' || isSameCode(pin, tree)) return saved;

@@ -13,6 +13,7 @@ import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { uncoveredHint } from '../checks/drift.ts';
 import { noteRoutine, runChanges } from '../checks/ignored-changes.ts';
 import { whyNotApprovable } from '../checks/release.ts';
+import { acceptRepository } from '../delivery/repository-gate.ts';
 import { refuseWhileHalted } from './foreground.ts';
 import { restoreFiles } from './restore.ts';
 import { editablePlan, noticeEdits } from './run-files.ts';
@@ -46,6 +47,7 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const gated = gate.kind === 'step' ? run.steps.find(({ id }) => gate.steps.includes(id)) : undefined;
   const unproven = keyword === 'APPROVE' && (await whyNotApprovable(handle, gated, tree));
   if (unproven) throw new Refusal(unproven);
+  if (gate.kind === 'repository' && keyword === 'APPROVE') await acceptRepository(handle, gate, tree);
   const artifact = subjectOf(run, gate);
   const text =
     artifact && (keyword === 'REVISE' || keyword === 'REPLAN') ? readText(handle.pathOf(artifact)) : undefined;
@@ -65,6 +67,8 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   };
   if (revertsFiles) await restoreFiles(handle, () => planRevert(handle, gate, tree), { command });
   else handle.issue('person', command);
+  // Several steps may each have been held by the same move.
+  if (gate.kind === 'repository' && keyword !== 'BLOCK') handle.issue('person', { type: 'recheck' });
   await handle.coverSiblings();
 }
 

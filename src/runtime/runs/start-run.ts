@@ -13,7 +13,9 @@ import { readTextFile } from '../../store/formats/text-file.ts';
 import { prepareRunsDir } from '../../store/project.ts';
 import { noteWorktree } from '../../store/run-worktree.ts';
 import { type Store, slugOf } from '../../store/store.ts';
+import { newBranchFor } from '../../workspace/commit/branches.ts';
 import { clearRisks } from '../checks/proof-risk.ts';
+import { branchNameFor } from '../delivery/commit-message.ts';
 import { detectPack, rulesOf } from './active-pack.ts';
 import type { ProjectSetup } from './project-setup.ts';
 import { MANIFEST_NAME, RunHandle, workspaceOf } from './run-handle.ts';
@@ -126,14 +128,18 @@ async function create(
   const { manifest, manifestPath, planOnly } = given;
   prepareRunsDir(store.project);
   const workspace = workspaceOf(store, manifest?.value?.target_repos);
-  const [tree, { branch }] = await Promise.all([workspace.snapshot(), workspace.head()]);
+  const [tree, { branch, commit: head }, newBranch] = await Promise.all([
+    workspace.snapshot(),
+    workspace.head(),
+    newBranchFor(workspace.root, branchNameFor(outline.title)),
+  ]);
   const handle = new RunHandle(setup, reserveId(store, outline.title));
   try {
     if (manifest) replaceFile(handle.pathOf(MANIFEST_NAME), manifest.text);
     const source = manifest && manifestPath !== undefined ? { path: manifestPath, text: manifest.text } : undefined;
     handle.issue(actor, {
       type: 'create',
-      spec: { ...outline, id: handle.id, tree, branch },
+      spec: { ...outline, id: handle.id, tree, branch, head, newBranch },
       manifest,
       source,
       planOnly,

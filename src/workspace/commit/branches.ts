@@ -93,3 +93,8 @@ export async function unfinishedOperation(cwd: string): Promise<string | undefin
   ];
   return sentences.join(' ') || undefined;
 }
+
+/** The folder of the worktree that has a branch checked out. */
+export async function checkoutOf(cwd: string, branch: string): Promise<string | undefined> {
+  return (await askGit(['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`], { cwd })) || undefined;
+}

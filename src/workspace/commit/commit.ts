@@ -1,22 +1,25 @@
-import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readProjectText, withTempDir } from '../disk.ts';
 import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
 import { askGit, type Git, joinRecords, splitRecords } from '../git.ts';
-import { applyChange, CONFLICT } from '../merge-versions.ts';
+import { applyChange, CONFLICT, isSameContent } from '../merge-versions.ts';
 import { readHead } from '../repository.ts';
 import { indexRecord } from '../tree-entry.ts';
 import { type Attendance, runAttended } from './attended.ts';
 import { gitIn, groupByRepository, listPaths, readCommitted, topOf } from './read-files.ts';
-import { CommitRefused, childrenIn, objectorAmong } from './refusal.ts';
+import { CommitRefused, objectorIn } from './refusal.ts';
 
 /** Files by path. Undefined deletes one. */
 export type Files = ReadonlyMap<string, FileVersion | undefined>;
 
+export interface CommitOptions extends Attendance {
+  /** Makes a merge commit, whose files are this other parent's, changed by the given ones. */
+  merging?: string;
+}
+
 export interface Commit {
   id: string;
-  /** Whether a hook ran, and so may have changed files on disk. */
-  ranHooks: boolean;
   /** A hook changed what was committed. */
   isAltered: boolean;
   /** Puts the branch and the index back as they were. The files stay. */
@@ -32,7 +35,7 @@ export async function commitFiles(
   root: string,
   files: Files,
   message: string,
-  attendance: Attendance = {},
+  options: CommitOptions = {},
 ): Promise<Commit | undefined> {
   const commits: Commit[] = [];
   const takeBack = async (): Promise<void> => {
@@ -41,7 +44,11 @@ export async function commitFiles(
   // Innermost first, so that the repository around a submodule can record the submodule's new commit.
   const groups = [...groupByRepository(root, files.keys())].sort(([first], [second]) => second.length - first.length);
   const own = topOf(root);
-  if (own && groups.some(([top]) => top.startsWith(`${own}/`)) && !groups.some(([top]) => top === own))
+  if (
+    own &&
+    (options.merging || groups.some(([top]) => top.startsWith(`${own}/`))) &&
+    !groups.some(([top]) => top === own)
+  )
     groups.push([own, new Map()]);
   const committedIn = new Map<string, string>();
   try {
@@ -50,7 +57,9 @@ export async function commitFiles(
       const nested = [...committedIn.keys()].flatMap((dir) =>
         dir.startsWith(`${top}/`) ? dir.slice(top.length + 1) : [],
       );
-      const commit = await withTempDir((temp) => commitIn(top, temp, inRepository, nested, message, attendance));
+      const commit = await withTempDir((temp) =>
+        commitIn(top, temp, inRepository, nested, message, top === own ? options : { ...options, merging: undefined }),
+      );
       if (commit) commits.push(commit);
       if (commit) committedIn.set(top, commit.id);
     }
@@ -59,8 +68,7 @@ export async function commitFiles(
     throw error;
   }
   const id = committedIn.get(own ?? '') ?? commits[0]?.id;
-  const [ranHooks, isAltered] = [commits.some((each) => each.ranHooks), commits.some((each) => each.isAltered)];
-  return id === undefined ? undefined : { id, ranHooks, isAltered, takeBack };
+  return id === undefined ? undefined : { id, isAltered: commits.some((each) => each.isAltered), takeBack };
 }
 
 /** The commit is built in an index of its own, so the person's is never locked or half changed. */
@@ -70,33 +78,43 @@ async function commitIn(
   files: Files,
   nested: string[],
   message: string,
-  attendance: Attendance,
+  { merging, ...attendance }: CommitOptions,
 ): Promise<Commit | undefined> {
   const [index, trace, messageFile] = [join(temp, 'index'), join(temp, 'trace'), join(temp, 'message')];
   const [real, ours] = [gitIn(top), gitIn(top, { GIT_INDEX_FILE: index })];
-  const [{ commit: parent }, staged, realIndex = '', signs] = await Promise.all([
+  const [{ commit: parent }, staged, places = '', signs] = await Promise.all([
     readHead(top),
     listPaths(real, 'diff', '--cached', '--name-only', '--no-renames', '--ita-visible-in-index'),
-    askGit(['rev-parse', '--git-path', 'index'], { cwd: top }),
+    askGit(['rev-parse', '--git-path', 'index', '--git-path', 'MERGE_HEAD'], { cwd: top }),
     askGit(['config', '--type=bool', 'commit.gpgSign'], { cwd: top }),
   ]);
+  const [realIndex = '', mergeHead = ''] = places.split('\n').map((place) => resolve(top, place));
   // A copy of the person's index knows which files are unchanged, which saves git reading them all.
-  if (parent && existsSync(resolve(top, realIndex)))
-    cpSync(resolve(top, realIndex), index, { preserveTimestamps: true });
-  if (parent && (staged.length > 0 || !existsSync(index))) await ours(['read-tree', '--reset', parent]);
+  if (parent && existsSync(realIndex)) cpSync(realIndex, index, { preserveTimestamps: true });
+  if (parent && (merging || staged.length > 0 || !existsSync(index)))
+    await ours(['read-tree', '--reset', merging ?? parent]);
   await stage(ours, top, files, await submodulesAmong(real, nested));
   const wanted = await rawChanges(ours, 'diff', '--cached');
-  if (wanted.length === 0) return undefined;
+  if (wanted.length === 0 && !merging) return undefined;
 
   writeFileSync(messageFile, message);
+  if (merging) writeFileSync(mergeHead, `${merging}\n`);
+  const onDisk = new Map([...files.keys()].map((path) => [path, readVersion(join(top, path))]));
   const command = ['git', 'commit', '--quiet', '--cleanup=whitespace', `--file=${messageFile}`];
   const { isOk, output } = await runAttended(
     ['env', `GIT_INDEX_FILE=${index}`, `GIT_TRACE2_EVENT=${trace}`, ...command],
     top,
     signs === 'true' ? attendance : { ...attendance, lendTerminal: undefined },
   );
-  const children = childrenIn(readProjectText(trace) ?? '');
-  if (!isOk) throw new CommitRefused(objectorAmong(children), output);
+  if (!isOk) {
+    if (merging) rmSync(mergeHead, { force: true });
+    const rewritten = [...onDisk].filter(([path, was]) => !isSameContent(was, readVersion(join(top, path))));
+    throw new CommitRefused(
+      objectorIn(readProjectText(trace) ?? ''),
+      output,
+      rewritten.map(([path]) => path),
+    );
+  }
 
   const id = (await real(['rev-parse', 'HEAD'])).toString().trim();
   const made = await rawChanges(real, 'diff-tree', '-r', '--no-commit-id', ...(parent ? [parent] : ['--root']), id);
@@ -112,7 +130,6 @@ async function commitIn(
   await stage(real, top, keptStaged, []);
   return {
     id,
-    ranHooks: children.some(({ hook }) => hook),
     isAltered: JSON.stringify(made) !== JSON.stringify(wanted),
     async takeBack() {
       await real(

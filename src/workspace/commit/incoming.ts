@@ -36,6 +36,10 @@ export async function headMoves(cwd: string, since: string, now: string): Promis
   return moves;
 }
 
+export function hasIncoming(moves: HeadMove[]): boolean {
+  return moves.some(({ from, to, isLocal }) => !isLocal && from !== to);
+}
+
 /**
  * Adds what `moves` brought in to each of `trees`, and nothing that was changed here. `now` is the disk's snapshot.
  * A file that was both pulled and edited here is merged line by line.

@@ -7,6 +7,8 @@ export class CommitRefused extends Refusal {
   constructor(
     readonly by: Objector,
     output: string,
+    /** The files that a hook changed on disk before it refused. */
+    readonly rewritten: string[] = [],
   ) {
     super(`${EXPLANATIONS[by]}\n${output}`.trim());
   }
@@ -28,34 +30,20 @@ interface TraceEvent {
   code?: number;
 }
 
-/** A program that `git commit` started. */
-export interface Child {
-  hook?: string;
-  argv: string[];
-  exitCode?: number;
-}
-
 /** The exit codes by which a shell says that a program is missing. */
 const NOT_RUN = [126, 127];
 
 /** Reads git's own trace (GIT_TRACE2_EVENT), which names the hook that failed. Its output does not. */
-export function childrenIn(trace: string): Child[] {
-  // A git that a hook runs writes to the same file, under a session id with a slash in it.
-  const lines = trace.split('\n').filter((line) => /^\{"event":"child_(?:start|exit)","sid":"[^/"]+".*\}$/.test(line));
-  const events = lines.map((line): TraceEvent => JSON.parse(line));
-  return events
-    .filter(({ event }) => event === 'child_start')
-    .map(({ child_id, hook_name, argv = [] }) => ({
-      hook: hook_name,
-      argv,
-      exitCode: events.find((each) => each.event === 'child_exit' && each.child_id === child_id)?.code,
-    }));
-}
-
-export function objectorAmong(children: Child[]): Objector {
-  const { hook, argv = [], exitCode = 0 } = children.findLast((child) => child.exitCode !== 0) ?? {};
-  if (NOT_RUN.includes(exitCode)) return 'git';
+export function objectorIn(trace: string): Objector {
+  // A git that a hook runs writes to the same file, under a longer session id.
+  const lines = trace.split('\n').filter((line) => /^\{"event":"(?:version|child_start|child_exit)".*\}$/.test(line));
+  const all = lines.map((line): TraceEvent => JSON.parse(line));
+  const events = all.filter(({ sid }) => sid === all[0]?.sid);
+  const exit = events.findLast(({ event, code }) => event === 'child_exit' && code !== 0);
+  const { hook_name: hook, argv = [] } = events.find(({ child_id }) => exit && child_id === exit.child_id) ?? {};
+  if (NOT_RUN.includes(exit?.code ?? 0)) return 'git';
   if (hook === 'pre-commit') return 'files';
   if (hook === 'commit-msg') return 'message';
+  // These are how git asks gpg and ssh-keygen for a signature.
   return argv.includes('-bsau') || argv.includes('-Y') ? 'signing' : 'git';
 }

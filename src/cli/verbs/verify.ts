@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { formatCommand } from '../../engine/argv.ts';
+import { Refusal } from '../../engine/errors.ts';
+import type { Argv } from '../../engine/manifest.ts';
+import { clip, oneLine, plural } from '../../engine/text.ts';
+import { learnSecrets } from '../../judge/known-secrets.ts';
+import { verifyReceipt } from '../../runtime/receipt/verify.ts';
+import { readTextFile } from '../../store/formats/text-file.ts';
+import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
+import { confirm, hasTerminal } from '../confirm.ts';
+import { printProgress } from '../print.ts';
+import type { Invocation, Outcome } from '../verb.ts';
+
+export async function verify({ args: [name = ''], options }: Invocation): Promise<Outcome> {
+  const { env } = process;
+  learnSecrets(env, process.cwd());
+  const path = name === '-' ? undefined : resolve(name);
+  const document = path === undefined ? (await buffer(process.stdin)).toString() : readTextFile(path);
+  const result = await verifyReceipt(document, {
+    cwd: process.cwd(),
+    env,
+    path,
+    allow: (commands) => allow(commands, options.trustCommands === true),
+    onRunning: (argv) => printProgress(`Running ${clip(oneLine(formatCommand(argv)), 200)}`),
+  });
+  const { commit, confirmed, failed, unchecked } = result;
+  const marked = (glyph: string, lines: string[]): string[] =>
+    lines.map((line) => `  ${glyph} ${line.replaceAll('\n', '\n    ')}`);
+  const text = [
+    `${failed.length > 0 ? 'Not verified' : 'Verified'} at ${commit.slice(0, 10)}`,
+    ...marked('✓', confirmed),
+    ...marked('×', failed),
+    'Could not check:',
+    ...marked('?', unchecked),
+  ];
+  const error =
+    failed.length > 0
+      ? `${plural(failed.length, 'claim')} did not hold. ${clip(failed[0]?.split('\n')[0] ?? '', 500)}`
+      : undefined;
+  return { fields: { verified: !error, ...result }, text: text.join('\n'), error };
+}
+
+async function allow(commands: Argv[], isTrusted: boolean): Promise<void> {
+  const list = commands.map((argv) => `  ${oneLine(formatCommand(argv))}`).join('\n');
+  const lead = `The receipt names commands that the base commit's .steplamp/config.yaml does not list:\n${list}`;
+  // Otherwise a forged receipt would run any command out of the judge's sight.
+  if (process.env[MARKER_VARIABLE])
+    throw new Refusal(`${lead}\nInside a supervised session, only listed commands run. Ask the person.`);
+  if (isTrusted) return;
+  if (!hasTerminal())
+    throw new Refusal(`${lead}\nNothing was run. Confirm them in a terminal, or pass --trust-commands.`);
+  await confirm(undefined, `${lead}\nRun them, as you?`);
+}

@@ -1,0 +1,176 @@
+import { join } from 'node:path';
+import { Refusal } from '../../engine/errors.ts';
+import type { TreeId } from '../../engine/evidence.ts';
+import { resultOf } from '../../engine/result.ts';
+import { listSome, oneLine } from '../../engine/text.ts';
+import type { FinishChoices } from '../../view/finishing.ts';
+import { newBranchFor, refuseBadBranchName, tipOf } from '../../workspace/commit/branches.ts';
+import { hasIncoming, headMoves } from '../../workspace/commit/incoming.ts';
+import { gitIn, listPaths, uncommittedPaths } from '../../workspace/commit/read-files.ts';
+import { readVersion } from '../../workspace/file-version.ts';
+import { isSameContent } from '../../workspace/merge-versions.ts';
+import { findRepository } from '../../workspace/repository.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { type BaselinePlan, describeBaseline, planIncoming } from './baseline.ts';
+import { branchNameFor, messageFor, titleOf } from './commit-message.ts';
+import { baseBranchOf } from './merge.ts';
+import { ofUnsureOrigin, pathsOfRun, type Uncommitted, uncommittedFiles } from './proven-files.ts';
+import { type PullRequestPlan, planPullRequest } from './pull-request.ts';
+import { refuseUnlessAtRest } from './reopen.ts';
+
+/** All that `finish` would do. Making it changes nothing. */
+export interface FinishPlan extends Uncommitted {
+  /** The snapshot that the files come from. */
+  tree: TreeId;
+  /** The commit and the finished tree that the plan was made for. */
+  head?: string;
+  finishedTree?: TreeId;
+  /** Set when git has moved since the proof, which then has to be run again. */
+  incoming?: BaselinePlan;
+  branch: string;
+  isNewBranch: boolean;
+  message: string;
+  unsure: string[];
+  /** Edits that stay uncommitted: in the run's own files, made after the proof; and in any other file. */
+  editedSince: string[];
+  leftAlone: string[];
+  mergeInto?: string;
+  pullRequest?: PullRequestPlan;
+}
+
+const LONGEST_MESSAGE = 50_000;
+const FILES_SHOWN = 30;
+
+export async function planFinish(handle: RunHandle, choices: FinishChoices): Promise<FinishPlan> {
+  const { run, workspace } = handle;
+  const { root } = workspace;
+  const [repository, head] = await Promise.all([findRepository(root), workspace.head(), refuseUnlessAtRest(handle)]);
+  if (!repository) throw new Refusal(`${root} is not in a git repository, so there is nowhere to commit.`);
+  const provenTree = run.finishedTree ?? run.tree;
+  const { verdict, lamp } = resultOf(run, provenTree);
+  if (verdict === 'failed')
+    throw new Refusal(`This run did not end proven. ${lamp}. Have it put right with: steplamp reopen NOTE`);
+  const message = choices.message ?? messageFor(run);
+  if (!message.trim() || message.length > LONGEST_MESSAGE || message.includes('\0'))
+    throw new Refusal(`A commit message holds 1 to ${LONGEST_MESSAGE} characters of text.`);
+
+  const moved = head.commit === run.head ? undefined : await whatCameIn(handle);
+  const incoming = moved?.paths.length ? moved : undefined;
+  const tree = incoming?.move.tree ?? provenTree;
+  const [uncommitted, dirty, branches] = await Promise.all([
+    filesToCommit(handle, tree, incoming?.move.trees[run.baseline]),
+    uncommittedPaths(root),
+    chooseBranches(handle, choices),
+  ]);
+  const { files } = uncommitted;
+  const hasCommits = run.commits.length > 0 || (await pathsOfRun(handle, tree)).length > 0;
+  if (files.size === 0 && !hasCommits) throw new Refusal('The run changed no file, so there is nothing to commit.');
+  const branch = files.size > 0 || choices.branch || !head.branch ? branches.branch : head.branch;
+  const proven = await workspace.readFiles(tree, [...files.keys()]);
+  const isEditedSince = (path: string): boolean => !isSameContent(proven.get(path), readVersion(join(root, path)));
+  return {
+    ...uncommitted,
+    tree,
+    head: head.commit,
+    finishedTree: run.finishedTree,
+    incoming,
+    branch,
+    isNewBranch: branch !== head.branch && (await tipOf(root, branch)) === undefined,
+    message,
+    unsure: run.edits.length > 0 ? ofUnsureOrigin(run, [...files.keys()]) : [],
+    editedSince: [...files.keys()].filter(isEditedSince),
+    leftAlone: dirty.filter((path) => !files.has(path) || !isSameContent(files.get(path), proven.get(path))),
+    mergeInto: branches.mergeInto === branch ? undefined : branches.mergeInto,
+    pullRequest: choices.pr ? await planPullRequest(handle, branch) : undefined,
+  };
+}
+
+/** The run's own files at `tree`, less what is committed and what the person had changed before it began. */
+export async function filesToCommit(handle: RunHandle, tree: TreeId, baseline?: TreeId): Promise<Uncommitted> {
+  const { merging } = handle.run;
+  const paths = await pathsOfRun(handle, tree, baseline);
+  // A merge commit starts from the other branch's files, so it needs everything that this branch has changed.
+  const ofBranch = merging
+    ? await listPaths(
+        gitIn(handle.workspace.root),
+        'diff',
+        '--name-only',
+        '--no-renames',
+        '--relative',
+        `${merging}...HEAD`,
+      )
+    : [];
+  return uncommittedFiles(handle, tree, [...new Set([...paths, ...ofBranch])], {
+    withoutEarlierEdits: true,
+    against: merging,
+  });
+}
+
+/** Takes a snapshot only if HEAD has moved by something other than a commit. */
+async function whatCameIn(handle: RunHandle): Promise<BaselinePlan | undefined> {
+  const { run, workspace } = handle;
+  const { commit } = await workspace.head();
+  const moves = run.head && commit ? await headMoves(workspace.root, run.head, commit) : [];
+  return hasIncoming(moves) ? planIncoming(handle, await workspace.snapshot(), moves) : undefined;
+}
+
+async function chooseBranches(
+  handle: RunHandle,
+  { branch: named, merge, pr }: FinishChoices,
+): Promise<{ branch: string; mergeInto?: string }> {
+  const { run, workspace } = handle;
+  const { root } = workspace;
+  if (merge && pr) throw new Refusal('Choose one of --merge and --pr.');
+  const head = await workspace.head();
+  if (named !== undefined) await refuseBadBranchName(root, named);
+  if (merge) {
+    const mergeInto = named ?? (await baseBranchOf(handle));
+    if (!mergeInto || !(await tipOf(root, mergeInto)))
+      throw new Refusal(`There is no branch ${mergeInto ?? 'known'} to merge into. Name one with --branch.`);
+    return { branch: head.branch ?? (await newBranchFor(root, branchNameFor(titleOf(run)))) ?? mergeInto, mergeInto };
+  }
+  const suggested = run.manifest?.value?.branch ?? branchNameFor(titleOf(run));
+  const isSettled = run.commits.at(-1)?.branch === head.branch && head.branch !== undefined;
+  const fresh = named === undefined && !isSettled && suggested !== head.branch;
+  const branch = named ?? (fresh ? await newBranchFor(root, suggested) : undefined) ?? head.branch ?? suggested;
+  await refuseBadBranchName(root, branch);
+  const tip = branch === head.branch ? undefined : await tipOf(root, branch);
+  if (tip !== undefined && tip !== head.commit)
+    throw new Refusal(`The branch ${branch} exists, and holds other commits. Name a new one, or add --merge.`);
+  return { branch };
+}
+
+/** What a person is shown before they confirm. */
+export function describeFinish(plan: FinishPlan): string[] {
+  const { changes, branch, incoming, mergeInto, pullRequest } = plan;
+  const list = (lead: string, paths: string[]): string[] =>
+    paths.length > 0 ? [`${lead}: ${oneLine(listSome(paths))}`] : [];
+  const commit = [
+    `Commit to ${plan.isNewBranch ? 'a new branch,' : 'the branch'} ${branch}:`,
+    ...changes.slice(0, FILES_SHOWN).map(({ kind, path }) => `  ${kind.padEnd(8)} ${oneLine(path)}`),
+    ...(changes.length > FILES_SHOWN ? [`  and ${changes.length - FILES_SHOWN} more`] : []),
+    '',
+    ...plan.message
+      .trim()
+      .split('\n')
+      .map((line) => `  │ ${line}`),
+    '',
+  ];
+  return [
+    ...(incoming ? [describeBaseline(incoming), 'The checks will run again first.', ''] : []),
+    ...(changes.length > 0 ? commit : [`The run's work is already committed, on ${branch}.`]),
+    ...list('No call of Claude’s named these, so check that they are the run’s', plan.unsure),
+    ...list('These also hold your edits from before the run, which cannot be kept out', plan.mixed),
+    ...list(
+      'Edited since the proof. Only the proven version is committed (steplamp check proves the rest)',
+      plan.editedSince,
+    ),
+    ...list('Your other edits stay uncommitted', plan.leftAlone),
+    ...(mergeInto ? [`Then merge it into ${mergeInto}, if the merged files pass the checks.`] : []),
+    ...(pullRequest
+      ? [
+          `Then push ${branch} to ${pullRequest.remote}, and ${pullRequest.url ? `update ${pullRequest.url}` : 'open a pull request'} with the receipt as its description.`,
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,67 @@
+import { LONGEST_NOTE } from '../../engine/decide.ts';
+import { builderOf, refuseUnlessCompleted } from '../../engine/delivery.ts';
+import { Refusal } from '../../engine/errors.ts';
+import type { TreeId } from '../../engine/evidence.ts';
+import { currentGate, isLive } from '../../engine/steps.ts';
+import { drive } from '../checks/drive.ts';
+import type { ProofSetting } from '../checks/prover.ts';
+import { refuseWhileHalted } from '../runs/foreground.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { type BaselinePlan, planIncoming, planWithOthers, refuseMidOperation } from './baseline.ts';
+
+/** Refuses unless the run is finished and nothing stands in the way of taking it up again. */
+export async function refuseUnlessAtRest(handle: RunHandle): Promise<void> {
+  const { store } = handle;
+  refuseWhileHalted(store);
+  handle.refuseIfForeign();
+  refuseUnlessCompleted(handle.run);
+  store.refuseIfCheckoutGone();
+  const { foreground } = store.state();
+  if (foreground !== undefined && isLive(store.readRun(foreground)))
+    throw new Refusal(`The run ${foreground} is under way in the same folder. Finish or park it first.`);
+  await refuseMidOperation(handle);
+}
+
+/** What has changed around the run since it ended. No worker was at work then, so none of it is the run's. */
+export async function planReopening(handle: RunHandle): Promise<BaselinePlan> {
+  await refuseUnlessAtRest(handle);
+  builderOf(handle.run);
+  const incoming = await planIncoming(handle, await handle.workspace.snapshot());
+  return planWithOthers(handle, incoming, handle.run.finishedTree);
+}
+
+export function reopenRun(handle: RunHandle, { move }: BaselinePlan, note: string): void {
+  if (note.length > LONGEST_NOTE) throw new Refusal(`A note holds up to ${LONGEST_NOTE} characters.`);
+  handle.issue('person', { type: 'move-baseline', ...move });
+  handle.issue('person', { type: 'reopen', note: note.trim(), tree: move.tree });
+  handle.store.issue('person', { type: 'foreground', run: handle.id });
+}
+
+/**
+ * Closes a finished run again on the files at `tree`, and resolves to whether it is finished once more. If not, it is
+ * in the foreground, at a gate or back with its builder. Call it in your turn to check.
+ */
+export async function closeAgain(handle: RunHandle, setting: ProofSetting, tree: TreeId): Promise<boolean> {
+  handle.issue('steplamp', { type: 'prove-again', tree });
+  try {
+    await drive(handle, setting, { spendsRounds: false });
+  } finally {
+    if (!handle.run.ended) handle.store.issue('steplamp', { type: 'foreground', run: handle.id });
+  }
+  return handle.run.ended === 'completed';
+}
+
+/** Reopens a finished run with something that its builder must put right. */
+export async function sendToBuilder(handle: RunHandle, problem: string): Promise<void> {
+  handle.issue('steplamp', { type: 'return-to-builder', problem, tree: await handle.workspace.snapshot() });
+  handle.store.issue('steplamp', { type: 'foreground', run: handle.id });
+}
+
+/** Says where a run went instead of staying finished, and how to go on. */
+export function notFinished({ run }: RunHandle, outcome: string): Refusal {
+  const gate = currentGate(run);
+  if (gate) return new Refusal(`${outcome} A person must decide: ${gate.question} See: steplamp gate VIEW`);
+  const step = run.steps.find(({ phase, feedback }) => phase !== 'ended' && feedback.length > 0);
+  const why = step ? `${step.feedback.at(-1)}\n\n${outcome} The run is back at ${step.title}.` : outcome;
+  return new Refusal(`${why} Go on with: steplamp resume ${run.id}`);
+}

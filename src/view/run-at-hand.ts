@@ -1,0 +1,17 @@
+import type { Store } from '../store/store.ts';
+
+/** The foreground run or, with none there, the one that finished last in this checkout. */
+export function runAtHand(store: Store, name?: string): string {
+  if (name !== undefined || store.state().foreground !== undefined) return store.requireRun(name);
+  const finished = store.runIds().flatMap((id) => {
+    try {
+      const run = store.readRun(id);
+      return run.ended === 'completed' ? { run, isHere: store.storeOfRun(id) === store } : [];
+    } catch {
+      // A damaged run hides no other. `steplamp list` shows its fault.
+      return [];
+    }
+  });
+  finished.sort((a, b) => Number(b.isHere) - Number(a.isHere) || b.run.updatedAt - a.run.updatedAt);
+  return finished[0]?.run.id ?? store.requireRun();
+}

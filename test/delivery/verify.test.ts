@@ -1,0 +1,140 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { renderClaims } from '../../src/runtime/receipt/claims.ts';
+import { seal, unseal } from '../../src/runtime/receipt/envelope.ts';
+import { refusal } from '../support/chain.ts';
+import { addRemote, cloneOf, commit, finished, sumOf, testOf } from '../support/delivery.ts';
+import { git, scratchDir } from '../support/scratch.ts';
+
+/** A finished run's branch in a colleague's clone. `forge` makes a well-formed receipt with other claims. */
+async function received(options) {
+  const project = await finished(options);
+  const push = addRemote(project);
+  await project.confirm(['finish', '--branch', 'work']);
+  project.git('push', '-q', 'origin', 'work');
+  const receipt = readFileSync(join(project.dir, 'receipt.md'), 'utf8');
+  const clone = cloneOf(project.remote, 'work');
+  const claims = unseal(receipt);
+  const saved = (text) => join(scratchDir({ 'receipt.md': text }), 'receipt.md');
+  return Object.assign(clone, {
+    receipt,
+    claims,
+    saved,
+    push,
+    verify: (text = receipt, ...flags) => clone.cli(['verify', saved(text), ...flags]),
+    forge: (changes) => seal(renderClaims({ ...claims, ...changes }), { ...claims, ...changes }),
+  });
+}
+
+test('a receipt verifies in a clone, as it is, pasted, with CRLF, from another branch and committed', async () => {
+  const clone = await received();
+  expect(await clone.verify()).toMatchObject({
+    exitCode: 0,
+    confirmed: [
+      expect.stringContaining('stated scope'),
+      expect.stringContaining('2 tests passed'),
+      expect.stringContaining('> adds'),
+    ],
+    unchecked: expect.arrayContaining([expect.stringContaining('Who approved')]),
+  });
+  expect([git(clone.root, 'status', '--short', '--ignored'), existsSync(join(clone.home, '.local'))]).toEqual([
+    '',
+    false,
+  ]);
+  const pasted = `\ufeffHello!\n\n${clone.receipt.replace(/^# .*/, '').replace(/\n/g, ' \n')}\nBye`.replaceAll(
+    '\n',
+    '\r\n',
+  );
+  expect(await clone.verify(pasted)).toMatchObject({ verified: true });
+
+  clone.push({ 'README.md': 'Later, on main.\n' });
+  git(clone.root, 'pull', '-q', '--no-rebase', '--no-edit', 'origin', 'main');
+  commit(clone.root, { 'docs/receipt.md': clone.receipt }, 'Add the receipt');
+  expect(await clone.cli(['verify', 'docs/receipt.md'])).toMatchObject({ verified: true });
+
+  git(clone.root, 'switch', '-q', 'main');
+  clone.write({ 'test/zero.test.js': 'throw new Error("my own edit");\n' });
+  expect(await clone.verify()).toMatchObject({ verified: true });
+  expect(git(clone.root, 'status', '--short')).toBe(' M test/zero.test.js');
+});
+
+test('a widened diff fails, whether it is added, amended in or hidden in a merge', async () => {
+  const clone = await received();
+  const outside = refusal(/outside the stated scope: README.md/);
+  commit(clone.root, { 'README.md': 'widened\n' }, 'More');
+  expect(await clone.verify()).toMatchObject(outside);
+  git(clone.root, 'reset', '-q', '--soft', 'HEAD~');
+  git(clone.root, 'commit', '-q', '--amend', '--no-edit');
+  expect(await clone.verify()).toMatchObject(outside);
+
+  git(clone.root, 'reset', '-q', '--hard', 'origin/work');
+  clone.push({ LICENSE: '' });
+  git(clone.root, 'pull', '-q', '--no-rebase', '--no-commit', 'origin', 'main');
+  clone.write({ 'README.md': 'widened\n' });
+  git(clone.root, 'commit', '-qam', 'Merge');
+  expect(await clone.verify()).toMatchObject(outside);
+});
+
+test('claims that are well formed but false fail', async () => {
+  const clone = await received();
+  const tests = (changes) => clone.forge({ tests: { ...clone.claims.tests, ...changes } });
+  const cases = [
+    [tests({ fixed: ['test/zero.test.js > keeps a number'] }), /pass without the change: test\/zero/],
+    [tests({ fixed: ['test/adds.test.js > made up'] }), /did not run/],
+    [tests({ fixedCount: 7 }), /7 tests were fixed/],
+    [tests({ passed: 400 }), /400 tests passed/],
+    [clone.forge({ files: [{ path: 'src/untouched.js', kind: 'added' }] }), /no commit changes/],
+    [clone.forge({ base: 'f'.repeat(40) }), /lacks the receipt's base commit/],
+    [clone.forge({ checks: [] }), /no check/],
+    [clone.forge({ isProven: false }), /not proven/],
+  ];
+  for (const [receipt, reason] of cases) expect(await clone.verify(receipt)).toMatchObject(refusal(reason));
+
+  commit(clone.root, { 'src/sum.js': sumOf('a + b + 1') }, 'Break it');
+  expect(await clone.verify()).toMatchObject(refusal(/exited with 1/));
+  commit(clone.root, { 'src/sum.js': sumOf('b === 0 ? 0 : a + b') }, 'Break an old test');
+  expect(
+    await clone.verify(tests({ passed: 1, alreadyFailing: ['test/zero.test.js > keeps a number'] })),
+  ).toMatchObject(refusal(/failing already, but pass/));
+  commit(clone.root, { 'src/sum.js': sumOf('a + b'), 'test/adds.test.js': testOf('adds', 'true') }, 'Gut the test');
+  expect(await clone.verify()).toMatchObject(refusal(/pass without the change: test\/adds/));
+});
+
+test("a command runs only if the default branch's config lists it, a person confirms it, or it is trusted", async () => {
+  const clone = await received();
+  const marker = join(scratchDir(), 'ran');
+  const checks = [...clone.claims.checks, ['touch', marker]];
+  const receipt = clone.forge({ checks });
+  expect(await clone.verify(receipt)).toMatchObject(refusal(/--trust-commands/));
+  expect((await clone.confirm(['verify', clone.saved(receipt)], 'n')).screen).toContain('touch');
+
+  // The receipt names a base of the author's own, whose config lists the command.
+  git(clone.root, 'switch', '-qC', 'work', 'origin/main');
+  commit(clone.root, { '.steplamp/config.yaml': `checks: [node --test, touch ${marker}]\n` }, 'List it');
+  const base = git(clone.root, 'rev-parse', 'HEAD');
+  git(clone.root, 'cherry-pick', 'origin/work');
+  const rebased = clone.forge({
+    checks,
+    base,
+    commits: [{ id: git(clone.root, 'rev-parse', 'HEAD'), subject: 'Add' }],
+  });
+  expect(await clone.verify(rebased)).toMatchObject(refusal(/--trust-commands/));
+  expect(existsSync(marker)).toBe(false);
+
+  expect(await clone.verify(rebased, '--trust-commands')).toMatchObject({
+    verified: true,
+    unchecked: expect.arrayContaining([expect.stringContaining('.steplamp/config.yaml')]),
+  });
+  expect(existsSync(marker)).toBe(true);
+  expect(await clone.confirm(['verify', clone.saved(rebased)])).toMatchObject({ exitCode: 0 });
+});
+
+test('a missing file, an edited receipt and a folder that is no clone each get a clear error', async () => {
+  const clone = await received();
+  expect(await clone.cli(['verify', 'nowhere.md'])).toMatchObject(refusal(/no such file/));
+  expect(await clone.verify(clone.receipt.replace('2 tests', '9 tests'))).toMatchObject(refusal(/edited or damaged/));
+  expect(await clone.cli(['verify', clone.saved(clone.receipt)], { cwd: scratchDir() })).toMatchObject(
+    refusal(/in a clone/),
+  );
+});
