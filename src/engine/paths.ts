@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { Refusal } from './errors.ts';
 
 export type PathTest = (path: string) => boolean;
 
 const SPECIAL = /[*?]|\{[^}]*,.*\}/;
+const MOST_STARS = 4;
 /** Ends in an extension, unlike `.github` or `v1.2`. */
 const FILE_NAME = /[^/]\.(?:[a-z]\w*|\{.*\})$/i;
 
@@ -39,11 +41,28 @@ export function matchPaths(entries: readonly string[], { ignoreCase = false } = 
   };
 }
 
+/** Matching backtracks, so its time grows with the power of these. No real pattern comes near. */
+export function whyTooWild(entry: string): string | undefined {
+  const segments = cleanPath(entry).split('/');
+  const isTooWild =
+    segments.filter((segment, at) => segment === '**' && segments[at - 1] !== '**').length > MOST_STARS ||
+    segments.some((segment) => segment.split(/\*+/).length - 1 > MOST_STARS);
+  return isTooWild
+    ? `has too many stars to match quickly. Use up to ${MOST_STARS} in one name, and ** up to ${MOST_STARS} times.`
+    : undefined;
+}
+
 function matchEntry(entry: string): PathTest {
   if (!isPattern(entry)) return (path) => isWithin(path, entry);
+  const fault = whyTooWild(entry);
+  if (fault) throw new Refusal(`The pattern ${entry} ${fault}`);
   const base = literalPrefix(entry);
   const baseLength = base === '.' ? 0 : base.length + 1;
-  const pattern = entry.slice(baseLength).replace(/[()[\]!+@|"]/g, '\\$&');
+  const pattern = entry
+    .slice(baseLength)
+    .replace(/\*{3,}/g, '*')
+    .replace(/(^|\/)(?:\*\*\/)+(?=\*\*(?:\/|$))/g, '$1')
+    .replace(/[()[\]!+@|"]/g, '\\$&');
   const matches = picomatch([pattern, `${pattern}/**`], { dot: true, flags: 's' });
   return (path) => isWithin(path, base) && matches(path.slice(baseLength));
 }

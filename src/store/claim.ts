@@ -1,8 +1,11 @@
 import { rmSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { isAlive, systemTable } from '../terminal/processes/table.ts';
 import { createFile, readText } from './files.ts';
 
 export type Claim = { held: true; release(options?: { forGood: boolean }): void } | { held: false; holder: number };
+
+const POLL_MS = 20;
 
 const heldFiles = new Set<string>();
 process.once('exit', () => {
@@ -31,6 +34,15 @@ export function claim(name: string): Claim {
     if (holder !== undefined) return { held: false, holder };
     // It may have let go and exited since we looked.
     if (readText(file) === identity) slot++;
+  }
+}
+
+/** Resolves to the function that releases the claim. */
+export async function waitForClaim(name: string, signal?: AbortSignal): Promise<() => void> {
+  for (; ; await setTimeout(POLL_MS)) {
+    signal?.throwIfAborted();
+    const turn = claim(name);
+    if (turn.held) return () => turn.release();
   }
 }
 

@@ -52,6 +52,10 @@ export function projectJournalName(worktree?: string): string {
   return worktree === undefined ? 'project.jsonl' : `project.${worktree}.jsonl`;
 }
 
+export function snapshotsDir({ runsDir }: Project): string {
+  return join(runsDir, '.trees');
+}
+
 /** Call before writing anything. */
 export function prepareRunsDir(project: Project): void {
   const { mainRoot, dataDir, runsDir, runsLink } = project;

@@ -10,6 +10,17 @@ export interface RunWorktree {
   root: string;
 }
 
+/** How steplamp made a worktree. One that a person made has no such note. */
+export interface WorktreeOrigin {
+  branch: string;
+  /** What was checked out where the run was asked for. A detached HEAD has no branch. */
+  baseBranch?: string;
+  baseCommit: string;
+}
+
+/** `maker` is the identity of the process that made it. */
+type OriginNote = WorktreeOrigin & { maker: string };
+
 const FILE_NAME = '.worktree.json';
 
 /** A run in the main checkout has none. */
@@ -27,4 +38,18 @@ export function worktreeOfRun(runDir: string): RunWorktree | undefined {
 
 export function noteWorktree(runDir: string, worktree: RunWorktree): void {
   replaceFile(join(runDir, FILE_NAME), JSON.stringify(worktree));
+}
+
+export function originOf(commonDir: string, worktree: string): OriginNote | undefined {
+  const text = readText(originFile(commonDir, worktree));
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+export function noteOrigin(commonDir: string, worktree: string, origin: OriginNote): void {
+  replaceFile(originFile(commonDir, worktree), JSON.stringify(origin));
+}
+
+/** Among git's own files for the worktree, so that it goes when the worktree does. */
+function originFile(commonDir: string, worktree: string): string {
+  return join(commonDir, 'worktrees', worktree, 'steplamp.json');
 }

@@ -11,7 +11,9 @@ import { checkFrozen, checkGit, checkPty, checkTerminal } from '../../doctor/mac
 import { checkMods, checkSettings } from '../../doctor/settings.ts';
 import { oneLine, plural } from '../../engine/text.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
+import { describeHoldings, holdingsOf } from '../../runtime/runs/prune.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
+import { ownWorktrees } from '../../runtime/worktrees/remove.ts';
 import { findProject } from '../../store/project.ts';
 import { Store } from '../../store/store.ts';
 import { userStateDir } from '../../store/user-state.ts';
@@ -60,6 +62,7 @@ async function examineAll(thaw: boolean): Promise<Finding[]> {
     ...(await examine('fence', () => checkFence(setup?.fenceSupport ?? probeFence('auto', env)))),
     ...(await examine('processes', () => checkFrozen(userStateDir(), thaw))),
     ...project,
+    ...(await examine('snapshots', checkSnapshots)),
     ...(await examine('denial', () => (programs.some(isFailure) ? unproven : checkDenial(env, layers)))),
   ];
 }
@@ -75,6 +78,15 @@ async function checkProject(): Promise<Result[]> {
     ),
     ...(halt ? [warning(`The project is halted: ${halt.reason}`, 'Run "steplamp release".')] : []),
   ];
+}
+
+async function checkSnapshots(): Promise<Result> {
+  const store = new Store(process.cwd());
+  const holdings = await holdingsOf(store);
+  const idle = ownWorktrees(store).filter(({ isInUse }) => !isInUse).length;
+  const worktrees = idle > 0 ? ` No run needs ${plural(idle, 'worktree')} any more.` : '';
+  const advice = holdings.finished.length + idle > 0 ? ' "steplamp prune" frees what it can.' : '';
+  return ok(describeHoldings(holdings) + worktrees + advice);
 }
 
 function isFailure({ status }: Finding): boolean {

@@ -1,24 +1,34 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
 import { formatCommand } from '../../engine/argv.ts';
 import { oneLine } from '../../engine/text.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
+import { formatYaml } from '../../store/formats/yaml-file.ts';
 import { Store } from '../../store/store.ts';
 import { trust } from '../../store/trust.ts';
 import { surveyProject } from '../../workspace/survey.ts';
+import { findSetupCommands } from '../../workspace/worktree/setup-commands.ts';
 import { confirm } from '../confirm.ts';
 import type { Outcome } from '../verb.ts';
 
 export function init(): Outcome {
   const { root, home } = new Store(process.cwd()).project;
   const found = surveyProject(root);
-  const fields = { sources: found.sources, checks: found.checks.map(formatCommand) };
+  const fields = {
+    sources: found.sources,
+    checks: found.checks.map(formatCommand),
+    worktree_setup: findSetupCommands(root).map(formatCommand),
+  };
   const existing = ['config.yaml', 'config.yml'].map((name) => join(home, name)).find((path) => existsSync(path));
   const path = existing ?? join(home, 'config.yaml');
   const text = [
-    `# The specs and plans that the drafter reads and cites.\n${stringify({ sources: fields.sources }, { lineWidth: 0 })}`,
-    `# The commands that the drafter proposes as proof. You approve them in each run.\n${stringify({ checks: fields.checks }, { lineWidth: 0 })}`,
+    `# The specs and plans that the drafter reads and cites.\n${formatYaml({ sources: fields.sources })}`,
+    `# The commands that the drafter proposes as proof. You approve them in each run.\n${formatYaml({ checks: fields.checks })}`,
+    ...(fields.worktree_setup.length > 0
+      ? [
+          `# The commands that make a new worktree ready to work in. They run after "steplamp trust".\n${formatYaml({ worktree_setup: fields.worktree_setup })}`,
+        ]
+      : []),
   ].join('\n');
   if (existing)
     return {

@@ -13,6 +13,7 @@ import { plural } from '../../engine/text.ts';
 import { isClaudesNote } from '../../judge/paths/notes.ts';
 import { pluginFolders } from '../../plugins/folders.ts';
 import { livePluginRun } from '../../plugins/runs.ts';
+import { snapshotsDir } from '../../store/project.ts';
 import type { RunJournal, Store } from '../../store/store.ts';
 import { withNewSiblings } from '../../workspace/snapshot/tree-id.ts';
 import { openWorkspace, type Workspace } from '../../workspace/workspace.ts';
@@ -148,7 +149,7 @@ export function workspaceOf(store: Store, repos: Manifest['target_repos'] = []):
     );
   return openWorkspace({
     root,
-    storeDir: join(runsDir, '.trees'),
+    storeDir: snapshotsDir(store.project),
     siblings: repos.map(({ path }) => path),
     exclude: [runsDir],
     aroundSnapshot(take) {

@@ -21,7 +21,6 @@ export function requirePerson(store: Store): void {
 
 /** A command with an environment of its own sees no list of launches, but it still sees the project. */
 function driverOf(store: Store): number[] {
-  const { foreground } = store.state();
-  const driver = foreground === undefined ? undefined : claimant(store.driverClaim(foreground));
-  return driver === undefined ? [] : [driver];
+  const runs = new Set([store, ...store.allStores()].flatMap((each) => each.state().foreground ?? []));
+  return [...runs].flatMap((id) => claimant(store.driverClaim(id)) ?? []);
 }

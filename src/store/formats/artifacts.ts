@@ -1,4 +1,3 @@
-import { stringify } from 'yaml';
 import * as z from 'zod';
 import { Refusal } from '../../engine/errors.ts';
 import type { Task } from '../../engine/pipeline.ts';
@@ -6,7 +5,7 @@ import type { Report } from '../../engine/run.ts';
 import { writeStatusLine } from '../../engine/status-line.ts';
 import { oneLine, visible } from '../../engine/text.ts';
 import { spellTask, tasksSchema } from './task-schema.ts';
-import { parseYaml } from './yaml-file.ts';
+import { formatYaml, parseYaml } from './yaml-file.ts';
 
 const TASKS_FENCE = '```yaml tasks';
 
@@ -30,7 +29,7 @@ export function renderArtifact(title: string, body: string, report: Report): str
     section('Settled from the code', settled, (each) => `${each.question} ${each.answer}`),
     section('Options', options, (option) => option),
     question && `## Open question\n\n${oneLine(question.text)} Recommended: ${oneLine(question.recommended)}`,
-    tasks && `## Tasks\n\n${TASKS_FENCE}\n${stringify(tasks.map(spellTask), { lineWidth: 0 })}\`\`\``,
+    tasks && `## Tasks\n\n${TASKS_FENCE}\n${formatYaml(tasks.map(spellTask))}\`\`\``,
     writeStatusLine({ status, detail: visible(summary) }),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;

@@ -6,15 +6,20 @@ export type TrustCheck = (item: string) => boolean;
 
 /** The config without the settings that run code or loosen a check, unless the person has trusted them. */
 export function trustedConfig(config: Config, isTrusted: TrustCheck): Config {
-  const { notify, allow_mods, fence, memory, judge } = config;
+  const { notify, allow_mods, fence, memory, judge, worktree_setup } = config;
   return {
     ...config,
     notify: notify && isTrusted(`notify: ${formatCommand(notify)}`) ? notify : undefined,
     allow_mods: allow_mods.filter((id) => isTrusted(`allow the mod ${id}, which can override hooks`)),
     fence: fence === 'off' && !isTrusted('fence: off, so commands can write outside the project') ? 'auto' : fence,
     memory: memory.mem0 && isTrusted(mem0Item(memory.mem0)) ? memory : {},
+    worktree_setup: worktree_setup.length > 0 && isTrusted(setupItem(worktree_setup)) ? worktree_setup : [],
     judge: { ...judge, rules: judge.rules.flatMap((rule) => trustedRule(rule, isTrusted)) },
   };
+}
+
+function setupItem(commands: Config['worktree_setup']): string {
+  return `run in each new worktree: ${commands.map(formatCommand).join(', then ')}`;
 }
 
 function mem0Item({ url, scope }: NonNullable<Config['memory']['mem0']>): string {

@@ -48,6 +48,10 @@ export const configSchema = z.strictObject({
   checks: z.array(command).default([]).describe("The project's test, lint and type commands, for the drafter to use."),
   sources: z.array(word).default([]).describe('The specs and plans that the drafter reads and cites.'),
   policy: z.array(command).default([]).describe('Commands that must also pass at the policy step.'),
+  worktree_setup: z
+    .array(command)
+    .default([])
+    .describe('Commands that make a new worktree ready to work in, such as `npm ci`. They need `steplamp trust`.'),
   notify: command.optional().describe('A command to run when a person is needed.'),
   proof_timeout_seconds: z.number().min(1).max(86_400).default(600).describe('How long one proof may run.'),
   test_results: z

@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
-import { stringify } from 'yaml';
 import * as z from 'zod';
 import { formatCommand } from '../../engine/argv.ts';
 import type { Manifest, PathRules } from '../../engine/manifest.ts';
 import { hints, type KeyPath } from './conform.ts';
 import { command, prose, word } from './fields.ts';
 import { pathList, resolveRepoPath, resolveScopePath } from './scope-path.ts';
-import { parseYaml, readYamlFile } from './yaml-file.ts';
+import { formatYaml, parseYaml, readYamlFile } from './yaml-file.ts';
 
 export function loadManifest(path: string, root: string): Manifest {
   return readYamlFile(path, manifestIn(root));
@@ -22,7 +21,7 @@ export function writeManifest(manifest: Manifest): string {
   const ordered = Object.fromEntries(Object.keys(manifestSchema.shape).map((key) => [key, fields[key]]));
   const withoutEmpty = (_: unknown, value: unknown): unknown =>
     Array.isArray(value) && value.length === 0 ? undefined : value;
-  return stringify(ordered, withoutEmpty, { lineWidth: 0, aliasDuplicateObjects: false });
+  return formatYaml(ordered, withoutEmpty);
 }
 
 const THINGS = '(paths?|files?|dirs?|directories|folders?|globs?|patterns?|list)?$';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { cleanPath, isWithin } from '../../engine/paths.ts';
+import { cleanPath, isWithin, whyTooWild } from '../../engine/paths.ts';
 
 const WINDOWS_ABSOLUTE = /^(?:[a-z]:[\\/]|\\\\)/i;
 
@@ -28,7 +28,9 @@ export function resolveScopePath(entry: string, base: string, report: (problem: 
   const isAbsolute = posix.isAbsolute(slashed);
   const path = cleanPath(isAbsolute ? posix.relative(base, slashed) : slashed);
   const slip = SLIPS.find(([pattern]) => pattern.test(entry.trim()));
+  const tooWild = whyTooWild(path);
   if (slip && !existsSync(posix.join(base, path))) report(slip[1]);
+  else if (tooWild) report(tooWild);
   else if (WINDOWS_ABSOLUTE.test(entry) || !isWithin(path, '.')) {
     const meant = isAbsolute ? `For the project's own, write ${cleanPath(slashed)}. ` : '';
     report(`(${entry}) is outside ${base}. ${meant}Another repository goes under target_repos.`);

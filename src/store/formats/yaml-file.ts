@@ -1,4 +1,15 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  stringify,
+  visit,
+} from 'yaml';
 import type { z } from 'zod';
 import { messageOf, Refusal } from '../../engine/errors.ts';
 import { clip, oneLine } from '../../engine/text.ts';
@@ -24,6 +35,14 @@ export function readYamlFile<Schema extends z.ZodType>(path: string, schema: Sch
 /** Reads YAML or JSON as a person writes it. Throws a Refusal with a `label:line: what is wrong` line for each fault. */
 export function parseYaml<Schema extends z.ZodType>(text: string, schema: Schema, label: string): z.output<Schema> {
   return openYaml(text, label).as(schema);
+}
+
+/** YAML as a person would write it: no folded lines, and no anchors. */
+export function formatYaml(
+  value: unknown,
+  replacer: ((key: unknown, value: unknown) => unknown) | null = null,
+): string {
+  return stringify(value, replacer, { lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 export interface YamlFile {

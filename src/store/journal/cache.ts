@@ -19,18 +19,25 @@ interface Cached<State> {
   digest: string;
 }
 
-// The state's shape is no stored format: a cache counts only for the build that wrote it.
+/** Another build's cache has no state that this one can use, but it shows which lines have had their signatures checked. */
+type Found<State> = Cached<State> & { isOwnBuild: boolean };
+
+/** Keeps a cache's signature from passing for a line's. */
+const SIGNED_AS = 'cache ';
+// The state's shape is not a stored format, so a cached state counts only for the build that wrote it.
 const BUILD = process.env.STEPLAMP_BUILD ?? 'unbundled';
 
-export function readCache<State>(journalPath: string, key: SigningKey): Cached<State> | undefined {
+export function readCache<State>(journalPath: string, key: SigningKey): Found<State> | undefined {
   const [mac, body = ''] = readText(cachePath(journalPath))?.split('\n') ?? [];
-  return mac === key.sign(BUILD + body) ? parseSealed(body, key) : undefined;
+  if (mac !== key.sign(SIGNED_AS + body)) return undefined;
+  const { build, ...cached } = parseSealed<Cached<State> & { build: string }>(body, key);
+  return { ...cached, isOwnBuild: build === BUILD };
 }
 
 export function writeCache<State>(journalPath: string, key: SigningKey, cached: Cached<State>): void {
-  const body = stringifySealed(cached, key);
+  const body = stringifySealed({ ...cached, build: BUILD }, key);
   try {
-    replaceFile(cachePath(journalPath), `${key.sign(BUILD + body)}\n${body}`);
+    replaceFile(cachePath(journalPath), `${key.sign(SIGNED_AS + body)}\n${body}`);
   } catch {
     // A full or read-only disk must not stop anyone from reading the journal.
   }

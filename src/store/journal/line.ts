@@ -34,8 +34,13 @@ export function encodeLine<Event>(entry: Entry<Event>, previousMac: string, key:
   return `${body}${MAC_FIELD}${key.sign(previousMac + body)}"}\n`;
 }
 
-/** Gives `undefined` for text that is not JSON, which on an unfinished last line is a torn write. */
-export function decodeLine<Event>(text: string, previousMac: string, key: SigningKey): Line<Event> | undefined {
+/** Gives `undefined` for text that is not JSON, which on an unfinished last line is a torn write. With `isVerified`, the signature was checked before. */
+export function decodeLine<Event>(
+  text: string,
+  previousMac: string,
+  key: SigningKey,
+  isVerified: boolean,
+): Line<Event> | undefined {
   let line: Partial<Line<Event>> | null;
   try {
     line = parseSealed(text, key);
@@ -51,7 +56,11 @@ export function decodeLine<Event>(text: string, previousMac: string, key: Signin
   if (line?.format !== FORMAT || !Array.isArray(line.events) || !text.endsWith(`${MAC_FIELD}${line.mac}"}`)) {
     throw new Damage('is not a journal entry');
   }
-  if (line.key === key.id && line.mac !== key.sign(previousMac + text.slice(0, text.lastIndexOf(MAC_FIELD)))) {
+  if (
+    !isVerified &&
+    line.key === key.id &&
+    line.mac !== key.sign(previousMac + text.slice(0, text.lastIndexOf(MAC_FIELD)))
+  ) {
     throw new Damage('fails its signature: it was edited or forged, or a line before it was removed');
   }
   return line as Line<Event>;

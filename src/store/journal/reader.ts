@@ -10,6 +10,8 @@ import type { SigningKey } from './signing-key.ts';
 export interface Machine<State, Event> {
   initial: State;
   reduce(state: State, event: Event, stamp: Stamp): State;
+  /** A quicker `reduce` for one pass over many lines, which may change the states that it made on the way. */
+  reducerForReplay?(): Machine<State, Event>['reduce'];
 }
 
 const NEWLINE = 0x0a;
@@ -25,6 +27,8 @@ export class JournalReader<State, Event> {
   private hash: Hash = createHash('sha256');
   private seen?: Stats;
   private uncached = 0;
+  /** The lines before this offset had their signatures checked by another build. */
+  private verifiedTo = 0;
 
   constructor(
     readonly path: string,
@@ -71,9 +75,12 @@ export class JournalReader<State, Event> {
     const bytes = ifPresent(() => readFileSync(this.path)) ?? Buffer.alloc(0);
     const isFirstRead = this.position.offset === 0;
     const own = { position: this.position, digest: this.digest };
-    const known = (isFirstRead && !this.onLine && readCache<State>(this.path, this.key)) || own;
+    const cached = isFirstRead ? readCache<State>(this.path, this.key) : undefined;
+    const known = cached ?? own;
     const hash = createHash('sha256').update(bytes.subarray(0, known.position.offset));
-    if (hash.copy().digest('hex') === known.digest) {
+    const isIntact = hash.copy().digest('hex') === known.digest;
+    if (isIntact && cached && (!cached.isOwnBuild || this.onLine)) this.verifiedTo = cached.position.offset;
+    else if (isIntact) {
       this.position = known.position;
       this.hash = hash;
       this.endsInNewline = known.position.offset === 0 || bytes[known.position.offset - 1] === NEWLINE;
@@ -87,10 +94,11 @@ export class JournalReader<State, Event> {
 
   private consume(bytes: Buffer): void {
     this.tornBytes = 0;
+    const reduce = this.machine.reducerForReplay?.() ?? this.machine.reduce;
     for (let start = 0; start < bytes.length; ) {
       const newline = bytes.indexOf(NEWLINE, start);
       const raw = bytes.subarray(start, newline < 0 ? bytes.length : newline + 1);
-      if (!this.accept(raw.toString().trim(), newline >= 0)) {
+      if (!this.accept(raw.toString().trim(), newline >= 0, reduce)) {
         this.tornBytes = raw.length;
         return;
       }
@@ -102,13 +110,13 @@ export class JournalReader<State, Event> {
     }
   }
 
-  private accept(text: string, isFinished: boolean): boolean {
+  private accept(text: string, isFinished: boolean, reduce: Machine<State, Event>['reduce']): boolean {
     if (!text) return true;
     try {
-      const line = decodeLine<Event>(text, this.position.mac, this.key);
+      const line = decodeLine<Event>(text, this.position.mac, this.key, this.position.offset < this.verifiedTo);
       if (!line && !isFinished) return false;
       if (!line) throw new Damage('is not JSON');
-      this.apply(line);
+      this.apply(line, reduce);
       return true;
     } catch (error) {
       const { message, wayOut } =
@@ -117,12 +125,12 @@ export class JournalReader<State, Event> {
     }
   }
 
-  private apply(line: Line<Event>): void {
+  private apply(line: Line<Event>, reduce: Machine<State, Event>['reduce']): void {
     const { position } = this;
     if (position.signer !== undefined && line.key !== position.signer && line.adopts !== this.digest) {
       throw new Damage('is signed with another key than the line before it: one of them is forged');
     }
-    position.state = line.events.reduce((state, event) => this.machine.reduce(state, event, line), position.state);
+    position.state = line.events.reduce((state, event) => reduce(state, event, line), position.state);
     position.mac = line.mac;
     position.signer = line.key;
     position.entries++;

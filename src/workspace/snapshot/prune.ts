@@ -1,0 +1,132 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn } from '../../store/files.ts';
+import { stampOf, statOf } from '../disk.ts';
+import { readMemo } from './shared-index.ts';
+import { openStore, type Store } from './store.ts';
+import { readUsers } from './users.ts';
+
+/** Snapshots are given as any text that names them, such as a journal. */
+export interface Keep {
+  /** These stay whatever their size. */
+  required: string[];
+  /** These stay while they fit in the budget, the first first. */
+  optional: string[];
+  budgetBytes: number;
+}
+
+export interface PrunePlan {
+  /** For each of `optional`, whether it stays. */
+  kept: boolean[];
+  freedBytes: number;
+  carryOut(): Promise<void>;
+}
+
+type Objects = Map<string, { isTree: boolean; bytes: number }>;
+
+const OBJECT_ID = /(?<![\da-f])[\da-f]{40}(?![\da-f])/g;
+/** A file's time may be rounded down by this much. */
+const CLOCK_SLACK_MS = { fine: 50, wholeSeconds: 2000 };
+
+export async function measureStore(dir: string): Promise<number> {
+  if (!existsSync(join(dir, 'HEAD'))) return 0;
+  const store = openStore(dir);
+  store.prepare();
+  const counts = (await store.git(['count-objects', '-v'])).toString();
+  return [...counts.matchAll(/^size(?:-pack)?: (\d+)/gm)].reduce((sum, [, kb]) => sum + Number(kb) * 1024, 0);
+}
+
+/**
+ * Works out what no snapshot to keep needs. Other processes may go on using the store: git sets the time of an object
+ * whenever it is stored again, and nothing that was touched since this call is removed. So read the journals in `keep`.
+ */
+export async function planPrune(dir: string, keep: () => Keep): Promise<PrunePlan> {
+  const store = openStore(dir);
+  store.prepare();
+  const { scanningSince } = readUsers(store);
+  const current = currentTrees(store);
+  const inUse = readUsers(store).trees;
+  const { required, optional, budgetBytes } = keep();
+  const objects = await listObjects(store);
+  const treesIn = (texts: string[]): string[] =>
+    [...new Set(texts.flatMap((text) => text.match(OBJECT_ID) ?? []))].filter((id) => objects.get(id)?.isTree);
+  const bytesOf = (ids: string[]): number => ids.reduce((sum, id) => sum + (objects.get(id)?.bytes ?? 0), 0);
+
+  const live = new Set(await reachable(store, treesIn([...current, ...inUse, ...required]), []));
+  const kept: boolean[] = [];
+  let room = budgetBytes;
+  for (const text of optional) {
+    const trees = treesIn([text]).filter((id) => !live.has(id));
+    const extra = (await reachable(store, trees, treesIn(current))).filter((id) => !live.has(id));
+    kept.push(bytesOf(extra) <= room);
+    if (!kept.at(-1)) continue;
+    room -= bytesOf(extra);
+    for (const id of extra) live.add(id);
+  }
+  const freedBytes = bytesOf([...objects.keys()].filter((id) => !live.has(id)));
+  return { kept, freedBytes, carryOut: () => removeAllBut(store, live, scanningSince) };
+}
+
+/** The trees of the indexes that scans start from. An index that nothing can vouch for is dropped, and rebuilt when next needed. */
+function currentTrees(store: Store): string[] {
+  const dir = join(store.dir, 'folders');
+  return [...new Set(namesIn(dir).map((name) => name.replace(/\.json$/, '')))].flatMap((name) => {
+    const index = join(dir, name);
+    const memo = readMemo(`${index}.json`, stampOf(index));
+    if (memo && existsSync(memo.dir ?? dir)) return memo.tree;
+    for (const path of [index, `${index}.json`]) rmSync(path, { force: true });
+    return [];
+  });
+}
+
+async function listObjects(store: Store): Promise<Objects> {
+  const format = '--batch-check=%(objectname) %(objecttype) %(objectsize:disk)';
+  const lines = linesOf(await store.git(['cat-file', '--batch-all-objects', '--unordered', '--buffer', format]));
+  return new Map(
+    lines.map((line) => {
+      const [id = '', type, bytes] = line.split(' ');
+      return [id, { isTree: type === 'tree', bytes: Number(bytes) }];
+    }),
+  );
+}
+
+/** All that is in `trees`, less what is in `without`. */
+async function reachable(store: Store, trees: string[], without: string[]): Promise<string[]> {
+  if (trees.length === 0) return [];
+  const input = `${[...trees, ...without.map((id) => `^${id}`)].join('\n')}\n`;
+  return linesOf(
+    await store.git(['rev-list', '--objects', '--no-object-names', '--missing=allow-any', '--stdin'], { input }),
+  );
+}
+
+async function removeAllBut(store: Store, live: Set<string>, since: number): Promise<void> {
+  const dir = join(store.dir, 'objects');
+  const isOld = (path: string): boolean => {
+    const touchedAt = Number(statOf(path)?.mtimeMs ?? since);
+    return touchedAt + CLOCK_SLACK_MS[touchedAt % 1000 === 0 ? 'wholeSeconds' : 'fine'] < since;
+  };
+  for (const prefix of namesIn(dir).filter((name) => name.length === 2)) {
+    for (const name of namesIn(join(dir, prefix))) {
+      const path = join(dir, prefix, name);
+      if (!live.has(prefix + name) && isOld(path)) rmSync(path, { force: true });
+    }
+  }
+  for (const name of namesIn(join(dir, 'pack')).filter((each) => each.endsWith('.idx'))) {
+    const pack = join(dir, 'pack', name.slice(0, -'.idx'.length));
+    if (!isOld(`${pack}.pack`)) continue;
+    const ids =
+      (await store.git(['show-index'], { input: readFileSync(`${pack}.idx`) })).toString().match(OBJECT_ID) ?? [];
+    const wanted = ids.filter((id) => live.has(id));
+    if (wanted.length === ids.length) continue;
+    if (wanted.length > 0)
+      await store.git(['pack-objects', '--quiet', '--window=0', join(dir, 'pack/pack')], {
+        input: `${wanted.join('\n')}\n`,
+      });
+    if (isOld(`${pack}.pack`))
+      for (const suffix of ['idx', 'pack', 'rev']) rmSync(`${pack}.${suffix}`, { force: true });
+  }
+}
+
+function linesOf(output: Buffer): string[] {
+  return output.toString().split('\n').filter(Boolean);
+}
