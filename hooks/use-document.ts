@@ -6,7 +6,9 @@ import { paragraphs } from '../components/text/line.ts';
 import { documentSource } from '../components/viewer/file-source.ts';
 import { isDocument } from '../components/viewer/pages.ts';
 import { listSource, type Source } from '../components/viewer/source.ts';
+import { loadSyntax } from '../components/viewer/syntax.ts';
 import { messageOf } from '../src/engine/errors.ts';
+import type { Document } from '../src/view/model.ts';
 
 /** Keeps the open viewer's document up to date. */
 export function useDocument(session: Session, page: Page | undefined): void {
@@ -20,6 +22,13 @@ export function useDocument(session: Session, page: Page | undefined): void {
       const loaded = document instanceof Error ? failed(document) : await documentSource(document, name).catch(failed);
       const { viewer } = session.state;
       if (serial === latest && viewer?.page === page) session.update({ viewer: { ...viewer, loaded } });
+      if (document instanceof Error || !hasCode(document)) return;
+      // The text is on screen first, and takes its colours when the highlighter has loaded.
+      setImmediate(session.guarded(() => loadSyntax().then(() => session.update({}))));
     });
   }, [session, page]);
+}
+
+function hasCode({ format, text }: Document): boolean {
+  return format === 'diff' || (format === 'markdown' && /(?:```|~~~)\w/.test(text));
 }

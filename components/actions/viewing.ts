@@ -1,7 +1,7 @@
 import { redact } from '../../src/judge/redact.ts';
 import type { Session } from '../state/session.ts';
 import type { Page, Position, Viewer } from '../state/state.ts';
-import { span } from '../text/line.ts';
+import { ACCENT, span } from '../text/line.ts';
 import { compare, Scroller } from '../viewer/scroller.ts';
 import { refuse } from './act.ts';
 import { ask, offer } from './dialogs.ts';
@@ -82,9 +82,9 @@ export const jumpSection = inViewer((scroller, session, by: 1 | -1) => {
 const jumpToEntry = inViewer((scroller, _, entry: number) => jump(scroller, entry, 0));
 
 export const listSections = inViewer(({ source }, session) => {
-  const options = (source.sections ?? []).slice(0, MOST_LISTED).map(({ name, entry, isStray }) => ({
+  const options = (source.sections ?? []).slice(0, MOST_LISTED).map(({ name, entry, isStray, isRead }) => ({
     label: [span(redact(name))],
-    aside: isStray ? [span('out of scope', 'red')] : [],
+    aside: [...(isStray ? [span('out of scope ', 'red')] : []), ...(isRead ? [span('✓ read', ACCENT)] : [])],
     choose: () => jumpToEntry(session, entry),
   }));
   offer(session, 'Go to', options);

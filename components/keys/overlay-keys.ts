@@ -1,5 +1,6 @@
 import { choiceOf } from '../actions/decisions.ts';
 import { closeDialog, EDITS, editText, insertText, moveInMenu, submit } from '../actions/dialogs.ts';
+import { forgetRead, toggleRead, toggleSplit } from '../actions/reading.ts';
 import { confirmRewind } from '../actions/runs.ts';
 import {
   askComment,
@@ -14,12 +15,14 @@ import {
   turnFilter,
 } from '../actions/viewing.ts';
 import type { ScreenState } from '../state/state.ts';
+import { isSplit } from '../viewer/scroller.ts';
 import { type Binding, type KeyGroup, unless } from './binding.ts';
 
 const needsSearch = ({ viewer }: ScreenState): string | undefined => unless(viewer?.search, 'Search with / first.');
-const needsSections = ({ viewer }: ScreenState): string | undefined =>
-  unless(viewer?.loaded?.sections?.length, 'This has no files or headings to go to.');
-const isDiff = ({ viewer }: ScreenState): boolean => viewer?.page.kind === 'diff';
+const needsSections = (state: ScreenState): string | undefined =>
+  unless(isDiff(state) || state.viewer?.loaded?.sections?.length, 'This has no files or headings to go to.');
+const isDiff = ({ viewer }: ScreenState): boolean => viewer?.loaded?.arrange !== undefined;
+const needsDiff = (state: ScreenState): string | undefined => unless(isDiff(state), 'That key is for diffs.');
 
 export const VIEWER_KEYS: KeyGroup = {
   title: 'Viewers',
@@ -53,6 +56,14 @@ export const VIEWER_KEYS: KeyGroup = {
       run: askComment,
     },
     {
+      keys: ['m'],
+      does: 'In a diff, mark this file as read, or unmark it. If it changes again, only that change is shown',
+      hint: 'mark read',
+      disabled: needsDiff,
+      run: toggleRead,
+    },
+    { keys: ['M'], does: 'Unmark every file. Marks last until steplamp quits', disabled: needsDiff, run: forgetRead },
+    {
       keys: ['tab'],
       does: 'List the files or headings. Among verdicts, change the filter',
       hint: (state) => (state.viewer?.page.kind === 'verdicts' ? 'filter' : isDiff(state) ? 'files' : 'headings'),
@@ -74,6 +85,13 @@ export const VIEWER_KEYS: KeyGroup = {
       run: (session) => jumpSection(session, -1),
     },
     { keys: ['/'], does: 'Search. Case counts only if you type a capital', hint: 'search', run: askSearch },
+    {
+      keys: ['s'],
+      does: 'Show a diff side by side, or in one column. A wide window starts side by side',
+      hint: (state) => (isSplit(state) ? 'one column' : 'side by side'),
+      disabled: needsDiff,
+      run: toggleSplit,
+    },
     {
       keys: ['n'],
       does: 'Go to the next match',

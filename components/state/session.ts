@@ -25,7 +25,18 @@ export class Session {
     this.controller = controller;
     const { layout, focus, keyLabels, tabs, shown: shownPane } = host;
     const view = controller.view();
-    this.state = { view, layout, focus, keyLabels, tabs, shownPane, now: Date.now(), unfolded: [], comments: [] };
+    this.state = {
+      view,
+      layout,
+      focus,
+      keyLabels,
+      tabs,
+      shownPane,
+      now: Date.now(),
+      unfolded: [],
+      comments: [],
+      readFiles: new Map(),
+    };
   }
 
   readonly subscribe = (listener: () => void): (() => void) => {

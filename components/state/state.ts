@@ -21,6 +21,10 @@ export interface ScreenState {
   dialog?: Prompt | Menu;
   /** For the open gate. They are sent with its decision. */
   comments: Comment[];
+  /** By run and path, each file's patch as it was when the person ticked it off. */
+  readFiles: ReadonlyMap<string, ReadonlyMap<string, string>>;
+  /** Whether diffs are side by side, once the person has chosen. */
+  wantsSplit?: boolean;
   /** Acknowledges a key, or says why it did nothing. It passes. */
   notice?: { text: string; tone: 'done' | 'busy' | 'refused' };
   /** An action that failed. It stays until it is dismissed, or the same kind of action succeeds. */

@@ -1,5 +1,7 @@
 export type Colour = 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
-export type Style = Colour | 'bold' | 'dim' | 'italic' | 'underline' | 'inverse' | 'strike';
+/** A background, as the parameters of its escape sequence. */
+type Tint = `48;${string}`;
+export type Style = Colour | Tint | 'bold' | 'dim' | 'italic' | 'underline' | 'inverse' | 'strike';
 
 /** Its text may hold anything. Measuring, wrapping and painting all make it safe first. */
 export interface Span {

@@ -1,6 +1,6 @@
 import type { Document } from '../../src/view/model.ts';
 import { ACCENT, type Line, type Paragraph, span } from '../text/line.ts';
-import { diffSource } from './diff.ts';
+import { diffSource } from './diff/source.ts';
 import { type FileLines, readLines } from './file-lines.ts';
 import type { Source } from './source.ts';
 

@@ -1,9 +1,9 @@
 import { Lexer, type MarkedToken } from 'marked';
 import { pad, widthOf } from '../text/layout.ts';
 import { ACCENT, joinLines, type Line, type Paragraph, restyle, span } from '../text/line.ts';
-import { highlightCode } from './code.ts';
 import type { FileLines } from './file-lines.ts';
 import type { Source } from './source.ts';
+import { codeStyler } from './syntax.ts';
 
 const FENCE = /^\s{0,8}(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
 const HEADING = /^ {0,3}(#{1,6})\s+(.*)$/s;
@@ -21,20 +21,31 @@ const CLOSES_CODE = 3;
 export function renderMarkdown(lines: FileLines): Pick<Source, 'paragraph' | 'sections'> {
   const parts = new Uint8Array(lines.raw.length);
   const sections: NonNullable<Source['sections']> = [];
+  const blocks: { start: number; language: string; style?: (index: number) => Line }[] = [];
   let fence: string | undefined;
   lines.raw.forEach((line, entry) => {
     const mark = FENCE.exec(line);
     if (mark && (fence === undefined || (mark[1]?.startsWith(fence) && !mark[2]))) {
       fence = fence === undefined ? mark[1] : undefined;
       parts[entry] = fence === undefined ? CLOSES_CODE : OPENS_CODE;
+      if (fence) blocks.push({ start: entry + 1, language: mark[2] ?? '' });
     } else if (fence !== undefined) parts[entry] = IS_CODE;
     else if (line.startsWith('#') && HEADING.test(line)) sections.push({ entry, name: line.replace(/^#+\s+/, '') });
   });
   const tables = tableRenderer(lines);
 
+  function code(entry: number): Line {
+    const fenced = blocks.findLast(({ start }) => start <= entry);
+    if (!fenced) return [];
+    const { start, language } = fenced;
+    const end = parts.indexOf(CLOSES_CODE, start);
+    fenced.style ??= codeStyler((end < 0 ? parts.length : end) - start, (at) => lines.shown(start + at), language);
+    return fenced.style(entry - start);
+  }
+
   function paragraph(entry: number, width: number): Paragraph {
     const text = lines.shown(entry);
-    if (parts[entry] === IS_CODE) return { lead: [span('│ ', 'dim')], line: highlightCode(text) };
+    if (parts[entry] === IS_CODE) return { lead: [span('│ ', 'dim')], line: code(entry) };
     if (parts[entry] === OPENS_CODE) return { line: [span(`╭ ${text.replace(/^[\s`~]+/, '')}`, 'dim')] };
     if (parts[entry] === CLOSES_CODE) return { line: [span('╰', 'dim')] };
     if (lines.isContinuation(entry)) return { line: inline(text) };

@@ -10,6 +10,14 @@ import type { Source } from './source.ts';
 const GUTTER = 2;
 const MOST_MATCHES_MARKED = 50;
 
+/** From this width, each side of a diff has room for about 65 columns of code. */
+const SPLIT_FROM = 144;
+
+/** Whether diffs are shown side by side. */
+export function isSplit(state: ScreenState): boolean {
+  return state.wantsSplit ?? regionsOf(state).stage.width >= SPLIT_FROM;
+}
+
 export function compare(one: Position, other: Position): number {
   return one.entry - other.entry || one.row - other.row;
 }
@@ -29,7 +37,10 @@ export class Scroller {
 
   constructor(viewer: Viewer, state: ScreenState) {
     const inside = insideFrame(regionsOf(state).stage);
-    this.source = sourceOf(viewer, state);
+    const source = sourceOf(viewer, state);
+    const readFiles = state.readFiles.get(state.view.run?.id ?? '');
+    this.source =
+      source.arrange?.({ isSplit: isSplit(state), background: state.layout.background, readFiles }) ?? source;
     this.height = Math.max(1, inside.height - 1);
     this.#width = Math.max(1, inside.width - (this.source.quote ? GUTTER : 0));
     this.#state = state;
@@ -50,8 +61,10 @@ export class Scroller {
   rowsOf(entry: number): Line[] {
     let rows = this.#wrapped.get(entry);
     if (!rows) {
-      const own = this.#markMatches(this.source.paragraph(entry, this.#width));
-      rows = [own, ...this.#commentsOn(entry)].flatMap((paragraph) => wrap(paragraph, this.#width));
+      const mark = (line: Line): Line => this.#markMatches(line);
+      const { lead, line } = this.source.paragraph(entry, this.#width);
+      const own = this.source.rows?.(entry, this.#width, mark) ?? wrap({ lead, line: mark(line) }, this.#width);
+      rows = [...own, ...this.#commentsOn(entry).flatMap((paragraph) => wrap(paragraph, this.#width))];
       this.#wrapped.set(entry, rows);
     }
     return rows;
@@ -90,14 +103,13 @@ export class Scroller {
     return { entry: position.entry, row: Math.min(position.row, this.rowsOf(position.entry).length - 1) };
   }
 
-  #markMatches(paragraph: Paragraph): Paragraph {
-    if (!this.#pattern) return paragraph;
-    const matches = [...textOf(paragraph.line).matchAll(this.#pattern)].slice(0, MOST_MATCHES_MARKED);
-    const line = matches.reduce(
+  #markMatches(line: Line): Line {
+    if (!this.#pattern) return line;
+    const matches = [...textOf(line).matchAll(this.#pattern)].slice(0, MOST_MATCHES_MARKED);
+    return matches.reduce(
       (marked, { index, 0: found }) => emphasise(marked, index, index + found.length, 'yellow', 'inverse'),
-      paragraph.line,
+      line,
     );
-    return { ...paragraph, line };
   }
 
   #commentsOn(entry: number): Paragraph[] {

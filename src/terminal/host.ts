@@ -5,6 +5,8 @@ export interface Rect {
   height: number;
 }
 
+export type Rgb = [red: number, green: number, blue: number];
+
 export interface Layout {
   columns: number;
   rows: number;
@@ -17,6 +19,8 @@ export interface Layout {
   sidebarDocked: boolean;
   /** The last row. It is also the status line when the sidebar is not docked. */
   footer: Rect;
+  /** The terminal's own, once it has told us. */
+  background?: Rgb;
 }
 
 /** Styled rows (text and SGR only) that cover a rectangle. Later layers cover earlier ones, and all cover the pane. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Focus, KeyChoice, Layer, Layout, PaneId, Program, Rect, Tab } from './host.ts';
+import type { Focus, KeyChoice, Layer, Layout, PaneId, Program, Rect, Rgb, Tab } from './host.ts';
 import { keysToInterrupt, keysToSubmit } from './input/claude-box.ts';
 import { decodeInput } from './input/decoder.ts';
 import { InputRouter } from './input/router.ts';
@@ -114,8 +114,10 @@ export class Session {
   /** Keeps the outer terminal's colours at hand, since a program that asks does not wait for a round trip. */
   hearReport(bytes: string): void {
     const [, slot, colour] = /^\x1b\](1[01]);([ -~]+)/.exec(bytes) ?? [];
-    if (colour) this.colours.set(Number(slot), colour);
-    else if (bytes.startsWith('\x1b[?997;')) {
+    if (colour) {
+      this.colours.set(Number(slot), colour);
+      if (slot === '11') this.parts.notify({ kind: 'rearrange', change: { background: readColour(colour) } });
+    } else if (bytes.startsWith('\x1b[?997;')) {
       this.themeReport = bytes;
       this.parts.outer.askColours();
     } else if (LAST_ANSWER.test(bytes)) {
@@ -234,6 +236,14 @@ export class Session {
     for (const pane of this.panes.all) pane.resize(width, height);
     this.screen.paint();
   }
+}
+
+/** A terminal gives a colour as `rgb:` and three parts of one to four hexadecimal digits. */
+function readColour(answer: string): Rgb | undefined {
+  const parts = /^rgba?:([\da-f]{1,4})\/([\da-f]{1,4})\/([\da-f]{1,4})/i.exec(answer)?.slice(1);
+  return parts?.map((part) => Math.round((255 * Number.parseInt(part, 16)) / (16 ** part.length - 1))) as
+    | Rgb
+    | undefined;
 }
 
 async function interrupt(pane: Pane): Promise<void> {

@@ -45,12 +45,12 @@ export default async function measure(): Promise<Row[]> {
   for (const host of ['steplamp', 'tmux', 'tmux', 'steplamp']) {
     echo[host].push(...(await run(host, 'streamer', HIDDEN, (rig) => type(rig, KEYS))));
   }
-  const [alone] = await run('steplamp', 'talker', 1, (rig) => memoryAfterBursts(rig, 1));
+  const [, alone] = await run('steplamp', 'talker', 1, (rig) => memoryAfterBursts(rig, 1));
   const [early, late] = await run('steplamp', 'talker', HIDDEN + 1, (rig) => memoryAfterBursts(rig, HIDDEN + 1));
   rmSync(built, { recursive: true });
 
   const [ours, tmux] = [median(echo.steplamp), median(echo.tmux)];
-  const [each, growth] = [(early - alone) / HIDDEN, (late - early) / (HIDDEN + 1)];
+  const [each, growth] = [(late - alone) / HIDDEN, (late - early) / (HIDDEN + 1)];
   return [
     {
       name: 'Echo p50, with eight hidden workers streaming',
@@ -67,19 +67,19 @@ export default async function measure(): Promise<Row[]> {
       target: 'under 10 MB',
       met: each < 10,
     },
-    { name: 'Gained by each over 40,000 more lines', unit: 'MB', ours: growth, target: 'under 1 MB', met: growth < 1 },
+    { name: 'Gained by each over 100,000 more lines', unit: 'MB', ours: growth, target: 'under 1 MB', met: growth < 1 },
   ];
 }
 
-/** Each talker prints 10,000 lines a burst. Returns the memory after the first burst and after the fifth. */
+/** Each talker prints 10,000 lines a burst. Returns the memory after the fifth burst, when the heap has settled, and after the fifteenth. */
 async function memoryAfterBursts(rig, talkers) {
   const readings = [];
-  for (let burst = 1; burst <= 5; burst++) {
+  for (let burst = 1; burst <= 15; burst++) {
     writeFileSync(join(rig.dir, `burst-${burst}`), '');
     while (statSync(join(rig.dir, `burst-${burst}`)).size < talkers) await sleep(20);
     readings.push(rig.memoryMb());
   }
-  return [readings[0], readings.at(-1)];
+  return [readings[4], readings.at(-1)];
 }
 
 function median(values) {

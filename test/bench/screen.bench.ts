@@ -40,11 +40,14 @@ export default async function screenBench() {
   process.env.NODE_ENV = 'production';
   const { mountScreen } = await import('../../components/mount.tsx');
   await import('../../components/viewer/markdown.ts');
+  const { loadSyntax } = await import('../../components/viewer/syntax.ts');
+  await loadSyntax();
   if (NODE_ENV === undefined) delete process.env.NODE_ENV;
   else process.env.NODE_ENV = NODE_ENV;
 
   function mount(view: View) {
     const host = new FakeHost(layoutOf([200, 50]));
+    host.layout.background = [0, 0, 0];
     host.focus = 'sidebar';
     const controller = new FakeController(view);
     const { unmount } = mountScreen(host.asHost, controller);

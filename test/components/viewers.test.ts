@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { readDiff } from '../../components/viewer/diff/parse.ts';
 import { readLines } from '../../components/viewer/file-lines.ts';
-import { readDiff } from '../../components/viewer/read-diff.ts';
 import type { Document } from '../../src/view/model.ts';
 import { PLAN } from './support/documents.ts';
 import { open } from './support/scenario.ts';

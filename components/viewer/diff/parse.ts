@@ -1,4 +1,4 @@
-import type { FileLines } from './file-lines.ts';
+import type { FileLines } from '../file-lines.ts';
 
 export interface DiffFile {
   path: string;
@@ -7,12 +7,15 @@ export interface DiffFile {
 }
 
 export interface DiffEntry {
-  kind: 'file' | 'gap' | 'note' | 'hunk' | 'added' | 'removed' | 'context';
+  kind: 'file' | 'note' | 'hunk' | 'added' | 'removed' | 'context';
   /** An index into the lines. */
   at: number;
   file?: DiffFile;
   /** In the new file, or in the old one for a removed line. */
   number?: number;
+  /** Where it is in each file, or where it would be. */
+  oldNumber?: number;
+  newNumber?: number;
 }
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
@@ -26,7 +29,6 @@ export function readDiff(lines: FileLines): DiffEntry[] {
   const fresh = { number: 0, left: 0 };
 
   function openFile(path: string, at: number): void {
-    if (entries.length > 0) entries.push({ kind: 'gap', at });
     file = { path, added: 0, removed: 0 };
     isInHeader = true;
     old.left = fresh.left = 0;
@@ -35,7 +37,8 @@ export function readDiff(lines: FileLines): DiffEntry[] {
 
   function readChange(line: string, at: number): void {
     const kind = line[0] === '+' ? 'added' : line[0] === '-' ? 'removed' : 'context';
-    entries.push({ kind, at, file, number: kind === 'removed' ? old.number : fresh.number });
+    const [oldNumber, newNumber] = [old.number, fresh.number];
+    entries.push({ kind, at, file, number: kind === 'removed' ? oldNumber : newNumber, oldNumber, newNumber });
     if (file && kind !== 'context') file[kind]++;
     for (const side of kind === 'context' ? [old, fresh] : kind === 'added' ? [fresh] : [old]) {
       side.number++;
