@@ -1,5 +1,6 @@
 import type { RunView, View } from '../src/view/model.ts';
-import { activeHints, type Hint, hintLine } from './keys/hints.ts';
+import { activeHints } from './keys/active-hints.ts';
+import { type Hint, hintLine } from './keys/hints.ts';
 import { labelOf } from './sidebar/header.ts';
 import { hasKeys, isFrozen, pendingOf, type ScreenState } from './state/state.ts';
 import { tabsOf, waitingWorker } from './tabs.ts';

@@ -13,7 +13,7 @@ import { Footer } from './footer.tsx';
 import { footerLine } from './footer-line.ts';
 import { Frame, frameLines } from './frame.tsx';
 import { HaltBanner } from './halt-banner.tsx';
-import { bannerHints } from './keys/hints.ts';
+import { bannerHints } from './keys/active-hints.ts';
 import type { Layers } from './layers.ts';
 import { Recovery } from './recovery.tsx';
 import { PaintedRegion, Region } from './region.tsx';

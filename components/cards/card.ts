@@ -1,17 +1,8 @@
 import type { View } from '../../src/view/model.ts';
-import { type Paragraph, paragraphs } from '../text/line.ts';
+import { paragraphs } from '../text/line.ts';
+import type { Card } from './card-type.ts';
 import { escalationCard } from './escalation-card.ts';
 import { gateCard } from './gate-card.ts';
-
-/** Something that a person must decide. */
-export interface Card {
-  title: string;
-  openedAt?: number;
-  /** What is being agreed to, and whatever speaks against it. All of it must have been on offer before an approval counts. */
-  terms: Paragraph[];
-  /** The routine rest, which may be cut. */
-  evidence: Paragraph[];
-}
 
 export function cardOf(view: View, now: number, inFull: boolean): Card | undefined {
   if (view.contested) {

@@ -1,6 +1,6 @@
 import type { EscalationView } from '../../src/view/model.ts';
 import { paragraphs, span } from '../text/line.ts';
-import type { Card } from './card.ts';
+import type { Card } from './card-type.ts';
 import { group } from './evidence.ts';
 
 export function escalationCard({ tool, action, reason, question, openedAt }: EscalationView): Card {

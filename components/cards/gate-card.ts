@@ -1,7 +1,7 @@
 import { plural } from '../../src/engine/text.ts';
 import type { GateView, RunView } from '../../src/view/model.ts';
 import { BLANK, type Paragraph, paragraphs, span, splitText } from '../text/line.ts';
-import type { Card } from './card.ts';
+import type { Card } from './card-type.ts';
 import {
   countLines,
   describeCommands,

@@ -1,7 +1,4 @@
-import type { ScreenState } from '../state/state.ts';
 import { ACCENT, type Line, span } from '../text/line.ts';
-import { type KeyGroup, keyLabel } from './binding.ts';
-import { activeGroups, decisionGroups } from './table.ts';
 
 export interface Hint {
   key: string;
@@ -11,33 +8,4 @@ export interface Hint {
 
 export function hintLine({ key, label }: Hint): Line {
   return [span(key, 'bold', ACCENT), span(` ${label}`)];
-}
-
-/** The keys that would work now. */
-export function activeHints(state: ScreenState): Hint[] {
-  return hintsOf(activeGroups(state), state);
-}
-
-/** Whoever halts wants to see what was done, so the diff is on the banner too. */
-export function bannerHints(state: ScreenState): Hint[] {
-  const others = activeHints({ ...state, viewer: undefined, dialog: undefined });
-  return [...choiceHints(state), ...others.filter(({ label }) => label === 'diff')];
-}
-
-/** The choices on a card, whatever is open over it. */
-export function choiceHints(state: ScreenState): Hint[] {
-  return hintsOf(decisionGroups(state), { ...state, viewer: undefined });
-}
-
-function hintsOf(groups: KeyGroup[], state: ScreenState): Hint[] {
-  const taken = new Set<string>();
-  return groups
-    .flatMap((group) => group.bindings)
-    .flatMap(({ keys, hint, effect, disabled }) => {
-      const [key = ''] = keys;
-      const isTaken = taken.has(key);
-      for (const each of keys) taken.add(each);
-      const label = typeof hint === 'function' ? hint(state) : hint;
-      return label && !isTaken && !disabled?.(state) ? [{ key: keyLabel(key), label, effect: effect?.(state) }] : [];
-    });
 }

@@ -51,7 +51,7 @@ export const VIEWER_KEYS: KeyGroup = {
       does: 'Comment on this line of a plan or diff. Comments go to Claude with your decision',
       hint: 'comment',
       disabled: (state) =>
-        unless(state.viewer?.loaded?.quote, 'Only a line of an artifact or a diff takes a comment.') ??
+        unless(isDiff(state) || state.viewer?.loaded?.quote, 'Only a line of an artifact or a diff takes a comment.') ??
         unless(choiceOf(state, 'REVISE'), 'Comments go with REVISE, and no open gate offers it.'),
       run: askComment,
     },

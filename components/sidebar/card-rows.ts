@@ -1,6 +1,7 @@
 import { plural } from '../../src/engine/text.ts';
-import { type Card, cardOf } from '../cards/card.ts';
-import { choiceHints, type Hint, hintLine } from '../keys/hints.ts';
+import { cardOf } from '../cards/card.ts';
+import type { Card } from '../cards/card-type.ts';
+import { type Hint, hintLine } from '../keys/hints.ts';
 import { hasKeys, pendingOf, type ScreenState } from '../state/state.ts';
 import { flow, spread, wrapSome } from '../text/layout.ts';
 import { BLANK, type Line, restyle, span } from '../text/line.ts';
@@ -60,7 +61,7 @@ function endingOf(state: ScreenState, width: number, isSpelledOut: boolean): Lin
     span('─'.repeat(Math.max(0, width - label.length - 1)), 'dim'),
   ];
   const pending = comments.length > 0 ? [[span(`✎ ${plural(comments.length, 'comment')} to send`, 'yellow')]] : [];
-  const choices = view.halt ? [] : choiceHints(state);
+  const choices = view.halt ? [] : state.keyList.choices(state);
   const rows =
     isSpelledOut && choices.some(({ effect }) => effect)
       ? choices.map(spellOut)

@@ -2,7 +2,7 @@ import { messageOf } from '../../src/engine/errors.ts';
 import type { Focus, Host, PaneId } from '../../src/terminal/host.ts';
 import type { Controller } from '../../src/view/model.ts';
 import { KeyGuard } from './key-guard.ts';
-import { isFrozen, pendingOf, type ScreenState } from './state.ts';
+import { isFrozen, type KeyList, pendingOf, type ScreenState } from './state.ts';
 
 /** Holds the screen's state outside React, so that each key of a burst sees what the one before it did. */
 export class Session {
@@ -20,7 +20,7 @@ export class Session {
   /** What was open when a halt took the keys. */
   #putAside: Pick<ScreenState, 'viewer' | 'dialog'> = {};
 
-  constructor(host: Host, controller: Controller) {
+  constructor(host: Host, controller: Controller, keyList: KeyList) {
     this.host = host;
     this.controller = controller;
     const { layout, focus, keyLabels, tabs, shown: shownPane } = host;
@@ -30,6 +30,7 @@ export class Session {
       layout,
       focus,
       keyLabels,
+      keyList,
       tabs,
       shownPane,
       now: Date.now(),

@@ -1,6 +1,7 @@
 import type { Focus, Layout, PaneId, TabState } from '../../src/terminal/host.ts';
 import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
-import type { Line } from '../text/line.ts';
+import type { Hint } from '../keys/hints.ts';
+import type { Line, Paragraph } from '../text/line.ts';
 import type { Source } from '../viewer/source.ts';
 
 /** All that the screen is drawn from. */
@@ -12,6 +13,7 @@ export interface ScreenState {
   tabs: TabState[];
   shownPane?: PaneId;
   keyLabels: { halt: string; focus: string };
+  keyList: KeyList;
   now: number;
   /** The id of the sidebar's selected item. */
   selected?: string;
@@ -29,6 +31,13 @@ export interface ScreenState {
   notice?: { text: string; tone: 'done' | 'busy' | 'refused' };
   /** An action that failed. It stays until it is dismissed, or the same kind of action succeeds. */
   failure?: { text: string; of: string };
+}
+
+/** The key table, as the panels see it. They cannot import it, since the keys' actions depend on the panels. */
+export interface KeyList {
+  /** The choices on a card. */
+  choices(state: ScreenState): Hint[];
+  help(state: ScreenState): Paragraph[];
 }
 
 export type Page =

@@ -2,7 +2,7 @@ import { clamp } from '../../src/terminal/layout.ts';
 import { insideFrame, regionsOf } from '../state/regions.ts';
 import type { Position, ScreenState, Viewer } from '../state/state.ts';
 import { wrap } from '../text/layout.ts';
-import { emphasise, type Line, type Paragraph, paragraphs, span, textOf } from '../text/line.ts';
+import { BLANK, emphasise, type Line, type Paragraph, paragraphs, span, textOf } from '../text/line.ts';
 import { sourceOf } from './pages.ts';
 import type { Source } from './source.ts';
 
@@ -62,7 +62,7 @@ export class Scroller {
     let rows = this.#wrapped.get(entry);
     if (!rows) {
       const mark = (line: Line): Line => this.#markMatches(line);
-      const { lead, line } = this.source.paragraph(entry, this.#width);
+      const { lead, line } = this.source.paragraph?.(entry, this.#width) ?? BLANK;
       const own = this.source.rows?.(entry, this.#width, mark) ?? wrap({ lead, line: mark(line) }, this.#width);
       rows = [...own, ...this.#commentsOn(entry).flatMap((paragraph) => wrap(paragraph, this.#width))];
       this.#wrapped.set(entry, rows);

@@ -7,7 +7,7 @@ export interface Source {
   /** Beside the title. */
   aside?: Line;
   length: number;
-  paragraph(entry: number, width: number): Paragraph;
+  paragraph?(entry: number, width: number): Paragraph;
   /** In place of `paragraph`, for a source that wraps its own rows. `mark` shows a search's matches in a line. */
   rows?(entry: number, width: number, mark: (line: Line) => Line): Line[];
   /** A diff is only a stand-in until this has laid it out. */

@@ -2,7 +2,7 @@ import { plural } from '../../../src/engine/text.ts';
 import type { Document } from '../../../src/view/model.ts';
 import { countLines } from '../../cards/evidence.ts';
 import { wrap } from '../../text/layout.ts';
-import { ACCENT, BLANK, type Line, paragraphs, span } from '../../text/line.ts';
+import { ACCENT, type Line, paragraphs, span } from '../../text/line.ts';
 import type { FileLines } from '../file-lines.ts';
 import { type DiffSettings, listSource, type Source } from '../source.ts';
 import { fileHeading, rowDrawer } from './draw.ts';
@@ -85,7 +85,6 @@ function arranged(document: Document, patches: FilePatch[], settings: DiffSettin
       const { kind, number, at } = row.entry;
       return { place: `${path}:${number}${kind === 'removed' ? ' (removed line)' : ''}`, quote: shown.lines.shown(at) };
     },
-    paragraph: () => BLANK,
     rows: (index, width, mark) => {
       const { shown, draw, row, isUnnoticed } = entries[index] ?? {};
       if (!shown || !draw || !row || row === 'gap') return [[]];
