@@ -161,10 +161,13 @@ test("the program learns the outer terminal's background, also after a change of
   const app = await openApp();
   const background = (colour) => `\x1b]11;rgb:${colour}\x1b\\`;
   app.term.parser.registerOscHandler(11, () => Boolean(app.write(background('ff/ff/ff'))));
+  app.print('\x1b[?2031h listening');
+  await app.waitFor('listening');
   app.write(`${background('00/00/00')}\x1b[?997;2n`);
   await until(() => app.input() === '\x1b[?997;2n', app.input);
   app.print('\x1b]11;?\x07');
   await until(() => app.input().endsWith(background('ff/ff/ff')), app.input);
+  expect(await app.call('host.layout.background')).toEqual([255, 255, 255]);
 });
 
 test('in a program that does not use the mouse, a drag selects and copies from the pane alone', async () => {

@@ -12,6 +12,10 @@ interface Strip {
 
 const NOT_TEXT_OR_STYLE = /\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b(?!\[[\d;:]*m)|[\x00-\x1a\x1c-\x1f\x7f-\x9f]/g;
 
+/** What has changed in a row of the screen, if anything. */
+const PANE = 1;
+const ALL = 2;
+
 /** Stacks the layers over the pane, and paints the rows in which either has changed. */
 export class Compositor {
   private readonly painter: Painter;
@@ -30,7 +34,7 @@ export class Compositor {
     this.painter = new Painter(columns, rows);
     this.blank = new Row(columns);
     this.composed = new Row(columns);
-    this.isDirty = new Uint8Array(rows).fill(1);
+    this.isDirty = new Uint8Array(rows).fill(ALL);
   }
 
   /** Takes the rows that have changed from a pane that starts at row `top`. */
@@ -39,12 +43,12 @@ export class Compositor {
     if (this.paneRows.length !== rows || this.paneRows[0]?.width !== cols || top !== this.paneTop) {
       this.paneTop = top;
       this.paneRows = Array.from({ length: rows }, () => new Row(cols));
-      this.isDirty.fill(1);
+      this.isDirty.fill(ALL);
       emulator.markAllDirty();
     }
     for (let y = emulator.dirtyTop; y <= emulator.dirtyBottom && y < rows; y++) {
       emulator.read(y, this.paneRows[y] as Row);
-      this.isDirty[top + y] = 1;
+      this.isDirty[top + y] ||= PANE;
     }
     emulator.markClean();
   }
@@ -59,25 +63,35 @@ export class Compositor {
           const same = old.find((strip) => strip.x === x && strip.text === text && strip.row.width === width);
           return same ?? { x, text, row: rowOf(text, width) };
         });
-      if (strips.length !== old.length || strips.some((strip, index) => strip !== old[index])) this.isDirty[y] = 1;
+      if (strips.length !== old.length || strips.some((strip, index) => strip !== old[index])) this.isDirty[y] = ALL;
       this.strips[y] = strips;
     }
   }
 
   /** The bytes that bring the terminal up to date, and leave its cursor at the given cell. */
   render(cursorX: number, cursorY: number): string {
-    const { composed, isDirty, painter } = this;
-    for (let y = isDirty.indexOf(1); y >= 0; y = isDirty.indexOf(1, y + 1)) {
-      const paneRow = y < this.paneTop ? undefined : this.paneRows[y - this.paneTop];
-      composed.cells.set(this.blank.cells);
-      if (composed.extras.length > 0) composed.extras = [];
-      if (paneRow) composed.cover(paneRow, 0);
-      for (const { row, x } of this.strips[y] ?? []) composed.cover(row, x);
-      painter.paintRow(y, composed);
+    const { isDirty, painter } = this;
+    for (let y = 0; y < this.rows; y++) {
+      if (isDirty[y] === 0) continue;
+      painter.paintRow(y, this.rowToPaint(y));
       isDirty[y] = 0;
     }
     painter.moveTo(Math.min(cursorX, this.columns - 1), Math.min(cursorY, this.rows - 1));
     return painter.take();
+  }
+
+  private rowToPaint(y: number): Row {
+    const { composed } = this;
+    const paneRow = y < this.paneTop ? undefined : this.paneRows[y - this.paneTop];
+    const strips = this.strips[y] ?? [];
+    // Most frames change only plain cells of the pane, with nothing over them.
+    const isPlain = paneRow && this.isDirty[y] === PANE && paneRow.extras.length === 0 && paneRow.width <= this.columns;
+    if (isPlain && strips.every(({ x }) => x >= paneRow.width)) return paneRow;
+    composed.cells.set(this.blank.cells);
+    if (composed.extras.length > 0) composed.extras = [];
+    if (paneRow) composed.cover(paneRow, 0);
+    for (const { row, x } of strips) composed.cover(row, x);
+    return composed;
   }
 }
 

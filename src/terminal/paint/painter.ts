@@ -20,6 +20,7 @@ export class Painter {
     for (const row of this.shown) row.cells.fill(UNKNOWN);
   }
 
+  /** `row` may be narrower than the screen, and the rest is then left as it is. */
   paintRow(y: number, row: Row): void {
     const shown = this.shown[y] as Row;
     const want = row.cells;

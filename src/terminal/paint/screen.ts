@@ -3,12 +3,11 @@ import type { Layer } from '../host.ts';
 import { contains } from '../layout.ts';
 import { type OuterTerminal, pastTmux } from '../outer-terminal.ts';
 import type { Pane } from '../pane/pane.ts';
-import { END_FRAME, FULL_CHUNK } from '../pane/pty-reader.ts';
+import { BEGIN_FRAME, END_FRAME, FULL_CHUNK } from '../pane/pty-reader.ts';
 import { BASE_MODES } from '../pane/requests.ts';
 import { Compositor } from './compositor.ts';
 
 const BELL = '\x07';
-const BEGIN_FRAME = '\x1b[?2026h';
 const FRAME_MS = 16;
 const FLOOD_FRAME_MS = 33;
 /** Output this soon after a key is taken for its echo, and painted without waiting for the next frame. */

@@ -1,4 +1,5 @@
 import { COLOUR, IS_DECORATED, NARROW, PALETTE_256, TRUE_COLOUR, WIDTH_SHIFT, WORDS } from '../paint/cells.ts';
+import { BEGIN_FRAME, END_FRAME } from './pty-reader.ts';
 import type { Core, CsiParameters } from './xterm-internals.ts';
 
 const LINE_FEED = 0x0a;
@@ -9,7 +10,7 @@ const AFTER_PLAIN = 2;
 const LARGEST_PARAMETER = 9999;
 
 /**
- * Writes lines of narrow text and colours straight into the cells, in one pass where xterm.js takes three.
+ * Writes lines of narrow text, colours and cursor moves straight into the cells, in one pass where xterm.js takes three.
  * Returns the index of the first character that is anything else, which is left to xterm.js.
  */
 export function writePlainText(core: Core, data: string, start: number): number {
@@ -37,6 +38,7 @@ export function writePlainText(core: Core, data: string, start: number): number 
       }
       if (cell === first) break;
       buffer.x = cell / WORDS;
+      handler._dirtyRowTracker.markDirty(buffer.y);
       parser.precedingJoinState = AFTER_PLAIN;
       if (cell < end && cells[cell] === 0) {
         // The second half of a wide character whose first half was lost.
@@ -54,8 +56,9 @@ export function writePlainText(core: Core, data: string, start: number): number 
       cells = buffer.lines.get(buffer.ybase + buffer.y)?._data;
       at++;
     } else {
-      const next = code === ESCAPE ? applyStyle(handler, data, at) : at;
+      const next = code === ESCAPE ? applySequence(core, data, at) : at;
       if (next === at) break;
+      cells = buffer.lines.get(buffer.ybase + buffer.y)?._data;
       at = next;
     }
     parser.precedingJoinState = 0;
@@ -87,9 +90,15 @@ function isNarrow(code: number): boolean {
   return code < 0x7f ? code >= 0x20 : code >= 0x2500 && code < 0x25a0;
 }
 
-/** Applies `CSI … m` and returns the index after it, or returns `start` for any other sequence. */
-function applyStyle(handler: Core['_inputHandler'], data: string, start: number): number {
+/** Applies one of the commonest sequences and returns the index after it, or returns `start` for any other. */
+function applySequence({ _inputHandler: handler, coreService }: Core, data: string, start: number): number {
   if (start + 2 >= data.length || data.charCodeAt(start + 1) !== 0x5b) return start;
+  if (data.charCodeAt(start + 2) === 0x3f) {
+    const isBegin = data.startsWith(BEGIN_FRAME, start);
+    if (!isBegin && !data.startsWith(END_FRAME, start)) return start;
+    coreService.decPrivateModes.synchronizedOutput = isBegin;
+    return start + END_FRAME.length;
+  }
   const parameters = handler._parser._params;
   parameters.reset();
   for (let at = start + 2, value = 0; at < data.length && value <= LARGEST_PARAMETER; at++) {
@@ -98,15 +107,34 @@ function applyStyle(handler: Core['_inputHandler'], data: string, start: number)
       value = value * 10 + code - 0x30;
       continue;
     }
-    if (code !== 0x3b && code !== 0x6d) break;
     parameters.addParam(value);
     value = 0;
-    if (code === 0x6d) {
-      if (!applyColour(handler._curAttrData, parameters)) handler.charAttributes(parameters);
-      return at + 1;
-    }
+    if (code !== 0x3b) return applyFinal(handler, data.charAt(at), parameters) ? at + 1 : start;
   }
   return start;
+}
+
+function applyFinal(handler: Core['_inputHandler'], final: string, parameters: CsiParameters): boolean {
+  switch (final) {
+    case 'm':
+      return applyColour(handler._curAttrData, parameters) || handler.charAttributes(parameters);
+    case 'A':
+      return handler.cursorUp(parameters);
+    case 'B':
+      return handler.cursorDown(parameters);
+    case 'C':
+      return handler.cursorForward(parameters);
+    case 'G':
+      return handler.cursorCharAbsolute(parameters);
+    case 'H':
+      return handler.cursorPosition(parameters);
+    case 'K':
+      return handler.eraseInLine(parameters);
+    case 'J':
+      return parameters.params[0] === 0 && handler.eraseInDisplay(parameters);
+    default:
+      return false;
+  }
 }
 
 /** The commonest styles, 256 colours and true colour, for which xterm.js makes garbage. */

@@ -1,4 +1,5 @@
 import { readSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import type { IPty } from 'node-pty';
 
@@ -6,9 +7,10 @@ import type { IPty } from 'node-pty';
 export type UnixPty = IPty & {
   fd: number;
   on(event: 'end' | 'close', listener: () => void): void;
-  setEncoding(encoding: BufferEncoding): void;
+  _socket: Readable;
 };
 
+export const BEGIN_FRAME = '\x1b[?2026h';
 export const END_FRAME = '\x1b[?2026l';
 /** A PTY hands over at least this much at a time when more is on its way. */
 export const FULL_CHUNK = 1000;
@@ -20,20 +22,22 @@ const buffer = Buffer.allocUnsafe(1 << 18);
 /** Calls back with a program's output, in batches while it floods, and down to its last byte. */
 export function readOutput(pty: UnixPty, onOutput: (output: string) => void): void {
   const decoder = new StringDecoder();
-  const deliver = (length: number): void => onOutput(decoder.write(buffer.subarray(0, length)));
-  // Bytes, since the characters that a read splits must be joined with what we read ourselves.
-  pty.setEncoding('latin1');
-  pty.onData((bytes) => {
-    const length = buffer.write(bytes, 'latin1');
-    const isAll = length < FULL_CHUNK || bytes.endsWith(END_FRAME);
-    deliver(isAll ? length : readOn(pty.fd, length, BATCH));
-  });
+  const readOn = (enough: number): string => decoder.write(buffer.subarray(0, readAvailable(pty.fd, enough)));
+  // Each read is taken as Node pushes it, since the rest of the stream machinery is a tenth of a frame's cost.
+  const push = pty._socket.push.bind(pty._socket);
+  pty._socket.push = (bytes: Buffer | null): boolean => {
+    if (bytes === null) return push(null);
+    const output = decoder.write(bytes);
+    const isAll = bytes.length < FULL_CHUNK || output.endsWith(END_FRAME);
+    onOutput(isAll ? output : output + readOn(BATCH - bytes.length));
+    return true;
+  };
   // Node takes a hang-up for the end, although the program's last words may still be in the PTY.
-  pty.on('end', () => deliver(readOn(pty.fd, 0, buffer.length)));
+  pty.on('end', () => onOutput(readOn(buffer.length)));
 }
 
-function readOn(fd: number, start: number, enough: number): number {
-  let length = start;
+function readAvailable(fd: number, enough: number): number {
+  let length = 0;
   try {
     for (let read = 1; read > 0 && length < enough; length += read) {
       read = readSync(fd, buffer, length, buffer.length - length, null);

@@ -69,7 +69,7 @@ function followModes(emulator: Emulator, { reply }: PaneListener): () => Modes {
   /** xterm.js goes on to handle the sequence too. */
   const onCsi = (id: string, handle: (parameters: number[]) => void): void =>
     void parser.registerCsiHandler({ prefix: id.charAt(0), final: id.charAt(1) }, (parameters) => {
-      handle(parameters.flat());
+      handle(parameters.filter((each) => typeof each === 'number'));
       return false;
     });
   onCsi('?u', () => reply(`\x1b[?${kittyFlags.at(-1) ?? 0}u`));

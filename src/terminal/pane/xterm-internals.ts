@@ -17,6 +17,15 @@ export interface CsiParameters {
   addParam(value: number): void;
 }
 
+type CsiHandler =
+  | 'charAttributes'
+  | 'cursorUp'
+  | 'cursorDown'
+  | 'cursorForward'
+  | 'cursorCharAbsolute'
+  | 'cursorPosition'
+  | 'eraseInLine';
+
 interface MouseReport {
   col: number;
   row: number;
@@ -35,13 +44,12 @@ export interface Core {
       lines: { length: number; isFull: boolean; get(index: number): Line | undefined; recycle(): Line };
     };
   };
-  _inputHandler: {
+  _inputHandler: Record<CsiHandler, (parameters: CsiParameters) => boolean> & {
     parse(data: string): void;
     lineFeed(): void;
-    charAttributes(parameters: CsiParameters): void;
-    eraseInDisplay(parameters: { params: number[] }): boolean;
+    eraseInDisplay(parameters: { params: ArrayLike<number> }): boolean;
     _curAttrData: { fg: number; bg: number };
-    _dirtyRowTracker: { start: number; end: number; clearRange(): void };
+    _dirtyRowTracker: { start: number; end: number; clearRange(): void; markDirty(y: number): void };
     _parser: { currentState: number; precedingJoinState: number; _params: CsiParameters; reset(): void };
   };
   _charsetService: { charset: unknown };
