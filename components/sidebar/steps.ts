@@ -62,6 +62,7 @@ function statusOf(step: StepView, now: number): Line {
     const time = span(` ${formatDuration(now - step.startedAt)}`, look.style);
     return [step.detail ? span(step.detail, 'yellow') : wordOf(look), time];
   }
+  if (step.detail && look.word === 'done') return [span(step.detail, 'dim')];
   return step.detail ? [wordOf(look), span(` ${step.detail}`, 'dim')] : [wordOf(look)];
 }
 
@@ -77,7 +78,7 @@ function standInFor(steps: StepView[]): StepView | undefined {
     steps.find(isUnderWay) ??
     steps.find((step) => step.status === 'queued') ??
     steps.find((step) => step.stale) ??
-    steps.find((step) => step.status === 'claimed' && step.proof.length > 0) ??
+    steps.find((step) => step.status === 'claimed' && !step.isReport) ??
     steps.find((step) => step.status === 'skipped' && step.proof.length > 0) ??
     steps.find((step) => step.status === 'proven') ??
     steps[0]

@@ -24,6 +24,8 @@ function look(glyph: string, word: string, style: Style): Look {
 
 const STALE = look('↻', 'stale', 'yellow');
 
+const REPORTED = look('✓', 'done', ACCENT);
+
 const STEPS: Record<StepStatus, Look> = {
   queued: look('○', 'queued', 'dim'),
   active: look('●', 'active', ACCENT),
@@ -40,14 +42,16 @@ const STEPS: Record<StepStatus, Look> = {
 export const ENDINGS: (Look & { meaning: string })[] = [
   { ...STEPS.proven, meaning: 'steplamp ran its proof and saw the result.' },
   { ...STEPS.approved, meaning: 'A person approved it.' },
-  { ...STEPS.claimed, meaning: 'It was said to be finished. Nothing was run to show that.' },
+  { ...REPORTED, meaning: 'Its report was handed in. Research and reviews have nothing to prove.' },
+  { ...STEPS.claimed, meaning: 'Its work was said to be finished, but no check shows that.' },
   { ...STALE, meaning: 'The files have changed since it finished.' },
   { ...STEPS.skipped, meaning: 'It was passed over, and nothing about it is proven.' },
   { ...STEPS.reported, meaning: 'Another plugin’s files say that it is finished. steplamp has not checked.' },
 ];
 
 export function stepLook(step: StepView): Look {
-  return step.stale && isFinished(step) ? STALE : STEPS[step.status];
+  if (step.stale && isFinished(step)) return STALE;
+  return step.isReport && step.status === 'claimed' ? REPORTED : STEPS[step.status];
 }
 
 export function isUnderWay({ status }: StepView): boolean {

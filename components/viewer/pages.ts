@@ -4,7 +4,6 @@ import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
 import { MAY_BE_YOURS } from '../../src/view/model.ts';
 import { cardOf } from '../cards/card.ts';
 import { group } from '../cards/evidence.ts';
-import { helpParagraphs } from '../keys/help.ts';
 import { hintLine } from '../keys/hints.ts';
 import { reasonOf } from '../sidebar/judge.ts';
 import type { Page, ScreenState, Viewer } from '../state/state.ts';
@@ -37,7 +36,7 @@ function build(page: Page, state: ScreenState): Source {
     case 'timeline':
       return listSource(page.kind === 'file' ? page.title : '', paragraphs('Loading…', ['dim']));
     case 'help':
-      return listSource('Keys', helpParagraphs(state));
+      return listSource('Keys', state.keyList.help(state));
     case 'run':
       return listSource('Details', runDetails(state));
     case 'step':

@@ -93,8 +93,9 @@ export function describeHalt({ reason }: { reason: string }): string {
 export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
   const { id, source, title, pipeline, state, lamp, problem } = summary;
   const width = Math.min(40, Math.max(0, ...steps.map((step) => oneLine(step.title).length)));
-  const rows = steps.map(({ title, status, stale, detail, proof }) => {
-    const [glyph, word] = stale ? ['↻', 'stale'] : [GLYPHS[status], status];
+  const rows = steps.map(({ title, status, stale, isReport, detail, proof }) => {
+    const isDone = isReport && status === 'claimed';
+    const [glyph, word] = stale ? ['↻', 'stale'] : isDone ? ['✓', 'done'] : [GLYPHS[status], status];
     const remarks = [detail, proof.map(formatCommand).join(', ')].filter(Boolean).join(' · ');
     return `  ${glyph} ${oneLine(title).padEnd(width)}  ${word.padEnd(8)}  ${oneLine(remarks)}`.trimEnd();
   });

@@ -33,6 +33,8 @@ export interface StepView {
   proof: Argv[];
   /** A few words such as `red`, `round 2/3` or `2 blockers`. */
   detail?: string;
+  /** It only reads and reports, as research and reviews do, so there is nothing that a command could prove. */
+  isReport?: boolean;
   /** The tree has changed since it was proven or reviewed. */
   stale?: boolean;
   startedAt?: number;
@@ -89,7 +91,7 @@ export interface GateView {
   id: string;
   /** Of what is shown. A decision names it, and is refused if the gate has changed since. */
   hash: string;
-  kind: Exclude<GateKind, 'repository'>;
+  kind: GateKind;
   question: string;
   openedAt: number;
   /** The goal of the manifest that is being approved. */
@@ -219,6 +221,8 @@ export interface Document {
   text: string;
   /** In a diff: the files that lie outside the scope. */
   outOfScope?: string[];
+  /** In a diff: the changes that no test notices, as first and last lines of the new file. */
+  unnoticed?: { path: string; start: number; end: number }[];
 }
 
 export type EscalationAnswer = 'once' | 'run' | 'deny';

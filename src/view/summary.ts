@@ -3,7 +3,7 @@ import type { ProjectState } from '../engine/project-state.ts';
 import { type RunResult, resultOf } from '../engine/result.ts';
 import type { Run, Step } from '../engine/run.ts';
 import { lampOf } from '../engine/status.ts';
-import { proofOf, taskOf } from '../engine/steps.ts';
+import { proofOf, taskOf, writes } from '../engine/steps.ts';
 import type { Store } from '../store/store.ts';
 import type { RunState, RunSummary, StepView } from './model.ts';
 
@@ -76,6 +76,7 @@ export function stepViews(run: Run, { steps }: RunResult): StepView[] {
       condition,
       proof: proofOf(run, step),
       detail,
+      isReport: step.report !== undefined && step.proof === undefined && !writes(step),
       stale,
       startedAt,
       endedAt,

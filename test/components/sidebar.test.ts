@@ -144,3 +144,13 @@ test('a view that cannot be drawn says so, and the next one is drawn', async () 
   await screen.publish(atGate());
   expect(screen.text()).toContain('Approve this plan');
 });
+
+test('a finished report is no warning, and work that no check showed is one', async () => {
+  const steps = [
+    step('Research', 'claimed', { isReport: true }),
+    step('Build', 'claimed'),
+    step('Review', 'claimed', { isReport: true, detail: 'no findings' }),
+  ];
+  const screen = await open(withRun({ steps }));
+  expect(screen.text()).toMatch(/✓ Research +done\n.*\? Build +claimed\n.*✓ Review +no findings/);
+});

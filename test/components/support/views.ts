@@ -64,7 +64,7 @@ const RUN: RunView = {
   dir: '/run',
   steps: [
     step('Manifest', 'approved'),
-    step('Research', 'claimed'),
+    step('Research', 'claimed', { isReport: true }),
     step('Plan', 'approved'),
     step('Write tests', 'proven', {
       detail: 'red',
@@ -149,7 +149,7 @@ const GATE: GateView = {
 export function atGate(change: Partial<GateView> = {}, run: Partial<RunView> = {}): View {
   const steps = [
     step('Manifest', 'approved'),
-    step('Research', 'claimed'),
+    step('Research', 'claimed', { isReport: true }),
     step('Plan', 'waiting'),
     step('Build', 'queued'),
     step('Verify', 'queued'),
