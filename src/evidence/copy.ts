@@ -96,7 +96,7 @@ export async function removeCopies(isUnwanted: (copy: { of: string; usedAt: numb
     if (!turn.held) continue;
     // A folder that a test made read-only must not stop the work that came to tidy up.
     await rm(home, { recursive: true, force: true }).catch(() => {});
-    turn.release();
+    turn.release({ forGood: true });
   }
 }
 
