@@ -86,15 +86,17 @@ function findSuspects(
     ({ status, isSuite, file }) => status !== 'skipped' && !isSuite && !skipped.has(file),
   );
   const unloaded = ranBefore.filter((test) => !statuses.has(test.id) && fails(test));
-  const suspects = [
+  const failed = [
     ...testsOf(approved.report).filter(
       ({ status, isSuite }) => status === 'failed' && !(isSuite && unloaded.length > 0),
     ),
     ...unloaded,
-    ...ranBefore.filter(
-      (test) => !fails(test) && statuses.get(test.id) !== 'passed' && statusesNow.get(test.id) === 'passed',
-    ),
   ].filter(({ id }) => statusesNow.get(id) !== 'failed');
+  // Tests that did not run are named only where no failure explains that.
+  const suspects =
+    failed.length > 0
+      ? failed
+      : ranBefore.filter(({ id }) => statuses.get(id) !== 'passed' && statusesNow.get(id) === 'passed');
 
   // A script may run checks of its own beside the runner. But old tests may also just miss a coverage threshold.
   const owners = filesWithTests(before, now);

@@ -39,8 +39,8 @@ async function reading(cwd, options) {
   });
   const rows = [];
   for (const format of ['a known runner', 'JUnit XML', 'TAP']) {
-    // A runner's probe writes beside the shims, which are first on PATH.
-    const target = format === 'a known runner' ? '"${PATH%%:*}/../results/1.json"' : 'out';
+    // A runner's probe writes beside the folder that PYTHONPATH names.
+    const target = format === 'a known runner' ? '"$PYTHONPATH/../results/1.json"' : 'out';
     const [ours] = await medians(3, async () => {
       const { report } = await runTests(['sh', '-c', `cp "${format}" ${target}`], {
         ...options,

@@ -29,7 +29,8 @@ function wrapCore(dir, loaded) {
       tests: files?.flatMap(resultsOf) ?? [],
       finished: files !== undefined || exitCode !== 0,
     }));
-    const outcome = await core.runCLI({ ...narrowing(dir), ...flags }, projects);
+    // In a copy, one failure must not hide the others.
+    const outcome = await core.runCLI({ ...narrowing(dir), ...flags, ...(planIn(dir) && { bail: 0 }) }, projects);
     files = outcome.results.testResults;
     return outcome;
   };

@@ -4,7 +4,7 @@ const { planIn, record, suiteFailure } = require('./record.cjs');
 /** @typedef {import('node:events').EventEmitter} Emitter */
 /** @typedef {import('./record.cjs').RawResult} RawResult */
 /** @typedef {{ type?: string, file?: string, titlePath(): string[] }} Runnable */
-/** @typedef {{ files: string[], run(...args: unknown[]): Emitter }} Mocha */
+/** @typedef {{ files: string[], bail(on: boolean): unknown, run(...args: unknown[]): Emitter }} Mocha */
 
 /**
  * Called as mocha loads its first file.
@@ -26,6 +26,8 @@ function follow(dir, rootSuite, instance) {
   const { run } = mocha;
   // Mocha starts its tests in a later tick, so listeners added here miss nothing.
   mocha.run = (...args) => listen(run.apply(mocha, args));
+  // In a copy, one failure must not hide the others.
+  if (planIn(dir)) mocha.bail(false);
 
   // It is going through this very list, and has taken the first.
   const skip = new Set(planIn(dir)?.skip);
