@@ -74,7 +74,10 @@ export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
   const wrap = (name: string): string =>
     `exec ${[process.execPath, join(SOURCES, `${name}.cjs`), dir].map(quote).join(' ')} "$real" "$@"`;
   const actions: Record<string, string> = {
-    node: `ours=${quote(nodeOption)}\ncase "$NODE_OPTIONS" in *"$ours"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS $ours" ;; esac`,
+    // Under Node's permission model the preload could not be read, and the program would not start.
+    node: `ours=${quote(nodeOption)}
+case "$NODE_OPTIONS" in *"$ours"*) NODE_OPTIONS="\${NODE_OPTIONS%%"$ours"*}\${NODE_OPTIONS#*"$ours"}" ;; esac
+case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS $ours" ;; esac`,
     python: `ours=${quote(pythonPath)}\ncase "$PYTHONPATH" in *"$ours"*) ;; *) export PYTHONPATH="$ours\${PYTHONPATH:+:$PYTHONPATH}" ;; esac`,
     go: `[ "$1" = test ] && ${wrap('go')}`,
     cargo: `case "$1 $2" in "test "* | "t "* | [+-]*" test") ${wrap('cargo')} ;; esac`,

@@ -114,6 +114,20 @@ test("workspaces with several runners give one report, and the project's own rep
   expect(readFileSync(join(root, 'a/out.xml'), 'utf8')).toContain('works');
 });
 
+test('a launcher that puts its own node first, as yarn does, is still followed', async () => {
+  const root = withRunners({
+    'test/a.js': "it('a', () => {});",
+    'launch.js': `const env = { ...process.env, PATH: require('path').dirname(process.execPath) + ':' + process.env.PATH };
+      require('child_process').spawn('NODE_OPTIONS= mocha', { env, shell: true });`,
+  });
+  expect((await run(root, 'node launch.js')).lines).toEqual(['passed test/a.js > a']);
+});
+
+test("a program under Node's permission model still runs", async () => {
+  const flag = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
+  expect((await run(scratchDir(), `node ${flag} -e 1`)).outcome).toBe('passed');
+});
+
 test('a command with no runner is exit code only', async () => {
   expect((await run(scratchDir(), 'node -e 1')).report).toEqual({ kind: 'exit-code-only' });
 });

@@ -1,5 +1,7 @@
 // Loaded into every Node process of a command. It does nothing until it sees a test runner start.
 
+const { ChildProcess } = require('node:child_process');
+const { delimiter, join } = require('node:path');
 const { EventEmitter } = require('node:events');
 const Module = require('node:module');
 const { isMainThread } = require('node:worker_threads');
@@ -12,7 +14,31 @@ function install(dir) {
   else if (/(?:^| )--test(?: |$)/.test(flags) && !/test-isolation[= ]none/.test(flags))
     require('./node-test.cjs').followParent(dir);
   else if (/(?:^|\/)vitest(?:\.m?js)?$/.test(process.argv[1] ?? '')) require('./vitest.cjs').follow(dir);
-  else awaitRunner(dir);
+  else {
+    keepShimsFirst(join(dir, 'bin'));
+    awaitRunner(dir);
+  }
+}
+
+/**
+ * Yarn and version managers put their own `node` in front of our shims. Each shim passes on to the next program on PATH,
+ * so moving them to the front again changes nothing else.
+ * @param {string} bin
+ */
+function keepShimsFirst(bin) {
+  const prototype = /** @type {{ spawn(options: { envPairs?: string[] }): unknown }} */ (
+    /** @type {unknown} */ (ChildProcess.prototype)
+  );
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    const envPairs = options.envPairs?.map((pair) => {
+      const folders = pair.startsWith('PATH=') ? pair.slice('PATH='.length).split(delimiter) : [];
+      return folders.includes(bin)
+        ? `PATH=${[bin, ...folders.filter((folder) => folder !== bin)].join(delimiter)}`
+        : pair;
+    });
+    return spawn.call(this, Object.assign(options, { envPairs }));
+  };
 }
 
 /** @param {string} dir */

@@ -44,10 +44,15 @@ class Recorder:
 
     def pytest_configure(self, config: "pytest.Config") -> None:
         self.has_started = True
+        # --help and the like end here, with no session.
+        self.finished = True
         # In a copy, one file that does not load must not hide the results of the others.
         if self.skip is not None:
             config.option.continue_on_collection_errors = True
             config.option.maxfail = 0
+
+    def pytest_sessionstart(self) -> None:
+        self.finished = False
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: List["pytest.Item"]) -> None:
