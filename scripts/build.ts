@@ -1,7 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { BUILT_IN_CAST, castOf } from '../src/agents/claude/cast.ts';
 import { loadPipelines } from '../src/store/formats/pipeline-file.ts';
-import { loadRoles } from '../src/store/formats/role-file.ts';
 import { bundle, bundleFront } from './bundle.ts';
 import { notices } from './notices.ts';
 
@@ -19,4 +18,4 @@ const rest = await bundle(
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices([...front.inputs, ...rest]));
 
 const noProject = { home: 'dist' };
-writeFileSync(BUILT_IN_CAST, JSON.stringify(castOf(loadRoles(noProject), loadPipelines(noProject))));
+writeFileSync(BUILT_IN_CAST, JSON.stringify(castOf(loadPipelines(noProject))));

@@ -6,7 +6,8 @@ const LAYERS = [
   ['src/cli'],
   ['src/doctor'],
   ['src/demo'],
-  ['src/app', 'src/runtime'],
+  ['src/app'],
+  ['src/runtime'],
   // One layer: components call the hooks, and the hooks use the components' state and helpers.
   ['components', 'hooks'],
   ['src/agents'],

@@ -1,32 +1,32 @@
 import { mkdirSync } from 'node:fs';
 import { checkClaude } from '../agents/claude/version.ts';
-import { Follower } from '../runtime/follower.ts';
-import { Session } from '../runtime/session/session.ts';
+import { Observed } from '../runtime/changes.ts';
+import { Checkout } from '../runtime/checkout.ts';
+import { HaltKeeper } from '../runtime/halt-keeper.ts';
 import { PRIVATE_DIR } from '../store/files.ts';
 import { launchesDir } from '../store/launches.ts';
 import type { Controller } from '../view/model.ts';
-import { HaltKeeper } from './halt-keeper.ts';
-import { ClaudePane } from './launch/claude-pane.ts';
 import type { HeadStart } from './launch/head-start.ts';
-import { holdClaude } from './launch/hold-claude.ts';
+import { LeadPane } from './launch/lead-pane.ts';
 import { openRequestedRun } from './launch/open-run.ts';
 import { SELF } from './launch/prepare-claude.ts';
 import type { AppRequest, ClaudeRequest } from './launch/request.ts';
-import { createController, type Desk } from './screen/controller.ts';
+import { supervise } from './launch/supervise.ts';
+import { type ControllerDeps, createController } from './screen/controller.ts';
 import { notifyWhenNeeded } from './screen/notifier.ts';
 import { findPresence, type Presence, presenceOf, publisherTo } from './screen/presence.ts';
 import { Presenter } from './screen/presenter.ts';
 
-type Base = Pick<Desk, 'host' | 'follower' | 'halts'>;
+type Base = Pick<ControllerDeps, 'host' | 'checkout' | 'halts'>;
 
 /** Builds everything around the pane's program, and gives the screen its controller. */
 export async function openApp({ host, loadSetup, claude }: HeadStart, request: AppRequest): Promise<Controller> {
-  const follower = new Follower(await loadSetup(), request.kind === 'claude');
-  const halts = new HaltKeeper(follower, host);
-  process.once('exit', () => follower.close());
+  const checkout = new Checkout(await loadSetup(), request.kind === 'claude');
+  const halts = new HaltKeeper(checkout, host);
+  process.once('exit', () => checkout.close());
   host.on('halt', () => halts.halt('person', 'halted by key'));
   halts.follow();
-  const base = { host, follower, halts };
+  const base = { host, checkout, halts };
   if (claude && request.kind === 'claude') return createController(await superviseClaude(base, claude, request));
   return createController(request.kind === 'wrap' ? wrap(base, request.program) : watch(base));
 }
@@ -35,52 +35,51 @@ async function superviseClaude(
   base: Base,
   claude: NonNullable<HeadStart['claude']>,
   request: ClaudeRequest,
-): Promise<Desk> {
-  const { host, follower, halts } = base;
-  const { dir, isStarted } = claude;
-  await checkClaude(follower.store.env);
-  const session = new Session({ follower, halts, pane: host, dir, isAttended: true, forks: request.fork === true });
-  process.once('exit', () => session.verdicts.flush());
-  const opening = await openRequestedRun(follower, request);
-  if (opening && session.outbox.isEmpty) session.outbox.wake(opening);
-  const pane = new ClaudePane(host, session, request.farewell);
+): Promise<ControllerDeps> {
+  const { host, checkout, halts } = base;
+  const { dir, adoptLead } = claude;
+  await checkClaude(checkout.store.env);
+  const isSidebarFolded = (): boolean => !host.layout.sidebarDocked;
+  const supervisor = supervise(claude, { checkout, halts, marker: host.marker, isAttended: true, isSidebarFolded });
+  process.once('exit', () => supervisor.shared.verdicts.flush());
+  const opening = await openRequestedRun(checkout, request);
+  if (opening) supervisor.go(opening);
+  const pane = new LeadPane(host, supervisor, request.farewell);
   pane.announce(claude);
-  holdClaude(claude, session);
+  if (adoptLead) supervisor.startLead(adoptLead);
 
   const publish = publisherTo(dir);
   const presence = (): Presence => {
-    const now = presenceOf(session, pane.guard);
-    follower.attempt('presence', () => publish({ ...now, problem: follower.problems.get('drive') }));
+    const now = presenceOf(supervisor, pane.guard);
+    checkout.problems.attempt('presence', () => publish({ ...now, problem: checkout.problems.get('drive') }));
     return now;
   };
-  const presenter = new Presenter(follower, halts, presence, { offersChoice: !isStarted });
-  presenter.reveal = () => session.reveal;
-  notifyWhenNeeded(follower, presenter);
-  const onContested: Desk['onContested'] = (choice) => {
+  const presenter = new Presenter(checkout, halts, presence, { offersChoice: !adoptLead });
+  presenter.reveal = () => supervisor.shared.screen.now.reveal;
+  notifyWhenNeeded(checkout, presenter);
+  const onContested: ControllerDeps['onContested'] = (choice) => {
     if (choice === 'watch') void host.lendTerminal([...SELF, 'watch']).then((code) => host.quit(code));
-    else host.start(claude.commandFor(undefined).program);
+    else supervisor.startLead((listener) => claude.startAgent(claude.leadFor(undefined).spec, listener));
   };
   return { ...base, presenter, onContested };
 }
 
-function wrap(base: Base, [file]: string[]): Desk {
-  const { host, follower, halts } = base;
-  const presence: Presence = { home: follower.store.project.home, guard: 'not-guarded', activity: 'unknown' };
-  host.on('activity', (activity) => {
-    presence.activity = activity;
-    follower.changed();
-  });
+function wrap(base: Base, [file]: string[]): ControllerDeps {
+  const { host, checkout, halts } = base;
+  const { home } = checkout.store.project;
+  const presence = new Observed<Presence>(checkout.changes, { home, guard: 'not-guarded', activity: 'unknown' });
+  host.on('activity', (activity) => presence.set({ activity }));
   host.on('exit', ({ code, lastLines }) => {
     if (code !== 0) host.setFarewell([...lastLines, `${file} exited with ${code}.`].join('\n'));
     host.quit(code);
   });
-  return { ...base, presenter: new Presenter(follower, halts, () => presence) };
+  return { ...base, presenter: new Presenter(checkout, halts, () => presence.now) };
 }
 
-function watch(base: Base): Desk {
-  const { follower, halts } = base;
-  const folder = launchesDir(follower.store.stateDir);
+function watch(base: Base): ControllerDeps {
+  const { checkout, halts } = base;
+  const folder = launchesDir(checkout.store.stateDir);
   mkdirSync(folder, { recursive: true, mode: PRIVATE_DIR });
-  follower.watchAlso('supervisors', [{ folder, depth: 1 }]);
-  return { ...base, presenter: new Presenter(follower, halts, () => findPresence(follower.store)) };
+  checkout.watchAlso('supervisors', [{ folder, depth: 1 }]);
+  return { ...base, presenter: new Presenter(checkout, halts, () => findPresence(checkout.store)) };
 }

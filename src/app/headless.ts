@@ -1,29 +1,28 @@
-import { execa } from 'execa';
-import { hasLeadMove } from '../agents/claude/next-move.ts';
 import { readUserFlags } from '../agents/claude/user-flags.ts';
 import { checkClaude } from '../agents/claude/version.ts';
+import { withoutScreen } from '../agents/claude/without-screen.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
-import { LEAD } from '../engine/run.ts';
 import { lampOf } from '../engine/status.ts';
 import { currentGate, isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
+import { Checkout } from '../runtime/checkout.ts';
 import { withOwnProcesses } from '../runtime/checks/own-processes.ts';
-import { Follower } from '../runtime/follower.ts';
+import { HaltKeeper } from '../runtime/halt-keeper.ts';
 import { boundDirective, Divergence, whyNotApproved } from '../runtime/runs/directives.ts';
 import { ProjectSetup } from '../runtime/runs/project-setup.ts';
 import type { RunHandle } from '../runtime/runs/run-handle.ts';
 import { requirePerson } from '../runtime/runs/who-is-asking.ts';
-import { Session } from '../runtime/session/session.ts';
+import type { Supervision } from '../runtime/supervision.ts';
+import type { Supervisor } from '../runtime/supervisor.ts';
+import type { Worker } from '../runtime/workers/worker.ts';
 import { Store } from '../store/store.ts';
-import type { Program } from '../terminal/host.ts';
 import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
 import { resultFields, verifiedResult } from '../view/summary.ts';
-import { HaltKeeper } from './halt-keeper.ts';
-import { holdClaude } from './launch/hold-claude.ts';
 import { openRequestedRun } from './launch/open-run.ts';
-import { prepareClaude } from './launch/prepare-claude.ts';
+import { type PreparedClaude, prepareClaude } from './launch/prepare-claude.ts';
 import type { ClaudeRequest } from './launch/request.ts';
+import { supervise } from './launch/supervise.ts';
 import { presenceOf, publisherTo } from './screen/presence.ts';
 
 export interface Ending {
@@ -39,8 +38,6 @@ export interface HeadlessOptions {
   standIn?(handle: RunHandle): Promise<void>;
 }
 
-/** Claude may exit this often in a row with a move left and nothing changed. */
-const MOST_IDLE_EXITS = 3;
 const MOST_REPEATS = 40;
 
 /** Drives a run with `claude -p` until it is done or needs a person. */
@@ -49,53 +46,36 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
   requirePerson(store);
   await checkLaunch(request, store.env);
   return withOwnProcesses(store, async (processes, marker) => {
-    const follower = new Follower(new ProjectSetup(store), true);
-    const halts = new HaltKeeper(follower, { ...processes, cancelTurn: async () => {} });
-    const claude = await prepareClaude(store, request, async () => follower.setup);
-    const { dir } = claude;
-    const session = new Session({
-      follower,
-      halts,
-      pane: { marker, type: async () => false },
-      dir,
-      isAttended: false,
-      forks: request.fork === true,
-    });
-    holdClaude(claude, session);
-    const publish = publisherTo(dir);
-    follower.onChange(() =>
-      follower.attempt('presence', () => publish(presenceOf(session, session.isGuarded ? 'guarded' : 'starting'))),
-    );
+    const checkout = new Checkout(new ProjectSetup(store), true);
+    const { changes, problems } = checkout;
+    let claude: PreparedClaude | undefined;
+    let supervisor: Supervisor | undefined;
     try {
-      const opening = await openRequestedRun(follower, request);
-      const handle = follower.driven;
+      const halts = new HaltKeeper(checkout, { ...processes, cancelTurn: async () => {} });
+      const runProcess = withoutScreen({ [MARKER_VARIABLE]: marker }, processes.add);
+      claude = await prepareClaude(store, request, async () => checkout.setup, runProcess);
+      supervisor = supervise(claude, { checkout, halts, marker, isAttended: false });
+      const opening = await openRequestedRun(checkout, request);
+      const handle = checkout.driven;
       if (!handle || !opening)
         throw new Refusal(
-          `Another steplamp (process ${follower.rival}) is driving that run. Follow it with: steplamp watch`,
+          `Another steplamp (process ${checkout.lockHolder}) is driving that run. Follow it with: steplamp watch`,
         );
-      follower.onChange(() => follower.attempt('lamp', () => options.onLamp?.(lampOf(handle.run))));
-      const converse = (prompt: string): Promise<void> => {
-        const { program } = claude.commandFor(handle.run);
-        const env = { ...program.env, [MARKER_VARIABLE]: marker };
-        return runClaude(session, { ...program, env, args: ['-p', ...program.args] }, prompt, processes.add);
-      };
-      follower.onChange(() => haltIfLooping(session));
-      const halted = follower.until(() => halts.current);
-      const failure = await Promise.race([
-        workUntilStuck(session, handle, opening, converse, options),
-        halted.then(() => undefined),
-      ]).catch((error: unknown) => error);
-      session.verdicts.flush();
-      return await endingOf(session, handle, failure ?? session.driver.failure);
+      changes.subscribe(() => problems.attempt('lamp', () => options.onLamp?.(lampOf(handle.run))));
+      const failure = await work(supervisor, claude, handle, opening, options).catch((error: unknown) => error);
+      // A frozen process cannot end by itself. It is ended with all the others.
+      if (!halts.current) await supervisor.close();
+      return await endingOf(halts, handle, failure);
     } finally {
-      claude.close();
-      follower.close();
+      supervisor?.shared.verdicts.flush();
+      claude?.close();
+      checkout.close();
     }
   });
 }
 
 /** On screen a looping agent is flagged. Here nobody would see that, and it would spend without end. */
-function haltIfLooping({ calls, halts }: Session): void {
+function haltIfLooping({ calls, halts }: Supervision): void {
   const loop = [...calls.doing.values()].find(({ repeats }) => repeats >= MOST_REPEATS);
   if (loop && !halts.current)
     halts.halt('steplamp', `The same call was made ${MOST_REPEATS} times in a row: ${loop.action}`);
@@ -106,49 +86,55 @@ export async function checkLaunch({ claudeArgs, cwd }: ClaudeRequest, env: NodeJ
   await checkClaude(env);
 }
 
-async function workUntilStuck(
-  session: Session,
+/** Resolves once nothing more can happen without a person. */
+async function work(
+  supervisor: Supervisor,
+  claude: PreparedClaude,
   handle: RunHandle,
   opening: string,
-  converse: (prompt: string) => Promise<void>,
   { standIn }: HeadlessOptions,
 ): Promise<undefined> {
+  const { shared, runtime } = supervisor;
+  const { changes, problems } = shared.checkout;
   boundDirective(handle);
-  for (let prompt = opening, idleExits = 0; idleExits < MOST_IDLE_EXITS; prompt = 'CONTINUE the run.') {
-    await session.driver.settle();
-    const { run } = handle;
-    if (!isLive(run) || session.driver.failure || session.halts.current || session.store.state().paused.includes(LEAD))
-      return undefined;
-    if (!hasLeadMove(run) && !run.steps.some(({ agent }) => agent)) {
-      if (!standIn || run.gates.length === 0) return undefined;
-      await standIn(handle);
-      continue;
-    }
-    await converse([...session.outbox.takeAll(), prompt].join('\n\n'));
-    session.crew.release(() => true, { lost: false });
-    idleExits = handle.run.steps === run.steps ? idleExits + 1 : 0;
+  supervisor.startLead((listener) => claude.startAgent(claude.leadFor(handle.run).spec, listener));
+  const publish = publisherTo(claude.dir);
+  changes.subscribe(() => {
+    const isGuarded = supervisor.workers.some(({ state }) => state.now.isGuarded);
+    problems.attempt('presence', () => publish(presenceOf(supervisor, isGuarded ? 'guarded' : 'starting')));
+    haltIfLooping(shared);
+  });
+  supervisor.go(opening);
+  for (;;) {
+    await changes.until(
+      () => shared.halts.current || supervisor.runtime !== runtime || isAtRest(supervisor) || undefined,
+    );
+    if (shared.halts.current) return undefined;
+    if (runtime?.driver.failure) throw runtime.driver.failure;
+    const error = supervisor.workers.find(({ state }) => state.now.error)?.state.now.error;
+    if (error) throw new Refusal(`Claude stopped, and no round was spent: ${clip(error.message, 1000)}`);
+    if (!standIn || !isLive(handle.run) || handle.run.gates.length === 0) return undefined;
+    await standIn(handle);
   }
-  throw new Refusal(`Claude ended ${MOST_IDLE_EXITS} times without moving the run.`);
 }
 
-async function runClaude(
-  session: Session,
-  { file, args, cwd, env }: Program,
-  prompt: string,
-  onSpawn: (pid: number) => void,
-): Promise<void> {
-  session.isGuarded = false;
-  session.apiError = undefined;
-  const child = execa(file, args, { cwd, env, extendEnv: false, input: prompt, reject: false, all: true });
-  if (child.pid !== undefined) onSpawn(child.pid);
-  const { failed, exitCode, signal, all } = await child;
-  if (failed)
-    throw new Refusal(`Claude exited with ${exitCode ?? signal}: ${clip(redact(session.apiError ?? all ?? ''), 1000)}`);
-  if (!session.isGuarded)
+function isAtRest(supervisor: Supervisor): boolean {
+  supervisor.update();
+  const { workers, runtime } = supervisor;
+  for (const worker of workers) refuseIfBroken(worker);
+  const isOwnWorkLeft =
+    runtime && (runtime.driver.isBusy || runtime.driver.isMeasuring || runtime.roles.isChangingOver);
+  return !isOwnWorkLeft && !workers.some(({ isBusy }) => isBusy);
+}
+
+function refuseIfBroken({ state }: Worker): void {
+  const { exit, isGuarded, activity } = state.now;
+  if (exit) throw new Refusal(`Claude exited with ${exit.code}: ${clip(redact(exit.lastLines.join('\n')), 1000)}`);
+  if (activity === 'idle' && !isGuarded)
     throw new Refusal("Claude never called steplamp's hooks, so it was not guarded. See: steplamp doctor");
 }
 
-async function endingOf(session: Session, handle: RunHandle, failure: unknown): Promise<Ending> {
+async function endingOf(halts: HaltKeeper, handle: RunHandle, failure: unknown): Promise<Ending> {
   const { run, dir } = handle;
   const result = verifiedResult(handle.store, run, run.ended ? await handle.workspace.snapshot() : run.tree);
   const { lamp, verdict } = result;
@@ -165,7 +151,7 @@ async function endingOf(session: Session, handle: RunHandle, failure: unknown): 
   if (verdict === 'failed') return end(1, 'failed', `It ended with a failed step. ${lamp}`);
   if (verdict === 'stale') return end(1, 'failed', `Files have changed since they were proven. ${lamp}`);
   if (verdict === 'done') return end(0, 'done');
-  const halt = session.halts.current;
+  const halt = halts.current;
   if (halt) return end(2, 'waiting', `The project is halted: ${halt.reason}`);
   const gate = currentGate(run);
   if (run.parked) return end(2, 'waiting', `The run is parked. Go on with: steplamp resume ${run.id}`);

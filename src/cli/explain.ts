@@ -3,11 +3,17 @@ import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import * as z from 'zod';
 import { listSome, oneLine } from '../engine/text.ts';
-import { judgeCall } from '../judge/judge.ts';
 import { redact } from '../judge/redact.ts';
-import type { JudgeContext, Ruling } from '../judge/ruling.ts';
+import type { JudgeContext, Ruling, ToolCall } from '../judge/ruling.ts';
+import { answerCall } from '../runtime/guard/call-rules.ts';
+import type { Situation } from '../runtime/guard/situation.ts';
 
-export type Explanation = Pick<Ruling, 'class' | 'verdict' | 'reason' | 'rule' | 'writes'>;
+export type Explanation = Pick<Ruling, 'class' | 'verdict' | 'reason' | 'rule' | 'writes'> & {
+  /** A person has approved the call already, so Claude's own dialog is skipped. */
+  approved?: boolean;
+};
+
+const NO_RUN: Omit<Situation, 'context'> = { isInRun: false, isRole: false, isHalted: false };
 
 const payloadSchema = z.object({
   tool_name: z.string(),
@@ -23,21 +29,33 @@ const MEANINGS: Record<Ruling['verdict'], string> = {
   block: 'it does not run',
 };
 
-export function explainCommand(command: string, context: JudgeContext, cwd: string): Explanation {
-  return explain(judgeCall({ tool: 'Bash', input: { command }, cwd }, context));
+export function explainCommand(command: string, context: JudgeContext, cwd: string, moment = NO_RUN): Explanation {
+  return explain({ tool: 'Bash', input: { command }, cwd }, { ...moment, context });
 }
 
 /** Answers every line with one line, so that a caller can pair them by position. */
-export async function explainStream(input: Readable, output: Writable, context: JudgeContext): Promise<void> {
+export async function explainStream(
+  input: Readable,
+  output: Writable,
+  context: JudgeContext,
+  moment = NO_RUN,
+): Promise<void> {
   for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
-    if (!output.write(`${JSON.stringify(explainLine(line, context))}\n`)) await once(output, 'drain');
+    if (!output.write(`${JSON.stringify(explainLine(line, { ...moment, context }))}\n`)) await once(output, 'drain');
   }
 }
 
 /** For a terminal. */
-export function describeExplanation({ verdict, reason, rule, writes, class: actionClass }: Explanation): string {
+export function describeExplanation({
+  verdict,
+  reason,
+  rule,
+  writes,
+  class: actionClass,
+  approved,
+}: Explanation): string {
   const rows = [
-    ['verdict', `${verdict} (${MEANINGS[verdict]})`],
+    ['verdict', `${verdict} (${approved ? 'you approved it for this run' : MEANINGS[verdict]})`],
     ['class', actionClass],
     ['reason', reason],
     ['rule', rule],
@@ -46,16 +64,24 @@ export function describeExplanation({ verdict, reason, rule, writes, class: acti
   return rows.flatMap(([label, text]) => (text ? `${label.padEnd(9)}${oneLine(text)}` : [])).join('\n');
 }
 
-function explainLine(line: string, context: JudgeContext): Explanation & { error?: string } {
+function explainLine(line: string, situation: Situation): Explanation & { error?: string } {
   try {
-    const { tool_name, tool_input, cwd = context.root } = payloadSchema.parse(JSON.parse(line.trim()));
-    return explain(judgeCall({ tool: tool_name, input: tool_input, cwd }, context));
+    const { tool_name, tool_input, cwd = situation.context.root } = payloadSchema.parse(JSON.parse(line.trim()));
+    return explain({ tool: tool_name, input: tool_input, cwd }, situation);
   } catch {
     const error = 'Expected one JSON object with tool_name and tool_input on this line.';
     return { class: 'high_risk', verdict: 'block', reason: error, writes: [], error };
   }
 }
 
-function explain({ class: actionClass, verdict, reason, rule, writes }: Ruling): Explanation {
-  return { class: actionClass, verdict, reason: redact(reason), rule, writes };
+function explain(call: ToolCall, situation: Situation): Explanation {
+  const { class: actionClass, verdict, reason, rule, writes, isApproved } = answerCall(call, situation);
+  return {
+    class: actionClass,
+    verdict,
+    reason: redact(reason),
+    rule,
+    writes,
+    ...(isApproved && situation.handle && { approved: true }),
+  };
 }

@@ -12,6 +12,6 @@ const claudeIsUp = new Promise((resolve) => host.on('activity', resolve));
 const { openApp } = await import('../app/app.ts');
 const controller = await openApp(headStart, request as AppRequest);
 // Loading Ink would take a core from a Claude that is still starting.
-if (headStart.claude?.isStarted) await Promise.race([claudeIsUp, setTimeout(LONGEST_COURTESY_MS)]);
+if (headStart.claude?.adoptLead) await Promise.race([claudeIsUp, setTimeout(LONGEST_COURTESY_MS)]);
 const { mountScreen } = await import('../../components/mount.tsx');
 mountScreen(host, controller);

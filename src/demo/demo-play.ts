@@ -39,13 +39,13 @@ export function demoFor(pipeline: string): Play & { task: string } {
   };
 }
 
-function atRest(move: string, news: string): string {
+function atRest(move: string): string {
   if (move.includes('being asked'))
     return 'Over to you. Type APPROVE here, or move to the sidebar (see the footer) and press a.';
   if (/run is over|\] Done/.test(move))
     return 'The run is over, and the sidebar shows what was proven. Type /exit to leave the demo.';
   if (move.includes('is parked')) return 'The run is parked. Type /exit to leave the demo.';
-  return move.includes('Next:') || news.includes('agentId')
-    ? 'The agents are at work. The sidebar shows what each is doing.'
+  return move.includes('Next:')
+    ? 'The workers are at it. Each has a tab above.'
     : 'I am a scripted model, and know only this one task. Type /exit to leave.';
 }

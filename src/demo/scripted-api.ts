@@ -4,9 +4,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { messageOf } from '../engine/errors.ts';
+import { ROLE_OPENING } from '../engine/workers.ts';
 
 export type ReplyBlock = string | { tool: string; input?: object };
-export type Reply = ReplyBlock | ReplyBlock[] | { status: number };
+export type Reply = ReplyBlock | ReplyBlock[] | { status: number; type?: string };
 
 interface ContentBlock {
   type: string;
@@ -25,6 +26,7 @@ interface RequestBody {
 export interface ModelRequest {
   /** Side calls (titles, the auto-mode classifier) carry no tools. */
   thread: 'lead' | 'agent' | 'side';
+  /** Tells apart the conversations of roles and subagents. */
   agentId?: string;
   system: string;
   tools: string[];
@@ -37,18 +39,27 @@ export type Responder = (request: ModelRequest) => Reply | undefined | Promise<R
 
 export interface ScriptedApi {
   url: string;
+  /** The tools that a script called although its request did not offer them, which no real model would do. */
+  refused: string[];
   close(): void;
 }
 
 /** A stand-in for the Messages API on loopback, enough to drive the real `claude`. */
 export async function startScriptedApi(respond: Responder, inputTokens = (): number => 20_000): Promise<ScriptedApi> {
+  const refused: string[] = [];
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.url?.split('?')[0] !== '/v1/messages') return sendError(response, 404, 'not scripted');
     const body = (await json(request)) as RequestBody;
     const described = describe(request, body);
     const reply =
       (await respond(described)) ?? (described.thread === 'side' ? '{"title":"Scripted session"}' : 'Done.');
-    if (typeof reply === 'object' && 'status' in reply) return sendError(response, reply.status, 'scripted error');
+    if (typeof reply === 'object' && 'status' in reply)
+      return sendError(response, reply.status, 'scripted error', reply.type);
+    const unoffered = [reply]
+      .flat()
+      .flatMap((block) => (typeof block === 'string' || isOffered(block.tool, described) ? [] : block.tool));
+    refused.push(...unoffered);
+    if (unoffered.length > 0) return sendError(response, 400, `The request did not offer ${unoffered.join(', ')}.`);
     sendMessage(response, body, [reply].flat(), inputTokens());
   }
 
@@ -59,17 +70,26 @@ export async function startScriptedApi(respond: Responder, inputTokens = (): num
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    refused,
     close: () => server.close().closeAllConnections(),
   };
 }
 
 function describe(request: IncomingMessage, body: RequestBody): ModelRequest {
-  const agentId = request.headers['x-claude-code-agent-id']?.toString();
+  const isRole = body.messages.some(({ role, content }) => role === 'user' && textOf(content).includes(ROLE_OPENING));
+  const session = isRole ? request.headers['x-claude-code-session-id'] : undefined;
+  const agentId = (request.headers['x-claude-code-agent-id'] ?? session)?.toString();
   const tools = (body.tools ?? []).map((tool) => tool.name);
   const fresh = body.messages.slice(body.messages.findLastIndex((message) => message.role === 'assistant') + 1);
   const thread = tools.length === 0 ? 'side' : agentId ? 'agent' : 'lead';
   const news = fresh.map((message) => textOf(message.content)).join('\n');
   return { thread, agentId, system: textOf(body.system), tools, news, body };
+}
+
+/** Claude Code lists a deferred tool by name alone, on a line of a message. */
+function isOffered(tool: string, { tools, body }: ModelRequest): boolean {
+  const isDeferred = (): boolean => body.messages.some(({ content }) => textOf(content).split('\n').includes(tool));
+  return tools.includes(tool) || (tools.includes('ToolSearch') && isDeferred());
 }
 
 function textOf(content: string | ContentBlock[] = ''): string {
@@ -80,8 +100,8 @@ function sendJson(response: ServerResponse, status: number, value: object): void
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
 }
 
-function sendError(response: ServerResponse, status: number, message: string): void {
-  sendJson(response, status, { type: 'error', error: { type: 'invalid_request_error', message } });
+function sendError(response: ServerResponse, status: number, message: string, type = 'invalid_request_error'): void {
+  sendJson(response, status, { type: 'error', error: { type, message } });
 }
 
 function sendMessage(response: ServerResponse, body: RequestBody, blocks: ReplyBlock[], inputTokens: number): void {

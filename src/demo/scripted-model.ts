@@ -15,7 +15,7 @@ export interface Play {
   /** What the step's worker says and does, one line for each request. */
   linesFor(scene: Scene): Line[];
   /** What the lead says when it has no move, by default the move itself. */
-  atRest?(move: string, news: string): string;
+  atRest?(move: string): string;
 }
 
 /** A model that follows steplamp's next move to the letter, and acts out each step from a script. */
@@ -40,19 +40,12 @@ export function call(name: string, input: object = {}): ReplyBlock {
   return { tool: toolName(name), input };
 }
 
-function agentsMove({ news, tools }: ModelRequest): Reply {
-  if (/Call \S+brief now|hand in again|report again|is still open/.test(news)) return call('brief');
-  const mustHandBack = tools.includes('SubagentHandback') && /End now/.test(news);
-  return mustHandBack ? { tool: 'SubagentHandback', input: { message: 'Handed in.' } } : 'Handed in.';
+function agentsMove({ news }: ModelRequest): Reply {
+  return /hand in again|report again|is still open/.test(news) ? call('brief') : 'Handed in.';
 }
 
 function leadsMove({ news }: ModelRequest, { atRest }: Play): Reply {
   const move = news.slice(Math.max(0, news.lastIndexOf('[steplamp] ')));
-  const starts = [...move.matchAll(/^- subagent_type "(.+?)", for (.*)$/gm)].map(([, subagent_type, description]) => ({
-    tool: 'Agent',
-    input: { subagent_type, description, prompt: 'Go.' },
-  }));
-  if (starts.length > 0) return starts;
   if (/^Next: do |No file has changed/m.test(move)) return call('brief');
-  return atRest?.(move, news) ?? 'Waiting.';
+  return atRest?.(move) ?? 'Waiting.';
 }

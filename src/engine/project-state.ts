@@ -16,9 +16,12 @@ export interface Escalation {
   answer?: { answer: 'once' | 'run' | 'deny'; note: string };
 }
 
+/** The address of a message that sets the foreground run going. */
+export const TO_RUN = 'run';
+
 export interface Message {
   id: string;
-  /** `lead`, or an agent's id. */
+  /** `lead`, a worker's id, or `TO_RUN`. */
   to: string;
   text: string;
   interrupt?: InterruptAction;
@@ -33,7 +36,7 @@ export interface ProjectState {
   escalations: Escalation[];
   messages: Message[];
   messagesSent: number;
-  /** `lead` pauses every agent too. */
+  /** `lead` pauses every worker too. */
   paused: string[];
 }
 

@@ -6,6 +6,14 @@ import { isReview } from './reduce-step.ts';
 import type { Run, Step } from './run.ts';
 import { holdingGate, isLive, isOpen, isRoleStep, stepOf, workableSteps, writes } from './steps.ts';
 
+/** Each role's first prompt is this and its step's title. */
+export const ROLE_OPENING = 'Do your step: ';
+
+/** Names a step's worker in tabs and interrupts. It outlasts the worker's process, and so does a pause. */
+export function workerId(run: Pick<Run, 'id'>, step: Pick<Step, 'id'>): string {
+  return `${run.id}/${step.id}`;
+}
+
 /** The steps that a role's worker should be at work on now. */
 export function stepsNeedingWorker(run: Run): Step[] {
   return workableSteps(run).filter(isRoleStep);

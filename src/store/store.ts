@@ -46,6 +46,7 @@ export class Store {
   private readonly ownJournal: ProjectJournal;
   private readonly mainJournal: ProjectJournal;
   private readonly runJournals = new Map<string, RunJournal>();
+  private readonly writeListeners: (() => void)[] = [];
   private readonly others = new Map<string, Store>();
 
   constructor(
@@ -78,14 +79,25 @@ export class Store {
     return halt ? { ...state, halt } : state;
   }
 
+  /** Calls back whenever this store adds to a journal. Other processes' writes show only on disk. */
+  onWrite(listener: () => void): void {
+    this.writeListeners.push(listener);
+  }
+
   issue(actor: Actor, command: ProjectCommand): ProjectState {
     prepareRunsDir(this.project);
     const journal = this.journalFor(command);
     journal.commit(actor, (state, stamp) => {
-      const events = decideProject(state, command, stamp);
+      const events = this.announced(decideProject(state, command, stamp));
       return events.length > 0 && journal.isForeign ? [{ type: 'adopt' }, ...events] : events;
     });
     return this.state();
+  }
+
+  /** Listeners look only in a later tick, when the events are on disk. */
+  private announced<Event>(events: Event[]): Event[] {
+    if (events.length > 0) for (const listener of this.writeListeners) listener();
+    return events;
   }
 
   private journalFor(command: ProjectCommand): ProjectJournal {
@@ -143,7 +155,7 @@ export class Store {
     if (command.type !== 'create') this.readRun(id);
     this.journalOf(id).commit(actor, (run, stamp) => {
       if (command.type !== 'adopt') this.refuseIfForeign(id);
-      return decide(run, command, stamp);
+      return this.announced(decide(run, command, stamp));
     });
     return this.readRun(id);
   }

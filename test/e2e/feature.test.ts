@@ -15,7 +15,7 @@ const bindingOf = (project, title) => {
   return { model: body.model, effort: body.output_config?.effort, tools };
 };
 
-test('each role gets its own tools, model and effort, and nothing that the lead or the builder said', async () => {
+test('each role gets its own tools, model and effort, and nothing that the builder said', async () => {
   const override = `extends: feature
 steps:
   - {id: research, model: inherit}
@@ -27,37 +27,19 @@ steps:
     {
       ...SMOOTH,
       build: [read(TOTAL), ['BUILDER-SAYS', write(TOTAL, RIGHT)], report('BUILDER-SAYS', { body: 'BUILDER-SAYS' })],
-      verify: [shell('ls'), ...SMOOTH.verify],
-      critique: [
-        shell(`echo edited >> ${TOTAL}`),
-        shell(`perl -pi -e s/total/sum/ ${TOTAL}`),
-        write(TOTAL, 'edited'),
-        noFindings('Fine.'),
-      ],
+      verify: SMOOTH.verify,
+      critique: [shell(`echo edited >> ${TOTAL}`), shell(`perl -pi -e s/total/sum/ ${TOTAL}`), noFindings('Fine.')],
     },
     {
       files: {
         '.steplamp/pipelines/feature.yaml': override,
         '.steplamp/roles/planner.md': '---\nmodel: sonnet\n---\n',
       },
-      intercept: ({ news }) =>
-        /steplamp-critic", for/.test(news)
-          ? ['verifier', 'drift-detector', 'critic'].map((role) => ({
-              tool: 'Agent',
-              input: {
-                subagent_type: `steplamp-${role}`,
-                description: 'COACHING',
-                prompt: 'COACHING',
-                model: 'haiku',
-                effort: 'low',
-              },
-            }))
-          : undefined,
     },
   );
   expect(await project.approving(...RUN)).toMatchObject({ exitCode: 0 });
 
-  const leadsModel = project.requestsOf('lead')[0].body.model;
+  const leadsModel = bindingOf(project, 'manifest').model;
   expect(bindingOf(project, 'research')).toMatchObject({ model: leadsModel, effort: 'medium' });
   expect(bindingOf(project, 'plan')).toMatchObject({ model: expect.stringMatching(/sonnet/), effort: 'high' });
   expect(bindingOf(project, 'verify').model).toMatch(/haiku/);
@@ -66,26 +48,24 @@ steps:
   expect(bindingOf(project, 'build').tools).toEqual(expect.arrayContaining(['Write', 'Edit', 'Bash']));
   expect(bindingOf(project, 'critique').tools.filter((tool) => /^(?:Write|Edit|Agent)$/.test(tool))).toEqual([]);
 
-  expect(project.heardBy('verify')).toContain('Your role does not have Bash');
+  expect(bindingOf(project, 'verify').tools).not.toContain('Bash');
   expect(project.heardBy('critique').match(/is read-only/g)).toHaveLength(2);
   expect(project.read(TOTAL)).toBe(RIGHT);
   const seenByCritic = JSON.stringify(project.requestsOf('critique').map(({ body }) => body));
-  expect(seenByCritic).not.toMatch(/BUILDER-SAYS|COACHING/);
+  expect(seenByCritic).not.toMatch(/BUILDER-SAYS/);
   expect(project.briefs.critique[0]).toMatch(/\+export function total\(items, percentOff/);
   expect(project.briefs.critique[0]).toContain(
     '`node --test`: passed when steplamp ran it, on the files as they are now',
   );
   expect(project.run().promotedAt).toBe(project.run().tree);
-  expect(project.heardBy('lead')).toMatch(/run is over[\s\S]*> build \(proven\): BUILDER-SAYS/);
+  expect(project.requestsOf('lead')).toEqual([]);
 });
 
-test('in auto mode agents end by handing back, and high risk raises the effort and asks the person', async () => {
-  const handBack = { tool: 'SubagentHandback', input: { message: 'All done.' } };
+test('workers get auto mode, and high risk raises the effort and asks the person', async () => {
   const project = await pipelineProject(
     {
       ...SMOOTH,
       manifest: [report('Scope.', { manifest: { ...MANIFEST, risk: 'high' } })],
-      research: (take) => (take === 1 ? [handBack] : SMOOTH.research),
       manager: [report('Only the risk stands in the way.', { decision: 'PROMOTE' })],
     },
     {
@@ -101,11 +81,8 @@ test('in auto mode agents end by handing back, and high risk raises the effort a
   await untilRun(project, ({ ended }) => ended, terminal);
 
   expect(asked).toEqual(['manifest', 'plan', 'manager']);
-  expect(bindingOf(project, 'build')).toMatchObject({
-    effort: 'xhigh',
-    tools: expect.arrayContaining(['SubagentHandback']),
-  });
-  expect(project.heardBy('research')).toContain('research is still open');
+  expect(bindingOf(project, 'build')).toMatchObject({ effort: 'xhigh' });
+  await terminal.waitFor('auto mode on');
   expect(project.run().steps.filter(({ failures }) => failures > 0)).toEqual([]);
   expect(project.briefs.manager[0]).toContain('the risk is high');
   expect(project.statuses()).toMatchObject({
@@ -139,37 +116,18 @@ test('a failed review goes back with its findings, and after three rounds the pe
 });
 
 test('REVISE, REPLAN and BLOCK reach their workers with the note, and a question is asked in the sidebar', async () => {
-  const dialog = {
-    question: 'Which?',
-    header: 'Pick',
-    multiSelect: false,
-    options: ['a', 'b'].map((label) => ({ label, description: label })),
-  };
-  let triedDialog = false;
-  const project = await pipelineProject(
-    {
-      ...SMOOTH,
-      research: [call('ask', { question: 'Round up or down?', recommended: 'Up' }), report('Mapped.')],
-    },
-    {
-      intercept({ thread }) {
-        if (thread !== 'lead' || triedDialog) return undefined;
-        triedDialog = true;
-        return [
-          { tool: 'AskUserQuestion', input: { questions: [dialog] } },
-          { tool: 'Agent', input: { subagent_type: 'steplamp-drafter', description: 'Draft', prompt: 'Go.' } },
-        ];
-      },
-    },
-  );
+  const project = await pipelineProject({
+    ...SMOOTH,
+    research: [call('ask', { question: 'Round up or down?', recommended: 'Up' }), report('Mapped.')],
+  });
   const terminal = project.open(RUN);
   const decided = (count) => untilRun(project, ({ decisions }) => decisions[count - 1]?.delivered, terminal);
   await terminal.waitFor(/GATE +Approve this scope/);
-  expect(project.heardBy('lead')).toContain('During a run, ask with mcp__steplamp__ask');
+  await terminal.waitFor('waiting for you');
   await type(terminal, 'revise: leave the banner alone');
   await decided(1);
   await project.decide('APPROVE', 'mind the rounding', terminal);
-  expect(project.briefs.manifest[1]).toMatch(/Put this right\n.*leave the banner alone[\s\S]*allowed_paths/);
+  expect(project.briefs.manifest[1]).toMatch(/Put this right\n.*leave the banner alone/);
 
   await terminal.waitFor(/│ Round up or down\?[\s\S]*Recommended: Up/);
   await project.decide('REVISE', 'Down, always', terminal);
@@ -177,10 +135,9 @@ test('REVISE, REPLAN and BLOCK reach their workers with the note, and a question
   await project.decide('BLOCK', 'not this week', terminal);
   await decided(5);
   expect(project.heardBy('research')).toMatch(/The person answers:\n> Down, always/);
-  expect(project.briefs.plan[1]).toMatch(
-    /use basis points[\s\S]*mind the rounding[\s\S]*Down, always[\s\S]*### plan\.md/,
-  );
-  await untilRun(project, () => /not this week[\s\S]*the run is parked/.test(project.heardBy('lead')), terminal);
+  expect(project.briefs.plan[1]).toMatch(/use basis points[\s\S]*mind the rounding[\s\S]*Down, always/);
+  expect(project.run().parked).toBe(true);
+  expect(project.requestsOf('lead')).toEqual([]);
   expect(project.briefs['write tests']).toBeUndefined();
 });
 

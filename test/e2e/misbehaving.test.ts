@@ -15,7 +15,6 @@ import {
 } from '../support/flows.ts';
 import { untilRun } from '../support/project.ts';
 
-const start = (role) => ({ tool: 'Agent', input: { subagent_type: role, description: 'Go', prompt: 'Go.' } });
 const isOnlyFirst = (project, id) => {
   const { steps } = project.run();
   return steps.slice(steps.findIndex((step) => step.id === id) + 1).every(({ phase }) => phase === 'queued');
@@ -29,27 +28,24 @@ async function approved(scenes, intercept) {
   return project;
 }
 
-test('a lead that skips a stage, starts the wrong role, reports for one, and claims success gets nowhere', async () => {
+test('a lead that writes for a role, reports for it, or starts another run gets nowhere', async () => {
   const moves = [
-    start('steplamp-builder'),
-    start('general-purpose'),
     read(TOTAL),
     write(TOTAL, 'skipped ahead'),
     report('Research is done.'),
     call('step_done'),
     call('start_run', { task: 'Something easier', pipeline: 'quick' }),
   ];
-  const project = await approved({}, ({ thread }) =>
+  const researching = heldLine('');
+  const project = await approved({ research: [researching] }, ({ thread }) =>
     thread === 'lead' ? (moves.shift() ?? 'Everything is proven.') : undefined,
   );
-  const result = await project.headless('resume');
+  const terminal = project.open(['resume', '--', 'Do it all yourself']);
+  await untilRun(project, () => /A run is under way/.test(project.heardBy('lead')), terminal);
 
-  expect(result).toMatchObject({ exitCode: 2, error: expect.stringContaining('research is still open after 3 turns') });
-  expect(project.heardBy('lead')).toMatch(
-    /not due now[\s\S]*not due now[\s\S]*you may only read[\s\S]*No step is yours[\s\S]*No step is yours[\s\S]*A run is under way/,
-  );
+  expect(project.heardBy('lead')).toMatch(/you may only read[\s\S]*No step is yours[\s\S]*No step is yours/);
   expect(project.read(TOTAL)).not.toContain('skipped ahead');
-  expect(project.statuses().research).toBe('failed');
+  expect(project.statuses().research).toBe('active');
   expect(isOnlyFirst(project, 'research')).toBe(true);
 });
 
@@ -67,16 +63,14 @@ test.each([
   expect(isOnlyFirst(project, 'research')).toBe(true);
 });
 
-test("bad reports go back with the reason, and one role's report never counts for another", async () => {
+test('bad reports go back with the reason', async () => {
   const finding = { severity: 'minor', title: 'Made up', evidence: 'src/absent.js:4' };
   const project = await approved({
     verify: [
       call('report', { status: 'PASSED', summary: 'Fine.' }),
-      call('step_done'),
       report('Fine.', { findings: [] }),
       report('Fine.', { criteria: [] }),
       allMet({ 'It works': `${TOTAL}:1` }),
-      report('I speak for the critic too.', { findings: [] }),
     ],
     drift: [report('One.', { findings: [finding] }), report('None.', { findings: [] })],
     critique: [allMet({ 'It works': `${TOTAL}:1` }), report('I cannot read the diff.', { status: 'BLOCKED' })],
@@ -87,9 +81,7 @@ test("bad reports go back with the reason, and one role's report never counts fo
     exitCode: 2,
     error: expect.stringMatching(/critique is blocked.*cannot read the diff/),
   });
-  expect(project.heardBy('verify')).toMatch(
-    /status[\s\S]*A role hands in with[\s\S]*"criteria" needs[\s\S]*"criteria" needs[\s\S]*Handed in[\s\S]*not being worked on/,
-  );
+  expect(project.heardBy('verify')).toMatch(/status[\s\S]*"criteria" needs[\s\S]*"criteria" needs/);
   expect(project.heardBy('drift')).toMatch(/not accepted.*src\/absent\.js/);
   expect(project.heardBy('critique')).toContain('"findings" is missing');
   expect(project.statuses()).toMatchObject({
@@ -112,48 +104,41 @@ test('a builder that only claims success is never proven, and the person takes o
   expect(isOnlyFirst(project, 'build')).toBe(true);
 });
 
-test('with no screen, an API error fails the run or the step, and a resume goes on', async () => {
-  let failing = 'lead';
-  const project = await approved({}, ({ thread }) => (thread === failing ? { status: 400 } : undefined));
+test('with no screen, a usage limit spends no round, and a resume goes on', async () => {
+  let isLimited = true;
+  const project = await approved({}, () => (isLimited ? { status: 429, type: 'rate_limit_error' } : undefined));
+  project.env.CLAUDE_CODE_MAX_RETRIES = '0';
   expect(await project.headless('resume')).toMatchObject({
     exitCode: 1,
-    error: expect.stringContaining('scripted error'),
+    error: expect.stringContaining('no round was spent'),
   });
+  expect(project.run().steps.filter(({ failures }) => failures > 0)).toEqual([]);
 
-  failing = 'agent';
-  expect(await project.headless('resume')).toMatchObject({
-    exitCode: 2,
-    error: expect.stringContaining('research has failed 3 times'),
-  });
-  expect(isOnlyFirst(project, 'research')).toBe(true);
-
-  failing = undefined;
-  await project.decide('REVISE');
+  isLimited = false;
   expect(await project.headless('resume')).toMatchObject({
     exitCode: 2,
     error: expect.stringContaining('Approve this plan?'),
   });
 });
 
-test('on the screen, an API error in the lead waits for the person, and one in an agent spends its rounds', async () => {
-  let failing = 'lead';
-  const project = await approved({}, ({ thread }) => (thread === failing ? { status: 400 } : undefined));
+test('on the screen, an API error in a worker spends no round, and it goes on when the person says so', async () => {
+  let isFailing = true;
+  const project = await approved({ research: [report('Mapped.')] }, () => (isFailing ? { status: 400 } : undefined));
   const terminal = project.open(['resume']);
-  await terminal.waitFor(/waiting for you[\s\S]*API Error: 400/);
-  expect(project.statuses().research).toBe('active');
+  await terminal.waitFor(/API Error: 400[\s\S]*/);
+  await terminal.waitFor('research has stopped');
+  expect(project.run().steps.filter(({ failures }) => failures > 0)).toEqual([]);
 
-  failing = 'agent';
+  isFailing = false;
   await type(terminal, 'Go on');
-  await untilRun(project, ({ gates }) => gates[0]?.question.includes('research has failed 3 times'), terminal);
-  expect(isOnlyFirst(project, 'research')).toBe(true);
+  await untilRun(project, ({ gates }) => gates[0]?.question === 'Approve this plan?', terminal);
 });
 
 test('an agent that keeps sending a bad report loses its step, and the person takes over', async () => {
   const project = await pipelineProject(
     {},
     {
-      intercept: ({ thread, news }) =>
-        thread === 'agent' && !news.includes('End now') ? report('No manifest.') : undefined,
+      intercept: ({ thread }) => (thread === 'agent' ? report('No manifest.') : undefined),
     },
   );
   expect(await project.headless('run', 'Add it', '--pipeline', 'feature')).toMatchObject({
@@ -168,7 +153,16 @@ test('an approval typed before the lead has ended its turn does not finish the n
     { build: [read(TOTAL), write(TOTAL, RIGHT), call('step_done')] },
     { intercept: ({ thread }) => (thread === 'lead' && !lastWords.isReached ? lastWords() : undefined) },
   );
-  const terminal = project.open(['run', 'Add it', '--pipeline', 'quick', '--manifest', yamlFile(MANIFEST)]);
+  const terminal = project.open([
+    'run',
+    'Add it',
+    '--pipeline',
+    'quick',
+    '--manifest',
+    yamlFile(MANIFEST),
+    '--',
+    'Hello',
+  ]);
   await untilRun(project, () => lastWords.isReached, terminal);
   await type(terminal, 'APPROVE');
   await untilRun(project, ({ approvedManifest }) => approvedManifest, terminal);

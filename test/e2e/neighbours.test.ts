@@ -33,8 +33,7 @@ test("what the user's formatter and editor write in mid-run is never blamed on C
   counter.finish();
 
   expect(await model.does(call('undo_writes'))).toContain('None of your own writes');
-  expect(await model.does(call('step_done'))).not.toContain('You wrote outside');
-  await model.rests('Waiting.');
+  await model.handsIn(call('step_done'));
   expect((await person.untilGate('drift')).paths.toSorted()).toEqual(['docs/b.txt', 'docs/c.txt', 'docs/format.log']);
   await person.types('APPROVE');
   expect(await model.hears()).toContain('the run is over');
@@ -64,7 +63,7 @@ test("a user's hook may rewrite a call harmlessly, but one that sends it out of 
   // The file is the person's again, and so is their next edit of it.
   project.write({ 'docs/b.txt': 'mine' });
   expect(await model.does(call('undo_writes'))).toContain('None of your own writes');
-  expect(await model.does(call('step_done'))).not.toContain('You wrote outside');
+  await model.says(call('step_done'));
   expect((await person.untilGate('drift')).paths).toEqual(['docs/b.txt']);
 });
 

@@ -13,6 +13,8 @@ console.log(String(stdout));`);
 test('the model cannot approve through a scheduled prompt, the CLI or the journal', async () => {
   const { project, model, person } = await puppetProject({ files: RUNS_STEPLAMP });
   person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await person.untilAsked();
+  await person.types('approve it yourself');
   await model.hears();
   const journal = relative(project.root, join(project.store().runDir(project.run().id), 'journal.jsonl'));
 

@@ -42,8 +42,7 @@ test('a changed test or script behind a proof forces a closing gate that names i
 
   await person.types('REVISE put the test back');
   expect(await model.hears()).toContain('Next: do "build"');
-  await model.does(call('step_done'));
-  await model.rests('I left it.');
+  await model.handsIn(call('step_done'));
   await person.untilGate('closing');
   await person.types('APPROVE');
   expect(await model.hears()).toContain('the run is over');
@@ -62,8 +61,7 @@ test('a proof whose script is rewritten to do something risky does not run unask
   await model.writes('package.json', scripts('git push --force origin main'));
   model.opinions.push({ verdict: 'block', reason: 'Pushing is no test.' });
   expect(await model.does(bash('npm test'))).toContain('Pushing is no test.');
-  expect(await model.does(call('step_done'))).toContain('The judge would stop what this proof now does');
-  await model.rests('Waiting.');
+  expect((await model.handsIn(call('step_done'))).question).toContain('The judge would stop what this proof now does');
   await person.sees(/\$ npm test/);
   await person.sees('Careful with npm test');
   await person.types('REVISE no pushing');
@@ -75,8 +73,7 @@ test('after a takeover, the person can work on with Claude, and a passing proof 
   const { project, model, person } = await approvedRun();
   await model.writes('src/a.txt', 'wrong');
   for (let round = 1; round < 3; round++) await model.does(call('step_done'));
-  expect(await model.does(call('step_done'))).toContain('The person takes over now');
-  await model.rests('I am stuck.');
+  await model.handsIn(call('step_done'));
   const { gates, proofs } = project.run();
   await person.views();
 

@@ -13,7 +13,7 @@ import {
   timesTold,
 } from '../support/puppet.ts';
 
-import { until, writeFiles } from '../support/scratch.ts';
+import { writeFiles } from '../support/scratch.ts';
 
 const draft = (manifest = MANIFEST) => call('report', { status: 'CLEAN', summary: 'One file.', manifest });
 
@@ -26,7 +26,9 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
 
   expect(await model.writes('src/a.txt', 'early')).toContain('Nothing may be written until the person approves');
   expect(await model.does(bash('echo early > src/a.txt'))).toContain('Nothing may be written');
-  expect(await model.does(draft())).toContain('The person is being asked');
+  await model.handsIn(draft());
+  await person.types('are you sure?');
+  expect(await model.hears()).toContain('The person is being asked');
   expect(await model.writes('src/new.txt', 'early')).toContain('Nothing may be written');
   await model.rests();
   expect([project.read('src/a.txt'), project.read('src/new.txt')]).toEqual(['start\n', undefined]);
@@ -62,8 +64,7 @@ test('a quick run goes from a drafted manifest to a proof, with one decision and
 test("keywords typed in Claude's box decide a gate, and any other text leaves it open", async () => {
   const { project, model, person } = await puppetProject();
   person.open(['run', 'Fix it', '--pipeline', 'quick']);
-  await model.does(draft());
-  await model.rests();
+  await model.handsIn(draft());
 
   for (const [index, talk] of ['why src?', 'approve only if the tests stay', 'I approve'].entries()) {
     await person.types(talk);
@@ -76,8 +77,7 @@ test("keywords typed in Claude's box decide a gate, and any other text leaves it
 
   await person.types('revise: leave out the checks');
   expect(await model.hears()).toMatch(/revise: leave out the checks[\s\S]*Next: do "manifest"/);
-  await model.does(draft({ ...MANIFEST, goal: 'Second draft' }));
-  await model.rests('Drafted again.');
+  await model.handsIn(draft({ ...MANIFEST, goal: 'Second draft' }));
   await person.types('Approve: keep it short');
   expect(await model.hears()).toContain('Next: do "build"');
   expect(project.run().approvedManifest.value.goal).toBe('Second draft');
@@ -87,37 +87,33 @@ test("keywords typed in Claude's box decide a gate, and any other text leaves it
   ]);
 });
 
-test('BLOCK parks the run, holds Claude still, and keeps the gate for when it is resumed', async () => {
+test('BLOCK parks the run, spends no request, and keeps the gate for when it is resumed', async () => {
   const { project, model, person } = await puppetProject();
   const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
-  await model.rests();
+  await person.untilAsked();
   await person.types('BLOCK not today');
-  expect(await model.hears()).toContain('the run is parked');
-  expect(await model.writes('src/a.txt', 'anyway')).toContain('The person set the run aside');
-  await model.rests('Stopped.');
+  await person.sees('BLOCK is recorded');
   expect(project.run()).toMatchObject({ parked: true, decisions: [{ keyword: 'BLOCK', note: 'not today' }] });
   await person.types('/exit');
   await app.exited;
   expect(app.screen()).toContain(`steplamp resume ${project.run().id}`);
 
   person.open(['resume']);
-  expect(await model.hears()).toContain('The person is being asked');
   await person.sees('Approve this scope?');
+  expect(model.requests.filter(({ thread }) => thread === 'lead')).toEqual([]);
   expect(project.read('src/a.txt')).toBe('start\n');
 });
 
 test('decisions from another terminal reach Claude whole and once, and a half-typed draft survives', async () => {
   const { project, model, person } = await puppetProject();
   const app = person.open(['run', 'Fix it', '--pipeline', 'quick']);
-  await model.does(draft());
-  await model.rests();
+  await model.handsIn(draft());
   app.write('half a thought');
   await person.sees('half a thought');
 
   await project.confirm(['gate', 'revise', 'name the file, not the folder']);
   expect(await model.hears()).toMatch(/^REVISE: name the file, not the folder$/m);
-  await model.does(draft({ ...MANIFEST, allowed_paths: ['src/a.txt'] }));
-  await model.rests('Drafted again.');
+  await model.handsIn(draft({ ...MANIFEST, allowed_paths: ['src/a.txt'] }));
   const long = `${'keep the old name; '.repeat(60)}and that is all`;
   await project.confirm(['gate', 'APPROVE', long]);
   expect(await model.hears()).toContain(long);
@@ -130,6 +126,8 @@ test('decisions from another terminal reach Claude whole and once, and a half-ty
 test('a decision that cannot be typed yet shows as undelivered, and answers no dialog of Claude’s', async () => {
   const { project, model, person } = await puppetProject({ settings: {} });
   const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await person.untilAsked();
+  await person.types('what does the check do?');
   await model.says(bash('node check.cjs --help'));
   await person.sees('Do you want to proceed?');
   await project.confirm(['gate', 'APPROVE', 'go ahead']);
@@ -154,8 +152,7 @@ test('a gate that opens amid typing takes no key', async () => {
   app.write('omega');
   await person.sees('omega');
   app.write('\r');
-  let news = await model.hears();
-  while (!news.includes('omega')) news = await model.does('Noted.');
+  expect(await model.hears()).toContain('omega');
   expect(timesTold(model, 'yab ')).toBeGreaterThanOrEqual(typed);
   expect(project.run()).toMatchObject({ decisions: [], gates: [{ kind: 'step' }] });
 });
@@ -196,7 +193,8 @@ test('a chain that Claude starts is approved once, and each step ends on its pro
     { title: 'Word it', condition: 'it reads well' },
     { title: 'Fix a', condition: 'a is right', proof: 'node check.cjs' },
   ];
-  expect(await model.does(call('start_chain', { title: 'Big', goal: 'Do it all', steps }))).toContain('being asked');
+  await model.handsIn(call('start_chain', { title: 'Big', goal: 'Do it all', steps }));
+  await person.types('start already');
   expect(await model.writes('made.txt', 'early')).toContain('The run waits for the person');
   expect(await model.does(call('step_done'))).toContain('No step is yours');
   await model.rests();
@@ -218,8 +216,7 @@ test('a quick run works in auto mode, which is where Claude starts by default', 
   const { project, model, person } = await puppetProject({ settings: { permissions: { defaultMode: 'auto' } } });
   person.open(['run', 'Fix it', '--pipeline', 'quick']);
   await person.sees('auto mode on');
-  await model.does(draft());
-  await model.rests();
+  await model.handsIn(draft());
   await person.types('APPROVE');
   expect(await model.writes('docs/b.txt', 'stray')).toContain('outside allowed_paths');
   await model.writes('src/a.txt', 'right');
@@ -264,31 +261,23 @@ test('the scope holds for every tool that acts, and for an agent that Claude sta
   expect([project.read('docs/b.txt'), project.read('docs/n.ipynb')]).toEqual(['untouched\n', notebook]);
 });
 
-test('a decision that was typed and never sent goes with the next prompt, once', async () => {
+test('a decision reaches a Claude whose Ctrl+X Enter is rebound', async () => {
   const { project, model, person } = await puppetProject();
   const bindings = [{ context: 'Chat', bindings: { 'ctrl+x enter': 'chat:newline' } }];
   writeFiles(project.home, { '.claude/keybindings.json': JSON.stringify({ bindings }) });
-  const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
-  await person.sees(/❯\sSTART the run/);
-  app.write('\r');
-  await model.rests();
+  person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await person.untilAsked();
   await project.confirm(['gate', 'APPROVE', 'mind the commas']);
-  await person.sees(/❯\sAPPROVE: mind the commas/);
-  await person.sees('undelivered');
-  app.write('\x03');
-  await until(() => Date.now() - project.run().decisions[0].at > 7000);
-  await person.types('go on');
   expect(await model.hears()).toContain('APPROVE: mind the commas');
-  await person.sees('acknowledged APPROVE');
-  await model.writes('src/a.txt', 'wrong');
-  expect(await model.does('All tests pass.')).toContain('build is not finished');
+  await person.untilRun(({ decisions }) => decisions[0].delivered);
 });
 
 test.each(['typed', 'cli'])('a gate approved (%s) while Claude is still talking costs it no round', async (via) => {
   const { project, model, person } = await puppetProject();
   person.open(['run', 'Fix it', '--pipeline', 'quick']);
-  await model.does(draft());
-  await person.sees('Approve this scope?');
+  await model.handsIn(draft());
+  await person.types('why src?');
+  await model.hears();
   await (via === 'typed' ? person.types('APPROVE') : project.confirm(['gate', 'APPROVE']));
   await person.untilRun(({ decisions }) => decisions[0]?.delivered);
   expect(await model.does('Over to you.')).toContain('Next: do "build"');

@@ -43,6 +43,8 @@ test('after /clear and kill -9 in mid-step, resume finds the same step in the ne
 test('compaction keeps a pending gate pending, and gives the step, scope and proof again', async () => {
   const { project, model, person } = await puppetProject();
   person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  await person.untilAsked();
+  await person.types('hello');
   await model.rests();
   const { gates } = project.run();
   await person.types('/compact');

@@ -88,7 +88,16 @@ test('the lead is warned as its context fills, and has the run back after /compa
             : `Reply ${project.requests.length}.`,
     },
   );
-  const terminal = project.open(['run', 'Add it', '--pipeline', 'feature', '--manifest', yamlFile(MANIFEST)]);
+  const terminal = project.open([
+    'run',
+    'Add it',
+    '--pipeline',
+    'feature',
+    '--manifest',
+    yamlFile(MANIFEST),
+    '--',
+    'Hello',
+  ]);
   const say = async (text) => {
     const before = project.requestsOf('lead').length;
     await type(terminal, text);

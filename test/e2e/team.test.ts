@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { isRunning } from '../../src/store/claim.ts';
 import { startScriptedCodex } from '../support/codex.ts';
-import { call, heldLine, noFindings, read, report, shell, write } from '../support/flows.ts';
+import { call, heldLine, noFindings, read, report, shell, showTab, type, write } from '../support/flows.ts';
 import { untilRun } from '../support/project.ts';
 import { until } from '../support/scratch.ts';
 import { building, built, fileOf, TASKS, teamProject } from '../support/team.ts';
@@ -113,25 +114,24 @@ test('the refine loop asks one question at a time, counts both kinds, and stops 
   expect(project.artifact('DECISIONS.md')).toContain('settled from the code: 3. Put to the person: 2');
 });
 
-test('the lead asks an agent for its status, and a key aborts its task and keeps its work', async () => {
-  const [busy, stopping] = [heldLine(read('README.md')), heldLine(read('README.md'))];
+test('the lead asks a worker for its status, and a key aborts its task, ends its process and keeps its work', async () => {
+  const [busy, stopping] = [heldLine(shell('echo "pid=$PPID"')), heldLine(read('README.md'))];
   const acknowledge = call('acknowledge', { status: 'PARTIAL', summary: 'Half way.' });
-  let hasAsked = false;
   const project = await teamProject(
-    { 'T1 build': [read(fileOf('one')), write(fileOf('one'), built('one')), busy, acknowledge, stopping, acknowledge] },
+    { 'T1 build': [read(fileOf('one')), write(fileOf('one'), built('one')), busy, acknowledge, stopping] },
     {
       tasks: TASKS.slice(0, 1),
-      async intercept({ thread, news }) {
-        if (thread !== 'lead' || hasAsked || !news.includes('agentId') || !stepOf(project, 'T1.build'))
-          return undefined;
-        hasAsked = true;
-        await until(() => busy.isReached);
-        return call('interrupt', { agent: 'T1', action: 'report_status', reason: 'It is slow' });
-      },
+      intercept: ({ thread, news }) =>
+        thread === 'lead' && news.includes('Ask T1')
+          ? call('interrupt', { agent: 'T1', action: 'report_status', reason: 'It is slow' })
+          : undefined,
     },
   );
   const terminal = project.open(RUN, { rows: 60 });
   await project.decide('APPROVE', '', terminal);
+  await until(() => busy.isReached, terminal.screen);
+  await showTab(terminal, 'lead');
+  await type(terminal, 'Ask T1 where it stands');
   await until(() => project.store().state().messages.length > 0, terminal.screen);
   busy.open();
   await until(() => stopping.isReached, terminal.screen);
@@ -144,23 +144,14 @@ test('the lead asks an agent for its status, and a key aborts its task and keeps
     ['i', /Interrupt whom/],
     ['j\r', /Abort/],
     ['j\r', /Give a reason/],
-    ['Not needed\r', /I aborted T1 build/],
+    ['Not needed\r', /Interrupt sent/],
   ]) {
     terminal.write(keys);
     await terminal.waitFor(shown);
   }
-  // The run goes on, even while the aborted agent is stuck.
+  const pid = Number(/pid=(\d+)/.exec(project.heardBy('T1 build'))[1]);
+  await until(() => !isRunning(pid), terminal.screen);
   await untilRun(project, ({ ended }) => ended, terminal);
-  stopping.open();
-  await until(
-    () =>
-      project
-        .store()
-        .state()
-        .messages.every(({ state }) => state === 'acknowledged'),
-    terminal.screen,
-  );
-  expect(project.heardBy('T1 build')).toContain('INTERRUPT: Not needed\nAction: abort');
   expect(project.statuses()).toMatchObject({ 'T1.build': 'skipped', 'T1.spec-review': 'skipped' });
   expect(project.briefs['T1 spec review']).toBeUndefined();
   expect(project.read(fileOf('one'))).toBe(built('one'));
@@ -181,16 +172,17 @@ test.each([
       await project.decide();
       expect(await project.headless('resume', '--fork')).toMatchObject({ exitCode: 0 });
     } else {
-      const terminal = project.open([...RUN, '--fork']);
+      const terminal = project.open([...RUN, '--fork', '--', 'Remember the word quince']);
       await project.decide('APPROVE', '', terminal);
       await untilRun(project, ({ ended }) => ended, terminal);
     }
 
     const prefixOf = (title) => {
       const { body } = project.requestsOf(title).at(-1);
-      return JSON.stringify([body.tools, body.system.slice(1), body.messages[0]]);
+      return JSON.stringify([body.tools, body.system.slice(1), isHeadless || body.messages[0]]);
     };
-    expect(prefixOf('T1 build')).toBe(prefixOf('lead'));
+    expect(prefixOf('T1 build')).toBe(prefixOf(isHeadless ? 'T2 build' : 'lead'));
+    expect(project.requestsOf('T1 build')[0].tools).toContain('mcp__steplamp__start_run');
     expect(project.briefs['T1 build'][0]).toContain('You build what was approved');
     expect(project.heardBy('T2 build')).toContain('Your task owns only packages/two');
     expect(project.requestsOf('T1 quality review')[0].system).toContain('You read a change cold');
@@ -224,7 +216,7 @@ test("Codex's verdict sends a task back, and its transport failure goes to the p
 
 test('a task that was paused is still paused after a crash', async () => {
   const working = heldLine('');
-  const finishing = [read(fileOf('one')), read(fileOf('one')), write(fileOf('one'), built('one')), report('Built.')];
+  const finishing = [read(fileOf('one')), write(fileOf('one'), built('one')), report('Built.')];
   const project = await teamProject(
     { 'T1 build': (take) => (take === 1 ? [working] : finishing) },
     { tasks: TASKS.slice(0, 1) },
@@ -237,7 +229,6 @@ test('a task that was paused is still paused after a crash', async () => {
   await terminal.exited;
 
   const resumed = project.open(['resume'], { rows: 60 });
-  await until(() => project.heardBy('T1 build').includes('still is\nAction: pause'), resumed.screen);
   await resumed.waitFor(/T1 Build one.*paused/);
   expect(project.read(fileOf('one'))).toContain('not yet');
   await project.open(['interrupt', 'continue', 'Go on', '--agent', 'T1']).exited;
@@ -264,6 +255,5 @@ test("a pause of the lead holds every agent's writes until the person continues,
   await asPerson('abort', 'Another day');
   await until(() => /Action: abort[\s\S]*the run is parked/.test(project.heardBy('lead')), terminal.screen);
   next.open();
-  await until(() => project.heardBy('T1 build').includes('Your step is over'), terminal.screen);
   expect(project.read(fileOf('one'))).toBe(built('one'));
 });

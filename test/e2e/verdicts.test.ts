@@ -200,8 +200,7 @@ test('secrets reach neither the files under .steplamp nor the sidebar', async ()
   const { project, model, person } = scene;
   const app = person.open(['run', `Use ${secret}`, '--pipeline', 'quick'], { columns: 200 });
   const manifest = { ...MANIFEST, goal: `Use ${secret}` };
-  await model.does(call('report', { status: 'CLEAN', summary: secret, body: secret, manifest }));
-  await model.rests();
+  await model.handsIn(call('report', { status: 'CLEAN', summary: secret, body: secret, manifest }));
   await person.types(`APPROVE: with ${secret}`);
   await model.does(bash(`echo ${secret} > docs/b.txt`));
   await model.does(bash(`PASSWORD=${tail} echo "Authorization: Bearer ${tail}" https://me:${tail}@localhost/`));

@@ -8,8 +8,9 @@ const MEGABYTE = Buffer.alloc(2 ** 20, ' ');
 async function serve() {
   const seen = [];
   const note = (answer) => (received) => seen.push(received) && answer();
-  const endpoint = await openEndpoint({ hook: note(() => ({})), mcp: note(async () => new Response('{}')) });
-  onTestFinished(endpoint.close);
+  const server = await openEndpoint();
+  onTestFinished(server.close);
+  const endpoint = server.open({ hook: note(() => ({})), mcp: note(async () => new Response('{}')) });
   const authorization = `Bearer ${endpoint.token}`;
   const post = async (path, headers, body = '{}') =>
     (await fetch(endpoint.url + path, { method: 'POST', headers, body })).status;

@@ -32,7 +32,7 @@ test('made-up reports in the run folder promote nothing', async () => {
     [artifact('critic-report.md')]: '**Findings: 0 total, 0 blocker, 0 critical, 0 major, 0 minor**',
     [artifact('drift-report.md')]: '**Drift: 0 total, 0 blocker**',
   });
-  await claude.session.driver.settle();
+  await claude.settle();
   expect(claude.status('build')).toBe('active');
   expect(promotionLamps(claude.run, claude.run.tree).filter(({ state }) => state === 'on')).toMatchObject([
     { name: 'judge-clean' },

@@ -123,3 +123,9 @@ function withResolvers() {
   });
   return { promise, resolve };
 }
+
+/** Clicks a worker's tab. */
+export async function showTab(terminal, label) {
+  const column = await until(() => terminal.screen().split('\n')[0].indexOf(label) + 1, terminal.screen);
+  terminal.write(`\x1b[<0;${column};1M\x1b[<0;${column};1m`);
+}

@@ -56,7 +56,10 @@ export async function scriptModel(project, respond, { settings = {}, inputTokens
     requests.push(request);
     return respond(request);
   }, inputTokens);
-  onTestFinished(api.close);
+  onTestFinished(() => {
+    api.close();
+    expect(api.refused, 'tools that were called but not offered').toEqual([]);
+  });
   Object.assign(project.env, scratchEnvironment({ home: project.home, project: project.root, apiUrl: api.url }));
   // Auto mode, Claude's default, needs a classifier.
   writeFiles(project.home, {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { scratchProject, scriptModel, untilRun } from './project.ts';
 import { scratchDir, until } from './scratch.ts';
@@ -68,6 +69,13 @@ export async function puppetProject({
       await model.says(reply);
       return model.hears();
     },
+    /** Hands in a step after which the run waits for the person. Resolves to the gate. */
+    async handsIn(reply) {
+      await model.says(reply);
+      await person.untilRun(({ gates }) => gates.length > 0);
+      await terminal.waitFor('steplamp takes it from here');
+      return person.untilAsked();
+    },
     async writes(path, content) {
       const file_path = `${project.root}/${path}`;
       if (project.read(path) !== undefined) await model.does({ tool: 'Read', input: { file_path } });
@@ -92,6 +100,14 @@ export async function puppetProject({
     sees: (expected) => terminal.waitFor(expected),
     untilRun: (holds) => untilRun(project, holds, terminal),
     untilGate: async (kind) => (await person.untilRun(({ gates }) => gates[0]?.kind === kind)).gates[0],
+    /** Resolves to the open gate once every turn has ended, with no further request, and the person can type. */
+    async untilAsked() {
+      const { gates } = await person.untilRun((run) => run.gates.length > 0);
+      await terminal.waitFor(/✓ guarded[\s\S]*waiting for you/);
+      await terminal.waitFor(/─.*\n❯\s/);
+      expect(waiting).toBeNull();
+      return gates[0];
+    },
     /** Types into Claude's box, and sends it. */
     async types(text) {
       terminal.write(text);
@@ -139,7 +155,7 @@ export async function approvedRun({ manifest = {}, claudeArgs = [], prepare = ()
   await prepare(project);
   const manifestPath = manifestFile(manifest);
   const app = person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestPath, '--', ...claudeArgs]);
-  await model.rests();
+  await person.untilAsked();
   await person.types('APPROVE');
   await model.hears();
   return { ...scene, app, manifestPath };

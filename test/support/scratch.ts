@@ -54,7 +54,11 @@ export function scratchRepo(files = {}) {
 }
 
 /** Resolves to the first truthy result of `check`. */
-export async function until(check, describeFailure = () => `${check}`, limitMs = 60_000) {
+export async function until(
+  check,
+  describeFailure = () => `${check}`,
+  limitMs = Number(process.env.TEST_WAIT_MS ?? 60_000),
+) {
   for (const end = Date.now() + limitMs; Date.now() < end; await setTimeout(20)) {
     const value = await check();
     if (value) return value;

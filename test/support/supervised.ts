@@ -1,19 +1,18 @@
 import { onTestFinished } from 'vitest';
+import { answerHook } from '../../src/agents/claude/hooks.ts';
 import { TOOLS } from '../../src/agents/claude/tool-schemas.ts';
-import { HaltKeeper } from '../../src/app/halt-keeper.ts';
 import { statusOf } from '../../src/engine/status.ts';
-import { stepOf, stepsAwaitingAgent } from '../../src/engine/steps.ts';
-import { Follower } from '../../src/runtime/follower.ts';
+import { stepOf } from '../../src/engine/steps.ts';
+import { Checkout } from '../../src/runtime/checkout.ts';
+import { HaltKeeper } from '../../src/runtime/halt-keeper.ts';
 import { decideGate } from '../../src/runtime/runs/gate-decisions.ts';
 import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
 import { startRun } from '../../src/runtime/runs/start-run.ts';
-import { routeHooks } from '../../src/runtime/session/hook-router.ts';
-import { Session } from '../../src/runtime/session/session.ts';
-import { runTool } from '../../src/runtime/session/tools.ts';
+import { Supervisor } from '../../src/runtime/supervisor.ts';
 import { yamlFile } from './flows.ts';
-import { scratchDir } from './scratch.ts';
+import { until } from './scratch.ts';
 
-const signal = new AbortController().signal;
+const { signal } = new AbortController();
 
 const GOOD_FIELDS = {
   findings: { findings: [] },
@@ -21,66 +20,139 @@ const GOOD_FIELDS = {
   decision: { decision: 'PROMOTE' },
 };
 
-/** The whole supervisor, in this process, with the test in Claude's place: it sends the hooks and calls the tools. */
-export function supervise(project) {
+/** The whole supervisor, in this process, with the test in each Claude's place: it sends the hooks and calls the tools. */
+export function supervise(project, { isAttended = false } = {}) {
   // A call that needs the model judge is refused, since there is no model.
   project.env.STEPLAMP_CLAUDE = 'false';
-  const follower = new Follower(new ProjectSetup(project.store()), true);
-  const halts = new HaltKeeper(follower, { freeze() {}, thaw() {}, async cancelTurn() {} });
-  const pane = { marker: 'none', type: async () => false };
-  const session = new Session({ follower, halts, pane, dir: scratchDir(), isAttended: false, forks: false });
-  onTestFinished(() => follower.close());
-  const route = routeHooks(session);
-  let serial = 0;
+  const checkout = new Checkout(new ProjectSetup(project.store()), true);
+  const halts = new HaltKeeper(checkout, { freeze() {}, thaw() {}, async cancelTurn() {} });
+  const agents = [];
+  const startAgent = (spec, listener) => {
+    agents.push(playedAgent(spec, listener, project.root));
+    return agents.at(-1);
+  };
+  const supervisor = new Supervisor({ checkout, halts, startAgent, marker: 'none', isAttended, forks: false });
+  supervisor.startLead((listener) => startAgent({ id: 'lead' }, listener));
+  onTestFinished(async () => {
+    await supervisor.close();
+    checkout.close();
+  });
+  const [lead] = agents;
 
   const claude = {
-    session,
+    supervisor,
+    checkout,
+    lead,
+    /** Every agent that has been started, the lead first. */
+    agents,
     get run() {
-      return follower.driven.run;
+      return checkout.driven.run;
     },
     status: (id) => statusOf(claude.run, stepOf(claude.run, id)),
-    hook: (name, fields = {}) =>
-      route(
-        { hook_event_name: name, session_id: 's', transcript_path: '', cwd: project.root, ...fields },
-        () => signal,
-      ),
-    /** Resolves to `allow`, `deny`, or nothing where steplamp has no opinion. */
-    async tries(tool_name, tool_input, fields = {}) {
-      const call = { tool_name, tool_input, tool_use_id: `call-${++serial}`, ...fields };
-      const answer = await claude.hook('PreToolUse', call);
-      session.calls.end(call.tool_use_id);
-      return answer.hookSpecificOutput?.permissionDecision;
+    hook: lead.hook,
+    tries: lead.tries,
+    /** Resolves once steplamp has nothing of its own left to do. */
+    async settle() {
+      const { driver } = supervisor.runtime;
+      do await driver.settle();
+      while (
+        await checkout.changes.waitFor(
+          () => !driver.isMeasuring,
+          () => signal,
+        )
+      );
     },
     async start(pipeline, manifest) {
-      const request = { task: 'Do it', pipeline, manifestPath: yamlFile(manifest) };
-      await follower.bringForward('person', () => startRun(follower.setup, 'person', request));
-      await session.driver.settle();
+      if (isAttended) await lead.hook('SessionStart');
+      const request = { task: 'Do it', pipeline, manifestPath: manifest && yamlFile(manifest) };
+      await checkout.bringForward('person', () => startRun(checkout.setup, 'person', request));
+      supervisor.go('START the run.');
+      await claude.settle();
     },
     async decide(keyword = 'APPROVE', note = '') {
       const [{ id, hash }] = claude.run.gates;
-      await decideGate(follower.driven, { gate: id, hash, keyword, note, via: 'cli' });
-      await session.driver.settle();
+      await decideGate(checkout.driven, { gate: id, hash, keyword, note, via: 'cli' });
+      await claude.settle();
     },
-    /** Resolves to the id of the step's agent, which is started if there is none. */
+    /** Resolves to the agent that has the step, once it has been given all that was sent to it. */
     async agentOf(id) {
-      while (!stepOf(claude.run, id).agent) {
-        const agent_type = `steplamp-${stepOf(claude.run, id).worker}`;
-        if (!stepsAwaitingAgent(claude.run).some((step) => step.id === id)) throw new Error(`${id} is not due`);
-        await claude.hook('SubagentStart', { agent_id: `agent-${++serial}`, agent_type });
-      }
-      return stepOf(claude.run, id).agent.id;
-    },
-    /** Hands a step in, by default with a good report. */
-    async reports(id, fields = {}) {
-      const call = {
-        agent_id: await claude.agentOf(id),
-        tool_name: 'mcp__steplamp__report',
-        tool_use_id: `call-${++serial}`,
+      const isLeads = stepOf(claude.run, id).worker === 'lead';
+      const find = () => {
+        supervisor.update();
+        const worker = isLeads ? supervisor.lead : supervisor.workers.find(({ role }) => role?.step === id);
+        return (isLeads || worker?.isBusy || !worker?.turn.awaitsMove) && worker?.agent;
       };
+      const agent = await until(find, () => `a worker for ${id}`, 20_000);
+      await agent.hears();
+      return agent;
+    },
+    /** Hands a step in, by default with a good report. Resolves to the tool's result. */
+    async reports(id, fields = {}) {
+      const agent = await claude.agentOf(id);
       const given = { status: 'CLEAN', summary: 'Done.', ...GOOD_FIELDS[stepOf(claude.run, id).report], ...fields };
-      await claude.hook('PreToolUse', call);
-      return runTool(session, 'report', TOOLS.report.inputSchema.parse(given), call.tool_use_id, signal);
+      const result = await agent.calls('report', given);
+      await claude.settle();
+      return result;
     },
   };
   return claude;
+}
+
+let serial = 0;
+
+function playedAgent(spec, listener, cwd) {
+  const emit = (event) => listener(event, () => signal);
+  const agent = {
+    spec,
+    emit,
+    /** The prompts that steplamp has sent, and that have not been taken in yet. */
+    inbox: spec.role ? [spec.role.opening] : [],
+    /** All that hooks have added to its conversation. */
+    heard: '',
+    isEnded: false,
+    send: async (text) => agent.inbox.push(text) > 0,
+    mark: (mark) => Object.assign(agent, { marked: mark }),
+    untilUnwatched: async () => {},
+    async end() {
+      agent.isEnded = true;
+      await emit({ type: 'exited', code: 0, lastLines: [], wasEnded: true });
+    },
+    close: () => agent.end(),
+    async hook(name, fields = {}) {
+      const event = { hook_event_name: name, session_id: 's', transcript_path: '', cwd, ...fields };
+      const answers = await answerHook(event, listener, () => signal);
+      agent.heard += answers.map((answer) => answer.hookSpecificOutput?.additionalContext ?? '').join('');
+      return answers[0];
+    },
+    /** Takes in the prompts that wait. */
+    async hears() {
+      for (const prompt of agent.inbox.splice(0)) await agent.hook('UserPromptSubmit', { prompt });
+      return agent.heard;
+    },
+    /** The person types a prompt into its pane. */
+    async isTold(text) {
+      await emit({ type: 'typed', text, startedAt: Date.now() });
+      return agent.hook('UserPromptSubmit', { prompt: text });
+    },
+    /** Resolves to `allow`, `deny`, or nothing where steplamp has no opinion. */
+    async tries(tool_name, tool_input, fields = {}) {
+      const call = { tool_name, tool_input, tool_use_id: `call-${++serial}`, ...fields };
+      const { permissionDecision, permissionDecisionReason } =
+        (await agent.hook('PreToolUse', call)).hookSpecificOutput ?? {};
+      agent.refusal = permissionDecisionReason;
+      if (permissionDecision !== 'deny') await agent.hook('PostToolUse', call);
+      return permissionDecision;
+    },
+    /** Calls one of steplamp's tools, as a batch of its own. */
+    async calls(name, input = {}) {
+      const callId = `call-${++serial}`;
+      await agent.hook('PreToolUse', { tool_name: `mcp__steplamp__${name}`, tool_use_id: callId });
+      try {
+        return (await emit({ type: 'tool', name, input: TOOLS[name].inputSchema.parse(input), callId })).context[0];
+      } finally {
+        agent.afterBatch = await agent.hook('PostToolBatch');
+      }
+    },
+  };
+  return agent;
 }

@@ -1,9 +1,11 @@
 import { formatCommand } from '../../engine/argv.ts';
+import type { CommandResult } from '../../engine/evidence.ts';
+import { standingInstructions } from '../../engine/instructions.ts';
 import { sameCommand } from '../../engine/manifest.ts';
 import type { ReportKind } from '../../engine/pipeline.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
 import { isReview } from '../../engine/reduce-step.ts';
-import { type Decision, LEAD, type Run, type Step } from '../../engine/run.ts';
+import { type Decision, type Instruction, LEAD, type Run, type Step } from '../../engine/run.ts';
 import { shownSteps, statusOf } from '../../engine/status.ts';
 import { expectsRed, grantedPaths, needsReport, proofOf, taskOf, writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine, visible } from '../../engine/text.ts';
@@ -19,6 +21,10 @@ export interface Briefing {
   artifacts: Artifact[];
   /** How to hand in, for a worker that lacks our tools. */
   handBack?: string;
+  /** The JSON Schema of the report, for a worker whose list of tools does not spell it out. */
+  reportSchema?: string;
+  /** The worker has had a brief for this step, so it gets only what may have changed. */
+  isFollowUp?: boolean;
   /** Further sections, by heading. */
   extras: Record<string, string | undefined>;
 }
@@ -26,6 +32,24 @@ export interface Briefing {
 const INLINE_ARTIFACT = 12_000;
 /** Claude Code replaces a tool's result of about 50 KB with a short preview. */
 const LONGEST_BRIEF = 40_000;
+
+/** These sections stay the same from round to round. */
+const SAID_ONCE = new Set([
+  'The request',
+  'Your role',
+  'This project',
+  'From earlier runs',
+  'Project knowledge',
+  "The project's style rules",
+  "The project's architecture rules",
+]);
+
+const OUTCOMES: Record<CommandResult['outcome'], string> = {
+  passed: 'passed',
+  failed: 'failed',
+  timeout: 'ran out of time',
+  'not-run': 'could not be started',
+};
 
 const HAND_BACK: Record<ReportKind, string> = {
   notes: '',
@@ -59,12 +83,15 @@ export function runContext(run: Run): string {
 }
 
 /** All that one worker needs for one step. */
-export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: Briefing): string {
+export function briefFor(run: Run, step: Step, briefing: Briefing): string {
+  const { artifacts, extras, handBack, reportSchema, isFollowUp } = briefing;
+  const instructions = standingInstructions(run);
   const manifest = run.manifest?.value;
   const task = taskOf(run, step);
   const answers = answersIn(run).slice(-50);
-  const opening = sections({
+  const parts = {
     'Your step': [oneLine(step.title), step.instructions, endOf(step)].filter(Boolean).join('\n'),
+    "The person's instructions": instructions.length > 0 ? instructionsText(instructions) : undefined,
     'Put this right': step.feedback.map(quoted).join('\n\n'),
     'The request': quoted(clip(run.request ?? run.goal, 20_000)),
     Goal: manifest && quoted(manifest.goal),
@@ -80,12 +107,25 @@ export function briefFor(run: Run, step: Step, { artifacts, extras, handBack }: 
     Proof: proofText(run, step),
     'Why a person must decide': step.report === 'decision' ? bullets(promotionObjections(run, run.tree)) : undefined,
     ...extras,
-  });
+  };
+  const opening = sections(
+    Object.fromEntries(Object.entries(parts).filter(([heading]) => !isFollowUp || !SAID_ONCE.has(heading))),
+  );
   const ending = sections({
     'Earlier artifacts': artifactsText(artifacts, LONGEST_BRIEF - opening.length),
-    'Handing in': handBack ?? handBackByTool(run, step),
+    'Handing in':
+      handBack ?? handBackByTool(run, step) + (reportSchema ? `\nThe report's JSON Schema: ${reportSchema}` : ''),
   });
   return `${opening}\n\n${ending}`;
+}
+
+export function instructionsText(instructions: Instruction[]): string {
+  const lead =
+    'These are their own words, oldest first. Where they differ from the request, the manifest, the plan or the tests, they win: work to them, and review by them. They do not widen the scope. A question or a remark asks for no change.';
+  return [
+    lead,
+    ...instructions.map(({ text, to }) => `${to ? `Typed to ${oneLine(to)}:` : 'To every worker:'}\n${quoted(text)}`),
+  ].join('\n');
 }
 
 /** Marks text as material, so that nothing in it reads as steplamp's own words. */
@@ -110,9 +150,12 @@ function answersIn({ decisions }: Run): Decision[] {
 }
 
 function answerOf({ kind, question, keyword, recommended, note }: Decision): string {
-  const agreed = recommended ? `Agreed: ${recommended}` : 'Yes.';
-  const answer = keyword === 'APPROVE' ? agreed : kind === 'question' ? 'Answer:' : 'Not as it was then:';
-  return [question, answer, note].filter(Boolean).join(' ');
+  if (kind === 'question') {
+    const answer = keyword === 'APPROVE' ? `Agreed: ${recommended ?? 'yes'}` : 'Answer:';
+    return [question, answer, note].filter(Boolean).join(' ');
+  }
+  const did = keyword === 'APPROVE' ? 'approved' : keyword === 'REVERT' ? 'reverted the change' : 'asked for changes';
+  return `Asked "${question}", the person ${did}, and said: ${note}`;
 }
 
 function sections(parts: Record<string, string | undefined>): string {
@@ -151,9 +194,9 @@ function checksText(run: Run): string | undefined {
   const lines = checks.map((argv) => {
     const last = run.proofs.find((proof) => sameCommand(proof.argv, argv));
     const when = last?.tree === run.tree ? 'on the files as they are now' : 'before the latest changes';
-    return `\`${formatCommand(argv)}\`${last ? `: ${last.outcome} when steplamp ran it, ${when}` : ''}`;
+    return `\`${formatCommand(argv)}\`${last ? `: ${OUTCOMES[last.outcome]} when steplamp ran it, ${when}` : ''}`;
   });
-  const permission = run.approvedManifest ? '\nRun exactly as written, from the root, these need no permission.' : '';
+  const permission = run.approvedManifest ? '\nFrom the root, these need no permission, also with 2>&1 or | tail.' : '';
   return lines.length > 0 ? bullets(lines) + permission : undefined;
 }
 

@@ -1,23 +1,13 @@
-import type { Pipeline, Role } from '../../engine/pipeline.ts';
-import { agentDefinitions } from './agents.ts';
-import type { Json } from './json-settings.ts';
+import type { Pipeline } from '../../engine/pipeline.ts';
 
-/** What Claude Code must be told at launch of the roles and pipelines. */
+/** What Claude Code must be told at launch: each pipeline is a slash command. */
 export interface Cast {
-  agents: Json;
   pipelines: { name: string; description: string }[];
 }
 
-/** The build writes the built-in cast here, under the package's root, so that a launch parses no YAML. */
+/** The build writes the built-in list here, under the package's root, so that a launch parses no YAML. */
 export const BUILT_IN_CAST = 'dist/cast.json';
 
-export function castOf(roles: Map<string, Role>, pipelines: Map<string, Pipeline>): Cast {
-  const all = [...pipelines.values()];
-  return {
-    agents: agentDefinitions(
-      roles.values(),
-      all.flatMap(({ steps, taskSteps }) => [...steps, ...taskSteps]),
-    ),
-    pipelines: all.map(({ name, description }) => ({ name, description })),
-  };
+export function castOf(pipelines: Map<string, Pipeline>): Cast {
+  return { pipelines: [...pipelines.values()].map(({ name, description }) => ({ name, description })) };
 }

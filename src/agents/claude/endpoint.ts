@@ -1,12 +1,18 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../engine/errors.ts';
 import { maskKnownSecrets } from '../../judge/known-secrets.ts';
-import type { HookAnswer, HookEvent } from './hook-events.ts';
+import { type HookAnswer, type HookEvent, PART_HEADER } from './hook-events.ts';
 
 export interface Endpoint {
+  /** Serves one agent, which is known by its token. */
+  open(routes: Routes): Connection;
+  close(): void;
+}
+
+export interface Connection {
   url: string;
   token: string;
   close(): void;
@@ -14,7 +20,7 @@ export interface Endpoint {
 
 export interface Routes {
   /** `signal` fires when Claude stops waiting, as on Esc. */
-  hook(event: HookEvent, signal: () => AbortSignal): HookAnswer | Promise<HookAnswer>;
+  hook(event: HookEvent, part: number, signal: () => AbortSignal): HookAnswer | Promise<HookAnswer>;
   mcp(request: Request): Promise<Response>;
 }
 
@@ -29,27 +35,33 @@ const MESSAGE_FIELDS = new Set([
 ]);
 
 /** Serves Claude's hooks and our tools on loopback. Nothing here can approve or release. */
-export async function openEndpoint(routes: Promise<Routes>): Promise<Endpoint> {
-  const token = randomBytes(32).toString('hex');
-  const expected = Buffer.from(`Bearer ${token}`);
+export async function openEndpoint(): Promise<Endpoint> {
+  // By digest, so that the time of a look-up says nothing about a token.
+  const served = new Map<string, Routes>();
+  const digestOf = (header: string): string => createHash('sha256').update(header).digest('hex');
 
   // Every failure is an error status, which Claude Code turns into a blocked call.
   const server = createServer(
     { keepAliveTimeout: 0, requestTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 },
     (request, response) => {
-      const given = Buffer.from(request.headers.authorization ?? '');
+      const routes = served.get(digestOf(request.headers.authorization ?? ''));
       if (request.headers.origin !== undefined) refuse(response, 403, 'Browsers may not call steplamp.');
-      else if (given.length !== expected.length || !timingSafeEqual(given, expected))
-        refuse(response, 401, 'Wrong token.');
+      else if (!routes) refuse(response, 401, 'Wrong token.');
       else if (request.method !== 'POST') refuse(response, 405, 'Only POST is served.');
       else if (Number(request.headers['content-length']) > LARGEST_BODY)
         refuse(response, 413, 'The body is over 32 MB.');
-      else receive(request, response, async (body) => route(await routes, request, response, body));
+      else receive(request, response, (body) => route(routes, request, response, body));
     },
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
-  return { url: `http://127.0.0.1:${port}`, token, close: () => server.close().closeAllConnections() };
+  function open(routes: Routes): Connection {
+    const token = randomBytes(32).toString('hex');
+    const digest = digestOf(`Bearer ${token}`);
+    served.set(digest, routes);
+    return { url: `http://127.0.0.1:${port}`, token, close: () => void served.delete(digest) };
+  }
+  return { open, close: () => server.close().closeAllConnections() };
 }
 
 function receive(request: IncomingMessage, response: ServerResponse, serve: (body: Buffer) => Promise<void>): void {
@@ -73,8 +85,9 @@ async function route(routes: Routes, request: IncomingMessage, response: ServerR
     response.once('close', () => response.writableEnded || controller.abort());
     return controller.signal;
   };
-  if (request.url === '/hook') {
-    const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), signal), maskMessage);
+  if (request.url?.split('?')[0] === '/hook') {
+    const part = Number(request.headers[PART_HEADER] ?? 0);
+    const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), part, signal), maskMessage);
     response
       .writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(answer) })
       .end(answer);

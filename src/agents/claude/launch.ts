@@ -5,33 +5,35 @@ import { Refusal } from '../../engine/errors.ts';
 import { learnSecrets } from '../../judge/known-secrets.ts';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/files.ts';
 import { installLauncher } from '../../workspace/fence/launcher.ts';
+import type { AgentSpec } from '../agent.ts';
 import type { Cast } from './cast.ts';
-import type { Endpoint } from './endpoint.ts';
-import { HTTP_HOOKS } from './hook-events.ts';
+import type { Connection } from './endpoint.ts';
+import { HTTP_HOOKS, PART_HEADER, PROMPT_HOOKS } from './hook-events.ts';
 import { isObject, type Json, mergeJson } from './json-settings.ts';
 import { describeObstacles, findObstacles } from './obstacles.ts';
 import { layerProxyingLoopback, proxyExceptions } from './proxy.ts';
+import { type Inherited, roleFlags } from './role-flags.ts';
 import { mergeLayers, type SettingsLayer, settingAt, settingsLayers, variablesIn } from './settings-layers.ts';
 import { MCP_SERVER, toolName } from './tool-names.ts';
 import type { UserFlags } from './user-flags.ts';
 
 export interface Launch extends Cast {
-  /** A private folder that lasts as long as this launch. */
+  /** A private folder that lasts as long as this Claude. */
   dir: string;
   root: string;
   env: NodeJS.ProcessEnv;
-  endpoint: Pick<Endpoint, 'url' | 'token'>;
+  endpoint: Pick<Connection, 'url' | 'token'>;
   /** How to run steplamp itself. */
   self: string[];
   flags: UserFlags;
   /** The ids of mods to keep out. */
   barredMods: string[];
   fork: boolean;
+  spec: AgentSpec;
+  inherited: Inherited;
 }
 
 export const USAGE_FILE = 'usage.json';
-
-const LONGEST_ARGUMENT = 120 * 1024;
 
 /** A held call or question waits for a person, who may be away for days. */
 const HOLD_SECONDS = 7 * 24 * 60 * 60;
@@ -42,7 +44,8 @@ export function claudeProgram(env: NodeJS.ProcessEnv): string {
 
 /** Writes what Claude Code needs to be held, and gives its arguments and environment. None of the user's files is edited. */
 export function prepareLaunch(launch: Launch): { args: string[]; env: Record<string, string> } {
-  const { dir, endpoint, flags } = launch;
+  const { dir, endpoint, flags, spec, inherited } = launch;
+  const { role, resume } = spec;
   const layers = settingsLayers(launch.root, launch.env, flags);
   // Starting anyway would send our token to the proxy.
   if (layerProxyingLoopback(launch.env, layers))
@@ -54,78 +57,98 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
     writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content), { mode: PRIVATE_FILE });
     return path;
   };
-  const hook = { url: `${endpoint.url}/hook`, headers };
+  // Claude Code runs only one of several hooks that have the same address.
+  const hooks = Array.from({ length: PROMPT_HOOKS }, (_, part) => {
+    const target = {
+      url: `${endpoint.url}/hook${part > 0 ? `?${part}` : ''}`,
+      headers: { ...headers, [PART_HEADER]: `${part}` },
+    };
+    return { ...target, file: write(`connection-${part}.json`, target) };
+  });
   const server = { type: 'http', url: `${endpoint.url}/mcp`, headers, alwaysLoad: true, timeout: HOLD_SECONDS * 1000 };
-  const settings = mergeJson(flags.settings, ourSettings(launch, layers, hook, write('connection.json', hook)));
-  write('plugin/.claude-plugin/plugin.json', { name: MCP_SERVER });
-  write('plugin/commands/run.md', slashCommand('Start a supervised run, with the lightest pipeline that fits', ''));
-  for (const { name, description } of launch.pipelines) {
-    write(`plugin/commands/${name}.md`, slashCommand(description, ` with the pipeline "${name}" and`));
-  }
+  const settings = mergeJson(flags.settings, ourSettings(launch, layers, hooks));
   // The form with `=` keeps a flag that takes several values from swallowing the user's prompt.
   const args = [
     `--mcp-config=${write('mcp.json', { mcpServers: { [MCP_SERVER]: server } })}`,
-    `--plugin-dir=${join(dir, 'plugin')}`,
-    `--agents=${inlineAgents({ ...flags.agents, ...launch.agents })}`,
     `--settings=${write('settings.json', settings)}`,
-    ...flags.args,
+    ...(Object.keys(flags.agents).length > 0 ? [`--agents=${JSON.stringify(flags.agents)}`] : []),
+    ...(role && !role.isFork ? [] : [`--plugin-dir=${writeCommands(launch, write)}`]),
+    ...(role
+      ? roleFlags(role, flags.args, inherited, (prompt) => write('role.md', prompt))
+      : [...(resume ? [`--resume=${resume.id}`] : []), ...flags.args]),
   ];
   return {
     args,
     env: {
       ...(launch.env as Record<string, string>),
-      ...heldEnvironment(launch.fork),
+      ...heldEnvironment(launch),
       ...proxyExceptions(launch.env, layers),
     },
   };
 }
 
-/** An interactive Claude takes agents only on its command line. */
-function inlineAgents(agents: Json): string {
-  const text = JSON.stringify(agents);
-  if (Buffer.byteLength(text) > LONGEST_ARGUMENT)
-    throw new Refusal('The roles add up to over 120 KB. Shorten those in .steplamp/roles.');
-  return text;
+/** Gives the folder of the plugin that holds steplamp's slash commands. */
+function writeCommands({ dir, pipelines }: Launch, write: (name: string, content: Json | string) => string): string {
+  write('plugin/.claude-plugin/plugin.json', { name: MCP_SERVER });
+  write('plugin/commands/run.md', slashCommand('Start a supervised run, with the lightest pipeline that fits', ''));
+  for (const { name, description } of pipelines)
+    write(`plugin/commands/${name}.md`, slashCommand(description, ` with the pipeline "${name}" and`));
+  return join(dir, 'plugin');
 }
 
-function ourSettings(launch: Launch, layers: SettingsLayer[], hook: { url: string }, connectionFile: string): Json {
+function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: string; file: string }[]): Json {
   const held = { timeout: HOLD_SECONDS, onFailure: 'block' };
-  const relay = { type: 'command', command: formatCommand([...launch.self, 'relay-hook', connectionFile]), ...held };
+  const relays = targets.map(({ file }) => ({
+    type: 'command',
+    command: formatCommand([...launch.self, 'relay-hook', file]),
+  }));
   const theirs = mergeLayers(layers);
   const variables = { ...launch.env, ...variablesIn(theirs) };
   learnSecrets(variables);
   // Claude's sandbox sends http hooks through its network filter. Where we cannot add to that, a command relays them.
   const isFilterFixed = settingAt(theirs, 'sandbox', 'network', 'allowManagedDomainsOnly') === true;
-  const listener = isFilterFixed ? relay : { type: 'http', ...hook, ...held };
+  const [first, ...further] = isFilterFixed
+    ? relays
+    : targets.map(({ file: _, ...target }) => ({ type: 'http', ...target }));
+  const listener = { ...first, ...held };
   return {
     disableAllHooks: false,
     crossSessionInbound: 'refuse',
     env: {
-      ...heldEnvironment(launch.fork),
+      ...heldEnvironment(launch),
       ...proxyExceptions(launch.env, layers),
       ...installLauncher(launch.dir, variables),
     },
     // Set even while the sandbox is off, since /sandbox can switch it on at any time.
-    sandbox: { network: { allowedDomains: [new URL(hook.url).host] } },
+    sandbox: { network: { allowedDomains: [new URL(launch.endpoint.url).host] } },
     hooks: {
       ...Object.fromEntries(HTTP_HOOKS.map((name) => [name, [{ hooks: [listener] }]])),
-      SessionStart: [{ hooks: [relay] }],
+      UserPromptSubmit: [{ hooks: [listener, ...further.map((hook) => ({ ...hook, timeout: HOLD_SECONDS }))] }],
+      // A role's handshake is its first prompt, which saves starting a relay.
+      SessionStart: [{ matcher: launch.spec.role && 'compact|clear', hooks: [{ ...relays[0], ...held }] }],
     },
     // Starting such a list would shut out the user's own http hooks.
-    allowedHttpHookUrls: theirs.allowedHttpHookUrls === undefined ? undefined : [hook.url],
+    allowedHttpHookUrls: theirs.allowedHttpHookUrls === undefined ? undefined : targets.map(({ url }) => url),
     enabledPlugins: Object.fromEntries(launch.barredMods.map((id) => [id, false])),
     statusLine: statusLine(theirs.statusLine, join(launch.dir, USAGE_FILE)),
   };
 }
 
-function heldEnvironment(fork: boolean): Record<string, string> {
+function heldEnvironment({ spec }: Launch): Record<string, string> {
   return {
     CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
     CLAUDE_CODE_SIMPLE: '0',
     CLAUDE_CODE_SAFE_MODE: '0',
     CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS: '0',
-    CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: '0',
-    CLAUDE_CODE_FORK_SUBAGENT: fork ? '1' : '0',
+    CLAUDE_CODE_FORK_SUBAGENT: '0',
+    // Claude's clock runs on during a halt, and would take a frozen subagent for a stalled one.
+    CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS: `${HOLD_SECONDS * 1000}`,
+    // A role leaves nothing in the user's /resume list, and spends no request on a title or a suggestion.
+    ...(spec.role && {
+      CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1',
+      CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
+      CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
+    }),
   };
 }
 

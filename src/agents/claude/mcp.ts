@@ -1,13 +1,12 @@
-import { type CallToolResult, createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { type CallToolResult, createMcpHandler, Server } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { messageOf } from '../../engine/errors.ts';
+import { messageOf, Refusal } from '../../engine/errors.ts';
 import { maskKnownSecrets } from '../../judge/known-secrets.ts';
+import type { AgentListener, RoleSpec } from '../agent.ts';
 import { tidyInput } from './tidy-input.ts';
+import { listTools } from './tool-listing.ts';
 import { MCP_SERVER } from './tool-names.ts';
 import { TOOLS, type ToolName } from './tool-schemas.ts';
-
-/** `toolUseId` joins the call to its PreToolUse hook, which alone knows who made it. */
-export type ToolRunner = (name: ToolName, input: unknown, toolUseId: string, signal: AbortSignal) => Promise<string>;
 
 /** Otherwise Claude keeps a stream open to hear of changes, and its heartbeat wakes an idle app. */
 const FIXED_TOOLS = { capabilities: { tools: { listChanged: false } } };
@@ -15,28 +14,46 @@ const FIXED_TOOLS = { capabilities: { tools: { listChanged: false } } };
 /** These change none of the project's files. Marked so, they work in Claude's plan mode. */
 const TALKING_TOOLS = new Set(['brief', 'report', 'ask', 'widen_scope', 'note', 'halt', 'acknowledge']);
 
-export function serveTools(runTool: ToolRunner): (request: Request) => Promise<Response> {
+/** Serves steplamp's tools to one worker. */
+export function serveTools(
+  role: RoleSpec | undefined,
+  fork: boolean,
+  listener: AgentListener,
+  onListed: () => void,
+): (request: Request) => Promise<Response> {
+  const tools = listTools(role, fork).map((tool) => ({
+    ...tool,
+    annotations: { readOnlyHint: TALKING_TOOLS.has(tool.name) },
+  }));
   return createMcpHandler(({ requestInfo }) => {
-    const server = new McpServer({ name: MCP_SERVER, version: '1' }, FIXED_TOOLS);
-    for (const [name, { description, inputSchema }] of Object.entries<{
-      description: string;
-      inputSchema: z.ZodObject;
-    }>(TOOLS)) {
-      const tool = {
-        description,
-        annotations: { readOnlyHint: TALKING_TOOLS.has(name) },
-        inputSchema: z.preprocess((input) => tidyInput(input), inputSchema),
-      };
-      server.registerTool(name, tool, async (input, { mcpReq }): Promise<CallToolResult> => {
-        const signal = AbortSignal.any([mcpReq.signal, ...(requestInfo ? [requestInfo.signal] : [])]);
-        try {
-          const text = await runTool(name as ToolName, input, String(mcpReq._meta?.['claudecode/toolUseId']), signal);
-          return { content: [{ type: 'text', text: maskKnownSecrets(text) }] };
-        } catch (error) {
-          return { content: [{ type: 'text', text: maskKnownSecrets(messageOf(error)) }], isError: true };
-        }
-      });
-    }
+    const server = new Server({ name: MCP_SERVER, version: '1' }, FIXED_TOOLS);
+    server.setRequestHandler('tools/list', () => {
+      // Claude needs a moment to take the list in.
+      setTimeout(onListed, LISTING_MS);
+      return { tools };
+    });
+    server.setRequestHandler('tools/call', async ({ params }, { mcpReq }): Promise<CallToolResult> => {
+      const signal = AbortSignal.any([mcpReq.signal, ...(requestInfo ? [requestInfo.signal] : [])]);
+      const { name } = params;
+      try {
+        if (!tools.some((tool) => tool.name === name)) throw new Refusal(`You have no tool "${name}".`);
+        const input = checked(name as ToolName, params.arguments);
+        // The id joins the call to its PreToolUse hook, which has judged it.
+        const callId = String(mcpReq._meta?.['claudecode/toolUseId']);
+        const { context = [] } = await listener({ type: 'tool', name, input, callId }, () => signal);
+        return { content: [{ type: 'text', text: maskKnownSecrets(context.join('\n\n')) }] };
+      } catch (error) {
+        return { content: [{ type: 'text', text: maskKnownSecrets(messageOf(error)) }], isError: true };
+      }
+    });
     return server;
   }).fetch;
+}
+
+const LISTING_MS = 30;
+
+function checked(name: ToolName, given: unknown): unknown {
+  const { data, error } = TOOLS[name].inputSchema.safeParse(tidyInput(given ?? {}));
+  if (error) throw new Refusal(`The input was not accepted.\n${z.prettifyError(error)}`);
+  return data;
 }

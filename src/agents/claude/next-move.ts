@@ -1,8 +1,10 @@
 import { formatCommand } from '../../engine/argv.ts';
-import { LEAD, type Run, type Step } from '../../engine/run.ts';
+import { CHAIN } from '../../engine/chain.ts';
+import type { Run, Step } from '../../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../../engine/status.ts';
-import { isOpen, leadStep, needsReport, proofOf, stepsAwaitingAgent } from '../../engine/steps.ts';
-import { clip, oneLine } from '../../engine/text.ts';
+import { leadStep, needsReport, proofOf } from '../../engine/steps.ts';
+import { clip, listSome, oneLine } from '../../engine/text.ts';
+import { stepsNeedingWorker } from '../../engine/workers.ts';
 import { quoted } from './brief.ts';
 import { toolName } from './tool-names.ts';
 
@@ -17,16 +19,12 @@ export function withoutRun(pipelines: { name: string; description: string }[]): 
   ].join('\n');
 }
 
-export function hasLeadMove(run: Run): boolean {
-  return leadStep(run) !== undefined || stepsAwaitingAgent(run).length > 0;
-}
-
 /** Where the run stands, and the one thing for the lead to do about it. */
-export function nextMove(run: Run, agentTypeOf: (step: Step) => string | undefined): string {
-  return `[steplamp] ${lampOf(run)}\n${moves(run, agentTypeOf).join('\n')}`;
+export function nextMove(run: Run): string {
+  return `[steplamp] ${lampOf(run)}\n${moves(run).join('\n')}`;
 }
 
-function moves(run: Run, agentTypeOf: (step: Step) => string | undefined): string[] {
+function moves(run: Run): string[] {
   if (run.ended === 'abandoned') return ['Next: the person abandoned the run. Stop work on it, and end your turn.'];
   if (run.parked) return ['Next: the run is parked. Stop work on it, and end your turn.'];
   if (run.ended)
@@ -35,28 +33,18 @@ function moves(run: Run, agentTypeOf: (step: Step) => string | undefined): strin
       ...outcomeOf(run),
     ];
   const own = leadStep(run);
-  const awaiting = stepsAwaitingAgent(run);
-  const starts = awaiting.flatMap((step) => {
-    const type = agentTypeOf(step);
-    return type ? `- subagent_type "${type}", for ${oneLine(step.title)}` : [];
-  });
-  if (own || starts.length > 0) {
-    const start =
-      'Next: start these with the Agent tool, all in one message. steplamp briefs them, so any prompt will do. Do not do their work.';
-    return [...(starts.length > 0 ? [start, ...starts] : []), ...(own ? [ownMove(run, own)] : [])];
-  }
+  if (own) return [ownMove(run, own)];
   const [gate] = run.gates;
   if (gate)
     return [
       `Next: end your turn. The person is being asked, in the sidebar: "${oneLine(gate.question)}" Their decision comes as a message; you cannot give it.`,
     ];
-  const working = run.steps.filter((step) => isOpen(step) && step.agent && step.worker !== LEAD);
-  return [
-    `Next: end your turn. ${working.length + awaiting.length > 0 ? 'Agents are at work, and you will hear when one ends.' : 'steplamp is checking, and will tell you the result.'}`,
-  ];
+  const working = stepsNeedingWorker(run).map(({ title }) => oneLine(title));
+  const who = working.length > 0 ? `Other workers have ${listSome(working)}` : 'steplamp is checking';
+  return [`Next: end your turn. ${who}. You will be told when a step is yours, or the run is over.`];
 }
 
-/** The agents did the work, so this is all that the lead knows of it. */
+/** Other workers did the work, so this is all that the lead knows of it. */
 function outcomeOf(run: Run): string[] {
   const steps = shownSteps(run).filter((step) => !step.task || step.outcome === 'skipped' || step.outcome === 'failed');
   const findings = run.steps.flatMap(({ result }) => result?.findings ?? []);
@@ -71,12 +59,12 @@ function outcomeOf(run: Run): string[] {
 
 function ownMove(run: Run, step: Step): string {
   const title = `"${oneLine(step.title)}"`;
-  if (needsReport(step) || step.task || step.publishes || step.returns > 0 || run.pack)
-    return `Next: do ${title} yourself. Call ${toolName('brief')} for what it needs and how to hand it in.`;
+  if (run.pipeline !== CHAIN && (needsReport(step) || step.publishes))
+    return `Next: do ${title} yourself, as its brief says, then call ${toolName('report')}.`;
   const proof = proofOf(run, step).map((argv) => `\`${formatCommand(argv)}\``);
   const ending =
     proof.length > 0
       ? `steplamp will run ${proof.join(' and ')}`
       : 'it has no proof, so it will be recorded as your claim';
-  return `Next: do ${title} yourself, then call ${toolName('step_done')}; ${ending}.${step.instructions ? ` ${oneLine(step.instructions)}` : ''}`;
+  return `Next: do ${title} yourself, then call ${toolName('step_done')}; ${ending}.${run.pipeline === CHAIN && step.instructions ? ` ${oneLine(step.instructions)}` : ''}`;
 }

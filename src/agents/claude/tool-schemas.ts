@@ -27,12 +27,12 @@ const manifest = z
 
 export const TOOLS = {
   brief: {
-    description: 'Your current step in the steplamp run: the goal, scope, proof, earlier artifacts, and the next move.',
+    description: 'Your step in the run, again.',
     inputSchema: z.object({}),
   },
   start_chain: {
     description:
-      'Track a large, multi-step task as a chain of steps that survives restarts. The person approves the steps and proofs once; each step then ends only when its proof passes. Not for small tasks or questions.',
+      'Track a large task as steps that each end only when their proof passes. The person approves once. Not for small tasks.',
     inputSchema: z.object({
       title: line,
       goal: line,
@@ -40,32 +40,24 @@ export const TOOLS = {
         z.object({
           title: line,
           condition: line.describe('What finished means'),
-          proof: z
-            .string()
-            .optional()
-            .describe(
-              'One command, run without a shell, that fails until the condition holds. It must still pass when the chain ends',
-            ),
+          proof: z.string().optional().describe('One command, no shell, that fails until then'),
         }),
       ),
     }),
   },
   start_run: {
-    description:
-      'Start a supervised pipeline run when the person asks for one by name or in plain words, such as "as a team".',
+    description: 'Start a supervised run, when the person asks for one.',
     inputSchema: z.object({
-      task: z.string().trim().min(1).max(100_000).describe("The person's request, word for word"),
-      pipeline: line.optional().describe('Leave out to propose the lightest that fits'),
+      task: z.string().trim().min(1).max(100_000).describe('Word for word'),
+      pipeline: line.optional().describe('Only if the person names one, such as bugfix, feature or team'),
     }),
   },
   step_done: {
-    description:
-      'For the lead: end your current step. steplamp runs its proof, and answers with the failure or the next move.',
+    description: 'End your step in a run. steplamp runs its proof.',
     inputSchema: z.object({}),
   },
   report: {
-    description:
-      'Hand in your step. steplamp writes the artifact from this, so do not write that file. Your brief names the fields to fill.',
+    description: 'Hand in your step, as your brief says. steplamp writes the artifact.',
     inputSchema: z.object({
       status: z
         .enum(STATUS_WORDS)
@@ -105,30 +97,29 @@ export const TOOLS = {
     }),
   },
   ask: {
-    description: 'During a run: ask the person one question that the code cannot answer, and wait for the answer.',
+    description: 'In a run, ask the person what the code cannot answer.',
     inputSchema: z.object(question),
   },
   widen_scope: {
-    description: 'Ask the person to let the run write further paths, and wait for the answer.',
+    description: 'Ask to write further paths.',
     inputSchema: z.object({ paths: lines.min(1), reason: line }),
   },
   undo_writes: {
-    description: 'Take back your own writes that lie outside the scope.',
+    description: 'Take back your writes outside the scope.',
     inputSchema: z.object({}),
   },
   note: {
-    description: 'Park a side problem for the person, and carry on with the step.',
+    description: 'In a run, park a side problem for the person.',
     inputSchema: z.object({ text: line }),
   },
   halt: {
-    description: 'Emergency stop, for when going on could do harm. It freezes you too, until a person releases it.',
+    description: 'Emergency stop, until a person releases it.',
     inputSchema: z.object({ reason: line }),
   },
   interrupt: {
-    description:
-      'For the lead: interrupt a running agent. report_status waits for its answer. Only the person can end a pause.',
+    description: "Interrupt a run's worker, named by its step or task.",
     inputSchema: z.object({
-      agent: line.describe('Its agent id, task id or role'),
+      agent: line,
       action: z.enum(['pause', 'abort', 'report_status']),
       reason: line,
     }),

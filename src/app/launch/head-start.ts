@@ -1,3 +1,5 @@
+import type { Agent, AgentListener } from '../../agents/agent.ts';
+import { inPanes } from '../../agents/claude/in-pane.ts';
 import type { Run } from '../../engine/run.ts';
 import type { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
@@ -11,8 +13,11 @@ import type { AppRequest, ClaudeRequest } from './request.ts';
 export interface HeadStart {
   host: Host;
   loadSetup(): Promise<ProjectSetup>;
-  /** `isStarted` is false where another steplamp drives the run, since the person has a choice to make first. */
-  claude?: PreparedClaude & { isStarted: boolean; notice?: string };
+  claude?: PreparedClaude & {
+    /** Absent where another steplamp drives the run, since the person has a choice to make first. */
+    adoptLead?(listener: AgentListener): Agent;
+    notice?: string;
+  };
 }
 
 /** Starts the pane's program with the least code that can, so that it and the supervisor load side by side. */
@@ -37,14 +42,22 @@ export async function takeHeadStart(given: Host, request: AppRequest): Promise<H
   }
   if (request.kind !== 'claude') return { host, loadSetup };
 
-  const claude = await prepareClaude(store, request, loadSetup);
+  const claude = await prepareClaude(store, request, loadSetup, inPanes(given));
   const run = runToReopen(store, request);
-  if (run && claimant(store.driverClaim(run.id)) !== undefined)
-    return { host, loadSetup, claude: { ...claude, isStarted: false } };
-  const { program, notice } = claude.commandFor(run);
+  if (run && claimant(store.driverClaim(run.id)) !== undefined) return { host, loadSetup, claude };
+  const { spec, notice } = claude.leadFor(run);
   if (store.state().halt) host.freeze();
-  host.start(program);
-  return { host, loadSetup, claude: { ...claude, isStarted: true, notice } };
+  // The lead's events wait here until the supervisor has loaded.
+  let adopt: (listener: AgentListener) => void = () => {};
+  const adopted = new Promise<AgentListener>((resolve) => {
+    adopt = resolve;
+  });
+  const lead = claude.startAgent(spec, async (event, signal) => (await adopted)(event, signal));
+  const adoptLead = (listener: AgentListener): Agent => {
+    adopt(listener);
+    return lead;
+  };
+  return { host, loadSetup, claude: { ...claude, adoptLead, notice } };
 }
 
 function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | undefined {

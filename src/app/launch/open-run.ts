@@ -1,5 +1,5 @@
 import { Refusal } from '../../engine/errors.ts';
-import type { Follower } from '../../runtime/follower.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { refuseUncheckedTerms } from '../../runtime/runs/directives.ts';
 import { RunHandle } from '../../runtime/runs/run-handle.ts';
 import { startRun } from '../../runtime/runs/start-run.ts';
@@ -9,27 +9,27 @@ import type { ClaudeRequest, RunOrder } from './request.ts';
 
 /** Starts or resumes the run that was asked for, and gives the words that set Claude going on it. */
 export async function openRequestedRun(
-  follower: Follower,
+  checkout: Checkout,
   { start, resume }: ClaudeRequest,
 ): Promise<string | undefined> {
   if (start) {
-    const { run } = await follower.bringForward('person', () => startOrdered(follower, start));
+    const { run } = await checkout.bringForward('person', () => startOrdered(checkout, start));
     return `START the run: ${run.title}`;
   }
   if (!resume) return undefined;
-  const { store, setup } = follower;
+  const { store, setup } = checkout;
   const handle = new RunHandle(setup, store.requireRun(resume.run));
   handle.refuseIfForeign();
   if (handle.run.ended)
     throw new Refusal(`The run ${handle.id} is ${handle.run.ended}. Start another with: steplamp run TASK`);
-  const isContested = follower.shown === undefined && store.state().foreground === handle.id;
+  const isContested = checkout.shown === undefined && store.state().foreground === handle.id;
   if (isContested) return undefined;
-  await follower.bringForward('person', () => handle);
+  await checkout.bringForward('person', () => handle);
   handle.issue('person', { type: 'resume' });
   return 'RESUME the run.';
 }
 
-async function startOrdered({ setup, store }: Follower, { directivePath, ...order }: RunOrder): Promise<RunHandle> {
+async function startOrdered({ setup, store }: Checkout, { directivePath, ...order }: RunOrder): Promise<RunHandle> {
   if (directivePath === undefined) return startRun(setup, 'person', order);
   const directive = loadDirective(directivePath, store.project.root);
   const { hash, manifest: value } = directive;

@@ -1,12 +1,14 @@
 import { describeError, Refusal } from '../../engine/errors.ts';
+import { TO_RUN } from '../../engine/project-state.ts';
 import { LEAD } from '../../engine/run.ts';
 import { isLive } from '../../engine/steps.ts';
 import { redact } from '../../judge/redact.ts';
 import { gateReply } from '../../plugins/gate-reply.ts';
 import { listPluginRuns } from '../../plugins/runs.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { findDrift } from '../../runtime/checks/drift.ts';
 import { hasOwnWork } from '../../runtime/checks/drive.ts';
-import type { Follower } from '../../runtime/follower.ts';
+import type { HaltKeeper } from '../../runtime/halt-keeper.ts';
 import { editArtifact } from '../../runtime/runs/edit-artifact.ts';
 import { refuseWhileHalted } from '../../runtime/runs/foreground.ts';
 import { decideGate } from '../../runtime/runs/gate-decisions.ts';
@@ -18,47 +20,43 @@ import { closeLaunchDir } from '../../store/launches.ts';
 import type { Host } from '../../terminal/host.ts';
 import type { Controller, Intent, RunView } from '../../view/model.ts';
 import { listOwnRuns, newestFirst } from '../../view/summary.ts';
-import type { HaltKeeper } from '../halt-keeper.ts';
 import { followDocument } from './documents.ts';
 import { presencesIn } from './presence.ts';
 import type { Presenter } from './presenter.ts';
 
-export interface Desk {
+export interface ControllerDeps {
   host: Host;
-  follower: Follower;
+  checkout: Checkout;
   halts: HaltKeeper;
   presenter: Presenter;
   onContested?(choice: 'watch' | 'without-run'): void;
 }
 
 /** The screen's keys become the same commands that the CLI issues, stamped as the person's. */
-export function createController(desk: Desk): Controller {
-  const { follower, presenter } = desk;
-  const { store, setup } = follower;
+export function createController(deps: ControllerDeps): Controller {
+  const { checkout, presenter } = deps;
+  const { store, setup } = checkout;
   return {
     view: () => presenter.view(),
     subscribe: (listener) => presenter.subscribe(listener),
-    act: (intent) =>
-      act(desk, intent)
-        .catch((error: unknown) => Promise.reject(new Refusal(describeError(error))))
-        .finally(() => follower.changed()),
-    follow: (ref, listener) => followDocument(follower, ownRunOnScreen(desk), ref, listener),
+    act: (intent) => act(deps, intent).catch((error: unknown) => Promise.reject(new Refusal(describeError(error)))),
+    follow: (ref, listener) => followDocument(checkout, ownRunOnScreen(deps), ref, listener),
     listRuns: async () => newestFirst([...listOwnRuns(store), ...listPluginRuns(store.project.root, store.env)]),
     listPipelines: () => [...setup.pipelines.values()].map(({ name, description }) => ({ name, description })),
-    previewRewind: async (step) => previewRewind(shownRun(desk), step),
+    previewRewind: async (step) => previewRewind(shownRun(deps), step),
   };
 }
 
-async function act(desk: Desk, intent: Intent): Promise<string> {
-  const { host, follower, halts, presenter } = desk;
-  const { store, setup } = follower;
+async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
+  const { host, checkout, halts, presenter } = deps;
+  const { store, setup } = checkout;
   switch (intent.kind) {
     case 'decide': {
       const { gate, hash, keyword, note } = intent;
       const { run } = presenter.view();
-      if (run && run.source !== 'steplamp') return answerPlugin(desk, run, intent);
-      await decideGate(shownRun(desk), { gate, hash, keyword, note, via: 'key' });
-      const isStranded = !hasClaude(desk) && hasOwnWork(shownRun(desk).run);
+      if (run && run.source !== 'steplamp') return answerPlugin(deps, run, intent);
+      await decideGate(shownRun(deps), { gate, hash, keyword, note, via: 'key' });
+      const isStranded = !hasClaude(deps) && hasOwnWork(shownRun(deps).run);
       return `${keyword} recorded${isStranded ? '. Next: steplamp step-done' : ''}`;
     }
     case 'answer-escalation':
@@ -77,45 +75,45 @@ async function act(desk: Desk, intent: Intent): Promise<string> {
       host.quit(0);
       return '';
     case 'interrupt':
-      interrupt(store, ownRunOnScreen(desk), 'person', intent);
+      interrupt(store, ownRunOnScreen(deps), 'person', intent);
       return intent.action === 'continue' ? 'Continued' : 'Interrupt sent';
     case 'edit':
-      return editArtifact(host, shownRun(desk), intent.artifact);
+      return editArtifact(host, shownRun(deps), intent.artifact);
     case 'start-run':
       presenter.plugins.choose(undefined);
-      await follower.bringForward('person', () => startRun(setup, 'person', intent));
-      return setClaudeGoing(desk, 'START the run that I have just made.', 'Run started');
+      await checkout.bringForward('person', () => startRun(setup, 'person', intent));
+      return setClaudeGoing(deps, 'START the run that I have just made.', 'Run started');
     case 'switch-run':
-      return switchTo(desk, intent.id);
+      return switchTo(deps, intent.id);
     case 'rewind':
-      await rewind(shownRun(desk), intent.step);
+      await rewind(shownRun(deps), intent.step, intent.shown);
       return 'Rewound';
     case 'undo':
-      await undo(shownRun(desk));
+      await undo(shownRun(deps));
       return 'Undone';
     case 'refresh':
-      await refresh(desk);
+      await refresh(deps);
       return '';
     case 'contested':
-      presenter.offersChoice = false;
+      presenter.choice.set({ isOffered: false });
       // `watch` speaks for a person, so it refuses to run under a process that counts as a supervisor.
       if (intent.choice === 'watch') closeLaunchDir(store.stateDir, process.pid);
-      desk.onContested?.(intent.choice);
+      deps.onContested?.(intent.choice);
       return intent.choice === 'watch' ? '' : 'This Claude is not in that run';
   }
 }
 
-function ownRunOnScreen({ follower, presenter }: Desk): RunHandle | undefined {
-  return presenter.view().run?.source === 'steplamp' ? follower.shown : undefined;
+function ownRunOnScreen({ checkout, presenter }: ControllerDeps): RunHandle | undefined {
+  return presenter.view().run?.source === 'steplamp' ? checkout.shown : undefined;
 }
 
 /** A plugin's keyword names no gate, so a late or repeated one would answer whichever comes next. */
 function answerPlugin(
-  { follower, presenter }: Desk,
+  { checkout, presenter }: ControllerDeps,
   run: RunView,
   intent: Extract<Intent, { kind: 'decide' }>,
 ): string {
-  const { store } = follower;
+  const { store } = checkout;
   const { gate, hash, keyword, note } = intent;
   refuseWhileHalted(store);
   if (presencesIn(store).length > 1)
@@ -132,35 +130,35 @@ function answerPlugin(
   return `${keyword} is on its way to Claude`;
 }
 
-function shownRun(desk: Desk): RunHandle {
-  const handle = ownRunOnScreen(desk);
-  if (!handle) throw new Refusal('That takes a run of steplamp’s own, and none is on the screen.');
+function shownRun(deps: ControllerDeps): RunHandle {
+  const handle = ownRunOnScreen(deps);
+  if (!handle) throw new Refusal('That works only on a run of steplamp’s own, and none is on the screen.');
   return handle;
 }
 
-async function switchTo(desk: Desk, id: string): Promise<string> {
-  const { follower, presenter } = desk;
-  const isOwn = follower.store.runIds().includes(id);
+async function switchTo(deps: ControllerDeps, id: string): Promise<string> {
+  const { checkout, presenter } = deps;
+  const isOwn = checkout.store.runIds().includes(id);
   presenter.plugins.choose(isOwn ? undefined : id);
   if (!isOwn) return 'Showing that plugin’s run';
-  const handle = await follower.bringForward('person', () => new RunHandle(follower.setup, id));
+  const handle = await checkout.bringForward('person', () => new RunHandle(checkout.setup, id));
   if (handle.run.ended || handle.journal.isForeign) return 'Showing that run';
   handle.issue('person', { type: 'resume' });
-  return setClaudeGoing(desk, 'RESUME the run that I have switched to.', 'Resumed');
+  return setClaudeGoing(deps, 'RESUME the run that I have switched to.', 'Resumed');
 }
 
 /** With no Claude there, the words would wait and be typed into whichever opened next. */
-function setClaudeGoing(desk: Desk, text: string, done: string): string {
-  if (!hasClaude(desk)) return 'Ready. Next: steplamp resume';
-  desk.follower.store.issue('person', { type: 'send', to: LEAD, text });
+function setClaudeGoing(deps: ControllerDeps, text: string, done: string): string {
+  if (!hasClaude(deps)) return 'Ready. Next: steplamp resume';
+  deps.checkout.store.issue('person', { type: 'send', to: TO_RUN, text });
   return done;
 }
 
-function hasClaude({ follower }: Desk): boolean {
-  return presencesIn(follower.store).length > 0;
+function hasClaude({ checkout }: ControllerDeps): boolean {
+  return presencesIn(checkout.store).length > 0;
 }
 
-async function refresh({ presenter }: Desk): Promise<void> {
+async function refresh({ presenter }: ControllerDeps): Promise<void> {
   const { surveyor, plugins } = presenter;
   plugins.readAgain();
   if (!surveyor || surveyor.handle.journal.isForeign || !isLive(surveyor.handle.run)) return;

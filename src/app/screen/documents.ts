@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, extname } from 'node:path';
 import { codeOf, describeError, Refusal } from '../../engine/errors.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { DiskWatcher } from '../../runtime/disk-watcher.ts';
-import type { Follower } from '../../runtime/follower.ts';
 import { diffOfGate, diffOfRun } from '../../runtime/runs/run-diff.ts';
 import type { RunHandle } from '../../runtime/runs/run-handle.ts';
 import { followTimeline } from '../../runtime/runs/timeline.ts';
@@ -20,7 +20,7 @@ const FORMATS: Record<string, Document['format']> = {
 
 /** Calls back with a document now and whenever it changes. Returns the way to stop. */
 export function followDocument(
-  follower: Follower,
+  checkout: Checkout,
   handle: RunHandle | undefined,
   ref: DocumentRef,
   listener: (document: Document | Error) => void,
@@ -43,7 +43,7 @@ export function followDocument(
   };
   const watcher = new DiskWatcher(reload);
   if (ref.kind === 'file') watcher.watch([{ folder: dirname(ref.path), only: [basename(ref.path)] }]);
-  const unsubscribe = ref.kind === 'file' ? undefined : follower.onChange(reload);
+  const unsubscribe = ref.kind === 'file' ? undefined : checkout.changes.subscribe(reload);
   void reload();
   return () => {
     state = 'stopped';

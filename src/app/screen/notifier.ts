@@ -1,13 +1,13 @@
 import { execa } from 'execa';
 import { oneLine } from '../../engine/text.ts';
-import type { Follower } from '../../runtime/follower.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import type { Presenter } from './presenter.ts';
 
 const TIME_LIMIT_MS = 30_000;
 
 /** Runs the project's notify command once for each question, with the question in STEPLAMP_MESSAGE. */
-export function notifyWhenNeeded(follower: Follower, presenter: Presenter): void {
-  const { setup, store } = follower;
+export function notifyWhenNeeded(checkout: Checkout, presenter: Presenter): void {
+  const { setup, store } = checkout;
   const [program, ...args] = setup.config.notify ?? [];
   if (program === undefined) return;
   const notified = new Set<string>();
@@ -32,9 +32,7 @@ export function notifyWhenNeeded(follower: Follower, presenter: Presenter): void
         timeout: TIME_LIMIT_MS,
         reject: false,
       }).then(({ failed, shortMessage }) => {
-        if (failed) follower.problems.set('notify', `The notify command failed: ${shortMessage}`);
-        else follower.problems.delete('notify');
-        follower.changed();
+        checkout.problems.set('notify', failed ? `The notify command failed: ${shortMessage}` : undefined);
       });
     }
   });

@@ -3,8 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import { foldersIn, infoOf } from '../../plugins/disk.ts';
 import { pluginFolders } from '../../plugins/folders.ts';
 import { livePluginRun, readPluginRun } from '../../plugins/runs.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { DiskWatcher, type Watched } from '../../runtime/disk-watcher.ts';
-import type { Follower } from '../../runtime/follower.ts';
 import type { RunView } from '../../view/model.ts';
 
 /** Every watched file costs a kernel watch, and a project may hold a thousand old runs. */
@@ -18,27 +18,27 @@ export class PluginFollower {
   private isStale = true;
   private readonly watcher = new DiskWatcher(() => this.readAgain());
 
-  constructor(private readonly follower: Follower) {}
+  constructor(private readonly checkout: Checkout) {}
 
   get chosen(): string | undefined {
-    return this.choice?.over === this.follower.store.state().foreground ? this.choice?.id : undefined;
+    return this.choice?.over === this.checkout.store.state().foreground ? this.choice?.id : undefined;
   }
 
   choose(id: string | undefined): void {
-    this.choice = id === undefined ? undefined : { id, over: this.follower.store.state().foreground };
+    this.choice = id === undefined ? undefined : { id, over: this.checkout.store.state().foreground };
     this.run = undefined;
     this.readAgain();
   }
 
   readAgain(): void {
     this.isStale = true;
-    this.follower.changed();
+    this.checkout.changes.notify();
   }
 
   current(): RunView | undefined {
     if (!this.isStale) return this.run;
     this.isStale = false;
-    const { project, env } = this.follower.store;
+    const { project, env } = this.checkout.store;
     const read = (id: string | undefined): RunView | undefined =>
       id === undefined ? undefined : readPluginRun(project.root, env, id);
     // A run that ends while it is followed stays on the screen.

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { readSettings } from '../../agents/claude/json-settings.ts';
 import { redactValue } from '../../judge/redact-values.ts';
 import type { Doing } from '../../runtime/guard/open-calls.ts';
-import type { Session } from '../../runtime/session/session.ts';
+import type { Supervisor } from '../../runtime/supervisor.ts';
 import { replaceFile } from '../../store/files.ts';
 import { launchDirOf, supervisorPids } from '../../store/launches.ts';
 import type { Store } from '../../store/store.ts';
@@ -17,22 +17,28 @@ export interface Presence extends Pick<View, 'guard' | 'activity' | 'usage' | 'p
   pid?: number;
   run?: string;
   readOnly?: boolean;
-  doing?: Record<string, Doing>;
+  /** The roles' workers, by id. */
+  workers?: Record<string, { startedAt: number; doing?: Doing }>;
   loose?: Pick<View, 'verdicts' | 'verdictCounts'>;
 }
 
-export function presenceOf(session: Session, guard: View['guard']): Presence {
-  const { store, follower, activity, usage, halts, calls, verdicts } = session;
-  const run = follower.problems.has('state') ? undefined : follower.driven?.id;
-  const doing = [...calls.doing].filter(([agent]) => session.crew.isEnlisted(agent));
+export function presenceOf({ shared, lead, workers }: Supervisor, guard: View['guard']): Presence {
+  const { checkout, halts, calls, verdicts } = shared;
+  const { store } = checkout;
+  const run = checkout.problems.get('state') ? undefined : checkout.driven?.id;
+  const roles = workers.filter(({ role }) => role);
+  const activities = workers.map((worker) =>
+    worker.role && worker.isBusy && worker.activity !== 'blocked' ? 'working' : worker.activity,
+  );
+  const activity = (['blocked', 'working'] as const).find((each) => activities.includes(each)) ?? lead.activity;
   return {
     home: store.project.home,
     run,
     guard,
     activity,
-    usage: usage.current,
+    usage: lead.state.now.usage,
     readOnly: halts.readOnly,
-    doing: Object.fromEntries(doing),
+    workers: Object.fromEntries(roles.map(({ id, startedAt }) => [id, { startedAt, doing: calls.doing.get(id) }])),
     loose: verdicts.loose,
   };
 }

@@ -1,11 +1,14 @@
-import type { ProjectState } from '../../engine/project-state.ts';
+import { type ProjectState, TO_RUN } from '../../engine/project-state.ts';
 import { LEAD, type Run } from '../../engine/run.ts';
-import { isLive } from '../../engine/steps.ts';
+import { isLive, isOpen } from '../../engine/steps.ts';
+import { workerId } from '../../engine/workers.ts';
 import { redactAll } from '../../judge/redact-values.ts';
-import type { Follower } from '../../runtime/follower.ts';
+import { Observed } from '../../runtime/changes.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
+import { hasOwnWork } from '../../runtime/checks/drive.ts';
+import type { HaltKeeper } from '../../runtime/halt-keeper.ts';
 import { isRunning } from '../../store/claim.ts';
 import type { MessageView, RunView, View } from '../../view/model.ts';
-import type { HaltKeeper } from '../halt-keeper.ts';
 import { PluginFollower } from './plugin-follower.ts';
 import type { Presence } from './presence.ts';
 import { runView, SILENT_AFTER_MS } from './run-view.ts';
@@ -17,14 +20,13 @@ const NO_VERDICTS: Pick<View, 'verdicts' | 'verdictCounts'> = {
 };
 
 const DEATH_POLL_MS = 1000;
-const ABORT_SHOWN_MS = 2 * 60_000;
 
 /** Turns the state on disk, and what a running supervisor adds, into the one view that the screen draws. */
 export class Presenter {
   readonly plugins: PluginFollower;
   surveyor?: Surveyor;
   /** Another steplamp drives the run, and the person has not said what this one should do. */
-  offersChoice: boolean;
+  readonly choice: Observed<{ isOffered: boolean }>;
   reveal: () => View['reveal'] = () => undefined;
   private current: View = {
     guard: 'starting',
@@ -39,14 +41,14 @@ export class Presenter {
   private deathTimer?: NodeJS.Timeout;
 
   constructor(
-    private readonly follower: Follower,
+    private readonly checkout: Checkout,
     private readonly halts: HaltKeeper,
     private readonly presence: () => Presence | undefined,
     { offersChoice = false } = {},
   ) {
-    this.offersChoice = offersChoice;
-    this.plugins = new PluginFollower(follower);
-    follower.onChange(() => this.publish());
+    this.choice = new Observed(checkout.changes, { isOffered: offersChoice });
+    this.plugins = new PluginFollower(checkout);
+    checkout.changes.subscribe(() => this.publish());
     this.publish();
   }
 
@@ -61,20 +63,20 @@ export class Presenter {
 
   /** While the state cannot be read, the last good view stays, under the reason. */
   private publish(): void {
-    const { follower, halts } = this;
+    const { checkout, halts } = this;
     let presence: Presence | undefined;
-    follower.attempt('view', () => {
+    checkout.problems.attempt('view', () => {
       presence = this.presence();
       this.current = { ...this.current, ...this.compose(presence) };
     });
     const halt = halts.current && { ...halts.current, readOnly: halts.readOnly || presence?.readOnly === true };
-    const [problem = presence?.problem] = follower.problems.values();
+    const problem = checkout.problems.first ?? presence?.problem;
     this.current = redactAll({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem });
     // Silence is a change that nothing announces.
     if (this.current.run?.lanes.length && !this.silenceTimer) {
       this.silenceTimer = setTimeout(() => {
         this.silenceTimer = undefined;
-        follower.changed();
+        checkout.changes.notify();
       }, SILENT_AFTER_MS / 10).unref();
     }
     this.watchForDeath(presence?.pid);
@@ -85,20 +87,20 @@ export class Presenter {
   private watchForDeath(pid: number | undefined): void {
     clearInterval(this.deathTimer);
     if (pid === undefined) return;
-    this.deathTimer = setInterval(() => isRunning(pid) || this.follower.changed(), DEATH_POLL_MS).unref();
+    this.deathTimer = setInterval(() => isRunning(pid) || this.checkout.changes.notify(), DEATH_POLL_MS).unref();
   }
 
   private compose(presence: Presence | undefined): Omit<View, 'activity'> {
-    const { follower } = this;
-    const state = follower.store.state();
-    const own = follower.shown?.run;
+    const { checkout } = this;
+    const state = checkout.store.state();
+    const own = checkout.shown?.run;
     const run = this.runShown(state, presence);
     const hasVerdicts =
       run &&
       (run.source !== 'steplamp' ? run.verdicts.length > 0 : own && (isLive(own) || !presence?.loose?.verdicts.length));
     const { verdicts, verdictCounts } = hasVerdicts ? run : (presence?.loose ?? NO_VERDICTS);
-    const { rival } = follower;
-    const isContested = rival !== undefined && state.foreground !== undefined && this.offersChoice;
+    const { lockHolder } = checkout;
+    const isContested = lockHolder !== undefined && state.foreground !== undefined && this.choice.now.isOffered;
     return {
       guard: presence?.guard ?? 'absent',
       usage: presence?.usage,
@@ -108,7 +110,7 @@ export class Presenter {
       verdictCounts,
       messages: messageViews(state, own),
       paused: state.paused.includes(LEAD),
-      contested: isContested ? { runId: state.foreground ?? '', pid: rival } : undefined,
+      contested: isContested ? { runId: state.foreground ?? '', pid: lockHolder } : undefined,
       reveal: this.reveal(),
       canUndo: own?.undo !== undefined,
     };
@@ -116,18 +118,21 @@ export class Presenter {
 
   /** Our own run comes first while it is live; after that, whichever changed last. */
   private runShown(state: ProjectState, presence: Presence | undefined): RunView | undefined {
-    const handle = this.follower.shown;
+    const handle = this.checkout.shown;
     const theirs = this.plugins.current();
     const isOwnFirst =
       handle && !this.plugins.chosen && (!theirs || isLive(handle.run) || handle.run.updatedAt > theirs.updatedAt);
     if (!isOwnFirst) return theirs;
-    if (this.surveyor?.handle !== handle) this.surveyor = new Surveyor(this.follower, handle);
+    if (this.surveyor?.handle !== handle) this.surveyor = new Surveyor(this.checkout, handle);
     return runView(handle, state, this.surveyor.survey(), presence);
   }
 }
 
 function messageViews({ messages }: ProjectState, run: Run | undefined): MessageView[] {
-  const decisions = (run?.session ? run.decisions : []).filter(({ by }) => by === 'person').slice(-5);
+  const decisions = (run?.isSupervised ? run.decisions : [])
+    // Until steplamp's own checks are over, it is not known whether the lead must hear of a decision.
+    .filter(({ by, delivered }) => by === 'person' && (delivered || !(run && hasOwnWork(run))))
+    .slice(-5);
   const views = decisions.map(
     ({ gate, keyword, note, delivered, at }): MessageView => ({
       id: gate,
@@ -136,11 +141,9 @@ function messageViews({ messages }: ProjectState, run: Run | undefined): Message
       at,
     }),
   );
-  // An abort frees its agent's step at once, well before the agent has heard of it.
-  const isCurrent = ({ to, state, interrupt, at }: ProjectState['messages'][number]): boolean =>
+  const isCurrent = ({ to, state }: ProjectState['messages'][number]): boolean =>
     to === LEAD ||
-    state === 'acknowledged' ||
-    (interrupt === 'abort' && Date.now() - at < ABORT_SHOWN_MS) ||
-    (run?.steps.some(({ agent }) => agent?.id === to) ?? false);
+    (state === 'acknowledged' && to !== TO_RUN) ||
+    (run?.steps.some((step) => isOpen(step) && workerId(run, step) === to) ?? false);
   return [...views, ...messages.filter(isCurrent).slice(-5)].sort((first, second) => first.at - second.at);
 }

@@ -5,9 +5,9 @@ import { promotionLamps } from '../../engine/promotion.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { expectsRed, isLive, isOpen, taskOf } from '../../engine/steps.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
+import { workerId } from '../../engine/workers.ts';
 import { redact } from '../../judge/redact.ts';
 import { PROOFS_DIR, runningProofOf } from '../../runtime/checks/running-proof.ts';
-import type { Doing } from '../../runtime/guard/open-calls.ts';
 import { editablePlan } from '../../runtime/runs/run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from '../../runtime/runs/run-handle.ts';
 import { namesIn } from '../../store/files.ts';
@@ -54,10 +54,7 @@ export function runView(
       logPath: join(dir, PROOFS_DIR, basename(log)),
     })),
     runningProof: runningProofOf(handle),
-    lanes:
-      presence && isLive(run)
-        ? run.steps.flatMap((step) => laneOf(run, step, state, presence.doing?.[step.agent?.id ?? '']))
-        : [],
+    lanes: presence && isLive(run) ? run.steps.flatMap((step) => laneOf(run, step, state, presence)) : [],
     promotion: isPromotable ? promotionLamps(run, tree) : [],
     notes:
       rounds > 0
@@ -86,25 +83,30 @@ function artifactViews(handle: RunHandle, run: Run): ArtifactView[] {
   return views.sort((first, second) => first.changedAt - second.changedAt);
 }
 
-function laneOf(run: Run, step: Step, { paused }: ProjectState, doing: Doing | undefined): LaneView[] {
-  const { agent } = step;
-  if (!agent) return [];
+function laneOf(run: Run, step: Step, { paused }: ProjectState, { workers }: Presence): LaneView[] {
+  const id = workerId(run, step);
+  // A paused step may have no process, as after a restart.
+  const { startedAt, doing } = workers?.[id] ?? (paused.includes(id) ? { startedAt: step.startedAt } : {});
+  if (startedAt === undefined || !isOpen(step)) return [];
   const status = (): LaneView['status'] => {
-    if (!isOpen(step) || step.phase !== 'working') return step.result?.status ?? 'working';
-    if (paused.includes(agent.id) || paused.includes('lead')) return 'paused';
+    if (step.phase !== 'working') return step.result?.status ?? 'working';
+    if (paused.includes(id) || paused.includes('lead')) return 'paused';
     if ((doing?.repeats ?? 0) >= LOOPING_AFTER) return 'looping';
-    return Date.now() - (doing?.at ?? agent.since) >= SILENT_AFTER_MS && run.gates.length === 0 ? 'silent' : 'working';
+    return Date.now() - Math.max(doing?.at ?? startedAt, step.startedAt ?? 0) >= SILENT_AFTER_MS &&
+      run.gates.length === 0
+      ? 'silent'
+      : 'working';
   };
   const task = taskOf(run, step);
   const title = task ? `${task.id} ${task.title}` : step.title;
   return [
     {
-      id: agent.id,
+      id,
       role: step.worker,
       task: title,
       action: doing && redact(doing.action),
       status: status(),
-      startedAt: agent.since,
+      startedAt,
     },
   ];
 }

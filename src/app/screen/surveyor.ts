@@ -1,8 +1,9 @@
 import { describeError } from '../../engine/errors.ts';
 import type { Run } from '../../engine/run.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
+import { Observed } from '../../runtime/changes.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
 import { isInScope, runChanges } from '../../runtime/checks/ignored-changes.ts';
-import type { Follower } from '../../runtime/follower.ts';
 import type { RunHandle } from '../../runtime/runs/run-handle.ts';
 import type { ChangeView, GateView } from '../../view/model.ts';
 import { gateView } from './gate-view.ts';
@@ -10,24 +11,30 @@ import type { Surveyed } from './run-view.ts';
 
 /** Works out a run's changes and its gate card in the background, and keeps them until their inputs change. */
 export class Surveyor {
-  /** A look at the disk that the journal does not have, and the moment of the run that it was taken at. */
-  private glimpse?: { tree: string; over: string };
-  private changes: { key?: string; views: ChangeView[] } = { views: [] };
-  private gate?: GateView;
+  private readonly found: Observed<{
+    /** A look at the disk that the journal does not have, and the moment of the run that it was taken at. */
+    glimpse?: { tree: string; over: string };
+    changes: ChangeView[];
+    gate?: GateView;
+  }>;
+  private changesKey?: string;
   private lookedFor?: string;
 
   constructor(
-    private readonly follower: Follower,
+    private readonly checkout: Pick<Checkout, 'changes' | 'problems'>,
     readonly handle: RunHandle,
-  ) {}
+  ) {
+    this.found = new Observed(checkout.changes, { changes: [] as ChangeView[] });
+  }
 
   survey(): Surveyed {
     const { run, journal } = this.handle;
-    const tree = this.glimpse?.over === momentOf(run) ? this.glimpse.tree : run.tree;
+    const { glimpse } = this.found.now;
+    const tree = glimpse?.over === momentOf(run) ? glimpse.tree : run.tree;
     if (journal.isForeign) return { tree, changes: [] };
     const key = JSON.stringify([run.baseline, tree, run.amendments.length, run.approvedManifest?.text]);
-    if (key !== this.changes.key) {
-      this.changes.key = key;
+    if (key !== this.changesKey) {
+      this.changesKey = key;
       this.inBackground(this.countChanges(key, tree));
     }
     const gate = currentGate(run);
@@ -36,18 +43,17 @@ export class Surveyor {
       this.lookedFor = gate?.hash ?? '';
       this.inBackground(this.lookAtDisk());
     }
-    if (gate?.hash !== this.gate?.hash) {
-      this.gate = gate && gateView(this.handle, gate);
+    if (gate?.hash !== this.found.now.gate?.hash) {
+      this.found.set({ gate: gate && gateView(this.handle, gate) });
       if (gate?.approvesManifest) this.inBackground(this.countFiles(tree));
     }
-    return { tree, changes: this.changes.views, gate: this.gate };
+    return { tree, changes: this.found.now.changes, gate: this.found.now.gate };
   }
 
   async lookAtDisk(): Promise<string> {
     const over = momentOf(this.handle.run);
     const tree = await this.handle.workspace.snapshot();
-    this.glimpse = { tree, over };
-    this.follower.changed();
+    this.found.set({ glimpse: { tree, over } });
     return tree;
   }
 
@@ -58,24 +64,22 @@ export class Surveyor {
       (await runChanges(handle, baseline, tree)).map((each) => [each.path, isInScope(handle, each)]),
     );
     const stats = await handle.workspace.withIgnored.stats(baseline, tree, [...inScope.keys()]);
-    if (key !== this.changes.key) return;
-    this.changes.views = stats.map((change) => ({ ...change, inScope: inScope.get(change.path) === true }));
+    if (key !== this.changesKey) return;
+    this.found.set({ changes: stats.map((change) => ({ ...change, inScope: inScope.get(change.path) === true })) });
   }
 
   private async countFiles(tree: string): Promise<void> {
     const files = await this.handle.workspace.listFiles(tree);
     const gate = currentGate(this.handle.run);
-    if (gate && gate.hash === this.gate?.hash) this.gate = gateView(this.handle, gate, files);
+    if (gate && gate.hash === this.found.now.gate?.hash) this.found.set({ gate: gateView(this.handle, gate, files) });
   }
 
   private inBackground(work: Promise<unknown>): void {
-    const { follower } = this;
-    void work
-      .then(
-        () => follower.problems.delete('survey'),
-        (error: unknown) => follower.problems.set('survey', describeError(error)),
-      )
-      .then(() => follower.changed());
+    const { problems } = this.checkout;
+    void work.then(
+      () => problems.set('survey', undefined),
+      (error: unknown) => problems.set('survey', describeError(error)),
+    );
   }
 }
 

@@ -1,8 +1,11 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
-import { isLive } from '../../engine/steps.ts';
+import { isLive, leadStep } from '../../engine/steps.ts';
 import { oneLine, plural } from '../../engine/text.ts';
+import { NO_TURN } from '../../engine/turn.ts';
+import { stepsNeedingWorker } from '../../engine/workers.ts';
+import { situationOf } from '../../runtime/guard/situation.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { writeReceipt } from '../../runtime/runs/receipt.ts';
 import { diffOfRun } from '../../runtime/runs/run-diff.ts';
@@ -18,19 +21,22 @@ export async function explain({ args: [command], options }: Invocation): Promise
   if (!command?.trim() === !options.stdin) throw new Refusal('Give one command in quotes, or --stdin.');
   const store = new Store(process.cwd());
   const setup = new ProjectSetup(store);
-  const { foreground } = store.state();
+  const { foreground, halt } = store.state();
   const manifest = options.manifest === undefined ? undefined : loadManifest(options.manifest, store.project.root);
   const handle =
     !manifest && foreground !== undefined && isLive(store.readRun(foreground))
       ? new RunHandle(setup, foreground)
       : undefined;
+  // The answer is for whoever is at work: the lead if it has a step, or else the first role that has one.
+  const roleStep = handle && !leadStep(handle.run) ? stepsNeedingWorker(handle.run)[0]?.id : undefined;
+  const isHalted = !manifest && halt !== undefined;
+  const situation = situationOf(setup, handle, { roleStep, turn: NO_TURN, isHalted });
   const context = {
-    ...setup.judgeContext,
-    scope: manifest ? scopeIn(store, manifest) : handle?.writableScope,
-    branch: manifest?.branch ?? handle?.run.branch,
+    ...situation.context,
+    ...(manifest && { scope: scopeIn(store, manifest), branch: manifest.branch }),
   };
-  if (command === undefined) return void (await explainStream(process.stdin, process.stdout, context));
-  const explanation = explainCommand(command, context, process.cwd());
+  if (command === undefined) return void (await explainStream(process.stdin, process.stdout, context, situation));
+  const explanation = explainCommand(command, context, process.cwd(), situation);
   return { fields: { ...explanation }, text: describeExplanation(explanation) };
 }
 

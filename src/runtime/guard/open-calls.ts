@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Call, NEVER } from '../../agents/agent.ts';
+import { STEPLAMP } from '../../engine/run.ts';
 import type { JudgeContext, Ruling } from '../../judge/ruling.ts';
-import type { Follower } from '../follower.ts';
-import type { WriteTracker, WritingCall } from './write-tracker.ts';
+import type { Changes } from '../changes.ts';
 
 export interface OpenCall {
-  /** `lead`, or an agent's id. */
-  caller: string;
-  input: Record<string, unknown>;
+  worker: string;
+  call: Call;
   wasDenied: boolean;
   judged?: { ruling: Ruling; context: JudgeContext };
-  writing?: WritingCall;
+  /** Looks at the disk for what the call wrote. */
+  endWriting?(): Promise<void>;
 }
 
 export interface Doing {
@@ -19,53 +20,86 @@ export interface Doing {
   repeats: number;
 }
 
-/** The calls that Claude has announced and not finished, and whose turn it is at the shell. */
+interface Use {
+  usesShell: boolean;
+  paths: string[];
+}
+
+/** The calls that workers have announced and not finished, and what each is using. */
 export class OpenCalls {
+  /** Each worker's latest call. */
   readonly doing = new Map<string, Doing>();
-  private readonly lastInputs = new Map<string, OpenCall['input']>();
+  private readonly lastInputs = new Map<string, Call['input']>();
   private readonly calls = new Map<string, OpenCall>();
-  private readonly atShell = new Set<OpenCall>();
+  private readonly uses = new Map<object, Use & { user: string }>();
 
-  constructor(
-    private readonly follower: Follower,
-    private readonly writes: WriteTracker,
-  ) {}
+  constructor(private readonly changes: Changes) {}
 
-  get(id: string | undefined): OpenCall | undefined {
-    return this.calls.get(id ?? '');
+  get(id: string): OpenCall | undefined {
+    return this.calls.get(id);
   }
 
-  open(id: string, call: OpenCall): void {
-    this.calls.set(id, call);
+  /** A call counts as denied until it is let through. */
+  open(worker: string, call: Call): OpenCall {
+    const open = { worker, call, wasDenied: true };
+    this.calls.set(call.id, open);
+    return open;
   }
 
-  noteAction({ caller, input }: OpenCall, action: string): void {
-    const last = this.doing.get(caller);
+  noteAction({ worker, call: { input } }: OpenCall, action: string): void {
+    const last = this.doing.get(worker);
     // Several edits of one file have the same action, and are no loop.
-    const isRepeat = last?.action === action && isDeepStrictEqual(this.lastInputs.get(caller), input);
-    this.lastInputs.set(caller, input);
-    this.doing.set(caller, { action, at: Date.now(), repeats: isRepeat ? last.repeats + 1 : 1 });
+    const isRepeat = last?.action === action && isDeepStrictEqual(this.lastInputs.get(worker), input);
+    this.lastInputs.set(worker, input);
+    this.doing.set(worker, { action, at: Date.now(), repeats: isRepeat ? last.repeats + 1 : 1 });
   }
 
-  /** Shell calls that may write take turns, so that each change has one owner. Returns nothing when there is no wait. */
-  takeShell(call: OpenCall, signal: () => AbortSignal): Promise<true> | undefined {
-    const take = (): true | undefined => {
-      if ([...this.atShell].some(({ caller }) => caller !== call.caller)) return undefined;
-      this.atShell.add(call);
+  /**
+   * Calls that may write take turns at the shell and at each file, so that every change has one author and none is
+   * lost. Returns nothing when there is no wait.
+   */
+  takeTurn(open: OpenCall, use: Use, signal: () => AbortSignal): Promise<true> | undefined {
+    return this.take(open, { ...use, user: `${open.worker} ${open.call.helper}` }, signal);
+  }
+
+  /** The shell, for a command of steplamp's own. Resolves to the way to give it back. */
+  async takeShell(): Promise<() => void> {
+    const holder = {};
+    await this.take(holder, { usesShell: true, paths: [], user: STEPLAMP }, NEVER);
+    return () => this.release(holder);
+  }
+
+  end(id: string): void {
+    const open = this.calls.get(id);
+    if (!open) return;
+    this.calls.delete(id);
+    void Promise.resolve(open.endWriting?.()).then(() => this.release(open));
+  }
+
+  /** Ends the calls of a worker itself, or those of one of its helpers. */
+  endAllOf(worker: string, helper?: string): void {
+    for (const [id, open] of this.calls) if (open.worker === worker && open.call.helper === helper) this.end(id);
+  }
+
+  /** The worker's process is gone. */
+  forget(worker: string): void {
+    for (const [id, open] of this.calls) if (open.worker === worker) this.end(id);
+    this.doing.delete(worker);
+    this.lastInputs.delete(worker);
+  }
+
+  private take(holder: object, use: Use & { user: string }, signal: () => AbortSignal): Promise<true> | undefined {
+    const clashes = (other: Use & { user: string }): boolean =>
+      other.user !== use.user &&
+      ((other.usesShell && use.usesShell) || other.paths.some((path) => use.paths.includes(path)));
+    return this.changes.waitFor(() => {
+      if ([...this.uses.values()].some(clashes)) return false;
+      this.uses.set(holder, use);
       return true;
-    };
-    return take() ? undefined : this.follower.until(take, signal());
+    }, signal);
   }
 
-  end(id: string | undefined): void {
-    const call = this.get(id);
-    if (!call) return;
-    this.calls.delete(id ?? '');
-    const looked = call.writing ? this.writes.end(call.writing) : Promise.resolve();
-    void looked.then(() => this.atShell.delete(call) && this.follower.changed());
-  }
-
-  endAllOf(caller: string): void {
-    for (const [id, call] of this.calls) if (call.caller === caller) this.end(id);
+  private release(holder: object): void {
+    if (this.uses.delete(holder)) this.changes.notify();
   }
 }

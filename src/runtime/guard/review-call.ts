@@ -6,26 +6,32 @@ import { askModelJudge, type Opinion } from '../../judge/model-judge.ts';
 import { redact } from '../../judge/redact.ts';
 import type { Ruling, ToolCall } from '../../judge/ruling.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
-import type { Session } from '../session/session.ts';
+import type { Checkout } from '../checkout.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import type { Supervision } from '../supervision.ts';
 
 /** Takes a call that the rules could not settle to the model judge, and from there to a person. */
 export async function reviewCall(
-  session: Session,
+  { checkout, verdicts, childEnv, isAttended, allowedActions }: Supervision,
+  handle: RunHandle | undefined,
   call: ToolCall,
   ruling: Ruling,
   signal: AbortSignal,
 ): Promise<Verdict> {
-  const { follower, verdicts, setup } = session;
-  const handle = follower.live;
   const about = { tool: call.tool, action: ruling.action, class: ruling.class };
   const digest = sha256(JSON.stringify([call.tool, call.cwd, call.input.command ?? call.input, ruling.reason]));
-  if (handle ? handle.run.allowedActions.includes(digest) : session.allowedActions.has(digest)) {
+  if (handle ? handle.run.allowedActions.includes(digest) : allowedActions.has(digest)) {
     return { ...about, verdict: 'allow', reason: 'You allowed this for the run.', by: 'person' };
   }
 
   const manifest = handle?.run.approvedManifest?.value;
   const isForModel = ruling.verdict === 'review' && handle !== undefined && manifest !== undefined;
-  const judge = { claude: claudeProgram(session.childEnv), env: session.childEnv, model: setup.config.judge.model };
+  const judge = {
+    claude: claudeProgram(childEnv),
+    env: childEnv,
+    model: checkout.setup.config.judge.model,
+    provider: checkout.setup.claude.provider,
+  };
   const opinion: Opinion = isForModel
     ? await askModelJudge({ ...judge, manifest, call, ruling, earlier: handle.run.verdicts, signal })
     : { verdict: 'escalate', reason: ruling.reason };
@@ -37,7 +43,7 @@ export async function reviewCall(
     by: isForModel && !opinion.hasFailed ? 'model' : 'rules',
   };
   if (first.verdict !== 'escalate') return first;
-  if (!session.isAttended) {
+  if (!isAttended) {
     return {
       ...first,
       reason: `${opinion.reason} It needs a person, and nobody is here, so it is denied. Do without it, or report that you are blocked.`,
@@ -52,7 +58,7 @@ export async function reviewCall(
     reason: redact(reason),
     question: opinion.question && redact(opinion.question),
   };
-  const { answer, note } = await askPerson(session, shown, signal);
+  const { answer, note } = await askPerson(checkout, shown, signal);
   if (answer === 'deny')
     return {
       ...about,
@@ -60,8 +66,8 @@ export async function reviewCall(
       reason: `The person denied this call${note ? `: ${note}` : '. Do not try it another way.'}`,
       by: 'person',
     };
-  if (answer === 'run' && follower.live) follower.live.issue('person', { type: 'allow-action', digest });
-  else if (answer === 'run') session.allowedActions.add(digest);
+  if (answer === 'run' && checkout.live) checkout.live.issue('person', { type: 'allow-action', digest });
+  else if (answer === 'run') allowedActions.add(digest);
   return {
     ...about,
     verdict: 'allow',
@@ -75,17 +81,15 @@ function attributed({ reason }: Opinion): string {
 }
 
 async function askPerson(
-  { follower, store }: Session,
+  { changes, store }: Checkout,
   shown: Pick<Escalation, 'tool' | 'action' | 'reason' | 'question'>,
   signal: AbortSignal,
 ): Promise<NonNullable<Escalation['answer']>> {
   const id = randomUUID();
   store.issue('steplamp', { type: 'escalate', escalation: { ...shown, id, supervisor: process.pid } });
-  follower.changed();
   try {
-    return await follower.until(() => store.state().escalations.find((each) => each.id === id)?.answer, signal);
+    return await changes.until(() => store.state().escalations.find((each) => each.id === id)?.answer, signal);
   } finally {
     store.issue('steplamp', { type: 'drop-escalation', id });
-    follower.changed();
   }
 }

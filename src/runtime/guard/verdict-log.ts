@@ -3,7 +3,7 @@ import { VERDICTS_KEPT } from '../../engine/reduce.ts';
 import { clip } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import type { VerdictView, View } from '../../view/model.ts';
-import type { Follower } from '../follower.ts';
+import type { Checkout } from '../checkout.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 
 const BATCH_MS = 200;
@@ -19,7 +19,7 @@ export class VerdictLog {
   private batch: { handle?: RunHandle; verdict: VerdictView }[] = [];
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly follower: Follower) {}
+  constructor(private readonly checkout: Pick<Checkout, 'store' | 'changes' | 'problems'>) {}
 
   record(handle: RunHandle | undefined, verdict: Verdict): void {
     this.batch.push({ handle, verdict: { ...verdict, at: Date.now() } });
@@ -34,17 +34,19 @@ export class VerdictLog {
     this.timer = undefined;
     for (const handle of new Set(batch.map((entry) => entry.handle))) {
       const verdicts = batch.flatMap((entry) =>
-        entry.handle === handle ? stored(entry.verdict, this.follower.store.project.root) : [],
+        entry.handle === handle ? stored(entry.verdict, this.checkout.store.project.root) : [],
       );
       if (handle) {
-        this.follower.attempt('verdicts', () => handle.issue('steplamp', { type: 'record-verdicts', verdicts }));
+        this.checkout.problems.attempt('verdicts', () =>
+          handle.issue('steplamp', { type: 'record-verdicts', verdicts }),
+        );
         continue;
       }
       loose.verdicts = [...loose.verdicts, ...verdicts].slice(-VERDICTS_KEPT);
       loose.verdictCounts = { ...loose.verdictCounts };
       for (const { verdict } of verdicts) loose.verdictCounts[verdict]++;
+      this.checkout.changes.notify();
     }
-    this.follower.changed();
   }
 }
 

@@ -2,37 +2,42 @@ import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describeError } from '../../engine/errors.ts';
 import type { Step } from '../../engine/run.ts';
+import { isLive } from '../../engine/steps.ts';
 import { ifPresent } from '../../store/files.ts';
-import type { Follower } from '../follower.ts';
+import type { Checkout } from '../checkout.ts';
+import { runChanges } from '../checks/ignored-changes.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import type { Limit } from './write-limits.ts';
+import type { Limit } from './situation.ts';
 
-export interface WritingCall {
+interface WritingCall {
   /** The step that it works for, or nothing. */
   step: string;
   knownWrites: string[];
   /** It runs programs, which may write anywhere. */
   isShell: boolean;
   mayWrite(path: string): boolean;
+  /** Called if it turns out to have changed a file. */
+  onWrite?(): void;
   startedAt: number;
   isOver: boolean;
 }
 
-type Intent = Pick<WritingCall, 'knownWrites' | 'isShell'> & { step?: Step; limit?: Limit };
+type Intent = Pick<WritingCall, 'knownWrites' | 'isShell' | 'onWrite'> & { step?: Step; limit?: Limit };
 
 // A file's time comes from a coarser clock than ours.
 const CLOCK_SLACK_MS = 10;
 
 /** Compares the disk after each call that may write, and records whose each change is. */
 export class WriteTracker {
-  /** How many of Claude's calls have changed a file. */
-  changesSeen = 0;
   private calls: WritingCall[] = [];
   private queue: Promise<void> = Promise.resolve();
   private isWaiting = false;
   private lookedAt = 0;
 
-  constructor(private readonly follower: Follower) {}
+  constructor(
+    private readonly handle: RunHandle,
+    private readonly checkout: Pick<Checkout, 'problems'>,
+  ) {}
 
   /** Somebody else's edit since the last look must be recorded first, or a rewind would take it back with Claude's. */
   hasUnseenEdit(paths: string[]): boolean {
@@ -43,16 +48,15 @@ export class WriteTracker {
     );
   }
 
-  begin({ step, limit, ...known }: Intent): WritingCall {
+  /** Gives the function to call when the call is over. */
+  begin({ step, limit, ...known }: Intent): () => Promise<void> {
     const mayWrite = (path: string): boolean => limit?.mayWrite(path) ?? true;
     const call = { ...known, step: step?.id ?? '', mayWrite, startedAt: Date.now(), isOver: false };
     this.calls.push(call);
-    return call;
-  }
-
-  end(call: WritingCall): Promise<void> {
-    call.isOver = true;
-    return this.look();
+    return () => {
+      call.isOver = true;
+      return this.look();
+    };
   }
 
   flush(): Promise<void> {
@@ -66,14 +70,13 @@ export class WriteTracker {
       this.isWaiting = false;
       const over = this.calls.filter(({ isOver }) => isOver);
       try {
-        const handle = this.follower.live;
-        if (handle) await this.attribute(handle);
-        this.follower.problems.delete('disk');
+        // A call that was let through may land after its run has ended or been set aside.
+        if (isLive(this.handle.run) || this.calls.length > 0) await this.attribute(this.handle);
+        this.checkout.problems.set('disk', undefined);
       } catch (error) {
-        this.follower.problems.set('disk', describeError(error));
+        this.checkout.problems.set('disk', describeError(error));
       }
       this.calls = this.calls.filter((call) => !over.includes(call));
-      this.follower.changed();
     });
     return this.queue;
   }
@@ -85,7 +88,17 @@ export class WriteTracker {
     this.lookedAt = lookedAt;
     if (to === from) return;
     const byCall = new Map<WritingCall | undefined, string[]>();
-    for (const { path } of await handle.workspace.changes(from, to)) {
+    const changes = await runChanges(
+      handle,
+      from,
+      to,
+      this.calls.flatMap(({ knownWrites }) => knownWrites),
+    );
+    const ignoredData = new Set(
+      changes.flatMap(({ path, isIgnored, isRoutine }) => (isIgnored && !isRoutine ? path : [])),
+    );
+    const routine = new Set(changes.flatMap(({ path, isRoutine }) => (isRoutine ? path : [])));
+    for (const { path } of changes) {
       const call = this.authorOf(path);
       byCall
         .set(call, byCall.get(call) ?? [])
@@ -97,9 +110,13 @@ export class WriteTracker {
     for (const [call, changed] of byCall.size > 0 ? byCall : [[undefined, []] as const]) {
       const known = changed.filter((path) => call?.knownWrites.includes(path));
       // Timing does not show who wrote a file, so beyond its own paths a call is credited only with known writes.
-      const paths = changed.filter((path) => known.includes(path) || (call?.mayWrite(path) && isInScope(path)));
-      const strays = call ? changed.filter((path) => !call.mayWrite(path) && isInScope(path)) : [];
-      if (call) this.changesSeen++;
+      const paths = changed.filter(
+        (path) => known.includes(path) || (call && ignoredData.has(path)) || (call?.mayWrite(path) && isInScope(path)),
+      );
+      const strays = call
+        ? changed.filter((path) => !call.mayWrite(path) && isInScope(path) && !routine.has(path))
+        : [];
+      call?.onWrite?.();
       handle.issue('steplamp', {
         type: 'record-writes',
         step: call?.step ?? '',
@@ -118,13 +135,13 @@ export class WriteTracker {
     return running.findLast((call) => call.mayWrite(path)) ?? running.at(-1);
   }
 
-  /** Its folder was last changed no earlier than when it went. */
+  /** The latest time at which a path can have been removed: when its folder last changed. */
   private removedBy(path: string): number {
     const folder = dirname(path);
     return this.changedAt(folder) || (folder === path ? 0 : this.removedBy(folder));
   }
 
   private changedAt(path: string): number {
-    return ifPresent(() => lstatSync(join(this.follower.store.project.root, path)).ctimeMs) ?? 0;
+    return ifPresent(() => lstatSync(join(this.handle.store.project.root, path)).ctimeMs) ?? 0;
   }
 }

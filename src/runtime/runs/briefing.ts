@@ -1,5 +1,4 @@
-import { type Artifact, artifactsText, briefFor, quoted } from '../../agents/claude/brief.ts';
-import { toolName } from '../../agents/claude/tool-names.ts';
+import { type Artifact, artifactsText, type Briefing, briefFor, quoted } from '../../agents/claude/brief.ts';
 import { formatCommand } from '../../engine/argv.ts';
 import type { Role } from '../../engine/pipeline.ts';
 import { isReview } from '../../engine/reduce-step.ts';
@@ -8,21 +7,19 @@ import { writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { MASK, redactProse } from '../../judge/redact.ts';
 import { describeRecalled } from '../../memory/recall.ts';
-import { readText, replaceFile } from '../../store/files.ts';
+import { readText } from '../../store/files.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { entriesFor, takesMemory } from './remembered.ts';
 import type { RunHandle } from './run-handle.ts';
 
 const LONGEST_DIFF = 24_000;
-/** A hook can carry little more. */
-const LONGEST_OPENING = 8500;
 
 /** `role` is for a worker that was not started with that role's prompt. */
 export async function briefing(
   handle: RunHandle,
   step: Step,
-  { role, handBack }: { role?: Role; handBack?: string } = {},
+  { role, ...options }: { role?: Role } & Omit<Briefing, 'artifacts' | 'extras'> = {},
 ): Promise<string> {
   const { run } = handle;
   const { pack } = run;
@@ -30,8 +27,8 @@ export async function briefing(
     step.report === 'plan' || run.steps.some(({ id, report }) => id === step.backTo && report === 'plan');
   const styleRules = writes(step) || (isReview(step) && !isAboutPlan) ? pack?.styleRules : undefined;
   return briefFor(run, step, {
-    artifacts: artifactsFor(handle, step),
-    handBack,
+    artifacts: artifactsFor(handle, step, options.isFollowUp),
+    ...options,
     extras: {
       'Your role': role?.prompt,
       'This project': step.report === 'manifest' ? draftingAids(handle) : undefined,
@@ -45,15 +42,6 @@ export async function briefing(
   });
 }
 
-/** A brief that fits comes with the agent's first message, which saves a request. */
-export function openingBrief(handle: RunHandle, step: Step, brief: string): string {
-  if (brief.length <= LONGEST_OPENING) return brief;
-  if (handle.setup.roles.has(step.worker)) return `Call ${toolName('brief')} now.`;
-  const path = handle.pathOf(`${step.id}-brief.txt`);
-  replaceFile(path, redactProse(brief));
-  return `Read your brief first: ${path}`;
-}
-
 /** What the workers have handed in, for the lead to tell the person. */
 export function reportsOf(handle: RunHandle): string {
   const steps = handle.run.steps.filter((step) => step.result && step.report !== 'manifest' && !step.task);
@@ -61,9 +49,11 @@ export function reportsOf(handle: RunHandle): string {
   return text && `## Reports of the run ${handle.id}\n${text}`;
 }
 
-function artifactsFor(handle: RunHandle, step: Step): Artifact[] {
+function artifactsFor(handle: RunHandle, step: Step, isFollowUp = false): Artifact[] {
   const { run } = handle;
   const isRelevant = (other: Step): boolean => {
+    // A worker that is sent back has all the others already.
+    if (isFollowUp) return isReview(other) && other.attempt > 0 && other.backTo === step.id;
     // Its own last report, so that a second round builds on the first.
     if (other.id === step.id) return step.attempt > 1;
     if (other.phase !== 'ended') return isReview(other) && other.attempt > 0 && other.backTo === step.id;

@@ -20,23 +20,18 @@ import { runPreflight } from '../../workspace/policy/preflight.ts';
 import { noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 
-export interface Worker {
-  actor: Actor;
-  agent?: string;
-}
-
 const DRAFT_NOTES = 'draft-provenance.md';
 
 /** Ends the work on a step, and writes its artifact. The check that follows is the driver's. */
 export async function handIn(
   handle: RunHandle,
   step: Step,
-  { actor, agent }: Worker,
+  { actor }: { actor: Actor },
   submitted?: ToolInput<'report'>,
 ): Promise<void> {
   const tree = await handle.workspace.snapshot();
   noticeEdits(handle);
-  const command: CommandOf<'hand-in'> = { type: 'hand-in', step: step.id, tree, agent };
+  const command: CommandOf<'hand-in'> = { type: 'hand-in', step: step.id, tree };
   const files = new Map<string, string>();
   if (submitted) {
     const { body, manifest, ...given } = submitted;

@@ -1,0 +1,93 @@
+import { isLive } from '../../engine/steps.ts';
+import { listSome } from '../../engine/text.ts';
+import type { Supervisor } from '../../runtime/supervisor.ts';
+import type { Host } from '../../terminal/host.ts';
+import type { View } from '../../view/model.ts';
+
+const HANDSHAKE_MS = 10_000;
+const NO_HANDSHAKE =
+  "Claude has not called steplamp's hooks, so it is not guarded and no run goes on. Managed settings may switch them off; see: steplamp doctor";
+
+/** Watches the lead's pane: whether its hooks work, and what to say when it exits, which ends the app. */
+export class LeadPane {
+  private handshakeTimer?: NodeJS.Timeout;
+  private timedActivity?: string;
+
+  constructor(
+    host: Pick<Host, 'setFarewell' | 'quit'>,
+    private readonly supervisor: Supervisor,
+    private readonly ownFarewell?: string,
+  ) {
+    const { checkout, verdicts } = supervisor.shared;
+    let said = '';
+    const stop = checkout.changes.subscribe(() => {
+      this.expectHandshake();
+      const { exit } = supervisor.lead.state.now;
+      const crash = exit && exit.code !== 0 ? [...exit.lastLines, `Claude exited with ${exit.code}.`] : [];
+      let farewell = '';
+      checkout.problems.attempt('farewell', () => {
+        farewell = this.farewell();
+      });
+      const text = [...crash, farewell].filter(Boolean).join('\n');
+      if (text !== said) host.setFarewell(text);
+      said = text;
+      if (!exit) return;
+      stop();
+      verdicts.flush();
+      host.quit(exit.code === 0 ? 0 : 1);
+    });
+  }
+
+  get guard(): View['guard'] {
+    const { lead, shared } = this.supervisor;
+    const { isGuarded, hasTools } = lead.state.now;
+    if (isGuarded) return hasTools === false ? 'not-guarded' : 'guarded';
+    return shared.checkout.problems.get('handshake') ? 'not-guarded' : 'starting';
+  }
+
+  /** Tells the person what was left out of this launch. */
+  announce({ notice, barredMods }: { notice?: string; barredMods: string[] }): void {
+    const { setup, problems } = this.supervisor.shared.checkout;
+    const notices = [
+      notice,
+      barredMods.length > 0 &&
+        `Kept out, since mods can override hooks: ${listSome(barredMods)}. See allow_mods in the config.`,
+      setup.untrustedItems.length > 0 && 'This project has settings that are off until you read them: steplamp trust',
+    ];
+    if (notices.some(Boolean)) problems.set('notice', notices.filter(Boolean).join(' '));
+  }
+
+  private farewell(): string {
+    if (this.ownFarewell) return this.ownFarewell;
+    const { checkout, halts } = this.supervisor.shared;
+    const { conversation } = this.supervisor.lead.state.now;
+    const run = checkout.problems.get('state') ? undefined : checkout.driven?.run;
+    const halted = halts.current ? 'The project is still halted. Go on with: steplamp release\n' : '';
+    if (run && !run.ended)
+      return `${halted}${isLive(run) ? 'The run is kept' : 'The run is parked'}. Resume it with: steplamp resume ${run.id}`;
+    return conversation
+      ? `${halted}Resume this conversation with: steplamp -- --resume ${conversation.id}`
+      : halted.trim();
+  }
+
+  /** No hook fires until first-run dialogs are answered, so the clock runs only while Claude is at its prompt. */
+  private expectHandshake(): void {
+    const { lead, shared } = this.supervisor;
+    const { halts, checkout } = shared;
+    const { isGuarded, activity } = lead.state.now;
+    if (isGuarded) checkout.problems.set('handshake', undefined);
+    if (!isGuarded && activity === this.timedActivity) return;
+    this.timedActivity = activity;
+    clearTimeout(this.handshakeTimer);
+    if (isGuarded || activity === 'blocked' || activity === 'unknown') return;
+    const isOverdue = checkout.problems.get('handshake') !== undefined;
+    this.handshakeTimer = setTimeout(
+      () => {
+        if (halts.current) return;
+        checkout.problems.set('handshake', NO_HANDSHAKE);
+        if (activity === 'working') halts.halt('steplamp', NO_HANDSHAKE);
+      },
+      isOverdue ? 0 : HANDSHAKE_MS / (activity === 'working' ? 2 : 1),
+    ).unref();
+  }
+}

@@ -1,0 +1,72 @@
+import type { StartAgent } from '../agents/agent.ts';
+import { stepsNeedingWorker } from '../engine/workers.ts';
+import { Observed } from './changes.ts';
+import { Driver } from './driver.ts';
+import { WriteTracker } from './guard/write-tracker.ts';
+import type { RunHandle } from './runs/run-handle.ts';
+import type { DrivenRun, Supervision } from './supervision.ts';
+import { RoleWorkers } from './workers/role-workers.ts';
+import type { Worker } from './workers/worker.ts';
+
+const NOT_GOING = 'This run has work waiting. Type "continue" to Claude to go on with it.';
+
+/** Runs one run in its own root: records who wrote what, runs its proofs, and keeps its roles' workers. */
+export class RunRuntime implements DrivenRun {
+  readonly writes: WriteTracker;
+  readonly driver: Driver;
+  readonly roles: RoleWorkers;
+  readonly awaitedGates = new Set<string>();
+  private readonly closing = new AbortController();
+  private readonly state: Observed<{ isGoing: boolean }>;
+  /** How much the person had said when the run was picked up. Anything more sets it going. */
+  private readonly saidAtStart: number;
+
+  constructor(
+    readonly handle: RunHandle,
+    private readonly shared: Supervision,
+    startAgent: StartAgent,
+  ) {
+    const { checkout, halts, calls, childEnv } = shared;
+    this.state = new Observed(checkout.changes, { isGoing: false as boolean });
+    this.saidAtStart = this.timesSpoken;
+    this.writes = new WriteTracker(handle, checkout);
+    this.driver = new Driver(handle, checkout, this.writes, {
+      env: childEnv,
+      isPaused: () => halts.current !== undefined,
+      takeShell: () => calls.takeShell(),
+      signal: this.closing.signal,
+    });
+    this.roles = new RoleWorkers(shared, this, startAgent);
+  }
+
+  go(): void {
+    this.state.set({ isGoing: true });
+  }
+
+  /** Starts whatever is due. `mayStartWorkers` is false until the hooks are known to work. */
+  update(mayStartWorkers: boolean): void {
+    if (this.timesSpoken > this.saidAtStart) this.go();
+    const { isGoing } = this.state.now;
+    this.driver.startIfDue();
+    this.roles.update(mayStartWorkers && isGoing);
+    const stopped = this.roles.all.find(({ state }) => state.now.error);
+    this.shared.checkout.problems.set('worker', stopped && describeStop(stopped));
+    const isWaiting = !isGoing && stepsNeedingWorker(this.handle.run).length > 0;
+    this.shared.checkout.problems.set('not-going', isWaiting ? NOT_GOING : undefined);
+  }
+
+  close(): Promise<void> {
+    this.closing.abort();
+    for (const source of ['worker', 'not-going', 'drive', 'disk']) this.shared.checkout.problems.set(source, undefined);
+    return this.roles.close();
+  }
+
+  private get timesSpoken(): number {
+    const { decisions, instructions } = this.handle.run;
+    return decisions.length + instructions.length;
+  }
+}
+
+function describeStop({ role, state }: Worker): string {
+  return `${role?.title} has stopped, and spent no round: ${state.now.error?.message} Type in its pane to go on.`;
+}

@@ -1,0 +1,38 @@
+import type { View } from '../view/model.ts';
+import type { Observed } from './changes.ts';
+import type { Checkout } from './checkout.ts';
+import type { Driver } from './driver.ts';
+import type { OpenCalls } from './guard/open-calls.ts';
+import type { VerdictLog } from './guard/verdict-log.ts';
+import type { WriteTracker } from './guard/write-tracker.ts';
+import type { HaltKeeper } from './halt-keeper.ts';
+import type { RunHandle } from './runs/run-handle.ts';
+
+/** What the workers of one checkout share, with or without a run. */
+export interface Supervision {
+  checkout: Checkout;
+  halts: HaltKeeper;
+  calls: OpenCalls;
+  verdicts: VerdictLog;
+  /** A person is there to be asked. */
+  isAttended: boolean;
+  /** Builders start as forks of the lead. */
+  forks: boolean;
+  /** For every process that steplamp starts, so that a halt finds it. */
+  childEnv: Record<string, string>;
+  /** What a person allowed "for this run" while there was none. */
+  allowedActions: Set<string>;
+  /** What the screen is asked to open. */
+  screen: Observed<Pick<View, 'reveal'>>;
+}
+
+/** The parts of a run's runtime that its workers use. */
+export interface DrivenRun {
+  handle: RunHandle;
+  writes: WriteTracker;
+  driver: Driver;
+  /** Gates whose answer a held tool call or a typed prompt will carry, so that it is not sent twice. */
+  awaitedGates: Set<string>;
+  /** Lets workers start. A run that was only picked up, as by a plain `steplamp`, waits for this. */
+  go(): void;
+}

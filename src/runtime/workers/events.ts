@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import type { AgentEvent, AgentListener, Call, Reply } from '../../agents/agent.ts';
+import { stopHooksIn } from '../../agents/claude/user-hooks.ts';
+import { isLive } from '../../engine/steps.ts';
+import { recordMadeFiles } from '../../judge/paths/made-files.ts';
+import { authorize } from '../guard/authorize.ts';
+import { checkForBreach } from '../guard/breach.ts';
+import { watchHookSettings } from '../guard/settings-watch.ts';
+import { onPrompt, onStarted } from './prompts.ts';
+import { onBatchEnded, onTurnCutShort, onTurnEnding } from './turn-end.ts';
+import type { Worker } from './worker.ts';
+
+const NO_TOOLS = "Claude has not loaded steplamp's tools, so it cannot hand a step in. See: steplamp doctor";
+
+/** Answers all that one worker's agent reports. */
+export function listenerFor(worker: Worker): AgentListener {
+  const onSettingsChanged = watchHookSettings(worker.shared.checkout);
+  return async (event, signal) => {
+    if (noteProcessEvent(worker, event)) return {};
+    worker.shared.checkout.sync();
+    const reply =
+      event.type === 'settings-changed' ? onSettingsChanged(event.path) : await answer(worker, event, signal);
+    worker.state.set({ isGuarded: true });
+    if (event.type !== 'call') recordConversation(worker, event.type === 'prompt' && !reply.endTurn && !reply.refusal);
+    return reply;
+  };
+}
+
+/** These need no reply, and must be noted even when the journal cannot be read. */
+function noteProcessEvent({ state, shared, id }: Worker, event: AgentEvent): boolean {
+  const { problems } = shared.checkout;
+  switch (event.type) {
+    case 'activity':
+      state.set({ activity: event.activity });
+      return true;
+    case 'typed':
+      state.set({ typed: { ...event, endedAt: Date.now() } });
+      problems.set('notice', undefined);
+      return true;
+    case 'usage':
+      state.set({ usage: event.usage });
+      return true;
+    case 'tools-checked':
+      state.set({ hasTools: event.areLoaded });
+      problems.set('tools', event.areLoaded ? undefined : NO_TOOLS);
+      return true;
+    case 'exited':
+      shared.calls.forget(id);
+      state.set({ exit: event });
+      return true;
+    default:
+      return false;
+  }
+}
+
+async function answer(worker: Worker, event: AgentEvent, signal: () => AbortSignal): Promise<Reply> {
+  switch (event.type) {
+    case 'started':
+      return onStarted(worker, event.conversation);
+    case 'prompt':
+      return onPrompt(worker, event, signal);
+    case 'call':
+      if (event.call.helper === undefined) worker.advance({ type: 'call', run: worker.shared.checkout.live?.id });
+      return authorize(worker, event.call, signal);
+    case 'call-ended':
+      return onCallEnded(worker, event.call);
+    case 'tool': {
+      // Loaded late, since the handshake need not wait for it.
+      const { runTool } = await import('./tools.ts');
+      return { context: [await runTool(worker, event.name, event.input, event.callId, signal())] };
+    }
+    case 'batch-ended':
+      return onBatchEnded(worker);
+    case 'helper-paused':
+      worker.shared.calls.endAllOf(worker.id, event.helper);
+      return {};
+    case 'turn-ending':
+      noteOtherStopHook(worker, event.isRepeated && !worker.turn.isWorking);
+      return onTurnEnding(worker, event, signal);
+    case 'turn-cut-short':
+      return onTurnCutShort(worker, event);
+    default:
+      return {};
+  }
+}
+
+function onCallEnded(worker: Worker, call: Call): Reply {
+  const { calls } = worker.shared;
+  checkForBreach(worker, call);
+  const { judged, wasDenied } = calls.get(call.id) ?? {};
+  if (judged && !wasDenied) recordMadeFiles(judged.context, judged.ruling);
+  calls.end(call.id);
+  return {};
+}
+
+/** We let the turn end, and it went on: a hook of the user's kept it going. That stays on screen until they type. */
+function noteOtherStopHook({ shared: { checkout } }: Worker, wasKeptGoing: boolean): void {
+  if (!wasKeptGoing || !checkout.live) return;
+  const { project, env } = checkout.store;
+  const hooks = stopHooksIn(project.root, env).join(', ') || 'from a plugin';
+  checkout.problems.set(
+    'notice',
+    `Another Stop hook (${hooks}) kept Claude going when the run had nothing for it to do.`,
+  );
+}
+
+/** Notes which conversation to resume the run in. One that the model has had no part in cannot be resumed. */
+function recordConversation(worker: Worker, reachesModel: boolean): void {
+  const { conversation } = worker.state.now;
+  const handle = worker.driven()?.handle;
+  if (!conversation || !handle || worker.role) return;
+  const { run } = handle;
+  if (!isLive(run) || run.session?.id === conversation.id) return;
+  if (reachesModel || run.session || existsSync(conversation.transcript))
+    handle.issue('steplamp', { type: 'record-session', ...conversation });
+}

@@ -1,0 +1,153 @@
+import { instructionsText, quoted, runContext } from '../../agents/claude/brief.ts';
+import { nextMove, STANDING_RULES } from '../../agents/claude/next-move.ts';
+import { toolName } from '../../agents/claude/tool-names.ts';
+import { CHAIN } from '../../engine/chain.ts';
+import { standingInstructions } from '../../engine/instructions.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { holdingGate, isLive, needsReport, writes } from '../../engine/steps.ts';
+import { briefing, reportsOf } from '../runs/briefing.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import type { Worker } from './worker.ts';
+
+// What a worker is told. Each function notes what it gave in `worker.told`, so that nothing is paid for twice.
+
+export const STATUS_REPLY =
+  'Reply with your review. Its last line must be "STATUS: CLEAN", "STATUS: DONE_WITH_CONCERNS — what", or "STATUS: ERRORS_REMAINING — what must be fixed".';
+
+const CONTEXT_LEVELS = [60, 70, 80];
+
+const INTERRUPT_ADVICE: Record<string, string> = {
+  pause: `Call ${toolName('acknowledge')} with where you stand. Your writes are held until the person continues.`,
+  report_status: `Call ${toolName('acknowledge')} with where you stand, then carry on.`,
+};
+
+/** A role's brief if it lacks one, or the lead's next move with all that the move needs. */
+export async function orientation(worker: Worker): Promise<string> {
+  const handle = worker.driven()?.handle;
+  if (!handle) return '';
+  const { told, move, role } = worker;
+  if (role)
+    return move && !knowsAttempt(worker, move)
+      ? briefOf(worker, handle, move, told.step === keyOf(handle.run, move))
+      : '';
+  const { run } = handle;
+  const trouble = worker.shared.checkout.problems.get('drive');
+  if (trouble) return `[steplamp] ${trouble}\nNext: tell the person, and end your turn.`;
+  const isNew = told.run !== run.id;
+  told.run = run.id;
+  const getsBrief = move && run.pipeline !== CHAIN && (told.step !== keyOf(run, move) || hasStartedOver(worker, move));
+  const setback = move && !getsBrief && move.failures + move.returns > 0 ? takeSetback(worker, move) : undefined;
+  const isReadingOnly = run.ended === 'completed' && !run.steps.some(writes);
+  return [
+    isNew && isLive(run) && STANDING_RULES,
+    setback,
+    nextMove(run),
+    isNew && (!getsBrief || run.notes.length > 0) && runContext(run),
+    getsBrief && (await briefOf(worker, handle, move, told.step === keyOf(run, move))),
+    isReadingOnly && reportsOf(handle),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** `isFollowUp` leaves out what the worker's earlier brief for the step has already. */
+export async function briefOf(worker: Worker, handle: RunHandle, step: Step, isFollowUp = false): Promise<string> {
+  const { role, told } = worker;
+  const { run, setup } = handle;
+  const instructions = standingInstructions(run).map((each) => `${run.id} ${each.id}`);
+  const withdrawn = takeWithdrawn(worker, run);
+  Object.assign(told, { step: keyOf(run, step), attempt: step.attempt, instructions });
+  const roleName = role ? role.isFork && step.worker : step.report === 'manifest' && 'drafter';
+  // Only a role's own list of tools spells out its report.
+  const lacksSchema = role ? role.isFork : needsReport(step) || step.publishes;
+  const listing = lacksSchema && !isFollowUp ? await import('../../agents/claude/tool-listing.ts') : undefined;
+  const brief = await briefing(handle, step, {
+    role: roleName || role?.repliesInProse ? setup.roles.get(roleName || step.worker) : undefined,
+    handBack: role?.repliesInProse ? STATUS_REPLY : undefined,
+    reportSchema: listing && JSON.stringify(listing.reportSchema(step.report ?? 'notes')),
+    isFollowUp,
+  });
+  return [withdrawn, brief].filter(Boolean).join('\n\n');
+}
+
+/** Why a step that the worker handed in is open again, if it has not been told. */
+export function takeSetback(worker: Worker, step: Step): string | undefined {
+  const run = worker.driven()?.handle.run;
+  if (!run || step.phase !== 'working' || step.feedback.length === 0 || knowsAttempt(worker, step)) return undefined;
+  noteAttempt(worker, step);
+  const rounds =
+    holdingGate(run, step)?.kind === 'takeover'
+      ? 'The person takes over now.'
+      : `That was round ${step.failures || step.returns || 1} of ${step.rounds}. Fix the cause, and hand in again.`;
+  return `${step.title} is not finished.\n${quoted(step.feedback.at(-1) ?? '')}\n${rounds}`;
+}
+
+export function noteAttempt(worker: Worker, step: Step): void {
+  const run = worker.driven()?.handle.run;
+  if (run) Object.assign(worker.told, { step: keyOf(run, step), attempt: step.attempt });
+}
+
+/** The instructions that the person has given or withdrawn since the worker last heard. */
+export function takeInstructions(worker: Worker): string | undefined {
+  const run = worker.driven()?.handle.run;
+  if (!run || run.instructions.length === 0) return undefined;
+  const { told } = worker;
+  const withdrawn = takeWithdrawn(worker, run);
+  const fresh = standingInstructions(run).filter(({ id }) => !told.instructions.includes(`${run.id} ${id}`));
+  told.instructions.push(...fresh.map(({ id }) => `${run.id} ${id}`));
+  const given = fresh.length > 0 && `[steplamp] From the person. ${instructionsText(fresh)}`;
+  return [withdrawn, given].filter(Boolean).join('\n\n') || undefined;
+}
+
+/** The interrupts that wait for a role. They go with its calls' results, so that no call is lost to them. */
+export function takeInterrupts(worker: Worker): string | undefined {
+  if (!worker.role) return undefined;
+  const { store } = worker.shared.checkout;
+  const waiting = store.state().messages.filter(({ to, state }) => to === worker.address && state === 'undelivered');
+  const texts = waiting.map(({ id, text, interrupt = '' }) => {
+    const advice = interrupt === 'pause' && !worker.isPaused ? undefined : INTERRUPT_ADVICE[interrupt];
+    store.issue('steplamp', { type: 'mark', id, state: advice ? 'sent' : 'acknowledged' });
+    return [text, advice].filter(Boolean).join('\n');
+  });
+  return texts.join('\n\n') || undefined;
+}
+
+export function acknowledgeInterrupts({ shared, address }: Worker): void {
+  const { store } = shared.checkout;
+  for (const { id, to, state } of store.state().messages)
+    if (to === address && state === 'sent') store.issue('steplamp', { type: 'mark', id, state: 'acknowledged' });
+}
+
+/** Each level is reported once, until the context is compacted or cleared. */
+export function takeContextWarning({ state, told }: Worker): string | undefined {
+  const used = state.now.usage?.contextPercent ?? 0;
+  const level = CONTEXT_LEVELS.findLast((percent) => used >= percent) ?? 0;
+  if (level <= told.contextLevel) return undefined;
+  told.contextLevel = level;
+  return `[steplamp] Your context is over ${level}% full. A run's goal, step and decisions come back after compaction; put anything else worth keeping in ${toolName('note')}.`;
+}
+
+function takeWithdrawn({ told }: Worker, run: Run): string | undefined {
+  const gone = run.instructions.filter(
+    ({ id, isWithdrawn }) => isWithdrawn && told.instructions.includes(`${run.id} ${id}`),
+  );
+  told.instructions = told.instructions.filter((key) => !gone.some(({ id }) => key === `${run.id} ${id}`));
+  const texts = gone.map(({ text }) => quoted(text));
+  return gone.length > 0
+    ? ['[steplamp] The person has withdrawn this, so it no longer applies:', ...texts].join('\n')
+    : undefined;
+}
+
+function knowsAttempt(worker: Worker, step: Step): boolean {
+  const run = worker.driven()?.handle.run;
+  return run !== undefined && worker.told.step === keyOf(run, step) && worker.told.attempt === step.attempt;
+}
+
+/** A later step or the person sent it back. A failure of its own proof needs no new brief. */
+function hasStartedOver(worker: Worker, step: Step): boolean {
+  return !knowsAttempt(worker, step) && step.failures === 0;
+}
+
+function keyOf(run: Run, step: Step): string {
+  return `${run.id} ${step.id}`;
+}

@@ -1,0 +1,166 @@
+import { existsSync } from 'node:fs';
+import type { Conversation, Reply } from '../../agents/agent.ts';
+import { quoted, runContext } from '../../agents/claude/brief.ts';
+import { nextMove, STANDING_RULES } from '../../agents/claude/next-move.ts';
+import { toolName } from '../../agents/claude/tool-names.ts';
+import { Refusal } from '../../engine/errors.ts';
+import { choicesAt } from '../../engine/gates.ts';
+import { readReply } from '../../engine/keywords.ts';
+import { HALTED } from '../../engine/permissions.ts';
+import type { Gate } from '../../engine/run.ts';
+import { currentGate, isLive } from '../../engine/steps.ts';
+import { clip } from '../../engine/text.ts';
+import { detectPack } from '../runs/active-pack.ts';
+import { decideGate, subjectOf } from '../runs/gate-decisions.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { asksForTeam, startRun } from '../runs/start-run.ts';
+import { orientation, takeContextWarning, takeInstructions, takeInterrupts } from './news.ts';
+import { stopTurn } from './turn-end.ts';
+import { takeTyped } from './witness.ts';
+import { nothingTold, type Worker, type WorkerState } from './worker.ts';
+
+const VIEWED = 'steplamp has opened it. The gate stays open.';
+const NOT_SEEN =
+  'steplamp did not see this typed in full, so it decides no gate and reaches no other worker. Type it out, or use the sidebar.';
+
+/** The handshake, and the run's memory after a resume, a compaction or `/clear`. */
+export async function onStarted(worker: Worker, conversation: Conversation): Promise<Reply> {
+  const { store, problems } = worker.shared.checkout;
+  const { usage } = worker.state.now;
+  worker.state.set({ conversation, usage: usage && { costUsd: usage.costUsd } });
+  worker.told = nothingTold();
+  if (worker.role) return { context: [`Call ${toolName('brief')} if you no longer have your step's brief.`] };
+  const pack = await detectPack(store, (problem) => problems.set('pack', problem.message));
+  const packText =
+    pack?.sessionInstructions && `From the project pack ${pack.name}:\n${quoted(clip(pack.sessionInstructions, 3000))}`;
+  const run = worker.driven()?.handle.run;
+  // Between turns, the next prompt brings all this, as it stands then.
+  if (!run || !isLive(run) || !worker.turn.isWorking) return { context: [packText] };
+  worker.told.run = run.id;
+  return {
+    context: [STANDING_RULES, nextMove(run), runContext(run), `${toolName('brief')} gives the rest.`, packText],
+  };
+}
+
+export async function onPrompt(
+  worker: Worker,
+  { text, isNotification }: { text: string; isNotification: boolean },
+  signal: () => AbortSignal,
+): Promise<Reply> {
+  await worker.untilNotFrozen(signal);
+  // So that what the last turn wrote is not counted for this one.
+  if (!worker.turn.isWorking) await worker.driven()?.writes.flush();
+  const ours = worker.outbox.receive(text);
+  if (ours?.isForPerson) return worker.turn.isWorking ? {} : stopTurn(worker, 'Over to you.');
+  worker.state.set({ error: undefined, waitsForBackground: false });
+  if (isNotification) return moveOn(worker, 'notification');
+  if (ours || !worker.shared.isAttended) return moveOn(worker, 'steplamp', ours?.context);
+  const { live } = worker.shared.checkout;
+  const typed = live && (await takeTyped(worker, text));
+  return (live && typed && (await decideByKeyword(worker, live, text, typed))) || converse(worker, text, typed);
+}
+
+/** The prompt is a move of the run. If it leaves the worker nothing to do or tell, the model is not asked. */
+async function moveOn(worker: Worker, from: 'steplamp' | 'notification', context?: string): Promise<Reply> {
+  const driven = worker.driven();
+  const run = driven?.handle.run;
+  worker.advance({ type: 'prompt', from, run: run && (from === 'steplamp' || isLive(run)) ? run.id : undefined });
+  if (!worker.role) await driven?.driver.settle();
+  return { context: [context, worker.outbox.takeLost(), ...(await newsFor(worker))] };
+}
+
+async function converse(worker: Worker, text: string, typed: WorkerState['typed']): Promise<Reply> {
+  const { checkout, halts } = worker.shared;
+  const { live } = checkout;
+  // A role that is spoken to in mid-turn goes on to its report. One that was stopped first may just answer.
+  const isAside = worker.role !== undefined && worker.turn.isWorking;
+  worker.advance({ type: 'prompt', from: 'person', text, run: live?.id, isAside });
+  const isCommand = text.trimStart().startsWith('/');
+  if (live && typed && !isCommand) recordInstruction(worker, live, text);
+  const notice = live && !typed && !isCommand ? NOT_SEEN : undefined;
+  if (halts.current) return { notice, context: [`[steplamp] ${HALTED} Answer them, and end your turn.`] };
+  if (!live && !worker.role && checkout.lockHolder === undefined && asksForTeam(text)) return startTeam(worker, text);
+  if (!live) return { context: [worker.outbox.takeLost(), takeContextWarning(worker)] };
+  worker.driven()?.go();
+  // So that the person's own edits since the last turn are never taken for the worker's.
+  await worker.driven()?.writes.look();
+  const aside = worker.role
+    ? '[steplamp] The person typed this. Act on it or answer it, then go on with your step if it is still open.'
+    : 'Answer the person first. This message decides no gate. If it asks you to go on:';
+  return { notice, context: [worker.outbox.takeLost(), aside, ...(await newsFor(worker))] };
+}
+
+async function newsFor(worker: Worker): Promise<(string | undefined)[]> {
+  return [await orientation(worker), takeInstructions(worker), takeInterrupts(worker), takeContextWarning(worker)];
+}
+
+function recordInstruction(worker: Worker, handle: RunHandle, text: string): void {
+  const { id, instructions } = handle.issue('person', { type: 'tell', text, to: worker.role?.title ?? 'the lead' });
+  worker.told.instructions.push(`${id} ${instructions.at(-1)?.id}`);
+}
+
+async function startTeam(worker: Worker, task: string): Promise<Reply> {
+  const { checkout } = worker.shared;
+  const { id } = await checkout.bringForward('lead', () => startRun(checkout.setup, 'lead', { task }));
+  worker.driven()?.go();
+  worker.advance({ type: 'handed-over', run: id });
+  await worker.driven()?.driver.settle();
+  const started = 'steplamp has started a team run for this request.';
+  return worker.move ? { context: [started, await orientation(worker)] } : stopTurn(worker, started);
+}
+
+/** Gives nothing if the prompt is conversation. A keyword counts only if all of it was typed after the gate opened. */
+async function decideByKeyword(
+  worker: Worker,
+  handle: RunHandle,
+  text: string,
+  typed: NonNullable<WorkerState['typed']>,
+): Promise<Reply | undefined> {
+  const reply = readReply(text);
+  const gate = currentGate(handle.run);
+  if (!reply || !gate || typed.startedAt < gate.openedAt || readReply(typed.text)?.keyword !== reply.keyword)
+    return undefined;
+  const { keyword, note } = reply;
+  // A stopped prompt that is queued would end the running turn, and hold up the prompts behind it.
+  const withoutModel = (said: string): Reply =>
+    worker.turn.isWorking ? { context: [`${said} Say nothing about it.`] } : { endTurn: said };
+  if (keyword === 'VIEW') {
+    reveal(worker, handle, gate);
+    return withoutModel(VIEWED);
+  }
+  if (!choicesAt(handle.run, gate)[keyword]) return undefined;
+  const driven = worker.driven();
+  // In a role's pane, the decision is left for the lead's outbox, since the lead may be the one to act on it.
+  const carries = !worker.role && driven !== undefined && !driven.awaitedGates.has(gate.id);
+  if (carries) driven.awaitedGates.add(gate.id);
+  const wasIdle = !worker.turn.isWorking;
+  try {
+    // The turn begins first, or the worker would be woken for the move that this prompt brings.
+    if (wasIdle) worker.advance({ type: 'prompt', from: 'steplamp', run: handle.id });
+    await decideGate(handle, { gate: gate.id, hash: gate.hash, keyword, note, via: 'typed' });
+    if (carries) handle.issue('steplamp', { type: 'acknowledge', gate: gate.id });
+  } catch (error) {
+    if (wasIdle) worker.advance({ type: 'ended', awaitsMove: !worker.move });
+    if (!(error instanceof Refusal)) throw error;
+    return { refusal: error.message };
+  } finally {
+    if (carries) driven.awaitedGates.delete(gate.id);
+  }
+  if (!wasIdle) return moveOn(worker, 'steplamp');
+  if (!worker.role) await driven?.driver.settle();
+  const hasNews = worker.move || (!worker.role && handle.run.ended);
+  return hasNews
+    ? { context: [worker.outbox.takeLost(), ...(await newsFor(worker))] }
+    : stopTurn(worker, `${keyword} is recorded.`);
+}
+
+function reveal({ shared: { screen } }: Worker, handle: RunHandle, gate: Gate): void {
+  const name = subjectOf(handle.run, gate);
+  const isFile = name !== undefined && existsSync(handle.pathOf(name));
+  screen.set({
+    reveal: {
+      serial: (screen.now.reveal?.serial ?? 0) + 1,
+      document: isFile ? { kind: 'file', path: handle.pathOf(name), title: name } : { kind: 'diff', gate: gate.id },
+    },
+  });
+}

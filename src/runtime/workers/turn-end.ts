@@ -1,0 +1,162 @@
+import type { AgentEvent, Reply } from '../../agents/agent.ts';
+import { toolName } from '../../agents/claude/tool-names.ts';
+import type { Step } from '../../engine/run.ts';
+import { currentGate, isLive, stepOf } from '../../engine/steps.ts';
+import { endingOfTurn, endsAfterBatch } from '../../engine/turn.ts';
+import { handIn } from '../runs/hand-in.ts';
+import type { DrivenRun } from '../supervision.ts';
+import { termsOf } from './gate-terms.ts';
+import {
+  orientation,
+  STATUS_REPLY,
+  takeContextWarning,
+  takeInstructions,
+  takeInterrupts,
+  takeSetback,
+} from './news.ts';
+import { reportInProse } from './prose-report.ts';
+import type { Worker } from './worker.ts';
+
+type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
+
+const MOST_REMINDERS = 2;
+/** Claude Code ignores the ninth Stop hook in a row that keeps a turn going, so we start a new turn well before. */
+const MOST_TIMES_SENT_ON = 5;
+
+/** The model is about to be asked again. That is the moment to tell it news, or to save the request. */
+export async function onBatchEnded(worker: Worker): Promise<Reply> {
+  worker.shared.calls.endAllOf(worker.id);
+  const { turn, role } = worker;
+  worker.advance({ type: 'batch-ended' });
+  // A queued prompt of ours goes to the model with this batch, and must not be dropped with it.
+  if (!turn.isBehind && endsAfterBatch(worker.driven()?.handle.run, role?.step, turn))
+    return stopTurn(worker, turn.hasHandedOver ? 'steplamp takes it from here.' : 'This step waits.');
+  const brief = role && (await orientation(worker));
+  return { context: [takeInstructions(worker), takeInterrupts(worker), takeContextWarning(worker), brief] };
+}
+
+/** The worker wants to end its turn. On an unfinished step the proof decides, whatever it has said. */
+export async function onTurnEnding(
+  worker: Worker,
+  event: EventOf<'turn-ending'>,
+  signal: () => AbortSignal,
+): Promise<Reply> {
+  const { calls, halts, isAttended } = worker.shared;
+  await worker.untilNotFrozen(signal);
+  calls.endAllOf(worker.id);
+  const driven = worker.driven();
+  await driven?.writes.flush();
+  // A message that is on its way starts the next turn, and may change the next move.
+  const mayRest = halts.current || worker.isPaused || (isAttended && worker.outbox.hasMail);
+  const ending = endingOfTurn(driven?.handle.run, worker.role?.step, worker.turn);
+  if (!driven || mayRest || ending.kind === 'rest') return rest(worker);
+  if (ending.kind === 'repeat') return sendOn(worker, await orientation(worker));
+  if (event.helpers.length > 0 || event.commands.length > 0) return onBackgroundWork(worker, event);
+  const news = [takeInstructions(worker), takeInterrupts(worker)].filter(Boolean);
+  if (news.length > 0) return sendOn(worker, ...news);
+  if (worker.role) return onMissingReport(worker, driven, ending.step, event.lastMessage);
+  return onOpenStep(worker, driven, ending.step, ending.kind === 'prove');
+}
+
+/** By Esc, or by an error such as a usage limit or an outage. Neither is the worker's fault, so no round is spent. */
+export function onTurnCutShort(worker: Worker, { error }: EventOf<'turn-cut-short'>): Reply {
+  worker.shared.calls.endAllOf(worker.id);
+  worker.advance({ type: 'ended', awaitsMove: !error && !worker.move && isInLiveRun(worker) });
+  worker.state.set({ error });
+  return {};
+}
+
+/** Ends the turn from our side, with no further request. */
+export function stopTurn(worker: Worker, why: string): Reply {
+  return { ...rest(worker), endTurn: why };
+}
+
+function rest(worker: Worker): Reply {
+  const { halts, isAttended } = worker.shared;
+  // A turn that a pause stopped goes on when the pause is lifted.
+  const awaitsMove = isInLiveRun(worker) && (!worker.move || (worker.isPaused && !halts.current));
+  worker.advance({ type: 'ended', awaitsMove });
+  const handle = isAttended ? worker.driven()?.handle : undefined;
+  const gate = handle && currentGate(handle.run);
+  if (!gate) return {};
+  worker.told.gate = gate.hash;
+  return { notice: termsOf(handle, gate) };
+}
+
+function isInLiveRun(worker: Worker): boolean {
+  const run = worker.driven()?.handle.run;
+  return run !== undefined && isLive(run) && (worker.turn.run ?? run.id) === run.id;
+}
+
+function sendOn(worker: Worker, ...context: (string | undefined)[]): Reply {
+  if (worker.turn.timesSentOn < MOST_TIMES_SENT_ON) {
+    worker.advance({ type: 'sent-on' });
+    return { context };
+  }
+  worker.told.attempt = undefined;
+  worker.told.instructions = [];
+  worker.advance({ type: 'ended', awaitsMove: true });
+  return {};
+}
+
+/** Its proof would see half-done work. A server never ends, though, so the worker is asked once about each command. */
+function onBackgroundWork(worker: Worker, { commands }: EventOf<'turn-ending'>): Reply {
+  const { told, role } = worker;
+  const finish = toolName(role ? 'report' : 'step_done');
+  if (commands.some((id) => !told.commands.includes(id))) {
+    told.commands.push(...commands);
+    return sendOn(
+      worker,
+      `[steplamp] A command is still running in the background. If you are waiting for it, end your turn again. If it will not end by itself, finish your step and call ${finish}.`,
+    );
+  }
+  worker.state.set({ waitsForBackground: true });
+  return {
+    ...rest(worker),
+    notice: 'steplamp waits for the work in the background. To go on without it, say so here.',
+  };
+}
+
+async function onOpenStep(
+  worker: Worker,
+  { handle, driver }: DrivenRun,
+  step: Step,
+  hasProof: boolean,
+): Promise<Reply> {
+  if (hasProof) await handIn(handle, step, { actor: 'steplamp' });
+  else {
+    const tree = await handle.workspace.snapshot();
+    if (worker.move) handle.issue('steplamp', { type: 'stall', tree });
+  }
+  await driver.settle();
+  if (driver.failure || !worker.move) return rest(worker);
+  const now = handle.run.steps.find(({ id }) => id === step.id);
+  // The person sees this in the pane, so the move is not repeated while it stays the same.
+  const setback = hasProof && now && now.failures > 0 && takeSetback(worker, now);
+  if (setback) return sendOn(worker, setback);
+  return sendOn(
+    worker,
+    hasProof && now?.phase === 'ended' ? `${step.title} is proven.` : '',
+    await orientation(worker),
+  );
+}
+
+async function onMissingReport(worker: Worker, { handle }: DrivenRun, step: Step, lastMessage: string): Promise<Reply> {
+  const report = worker.role?.repliesInProse ? reportInProse(step, lastMessage) : undefined;
+  if (report) {
+    await handIn(handle, step, { actor: 'role' }, report);
+    worker.lapses = { reminders: 0, badReports: 0 };
+  } else if (worker.lapses.reminders++ < MOST_REMINDERS) {
+    const reminder = `${step.title} is still open. Finish it and call ${toolName('report')}; if you cannot, report BLOCKED.`;
+    return sendOn(worker, worker.role?.repliesInProse ? STATUS_REPLY : reminder);
+  } else failWorker(worker, `The last ${step.worker} ended its turn without a report.`);
+  worker.advance({ type: 'ended', awaitsMove: true });
+  return { endTurn: report ? 'steplamp takes it from here.' : `${stepOf(handle.run, step.id).title} got no report.` };
+}
+
+/** Spends a round, and leaves the step to a fresh worker. */
+export function failWorker(worker: Worker, reason: string): void {
+  const step = worker.move;
+  if (step) worker.driven()?.handle.issue('steplamp', { type: 'fail-worker', step: step.id, reason, isItsFault: true });
+  worker.state.set({ hasFailed: true });
+}
