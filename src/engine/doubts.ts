@@ -48,7 +48,10 @@ function findDoubts(run: Run): Doubt[] {
     .filter((step) => (step.phase === 'gated' || step.phase === 'ended') && !expectsRed(step))
     .filter((step) => step.outcome !== 'failed' && step.outcome !== 'skipped')
     .flatMap((step) => step.proofs ?? []);
-  const found = [...proofs.flatMap(inProof), ...(comparison ? inComparison(run, comparison) : [])];
+  const found = [
+    ...proofs.flatMap((proof) => inProof(run, proof)),
+    ...(comparison ? inComparison(run, comparison) : []),
+  ];
   const isTreeAccepted = isSameCode(acceptedTree, comparison?.tree);
   return [...new Map(found.map((doubt) => [doubt.text, doubt])).values()].map((doubt) => ({
     ...doubt,
@@ -56,7 +59,7 @@ function findDoubts(run: Run): Doubt[] {
   }));
 }
 
-function inProof(proof: ProofRecord): Found[] {
+function inProof({ startResults = [] }: Run, proof: ProofRecord): Found[] {
   const { argv, tests } = proof;
   if (!tests || !passed(proof)) return [];
   const command = `\`${formatCommand(argv)}\``;
@@ -67,13 +70,12 @@ function inProof(proof: ProofRecord): Found[] {
     const skipped = tests.skipped > 0 ? ` (${tests.skipped} skipped)` : '';
     return doubt('no-tests', '0 tests ran', `0 tests ran in ${command}${skipped}.`);
   }
-  if (tests.newFailures > 0) {
-    const names = listSome(tests.failing, NAMES_SHOWN);
-    return doubt(
-      'hidden-failures',
-      `${tests.newFailures} failing`,
-      `${command} exits with 0, but these fail: ${names}`,
-    );
+  // A project may tolerate some failures on purpose. Then its command passed at the start too.
+  const wasTolerated = startResults.some((start) => sameCommand(start.argv, argv) && passed(start));
+  const hidden = [...tests.failing, ...(wasTolerated ? [] : tests.alreadyFailing)];
+  if (hidden.length > 0) {
+    const names = listSome(hidden, NAMES_SHOWN);
+    return doubt('hidden-failures', `${tests.failed} failing`, `${command} exits with 0, but these fail: ${names}`);
   }
   return tests.cutShort ? doubt('cut-short', 'tests cut short', `${command} exited before its tests finished.`) : [];
 }
@@ -100,6 +102,6 @@ function inComparison(run: Run, comparison: Comparison): Found[] {
       'needs ignored files',
       'The checks depend on files that changed in this run and that git would not commit',
     ),
-    ...doubt('test-aware', testAware, 'source detects tests', 'This source now checks whether it is being tested'),
+    ...doubt('test-aware', testAware, 'source detects tests', 'This source now detects tests, or tampers with them'),
   ];
 }

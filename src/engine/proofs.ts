@@ -51,7 +51,12 @@ export function isProofCurrent(run: Run, step: Step, tree: TreeId): boolean {
     const proof = latestProof(run, argv);
     return !!proof && isSameCode(proof.tree, tree) && !isAcceptable(run, proof);
   };
-  return isSameCode(step.tree, tree) && !repeatable(run, step).some(failsNow);
+  return isSameCode(step.tree, tree) && hasRunAll(run, step) && !repeatable(run, step).some(failsNow);
+}
+
+/** False if the checks were edited after the step was checked. */
+export function hasRunAll(run: Run, step: Step): boolean {
+  return repeatable(run, step).every((argv) => step.proofs?.some((proof) => sameCommand(proof.argv, argv)));
 }
 
 export function staleProofs(run: Run, tree: TreeId): Step[] {

@@ -4,7 +4,6 @@ import type { StepSpec } from './pipeline.ts';
 import { LEAD, type Run, STEPLAMP, type Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
 import { commandsOf } from './steps.ts';
-import { isSameCode } from './tree-id.ts';
 
 const FEEDBACK_KEPT = 6;
 
@@ -31,12 +30,14 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
   'step-checked': (run, { step, tree, policy, commitId, releaseTree }) => ({
     tree,
+    // What a person accepted at the closing gate was the evidence as it stood then.
+    acceptedTree: undefined,
     ...patch(run, step, (old) => ({
       // A review is about the tree that the reviewer saw, however late steplamp gets to it.
       tree: isReview(old) ? (old.tree ?? tree) : tree,
       policy: policy ?? old.policy,
       commitId: commitId ?? old.commitId,
-      proofs: proofsOf(run, old, tree),
+      proofs: proofsOf(run, old),
       releaseTree,
     })),
   }),
@@ -84,13 +85,8 @@ function patch(run: Run, id: string, change: (step: Step) => Partial<Step>): Pic
 }
 
 /** A command that several steps share runs once, under the name of one of them. */
-function proofsOf(run: Run, step: Step, tree: string): Step['proofs'] {
-  const commands = commandsOf(run, step);
-  return run.proofs.filter(
-    (proof) =>
-      proof.step === step.id ||
-      (isSameCode(proof.tree, tree) && commands.some((argv) => sameCommand(argv, proof.argv))),
-  );
+function proofsOf(run: Run, step: Step): Step['proofs'] {
+  return commandsOf(run, step).flatMap((argv) => run.proofs.find((proof) => sameCommand(proof.argv, argv)) ?? []);
 }
 
 function restarted(step: Step): Partial<Step> {

@@ -2,7 +2,7 @@ import type { CourseEvent, EvidenceEvent, Handlers, RunEvent, ScopeEvent } from 
 import { type Argv, sameCommand } from './manifest.ts';
 import { DELIVERY_REDUCERS } from './reduce-delivery.ts';
 import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
-import type { GateSpec, ProofRecord, Run, RunSpec, Step } from './run.ts';
+import type { Ending, GateSpec, ProofRecord, Run, RunSpec, Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
 import { expectsRed, isOpen } from './steps.ts';
 import { isSameCode } from './tree-id.ts';
@@ -189,10 +189,10 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     instructions: run.instructions.map((each) => (each.id === id ? { ...each, isWithdrawn: true } : each)),
   }),
   'session-started': (_, { id, transcript }) => ({ session: { id, transcript }, isSupervised: true }),
-  rewound: ({ steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts, undo }, { edit, dropped }) => ({
+  rewound: ({ steps, tasks, edits, pins, undo, ...run }, { edit, dropped }) => ({
     undo: {
       edit,
-      before: { steps, tasks, edits, pins, promotedAt, ended, comparison, acceptedDoubts },
+      before: { steps, tasks, edits, pins, ...endingOf(run) },
       editsLeft: edits.filter(({ step }) => !dropped.includes(step)).length,
       earlier: undo,
     },
@@ -213,9 +213,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
         steps,
         // What was written after the rewind is still on disk.
         edits: [...before.edits, ...run.edits.slice(run.undo?.editsLeft)],
-        promotedAt: before.promotedAt,
-        ended: before.ended,
-        comparison: before.comparison,
+        ...endingOf(before),
       }),
       undo: run.undo?.earlier,
       tree,
@@ -281,6 +279,11 @@ function underNewChecks({ steps, manifest, approvedManifest, startResults, edits
     startResults: edits.length === 0 ? undefined : startResults,
     steps: steps.map((step) => (step.proof === 'checks' && !expectsRed(step) ? outdated(step) : step)),
   };
+}
+
+/** Names each field, so that one that was absent before a rewind is absent again after its undo. */
+function endingOf({ promotedAt, ended, finishedTree, acceptedTree, comparison, acceptedDoubts }: Ending): Ending {
+  return { promotedAt, ended, finishedTree, acceptedTree, comparison, acceptedDoubts };
 }
 
 function afterProofs(run: Run, proofs: ProofRecord[], outputs: string[], at: number): Partial<Run> {

@@ -2,11 +2,11 @@ import { formatCommand } from './argv.ts';
 import { type Doubt, doubtsAbout, doubtsOf } from './doubts.ts';
 import type { TestTally, TreeId } from './evidence.ts';
 import { sameCommand } from './manifest.ts';
-import { hasOnlyOldFailures, passed, vouchingCommands, vouchingSteps } from './proofs.ts';
+import { hasOnlyOldFailures, latestProof, passed, repeatable, vouchingCommands, vouchingSteps } from './proofs.ts';
 import { objectionsIn } from './reports.ts';
 import type { ProofRecord, Run, Step } from './run.ts';
 import { isStale, lampOf, type Status, shownSteps, statusOf } from './status.ts';
-import { expectsRed, writes } from './steps.ts';
+import { allCommands, expectsRed, writes } from './steps.ts';
 import { listSome, plural } from './text.ts';
 import { isSameCode } from './tree-id.ts';
 
@@ -83,12 +83,16 @@ export function describeTests(tests: TestSummary): string[] {
 function verdictOf(run: Run, steps: StepResult[], tree: TreeId): RunResult['verdict'] {
   if (run.ended !== 'completed') return run.ended ?? 'open';
   if (steps.some(({ status }) => status === 'failed')) return 'failed';
-  return !isSameCode(run.finishedTree, tree) && steps.some(({ stale }) => stale) ? 'stale' : 'done';
+  // A person may have accepted later changes at the closing gate. That outdates a promotion, but not the run.
+  const hasChanged = !isSameCode(run.finishedTree, tree);
+  return steps.some(({ step, stale }) => stale && (hasChanged || repeatable(run, step).length > 0)) ? 'stale' : 'done';
 }
 
 /** The latest result of each command, or its result at the start if it has not run since. */
-function latestResults({ startResults = [], proofs }: Run): ProofRecord[] {
-  return [...new Map([...startResults, ...proofs].map((proof) => [JSON.stringify(proof.argv), proof])).values()];
+function latestResults(run: Run): ProofRecord[] {
+  return allCommands(run).flatMap(
+    (argv) => latestProof(run, argv) ?? run.startResults?.find((proof) => sameCommand(proof.argv, argv)) ?? [],
+  );
 }
 
 function testsOf(run: Run): TestSummary | undefined {

@@ -332,7 +332,10 @@ interface Undo {
 }
 
 /** Where a run stands, as a rewind saves it. */
-export type Pointer = Pick<
+export type Pointer = Ending & Pick<Run, 'steps' | 'tasks' | 'edits' | 'pins'>;
+
+/** What a run concluded from its evidence. */
+export type Ending = Pick<
   Run,
-  'steps' | 'tasks' | 'edits' | 'pins' | 'promotedAt' | 'ended' | 'comparison' | 'acceptedDoubts'
+  'promotedAt' | 'ended' | 'finishedTree' | 'acceptedTree' | 'comparison' | 'acceptedDoubts'
 >;

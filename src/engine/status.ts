@@ -1,6 +1,6 @@
 import { doubtsAbout } from './doubts.ts';
 import type { TreeId } from './evidence.ts';
-import { hasOnlyOldFailures, isProofCurrent, repeatable } from './proofs.ts';
+import { hasOnlyOldFailures, hasRunAll, isProofCurrent, repeatable } from './proofs.ts';
 import type { Run, Step } from './run.ts';
 import { expectsRed, hasFailed, holdingGate, isOpen } from './steps.ts';
 import { oneLine } from './text.ts';
@@ -28,7 +28,7 @@ export function isStale(run: Run, step: Step, tree: TreeId): boolean {
   if (repeatable(run, step).length === 0) return step.outcome === 'proven' && !isSameCode(step.tree, tree);
   if (step.outcome !== 'proven' && step.outcome !== 'approved') return false;
   // Checks that write files leave a tree other than the one that they ran on.
-  const isFinal = run.ended === 'completed' && isSameCode(run.finishedTree, tree);
+  const isFinal = run.ended === 'completed' && isSameCode(run.finishedTree, tree) && hasRunAll(run, step);
   return !isFinal && !isProofCurrent(run, step, tree);
 }
 

@@ -4,7 +4,7 @@ import type { Versions } from '../../workspace/snapshot/history.ts';
 const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|rb|php)$/;
 const SETTINGS_FILE = /(?:^|\/)(?:\.[^/]*rc|[^/]*\.config|noxfile|setup)\.\w+$/;
 
-/** The ways in which a program finds out that a test runner started it. */
+/** The ways in which a program finds out that a test runner started it, or disarms the runner. */
 const TEST_DETECTION = [
   /\b(?:PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_\w+)?|MOCHA_WORKER_ID)\b/g,
   /\b(?:NODE_ENV|env\.MODE)\W{0,3}[!=]==?\s*['"`]test['"`]|['"`]test['"`]\s*[!=]==?\s*[\w.]{0,30}NODE_ENV/g,
@@ -12,6 +12,8 @@ const TEST_DETECTION = [
   /typeof\s+(?:global(?:This)?\.)?(?:jest|vi|describe|it|expect)\s*[!=]=/g,
   /\b(?:argv|execArgv|stack|npm_lifecycle_event)\b[^\n]{0,60}['"`/](?:--test|\.test|test(?=['"`/])|mocha|jest|vitest|pytest)\b/g,
   /\btesting\.Testing\(\)|flag\.Lookup\("test\.|cfg!\((?:not\()?test\)|cfg\(not\(test\)\)/g,
+  // Replacing an assertion makes every test that uses it pass.
+  /(?:\bassert(?:\/strict)?['")]{0,2}(?:\.\w+)+|\bTestCase\.assert\w+|\bglobal(?:This)?\.(?:expect|assert|test|it))\s*=(?!=)/g,
 ];
 
 /**
