@@ -14,6 +14,14 @@ const WORD_COST = 60;
 
 export class PastLimit extends Error {}
 
+export interface TracedCommand {
+  /** As it was typed, and without its folder or version. */
+  program: string;
+  name: string;
+  args: string[];
+  cwd: string;
+}
+
 /** What one call would do, gathered while it is read. */
 export class Effects {
   readonly concerns: Concern[] = [];
@@ -40,6 +48,8 @@ export class Effects {
   advice: string | undefined;
   /** After `set -x`, the shell prints every value that it handles. */
   isTracing = false;
+  /** Where it is set, every command that is reached is added to it. */
+  traced: TracedCommand[] | undefined;
   mayWrite = false;
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;

@@ -1,52 +1,65 @@
-import { readdirSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import type { Argv } from '../engine/manifest.ts';
-import { ifReadable } from './disk.ts';
-import { findChecks } from './survey-checks.ts';
+import { posix } from 'node:path';
+import { type FoundChecks, findChecks } from './survey/checks.ts';
+import { Folder } from './survey/folder.ts';
 
-export interface Survey {
-  /** Documents that say what the project should be, most telling first. */
+export interface Survey extends FoundChecks {
+  /** Documents that say what the project should be, most useful first. */
   sources: string[];
-  /** Its test, lint and type commands. */
-  checks: Argv[];
 }
 
-const DOCUMENT_FOLDERS = [
-  '.',
-  '.claude',
-  '.agent-workflows',
+/** Searched with all that is below them. The others are searched only at their top. */
+const DOCUMENT_TREES = [
   'docs',
   'doc',
   'spec',
   'specs',
   'design',
-  'docs/specs',
-  'docs/design',
+  'plans',
+  'rfcs',
+  'openspec',
+  '.specify/specs',
+  '.kiro/specs',
 ];
+const DOCUMENT_FOLDERS = ['.', '.claude', '.agent-workflows'];
 const DOCUMENT = /\.(?:md|mdx|markdown|rst|adoc|txt)$/i;
-const MOST_OF_A_KIND = 5;
+const MOST_FOLDERS = 500;
 
-/** Matched against the path without its extension. */
-const KINDS = [
-  /(?:^|[/_ .-])(?:specs?|specification|prd|requirements)(?:$|[/_ .:-])/i,
-  /(?:release|project)[_ -]?(?:plan|control)|roadmap|scope[_ -]?lock|work[_ -]?queue|(?:^|\/)(?:plan|handoff)$/i,
-  /(?:^|\/)(?:claude|agents)$/i,
-  /design|architecture/i,
-  /^(?:readme|contributing)$/i,
+/** Each kind's pattern is matched against the path without its extension. */
+const KINDS: [pattern: RegExp, most: number][] = [
+  [/(?:^|[/_ .-])(?:specs?|specifications?|prd|requirements)(?:$|[/_ .:-])/i, 10],
+  [/(?:release|project)[_ -]?(?:plan|control)|roadmap|scope[_ -]?lock|work[_ -]?queue|(?:^|\/)(?:plan|handoff)$/i, 5],
+  [/^(?:\.claude\/)?(?:claude|agents)$/i, 5],
+  [/design|architecture/i, 5],
+  [/^(?:readme|contributing)$/i, 5],
 ];
 
-/** Finds what a project says about itself. It reads a few files and runs nothing. */
-export function surveyProject(root: string): Survey {
-  const documents = DOCUMENT_FOLDERS.flatMap((folder) => {
-    const entries = ifReadable(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? [];
-    const names = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
-    return names
-      .filter((name) => DOCUMENT.test(name) && !/requirements.*\.txt$/i.test(name))
-      .sort()
-      .map((name) => posix.join(folder, name));
-  });
-  const sources = KINDS.flatMap((kind) =>
-    documents.filter((path) => kind.test(path.replace(DOCUMENT, ''))).slice(0, MOST_OF_A_KIND),
+/** Finds what a project says about itself, and the commands that check it. It runs none of the project's code. */
+export function surveyProject(root: string, env: NodeJS.ProcessEnv = process.env): Survey {
+  const top = new Folder(root);
+  const folders = DOCUMENT_TREES.map((name) => top.at(name));
+  for (const folder of folders) {
+    const below = folder
+      .folders()
+      .filter(({ dir }) => !/^[._]|^(?:node_modules|archived?|fixtures?)$/.test(posix.basename(dir)));
+    folders.push(...below.slice(0, Math.max(0, MOST_FOLDERS - folders.length)));
+  }
+  const documents = [...DOCUMENT_FOLDERS.map((name) => top.at(name)), ...folders].flatMap((folder) =>
+    folder
+      .files(DOCUMENT)
+      .flatMap((name) => (/^(?:.*requirements.*|CMakeLists)\.txt$/i.test(name) ? [] : folder.at(name).dir)),
   );
-  return { sources: [...new Set(sources)], checks: findChecks(root) };
+  const sources = KINDS.flatMap(([pattern, most]) => {
+    const matches = (path: string): boolean => pattern.test(path.replace(DOCUMENT, ''));
+    // One whose own name matches comes first, then the nearest to the top, then the latest of numbered folders.
+    const order = (a: string, b: string): number =>
+      Number(matches(posix.basename(b))) - Number(matches(posix.basename(a))) ||
+      a.split('/').length - b.split('/').length ||
+      numberIn(b) - numberIn(a);
+    return documents.filter(matches).sort(order).slice(0, most);
+  });
+  return { sources: [...new Set(sources)], ...findChecks(root, env) };
+}
+
+function numberIn(path: string): number {
+  return Number(/\/(\d+)[-_]/.exec(path)?.[1] ?? 0);
 }

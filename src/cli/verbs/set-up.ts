@@ -17,13 +17,15 @@ export function init(): Outcome {
   const fields = {
     sources: found.sources,
     checks: found.checks.map(formatCommand),
+    left_out: found.leftOut.map(({ command, why }) => ({ command: formatCommand(command), why })),
     worktree_setup: findSetupCommands(root).map(formatCommand),
   };
   const existing = ['config.yaml', 'config.yml'].map((name) => join(home, name)).find((path) => existsSync(path));
   const path = existing ?? join(home, 'config.yaml');
+  const leftOut = fields.left_out.map(({ command, why }) => `# ${oneLine(`Left out \`${command}\`: ${why}.`)}\n`);
   const text = [
     `# The specs and plans that the drafter reads and cites.\n${formatYaml({ sources: fields.sources })}`,
-    `# The commands that the drafter proposes as proof. You approve them in each run.\n${formatYaml({ checks: fields.checks })}`,
+    `# The commands that the drafter proposes as proof. You approve them in each run.\n${formatYaml({ checks: fields.checks })}${leftOut.join('')}`,
     ...(fields.worktree_setup.length > 0
       ? [
           `# The commands that make a new worktree ready to work in. They run after "steplamp trust".\n${formatYaml({ worktree_setup: fields.worktree_setup })}`,
@@ -35,10 +37,7 @@ export function init(): Outcome {
       fields: { ...fields, path, written: false },
       text: `${path} exists, and was left as it is. This is what was found:\n\n${text}`,
     };
-  const hint =
-    found.checks.length > 0
-      ? ''
-      : '\nNo checks were found; scripts that watch, fix or cannot fail are left out. Add yours under checks.';
+  const hint = found.checks.length > 0 ? '' : '\nNo checks were found. Add yours under checks.';
   mkdirSync(home, { recursive: true });
   writeFileSync(path, text, { flag: 'wx' });
   return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}${hint}` };

@@ -56,6 +56,7 @@ function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string
   }
 
   const [name, meant] = plainForm(nameOf(program), args);
+  shell.effects.traced?.push({ program, name, args: meant, cwd: shell.cwd });
   const given: Call = { name, args: meant, stdin, shell };
   if (program.includes('/') && isKnown(program) && !LAUNCHERS.test(program)) {
     const output = followScript(shell, program, args, false);
