@@ -79,7 +79,7 @@ steps:
     action: promote
     needs: [verify, drift, critique]
     artifact: auto-promote-report.md
-    condition: six conditions hold on one tree
+    condition: every condition holds on one tree
 
   - id: manager
     worker: manager

@@ -25,7 +25,7 @@ describe('a failure stays a failure', () => {
   test('through the gate that lets a release out', () => {
     const bench = Bench.pipeline('release');
     const unmet = { criteria: [{ text: 'It installs', result: 'not_met', evidence: 'no' }] };
-    while (!bench.gate || bench.gate.kind !== 'takeover') bench.playTo('rehearse').finish('rehearse', unmet);
+    while (bench.gate?.kind !== 'takeover') bench.playTo('rehearse').finish('rehearse', unmet);
     bench.decide('APPROVE').playTo('the end').close();
     expect([bench.status('rehearse'), bench.run.promotedAt]).toEqual(['failed', undefined]);
   });
