@@ -6,7 +6,9 @@ import type { Focus, HostEvents } from '../src/terminal/host.ts';
 
 /** Takes the terminal's size, focus, tabs and input, and tells it which run is on screen. */
 export function useHost(session: Session, run: string | undefined): void {
-  useEffect(() => session.host.showRun(run), [session, run]);
+  useEffect(() => {
+    session.host.showRun(run);
+  }, [session, run]);
 
   useEffect(() => {
     const { host } = session;

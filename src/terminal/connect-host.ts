@@ -21,8 +21,9 @@ export function connectHost(): { host: Host; request: unknown } {
   let haltsSeen = 0;
   let lastId = 0;
 
-  const tell = <Name extends keyof Services>(name: Name, ...args: Parameters<Services[Name]>): void =>
+  const tell = <Name extends keyof Services>(name: Name, ...args: Parameters<Services[Name]>): void => {
     port.postMessage({ name, args } satisfies Call);
+  };
   const ask = <Name extends keyof Services>(
     name: Name,
     ...args: Parameters<Services[Name]>
