@@ -381,3 +381,8 @@ test.each([
 ])('the built-in tool %s with %j is %s', (tool, input, actionClass) => {
   expect(project().rule({ tool, input }).class).toBe(actionClass);
 });
+
+test('a push from the project is reviewed even where its remote is in a temp folder', () => {
+  const { rule } = project({ '.git/config': '[remote "origin"]\n\turl = /tmp/remote.git\n' });
+  expect(['git push', 'git push -f'].map((command) => rule(command).rule)).toEqual(['git.push', 'git.force-push']);
+});

@@ -33,11 +33,12 @@ export function hasThrowawayHome(shell: Shell): boolean {
   return !shell.isElsewhere && isScratchPath(shell.effects, shell.resolve(file));
 }
 
+/** Both ends count: the project's own remote is a real one wherever it lies. */
 export function pushesToThrowaway({ args, shell }: Call): boolean {
   const [verb, remote = 'origin'] = readArguments(args, PUSH_FLAGS).operands;
   const path = urlOf(shell, remote).replace(/^file:\/\//, '');
   if (verb !== 'push' || !/^[./]/.test(path) || args.some((arg) => arg.startsWith('--repo'))) return false;
-  return isThrowawayRepository(shell.fork({ cwd: shell.folderAt(path) }));
+  return isThrowawayRepository(shell) && isThrowawayRepository(shell.fork({ cwd: shell.folderAt(path) }));
 }
 
 /** The name itself where it is no remote that is known, as with a path or an address. */
