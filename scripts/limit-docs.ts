@@ -14,7 +14,6 @@ const LIMITS: Limit[] = [
   ['A plan', 'store/formats/task-schema', 'MOST_TASKS', 'tasks'],
   ['A manifest, config, pipeline, role, directive or pack', 'store/formats/text-file', 'LARGEST_FILE_BYTES', 'bytes'],
   ['One YAML file', 'store/formats/yaml-file', 'MOST_ALIASES', 'aliases'],
-  ['All roles together', 'agents/claude/launch', 'LONGEST_ARGUMENT', 'bytes'],
   ['One tool call, as a hook sends it', 'agents/claude/endpoint', 'LARGEST_BODY', 'bytes'],
   ['A file in the viewer', 'app/screen/documents', 'LARGEST_DOCUMENT', 'bytes'],
   ['New or changed files in one snapshot', 'workspace/snapshot/scan', 'MOST_NEW_FILES', 'files'],

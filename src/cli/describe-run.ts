@@ -6,6 +6,7 @@ import { currentGate } from '../engine/steps.ts';
 import { clip, listSome, oneLine, plural } from '../engine/text.ts';
 import type { Store } from '../store/store.ts';
 import type { RunSummary, StepStatus, StepView } from '../view/model.ts';
+import { overlapWarnings } from '../view/overlaps.ts';
 import { resultFields, stepViews, summaryOf, verifiedResult } from '../view/summary.ts';
 import type { Outcome } from './verb.ts';
 
@@ -26,9 +27,14 @@ const GLYPHS: Record<StepStatus, string> = {
 };
 
 /** What `show` prints, and every verb that moves a run. */
-export function describeRun(store: Store, run: Run, { withGate = true, tree = run.tree } = {}): Outcome {
+export function describeRun(anyStore: Store, run: Run, { withGate = true, tree = run.tree } = {}): Outcome {
+  const store = anyStore.storeOfRun(run.id);
+  const { root } = store.project;
   const state = store.state();
-  const open = currentGate(run);
+  const waiting = currentGate(run);
+  const overlaps = waiting ? overlapWarnings(store, run, waiting) : [];
+  const open =
+    waiting && overlaps.length > 0 ? { ...waiting, details: [...overlaps, ...(waiting.details ?? [])] } : waiting;
   const gate = open && { ...open, choices: Object.keys(choicesAt(run, open)) };
   const { goal, notes, ended } = run;
   const summary = summaryOf(store, run, state);
@@ -37,6 +43,11 @@ export function describeRun(store: Store, run: Run, { withGate = true, tree = ru
   const isResting = summary.state === 'dormant' && !ended && !summary.problem;
   const further = [
     ...describeEvidence(result, open),
+    ...(store.worktree
+      ? [
+          `${store.hasCheckout ? 'Worktree' : 'Its worktree is gone'}: ${oneLine(root)}, on ${run.branch ?? 'no branch'}`,
+        ]
+      : []),
     ...(notes.length > NOTES_SHOWN ? [`${plural(notes.length - NOTES_SHOWN, 'earlier note')}: steplamp report`] : []),
     ...notes.slice(-NOTES_SHOWN).map((note) => `Note: ${clip(oneLine(note), 500)}`),
     ...(open && withGate ? [`Waiting for you: ${describeWait(run, open)}`] : []),
@@ -53,6 +64,8 @@ export function describeRun(store: Store, run: Run, { withGate = true, tree = ru
       halt: state.halt,
       ended,
       dir: store.runDir(run.id),
+      root,
+      branch: run.branch,
     },
     text: [outcome.text, further.join('\n')].join('\n\n').trimEnd(),
   };

@@ -35,6 +35,7 @@ export interface Options {
   merge?: boolean;
   trustCommands?: boolean;
   run?: string;
+  worktree?: boolean;
   open?: boolean;
   close?: boolean;
 }

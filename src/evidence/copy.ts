@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { codeOf, Refusal } from '../engine/errors.ts';
 import type { TreeId } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { claim } from '../store/claim.ts';
+import { claim, waitForClaim } from '../store/claim.ts';
 import { ifPresent, namesIn, readText, replaceFile } from '../store/files.ts';
 import { digest, foldersAbove, realPathOf, statOf } from '../workspace/disk.ts';
 import type { FileVersion } from '../workspace/file-version.ts';
@@ -30,7 +29,6 @@ export type RunInCopy = (
 /** What is copied: a folder as it is, or a workspace as it was in a snapshot. */
 export type Original = { root: string } | { workspace: Workspace; tree: TreeId };
 
-const POLL_MS = 50;
 const KEPT_FOR_MS = 24 * 60 * 60 * 1000;
 
 export function openCopy(original: Original, options: CopyOptions): RunInCopy {
@@ -97,14 +95,6 @@ export async function removeCopies(isUnwanted: (copy: { of: string; usedAt: numb
     // A folder that a test made read-only must not stop the work that came to tidy up.
     await rm(home, { recursive: true, force: true }).catch(() => {});
     turn.release({ forGood: true });
-  }
-}
-
-async function waitForClaim(name: string, signal: AbortSignal | undefined): Promise<() => void> {
-  for (; ; await setTimeout(POLL_MS)) {
-    signal?.throwIfAborted();
-    const turn = claim(name);
-    if (turn.held) return () => turn.release();
   }
 }
 

@@ -13,6 +13,7 @@ import {
   reduceProject,
 } from '../engine/project-state.ts';
 import { reduce } from '../engine/reduce.ts';
+import { reducerForReplay } from '../engine/replay.ts';
 import type { Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { listSome } from '../engine/text.ts';
@@ -183,7 +184,7 @@ export class Store {
     if (known) return known;
     const journal: RunJournal = new Journal(
       join(this.runDir(id), JOURNAL_NAME),
-      { initial: undefined, reduce },
+      { initial: undefined, reduce, reducerForReplay },
       this.key,
     );
     this.runJournals.set(id, journal);

@@ -12,7 +12,8 @@ export function listOwnRuns(store: Store): RunSummary[] {
   const state = store.state();
   return store.runIds().map((id) => {
     try {
-      return summaryOf(store, store.readRun(id), state);
+      const own = store.storeOfRun(id);
+      return summaryOf(own, store.readRun(id), own === store ? state : own.state());
     } catch (error) {
       return {
         id,
@@ -50,7 +51,9 @@ export function summaryOf(store: Store, run: Run, state: ProjectState): RunSumma
   const { id, title, pipeline, updatedAt } = run;
   const problem = store.journalOf(id).isForeign
     ? `Someone else wrote this run, so nothing in it is verified. To run it: steplamp adopt ${id}`
-    : undefined;
+    : !run.ended && store.worktree && !store.hasCheckout
+      ? `Its worktree ${store.project.root} was deleted or moved. See: steplamp resume ${id}`
+      : undefined;
   const lamp = lampOf(asVerified(store, run));
   return { id, source: 'steplamp', title, pipeline, state: stateOf(run, state), lamp, updatedAt, problem };
 }

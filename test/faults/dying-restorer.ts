@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
-import { rewind, undo } from '../../src/runtime/runs/rewind.ts';
+import { previewRewind, rewind, undo } from '../../src/runtime/runs/rewind.ts';
 import { RunHandle } from '../../src/runtime/runs/run-handle.ts';
 import { Store } from '../../src/store/store.ts';
 
@@ -29,4 +29,10 @@ syncBuiltinESMExports();
 
 const store = new Store(process.cwd());
 const handle = new RunHandle(new ProjectSetup(store), store.requireRun());
-await (step === 'undo' ? undo(handle) : rewind(handle, step));
+if (step === 'undo') await undo(handle);
+else
+  await rewind(
+    handle,
+    step,
+    (await previewRewind(handle, step)).files.map(({ path }) => path),
+  );

@@ -15,6 +15,7 @@ import { subjectOf } from '../../runtime/runs/gate-decisions.ts';
 import { MANIFEST_NAME, type RunHandle, scopeIn } from '../../runtime/runs/run-handle.ts';
 import { readText } from '../../store/files.ts';
 import type { DocumentRef, GateView } from '../../view/model.ts';
+import { overlapWarnings } from '../../view/overlaps.ts';
 
 const DIFF_TIME_LIMIT_MS = 200;
 
@@ -42,6 +43,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
         : []),
       ...commands.flatMap((argv) => warningsAbout(handle, argv)),
       ...(kind === 'check' ? [] : failuresAtStart(run)),
+      ...overlapWarnings(store, run, gate),
     ],
     details: [
       ...(gate.details ?? []),

@@ -5,23 +5,29 @@ import { userStateDir } from '../../store/user-state.ts';
 import { runTerminal } from '../../terminal/run-terminal.ts';
 import { printJson } from '../print.ts';
 import type { Invocation, Options } from '../verb.ts';
+import { folderForNewRun, folderOfRun } from '../worktree-launch.ts';
 
 export function open(invocation: Invocation): Promise<undefined> {
   return withClaude(invocation, {});
 }
 
-export function run(invocation: Invocation): Promise<undefined> {
-  const { pipeline, manifest, directive, planOnly } = invocation.options;
+export async function run(invocation: Invocation): Promise<undefined> {
+  const { pipeline, manifest, directive, planOnly, worktree = false, headless } = invocation.options;
+  const task = invocation.args.join(' ');
   const [manifestPath, directivePath] = [manifest, directive].map((path) =>
     path === undefined ? path : resolve(path),
   );
+  const hasScreen = !headless && process.stdout.isTTY;
+  const cwd = headless || hasScreen ? await folderForNewRun(task, { worktree, mayAsk: hasScreen }) : process.cwd();
   return withClaude(invocation, {
-    start: { task: invocation.args.join(' '), pipeline, manifestPath, directivePath, planOnly },
+    cwd,
+    start: { task, pipeline, manifestPath, directivePath, planOnly },
   });
 }
 
 export function resume(invocation: Invocation): Promise<undefined> {
-  return withClaude(invocation, { resume: { run: invocation.args[0] } });
+  const { run, cwd } = folderOfRun(invocation.args[0]);
+  return withClaude(invocation, { cwd, resume: { run } });
 }
 
 export function watch(): Promise<undefined> {
@@ -50,7 +56,7 @@ export function openScreen(
 
 async function withClaude(
   { passedOn, options }: Invocation,
-  order: Pick<ClaudeRequest, 'start' | 'resume'>,
+  order: Partial<Pick<ClaudeRequest, 'cwd' | 'start' | 'resume'>>,
 ): Promise<undefined> {
   const request: ClaudeRequest = {
     kind: 'claude',

@@ -22,16 +22,17 @@ import { actorAt, requirePerson } from '../../runtime/runs/who-is-asking.ts';
 import { readText } from '../../store/files.ts';
 import { Store } from '../../store/store.ts';
 import { type GateView, MAY_BE_YOURS } from '../../view/model.ts';
+import { runElsewhere } from '../choose-run.ts';
 import { confirm } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
-import { openRun, openRunAtHand } from '../foreground-run.ts';
+import { namingRun, openRun, openRunAtHand } from '../foreground-run.ts';
 import { withOwnProofs } from '../own-proofs.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
-export async function gate({ args: [word = '', ...noteWords] }: Invocation): Promise<Outcome> {
+export async function gate({ args: [word = '', ...noteWords], options }: Invocation): Promise<Outcome> {
   const keyword = KEYWORDS.find((known) => known === word.toUpperCase().replace(/:$/, ''));
   if (!keyword) throw new Refusal(`"${word}" is no gate keyword. Use ${KEYWORDS.join(', ')}.`);
-  const handle = openRun();
+  const handle = openRun(options.run);
   if (keyword !== 'VIEW') requirePerson(handle.store);
   noticeEdits(handle);
   const open = currentGate(handle.run);
@@ -51,25 +52,30 @@ export async function gate({ args: [word = '', ...noteWords] }: Invocation): Pro
   gateToDecide(handle.run, open.id, open.hash, keyword);
   await confirm(
     handle.store,
-    `${describeGate(view)}\n${keyword}: ${view.choices.find((choice) => choice.keyword === keyword)?.label}?`,
+    `${namingRun(handle)}${describeGate(view)}\n${keyword}: ${view.choices.find((choice) => choice.keyword === keyword)?.label}?`,
   );
   await decideGate(handle, { gate: open.id, hash: open.hash, keyword, note: noteWords.join(' '), via: 'cli' });
   return carryOn(handle);
 }
 
-export async function interrupt({ args: [word = '', ...reason], options: { agent } }: Invocation): Promise<Outcome> {
+export async function interrupt({
+  args: [word = '', ...reason],
+  options: { agent, run },
+}: Invocation): Promise<Outcome> {
   const action = INTERRUPT_ACTIONS.find((known) => known === word.toLowerCase().replace('-', '_'));
   if (!action) throw new Refusal(`"${word}" is no interrupt. Use ${INTERRUPT_ACTIONS.join(', ')}.`);
-  const store = new Store(process.cwd());
+  const here = new Store(process.cwd());
+  const id = run ?? runElsewhere(here, true) ?? here.state().foreground;
+  const handle = id === undefined ? undefined : openRun(id);
+  const store = handle?.store ?? here;
   if (action !== 'continue' && !findPresence(store))
     throw new Refusal('No supervised Claude is running in this project.');
-  const handle = store.state().foreground === undefined ? undefined : openRun();
   sendInterrupt(store, handle, actorAt(store), { action, reason: reason.join(' '), agent });
   return { fields: { action, to: agent ?? 'lead' }, text: `Sent to ${agent ?? 'the lead'}.` };
 }
 
-export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome> {
-  const handle = openRun();
+export async function rewind({ args: [step = ''], options }: Invocation): Promise<Outcome> {
+  const handle = openRun(options.run, { wantsLive: false });
   requirePerson(handle.store);
   const { files, conflicts, uncopied = [], steps } = await previewRewind(handle, step);
   if (conflicts.length > 0)
@@ -82,7 +88,7 @@ export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome
   await confirm(
     handle.store,
     [
-      `To be done again: ${oneLine(listSome(steps))}`,
+      `${namingRun(handle)}To be done again: ${oneLine(listSome(steps))}`,
       ...effects,
       ...uncopied.map((path) => `  leave    ${oneLine(path)} (too large to have a copy)`),
       await branchWarning(handle),
@@ -100,20 +106,23 @@ export async function rewind({ args: [step = ''] }: Invocation): Promise<Outcome
   return { fields: { ...fields, files }, text };
 }
 
-export async function undo(): Promise<Outcome> {
-  const handle = openRun();
+export async function undo({ options }: Invocation): Promise<Outcome> {
+  const handle = openRun(options.run, { wantsLive: false });
   const last = handle.run.undo;
   if (!last) throw new Refusal('There is no rewind or revert to undo.');
-  await confirm(handle.store, `Put back ${oneLine(listSome(last.edit.paths)) || 'where the run stood'}?`);
+  await confirm(
+    handle.store,
+    `${namingRun(handle)}Put back ${oneLine(listSome(last.edit.paths)) || 'where the run stood'}?`,
+  );
   await undoLatest(handle);
   return describeRun(handle.store, handle.run);
 }
 
-export async function baseline(): Promise<Outcome> {
-  const handle = openRunAtHand();
+export async function baseline({ options }: Invocation): Promise<Outcome> {
+  const handle = openRunAtHand(options.run, { orElsewhere: true });
   requirePerson(handle.store);
   const plan = await planBaseline(handle);
-  await confirm(handle.store, `${describeBaseline(plan)}\nTake a new baseline?`);
+  await confirm(handle.store, `${namingRun(handle)}${describeBaseline(plan)}\nTake a new baseline?`);
   takeBaseline(handle, plan);
   return carryOn(handle);
 }

@@ -1,10 +1,12 @@
-import { Refusal } from '../../engine/errors.ts';
+import { messageOf, Refusal } from '../../engine/errors.ts';
 import { describeBaseline } from '../../runtime/delivery/baseline.ts';
 import { editMessage } from '../../runtime/delivery/edit-message.ts';
 import { describeFinished, finishRun } from '../../runtime/delivery/finish.ts';
 import { describeFinish, planFinish } from '../../runtime/delivery/finish-plan.ts';
 import { planReopening, reopenRun } from '../../runtime/delivery/reopen.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
+import { ownWorktreeOf, removeWorktree } from '../../runtime/worktrees/remove.ts';
+import type { Store } from '../../store/store.ts';
 import { choose, confirm, lendTerminal } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
 import { openRunAtHand } from '../foreground-run.ts';
@@ -29,9 +31,10 @@ export async function finish({ args: [name], options: { branch, message, pr, mer
     });
   }
   const finished = await withOwnProofs(store, (setting) => finishRun(handle, plan, setting));
+  const tidied = finished.mergedInto ? await tidyWorktree(store) : '';
   return {
     fields: { id: handle.id, ...finished },
-    text: `${describeFinished(finished)}.\nThe receipt is in ${finished.receipt}`,
+    text: `${describeFinished(finished)}.\nThe receipt is in ${finished.receipt}${tidied && `\n${tidied}`}`,
   };
 }
 
@@ -45,4 +48,12 @@ export async function reopen({ args, options }: Invocation): Promise<Outcome> {
   reopenRun(handle, plan, args.join(' '));
   const { fields, text } = describeRun(store, handle.run);
   return { fields, text: `${text}\n\nIf no Claude is open under steplamp, go on with: steplamp resume` };
+}
+
+/** A merged run needs its worktree no more. The merge stands whether or not it can be removed. */
+async function tidyWorktree(store: Store): Promise<string> {
+  const worktree = ownWorktreeOf(store);
+  if (!worktree) return '';
+  if (worktree.isInUse) return `The worktree ${worktree.top} is still open. Remove it later with: steplamp prune`;
+  return removeWorktree(worktree).then(() => `Removed the worktree ${worktree.top}.`, messageOf);
 }

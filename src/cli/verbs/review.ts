@@ -40,8 +40,8 @@ export async function explain({ args: [command], options }: Invocation): Promise
   return { fields: { ...explanation }, text: describeExplanation(explanation) };
 }
 
-export async function diff({ args: [step] }: Invocation): Promise<Outcome> {
-  const handle = openRunToRead();
+export async function diff({ args: [step], options }: Invocation): Promise<Outcome> {
+  const handle = openRunToRead(options.run);
   const { files, text } = await diffOfRun(handle, await handle.workspace.snapshot(), step);
   const rows = files.map(
     ({ path, kind, inScope }) => `${kind.padEnd(8)} ${oneLine(path)}${inScope ? '' : '  OUT OF SCOPE'}`,

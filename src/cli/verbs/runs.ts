@@ -7,13 +7,14 @@ import { holdsMask } from '../../judge/redact-values.ts';
 import { refuseToShedManifest } from '../../runtime/runs/foreground.ts';
 import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { Store } from '../../store/store.ts';
+import { chooseRun } from '../choose-run.ts';
 import { confirm } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
-export function note({ args }: Invocation): Outcome {
+export function note({ args, options }: Invocation): Outcome {
   const store = new Store(process.cwd());
-  const { notes } = store.issueToRun(store.requireRun(), actorAt(store), {
+  const { notes } = store.issueToRun(chooseRun(store, options.run, { wantsLive: true }), actorAt(store), {
     type: 'note',
     text: redact(args.join(' ')),
   });
@@ -23,8 +24,9 @@ export function note({ args }: Invocation): Outcome {
 export function switchRun({ args: [name] }: Invocation): Outcome {
   const store = new Store(process.cwd());
   const actor = actorAt(store);
-  const id = store.requireRun(name);
-  if (id !== store.state().foreground) refuseToShedManifest(store, actor);
+  const id = chooseRun(store, name);
+  const own = store.storeOfRun(id);
+  if (id !== own.state().foreground) refuseToShedManifest(own, actor);
   const { parked, ended } = store.readRun(id);
   if (parked && !ended && !store.journalOf(id).isForeign) store.issueToRun(id, actor, { type: 'resume' });
   store.issue(actor, { type: 'foreground', run: id });
@@ -39,9 +41,9 @@ export function rest(): Outcome {
   return { fields: {}, text: 'No run is in the foreground.' };
 }
 
-export async function abandon(): Promise<Outcome> {
+export async function abandon({ args: [name] }: Invocation): Promise<Outcome> {
   const store = new Store(process.cwd());
-  const id = store.requireRun();
+  const id = chooseRun(store, name, { wantsLive: true });
   store.refuseIfForeign(id);
   const { ended } = store.readRun(id);
   if (ended) throw new Refusal(`The run ${id} is ${ended} already.`);
@@ -72,6 +74,6 @@ export async function adopt({ args: [name] }: Invocation): Promise<Outcome> {
     throw new Refusal('The run changed while you were reading. Look again.');
   // The trees that its evidence names may not have come with it.
   const { workspaceOf } = await import('../../runtime/runs/run-handle.ts');
-  const tree = await workspaceOf(store, scope?.target_repos).snapshot();
+  const tree = await workspaceOf(store.storeOfRun(id), scope?.target_repos).snapshot();
   return describeRun(store, store.issueToRun(id, 'person', { type: 'adopt', tree }));
 }

@@ -44,10 +44,10 @@ export async function newChain({ args: [title = ''], options }: Invocation): Pro
   return { fields, text: `${text}\n\n${advice}` };
 }
 
-export async function check(): Promise<Outcome> {
-  const atHand = openRunAtHand();
+export async function check({ options }: Invocation): Promise<Outcome> {
+  const atHand = openRunAtHand(options.run, { orElsewhere: true });
   if (atHand.run.ended === 'completed') return checkFinished(atHand);
-  const handle = openMovableRun();
+  const handle = openMovableRun(options.run);
   const { run, store } = handle;
   const step = activeStep(run);
   const commands = proofOf(run, step);
@@ -78,8 +78,8 @@ async function checkFinished(handle: RunHandle): Promise<Outcome> {
   return { fields: { ...fields, passed: error === undefined, proofs }, text, error };
 }
 
-export async function stepDone(): Promise<Outcome> {
-  const handle = openMovableRun();
+export async function stepDone({ options }: Invocation): Promise<Outcome> {
+  const handle = openMovableRun(options.run);
   const actor = actorAt(handle.store);
   const meant = handle.run.steps.find(isOpen);
   return move(handle, meant, async () => {
@@ -93,8 +93,8 @@ export async function stepDone(): Promise<Outcome> {
   });
 }
 
-export async function advance(): Promise<Outcome> {
-  const handle = openMovableRun();
+export async function advance({ options }: Invocation): Promise<Outcome> {
+  const handle = openMovableRun(options.run);
   const { run, store } = handle;
   const step = activeStep(run);
   const actor = actorAt(store);
@@ -107,8 +107,8 @@ export async function advance(): Promise<Outcome> {
   });
 }
 
-function openMovableRun(): RunHandle {
-  const handle = openRun();
+function openMovableRun(name: string | undefined): RunHandle {
+  const handle = openRun(name);
   refuseWhileHalted(handle.store);
   handle.refuseIfForeign();
   refuseUnlessLive(handle.run);

@@ -9,6 +9,7 @@ import { approvedManifest, isLive, writes } from '../../engine/steps.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { compareTests } from './compare-tests.ts';
+import { noteRoutine, runChanges } from './ignored-changes.ts';
 import { riskOf } from './proof-risk.ts';
 import { jobsFor, type ProofSetting, prove } from './prover.ts';
 import { reusedResult } from './reused-results.ts';
@@ -71,6 +72,8 @@ async function runAtStart(handle: RunHandle, setting: ProofSetting): Promise<voi
   const reused = await Promise.all(commands.map((argv) => reusedResult(handle, setting, argv, tree)));
   const toRun = commands.filter((_, index) => !reused[index]);
   const { outputs, ...ran } = await prove(handle, setting, tree, jobsFor(START, toRun), { pastFailure: true });
+  // No work has been done yet, so this is what the project's own checks rewrite.
+  noteRoutine(handle, await runChanges(handle, tree, ran.after));
   const proofs = [...reused.flatMap((proof) => proof ?? []), ...ran.proofs];
   const unusable = proofs.filter((proof) => proof.outcome === 'not-run' && !namesFileToCome(handle, proof));
   if (awaitsStart(handle.run) && handle.run.approvedManifest?.text === run.approvedManifest?.text)

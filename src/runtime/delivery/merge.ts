@@ -6,6 +6,7 @@ import { gitIn, listPaths, uncommittedPaths } from '../../workspace/commit/read-
 import { askGit } from '../../workspace/git.ts';
 import { readHead } from '../../workspace/repository.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import { ownWorktreeOf } from '../worktrees/remove.ts';
 import { planIncoming } from './baseline.ts';
 import type { AttendedSetting } from './commit-proven.ts';
 import { pathsOfRun } from './proven-files.ts';
@@ -14,8 +15,10 @@ import { closeAgain, notFinished, sendToBuilder } from './reopen.ts';
 /** Other runs may be merged while this one's checks run. */
 const MOST_TRIES = 5;
 
-/** The branch that the run's worktree was made from, or else the default branch. */
+/** The branch that the run's worktree was made from, or else the main checkout's, or else the default branch. */
 export async function baseBranchOf({ store, workspace }: RunHandle): Promise<string | undefined> {
+  const madeFrom = ownWorktreeOf(store)?.baseBranch;
+  if (madeFrom && (await tipOf(workspace.root, madeFrom))) return madeFrom;
   const ofMainCheckout = store.worktree && (await readHead(store.project.mainRoot)).branch;
   return ofMainCheckout || (await defaultRefs(workspace.root)).map(branchNameOf)[0];
 }

@@ -42,6 +42,7 @@ export async function restoreFiles(
 ): Promise<Edit> {
   handle.refuseIfForeign();
   const { store, workspace } = handle;
+  store.refuseIfCheckoutGone();
   const edit = await whileClaimed(store, async (path) => {
     if (existsSync(path)) await finishNoted(store, path);
     const note: Note = {

@@ -36,7 +36,7 @@ export async function previewRewind(handle: RunHandle, name: string): Promise<Re
 }
 
 /** `shown` are the files that the person saw in the preview. No other is touched. */
-export async function rewind(handle: RunHandle, name: string, shown?: readonly string[]): Promise<void> {
+export async function rewind(handle: RunHandle, name: string, shown: readonly string[]): Promise<void> {
   const { steps, edits } = await rewound(handle, name);
   const [step] = steps as [Step];
   const { tree } = handle.run;
@@ -45,7 +45,7 @@ export async function rewind(handle: RunHandle, name: string, shown?: readonly s
   async function plan(): Promise<UndoPlan> {
     const made = await planUndo(handle.workspace, edits);
     const seen = new Set(shown);
-    const unseen = made.files.flatMap(({ path }) => (!shown || seen.has(path) ? [] : path));
+    const unseen = made.files.flatMap(({ path }) => (seen.has(path) ? [] : path));
     if (unseen.length === 0) return made;
     throw new Refusal(`Nothing was undone: ${listSome(unseen)} changed after the preview. Try again.`);
   }

@@ -3,6 +3,7 @@ import { basename, join, relative } from 'node:path';
 import type { RunCommand } from '../../engine/commands.ts';
 import { decide } from '../../engine/decide.ts';
 import { Refusal } from '../../engine/errors.ts';
+import type { TreeId } from '../../engine/evidence.ts';
 import type { Manifest } from '../../engine/manifest.ts';
 import { isWithin, matchPaths } from '../../engine/paths.ts';
 import type { Run } from '../../engine/run.ts';
@@ -73,7 +74,8 @@ export class RunHandle {
   get workspace(): Workspace {
     const repos = this.run.approvedManifest?.value?.target_repos ?? [];
     const siblings = JSON.stringify(repos.map(({ path }) => path));
-    if (this.opened?.siblings !== siblings) this.opened = { siblings, workspace: workspaceOf(this.store, repos) };
+    if (this.opened?.siblings !== siblings)
+      this.opened = { siblings, workspace: workspaceOf(this.store, repos, () => this.run.ended && this.run.tree) };
     return this.opened.workspace;
   }
 
@@ -140,7 +142,12 @@ export function scopeIn({ project }: Store, manifest: Manifest, amendments: stri
   return compileScope(manifest, amendments, (path) => existsSync(join(project.root, path)));
 }
 
-export function workspaceOf(store: Store, repos: Manifest['target_repos'] = []): Workspace {
+/** `finalTree` stands in for the disk once a finished run's worktree has been removed. */
+export function workspaceOf(
+  store: Store,
+  repos: Manifest['target_repos'] = [],
+  finalTree?: () => TreeId | undefined,
+): Workspace {
   const { root, runsDir, otherRoot } = store.project;
   // One project's proofs and rewinds must never reach another's files.
   if (otherRoot)
@@ -152,7 +159,9 @@ export function workspaceOf(store: Store, repos: Manifest['target_repos'] = []):
     storeDir: snapshotsDir(store.project),
     siblings: repos.map(({ path }) => path),
     exclude: [runsDir],
-    aroundSnapshot(take) {
+    async aroundSnapshot(take) {
+      const last = !store.hasCheckout && finalTree?.();
+      if (last) return last;
       store.refuseIfCheckoutGone();
       return withProgress(root, 'Looking at the files', (report) =>
         take((kind, count) => count > 0 && report(`Saving a copy of ${plural(count, kind)}`)),

@@ -18,6 +18,7 @@ import { clearRisks } from '../checks/proof-risk.ts';
 import { branchNameFor } from '../delivery/commit-message.ts';
 import { detectPack, rulesOf } from './active-pack.ts';
 import type { ProjectSetup } from './project-setup.ts';
+import { pruneIfDue } from './prune.ts';
 import { MANIFEST_NAME, RunHandle, workspaceOf } from './run-handle.ts';
 
 export interface ChainRequest {
@@ -149,6 +150,8 @@ async function create(
     rmSync(handle.dir, { recursive: true, force: true });
     throw error;
   }
+  // Nothing waits for it, and a failure costs only space, which `doctor` shows.
+  pruneIfDue(store).catch(() => {});
   return handle;
 }
 

@@ -76,7 +76,8 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
   const isLoose = (path: string): boolean => isNew.has(path) && !forced.has(path) && !work.tracked?.has(path);
   const { links, gone } = await index.update({ paths: work.dirty, dropped: work.dropped, isLoose });
   // Which files are "others" depends on the index, as it is after files joined or left it.
-  if (!rulesHold || added.some((path) => forced.has(path))) ignored = index.ignoredOthers();
+  const becameFolder = gone.some((path) => statOf(join(folder.dir, decode(path)))?.isDirectory());
+  if (!rulesHold || becameFolder || added.some((path) => forced.has(path))) ignored = index.ignoredOthers();
   for (const path of [...gone, ...work.dropped]) index.uncopied.delete(path);
   const next: Memo = {
     dir: folder.dir,

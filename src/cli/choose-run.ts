@@ -1,0 +1,30 @@
+import { Refusal } from '../engine/errors.ts';
+import { listSome } from '../engine/text.ts';
+import { actorAt } from '../runtime/runs/who-is-asking.ts';
+import type { Store } from '../store/store.ts';
+
+/**
+ * The run that a verb acts on: the named one, or this checkout's foreground run, or else the only one that is under way
+ * in another worktree. With `wantsLive`, a foreground run that has ended gives way to that one too.
+ */
+export function chooseRun(store: Store, name: string | undefined, { wantsLive = false } = {}): string {
+  const id = name === undefined ? (runElsewhere(store, wantsLive) ?? store.requireRun()) : store.requireRun(name);
+  if (store.storeOfRun(id) !== store && actorAt(store) !== 'person')
+    throw new Refusal(`The run ${id} works in another worktree, and only a person can act on it from here.`);
+  return id;
+}
+
+/** Undefined if this checkout has a run of its own to act on, or no other has one. */
+export function runElsewhere(store: Store, wantsLive: boolean): string | undefined {
+  const { foreground } = store.state();
+  const isUnfinished = (id: string): boolean => store.runIds().includes(id) && !store.readRun(id).ended;
+  if (foreground !== undefined && (!wantsLive || isUnfinished(foreground))) return undefined;
+  const others = store.allStores().flatMap((each) => (each === store ? [] : (each.state().foreground ?? [])));
+  const unfinished = others.filter(isUnfinished);
+  if (unfinished.length === 0 || actorAt(store) !== 'person') return undefined;
+  if (unfinished.length > 1)
+    throw new Refusal(
+      `Several runs are under way in worktrees: ${listSome(unfinished, 12)}. Name one: with --run RUN, or as the command’s argument where it takes one.`,
+    );
+  return unfinished[0];
+}
