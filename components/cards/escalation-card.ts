@@ -3,9 +3,9 @@ import { paragraphs, span } from '../text/line.ts';
 import type { Card } from './card-type.ts';
 import { group } from './evidence.ts';
 
-export function escalationCard({ tool, action, reason, question, openedAt }: EscalationView): Card {
+export function escalationCard({ tool, action, reason, question, opens, openedAt }: EscalationView): Card {
   return {
-    title: 'Allow this call?',
+    title: opens ? 'Open the fence?' : 'Allow this call?',
     openedAt,
     terms: [
       ...paragraphs(`${tool} is held until you answer.`, ['dim']),

@@ -68,8 +68,11 @@ export const ESCALATION_KEYS: KeyGroup = {
     },
     {
       keys: ['A'],
-      does: 'Allow it for the rest of the run',
-      hint: 'allow for this run',
+      does: 'Allow it for the rest of the run; if the fence refused it, open the path for this project',
+      hint: ({ view }) => {
+        const opens = view.escalation?.opens;
+        return opens ? (opens.length > 0 ? 'open for this project' : undefined) : 'allow for this run';
+      },
       decides: true,
       run: (session) => answerEscalation(session, 'run'),
     },

@@ -2,6 +2,7 @@ import type { Effort, ReportKind } from '../engine/pipeline.ts';
 import type { Run } from '../engine/run.ts';
 import type { ToolCall } from '../judge/ruling.ts';
 import type { Activity } from '../terminal/host.ts';
+import type { Ticket } from '../workspace/fence/launcher.ts';
 
 // All that the runtime knows about the programs that do the work. Each has a folder beside this file.
 
@@ -53,9 +54,10 @@ export type AgentEvent =
   /** The agent has started, or has lost its context to compaction or `/clear`. */
   | { type: 'started'; conversation: Conversation }
   | { type: 'tools-checked'; areLoaded: boolean }
-  | { type: 'prompt'; text: string; isNotification: boolean }
+  | { type: 'prompt'; text: string; isNotification: boolean; cwd: string }
   | { type: 'call'; call: Call }
-  | { type: 'call-ended'; call: Call }
+  /** `output` is a shell command's. `wasUnfenced`: it was given a fence, and shows no sign of having run inside it. */
+  | { type: 'call-ended'; call: Call; output: string; hasFailed: boolean; wasUnfenced?: boolean }
   /** One of steplamp's own tools runs. A `call` with this id came first. */
   | { type: 'tool'; name: string; input: unknown; callId: string }
   /** The results of the calls so far are about to go to the model. */
@@ -65,6 +67,8 @@ export type AgentEvent =
   | { type: 'turn-ending'; lastMessage: string; helpers: string[]; commands: string[]; isRepeated: boolean }
   /** By the person, or by an error that is not the model's doing. */
   | { type: 'turn-cut-short'; error?: { kind: string; message: string } }
+  /** The person has given the agent another folder to work in. */
+  | { type: 'folder-added'; path: string }
   | { type: 'settings-changed'; path: string }
   | { type: 'activity'; activity: Activity }
   | { type: 'typed'; text: string; startedAt: number }
@@ -76,6 +80,8 @@ export type AgentEvent =
 export interface Reply {
   /** The call runs without the agent's own permission dialog. */
   isApproved?: boolean;
+  /** How to fence in the call's shell command. */
+  fence?: Ticket;
   /** Why the call, prompt or change of settings is refused. */
   refusal?: string;
   /** Paragraphs for the model. At the end of a turn they keep it going, and for a tool they are its result. */

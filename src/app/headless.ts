@@ -1,3 +1,4 @@
+import { describeObstacles } from '../agents/claude/obstacles.ts';
 import { readUserFlags } from '../agents/claude/user-flags.ts';
 import { checkClaude } from '../agents/claude/version.ts';
 import { withoutScreen } from '../agents/claude/without-screen.ts';
@@ -5,7 +6,6 @@ import { describeError, Refusal } from '../engine/errors.ts';
 import { lampOf } from '../engine/status.ts';
 import { currentGate, isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
-import { redact } from '../judge/redact.ts';
 import { Checkout } from '../runtime/checkout.ts';
 import { withOwnProcesses } from '../runtime/checks/own-processes.ts';
 import { HaltKeeper } from '../runtime/halt-keeper.ts';
@@ -13,6 +13,7 @@ import { boundDirective, Divergence, whyNotApproved } from '../runtime/runs/dire
 import { ProjectSetup } from '../runtime/runs/project-setup.ts';
 import type { RunHandle } from '../runtime/runs/run-handle.ts';
 import { requirePerson } from '../runtime/runs/who-is-asking.ts';
+import { whyNotGuarded } from '../runtime/runs/why-not-guarded.ts';
 import type { Supervision } from '../runtime/supervision.ts';
 import type { Supervisor } from '../runtime/supervisor.ts';
 import type { Worker } from '../runtime/workers/worker.ts';
@@ -127,11 +128,16 @@ function isAtRest(supervisor: Supervisor): boolean {
   return !isOwnWorkLeft && !workers.some(({ isBusy }) => isBusy);
 }
 
-function refuseIfBroken({ state }: Worker): void {
-  const { exit, isGuarded, activity } = state.now;
-  if (exit) throw new Refusal(`Claude exited with ${exit.code}: ${clip(redact(exit.lastLines.join('\n')), 1000)}`);
-  if (activity === 'idle' && !isGuarded)
-    throw new Refusal("Claude never called steplamp's hooks, so it was not guarded. See: steplamp doctor");
+function refuseIfBroken({ state, shared }: Worker): void {
+  const { setup } = shared.checkout;
+  const { exit, isGuarded, hasTools, activity } = state.now;
+  if (hasTools === false || setup.claude.obstacles.some(({ isUnseen }) => isUnseen))
+    throw new Refusal(whyNotGuarded(setup, 'tools'));
+  if (exit)
+    throw new Refusal(
+      `Claude exited with ${exit.code}: ${clip(exit.lastLines.join('\n'), 1000)} ${describeObstacles(setup.claude.obstacles)}`.trim(),
+    );
+  if (activity === 'idle' && !isGuarded) throw new Refusal(whyNotGuarded(setup, 'hooksInTurn'));
 }
 
 async function endingOf(halts: HaltKeeper, handle: RunHandle, failure: unknown): Promise<Ending> {

@@ -12,6 +12,8 @@ export interface Escalation {
   action: string;
   reason: string;
   question?: string;
+  /** Present if it is about the fence: the paths that allowing it opens. The answer `run` opens them for the project. */
+  opens?: string[];
   openedAt: number;
   answer?: { answer: 'once' | 'run' | 'deny'; note: string };
 }

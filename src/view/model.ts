@@ -1,4 +1,5 @@
 import type { CommandResult, Finding, StatusWord, TreeId, Verdict } from '../engine/evidence.ts';
+import type { FenceStatus } from '../engine/fence-status.ts';
 import type { InterruptAction, Keyword } from '../engine/keywords.ts';
 import type { Argv } from '../engine/manifest.ts';
 import type { TestSummary } from '../engine/result.ts';
@@ -116,11 +117,13 @@ export interface GateView {
 export interface EscalationView {
   id: string;
   tool: string;
-  /** The whole command, redacted. */
+  /** The whole command. */
   action: string;
   reason: string;
   /** The model judge's question. It is an opinion. */
   question?: string;
+  /** Present if it is about the fence: the paths that allowing it opens. */
+  opens?: string[];
   openedAt: number;
 }
 
@@ -187,6 +190,8 @@ export interface RunView extends RunSummary {
 export interface View {
   /** `absent`: this is `steplamp watch`, and no supervisor is running. */
   guard: 'starting' | 'guarded' | 'not-guarded' | 'absent';
+  /** Absent where no Claude is supervised. */
+  fence?: FenceStatus;
   activity: 'working' | 'idle' | 'blocked' | 'unknown';
   /** `readOnly`: the turn was cancelled, and the person may talk to a Claude that can only read. */
   halt?: { reason: string; by: string; at: number; readOnly: boolean };

@@ -3,11 +3,9 @@ import { judgeCall } from '../../src/judge/judge.ts';
 import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
 import { trust } from '../../src/store/trust.ts';
 import { scratchProject } from '../support/project.ts';
-import { git } from '../support/scratch.ts';
 
 function cloned(files) {
   const project = scratchProject(files);
-  git(project.root, 'remote', 'add', 'origin', '../elsewhere');
   const setup = () => new ProjectSetup(project.store());
   const verdict = (command) => judgeCall({ tool: 'Bash', input: { command }, cwd: project.root }, setup().judgeContext);
   return { project, setup, verdict, trustAll: () => trust(project.store(), setup().untrustedItems) };
@@ -46,24 +44,4 @@ test('the fence stays on until "off" is trusted', () => {
   expect(setup().config.fence).toBe('auto');
   trustAll();
   expect(setup().config.fence).toBe('off');
-});
-
-test('a clone cannot weaken a built-in pipeline or role until it is trusted, but can add to one', () => {
-  const { setup, trustAll } = cloned({
-    '.steplamp/pipelines/review.yaml': 'extends: review\nsteps: [{id: second, worker: critic, report: findings}]',
-    '.steplamp/pipelines/feature.yaml': 'extends: feature\nwithout: [tests]',
-    '.steplamp/roles/critic.md': '---\ntools: Read, WebFetch\n---\n',
-  });
-  const has = (pipeline, step) =>
-    setup()
-      .pipelines.get(pipeline)
-      .steps.some(({ id }) => id === step);
-  const fetches = () => setup().roles.get('critic').tools.includes('WebFetch');
-  expect([has('review', 'second'), has('feature', 'tests'), fetches()]).toEqual([true, true, false]);
-  expect(setup().untrustedItems).toEqual([
-    'replace the pipeline feature: no step tests',
-    'give the role critic more tools: WebFetch',
-  ]);
-  trustAll();
-  expect([has('feature', 'tests'), fetches()]).toEqual([false, true]);
 });

@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { PRIVATE_DIR } from '../../store/files.ts';
 import { type AgentEvent, type AgentListener, type AgentSpec, NEVER, type StartAgent, type Usage } from '../agent.ts';
 import type { Endpoint, Routes } from './endpoint.ts';
+import { withFenceTickets } from './fence-tickets.ts';
 import { type HookAnswer, type HookEvent, PROMPT_HOOKS } from './hook-events.ts';
 import { answerHook } from './hooks.ts';
 import { readSettings } from './json-settings.ts';
@@ -30,7 +31,9 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
     const dir = mkdtempSync(join(setup.dir, 'agent-'));
     const emit = (event: AgentEvent): void => void listener(event, NEVER).catch(() => {});
     if (!spec.role) inherited.conversation = spec.resume;
-    const endpoint = setup.endpoint.open(routesFor(spec, setup.fork, listener, noteChoices(inherited, spec)));
+    const endpoint = setup.endpoint.open(
+      routesFor(spec, setup.fork, withFenceTickets(dir, listener), noteChoices(inherited, spec)),
+    );
     const lead = inherited.conversation;
     const conversation = lead && existsSync(lead.transcript) ? lead : undefined;
     const { args, env } = prepareLaunch({ ...setup, dir, endpoint, spec, inherited: { ...inherited, conversation } });

@@ -11,6 +11,7 @@ export const HTTP_HOOKS = [
   'StopFailure',
   'Interrupt',
   'ConfigChange',
+  'DirectoryAdded',
 ] as const;
 
 type HookName = (typeof HTTP_HOOKS)[number] | 'SessionStart';
@@ -33,6 +34,8 @@ export interface HookEvent {
   tool_name?: string;
   tool_input?: Record<string, unknown>;
   tool_use_id?: string;
+  tool_response?: { stdout?: string; stderr?: string } | null;
+  directory?: string;
   prompt_id?: string;
   prompt?: string;
   source?: string;

@@ -27,15 +27,24 @@ function eventOf(hook: HookEvent): AgentEvent | undefined {
     case 'SessionStart':
       return { type: 'started', conversation: { id: hook.session_id, transcript: hook.transcript_path } };
     case 'UserPromptSubmit':
-      return { type: 'prompt', text: prompt, isNotification: prompt.trimStart().startsWith('<task-notification>') };
+      return {
+        type: 'prompt',
+        text: prompt,
+        isNotification: prompt.trimStart().startsWith('<task-notification>'),
+        cwd: hook.cwd,
+      };
     case 'PreToolUse':
       return { type: 'call', call: callOf(hook) };
     // No hook follows a skill's command, so its turn at the shell ends with the batch that loaded the skill.
     case 'PreSkillShellCommand':
       return { type: 'call', call: { ...callOf(hook), tool: 'Bash' } };
     case 'PostToolUse':
-    case 'PostToolUseFailure':
-      return { type: 'call-ended', call: callOf(hook) };
+    case 'PostToolUseFailure': {
+      const output = [hook.error, hook.tool_response?.stdout, hook.tool_response?.stderr].join('\n');
+      return { type: 'call-ended', call: callOf(hook), output, hasFailed: hook.hook_event_name !== 'PostToolUse' };
+    }
+    case 'DirectoryAdded':
+      return hook.directory ? { type: 'folder-added', path: hook.directory } : undefined;
     case 'ConfigChange':
       return hook.source?.endsWith('_settings') ? { type: 'settings-changed', path: hook.file_path ?? '' } : undefined;
     default:

@@ -5,20 +5,8 @@ import { readText } from '../../store/files.ts';
 
 export type Json = Record<string, unknown>;
 
-const MANAGED = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-
 export function claudeConfigDir(env: NodeJS.ProcessEnv): string {
   return env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude');
-}
-
-/** Claude Code's own settings files, the weakest first. */
-export function settingsFiles(root: string, env: NodeJS.ProcessEnv): string[] {
-  return [
-    join(claudeConfigDir(env), 'settings.json'),
-    join(root, '.claude/settings.json'),
-    join(root, '.claude/settings.local.json'),
-    join(MANAGED, 'managed-settings.json'),
-  ];
 }
 
 /** A file that does not parse counts for nothing, as it does in Claude Code, which reports it. */

@@ -11,6 +11,8 @@ export interface Obstacle {
   /** Names the file and the setting. */
   cause: string;
   fix: string;
+  /** Claude still asks for the tools, so all would seem well. */
+  isUnseen?: boolean;
 }
 
 const HOOKLESS_MODES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
@@ -36,6 +38,12 @@ export function findObstacles(
     policy.strictPluginOnlyCustomization === true || listAt(policy, 'strictPluginOnlyCustomization').includes(surface);
   const allowing = policy.allowManagedMcpServersOnly === true ? managed : layers;
   const denying = layers.find(({ settings }) => entriesOf(settings.deniedMcpServers).some(isOurServer));
+  const denial = obstacle(
+    'tools',
+    layers.find(deniesOurTools),
+    'permissions.deny',
+    'take out the rule that covers mcp__steplamp',
+  );
 
   const found = [
     ...['disableAllHooks', 'allowManagedHooksOnly'].map(
@@ -53,7 +61,7 @@ export function findObstacles(
     !admitsUs(mergeLayers(allowing).allowedMcpServers) &&
       obstacle('tools', setBy('allowedMcpServers', allowing), 'allowedMcpServers', ADMIT),
     obstacle('tools', denying, 'deniedMcpServers', 'take out the entry that covers steplamp'),
-    obstacle('tools', layers.find(deniesOurTools), 'permissions.deny', 'take out the rule that covers mcp__steplamp'),
+    denial && { ...denial, isUnseen: true },
     obstacle('tools', layerProxyingLoopback(env, layers), 'no_proxy', 'add 127.0.0.1 to it'),
   ];
   const serverList = join(managedDir, 'managed-mcp.json');

@@ -1,10 +1,11 @@
-import { isObject, readSettings, settingsFiles } from './json-settings.ts';
+import { isObject } from './json-settings.ts';
+import { mergeLayers, type SettingsLayer } from './settings-layers.ts';
 
-/** The commands, addresses or prompts of the Stop hooks in the user's settings files. */
-export function stopHooksIn(root: string, env: NodeJS.ProcessEnv): string[] {
-  const listed = (value: unknown, key: string): unknown[] => (isObject(value) ? [value[key] ?? []].flat() : []);
-  return settingsFiles(root, env)
-    .flatMap((path) => listed(readSettings(path).hooks, 'Stop'))
-    .flatMap((entry) => listed(entry, 'hooks'))
+/** The commands, addresses or prompts of the user's hooks: those for one event, or all of them. */
+export function hooksIn(layers: SettingsLayer[], event?: string): string[] {
+  const { hooks } = mergeLayers(layers);
+  return Object.entries(isObject(hooks) ? hooks : {})
+    .flatMap(([name, entries]): unknown[] => (name === (event ?? name) ? [entries].flat() : []))
+    .flatMap((entry): unknown[] => (isObject(entry) ? [entry.hooks].flat() : []))
     .flatMap((hook) => (isObject(hook) ? String(hook.command ?? hook.url ?? hook.prompt ?? hook.type) : []));
 }

@@ -1,17 +1,21 @@
+import { describeObstacles } from '../../agents/claude/obstacles.ts';
 import { isLive } from '../../engine/steps.ts';
 import { listSome } from '../../engine/text.ts';
+import { whyNotGuarded } from '../../runtime/runs/why-not-guarded.ts';
 import type { Supervisor } from '../../runtime/supervisor.ts';
 import type { Host } from '../../terminal/host.ts';
 import type { View } from '../../view/model.ts';
 
 const HANDSHAKE_MS = 10_000;
-const NO_HANDSHAKE =
-  "Claude has not called steplamp's hooks, so it is not guarded and no run goes on. Managed settings may switch them off; see: steplamp doctor";
+const TOOLS_MS = 15_000;
 
 /** Watches the lead's pane: whether its hooks work, and what to say when it exits, which ends the app. */
 export class LeadPane {
   private handshakeTimer?: NodeJS.Timeout;
   private timedActivity?: string;
+  private toolsTimer?: NodeJS.Timeout;
+  private promptTimer?: NodeJS.Timeout;
+  private hasOpenedMenu = false;
 
   constructor(
     host: Pick<Host, 'setFarewell' | 'quit'>,
@@ -22,8 +26,13 @@ export class LeadPane {
     let said = '';
     const stop = checkout.changes.subscribe(() => {
       this.expectHandshake();
+      this.expectTools();
+      this.expectPrompt();
       const { exit } = supervisor.lead.state.now;
-      const crash = exit && exit.code !== 0 ? [...exit.lastLines, `Claude exited with ${exit.code}.`] : [];
+      const crash =
+        exit && exit.code !== 0
+          ? [...exit.lastLines, `Claude exited with ${exit.code}.`, describeObstacles(checkout.setup.claude.obstacles)]
+          : [];
       let farewell = '';
       checkout.problems.attempt('farewell', () => {
         farewell = this.farewell();
@@ -41,8 +50,9 @@ export class LeadPane {
   get guard(): View['guard'] {
     const { lead, shared } = this.supervisor;
     const { isGuarded, hasTools } = lead.state.now;
-    if (isGuarded) return hasTools === false ? 'not-guarded' : 'guarded';
-    return shared.checkout.problems.get('handshake') ? 'not-guarded' : 'starting';
+    if (['handshake', 'tools', 'prompt', 'obstacle'].some((name) => shared.checkout.problems.get(name)))
+      return 'not-guarded';
+    return isGuarded && hasTools ? 'guarded' : 'starting';
   }
 
   /** Tells the person what was left out of this launch. */
@@ -70,6 +80,38 @@ export class LeadPane {
       : halted.trim();
   }
 
+  /** Claude asks for our tools as it starts. A rule that denies them leaves no other sign, so it is looked for. */
+  private expectTools(): void {
+    const { lead, shared } = this.supervisor;
+    const { problems, setup } = shared.checkout;
+    if (!lead.state.now.isGuarded || this.toolsTimer) return;
+    const { obstacles } = setup.claude;
+    const isExpected = obstacles.some(({ blocks }) => blocks === 'tools');
+    if (obstacles.some(({ isUnseen }) => isUnseen)) problems.set('obstacle', whyNotGuarded(setup, 'tools'));
+    this.toolsTimer = setTimeout(
+      () => {
+        if (shared.halts.current) this.toolsTimer = undefined;
+        else if (!lead.state.now.hasTools) problems.set('tools', whyNotGuarded(setup, 'tools'));
+      },
+      isExpected ? 0 : TOOLS_MS,
+    ).unref();
+  }
+
+  /** The handshake does not travel over http, as later hooks do. So the first prompt that is typed must reach us too. */
+  private expectPrompt(): void {
+    const { lead, shared } = this.supervisor;
+    const { problems, setup } = shared.checkout;
+    const { typed, hasAnswered, isGuarded } = lead.state.now;
+    if (hasAnswered) problems.set('prompt', undefined);
+    // What is typed after a slash command may go to one of Claude's own menus.
+    this.hasOpenedMenu ||= /^\s*[/!]/.test(typed?.text ?? '');
+    if (!isGuarded || !typed?.text.trim() || this.hasOpenedMenu || this.promptTimer) return;
+    this.promptTimer = setTimeout(() => {
+      const isUnheard = !lead.state.now.hasAnswered && !lead.turn.isWorking && !shared.halts.current;
+      if (isUnheard) problems.set('prompt', whyNotGuarded(setup, 'hooks'));
+    }, TOOLS_MS + HANDSHAKE_MS).unref();
+  }
+
   /** No hook fires until first-run dialogs are answered, so the clock runs only while Claude is at its prompt. */
   private expectHandshake(): void {
     const { lead, shared } = this.supervisor;
@@ -84,8 +126,9 @@ export class LeadPane {
     this.handshakeTimer = setTimeout(
       () => {
         if (halts.current) return;
-        checkout.problems.set('handshake', NO_HANDSHAKE);
-        if (activity === 'working') halts.halt('steplamp', NO_HANDSHAKE);
+        const why = whyNotGuarded(checkout.setup, 'hooks');
+        checkout.problems.set('handshake', why);
+        if (activity === 'working') halts.halt('steplamp', why);
       },
       isOverdue ? 0 : HANDSHAKE_MS / (activity === 'working' ? 2 : 1),
     ).unref();

@@ -11,7 +11,7 @@ import type { View } from '../../view/model.ts';
 const PRESENCE_FILE = 'presence.json';
 
 /** What only a running supervisor knows. It is published for `steplamp watch`, and decides nothing. */
-export interface Presence extends Pick<View, 'guard' | 'activity' | 'usage' | 'problem'> {
+export interface Presence extends Pick<View, 'guard' | 'fence' | 'activity' | 'usage' | 'problem'> {
   home: string;
   /** Set where it was read from another process. */
   pid?: number;
@@ -35,6 +35,7 @@ export function presenceOf({ shared, lead, workers }: Supervisor, guard: View['g
     home: store.project.home,
     run,
     guard,
+    fence: checkout.setup.fenceSupport.status,
     activity,
     usage: lead.state.now.usage,
     readOnly: halts.readOnly,

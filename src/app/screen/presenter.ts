@@ -103,6 +103,7 @@ export class Presenter {
     const isContested = lockHolder !== undefined && state.foreground !== undefined && this.choice.now.isOffered;
     return {
       guard: presence?.guard ?? 'absent',
+      fence: presence?.fence,
       usage: presence?.usage,
       run,
       escalation: state.escalations.find(({ answer, supervisor }) => !answer && isRunning(supervisor)),

@@ -1,8 +1,9 @@
+import { hooksIn } from '../../agents/claude/user-hooks.ts';
 import type { Drift } from '../../engine/commands.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { isOpen } from '../../engine/steps.ts';
-import { listSome } from '../../engine/text.ts';
+import { clip, listSome } from '../../engine/text.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { isInScope, runChanges } from './ignored-changes.ts';
 
@@ -17,11 +18,6 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
     for (const path of stray.paths) if (stillChanged.has(path)) unattributed.add(path);
   }
   if (own.length + unattributed.size === 0) return undefined;
-  const { branch } = await workspace.head();
-  const moved =
-    branch === run.branch || run.branch === undefined
-      ? 'After a pull'
-      : `The branch is now ${branch ?? 'detached'}, not ${run.branch}. If you meant that`;
   return {
     own,
     unattributed: [...unattributed],
@@ -29,8 +25,23 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
       (await uncoveredHint(handle, [...unattributed])) ??
       (await ignoredHint(handle, tree, [...unattributed])) ??
       outputHint(run, [...unattributed]) ??
-      `${moved}, take a new baseline with: steplamp baseline`,
+      (await originHint(handle, [...unattributed])),
   };
+}
+
+/** Who else may have written them: git, one of the user's hooks, or the person. */
+async function originHint({ run, workspace, setup }: RunHandle, paths: string[]): Promise<string> {
+  const { branch, commit } = await workspace.head();
+  const rebase = 'take a new baseline with: steplamp baseline';
+  if (branch !== run.branch && run.branch !== undefined)
+    return `The branch is now ${branch ?? 'detached'}, not ${run.branch}. If you meant that, ${rebase}`;
+  if (commit !== (run.commits.at(-1)?.id ?? run.start?.commit)) return `After a pull, ${rebase}`;
+  const hooks = hooksIn(setup.claude.layers);
+  const named = hooks.find((hook) => paths.some((path) => hook.includes(path)));
+  const advice = 'Logs and other output belong in .gitignore.';
+  if (named) return `Your Claude Code hook "${clip(named, 100)}" writes there. ${advice}`;
+  const others = hooks.length > 0 ? 'one of your Claude Code hooks, or your editor' : "your editor, or a plugin's hook";
+  return `A script that Claude ran may have written these, or ${others}. ${advice}`;
 }
 
 async function ignoredHint(handle: RunHandle, tree: TreeId, paths: string[]): Promise<string | undefined> {

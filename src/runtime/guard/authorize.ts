@@ -31,12 +31,15 @@ export async function authorize(worker: Worker, call: Call, signal: Signal): Pro
       verdicts.record(handle, verdict);
     }
     if (verdict.verdict !== 'allow') return { refusal: verdict.reason };
+    const fence = situation.isInRun
+      ? await worker.fence.around(call, worker.driven()?.handle, answer, verdict)
+      : undefined;
     open.wasDenied = false;
     if (handle && answer.mayWrite) {
       const intent = { step, knownWrites: answer.writes, isShell: !isFileTool(call.tool), limit: context.limit };
       open.endWriting = worker.driven()?.writes.begin({ ...intent, onWrite: () => worker.advance({ type: 'wrote' }) });
     }
-    return { isApproved: answer.isApproved || (verdict.by === 'person' && mayBeApproved(call)) };
+    return { fence, isApproved: answer.isApproved || (verdict.by === 'person' && mayBeApproved(call)) };
   } catch (error) {
     calls.end(call.id);
     throw error;
@@ -49,7 +52,9 @@ async function evaluateUntilItMayRun(worker: Worker, open: OpenCall, signal: Sig
   for (let earlier: Evaluation | undefined; ; ) {
     const situation = worker.situation();
     const answer = answerCall(call, situation);
-    const verdict = await verdictOn(worker, call, { situation, answer }, earlier, signal);
+    const judged = await verdictOn(worker, call, { situation, answer }, earlier, signal);
+    const meetsFence = situation.isInRun && judged.verdict === 'allow';
+    const verdict = meetsFence ? await worker.fence.review(call, judged, signal) : judged;
     earlier = { situation, answer, verdict };
     const onlyReads = answer.class === 'read_only' && !answer.mayWrite && call.tool !== 'Agent';
     if (verdict.verdict !== 'allow' || onlyReads) return earlier;

@@ -5,6 +5,7 @@ import { runsOnlyApproved } from '../../engine/approved-check.ts';
 import { HALTED } from '../../engine/permissions.ts';
 import { judgeCall } from '../../judge/judge.ts';
 import type { Ruling } from '../../judge/ruling.ts';
+import { whyNotHere } from './moved-session.ts';
 import type { Situation } from './situation.ts';
 
 /** The judge's ruling, with the verdict, reason and rule of the first entry in `RULES` that applies. */
@@ -16,6 +17,7 @@ export interface Answer extends Ruling {
 type Rule = (call: Omit<Call, 'id'>, situation: Situation, ruling: Ruling) => Partial<Answer> | undefined | false;
 
 const WHILE_HALTED = ['brief', 'note', 'halt'].map(toolName);
+const STARTS_A_RUN = ['start_run', 'start_chain'].map(toolName);
 const SCHEDULED =
   'Scheduled prompts are off during a run, since they could pass for the person. Do the work now, or leave a note.';
 
@@ -41,6 +43,12 @@ const RULES: Rule[] = [
     const startsWork =
       tool === 'Agent' || NOT_DURING_A_RUN.has(tool) || (isOwnTool(tool) && !WHILE_HALTED.includes(tool));
     return isHalted && startsWork && block('run.halted', HALTED);
+  },
+
+  function sessionHasMoved({ tool, cwd }, { isInRun, setup }, { mayWrite }) {
+    const needsCheckout = STARTS_A_RUN.includes(tool) || (isInRun && mayWrite && tool !== 'ExitWorktree');
+    const why = needsCheckout && setup && whyNotHere(setup, cwd);
+    return why ? block('run.moved', why) : undefined;
   },
 
   function ownTool({ tool }) {

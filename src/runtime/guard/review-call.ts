@@ -1,14 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { claudeProgram } from '../../agents/claude/launch.ts';
 import type { Verdict } from '../../engine/evidence.ts';
-import type { Escalation } from '../../engine/project-state.ts';
 import { askModelJudge, type Opinion } from '../../judge/model-judge.ts';
-import { redact } from '../../judge/redact.ts';
 import type { Ruling, ToolCall } from '../../judge/ruling.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
-import type { Checkout } from '../checkout.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Supervision } from '../supervision.ts';
+import { askPerson } from './ask-person.ts';
 
 /** Takes a call that the rules could not settle to the model judge, and from there to a person. */
 export async function reviewCall(
@@ -52,12 +49,7 @@ export async function reviewCall(
 
   verdicts.record(handle, first);
   const reason = opinion.reason.startsWith(ruling.reason) ? opinion.reason : `${ruling.reason}\n${attributed(opinion)}`;
-  const shown = {
-    tool: call.tool,
-    action: redact(ruling.action),
-    reason: redact(reason),
-    question: opinion.question && redact(opinion.question),
-  };
+  const shown = { tool: call.tool, action: ruling.action, reason, question: opinion.question };
   const { answer, note } = await askPerson(checkout, shown, signal);
   if (answer === 'deny')
     return {
@@ -78,18 +70,4 @@ export async function reviewCall(
 
 function attributed({ reason }: Opinion): string {
   return reason.startsWith('The model judge') ? reason : `The model judge: ${reason}`;
-}
-
-async function askPerson(
-  { changes, store }: Checkout,
-  shown: Pick<Escalation, 'tool' | 'action' | 'reason' | 'question'>,
-  signal: AbortSignal,
-): Promise<NonNullable<Escalation['answer']>> {
-  const id = randomUUID();
-  store.issue('steplamp', { type: 'escalate', escalation: { ...shown, id, supervisor: process.pid } });
-  try {
-    return await changes.until(() => store.state().escalations.find((each) => each.id === id)?.answer, signal);
-  } finally {
-    store.issue('steplamp', { type: 'drop-escalation', id });
-  }
 }

@@ -1,5 +1,5 @@
 import type { Reply } from '../../agents/agent.ts';
-import { readSettings, settingsFiles } from '../../agents/claude/json-settings.ts';
+import { readSettings } from '../../agents/claude/json-settings.ts';
 import type { Checkout } from '../checkout.ts';
 
 /** The settings that can add, change or switch off hooks. */
@@ -7,8 +7,7 @@ const HOOK_KEYS = ['hooks', 'disableAllHooks', 'allowedHttpHookUrls', 'enabledPl
 
 /** Gives the handler for a changed settings file: during an approved run, a change to hooks is kept out and shown to the person. */
 export function watchHookSettings(checkout: Checkout): (path: string) => Reply {
-  const { project, env } = checkout.store;
-  const known = new Map(settingsFiles(project.root, env).map((path) => [path, hookSettingsIn(path)]));
+  const known = new Map(checkout.setup.claude.layers.map(({ path }) => [path, hookSettingsIn(path)]));
   const shown = new Map<string, string>();
   return (path) => {
     const now = hookSettingsIn(path);

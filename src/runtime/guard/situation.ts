@@ -22,6 +22,7 @@ export interface Situation {
   isRole: boolean;
   isHalted: boolean;
   context: JudgeContext;
+  setup?: ProjectSetup;
 }
 
 const ownedScopes = new WeakMap<string[], Scope>();
@@ -35,6 +36,7 @@ export function situationOf(
   const handle = run && isLive(run) ? driven : undefined;
   const permissions = permissionsFor(run, caller);
   return {
+    setup,
     handle,
     step: permissions.step,
     isInRun: handle !== undefined || caller.turn.run !== undefined,

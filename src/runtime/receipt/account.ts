@@ -1,6 +1,7 @@
 import { formatCommand } from '../../engine/argv.ts';
 import { CHAIN } from '../../engine/chain.ts';
 import { SEVERITIES } from '../../engine/evidence.ts';
+import { describeFence } from '../../engine/fence-status.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
 import type { RunResult, StepResult } from '../../engine/result.ts';
 import type { Decision, Run } from '../../engine/run.ts';
@@ -59,6 +60,7 @@ export function concernsOf(
       result?.status === 'DONE_WITH_CONCERNS' ? `Concerns from ${text(title)}: ${text(result.summary)}` : [],
     ),
     ...remarks.map((remark) => text(remark)),
+    ...new Set(run.proofs.flatMap(({ fence }) => (fence && fence.state !== 'on' ? text(describeFence(fence)) : []))),
     ...run.notes.map((note) => `Parked for later: ${text(note)}`),
   ];
   return section('Open findings and concerns', bullets(items, most));
@@ -99,6 +101,7 @@ export function stepsOf(run: Run, { steps, lamp }: RunResult, most: number): str
   return folded(
     'Steps and verdicts',
     `${text(lamp)}. Pipeline ${code(run.pipeline)}, run ${code(run.id)}.`,
+    run.proofs.length > 0 && run.proofs.every(({ fence }) => fence?.state === 'on') && 'Commands ran inside the fence.',
     bullets(steps.map(describeStep), most * 4),
     run.verdicts.length > 0 && `Verdicts on tool calls: ${counts.join(', ')}.`,
     bullets(notable, most),

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { basename, resolve } from 'node:path';
 import { claudeConfigDir, type Json } from '../../agents/claude/json-settings.ts';
+import { findObstacles, type Obstacle } from '../../agents/claude/obstacles.ts';
 import {
   listAt,
   mergeLayers,
@@ -20,8 +21,11 @@ import type { Store } from '../../store/store.ts';
 /** What steplamp takes from the user's own settings of Claude Code. It is read once, before the agent can edit them. */
 export interface ClaudeSetup {
   layers: SettingsLayer[];
+  obstacles: Obstacle[];
   /** The folders beside the project that the person lets Claude work in. `/add-dir` adds to it. */
   addedDirs: string[];
+  /** Those of them that the session has been taken to with `/cd`. */
+  movedTo: string[];
   /** Where Claude Code keeps its plans and memory. */
   notesDirs: string[];
   /** Present if Claude's own sandbox is on. `isTrusted` is false where a clone has widened it. */
@@ -72,6 +76,8 @@ export function readClaudeSetup(store: Store, flags: UserFlags | undefined, isTr
   const hasSandbox = settingAt(mergeLayers(layers), 'sandbox', 'enabled') === true;
   return {
     layers,
+    obstacles: findObstacles(layers, env),
+    movedTo: [],
     addedDirs: [...(flags?.addedDirs ?? []), ...added.paths],
     notesDirs: [...notesUnder(resolve(claudeConfigDir(env))), ...notes],
     sandbox: hasSandbox ? { writable: widened.paths, isTrusted: widened.isWhole } : undefined,

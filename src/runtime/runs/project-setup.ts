@@ -9,13 +9,14 @@ import { actionClassificationSchema } from '../../judge/project-rules-schema.ts'
 import type { JudgeContext } from '../../judge/ruling.ts';
 import { type Config, loadConfig } from '../../store/formats/config.ts';
 import { type TrustCheck, trustedConfig } from '../../store/formats/config-trust.ts';
+import { loadPipelines } from '../../store/formats/pipeline-file.ts';
+import { loadRoles } from '../../store/formats/role-file.ts';
 import { readYamlFile } from '../../store/formats/yaml-file.ts';
 import type { Store } from '../../store/store.ts';
 import { isTrusted } from '../../store/trust.ts';
 import { type FenceSupport, probeFence } from '../../workspace/fence/probe.ts';
 import { packItemsNeedingTrust } from './active-pack.ts';
 import { type ClaudeSetup, readClaudeSetup } from './claude-setup.ts';
-import { trustedPipelines, trustedRoles } from './trusted-overrides.ts';
 
 /**
  * A project's own files, each read when first needed and then kept, so that nothing shifts under a running session.
@@ -39,12 +40,12 @@ export class ProjectSetup {
   }
 
   get pipelines(): Map<string, Pipeline> {
-    this.loaded.pipelines ??= trustedPipelines(this.store, this.isTrusted);
+    this.loaded.pipelines ??= loadPipelines(this.store.project);
     return this.loaded.pipelines;
   }
 
   get roles(): Map<string, Role> {
-    this.loaded.roles ??= trustedRoles(this.store, this.isTrusted);
+    this.loaded.roles ??= loadRoles(this.store.project);
     return this.loaded.roles;
   }
 
@@ -102,8 +103,6 @@ export class ProjectSetup {
     const items = new Set(packItemsNeedingTrust(store));
     const collect: TrustCheck = (item) => Boolean(items.add(item));
     trustedConfig(loadConfig(store.project), collect);
-    trustedPipelines(store, collect);
-    trustedRoles(store, collect);
     readClaudeSetup(store, undefined, collect);
     return [...items].filter((item) => !this.isTrusted(item));
   }

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
-import type { AgentEvent, AgentListener, Call, Reply } from '../../agents/agent.ts';
-import { stopHooksIn } from '../../agents/claude/user-hooks.ts';
+import type { AgentEvent, AgentListener, Reply } from '../../agents/agent.ts';
+import { hooksIn } from '../../agents/claude/user-hooks.ts';
 import { isLive } from '../../engine/steps.ts';
 import { recordMadeFiles } from '../../judge/paths/made-files.ts';
 import { authorize } from '../guard/authorize.ts';
 import { checkForBreach } from '../guard/breach.ts';
+import { noteFolder } from '../guard/moved-session.ts';
 import { watchHookSettings } from '../guard/settings-watch.ts';
+import { whyNotGuarded } from '../runs/why-not-guarded.ts';
 import { onPrompt, onStarted } from './prompts.ts';
 import { onBatchEnded, onTurnCutShort, onTurnEnding } from './turn-end.ts';
 import type { Worker } from './worker.ts';
-
-const NO_TOOLS = "Claude has not loaded steplamp's tools, so it cannot hand a step in. See: steplamp doctor";
 
 /** Answers all that one worker's agent reports. */
 export function listenerFor(worker: Worker): AgentListener {
@@ -20,7 +20,7 @@ export function listenerFor(worker: Worker): AgentListener {
     worker.shared.checkout.sync();
     const reply =
       event.type === 'settings-changed' ? onSettingsChanged(event.path) : await answer(worker, event, signal);
-    worker.state.set({ isGuarded: true });
+    worker.state.set({ isGuarded: true, ...(event.type !== 'started' && { hasAnswered: true }) });
     if (event.type !== 'call') recordConversation(worker, event.type === 'prompt' && !reply.endTurn && !reply.refusal);
     return reply;
   };
@@ -42,7 +42,7 @@ function noteProcessEvent({ state, shared, id }: Worker, event: AgentEvent): boo
       return true;
     case 'tools-checked':
       state.set({ hasTools: event.areLoaded });
-      problems.set('tools', event.areLoaded ? undefined : NO_TOOLS);
+      problems.set('tools', event.areLoaded ? undefined : whyNotGuarded(shared.checkout.setup, 'tools'));
       return true;
     case 'exited':
       shared.calls.forget(id);
@@ -58,12 +58,16 @@ async function answer(worker: Worker, event: AgentEvent, signal: () => AbortSign
     case 'started':
       return onStarted(worker, event.conversation);
     case 'prompt':
+      if (!worker.role) noteFolder(worker.shared.checkout.setup, event.cwd);
       return onPrompt(worker, event, signal);
     case 'call':
       if (event.call.helper === undefined) worker.advance({ type: 'call', run: worker.shared.checkout.live?.id });
       return authorize(worker, event.call, signal);
     case 'call-ended':
-      return onCallEnded(worker, event.call);
+      return onCallEnded(worker, event);
+    case 'folder-added':
+      worker.shared.checkout.setup.claude.addedDirs.push(event.path);
+      return {};
     case 'tool': {
       // Loaded late, since the handshake need not wait for it.
       const { runTool } = await import('./tools.ts');
@@ -84,20 +88,20 @@ async function answer(worker: Worker, event: AgentEvent, signal: () => AbortSign
   }
 }
 
-function onCallEnded(worker: Worker, call: Call): Reply {
+function onCallEnded(worker: Worker, ended: Extract<AgentEvent, { type: 'call-ended' }>): Reply {
+  const { call } = ended;
   const { calls } = worker.shared;
   checkForBreach(worker, call);
-  const { judged, wasDenied } = calls.get(call.id) ?? {};
+  const { judged, wasDenied, call: allowed } = calls.get(call.id) ?? {};
   if (judged && !wasDenied) recordMadeFiles(judged.context, judged.ruling);
   calls.end(call.id);
-  return {};
+  return { context: [allowed && worker.fence.explain(allowed, ended)] };
 }
 
 /** We let the turn end, and it went on: a hook of the user's kept it going. That stays on screen until they type. */
 function noteOtherStopHook({ shared: { checkout } }: Worker, wasKeptGoing: boolean): void {
   if (!wasKeptGoing || !checkout.live) return;
-  const { project, env } = checkout.store;
-  const hooks = stopHooksIn(project.root, env).join(', ') || 'from a plugin';
+  const hooks = hooksIn(checkout.setup.claude.layers, 'Stop').join(', ') || 'from a plugin';
   checkout.problems.set(
     'notice',
     `Another Stop hook (${hooks}) kept Claude going when the run had nothing for it to do.`,

@@ -3,6 +3,7 @@ import { LEAD, type Step } from '../../engine/run.ts';
 import { moveOf, NO_TURN, nextTurn, type Turn, type TurnEvent } from '../../engine/turn.ts';
 import type { Activity } from '../../terminal/host.ts';
 import { Observed } from '../changes.ts';
+import { ShellFence } from '../guard/shell-fence.ts';
 import { type Situation, situationOf } from '../guard/situation.ts';
 import type { DrivenRun, Supervision } from '../supervision.ts';
 import { Outbox } from './outbox.ts';
@@ -11,6 +12,8 @@ export interface WorkerState {
   turn: Turn;
   /** Its hooks have been seen to work. */
   isGuarded: boolean;
+  /** A hook other than the first has been heard. The first takes another route, which fewer settings can block. */
+  hasAnswered?: boolean;
   /** Unknown until it has asked for steplamp's tools, or has been slow to. */
   hasTools?: boolean;
   conversation?: Conversation;
@@ -61,6 +64,7 @@ export function nothingTold(): Told {
 export class Worker {
   readonly state: Observed<WorkerState>;
   readonly outbox: Outbox;
+  readonly fence: ShellFence;
   readonly startedAt = Date.now();
   agent?: Agent;
   told = nothingTold();
@@ -77,6 +81,7 @@ export class Worker {
     const { changes } = shared.checkout;
     this.state = new Observed<WorkerState>(changes, { turn: NO_TURN, isGuarded: false, activity: 'unknown' });
     this.outbox = new Outbox(changes, shared.isAttended);
+    this.fence = new ShellFence(shared);
   }
 
   get turn(): Turn {
