@@ -25,9 +25,11 @@ export interface TestedLinesJob {
   to: TreeId;
   /** The test commands, with their results on `to`. */
   checks: { argv: Argv; report: TestReport }[];
-  options: CopyOptions;
-  /** Asked before each hunk. */
-  hasTime(): boolean;
+  /** Calls `work` when the command may run, with the options to run it with. */
+  inTurn(argv: Argv, work: (options: CopyOptions) => Promise<TestRun>): Promise<TestRun>;
+  /** Whether there is time to run the checks that many more times. */
+  hasTime(runs: number): boolean;
+  signal?: AbortSignal;
   /** Called with all that is known so far, after each hunk. */
   onProgress?(lines: TestedLines): void;
 }
@@ -37,7 +39,7 @@ const SLOWEST = { times: 5, plusMs: 5000 };
 
 /** Takes each changed hunk of source back in turn, in a copy of the project, and sees whether any test notices. */
 export async function findTestedLines(job: TestedLinesJob): Promise<TestedLines> {
-  const { workspace, from, to, checks, options } = job;
+  const { workspace, from, to, checks, signal } = job;
   const verdicts = new Map<Hunk, TriedHunk['verdict']>();
   let hunks: Hunk[] = [];
   // Until some test has failed in the copy, passing there shows nothing.
@@ -60,16 +62,17 @@ export async function findTestedLines(job: TestedLinesJob): Promise<TestedLines>
       ),
     );
     if (hunks.length === 0) return;
-    const run = openCopy({ workspace, tree: to }, options);
+    if (!job.hasTime(2)) throw new CouldNotTell('the tests take too long to repeat');
+    const run: RunInCopy = (argv, overlay, more) =>
+      job.inTurn(argv, (options) => openCopy({ workspace, tree: to }, options)(argv, overlay, more));
     const controls: Control[] = [];
     for (const { argv, report } of checks) {
       const usual = await run(argv, new Map());
       controls.push({ argv, usual, isWhole: failingInCopy(usual, report, []).length === 0 });
     }
     for (const hunk of hunks) {
-      if (!job.hasTime()) break;
-      const verdict = await tryHunk(run, hunk, controls, options.timeoutMs);
-      options.signal?.throwIfAborted();
+      if (!job.hasTime(1)) break;
+      const verdict = await tryHunk(run, hunk, controls);
       verdicts.set(hunk, verdict);
       isCopyUsed ||= verdict === 'noticed';
       job.onProgress?.({ hunks: soFar() });
@@ -87,7 +90,10 @@ export async function findTestedLines(job: TestedLinesJob): Promise<TestedLines>
     if ([...verdicts.values()].includes('untried'))
       throw new CouldNotTell('some tests hang or do not pass in a copy of the project');
   });
-  return { hunks: soFar(), ...(failure && { why: options.signal?.aborted ? 'it was stopped' : failure.why }) };
+  return {
+    hunks: soFar(),
+    ...(failure && { why: signal?.aborted ? 'steplamp stopped before it was done' : failure.why }),
+  };
 }
 
 interface Control {
@@ -97,15 +103,10 @@ interface Control {
   isWhole: boolean;
 }
 
-async function tryHunk(
-  run: RunInCopy,
-  hunk: Hunk,
-  controls: Control[],
-  limitMs: number,
-): Promise<TriedHunk['verdict']> {
+async function tryHunk(run: RunInCopy, hunk: Hunk, controls: Control[]): Promise<TriedHunk['verdict']> {
   let isSure = true;
   for (const { argv, usual, isWhole } of controls) {
-    const timeoutMs = Math.min(limitMs, usual.durationMs * SLOWEST.times + SLOWEST.plusMs);
+    const timeoutMs = usual.durationMs * SLOWEST.times + SLOWEST.plusMs;
     const result = await run(argv, new Map([[hunk.path, hunk.without()]]), { timeoutMs });
     const hasEnded = result.outcome === 'passed' || result.outcome === 'failed';
     if (hasEnded && isWorse(result, usual)) return 'noticed';

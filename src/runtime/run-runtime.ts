@@ -1,8 +1,10 @@
 import type { StartAgent } from '../agents/agent.ts';
 import { stepsNeedingWorker } from '../engine/workers.ts';
 import { Observed } from './changes.ts';
+import type { ProofSetting } from './checks/command-turn.ts';
 import { Driver } from './driver.ts';
 import { WriteTracker } from './guard/write-tracker.ts';
+import { LineTester } from './line-tester.ts';
 import type { RunHandle } from './runs/run-handle.ts';
 import type { DrivenRun, Supervision } from './supervision.ts';
 import { RoleWorkers } from './workers/role-workers.ts';
@@ -16,6 +18,7 @@ export class RunRuntime implements DrivenRun {
   readonly driver: Driver;
   readonly roles: RoleWorkers;
   readonly awaitedGates = new Set<string>();
+  private readonly lines: LineTester;
   private readonly closing = new AbortController();
   private readonly state: Observed<{ isGoing: boolean }>;
   /** How much the person had said when the run was picked up. Anything more sets it going. */
@@ -30,11 +33,16 @@ export class RunRuntime implements DrivenRun {
     this.state = new Observed(checkout.changes, { isGoing: false as boolean });
     this.saidAtStart = this.timesSpoken;
     this.writes = new WriteTracker(handle, checkout);
-    this.driver = new Driver(handle, checkout, this.writes, {
+    const setting: ProofSetting = {
       env: childEnv,
       isPaused: () => halts.current !== undefined,
       takeShell: () => calls.takeShell(),
       signal: this.closing.signal,
+    };
+    this.driver = new Driver(handle, checkout, this.writes, setting);
+    this.lines = new LineTester(handle, setting, {
+      isBusy: () => this.driver.isBusy || this.driver.isMeasuring || calls.isShellWanted,
+      onResults: checkout.changes.notify,
     });
     this.roles = new RoleWorkers(shared, this, startAgent);
   }
@@ -48,6 +56,7 @@ export class RunRuntime implements DrivenRun {
     if (this.timesSpoken > this.saidAtStart) this.go();
     const { isGoing } = this.state.now;
     this.driver.startIfDue();
+    this.lines.update();
     this.roles.update(mayStartWorkers && isGoing);
     const stopped = this.roles.all.find(({ state }) => state.now.error);
     this.shared.checkout.problems.set('worker', stopped && describeStop(stopped));
@@ -55,10 +64,11 @@ export class RunRuntime implements DrivenRun {
     this.shared.checkout.problems.set('not-going', isWaiting ? NOT_GOING : undefined);
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
+    if (!this.shared.isAttended && this.shared.checkout.driven === this.handle) await this.lines.finishIfQuick();
     this.closing.abort();
     for (const source of ['worker', 'not-going', 'drive', 'disk']) this.shared.checkout.problems.set(source, undefined);
-    return this.roles.close();
+    await Promise.all([this.lines.stop(), this.roles.close()]);
   }
 
   private get timesSpoken(): number {

@@ -14,7 +14,13 @@ const AFTER = {
 async function linesOf(before, after, more = {}) {
   const { job } = await tried(before, after);
   const checks = [{ argv: job.argv, report: job.now }];
-  const { hunks, why } = await findTestedLines({ ...job, checks, hasTime: () => true, ...more });
+  const { hunks, why } = await findTestedLines({
+    ...job,
+    checks,
+    inTurn: (_, work) => work(job.options),
+    hasTime: () => true,
+    ...more,
+  });
   return { why, hunks: hunks.map(({ verdict, path, line }) => `${verdict} ${path}:${line}`) };
 }
 
@@ -27,7 +33,7 @@ test('a new file that no test loads is unnoticed', async () => {
 });
 
 test('hunks past the budget are untried, not unnoticed', async () => {
-  let left = 1;
+  let left = 2;
   expect(await linesOf(BEFORE, AFTER, { hasTime: () => left-- > 0 })).toEqual({
     hunks: ['noticed src/sum.js:3', 'untried src/sum.js:5'],
     why: 'the time for it ran out',

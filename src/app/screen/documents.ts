@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, extname } from 'node:path';
 import { codeOf, describeError, Refusal } from '../../engine/errors.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
+import { savedLines, unnoticedIn } from '../../runtime/checks/saved-lines.ts';
 import { DiskWatcher } from '../../runtime/disk-watcher.ts';
 import { diffOfGate, diffOfRun } from '../../runtime/runs/run-diff.ts';
 import type { RunHandle } from '../../runtime/runs/run-handle.ts';
@@ -35,7 +36,7 @@ export function followDocument(
     const document = await load().catch((error: unknown) => new Error(describeError(error)));
     const after = state as string;
     if (after === 'stopped') return;
-    const text = document instanceof Error ? undefined : document?.text;
+    const text = document instanceof Error ? undefined : document && `${document.unnoticed?.length} ${document.text}`;
     if (document && (text === undefined || text !== lastText)) listener(document);
     if (document) lastText = text;
     state = 'idle';
@@ -65,13 +66,20 @@ function loaderFor(handle: RunHandle | undefined, ref: DocumentRef): () => Promi
   }
   let shownAt: string | undefined;
   return async () => {
-    if (shownAt === handle.run.tree) return undefined;
-    shownAt = handle.run.tree;
+    const state = `${handle.run.tree} ${unnoticedIn(savedLines(handle, handle.run.tree)).length}`;
+    if (shownAt === state) return undefined;
+    shownAt = state;
     const tree = await handle.workspace.snapshot();
-    const { title, text, files } = await (ref.gate
+    const { title, text, files, unnoticed } = await (ref.gate
       ? diffOfGate(handle, tree, ref.gate)
       : diffOfRun(handle, tree, ref.step));
-    return { title, format: 'diff', text, outOfScope: files.flatMap(({ path, inScope }) => (inScope ? [] : path)) };
+    return {
+      title,
+      format: 'diff',
+      text,
+      unnoticed,
+      outOfScope: files.flatMap(({ path, inScope }) => (inScope ? [] : path)),
+    };
   };
 }
 

@@ -39,12 +39,13 @@ let logsOpened = 0;
 
 /**
  * Gives `work` the options to run a command with, once no other command of the project's runs and no worker's shell is
- * running. Suites share ports and databases, so they take turns. `label` names the log.
+ * running. Suites share ports and databases, so they take turns. `label` names the log. A quiet command is not shown
+ * as running, and its log replaces the last one of that label.
  */
 export async function inTurn<Result>(
   handle: RunHandle,
   setting: ProofSetting,
-  { label, argv }: { label: string; argv: Argv },
+  { label, argv, isQuiet }: { label: string; argv: Argv; isQuiet?: boolean },
   work: (turn: Turn) => Promise<Result>,
 ): Promise<Result> {
   const { isPaused, onSpawn, signal } = setting;
@@ -55,7 +56,7 @@ export async function inTurn<Result>(
   try {
     return await whileClaimed(join(runsDir, '.running-checks'), signal, async () => {
       const startedAt = Date.now();
-      const logPath = newLogPath(handle, label);
+      const logPath = isQuiet ? join(handle.dir, PROOFS_DIR, `${label}.log`) : newLogPath(handle, label);
       const options = {
         cwd: root,
         env: { ...setting.env, ...added, CWD: root },
@@ -67,9 +68,11 @@ export async function inTurn<Result>(
         onSpawn,
         signal,
       };
-      setting.onRunning?.({ argv, logPath, startedAt });
+      if (!isQuiet) setting.onRunning?.({ argv, logPath, startedAt });
       const turn = { options, startedAt, environment: digest(JSON.stringify(added)) };
-      const result = await whileAnnounced(handle, { argv, logPath, startedAt }, () => work(turn));
+      const result = await (isQuiet
+        ? work(turn)
+        : whileAnnounced(handle, { argv, logPath, startedAt }, () => work(turn)));
       signal?.throwIfAborted();
       return result;
     });

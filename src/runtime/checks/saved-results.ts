@@ -53,7 +53,7 @@ function pathOf({ dir }: RunFolder, kind: string, key: unknown[]): string {
   return join(dir, PROOFS_DIR, `${kind}-${digest(JSON.stringify(key))}.json`);
 }
 
-function readSaved<Value>(path: string): Value | undefined {
+export function readSaved<Value>(path: string): Value | undefined {
   try {
     return JSON.parse(readText(path) ?? '');
   } catch {

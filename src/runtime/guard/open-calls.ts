@@ -8,6 +8,8 @@ export interface OpenCall {
   worker: string;
   call: Call;
   wasDenied: boolean;
+  /** It has its turn at the shell, or waits for it. */
+  wantsShell?: boolean;
   judged?: { ruling: Ruling; context: JudgeContext };
   /** Looks at the disk for what the call wrote. */
   endWriting?(): Promise<void>;
@@ -39,6 +41,14 @@ export class OpenCalls {
     return this.calls.get(id);
   }
 
+  /** True while a worker runs a command that may do more than read, or waits to. */
+  get isShellWanted(): boolean {
+    return [...this.calls.values()].some(
+      ({ call, wantsShell, wasDenied, judged }) =>
+        (wantsShell && !judged) || (!wasDenied && judged?.ruling.mayWrite && typeof call.input.command === 'string'),
+    );
+  }
+
   /** A call counts as denied until it is let through. */
   open(worker: string, call: Call): OpenCall {
     const open = { worker, call, wasDenied: true };
@@ -59,6 +69,7 @@ export class OpenCalls {
    * lost. Returns nothing when there is no wait.
    */
   takeTurn(open: OpenCall, use: Use, signal: () => AbortSignal): Promise<true> | undefined {
+    open.wantsShell = use.usesShell;
     return this.take(open, { ...use, user: `${open.worker} ${open.call.helper}` }, signal);
   }
 

@@ -5,6 +5,7 @@ import { type RunResult, resultOf } from '../../engine/result.ts';
 import type { Run } from '../../engine/run.ts';
 import { redactAll } from '../../judge/redact-values.ts';
 import { asVerified } from '../../view/summary.ts';
+import { savedLines } from '../checks/saved-lines.ts';
 import { titleOf } from '../delivery/commit-message.ts';
 import { pathsOfRun } from '../delivery/proven-files.ts';
 import { type RunHandle, scopeIn } from '../runs/run-handle.ts';
@@ -13,6 +14,7 @@ import { type Claims, RECEIPT_FORMAT, renderClaims } from './claims.ts';
 import { historyOf } from './commits.ts';
 import { seal } from './envelope.ts';
 import { joinBlocks, text } from './markdown.ts';
+import { testedLinesOf } from './tested-lines.ts';
 
 export const RECEIPT_NAME = 'receipt.md';
 
@@ -61,6 +63,7 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
       summaryOf(run, most),
       renderClaims(cut),
       concernsOf(run, result, redactAll(outside), most),
+      testedLinesOf(redactAll(savedLines(handle, finished || tree)), most),
       decisionsOf(run, most),
       stepsOf(run, result, most),
       'Check this in any clone: save this description as `receipt.md`, and run `steplamp verify receipt.md`.',

@@ -11,6 +11,7 @@ import { readText } from '../../store/files.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { entriesFor, takesMemory } from './remembered.ts';
+import { reviewEvidence } from './review-evidence.ts';
 import type { RunHandle } from './run-handle.ts';
 
 const LONGEST_DIFF = 24_000;
@@ -38,6 +39,7 @@ export async function briefing(
       "The project's architecture rules":
         isAboutPlan && pack?.architectureRules ? quoted(pack.architectureRules) : undefined,
       'The change': isReview(step) || step.report === 'decision' ? await changeUnderReview(handle, step) : undefined,
+      'What the tests show': reviewEvidence(handle, step).join('\n\n') || undefined,
     },
   });
 }

@@ -3,6 +3,7 @@ import type { Change, Edit } from '../../engine/evidence.ts';
 import { allCommands } from '../../engine/steps.ts';
 import { weakenedProofs } from '../../workspace/pins.ts';
 import { isInScope, runChanges } from '../checks/ignored-changes.ts';
+import { type LineRange, savedLines, unnoticedIn } from '../checks/saved-lines.ts';
 import { editsOf, findStep } from './rewind.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -10,6 +11,8 @@ export interface RunDiff {
   title: string;
   files: (Change & { inScope: boolean; isIgnored?: true })[];
   text: string;
+  /** The changed lines that no test notices. */
+  unnoticed: LineRange[];
 }
 
 /** Without `paths`, it covers every file. */
@@ -60,7 +63,7 @@ export async function diffOfGate(handle: RunHandle, tree: string, id: string): P
 }
 
 async function diffOf(handle: RunHandle, title: string, spans: Span[]): Promise<RunDiff> {
-  const diff: RunDiff = { title, files: [], text: '' };
+  const diff: RunDiff = { title, files: [], text: '', unnoticed: [] };
   for (const { from, to, paths } of spans) {
     const wanted = paths && new Set(paths);
     const changes = (await runChanges(handle, from, to)).filter(({ path }) => wanted?.has(path) ?? true);
@@ -68,6 +71,8 @@ async function diffOf(handle: RunHandle, title: string, spans: Span[]): Promise<
     diff.files = diff.files.concat(
       changes.map(({ isRoutine, ...change }) => ({ ...change, inScope: isInScope(handle, { ...change, isRoutine }) })),
     );
+    const shown = new Set(changes.map(({ path }) => path));
+    diff.unnoticed.push(...unnoticedIn(savedLines(handle, to)).filter(({ path }) => shown.has(path)));
     diff.text += await handle.workspace.withIgnored.diff(
       from,
       to,

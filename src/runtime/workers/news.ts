@@ -6,6 +6,7 @@ import { standingInstructions } from '../../engine/instructions.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { holdingGate, isLive, needsReport, writes } from '../../engine/steps.ts';
 import { briefing, reportsOf } from '../runs/briefing.ts';
+import { reviewEvidence } from '../runs/review-evidence.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Worker } from './worker.ts';
 
@@ -13,6 +14,8 @@ import type { Worker } from './worker.ts';
 
 export const STATUS_REPLY =
   'Reply with your review. Its last line must be "STATUS: CLEAN", "STATUS: DONE_WITH_CONCERNS — what", or "STATUS: ERRORS_REMAINING — what must be fixed".';
+
+const toldEvidence = new WeakMap<Worker['told'], string[]>();
 
 const CONTEXT_LEVELS = [60, 70, 80];
 
@@ -57,6 +60,7 @@ export async function briefOf(worker: Worker, handle: RunHandle, step: Step, isF
   const instructions = standingInstructions(run).map((each) => `${run.id} ${each.id}`);
   const withdrawn = takeWithdrawn(worker, run);
   Object.assign(told, { step: keyOf(run, step), attempt: step.attempt, instructions });
+  toldEvidence.set(told, reviewEvidence(handle, step));
   const roleName = role ? role.isFork && step.worker : step.report === 'manifest' && 'drafter';
   // Only a role's own list of tools spells out its report.
   const lacksSchema = role ? role.isFork : needsReport(step) || step.publishes;
@@ -97,6 +101,16 @@ export function takeInstructions(worker: Worker): string | undefined {
   told.instructions.push(...fresh.map(({ id }) => `${run.id} ${id}`));
   const given = fresh.length > 0 && `[steplamp] From the person. ${instructionsText(fresh)}`;
   return [withdrawn, given].filter(Boolean).join('\n\n') || undefined;
+}
+
+/** What the extra runs have shown since a reviewer got its brief. It goes with a call's result, and costs no request. */
+export function takeEvidence({ told, move, driven }: Worker): string | undefined {
+  const [handle, known] = [driven()?.handle, toldEvidence.get(told)];
+  if (!handle || !move || !known) return undefined;
+  const all = reviewEvidence(handle, move);
+  toldEvidence.set(told, all);
+  const fresh = all.filter((paragraph) => !known.includes(paragraph));
+  return fresh.length > 0 ? `[steplamp] ${fresh.join('\n\n')}` : undefined;
 }
 
 /** The interrupts that wait for a role. They go with its calls' results, so that no call is lost to them. */

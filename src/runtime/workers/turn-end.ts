@@ -10,6 +10,7 @@ import {
   orientation,
   STATUS_REPLY,
   takeContextWarning,
+  takeEvidence,
   takeInstructions,
   takeInterrupts,
   takeSetback,
@@ -32,7 +33,15 @@ export async function onBatchEnded(worker: Worker): Promise<Reply> {
   if (!turn.isBehind && endsAfterBatch(worker.driven()?.handle.run, role?.step, turn))
     return stopTurn(worker, turn.hasHandedOver ? 'steplamp takes it from here.' : 'This step waits.');
   const brief = role && (await orientation(worker));
-  return { context: [takeInstructions(worker), takeInterrupts(worker), takeContextWarning(worker), brief] };
+  return {
+    context: [
+      takeInstructions(worker),
+      takeInterrupts(worker),
+      takeContextWarning(worker),
+      takeEvidence(worker),
+      brief,
+    ],
+  };
 }
 
 /** The worker wants to end its turn. On an unfinished step the proof decides, whatever it has said. */
