@@ -19,3 +19,6 @@ export function readReply(prompt: string): Reply | undefined {
 
 export const INTERRUPT_ACTIONS = ['pause', 'abort', 'report_status', 'continue'] as const;
 export type InterruptAction = (typeof INTERRUPT_ACTIONS)[number];
+
+/** Starts the reason of a verdict that holds the person's own words. Journals store it, and memory reads it back. */
+export const DENIED_WITH_NOTE = 'The person denied this call: ';

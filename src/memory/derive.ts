@@ -66,6 +66,14 @@ function results(run: Run): Remark[] {
     ...plan.map(
       (step): Remark => ({ kind: 'decision', author: 'model', text: step.result?.summary ?? '', at: endOf(step) }),
     ),
+    ...run.flaky.map(
+      (name): Remark => ({
+        kind: 'flaky',
+        author: 'steplamp',
+        text: `This test both passed and failed on the same files: ${name}`,
+        at: run.updatedAt,
+      }),
+    ),
     // While the run goes on, a finding may still be fixed.
     ...(run.ended ? run.steps : []).flatMap((step) =>
       (step.result?.findings ?? []).map(

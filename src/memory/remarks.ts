@@ -1,10 +1,9 @@
 import type { RunEvent } from '../engine/events.ts';
+import { DENIED_WITH_NOTE } from '../engine/keywords.ts';
 import type { Stamp } from '../engine/stamp.ts';
 import type { Entry } from './entry.ts';
 
 export type Remark = Pick<Entry, 'kind' | 'author' | 'text' | 'about' | 'at'> & { paths?: string[] };
-
-const DENIED_WITH_NOTE = 'The person denied this call: ';
 
 /** What an event says that the run's state does not keep, or keeps without its author and date. */
 export function remarksIn(event: RunEvent, { actor, at }: Stamp): Remark[] {

@@ -1,5 +1,6 @@
 import type { StartAgent } from '../agents/agent.ts';
 import { stepsNeedingWorker } from '../engine/workers.ts';
+import { Mem0Forwarder } from '../memory/mem0/forwarder.ts';
 import { Observed } from './changes.ts';
 import type { ProofSetting } from './checks/command-turn.ts';
 import { Driver } from './driver.ts';
@@ -19,6 +20,7 @@ export class RunRuntime implements DrivenRun {
   readonly roles: RoleWorkers;
   readonly awaitedGates = new Set<string>();
   private readonly lines: LineTester;
+  private readonly mem0?: Mem0Forwarder;
   private readonly closing = new AbortController();
   private readonly state: Observed<{ isGoing: boolean }>;
   /** How much the person had said when the run was picked up. Anything more sets it going. */
@@ -44,6 +46,8 @@ export class RunRuntime implements DrivenRun {
       isBusy: () => this.driver.isBusy || this.driver.isMeasuring || calls.isShellWanted,
       onResults: checkout.changes.notify,
     });
+    const { mem0 } = handle.setup.config.memory;
+    this.mem0 = mem0 && new Mem0Forwarder(handle.store, mem0, this.closing.signal);
     this.roles = new RoleWorkers(shared, this, startAgent);
   }
 
@@ -55,6 +59,7 @@ export class RunRuntime implements DrivenRun {
   update(mayStartWorkers: boolean): void {
     if (this.timesSpoken > this.saidAtStart) this.go();
     const { isGoing } = this.state.now;
+    this.mem0?.follow(this.handle.run);
     this.driver.startIfDue();
     this.lines.update();
     this.roles.update(mayStartWorkers && isGoing);

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 import { REPO, scratchDir } from '../support/scratch.ts';
 
-const ENGINE = join(REPO, 'test/memory/engine');
+const ENGINE = join(REPO, 'test/memory/packages');
 const DIMENSIONS = 64;
 /** The embedder is a stand-in, which knows that these words mean the same. */
 const SYNONYMS = { invoice: 'bill' };

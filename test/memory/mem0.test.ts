@@ -20,7 +20,7 @@ function teammate({ url }, api) {
   });
 }
 
-describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/memory/engine installed)", (api) => {
+describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/memory/packages installed)", (api) => {
   test('shares entries, masked and once, across pages, and forgetting reaches it', async () => {
     const mem0 = await startMem0(api, { pageSize: 2 });
     const [first, second] = [teammate(mem0, api), teammate(mem0, api)];
@@ -72,7 +72,7 @@ describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/
   });
 });
 
-describe.skipIf(!hasEngine)('Mem0 (needs test/memory/engine installed)', () => {
+describe.skipIf(!hasEngine)('Mem0 (needs test/memory/packages installed)', () => {
   test('rests for five minutes after five failures, and then catches up', async () => {
     const mem0 = await startMem0('server');
     const person = teammate(mem0, 'server');

@@ -55,7 +55,16 @@ export function roleFlags(
     ...flag('model', chosen ?? leadsModel),
     ...flag('effort', role.effort),
     `--tools=${builtIn.join(',')}`,
-    `--system-prompt-file=${writePrompt(`${role.prompt}\n\n${HANDING_IN}`)}`,
+    `--system-prompt-file=${writePrompt([role.prompt, ...namedServers(role), HANDING_IN].join('\n\n'))}`,
+  ];
+}
+
+/** Claude defers MCP tools until a model asks for them, so a role is told which ones are meant for it. */
+function namedServers({ tools }: RoleSpec): string[] {
+  const names = tools.filter((tool) => tool.startsWith('mcp__')).map((tool) => tool.replace(/__\*$/, ''));
+  if (names.length === 0) return [];
+  return [
+    `You have been given the MCP tools whose names start with ${names.join(' or ')}. Use them where they help. If they are not listed, load them with ToolSearch.`,
   ];
 }
 

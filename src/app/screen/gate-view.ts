@@ -9,9 +9,12 @@ import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
 import { failuresAtStart, usesChecks } from '../../engine/start.ts';
 import { grantedPaths } from '../../engine/steps.ts';
+import { clip, oneLine } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
+import { authorOf, type Entry } from '../../memory/entry.ts';
 import { riskOf } from '../../runtime/checks/proof-risk.ts';
 import { subjectOf } from '../../runtime/runs/gate-decisions.ts';
+import { entriesGiven } from '../../runtime/runs/remembered.ts';
 import { MANIFEST_NAME, type RunHandle, scopeIn } from '../../runtime/runs/run-handle.ts';
 import { readText } from '../../store/files.ts';
 import type { DocumentRef, GateView } from '../../view/model.ts';
@@ -48,6 +51,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     details: [
       ...(gate.details ?? []),
       ...extraRunsNotice(handle, gate),
+      ...(manifest && !run.approvedManifest ? entriesGiven(handle).map(describeGiven) : []),
       ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
     scope: scope && scopeView(scope, store.project.root, files),
@@ -63,6 +67,10 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
       note: kind === 'question' && keyword === 'REVISE' ? 'required' : 'optional',
     })),
   };
+}
+
+function describeGiven(entry: Entry): string {
+  return `Remembered (${entry.id}, from ${authorOf(entry)}): ${clip(oneLine(entry.text), 100)}`;
 }
 
 /** Whoever approves a command should know that it will run more than once. */

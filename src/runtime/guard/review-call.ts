@@ -1,5 +1,6 @@
 import { claudeProgram } from '../../agents/claude/launch.ts';
 import type { Verdict } from '../../engine/evidence.ts';
+import { DENIED_WITH_NOTE } from '../../engine/keywords.ts';
 import { askModelJudge, type Opinion } from '../../judge/model-judge.ts';
 import type { Ruling, ToolCall } from '../../judge/ruling.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
@@ -55,7 +56,7 @@ export async function reviewCall(
     return {
       ...about,
       verdict: 'block',
-      reason: `The person denied this call${note ? `: ${note}` : '. Do not try it another way.'}`,
+      reason: note ? DENIED_WITH_NOTE + note : 'The person denied this call. Do not try it another way.',
       by: 'person',
     };
   if (answer === 'run' && checkout.live) checkout.live.issue('person', { type: 'allow-action', digest });
