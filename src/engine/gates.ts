@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { CommandOf } from './commands.ts';
 import { type Doubt, openDoubts } from './doubts.ts';
 import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
@@ -93,7 +92,7 @@ export function openGate(draft: Draft, spec: GateSpec): void {
 }
 
 /** A decision clears only the risks that were shown, so a gate whose risks have changed becomes a new gate. */
-export function seeRisks(draft: Draft, { gate: id, risks }: CommandOf<'see-risks'>): void {
+export function seeRisks(draft: Draft, { gate: id, risks }: { gate: string; risks: string[] }): void {
   const gate = draft.run.gates.find((open) => open.id === id);
   if (!gate) return;
   withdrawGates(draft, (open) => open === gate);

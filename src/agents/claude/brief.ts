@@ -1,4 +1,5 @@
 import { formatCommand } from '../../engine/argv.ts';
+import { openDoubts } from '../../engine/doubts.ts';
 import type { CommandResult } from '../../engine/evidence.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
 import { sameCommand } from '../../engine/manifest.ts';
@@ -6,9 +7,11 @@ import type { ReportKind } from '../../engine/pipeline.ts';
 import { promotionObjections } from '../../engine/promotion.ts';
 import { isReview } from '../../engine/reduce-step.ts';
 import { type Decision, type Instruction, LEAD, type Run, type Step } from '../../engine/run.ts';
+import { failuresAtStart } from '../../engine/start.ts';
 import { shownSteps, statusOf } from '../../engine/status.ts';
 import { expectsRed, grantedPaths, needsReport, proofOf, taskOf, writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine, visible } from '../../engine/text.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
 import { toolName } from './tool-names.ts';
 
 export interface Artifact {
@@ -104,6 +107,8 @@ export function briefFor(run: Run, step: Step, briefing: Briefing): string {
     Scope: scopeOf(run),
     'What you may write': writable(step),
     Checks: checksText(run),
+    'Already failing': alreadyFailingText(run),
+    'Doubts about the tests': writes(step) ? undefined : bullets(openDoubts(run).map(({ text }) => text)),
     Proof: proofText(run, step),
     'Why a person must decide': step.report === 'decision' ? bullets(promotionObjections(run, run.tree)) : undefined,
     ...extras,
@@ -193,18 +198,25 @@ function checksText(run: Run): string | undefined {
   const checks = run.approvedManifest?.value?.checks ?? run.manifest?.value?.checks ?? [];
   const lines = checks.map((argv) => {
     const last = run.proofs.find((proof) => sameCommand(proof.argv, argv));
-    const when = last?.tree === run.tree ? 'on the files as they are now' : 'before the latest changes';
+    const when = isSameCode(last?.tree, run.tree) ? 'on the files as they are now' : 'before the latest changes';
     return `\`${formatCommand(argv)}\`${last ? `: ${OUTCOMES[last.outcome]} when steplamp ran it, ${when}` : ''}`;
   });
   const permission = run.approvedManifest ? '\nFrom the root, these need no permission, also with 2>&1 or | tail.' : '';
   return lines.length > 0 ? bullets(lines) + permission : undefined;
 }
 
+/** Spares a worker from chasing a failure that is not its own. */
+export function alreadyFailingText(run: Run): string | undefined {
+  const failures = failuresAtStart(run);
+  const advice = 'Fix what is part of the task. Leave the rest, and say so when you hand in.';
+  return failures.length > 0 ? `${quoted(failures.join('\n'))}\n${advice}` : undefined;
+}
+
 function proofText(run: Run, step: Step): string | undefined {
   const commands = proofOf(run, step).map((argv) => `\`${formatCommand(argv)}\``);
   if (commands.length === 0) return undefined;
-  const rule = expectsRed(step) ? 'One that passed before must now fail.' : 'All must pass.';
-  return `When you hand in, steplamp runs ${commands.join(' and ')}. ${rule} A change to an existing test, or to a script behind these, is shown to the person.`;
+  const rule = expectsRed(step) ? 'A new test must fail.' : 'All must pass.';
+  return `When you hand in, steplamp runs ${commands.join(' and ')}. ${rule} Add tests freely. If one is removed, skipped or weakened, the person is shown it.`;
 }
 
 export function artifactsText(artifacts: Artifact[], space = LONGEST_BRIEF): string {

@@ -1,5 +1,6 @@
 import { formatCommand } from '../../engine/argv.ts';
 import { CHAIN } from '../../engine/chain.ts';
+import { describeTests, resultOf } from '../../engine/result.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../../engine/status.ts';
 import { leadStep, needsReport, proofOf } from '../../engine/steps.ts';
@@ -48,10 +49,15 @@ function moves(run: Run): string[] {
 function outcomeOf(run: Run): string[] {
   const steps = shownSteps(run).filter((step) => !step.task || step.outcome === 'skipped' || step.outcome === 'failed');
   const findings = run.steps.flatMap(({ result }) => result?.findings ?? []);
+  const { tests, remarks } = resultOf(run, run.tree);
   return [
     ...steps
       .slice(-20)
       .map((step) => [`${step.title} (${statusOf(run, step)})`, step.result?.summary].filter(Boolean).join(': ')),
+    ...(tests ? [`Tests: ${describeTests(tests).join(', ')}`] : []),
+    ...(tests?.fixed.length ? [`Fail without the change, pass with it: ${listSome(tests.fixed, 3)}`] : []),
+    ...(tests?.alreadyFailing.length ? [`Already failing: ${listSome(tests.alreadyFailing, 3)}`] : []),
+    ...remarks,
     ...findings.slice(-10).map(({ severity, title }) => `Open finding (${severity}): ${title}`),
     ...run.notes.slice(-5).map((note) => `Parked note: ${note}`),
   ].map((line) => quoted(clip(oneLine(line), 200)));

@@ -1,6 +1,9 @@
 import { describeError } from '../../engine/errors.ts';
-import type { Run } from '../../engine/run.ts';
+import { vouchingSteps } from '../../engine/proofs.ts';
+import type { Run, Step } from '../../engine/run.ts';
+import { isStale } from '../../engine/status.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
 import { Observed } from '../../runtime/changes.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
 import { isInScope, runChanges } from '../../runtime/checks/ignored-changes.ts';
@@ -8,6 +11,10 @@ import type { RunHandle } from '../../runtime/runs/run-handle.ts';
 import type { ChangeView, GateView } from '../../view/model.ts';
 import { gateView } from './gate-view.ts';
 import type { Surveyed } from './run-view.ts';
+
+const SHORTEST_POLL_MS = 2000;
+/** Keeps the polling to about 2% of a core, however large the project is. */
+const IDLE_PER_LOOK = 50;
 
 /** Works out a run's changes and its gate card in the background, and keeps them until their inputs change. */
 export class Surveyor {
@@ -19,9 +26,11 @@ export class Surveyor {
   }>;
   private changesKey?: string;
   private lookedFor?: string;
+  private watching?: NodeJS.Timeout;
+  private lookMs = 0;
 
   constructor(
-    private readonly checkout: Pick<Checkout, 'changes' | 'problems'>,
+    private readonly checkout: Pick<Checkout, 'changes' | 'problems' | 'shown'>,
     readonly handle: RunHandle,
   ) {
     this.found = new Observed(checkout.changes, { changes: [] as ChangeView[] });
@@ -29,8 +38,7 @@ export class Surveyor {
 
   survey(): Surveyed {
     const { run, journal } = this.handle;
-    const { glimpse } = this.found.now;
-    const tree = glimpse?.over === momentOf(run) ? glimpse.tree : run.tree;
+    const tree = this.shownTree();
     if (journal.isForeign) return { tree, changes: [] };
     const key = JSON.stringify([run.baseline, tree, run.amendments.length, run.approvedManifest?.text]);
     if (key !== this.changesKey) {
@@ -39,7 +47,7 @@ export class Surveyor {
     }
     const gate = currentGate(run);
     // A card leads with the changed files, so it starts from the disk rather than from the journal.
-    if (isLive(run) && this.lookedFor !== (gate?.hash ?? '')) {
+    if ((isLive(run) || run.ended === 'completed') && this.lookedFor !== (gate?.hash ?? '')) {
       this.lookedFor = gate?.hash ?? '';
       this.inBackground(this.lookAtDisk());
     }
@@ -47,6 +55,7 @@ export class Surveyor {
       this.found.set({ gate: gate && gateView(this.handle, gate) });
       if (gate?.approvesManifest) this.inBackground(this.countFiles(tree));
     }
+    this.watchForEdits();
     return { tree, changes: this.found.now.changes, gate: this.found.now.gate };
   }
 
@@ -55,6 +64,41 @@ export class Surveyor {
     const tree = await this.handle.workspace.snapshot();
     this.found.set({ glimpse: { tree, over } });
     return tree;
+  }
+
+  /** No hook reports an edit by the person, so the disk is polled for as long as one would turn a green lamp stale. */
+  private watchForEdits(): void {
+    if (this.watching || !this.showsFreshProof()) return;
+    const look = async (): Promise<void> => {
+      const startedAt = performance.now();
+      const over = momentOf(this.handle.run);
+      const tree = await this.handle.workspace.snapshot();
+      this.lookMs = performance.now() - startedAt;
+      if (!isSameCode(tree, this.shownTree())) this.found.set({ glimpse: { tree, over } });
+    };
+    const poll = async (): Promise<void> => {
+      if (this.showsFreshProof()) await look();
+      this.watching = undefined;
+      this.watchForEdits();
+    };
+    // After a failure, the next change to the run starts the polling again.
+    const stop = (): void => {
+      this.watching = undefined;
+    };
+    const wait = Math.max(SHORTEST_POLL_MS, this.lookMs * IDLE_PER_LOOK);
+    this.watching = setTimeout(() => poll().catch(stop), wait).unref();
+  }
+
+  private showsFreshProof(): boolean {
+    const { run } = this.handle;
+    const isFresh = (step: Step): boolean => !isStale(run, step, this.shownTree());
+    return this.checkout.shown === this.handle && vouchingSteps(run).some(isFresh);
+  }
+
+  private shownTree(): string {
+    const { run } = this.handle;
+    const { glimpse } = this.found.now;
+    return glimpse?.over === momentOf(run) ? glimpse.tree : run.tree;
   }
 
   private async countChanges(key: string, tree: string): Promise<void> {
