@@ -28,7 +28,7 @@ export type Check = { tree: TreeId } & (
       /** For a step that promotes the work, or whose gate accepts or publishes it. */
       comparison?: Comparison;
       releaseTree?: TreeId;
-      /** A failure other than a command's: Codex's verdict, or a commit that a hook rejected. */
+      /** A failure other than a command's, such as a commit that a hook rejected. */
       failure?: string;
       /** Why a directive does not let the run be promoted. */
       objections?: string[];
@@ -58,7 +58,6 @@ export type RunCommand =
       type: 'hand-in';
       step: string;
       tree: TreeId;
-      agent?: string;
       report?: Report;
       manifest?: ManifestFile;
       pipeline?: Pipeline;
@@ -96,10 +95,6 @@ export type RunCommand =
   | { type: 'abort-step'; step: string; reason: string }
   | { type: 'tell'; text: string; to?: string }
   | { type: 'withdraw'; id: string }
-  | { type: 'bind-agent'; worker: string; agent: string }
-  /** An agent that was `lost`, as in a crash, spends no round. */
-  | { type: 'release-agent'; agent: string; lost: boolean }
-  | { type: 'abort-agent'; agent: string; reason: string }
   /** Drops the gates that rest on a look at the disk, so that it is taken again. */
   | { type: 'recheck' }
   | { type: 'stall'; tree: TreeId }

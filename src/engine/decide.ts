@@ -23,7 +23,7 @@ import type { Run } from './run.ts';
 import type { Actor, Stamp } from './stamp.ts';
 import { recordStart } from './start.ts';
 import { allCommands, stepOf, stepsAfter } from './steps.ts';
-import { abortAgent, advance, ask, askToWiden, bindAgent, handIn, releaseAgent, stall } from './work.ts';
+import { advance, ask, askToWiden, handIn, stall } from './work.ts';
 import { abortStep, failWorker } from './workers.ts';
 
 type Change = Exclude<RunCommand, { type: 'create' }>;
@@ -67,7 +67,6 @@ const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
 /** These keep the record, or bring a run back, so they hold on a run that is parked or over. */
 const AT_ANY_TIME: ReadonlySet<CommandType> = new Set([
   'acknowledge',
-  'release-agent',
   'record-verdicts',
   'record-session',
   'record-writes',
@@ -163,9 +162,6 @@ const HANDLERS: Handlers<Change, [Draft], [], void> = {
   'abort-step': abortStep,
   tell,
   withdraw,
-  'bind-agent': bindAgent,
-  'release-agent': releaseAgent,
-  'abort-agent': abortAgent,
   stall,
   recheck: (draft) =>
     withdrawGates(draft, ({ kind }) => ['repository', 'drift', 'closing', 'old-failures'].includes(kind)),

@@ -17,7 +17,7 @@ export const REPORT_KINDS = [
 export type ReportKind = (typeof REPORT_KINDS)[number];
 
 /** Work that steplamp does itself, with no model. */
-export const ACTIONS = ['save-request', 'preflight', 'policy', 'promote', 'generate', 'codex'] as const;
+export const ACTIONS = ['save-request', 'preflight', 'policy', 'promote', 'generate'] as const;
 export type Action = (typeof ACTIONS)[number];
 
 export const TIERS = ['full', 'inline', 'codegen'] as const;
@@ -47,6 +47,8 @@ export interface StepSpec extends Binding {
   title: string;
   /** `lead`, `steplamp`, or a role's name. */
   worker: string;
+  /** The agent program that plays the role, if it is not Claude Code. */
+  program?: string;
   needs: string[];
   /** The paths that it may write, within the manifest. `manifest` is all of them, and `tests` the test files. */
   owns: string[] | 'manifest' | 'tests';

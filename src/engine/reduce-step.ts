@@ -13,11 +13,8 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     ...patch(run, step, (old) => ({ ...restarted(old), startedAt: at, startTree: old.startTree ?? run.tree })),
   }),
   'worker-started': () => ({ isSupervised: true }),
-  'agent-bound': (run, { step, agent }, { at }) => ({
-    stalls: [],
-    ...patch(run, step, () => ({ agent: { id: agent, since: at } })),
-  }),
-  'agent-released': (run, { step }) => patch(run, step, (old) => ({ agent: undefined, formerAgent: old.agent?.id })),
+  'agent-bound': () => ({ stalls: [], isSupervised: true }),
+  'agent-released': () => ({}),
   'work-handed-in': (run, { step, report, tree }, { actor }) => ({
     stalls: [],
     ...patch(run, step, (old) => ({
@@ -70,7 +67,13 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
 };
 
 export function queued(spec: StepSpec): Step {
-  return { ...spec, phase: 'queued', attempt: 0, failures: 0, returns: 0, feedback: [] };
+  return { ...upgraded(spec), phase: 'queued', attempt: 0, failures: 0, returns: 0, feedback: [] };
+}
+
+/** Format 1 stored a step for another program than Claude Code as an action of steplamp's. */
+function upgraded(spec: StepSpec): StepSpec {
+  const action: string | undefined = spec.action;
+  return action === 'codex' ? { ...spec, action: undefined, worker: 'verifier', program: action } : spec;
 }
 
 export function isReview(step: StepSpec): boolean {
@@ -107,7 +110,7 @@ function requeued(step: Step): Step {
     proofs: undefined,
     result: undefined,
     policy: undefined,
-    agent: undefined,
+
     tree: undefined,
   };
   return { ...step, ...forgotten, phase: 'queued', failures: 0, feedback: [], endedAt: undefined, endTree: undefined };

@@ -206,11 +206,9 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   }),
   undone: (run, { tree }) => {
     const before = run.undo?.before;
-    const steps = before?.steps.map((step) => ({ ...step, agent: undefined }));
     return {
       ...(before && {
         ...before,
-        steps,
         // What was written after the rewind is still on disk.
         edits: [...before.edits, ...run.edits.slice(run.undo?.editsLeft)],
         ...endingOf(before),
@@ -230,7 +228,6 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
     pins: run.pins.length > 0 ? [tree] : [],
     steps: run.steps.map((step) => ({
       ...step,
-      agent: undefined,
       tree: isReview(step) ? tree : undefined,
       startTree: step.startTree && tree,
       endTree: step.endTree && tree,

@@ -64,7 +64,6 @@ export interface Step extends StepSpec {
   returns: number;
   /** What its worker must hear: failures, findings and a person's notes. */
   feedback: string[];
-  agent?: { id: string; since: number };
   result?: Report;
   /** steplamp handed it in when a turn ended, and its worker never said that it was finished. */
   isUnclaimed?: boolean;
@@ -72,8 +71,6 @@ export interface Step extends StepSpec {
   commitId?: string;
   /** Where its gate lets something be published: the tree that was proven for that. */
   releaseTree?: TreeId;
-  /** The agent that last had it, once that one has gone. */
-  formerAgent?: string;
   /** The result of each of its commands, when it was last checked. */
   proofs?: ProofRecord[];
   /** How its work ended, while it waits at its gate. */

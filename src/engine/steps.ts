@@ -127,16 +127,11 @@ export function leadStep(run: Run): Step | undefined {
   return workableSteps(run).find((step) => step.worker === LEAD);
 }
 
-export function stepsAwaitingAgent(run: Run): Step[] {
-  return workableSteps(run).filter((step) => isRoleStep(step) && !step.agent);
-}
-
 /** A proof would see half-written work unless every writer has handed in. */
 export function dueChecks(run: Run): Step[] {
   if (!isLive(run)) return [];
   const isQuiet = !run.steps.some((step) => step.phase === 'working' && writes(step));
-  const needsQuiet = (step: Step): boolean =>
-    commandsOf(run, step).length > 0 || step.action === 'codex' || !!step.commit;
+  const needsQuiet = (step: Step): boolean => commandsOf(run, step).length > 0 || !!step.commit;
   return run.steps.filter(
     (step) => step.phase === 'checking' && !holdingGate(run, step) && (isQuiet || !needsQuiet(step)),
   );

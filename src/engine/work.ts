@@ -1,37 +1,25 @@
 import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
-import { applies, retry } from './flow.ts';
+import { retry } from './flow.ts';
 import { openGate, openTakeover, withdrawGates } from './gates.ts';
 import { draftManifest } from './manifest-changes.ts';
 import { reportFaults } from './reports.ts';
 import { LEAD, type ManifestFile, type Report, type Run, type Step } from './run.ts';
-import {
-  holdingGate,
-  isOpen,
-  isRoleStep,
-  leadStep,
-  needsReport,
-  proofOf,
-  stepOf,
-  stepsAwaitingAgent,
-} from './steps.ts';
+import { holdingGate, isOpen, isRoleStep, leadStep, needsReport, proofOf, stepOf } from './steps.ts';
 import { isSameCode } from './tree-id.ts';
 
 const MOST_FRUITLESS_TURNS = 3;
 const MOST_TURNS = 12;
 
-export function handIn(
-  draft: Draft,
-  { step: id, tree, agent, report, manifest, pipeline }: CommandOf<'hand-in'>,
-): void {
+export function handIn(draft: Draft, { step: id, tree, report, manifest, pipeline }: CommandOf<'hand-in'>): void {
   const step = stepOf(draft.run, id);
   const isWorker = draft.stamp.actor === 'lead' || draft.stamp.actor === 'role';
   if (!isWorker) withdrawGates(draft, (gate) => gate.kind === 'takeover' && gate.steps.includes(id));
   const gate = holdingGate(draft.run, step);
   if (gate) throw new Refusal(`${step.title} waits for a person's decision: ${gate.question}`);
   if (step.phase !== 'working') throw new Refusal(`${step.title} is not being worked on now.`);
-  if (isWorker && (isRoleStep(step) !== (draft.stamp.actor === 'role') || (agent && agent !== step.agent?.id))) {
+  if (isWorker && isRoleStep(step) !== (draft.stamp.actor === 'role')) {
     throw new Refusal(`Only the ${step.worker} that was started for it can hand in ${step.title}.`);
   }
   const faults = reportFaults({ ...draft.run, manifest: manifest ?? draft.run.manifest }, step, report, !!manifest);
@@ -139,41 +127,10 @@ export function skipsEvidence(run: Run, step: Step): boolean {
   return step.worker !== LEAD || needsReport(step) || proofOf(run, step).length > 0;
 }
 
-export function bindAgent(draft: Draft, { worker, agent }: CommandOf<'bind-agent'>): void {
-  const step = stepsAwaitingAgent(draft.run).find((each) => each.worker === worker);
-  if (!step) throw new Refusal(`No step is waiting for a ${worker}.`);
-  draft.emit({ type: 'agent-bound', step: step.id, agent });
-}
-
-export function releaseAgent(draft: Draft, { agent, lost }: CommandOf<'release-agent'>): void {
-  const step = stepOfAgent(draft.run, agent);
-  if (!step) return;
-  draft.emit({ type: 'agent-released', step: step.id });
-  const leftUndone = step.phase === 'working' && !holdingGate(draft.run, step);
-  if (leftUndone && !lost) retry(draft, step, `The last ${step.worker} ended before its step did.`, true);
-}
-
-/** A person's abort ends the task. The lead's goes to a person, or it could wave any review away. */
-export function abortAgent(draft: Draft, { agent, reason }: CommandOf<'abort-agent'>): void {
-  const step = stepOfAgent(draft.run, agent);
-  if (!step) return;
-  draft.emit({ type: 'agent-released', step: step.id });
-  if (step.phase !== 'working') return;
-  withdrawGates(draft, (gate) => gate.steps.includes(step.id));
-  if (!draft.byPerson || step.gate !== undefined || step.report === 'manifest' || step.report === 'plan') {
-    openTakeover(draft, [step], `${step.title} was aborted. What now?`, [reason]);
-    return;
-  }
-  const rest = draft.run.steps.filter((each) => step.task && each.task === step.task && each.phase === 'queued');
-  for (const each of [step, ...rest])
-    draft.emit({ type: 'step-ended', step: each.id, outcome: applies(draft.run, each) ? 'skipped' : 'omitted' });
-  draft.emit({ type: 'noted', text: `${step.title} was aborted, with its work kept: ${reason}` });
-}
-
 /** The lead ended its turn with a move left to make. */
 export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
   draft.emit({ type: 'stalled', tree });
-  const step = leadStep(draft.run) ?? stepsAwaitingAgent(draft.run)[0];
+  const step = leadStep(draft.run);
   const { stalls } = draft.run;
   // A turn that left the files in a new state made progress, up to a point.
   const fruitless = stalls.filter(
@@ -182,8 +139,4 @@ export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
   if (step && (fruitless.length >= MOST_FRUITLESS_TURNS || stalls.length >= MOST_TURNS)) {
     openTakeover(draft, [step], `${step.title} is still open after ${stalls.length} turns. What now?`, []);
   }
-}
-
-export function stepOfAgent(run: Run, agent: string): Step | undefined {
-  return run.steps.find((step) => step.agent?.id === agent);
 }

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { choicesAt } from '../../src/engine/gates.ts';
+import { permissionsFor } from '../../src/engine/permissions.ts';
 import { promotionObjections } from '../../src/engine/promotion.ts';
 import { staleProofs } from '../../src/engine/proofs.ts';
-import { limitFor } from '../../src/runtime/guard/write-limits.ts';
+import { NO_TURN } from '../../src/engine/turn.ts';
 import { Bench, manifestFile } from '../support/engine.ts';
 
 const NO_EDIT = { from: 't0', to: 't0', paths: [] };
@@ -52,7 +53,7 @@ test('a proof that ended an earlier step does not end one that nobody has begun'
 test('a wider scope goes to the task that asked, and a kept change to nobody', () => {
   const bench = Bench.pipeline('team').playTo('T1.build');
   bench.issue('role', { type: 'ask-to-widen', step: 'T1.build', paths: ['lib/x'], reason: 'r' }).decide('APPROVE');
-  const mayWrite = (id) => limitFor(bench.run, bench.step(id), '/nowhere').mayWrite('lib/x');
+  const mayWrite = (roleStep) => permissionsFor(bench.run, { roleStep, turn: NO_TURN }).granted.includes('lib/x');
   expect([mayWrite('T1.build'), mayWrite('T2.build')]).toEqual([true, false]);
   bench
     .handIn('T1.build')

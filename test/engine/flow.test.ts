@@ -3,7 +3,8 @@ import { chainSteps, readChainStep, weaknessesOf } from '../../src/engine/chain.
 import { readReply } from '../../src/engine/keywords.ts';
 import { staleProofs } from '../../src/engine/proofs.ts';
 import { lampOf } from '../../src/engine/status.ts';
-import { approvedManifest, dueChecks, stepsAwaitingAgent } from '../../src/engine/steps.ts';
+import { approvedManifest, dueChecks } from '../../src/engine/steps.ts';
+import { stepsNeedingWorker } from '../../src/engine/workers.ts';
 import { Bench, manifestFile, PIPELINES, task } from '../support/engine.ts';
 
 const BLOCKER = { findings: [{ severity: 'blocker', title: 'loses data', evidence: 'a.ts:1' }] };
@@ -149,25 +150,20 @@ describe('reviews', () => {
     expect([bench.gate.kind, bench.status('critique')]).toEqual(['takeover', 'failed']);
   });
 
-  test('come only from the agent that was started for the step', () => {
-    const bench = Bench.pipeline('feature')
-      .playTo('critique')
-      .issue('steplamp', { type: 'bind-agent', worker: 'verifier', agent: 'v' });
+  test('cannot come from the lead', () => {
+    const bench = Bench.pipeline('feature').playTo('critique');
     const forged = {
       type: 'hand-in',
       step: 'critique',
       tree: 't0',
       report: { status: 'CLEAN', summary: 's', findings: [] },
     };
-    expect(() => bench.issue('role', { ...forged, agent: 'v' })).toThrow('Only the critic');
     expect(() => bench.issue('lead', forged)).toThrow('Only the critic');
   });
 
   test('cannot be waved away by the lead', () => {
-    const bench = Bench.pipeline('feature')
-      .playTo('critique')
-      .issue('steplamp', { type: 'bind-agent', worker: 'critic', agent: 'c' });
-    expect(bench.issue('lead', { type: 'abort-agent', agent: 'c', reason: 'slow' }).gate.kind).toBe('takeover');
+    const bench = Bench.pipeline('feature').playTo('critique');
+    expect(bench.issue('lead', { type: 'abort-step', step: 'critique', reason: 'slow' }).gate.kind).toBe('takeover');
   });
 });
 
@@ -193,7 +189,7 @@ describe('a plan', () => {
       task('D', { shared }),
       task('E', { phase: 2 }),
     ];
-    expect(ids(stepsAwaitingAgent(planned(tasks).playTo('A.build').run))).toEqual(['A.build', 'B.build', 'D.build']);
+    expect(ids(stepsNeedingWorker(planned(tasks).playTo('A.build').run))).toEqual(['A.build', 'B.build', 'D.build']);
   });
 
   test('has its tasks proven only when every writer has handed in', () => {

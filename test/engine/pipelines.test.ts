@@ -45,8 +45,7 @@ test('an aborted task is neither reviewed nor committed', () => {
     .playTo('plan')
     .finish('plan', { tasks: [task('T1')] })
     .playTo('T1.build');
-  bench.issue('steplamp', { type: 'bind-agent', worker: 'builder', agent: 'a' });
-  bench.issue('person', { type: 'abort-agent', agent: 'a', reason: 'Not needed' });
+  bench.issue('person', { type: 'abort-step', step: 'T1.build', reason: 'Not needed' });
   const outcomes = ['build', 'inline', 'probe', 'commit'].map((id) => bench.step(`T1.${id}`).outcome);
   expect(outcomes).toEqual(['skipped', 'omitted', 'skipped', 'skipped']);
 });

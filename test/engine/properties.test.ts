@@ -4,9 +4,22 @@ import { Refusal } from '../../src/engine/errors.ts';
 import { STATUS_WORDS } from '../../src/engine/evidence.ts';
 import { choicesAt } from '../../src/engine/gates.ts';
 import { KEYWORDS } from '../../src/engine/keywords.ts';
+import { permissionsFor } from '../../src/engine/permissions.ts';
 import { reduce } from '../../src/engine/reduce.ts';
 import { lampOf } from '../../src/engine/status.ts';
-import { commandsOf, dueChecks, isClosing, isOpen, unapproved, workableSteps } from '../../src/engine/steps.ts';
+import {
+  approvedManifest,
+  commandsOf,
+  dueChecks,
+  isClosing,
+  isLive,
+  isOpen,
+  isRoleStep,
+  unapproved,
+  workableSteps,
+} from '../../src/engine/steps.ts';
+import { endingOfTurn, endsAfterBatch, moveOf, NO_TURN, nextTurn } from '../../src/engine/turn.ts';
+import { keepsWorker, stepsNeedingWorker } from '../../src/engine/workers.ts';
 import { Bench, manifestFile, PIPELINES } from '../support/engine.ts';
 
 const SEEDED = { seed: 20270102, numRuns: 400 };
@@ -54,14 +67,11 @@ const MOVES = [
     (bench, { id }) =>
       bench.issue('person', { type: 'rewind', step: id, edit: { from: bench.tree, to: bench.tree, paths: [] } }),
   ),
-  onStep(
-    (run) => run.steps.filter(({ agent }) => agent),
-    (bench, { agent }, at) => bench.issue('steplamp', { type: 'release-agent', agent: agent.id, lost: at % 2 === 0 }),
+  onStep(stepsNeedingWorker, (bench, { id }, at) =>
+    bench.issue('steplamp', { type: 'fail-worker', step: id, reason: 'r', isItsFault: at % 2 === 0 }),
   ),
-  onStep(
-    (run) => run.steps.filter(({ agent }) => agent),
-    (bench, { agent }, at) =>
-      bench.issue(pick(['person', 'lead'], at), { type: 'abort-agent', agent: agent.id, reason: 'r' }),
+  onStep(stepsNeedingWorker, (bench, { id }, at) =>
+    bench.issue(pick(['person', 'lead'], at), { type: 'abort-step', step: id, reason: 'r' }),
   ),
   (bench, at) => bench.gate && bench.decide(pick(KEYWORDS, at), 'note'),
   (bench, at) => bench.gate && bench.decide('APPROVE', '', pick(['lead', 'role', 'steplamp'], at)),
@@ -102,10 +112,10 @@ function play({ kind, moves }, afterMove = () => {}) {
   return bench;
 }
 
-const always = (holds) =>
+const always = (holds, numRuns = SEEDED.numRuns) =>
   fc.assert(
     fc.property(stories, (story) => void play(story, holds)),
-    SEEDED,
+    { ...SEEDED, numRuns },
   );
 
 test('a live run always has a move for a worker, for steplamp or for a person', () => {
@@ -166,4 +176,75 @@ test('the journal shows a check by steplamp behind each proven step, and a perso
     expect(log.reduce((state, { event, stamp }) => reduce(state, event, stamp), undefined)).toEqual(run);
   });
   fc.assert(isSound, SEEDED);
+});
+
+/** Turns as they come about: the run's own, the person's, and one that began under another run. */
+const TURNS = [
+  [{ type: 'prompt', from: 'steplamp', run: 'r' }],
+  [{ type: 'prompt', from: 'person', text: 'hi', run: 'r', isAside: false }],
+  [{ type: 'prompt', from: 'person', text: 'hi', run: 'r', isAside: false }, { type: 'wrote' }],
+  [
+    { type: 'prompt', from: 'steplamp', run: 'r' },
+    { type: 'handed-over', run: 'r' },
+  ],
+  [
+    { type: 'prompt', from: 'steplamp', run: 'earlier' },
+    { type: 'call', run: 'r' },
+  ],
+].map((events) => events.reduce(nextTurn, NO_TURN));
+
+const callersOf = (run) =>
+  [undefined, ...run.steps.filter(isRoleStep).map(({ id }) => id)].flatMap((roleStep) =>
+    TURNS.map((turn) => ({ roleStep, turn })),
+  );
+
+test('a worker may write only for an open step of its own, in its own live run, under an approved manifest', () => {
+  always(({ run }) => {
+    const faults = callersOf(run).filter(({ roleStep, turn }) => {
+      const { paths, step } = permissionsFor(run, { roleStep, turn, isHalted: false });
+      if (paths.length === 0) return false;
+      const isOwn = roleStep === undefined ? step?.worker === 'lead' || turn.byPerson : step?.id === roleStep;
+      const isApproved = run.pipeline === 'chain' && !run.manifest ? true : approvedManifest(run);
+      const isDue = workableSteps(run).includes(step) || turn.byPerson;
+      const isHalted = permissionsFor(run, { roleStep, turn, isHalted: true }).paths.length === 0;
+      return !(
+        isOwn &&
+        isApproved &&
+        isDue &&
+        isHalted &&
+        isLive(run) &&
+        turn.run === run.id &&
+        step.phase === 'working' &&
+        step.owns.length > 0
+      );
+    });
+    expect(faults).toEqual([]);
+  }, 80);
+});
+
+test('a worker with a move is kept, is never cut off, and rests only if it was just asked something', () => {
+  always(({ run }) => {
+    const faults = callersOf(run).filter(({ roleStep, turn }) => {
+      if (!moveOf(run, roleStep) || turn.run !== run.id) return false;
+      const rests = endingOfTurn(run, roleStep, turn).kind === 'rest';
+      const isDropped = roleStep !== undefined && !keepsWorker(run, roleStep);
+      return isDropped || endsAfterBatch(run, roleStep, turn) || rests !== (turn.byPerson && !turn.hasWritten);
+    });
+    expect(faults).toEqual([]);
+  }, 80);
+});
+
+test('only a prompt or a new run frees a turn from the run that it works for', () => {
+  const events = fc.constantFrom(
+    { type: 'call', run: 'other' },
+    { type: 'call' },
+    { type: 'prompt', from: 'notification' },
+    { type: 'prompt', from: 'notification', run: 'other' },
+    { type: 'ended', awaitsMove: true },
+    ...['wrote', 'batch-ended', 'sent-on'].map((type) => ({ type })),
+  );
+  fc.assert(
+    fc.property(fc.array(events), (later) => later.reduce(nextTurn, TURNS[0]).run === 'r'),
+    SEEDED,
+  );
 });

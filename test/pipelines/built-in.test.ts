@@ -34,17 +34,13 @@ function play(name, objects) {
     const plan = step.report === 'plan' && taskSteps.length > 0 && { tasks, securityAudit: true };
     const choice = step.report === 'choice' && { options: ['a'], question: { text: 'Which?', recommended: 'a' } };
     const report = { status: 'CLEAN', summary: 's', findings, criteria, decision: 'PROMOTE', ...plan, ...choice };
-    const agent = isRoleStep(step) ? `agent-${seen.handedIn.length}` : undefined;
-    if (agent) send('steplamp', { type: 'bind-agent', worker: step.worker, agent });
-    send(agent ? 'role' : 'lead', {
+    send(isRoleStep(step) ? 'role' : 'lead', {
       type: 'hand-in',
       step: step.id,
       tree,
-      agent,
       report,
       manifest: step.id === 'manifest' ? manifest : undefined,
     });
-    if (agent) send('steplamp', { type: 'release-agent', agent, lost: false });
     seen.handedIn.push(step.id);
   }
 

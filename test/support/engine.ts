@@ -118,11 +118,9 @@ export class Bench {
 
   handIn(id, fields = {}, manifest = id === 'manifest' ? manifestFile() : undefined) {
     const step = this.step(id);
-    if (step.worker !== 'lead' && !step.agent)
-      this.issue('steplamp', { type: 'bind-agent', worker: step.worker, agent: `agent-${this.log.length}` });
-    const agent = this.step(id).agent?.id;
-    const report = (agent || step.report) && { ...CLEAN, ...GOOD_REPORTS[step.report], ...fields };
-    return this.issue(agent ? 'role' : 'lead', { type: 'hand-in', step: id, agent, report, manifest, tree: this.tree });
+    const isRole = step.worker !== 'lead';
+    const report = (isRole || step.report) && { ...CLEAN, ...GOOD_REPORTS[step.report], ...fields };
+    return this.issue(isRole ? 'role' : 'lead', { type: 'hand-in', step: id, report, manifest, tree: this.tree });
   }
 
   proof(step, argv, outcome = 'passed', tests = undefined) {

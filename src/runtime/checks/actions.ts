@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCodex } from '../../agents/codex/codex.ts';
 import type { Check } from '../../engine/commands.ts';
 import type { PolicyResult, TreeId } from '../../engine/evidence.ts';
 import { matchPaths } from '../../engine/paths.ts';
@@ -9,7 +8,7 @@ import { passed } from '../../engine/proofs.ts';
 import type { Step } from '../../engine/run.ts';
 import { writeStatusLine } from '../../engine/status-line.ts';
 import { taskOf } from '../../engine/steps.ts';
-import { clip, oneLine, visible } from '../../engine/text.ts';
+import { oneLine } from '../../engine/text.ts';
 import { redact, redactProse } from '../../judge/redact.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
@@ -17,7 +16,6 @@ import { type ScopeLock, scopeLockSchema } from '../../store/formats/scope-lock.
 import { readYamlFile } from '../../store/formats/yaml-file.ts';
 import { runPolicy } from '../../workspace/policy/policy.ts';
 import { runPreflight } from '../../workspace/policy/preflight.ts';
-import { briefing } from '../runs/briefing.ts';
 import { boundDirective, directiveObjections } from '../runs/directives.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { jobsFor, type ProofSetting, prove } from './prover.ts';
@@ -81,39 +79,6 @@ export const ACTIONS: Record<Action, Perform> = {
       strays: outputs.filter((path) => !isOwn(path)),
     });
     return { kind: 'ran', tree: after, proofs, outputs: [] };
-  },
-
-  async codex(handle, { env, isPaused, onSpawn }, step, tree) {
-    const ending =
-      'End with one last line: "STATUS: CLEAN" if every criterion is met, or else "STATUS: ERRORS_REMAINING — " and what is not.';
-    const prompt = await briefing(handle, step, { role: handle.setup.roles.get('verifier'), handBack: ending });
-    const evidenceDir = join(handle.dir, 'codex-evidence');
-    const answer = await runCodex({
-      cwd: handle.store.project.root,
-      env,
-      isPaused,
-      onSpawn,
-      prompt,
-      evidenceDir,
-      label: `${step.id}-${step.attempt}`,
-    });
-    if (answer.kind === 'transport-failure') {
-      const detail = redact(`Codex gave no verdict (${answer.failure}): ${answer.detail}`);
-      writeArtifact(handle, step, `# ${oneLine(step.title)}\n\n${writeStatusLine({ status: 'BLOCKED', detail })}\n`);
-      return { kind: 'obstacle', tree, details: [detail] };
-    }
-    const text = visible(redact(answer.text));
-    writeArtifact(handle, step, `# ${oneLine(step.title)}\n\n${text.trimEnd()}\n`);
-    if (answer.status === 'BLOCKED' || answer.status === 'NEEDS_CONTEXT')
-      return { kind: 'obstacle', tree, details: [redact(answer.detail)] };
-    const isMet = answer.status === 'CLEAN' || answer.status === 'DONE_WITH_CONCERNS';
-    return {
-      kind: 'ran',
-      tree,
-      proofs: [],
-      outputs: [],
-      failure: isMet ? undefined : `Codex found:\n${clip(text, 6000)}`,
-    };
   },
 };
 

@@ -66,8 +66,9 @@ async function refuseUnfounded(
   step: Step,
   { manifest, report, tree }: CommandOf<'hand-in'>,
 ): Promise<void> {
-  // A pack's reviewer replies in prose, which stands in for its evidence.
-  const findings = step.worker === LEAD || setup.roles.has(step.worker) ? report?.findings : undefined;
+  // A pack's reviewer or Codex replies in prose, which stands in for its evidence.
+  const findings =
+    step.worker === LEAD || (setup.roles.has(step.worker) && !step.program) ? report?.findings : undefined;
   const results = [
     ...(manifest?.value ? await runPreflight({ root: workspace.root, manifest: manifest.value }) : []),
     await findingEvidence(workspace, run.baseline, tree, findings ?? [], dir),

@@ -1,4 +1,5 @@
 import type { Mark, StartAgent } from '../../agents/agent.ts';
+import { codexAgents } from '../../agents/codex/codex-agent.ts';
 import { describeError } from '../../engine/errors.ts';
 import { LEAD, type Run, type Step } from '../../engine/run.ts';
 import { holdingGate, isLive } from '../../engine/steps.ts';
@@ -77,17 +78,32 @@ export class RoleWorkers {
     const { handle } = this.driven;
     const spec = specFor(handle, step, this.shared.forks);
     const { prompt, isFork, opening } = spec.role;
-    const role = { step: step.id, title: step.title, repliesInProse: prompt === undefined, isFork };
+    const role = {
+      step: step.id,
+      title: step.title,
+      repliesInProse: prompt === undefined || step.program !== undefined,
+      isFork,
+    };
     const ownRun = (): DrivenRun | undefined => (this.active.get(step.id) === worker ? this.driven : undefined);
     const worker: Worker = new Worker(spec.id, this.shared, ownRun, role);
     worker.outbox.expect({ key: 'opening', text: opening });
     handle.issue('steplamp', { type: 'start-worker', step: step.id });
     try {
-      worker.agent = this.startAgent(spec, listenerFor(worker));
+      worker.agent = this.starterFor(step)(spec, listenerFor(worker));
       this.active.set(step.id, worker);
     } catch (error) {
       handle.issue('steplamp', { type: 'fail-worker', step: step.id, reason: describeError(error), isItsFault: false });
     }
+  }
+
+  private starterFor({ program }: Step): StartAgent {
+    if (program !== 'codex') return this.startAgent;
+    const { childEnv: env, halts } = this.shared;
+    return codexAgents({
+      env,
+      isPaused: () => halts.current !== undefined,
+      evidenceDir: this.driven.handle.pathOf('codex-evidence'),
+    });
   }
 
   private wakeIfDue(worker: Worker): void {

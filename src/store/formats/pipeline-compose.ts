@@ -86,13 +86,20 @@ function copyOf(use: string, id: string, library: Library, faults: StepFault[]):
   return {};
 }
 
-function toStep({ back_to, proof_first, owns = [], ...entry }: StepEntry, index: number, all: StepEntry[]): StepSpec {
+function toStep(
+  { back_to, proof_first, owns = [], action, ...entry }: StepEntry,
+  index: number,
+  all: StepEntry[],
+): StepSpec {
   const previous = all[index - 1];
-  const worker = entry.worker ?? (entry.action ? 'steplamp' : 'lead');
+  // Codex is a worker like any other, in the verifier's role.
+  const isCodex = action === 'codex';
+  const worker = isCodex ? 'verifier' : (entry.worker ?? (action ? 'steplamp' : 'lead'));
   return defined({
     ...entry,
     title: entry.title ?? entry.id,
     worker,
+    ...(isCodex ? { program: action } : { action }),
     needs: entry.needs ?? (previous ? [previous.id] : []),
     owns: typeof owns === 'string' ? owns : owns.map(cleanPath),
     report: entry.report ?? (entry.artifact && worker !== 'steplamp' ? 'notes' : undefined),

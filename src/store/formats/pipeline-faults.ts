@@ -86,7 +86,7 @@ function fieldFault(step: StepSpec, roles: ReadonlyMap<string, Role>): string | 
 function taskOnlyFault({ proof, when = [], action, artifact }: StepSpec): string | undefined {
   const taskOnly =
     when.find((condition) => TASK_CONDITIONS.includes(condition)) ??
-    (action === 'generate' || action === 'codex' ? action : undefined) ??
+    (action === 'generate' ? action : undefined) ??
     (proof === 'task' ? 'proof: task' : /\{task\}/.exec(artifact ?? '')?.[0]);
   return taskOnly && `has "${taskOnly}", which only works under task_steps.`;
 }

@@ -27,7 +27,10 @@ export const stepSchema = z.strictObject({
   instructions: prose.optional().describe("Said to the worker, after its role's prompt."),
   artifact: artifactName.optional().describe("The file in the run's folder that its report is written to."),
   report: z.enum(REPORT_KINDS).optional().describe('What the worker must hand back.'),
-  action: z.enum(ACTIONS).optional().describe('Work that steplamp does itself, with no model.'),
+  action: z
+    .enum([...ACTIONS, 'codex'])
+    .optional()
+    .describe('Work that steplamp does itself, with no model.'),
   condition: prose.optional().describe('What "finished" means, in words.'),
   proof: z
     .union([z.enum(['checks', 'task']), z.array(command)])
