@@ -8,7 +8,16 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { CouldNotTell, failingInCopy, orUnknown, requireEnded, requireResults, type Unknown } from './control.ts';
 import { type CopyOptions, openCopy } from './copy.ts';
 import { withoutRenamed } from './renames.ts';
-import { compareReports, failsIn, idsOf, statusesIn, type TestReport, type TestResult, testsOf } from './report.ts';
+import {
+  compareReports,
+  failsIn,
+  filesWithTests,
+  idsOf,
+  statusesIn,
+  type TestReport,
+  type TestResult,
+  testsOf,
+} from './report.ts';
 import type { TestRun } from './run-tests.ts';
 import { splitChange } from './test-side.ts';
 
@@ -42,7 +51,7 @@ const ISOLATING_RUNNERS = ['node:test', 'jest', 'vitest', 'go'];
 export function runApprovedTests(job: OtherTreeJob): Promise<ApprovedTests> {
   return orUnknown(async (): Promise<ApprovedTests> => {
     const { workspace, argv, from, to, before, now, options } = job;
-    const { tests: changed } = await splitChange(workspace, from, to, [argv]);
+    const { tests: changed } = await splitChange(workspace, from, to, [argv], [before, now]);
     if (changed.length === 0) return { kind: 'not-needed' };
     requireResults(before, now);
     const dropped = idsOf(findDropped(before, now, changed));
@@ -129,8 +138,4 @@ function unaffectedFiles(before: TestReport, now: TestReport, changed: Versions[
   const unitOf = (path: string): string => (path.endsWith('.go') ? posix.dirname(path) : path);
   const touched = new Set(changed.map(({ path }) => unitOf(path)));
   return [...filesWithTests(before)].filter((file) => !touched.has(unitOf(file)));
-}
-
-export function filesWithTests(...reports: TestReport[]): Set<string> {
-  return new Set(reports.flatMap(testsOf).flatMap(({ file }) => file || []));
 }

@@ -23,7 +23,7 @@ export type CopyOptions = Omit<TestOptions, 'cwd'>;
 export type RunInCopy = (
   argv: Argv,
   overlay: Overlay,
-  more?: { skip?: string[]; timeoutMs?: number },
+  more?: Partial<CopyOptions> & { skip?: string[] },
 ) => Promise<TestRun>;
 
 /** What is copied: a folder as it is, or a workspace as it was in a snapshot. */
@@ -31,12 +31,13 @@ export type Original = { root: string } | { workspace: Workspace; tree: TreeId }
 
 const KEPT_FOR_MS = 24 * 60 * 60 * 1000;
 
-export function openCopy(original: Original, options: CopyOptions): RunInCopy {
+export function openCopy(original: Original, usual: CopyOptions): RunInCopy {
   const given = 'root' in original ? original.root : original.workspace.root;
   const root = realPathOf(given) ?? given;
   let hasSynced = false;
 
-  return async (argv, overlay, { skip = [], timeoutMs = options.timeoutMs } = {}) => {
+  return async (argv, overlay, { skip = [], ...more } = {}) => {
+    const options = { ...usual, ...more };
     const home = join(scratchFolder('copies'), digest(root).slice(0, 10));
     const release = await waitForClaim(home, options.signal);
     try {
@@ -44,7 +45,7 @@ export function openCopy(original: Original, options: CopyOptions): RunInCopy {
       const base = join(home, 'files');
       const copy = base + root;
       const redirect = redirector([...new Set([root, given])], copy);
-      const restoring = await restoringSnapshot(original, () => sync(home, root, redirect));
+      const restoring = await restoringSnapshot(original, () => sync(home, root, redirect, options.signal));
       hasSynced = true;
       applyOverlay(base, root, new Map([...restoring, ...overlay]), redirect);
 
@@ -58,7 +59,7 @@ export function openCopy(original: Original, options: CopyOptions): RunInCopy {
         GIT_CEILING_DIRECTORIES: base,
       };
       const plan = { original: root, copy, skip: skip.map((file) => join(copy, file)) };
-      return await runTests(argv.map(inCopy), { ...options, cwd: copy, env, timeoutMs }, plan);
+      return await runTests(argv.map(inCopy), { ...options, cwd: copy, env }, plan);
     } catch (error) {
       if (codeOf(error) === 'ENOSPC') await rm(home, { recursive: true, force: true });
       throw error;
@@ -67,7 +68,12 @@ export function openCopy(original: Original, options: CopyOptions): RunInCopy {
     }
   };
 
-  async function sync(home: string, of: string, redirect: (content: Buffer) => Buffer): Promise<void> {
+  async function sync(
+    home: string,
+    of: string,
+    redirect: (content: Buffer) => Buffer,
+    signal?: AbortSignal,
+  ): Promise<void> {
     mkdirSync(home, { recursive: true });
     replaceFile(join(home, 'original'), of);
     const stampsPath = join(home, 'stamps.json');
@@ -75,7 +81,6 @@ export function openCopy(original: Original, options: CopyOptions): RunInCopy {
     const siblings = 'tree' in original ? [...parseTreeId(original.tree).folders.keys()] : [];
     const hoisted = foldersAbove(of).map((folder) => `${folder}/node_modules`);
     const folders = [...new Set([of, ...siblings.map((name) => resolve(of, name)), ...hoisted])].filter(existsSync);
-    const { signal } = options;
     try {
       await syncMirror({ base: join(home, 'files'), folders, stamps, redirect, trustsDependencies: hasSynced, signal });
     } finally {

@@ -1,6 +1,6 @@
 import type { Argv } from '../engine/manifest.ts';
 import { isTestFile } from '../engine/test-files.ts';
-import { filesWithTests, type OtherTreeJob } from './approved-tests.ts';
+import type { OtherTreeJob } from './approved-tests.ts';
 import {
   CouldNotTell,
   failingInCopy,
@@ -11,7 +11,16 @@ import {
   type Unknown,
 } from './control.ts';
 import { type CopyOptions, type Overlay, openCopy, type RunInCopy } from './copy.ts';
-import { compareReports, failsIn, idsOf, statusesIn, type TestReport, type TestResult, testsOf } from './report.ts';
+import {
+  compareReports,
+  failsIn,
+  filesWithTests,
+  idsOf,
+  statusesIn,
+  type TestReport,
+  type TestResult,
+  testsOf,
+} from './report.ts';
 import { splitChange } from './test-side.ts';
 
 export type FixedTests =
@@ -49,7 +58,7 @@ export function runNewTestsOnOldSource({
 }: OtherTreeJob): Promise<FixedTests> {
   return orUnknown(async (): Promise<FixedTests> => {
     requireResults(now);
-    const { tests, source } = await splitChange(workspace, from, to, [argv]);
+    const { tests, source } = await splitChange(workspace, from, to, [argv], [before, now]);
     if (source.length === 0) return { kind: 'measured', fixed: [], report: now };
     if (tests.length === 0 && before.kind === 'read')
       return { kind: 'measured', fixed: compareReports(before, now).nowPassing, report: before };

@@ -2,7 +2,7 @@ import { diffArrays } from 'diff';
 import type { FileVersion } from '../workspace/file-version.ts';
 import type { Versions } from '../workspace/snapshot/history.ts';
 import { CODE_FILE } from './control.ts';
-import { inlineTestLines } from './inline-tests.ts';
+import { inlineTestLines, mayHoldTests } from './inline-tests.ts';
 
 /** A run of changed lines. */
 export interface Hunk {
@@ -45,7 +45,7 @@ function hunksIn({ path, before, after }: Versions): Hunk[] {
     if (edit && isOpen) edit[added ? 'added' : 'removed'] = value;
     if (!removed) at += value.length;
   }
-  const tests = path.endsWith('.rs') ? inlineTestLines(now.join('')) : [];
+  const tests = mayHoldTests(path, now.join('')) ? inlineTestLines(now.join('')) : [];
   return edits
     .filter(({ added, removed }) => ![...added, ...removed].every((line) => BLANK_OR_COMMENT.test(line)))
     .filter(({ at }) => !tests.some(([first, last]) => at + 2 >= first && at < last))

@@ -1,14 +1,25 @@
-/** A test module in a Rust source file, from its attribute to the brace that closes it at the start of a line. */
-const TEST_MODULE =
-  /^#\[cfg\((?:all\()?test\b.*?\)\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))? )?mod \w+ *\{(?:.*\}[ \t]*$|[\s\S]*?^\}(?=\s*(?![\s\S])|\s*\n[#/a-z]))/gm;
+// Rust, and vitest if asked to, keep tests in the source file, so the two halves of one file have to be told apart.
 
-/** Rust keeps tests in the source file, so the two halves of one file have to be told apart. */
-export function splitInlineTests(text: string): { source: string; tests: string } {
-  return { source: text.replace(TEST_MODULE, '').trimEnd(), tests: text.match(TEST_MODULE)?.join('\n\n') ?? '' };
+const OPENINGS = [
+  /#\[cfg\((?:all\()?test\b.*?\)\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))? )?mod \w+ */,
+  /(?:#\[.*\]\s*){0,5}#\[(?:\w+::)?test\b.*?\]\s*(?:#\[.*\]\s*)*(?:pub )?(?:async )?fn [^{]*/,
+  /if \(import\.meta\.vitest\) */,
+];
+/** To the end of a line that closes it, or else to a brace that starts a line and is followed by another item. */
+const BODY = /\{(?:.*\}[ \t]*$|[\s\S]*?^\}(?=\s*(?![\s\S])|\s*\n[#/a-z]))/;
+const INLINE_TESTS = new RegExp(`^(?:${OPENINGS.map(({ source }) => source).join('|')})${BODY.source}`, 'gm');
+
+export function mayHoldTests(path: string, text: string): boolean {
+  return path.endsWith('.rs') || text.includes('if (import.meta.vitest)');
 }
 
-/** The first and last line of each test module, counted from 1. */
+export function splitInlineTests(text: string): { source: string; tests: string } {
+  const source = text.replace(new RegExp(`${INLINE_TESTS.source}\\s*`, 'gm'), '');
+  return { source: source.trimEnd(), tests: text.match(INLINE_TESTS)?.join('\n\n') ?? '' };
+}
+
+/** The first and last line of each block of tests, counted from 1. */
 export function inlineTestLines(text: string): [number, number][] {
   const lineAt = (index: number): number => text.slice(0, index).split('\n').length;
-  return [...text.matchAll(TEST_MODULE)].map(({ index, 0: module }) => [lineAt(index), lineAt(index + module.length)]);
+  return [...text.matchAll(INLINE_TESTS)].map(({ index, 0: block }) => [lineAt(index), lineAt(index + block.length)]);
 }

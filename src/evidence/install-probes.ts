@@ -10,8 +10,7 @@ import {
 } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import * as z from 'zod';
-import { isRunning } from '../store/claim.ts';
-import { namesIn } from '../store/files.ts';
+import { isAbandoned, namesIn } from '../store/files.ts';
 import { PACKAGE_ROOT } from '../store/package-root.ts';
 import { MOST_RESULT_BYTES, type RunnerOutput, Unreadable } from './runner-output.ts';
 import { scratchFolder } from './scratch.ts';
@@ -62,7 +61,7 @@ const outputSchema = z.object({
 export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
   const parent = scratchFolder('probes');
   removeLeftovers(parent);
-  const dir = mkdtempSync(join(parent, `${process.pid}-`));
+  const dir = mkdtempSync(join(parent, 'run-'));
   for (const name of ['bin', 'results', 'python/steplamp_probe-1.dist-info'])
     mkdirSync(join(dir, name), { recursive: true });
   if (plan) writeFileSync(join(dir, 'plan.json'), JSON.stringify(plan));
@@ -143,8 +142,8 @@ function readOutputs(dir: string): RunnerOutput[] {
   });
 }
 
-/** Those of a steplamp that was killed. */
+/** Those of a steplamp that was killed. They go by age, since a live one may be in a container, where we cannot see it. */
 function removeLeftovers(parent: string): void {
   for (const name of namesIn(parent))
-    if (!isRunning(Number.parseInt(name, 10))) rmSync(join(parent, name), { recursive: true, force: true });
+    if (isAbandoned(join(parent, name))) rmSync(join(parent, name), { recursive: true, force: true });
 }

@@ -80,3 +80,7 @@ export function statusesIn(report: TestReport): Map<string, TestStatus> {
 export function idsOf(tests: readonly TestResult[]): string[] {
   return tests.map(({ id }) => id);
 }
+
+export function filesWithTests(...reports: TestReport[]): Set<string> {
+  return new Set(reports.flatMap(testsOf).flatMap(({ file }) => file || []));
+}

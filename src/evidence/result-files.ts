@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import { glob } from 'tinyglobby';
+import { escapePath, glob } from 'tinyglobby';
 import { messageOf } from '../engine/errors.ts';
 import { cleanPath } from '../engine/paths.ts';
 import { readText } from '../store/files.ts';
@@ -25,11 +25,14 @@ const NEVER_THERE = ['**/node_modules', '**/src', '**/classes', '**/test-classes
 export async function watchResultFiles(root: string, patterns: readonly string[]): Promise<ReadFresh> {
   const search = (wanted: string[], ignore: string[], dot = false): Promise<string[]> =>
     glob(wanted, { cwd: root, ignore, dot, followSymbolicLinks: false, expandDirectories: false });
-  const isJvm = (await search([BUILD_FILES, `*/${BUILD_FILES}`, `*/*/${BUILD_FILES}`], NEVER_THERE)).length > 0;
+  const builds = await search([BUILD_FILES, `*/${BUILD_FILES}`, `*/*/${BUILD_FILES}`], NEVER_THERE);
+  const jvmPatterns = [...new Set(builds.map((path) => posix.dirname(path)))].flatMap((folder) =>
+    JVM_RESULTS.map((pattern) => posix.join(escapePath(folder), pattern)),
+  );
 
   async function list(): Promise<ResultFile[]> {
     const named = await search(patterns.map(cleanPath), ['**/node_modules', '.git'], true);
-    const jvm = isJvm ? await search(JVM_RESULTS, NEVER_THERE) : [];
+    const jvm = await search(jvmPatterns, NEVER_THERE);
     return [...new Set([...jvm, ...named])].sort().map((path) => {
       const [, module = '', output] = /^(.*?)(target\/\w+-reports|build\/test-results)\//.exec(path) ?? [];
       return { path, module, runner: output ? (output.startsWith('target') ? 'maven' : 'gradle') : 'file' };
@@ -41,7 +44,7 @@ export async function watchResultFiles(root: string, patterns: readonly string[]
   const before = new Map((await list()).map((file) => [file.path, stampOf(file)]));
 
   return async ({ logPath, wasProbed }) => {
-    const vouched = isJvm ? upToDateFolders(readText(logPath) ?? '') : [];
+    const vouched = builds.length > 0 ? upToDateFolders(readText(logPath) ?? '') : [];
     const fresh = (await list()).filter(
       (file) =>
         before.get(file.path) !== stampOf(file) ||

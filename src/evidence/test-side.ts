@@ -6,7 +6,8 @@ import { type FileVersion, textOf } from '../workspace/file-version.ts';
 import { weakenedProofs } from '../workspace/pins.ts';
 import type { Versions } from '../workspace/snapshot/history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { splitInlineTests } from './inline-tests.ts';
+import { mayHoldTests, splitInlineTests } from './inline-tests.ts';
+import { filesWithTests, type TestReport } from './report.ts';
 
 /** A change, split into its tests and its source. A file can have a part in both. */
 export interface Sides {
@@ -29,33 +30,44 @@ export async function changedTests(
   from: TreeId,
   to: TreeId,
   commands: readonly Argv[],
+  reports: TestReport[] = [],
 ): Promise<Change[]> {
-  return (await splitChange(workspace, from, to, commands)).tests.map(({ path, kind }) => ({ path, kind }));
+  return (await splitChange(workspace, from, to, commands, reports)).tests.map(({ path, kind }) => ({ path, kind }));
 }
 
+/** A file in which one of the `reports` found tests is a test file, whatever its name. */
 export async function splitChange(
   workspace: Workspace,
   from: TreeId,
   to: TreeId,
   commands: readonly Argv[],
+  reports: TestReport[] = [],
 ): Promise<Sides> {
   const paths = (await workspace.changes(from, to)).map(({ path }) => path);
   const settings = new Set((await weakenedProofs(workspace, from, to, commands)).map(({ path }) => path));
+  const owners = filesWithTests(...reports);
   const sides: Sides = { tests: [], source: [] };
   for (const file of await workspace.versions(from, to, paths)) {
-    const { tests, source } = splitFile(file, settings.has(file.path));
+    const { tests, source } = splitFile(file, settings.has(file.path), owners.has(file.path));
     if (tests) sides.tests.push(tests);
     if (source) sides.source.push(source);
   }
   return sides;
 }
 
-function splitFile(file: Versions, isSetting: boolean): { tests?: Versions | false; source?: Versions | false } {
+function splitFile(
+  file: Versions,
+  isSetting: boolean,
+  hasTests: boolean,
+): { tests?: Versions | false; source?: Versions | false } {
   const name = posix.basename(file.path);
   if (isTestFile(file.path)) return { tests: file.kind !== 'mode' && file };
-  if (name.endsWith('.rs')) return splitRust(file);
+  const text = textOf(file.before ?? file.after);
+  if (mayHoldTests(name, text)) return splitInline(file);
+  // Source, or prose, whose examples are run as tests.
+  const hasDoctests = hasTests && (PROSE.test(name) || /^\s*>>> /m.test(`${text}\n${textOf(file.after)}`));
   if (isSetting && name === 'package.json') return splitPackageJson(file);
-  if (isSetting || isHelper(textOf(file.before ?? file.after))) return { tests: file };
+  if (isSetting || (hasTests && !hasDoctests) || isHelper(text)) return { tests: file };
   return { source: !PROSE.test(file.path) && file };
 }
 
@@ -64,7 +76,7 @@ function isHelper(text: string): boolean {
   return USES_TEST_LIBRARY.test(text) || (USES_ASSERT.test(text) && EXPORTS_ASSERTION.test(text));
 }
 
-function splitRust(file: Versions): ReturnType<typeof splitFile> {
+function splitInline(file: Versions): ReturnType<typeof splitFile> {
   const [old, now] = [splitInlineTests(textOf(file.before)), splitInlineTests(textOf(file.after))];
   const joined = (source: string, tests: string): FileVersion => asFile(`${source}\n\n${tests}\n`);
   return {

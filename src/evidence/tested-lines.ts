@@ -52,7 +52,13 @@ export async function findTestedLines(job: TestedLinesJob): Promise<TestedLines>
 
   const failure = await orUnknown(async () => {
     const commands = checks.map(({ argv }) => argv);
-    const { source } = await splitChange(workspace, from, to, commands);
+    const { source } = await splitChange(
+      workspace,
+      from,
+      to,
+      commands,
+      checks.map(({ report }) => report),
+    );
     // Whole files, since a hunk's line is a line of the file as it is.
     hunks = hunksOf(
       await workspace.versions(
@@ -63,8 +69,12 @@ export async function findTestedLines(job: TestedLinesJob): Promise<TestedLines>
     );
     if (hunks.length === 0) return;
     if (!job.hasTime(2)) throw new CouldNotTell('the tests take too long to repeat');
+    let copy: RunInCopy | undefined;
     const run: RunInCopy = (argv, overlay, more) =>
-      job.inTurn(argv, (options) => openCopy({ workspace, tree: to }, options)(argv, overlay, more));
+      job.inTurn(argv, (options) => {
+        copy ??= openCopy({ workspace, tree: to }, options);
+        return copy(argv, overlay, { ...options, ...more });
+      });
     const controls: Control[] = [];
     for (const { argv, report } of checks) {
       const usual = await run(argv, new Map());

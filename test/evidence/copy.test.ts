@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -54,7 +54,9 @@ test('after kill -9 the project is untouched, and a later run clears what was le
   expect(await inCopy(root, 'cat a')).toBe('new');
 
   rmSync(root, { recursive: true });
+  const scratch = join(temporary, `steplamp-${process.getuid()}`);
+  const left = (name) => readdirSync(join(scratch, name));
+  for (const name of left('probes')) utimesSync(join(scratch, 'probes', name), 0, 0);
   await inCopy(other, 'true');
-  const left = (name) => readdirSync(join(temporary, `steplamp-${process.getuid()}`, name));
   expect([left('probes'), left('copies').length]).toEqual([[], 1]);
 });

@@ -54,6 +54,15 @@ describe('the approved tests on the new source', () => {
     expect(await change.approved()).toEqual({ ...CLEAN, failing: ['test/sum.test.js > adds'] });
   });
 
+  test('a test file is known by its results, whatever its name', async () => {
+    const check = (value) => `it('adds', () => require('assert').equal(require('../src/sum.js').sum(1, 2), ${value}));`;
+    const change = await tried({ 'src/sum.js': SUM, 'qa/sum.js': check(3) }, { 'qa/sum.js': check(-1) }, [
+      'mocha',
+      'qa',
+    ]);
+    expect(await change.approved()).toEqual({ ...CLEAN, failing: ['qa/sum.js > adds'] });
+  });
+
   test('a check that was taken out of the test script is caught', async () => {
     const change = await tried(
       { ...NODE_PROJECT, 'package.json': scripts('node --test && node check.js'), 'check.js': 'process.exit(1)' },

@@ -5,6 +5,7 @@ import { isLive, leadStep } from '../../engine/steps.ts';
 import { oneLine, plural } from '../../engine/text.ts';
 import { NO_TURN } from '../../engine/turn.ts';
 import { stepsNeedingWorker } from '../../engine/workers.ts';
+import { describeRange } from '../../runtime/checks/saved-lines.ts';
 import { situationOf } from '../../runtime/guard/situation.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { writeReceipt } from '../../runtime/runs/receipt.ts';
@@ -42,12 +43,13 @@ export async function explain({ args: [command], options }: Invocation): Promise
 
 export async function diff({ args: [step], options }: Invocation): Promise<Outcome> {
   const handle = openRunToRead(options.run);
-  const { files, text } = await diffOfRun(handle, await handle.workspace.snapshot(), step);
+  const { files, text, unnoticed } = await diffOfRun(handle, await handle.workspace.snapshot(), step);
   const rows = files.map(
     ({ path, kind, inScope }) => `${kind.padEnd(8)} ${oneLine(path)}${inScope ? '' : '  OUT OF SCOPE'}`,
   );
+  rows.push(...unnoticed.map((range) => `No test notices ${oneLine(describeRange(range))}`));
   return {
-    fields: { files, diff: text },
+    fields: { files, diff: text, unnoticed },
     text: files.length > 0 ? `${text}\n${rows.join('\n')}` : 'Nothing has changed.',
   };
 }

@@ -72,7 +72,7 @@ export async function compareCommand(
       found.unmeasuredPins.push(pin);
       continue;
     }
-    const changed = await changedTests(workspace, pin, tree, [argv]);
+    const changed = await changedTests(workspace, pin, tree, [argv], [before, now]);
     const { gone, newlySkipped } = compareReports(before, now);
     const isMeasurable = changed.length > 0 && now.kind === 'read';
     const approved = isMeasurable ? await extraRun('approved-tests', pin, before, runApprovedTests) : undefined;
