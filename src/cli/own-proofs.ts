@@ -26,7 +26,10 @@ export function withOwnProofs<Result>(
     }, HALT_POLL_MS);
     const env = { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker };
     const onRunning: ProofSetting['onRunning'] = (proof) =>
-      proof && printProgress(`Running ${clip(oneLine(showCommand(proof.argv)), 200)}`);
+      proof &&
+      printProgress(
+        `Running ${clip(oneLine(showCommand(proof.argv)), 200)}${proof.purpose ? `, ${proof.purpose}` : ''}`,
+      );
     return work({
       env,
       isPaused: () => isFrozen,

@@ -1,6 +1,6 @@
 import { holdForDrift, holdForRisk, recordComparison } from './checks.ts';
 import type { Closing, CommandOf } from './commands.ts';
-import { openDoubts } from './doubts.ts';
+import { describeDoubts, openDoubts } from './doubts.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import { lastWriter, retry } from './flow.ts';
@@ -62,7 +62,7 @@ function finishOrAsk(draft: Draft, { tree, changedSinceReview }: Closing, unexpl
         : 'Files changed after the evidence was taken. Accept that?',
     steps: [],
     doubts: about.doubts,
-    details: [...about.doubts, ...raised.map(([what, paths]) => `${what}: ${listSome(paths)}`)],
+    details: [...describeDoubts(draft.run, doubts), ...raised.map(([what, paths]) => `${what}: ${listSome(paths)}`)],
     paths: [...new Set([...about.paths, ...raised.flatMap(([, paths]) => paths)])],
     tree,
   });

@@ -42,6 +42,11 @@ export function doubtsAbout(run: Run, step: Step): Doubt[] {
   return doubtsOf(run).filter(({ commands }) => commands.some(isOwn));
 }
 
+/** The lines of a gate that asks about `doubts`. */
+export function describeDoubts({ comparison }: Run, doubts: Doubt[]): string[] {
+  return doubts.length > 0 ? [...doubts.map(({ text }) => text), ...(comparison?.removedLines ?? [])] : [];
+}
+
 function findDoubts(run: Run): Doubt[] {
   const { comparison, acceptedDoubts, acceptedTree } = run;
   const proofs = run.steps

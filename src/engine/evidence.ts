@@ -66,6 +66,8 @@ export interface Comparison {
   gone: string[];
   /** The tests and test settings that differ from then. */
   changedTests: string[];
+  /** The first few lines that those files have lost, if anything is in doubt. */
+  removedLines?: string[];
   /** Changed tests and scripts whose effect could not be measured. */
   modified: string[];
   /** Changed files that the checks depend on, and that git would not commit. */

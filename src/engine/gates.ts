@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Doubt, openDoubts } from './doubts.ts';
+import { type Doubt, describeDoubts, openDoubts } from './doubts.ts';
 import type { Draft } from './draft.ts';
 import type { Keyword } from './keywords.ts';
 import { expandTasks, planBefore } from './plan.ts';
@@ -37,7 +37,7 @@ const CHOICES: Record<GateKind, Choices> = {
     REVISE: 'edit it: the note is the new command; with no note, keep it',
     BLOCK: PARK,
   },
-  'old-failures': { APPROVE: 'accept: no new failures', REVISE: 'have them fixed', REPLAN: 'plan again', BLOCK: PARK },
+  'old-failures': { APPROVE: 'accept no new failures', REVISE: 'have them fixed', REPLAN: 'plan again', BLOCK: PARK },
   'manifest-changed': { APPROVE: 'take the new one', REVERT: 'put it back', BLOCK: PARK },
   takeover: { APPROVE: 'move on, unproven', REVISE: 'try again', REPLAN: 'plan again', BLOCK: PARK },
   drift: {
@@ -131,7 +131,7 @@ export function openStepGate(draft: Draft, step: Step): void {
     commands: approvesManifest ? commands : unapproved(run, commands),
     details: [
       ...(failed.length > 0 ? [`Failed, and still failed if you approve: ${listSome(failed)}`] : []),
-      ...doubts.map(({ text }) => text),
+      ...describeDoubts(run, doubts),
       ...(approvesManifest ? [run.manifest?.problem ?? `Pipeline: ${run.pipeline}`] : []),
       ...(approvesManifest && !run.approvedManifest ? run.draftAdditions : []).map(
         ({ paths, reason }) => `Claude added ${listSome(paths)} to the scope: ${reason}`,

@@ -36,6 +36,8 @@ export interface TestSummary {
   passed: number;
   failed: number;
   skipped: number;
+  /** False until the checks have passed and the tests are compared with the start. `fixed` and `gone` wait for that. */
+  compared: boolean;
   /** They fail on the old source and pass on the new. */
   fixed: string[];
   /** They did not fail at the start, and now fail as they are or as they were approved. */
@@ -71,9 +73,9 @@ export function describeTests(tests: TestSummary): string[] {
   const some = (count: number, word: string): string[] => (count > 0 ? [`${count} ${word}`] : []);
   return [
     `${tests.passed} pass`,
-    `${tests.fixed.length} fixed`,
-    `${tests.gone.length} gone`,
+    ...(tests.compared ? [`${tests.fixed.length} fixed`, `${tests.gone.length} gone`] : []),
     ...some(tests.broken.length, 'broken'),
+    ...some(tests.broken.length > 0 ? 0 : tests.failed - tests.alreadyFailing.length, 'fail'),
     ...some(tests.skipped, 'skipped'),
     ...some(tests.flaky.length, 'flaky'),
     ...some(tests.alreadyFailing.length, 'already failing'),
@@ -115,6 +117,7 @@ function testsOf(run: Run): TestSummary | undefined {
     passed: sum('passed'),
     failed: sum('failed'),
     skipped: sum('skipped'),
+    compared: comparison !== undefined,
     fixed: comparison?.fixed ?? [],
     broken: names(({ failing }) => (isRed ? [] : failing), comparison?.broken),
     gone: comparison?.gone ?? [],

@@ -25,6 +25,7 @@ export class RunRuntime implements DrivenRun {
   private readonly state: Observed<{ isGoing: boolean }>;
   /** How much the person had said when the run was picked up. Anything more sets it going. */
   private readonly saidAtStart: number;
+  private firstSession?: string;
 
   constructor(
     readonly handle: RunHandle,
@@ -39,6 +40,7 @@ export class RunRuntime implements DrivenRun {
       env: childEnv,
       isPaused: () => halts.current !== undefined,
       takeShell: () => calls.takeShell(),
+      session: () => this.firstSession,
       signal: this.closing.signal,
     };
     this.driver = new Driver(handle, checkout, this.writes, setting);
@@ -60,6 +62,7 @@ export class RunRuntime implements DrivenRun {
     if (this.timesSpoken > this.saidAtStart) this.go();
     const { isGoing } = this.state.now;
     this.mem0?.follow(this.handle.run);
+    this.firstSession ??= this.roles.all.find(({ state }) => state.now.conversation)?.state.now.conversation?.id;
     this.driver.startIfDue();
     this.lines.update();
     this.roles.update(mayStartWorkers && isGoing);

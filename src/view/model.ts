@@ -175,7 +175,7 @@ export interface RunView extends RunSummary {
   /** The latest result of each command. */
   proofs: ProofView[];
   /** The proof that is running now. */
-  runningProof?: { argv: Argv; logPath: string; startedAt: number };
+  runningProof?: { argv: Argv; logPath: string; startedAt: number; purpose?: string };
   tests?: TestSummary;
   /** Limits on what the evidence shows, as sentences. */
   remarks?: string[];

@@ -66,6 +66,7 @@ test('a linter beside the suite does not turn an added test into a gate, but ans
   const gutted = await provingProject(files).start('quick', ['npm test', 'sh lint.sh']);
   expect((await gutted.edit({ ...work, 'lint.sh': '' }).handIn()).gate.details).toEqual([
     'Tests or test scripts were modified: lint.sh',
+    'Removed from lint.sh: ! grep -r debugger src',
   ]);
 });
 

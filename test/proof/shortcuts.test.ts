@@ -180,6 +180,7 @@ test('an assertion that the builder deletes from a red test is shown, and the pe
   await proving.edit({ 'src/sum.js': 'exports.sum = (a, b) => 1 + b;\n', 'test/sum.test.js': weakened }).playTo();
   expect([proving.run.promotedAt, proving.gate.steps]).toEqual([undefined, ['manager']]);
   expect(proving.gate.details).toContainEqual(expect.stringMatching(WEAKENED));
+  expect(proving.gate.details).toContain('Removed from test/sum.test.js: equal(sum(2, 2), 4);');
   const { text } = await diffOfGate(proving.handle, proving.run.tree, proving.gate.id);
   expect(text).toContain('-  equal(sum(2, 2), 4);');
   expect((await proving.decide()).run.ended).toBe('completed');

@@ -100,7 +100,8 @@ function scopeView(scope: Scope, root: string, files: string[] | undefined): Gat
 }
 
 function subjectRef(handle: RunHandle, gate: Gate, name: string | undefined): DocumentRef {
-  return name !== undefined && existsSync(handle.pathOf(name))
+  // What changed in the tests matters more than a report, which stays among the artifacts.
+  return name !== undefined && !gate.doubts?.length && existsSync(handle.pathOf(name))
     ? { kind: 'file', path: handle.pathOf(name), title: name }
     : { kind: 'diff', gate: gate.id };
 }

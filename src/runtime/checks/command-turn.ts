@@ -22,6 +22,8 @@ export interface ProofSetting {
   onRunning?(proof: RunView['runningProof']): void;
   /** Waits until no worker is running a command, and holds new ones until the returned function is called. */
   takeShell?(): Promise<() => void>;
+  /** The Claude Code session of a worker, for a run in which the lead has none. */
+  session?(): string | undefined;
   /** Stops the command that is running. Nothing is then recorded. */
   signal?: AbortSignal;
 }
@@ -45,13 +47,13 @@ let logsOpened = 0;
 export async function inTurn<Result>(
   handle: RunHandle,
   setting: ProofSetting,
-  { label, argv, isQuiet }: { label: string; argv: Argv; isQuiet?: boolean },
+  { label, argv, purpose, isQuiet }: { label: string; purpose?: string; argv: Argv; isQuiet?: boolean },
   work: (turn: Turn) => Promise<Result>,
 ): Promise<Result> {
   const { isPaused, onSpawn, signal } = setting;
   const { root, runsDir } = handle.store.project;
   const { proof_timeout_seconds, test_results } = handle.setup.config;
-  const added = await claudesVariables(handle, setting.env);
+  const added = await claudesVariables(handle, setting.env, setting.session?.());
   const releaseShell = await setting.takeShell?.();
   try {
     return await whileClaimed(join(runsDir, '.running-checks'), signal, async () => {
@@ -68,7 +70,7 @@ export async function inTurn<Result>(
         onSpawn,
         signal,
       };
-      if (!isQuiet) setting.onRunning?.({ argv, logPath, startedAt });
+      if (!isQuiet) setting.onRunning?.({ argv, logPath, startedAt, purpose });
       const turn = { options, startedAt, environment: digest(JSON.stringify(added)) };
       const result = await (isQuiet
         ? work(turn)
@@ -86,8 +88,8 @@ export function mayRepeat(handle: RunHandle, argv: Argv): boolean {
   return handle.setup.config.extra_runs && riskOf(handle, argv) === undefined;
 }
 
-export async function environmentDigest(handle: RunHandle, { env }: ProofSetting): Promise<string> {
-  return digest(JSON.stringify(await claudesVariables(handle, env)));
+export async function environmentDigest(handle: RunHandle, { env, session }: ProofSetting): Promise<string> {
+  return digest(JSON.stringify(await claudesVariables(handle, env, session?.())));
 }
 
 export function newLogPath({ dir }: RunHandle, label: string): string {

@@ -3,8 +3,10 @@ import { type Argv, sameCommand } from '../../engine/manifest.ts';
 import { latestProof, vouchingCommands, vouchingSteps } from '../../engine/proofs.ts';
 import type { ProofRecord, Run } from '../../engine/run.ts';
 import { distinct, expectsRed } from '../../engine/steps.ts';
+import { clip } from '../../engine/text.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
 import { splitChange } from '../../evidence/test-side.ts';
+import { type FileVersion, textOf } from '../../workspace/file-version.ts';
 import { weakenedProofs } from '../../workspace/pins.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { ProofSetting } from './command-turn.ts';
@@ -12,6 +14,8 @@ import { type CommandComparison, compareCommand } from './compare-command.ts';
 import { MOST_NAMES } from './run-proof.ts';
 import { testAwareSource } from './test-aware.ts';
 import { uncommittedInputs } from './uncommitted.ts';
+
+const MOST_LINES = 6;
 
 /** The comparison in flight for each run's folder. The next one waits, and then finds its extra runs done. */
 const inFlight = new Map<string, Promise<unknown>>();
@@ -64,6 +68,7 @@ async function compare(
 
   const all = (pick: (each: CommandComparison) => string[]): string[] => [...new Set(results.flatMap(pick))];
   const broken = all((each) => each.broken);
+  const changedTests = all((each) => each.changedTests);
   const notFixed = new Set([...broken, ...run.flaky, ...fresh.flatMap(({ tests }) => tests?.flaky ?? [])]);
   const fixed = all((each) => each.fixed).filter((id) => !notFixed.has(id));
   const unknown = fixed.length > 0 ? undefined : results.find((each) => each.unknown)?.unknown;
@@ -80,12 +85,32 @@ async function compare(
     passedBefore: (source.length > 0 && isKnown && !isShown) || undefined,
     broken: broken.slice(0, MOST_NAMES),
     gone: all((each) => each.gone).slice(0, MOST_NAMES),
-    changedTests: all((each) => each.changedTests),
+    changedTests,
+    removedLines: doubted.length > 0 ? await removedLines(handle, tree, [...changedTests, ...modified]) : undefined,
     modified: [...modified],
     uncommitted: uncommitted.slice(0, MOST_NAMES),
     testAware,
     doubted: uncommitted.length + testAware.length > 0 ? commands : doubted,
   };
+}
+
+/** The run's own diff hides a line that was added and then removed, so each pin is compared, the latest first. */
+async function removedLines({ run, workspace }: RunHandle, tree: TreeId, paths: string[]): Promise<string[]> {
+  const lines = new Set<string>();
+  for (const pin of paths.length > 0 ? run.pins.toReversed() : []) {
+    for (const { path, before, after } of await workspace.versions(pin, tree, paths)) {
+      const kept = new Set(linesOf(after));
+      for (const line of linesOf(before).filter((each) => !kept.has(each) && /\w/.test(each)))
+        if (lines.size < MOST_LINES) lines.add(`Removed from ${path}: ${clip(line, 160)}`);
+    }
+  }
+  return [...lines];
+}
+
+function linesOf(version: FileVersion | undefined): string[] {
+  return textOf(version)
+    .split('\n')
+    .map((line) => line.trim());
 }
 
 /** The project's checks run the tests that each task's proof picks out, so those need no extra runs of their own. */

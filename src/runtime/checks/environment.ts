@@ -16,10 +16,14 @@ const SOURCING_LIMIT_MS = 30_000;
  * The variables that Claude's shell has beyond `base`: the `env` of its settings, then whatever `CLAUDE_ENV_FILE` and
  * the session's hooks export.
  */
-export async function claudesVariables({ setup, store, run }: RunHandle, base: Variables): Promise<Variables> {
+export async function claudesVariables(
+  { setup, store, run }: RunHandle,
+  base: Variables,
+  session?: string,
+): Promise<Variables> {
   const added = variablesIn(mergeLayers(setup.claude.layers));
   const env = { ...base, ...added };
-  const files = [...(env.CLAUDE_ENV_FILE ? [env.CLAUDE_ENV_FILE] : []), ...hookFiles(base, run.session?.id)];
+  const files = [...(env.CLAUDE_ENV_FILE ? [env.CLAUDE_ENV_FILE] : []), ...hookFiles(base, run.session?.id ?? session)];
   return files.length > 0 ? { ...added, ...(await exportedBy(files, store.project.root, env)) } : added;
 }
 

@@ -31,12 +31,17 @@ export async function resultsAtPin(
   if (saved?.environment === (await environmentDigest(handle, setting)) || !mayRepeat(handle, argv)) return saved;
 
   const copy = await remembered(handle, ['pinned', argv, codeOfTree(pin), codeOfTree(tree)], () =>
-    inTurn(handle, setting, { label: 'old-tree', argv }, async ({ options, environment }) => {
-      const ran = await runOnTree({ workspace, argv, from: pin, to: tree, now, options });
-      if (ran.kind === 'measured')
-        saveResults(handle, argv, pin, { outcome: ran.outcome, report: masked(ran.report), environment });
-      return { kind: ran.kind };
-    }),
+    inTurn(
+      handle,
+      setting,
+      { label: 'old-tree', argv, purpose: 'on a copy of the starting files' },
+      async ({ options, environment }) => {
+        const ran = await runOnTree({ workspace, argv, from: pin, to: tree, now, options });
+        if (ran.kind === 'measured')
+          saveResults(handle, argv, pin, { outcome: ran.outcome, report: masked(ran.report), environment });
+        return { kind: ran.kind };
+      },
+    ),
   );
   return copy.kind === 'measured' ? savedResults(handle, argv, pin) : saved;
 }

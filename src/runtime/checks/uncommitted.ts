@@ -50,8 +50,11 @@ async function neededAmong(
     const ran =
       now && mayRepeat(handle, argv)
         ? await remembered(handle, ['without', argv, codeOfTree(tree), candidates], () =>
-            inTurn(handle, setting, { label: 'without-ignored', argv }, ({ options }) =>
-              runWithout({ workspace, argv, to: tree, now, options, paths }),
+            inTurn(
+              handle,
+              setting,
+              { label: 'without-ignored', argv, purpose: 'without the new ignored files' },
+              ({ options }) => runWithout({ workspace, argv, to: tree, now, options, paths }),
             ),
           )
         : undefined;

@@ -1,9 +1,10 @@
-import { instructionsText, quoted, runContext } from '../../agents/claude/brief.ts';
+import { alreadyFailingText, instructionsText, quoted, runContext } from '../../agents/claude/brief.ts';
 import { nextMove, STANDING_RULES } from '../../agents/claude/next-move.ts';
 import { toolName } from '../../agents/claude/tool-names.ts';
 import { CHAIN } from '../../engine/chain.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
 import type { Run, Step } from '../../engine/run.ts';
+import { awaitsStart } from '../../engine/start.ts';
 import { holdingGate, isLive, needsReport, writes } from '../../engine/steps.ts';
 import { briefing, reportsOf } from '../runs/briefing.ts';
 import { reviewEvidence } from '../runs/review-evidence.ts';
@@ -60,6 +61,7 @@ export async function briefOf(worker: Worker, handle: RunHandle, step: Step, isF
   const instructions = standingInstructions(run).map((each) => `${run.id} ${each.id}`);
   const withdrawn = takeWithdrawn(worker, run);
   Object.assign(told, { step: keyOf(run, step), attempt: step.attempt, instructions });
+  told.awaitsStartOf = awaitsStart(run) ? run.id : undefined;
   toldEvidence.set(told, reviewEvidence(handle, step));
   const roleName = role ? role.isFork && step.worker : step.report === 'manifest' && 'drafter';
   // Only a role's own list of tools spells out its report.
@@ -111,6 +113,15 @@ export function takeEvidence({ told, move, driven }: Worker): string | undefined
   toldEvidence.set(told, all);
   const fresh = all.filter((paragraph) => !known.includes(paragraph));
   return fresh.length > 0 ? `[steplamp] ${fresh.join('\n\n')}` : undefined;
+}
+
+/** The tests that already fail, for a worker that was briefed while the checks first ran. */
+export function takeStartResults({ told, driven }: Worker): string | undefined {
+  const run = driven()?.handle.run;
+  if (!run || told.awaitsStartOf !== run.id || awaitsStart(run)) return undefined;
+  told.awaitsStartOf = undefined;
+  const text = alreadyFailingText(run);
+  return text && `[steplamp] Already failing:\n${text}`;
 }
 
 /** The interrupts that wait for a role. They go with its calls' results, so that no call is lost to them. */

@@ -1,6 +1,7 @@
 import type { AgentEvent, Reply } from '../../agents/agent.ts';
 import { toolName } from '../../agents/claude/tool-names.ts';
 import type { Step } from '../../engine/run.ts';
+import { statusOf } from '../../engine/status.ts';
 import { currentGate, isLive, stepOf } from '../../engine/steps.ts';
 import { endingOfTurn, endsAfterBatch } from '../../engine/turn.ts';
 import { handIn } from '../runs/hand-in.ts';
@@ -14,6 +15,7 @@ import {
   takeInstructions,
   takeInterrupts,
   takeSetback,
+  takeStartResults,
 } from './news.ts';
 import { reportInProse } from './prose-report.ts';
 import type { Worker } from './worker.ts';
@@ -37,6 +39,7 @@ export async function onBatchEnded(worker: Worker): Promise<Reply> {
     context: [
       takeInstructions(worker),
       takeInterrupts(worker),
+      takeStartResults(worker),
       takeContextWarning(worker),
       takeEvidence(worker),
       brief,
@@ -145,7 +148,7 @@ async function onOpenStep(
   if (setback) return sendOn(worker, setback);
   return sendOn(
     worker,
-    hasProof && now?.phase === 'ended' ? `${step.title} is proven.` : '',
+    hasProof && now?.phase === 'ended' ? `${step.title} is ${statusOf(handle.run, now)}.` : '',
     await orientation(worker),
   );
 }

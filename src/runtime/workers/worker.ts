@@ -38,6 +38,8 @@ export interface Told {
   step?: string;
   attempt?: number;
   instructions: string[];
+  /** The run whose starting results came after its brief, and are still to be told. */
+  awaitsStartOf?: string;
   /** The level of context use that it was last warned of. */
   contextLevel: number;
   /** Commands in the background that it has said it is waiting for. */
