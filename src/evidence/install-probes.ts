@@ -61,7 +61,7 @@ const outputSchema = z.object({
 export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
   const parent = scratchFolder('probes');
   removeLeftovers(parent);
-  const dir = mkdtempSync(join(parent, 'run-'));
+  const dir = mkdtempSync(join(parent, `${process.pid}-`));
   for (const name of ['bin', 'results', 'python/steplamp_probe-1.dist-info'])
     mkdirSync(join(dir, name), { recursive: true });
   if (plan) writeFileSync(join(dir, 'plan.json'), JSON.stringify(plan));
