@@ -15,7 +15,7 @@ const ACKNOWLEDGED_SHOWN_MS = 30_000;
 /** Who is in charge, of what, and whatever is wrong. */
 export function headerRows(state: ScreenState, width: number): Row[] {
   const { view, failure } = state;
-  const { run } = view;
+  const { run, fence } = view;
   const brief = (text: string | undefined, most: number, styles: Style[], lead?: Span): Line[] =>
     text ? wrapBriefly(paragraphs(text.slice(0, 2000), styles, lead), width, most) : [];
   const alert = (text: string | undefined): Line[] => brief(text, 6, ['red'], span('× ', 'red'));
@@ -28,6 +28,9 @@ export function headerRows(state: ScreenState, width: number): Row[] {
       ...(activity || standing ? [spread(labelOf(standing ?? activity), labelOf(standing && activity), width)] : []),
       ...brief(run && run.source !== 'steplamp' ? `reported by ${run.source}, not proven` : '', 2, ['magenta']),
       ...brief(view.paused ? 'No write runs until you continue (i).' : '', 2, ['yellow']),
+      ...brief(fence && fence.state !== 'on' ? `No fence: ${fence.detail}.` : '', 2, [
+        fence?.state === 'off' ? 'dim' : 'yellow',
+      ]),
       ...messagesOf(state),
     ]),
     ...rowsOf([...alert(view.problem), ...alert(run?.problem), ...alert(failure?.text)], {

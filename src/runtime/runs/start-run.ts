@@ -14,6 +14,7 @@ import { prepareRunsDir } from '../../store/project.ts';
 import { noteWorktree } from '../../store/run-worktree.ts';
 import { type Store, slugOf } from '../../store/store.ts';
 import { newBranchFor } from '../../workspace/commit/branches.ts';
+import { whyFenceIsMissing } from '../../workspace/fence/fence.ts';
 import { clearRisks } from '../checks/proof-risk.ts';
 import { branchNameFor } from '../delivery/commit-message.ts';
 import { detectPack, rulesOf } from './active-pack.ts';
@@ -127,6 +128,8 @@ async function create(
 ): Promise<RunHandle> {
   const { store } = setup;
   const { manifest, manifestPath, planOnly } = given;
+  const unfenced = setup.config.fence === 'required' && whyFenceIsMissing(setup.fenceSupport);
+  if (unfenced) throw new Refusal(unfenced);
   prepareRunsDir(store.project);
   const workspace = workspaceOf(store, manifest?.value?.target_repos);
   const [tree, { branch, commit: head }, newBranch] = await Promise.all([
