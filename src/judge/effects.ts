@@ -50,6 +50,8 @@ export class Effects {
   isTracing = false;
   /** Where it is set, every command that is reached is added to it. */
   traced: TracedCommand[] | undefined;
+  /** It copies or unpacks a folder, so a file that is absent now may be there later in the call. */
+  fillsFolders = false;
   mayWrite = false;
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;

@@ -8,7 +8,7 @@ const GLOBAL_FLAGS = '-C|-c|--git-dir|--work-tree|--namespace|--config-env';
 const RUNS_CODE =
   /^(?:core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|excludesfile|worktree)|alias\.|credential\.|filter\.|include|url\.|remote\..*\.(?:push)?url|diff\.(?:external|.*\.(?:command|textconv))|merge\..*\.driver|sequence\.editor|gpg\.program)/i;
 /** These reach beyond the repository, even a throwaway one. */
-const REDIRECTS = /^(?:core\.worktree|credential\.|include|url\.|remote\.)/i;
+const REDIRECTS = /^(?:core\.worktree|url\.|remote\..*\.pushurl)/i;
 
 /** Reads a git command as git does, and gives it in the one spelling that the rules know: the verb, then full options. */
 export function readGitArguments(call: Call): Call {
@@ -43,9 +43,12 @@ function noteSetting(shell: Shell, name: string, value: string, isThrowaway: boo
   if (!RUNS_CODE.test(name)) return;
   if (isThrowaway && !REDIRECTS.test(name)) {
     // The setting dies with the repository, so only what it would run matters.
-    if (/^alias\./i.test(name))
+    const remote = /^remote\.(.*)\.url$/i.exec(name)?.[1];
+    if (remote) shell.effects.git.remotes.set(`${shell.cwd} ${remote}`, value);
+    else if (/^alias\./i.test(name))
       shell.noteShown(shell.fork().runText(value.startsWith('!') ? value.slice(1) : `git ${value}`));
-    else if (!/hookspath|excludesfile/i.test(name)) shell.noteShown(shell.fork().runText(value));
+    else if (!/hookspath|excludesfile|^include/i.test(name))
+      shell.noteShown(shell.fork().runText(value.replace(/^!/, '')));
     return;
   }
   const reason = `The git setting ${name} decides what git runs or sees. A person has to agree to that.`;

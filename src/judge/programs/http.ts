@@ -13,7 +13,7 @@ const CURL_OUTPUTS = '-o|--output|-c|--cookie-jar|-D|--dump-header';
 const CURL_VALUED = `${CURL_DATA}|${CURL_OUTPUTS}|-X|--request|--url|--output-dir|-H|--header|-u|--user|-A|--user-agent|-b|--cookie|-e|-w|--write-out|-m|--max-time|--connect-timeout|--retry|--retry-delay|--retry-max-time|-x|--proxy|--resolve|--cacert|--cert|--key|-r|-K|--unix-socket|--max-redirs`;
 /** The last part of an address that takes a question, as in `/v2/products/search` or `/documents:runQuery`. */
 const QUERY_ADDRESS =
-  /\w(?::\d+)?\/(?:[^?#]*[/:])?(?:_?m?search(?:[A-Z]\w*|\.\w+|\/(?:jql|query))?|_count|count|query|runQuery|lookup|find|list|filter|autocomplete|batchGet)\/?(?:[?#]|$)/;
+  /\w(?::\d+)?\/(?:[^?#]*[/:])?(?:(?:_m?|multi[-_])?search(?:[A-Z]\w*|\.\w+|\/(?:jql|query))?|_count|count|query|runQuery|lookup|find|list|filter|autocomplete|batchGet)\/?(?:[?#]|$)/;
 const CHANGING_ADDRESS = /[/_-](?:admin|saved|save|delete|remove|create|update|add|reindex|subscribe)[/_-]/i;
 const READING_METHOD =
   /"method": ?"(?:initialize|ping|\w+\/(?:list|read|get)|(?:eth_)?(?:get\w*|call|blockNumber|chainId))"/;
@@ -122,7 +122,7 @@ function noteRequest(shell: Shell, urls: string[], method: string, body: string)
 }
 
 /** GraphQL, JSON-RPC and searches take even a plain question as a POST. A body from a file could ask for anything. */
-function isQuery(url: string, body: string): boolean {
+export function isQuery(url: string, body: string): boolean {
   if (body.includes(UNREAD) || !isKnown(body.trim().charAt(0)) || /\bmutation\b/.test(body)) return false;
   if (isKnown(body) && /graphql\/?$/.test(url)) return /"query": ?"\s*(?:query\b|\{)/.test(body);
   if (body.includes('"jsonrpc"')) return READING_METHOD.test(body) && body.split('"method"').length === 2;

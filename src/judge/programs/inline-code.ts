@@ -1,11 +1,11 @@
-import { ENVIRONMENT, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
+import { ENVIRONMENT, holdsSecret, SPLIT, UNKNOWN, UNREAD } from '../marks.ts';
 import type { WriteKind } from '../paths/write-kind.ts';
 import { hasFlag } from '../pattern.ts';
 import { CODE_RULES } from '../rules/code.ts';
 import type { Call, Shell } from '../shell/shell.ts';
 import { type Code, type CodeCall, callsIn, readCode } from './code-reader.ts';
 import { splitOutsideBrackets, Values } from './code-values.ts';
-import { isLocalUrl } from './http.ts';
+import { isLocalUrl, isQuery } from './http.ts';
 import { noteSql } from './sql.ts';
 
 /** Functions of Python, JavaScript, Ruby, Perl and PHP, by what they do to the path that they are given. */
@@ -140,7 +140,8 @@ function noteReach(shell: Shell, { name, args, cwd }: CodeCall, traits: Traits):
   const isRemote = traits.namesRemoteUrl && !isLocalUrl(first);
   const fetches = isRemote && FETCHERS.test(name);
   const sends = SENDERS.test(name) || (/\.(?:post|put|patch|delete)$/.test(name) && /^https?:/.test(first));
-  if ((isRemote && sends) || (fetches && traits.hasBody) || name.startsWith('smtplib.')) {
+  const isSearch = name.endsWith('.post') && /search/.test(first) && isQuery(first, '') && !holdsSecret(args.join(''));
+  if ((isRemote && sends && !isSearch) || (fetches && traits.hasBody) || name.startsWith('smtplib.')) {
     effects.external('code.sends', 'This code sends data to another machine.');
   }
   if ((fetches && traits.evaluates) || (/^(?:exec|eval)$/.test(name) && traits.decodes)) shell.noteUnreadCode();

@@ -1,6 +1,6 @@
 import { CONFIGURATION, ENVIRONMENT, holdsSecret, reworked, SECRET, UNKNOWN, UNREAD } from '../marks.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
-import { awkFilter, cutFilter, filtered, type LineFilter, searched, sedFilter } from '../secrets/filters.ts';
+import { awkFilter, cutFilter, filtered, jqFilter, searched, sedFilter } from '../secrets/filters.ts';
 import type { Call, Program, Shell } from '../shell/shell.ts';
 import { followEscapes } from './escapes.ts';
 
@@ -24,7 +24,12 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const lines = picked ? searched(input, picked) : input;
     return filtered(
       lines,
-      holdsSecret(lines) ? sedFilter(script, hasFlag(args, '-E|-r|--regexp-extended')) : undefined,
+      holdsSecret(lines)
+        ? sedFilter(
+            hasFlag(args, '-n') ? script.replace(/^\/[^/]*\/(?=s.*p$)/, '') : script,
+            hasFlag(args, '-E|-r|--regexp-extended'),
+          )
+        : undefined,
     );
   },
   'awk|mawk|nawk': (call) => {
@@ -58,10 +63,12 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const paths = files.length === 0 && !/^(?:\.|keys|length)/.test(script) ? [script] : files;
     if (isInPlace) return editInPlace(call, paths);
     const input = inputOf(call, paths);
-    const dropsValues: LineFilter | undefined =
-      /^(?:[\w.[\]]+ ?\| ?)*(?:keys|keys_unsorted|length|type)(?:\[\])?$/.test(script) ? () => '' : undefined;
     return (
-      shown + filtered(/\.env\b/i.test(script) ? input.replaceAll(CONFIGURATION, ENVIRONMENT) : input, dropsValues)
+      shown +
+      filtered(
+        /\.env\b/i.test(script) ? input.replaceAll(CONFIGURATION, ENVIRONMENT) : input,
+        jqFilter(script.slice(0, LONGEST_SCRIPT)),
+      )
     );
   },
   // Their input is left alone, since it may be text to insert.

@@ -2,10 +2,11 @@ import { READING_VERB } from './command-verb.ts';
 import type { Family } from './rule.ts';
 
 /** An operation starts with its verb, or with one of two prefixes. */
-const AWS_READS = 'describe list get head filter lookup search validate simulate check estimate preview select view'
-  .split(' ')
-  .flatMap((verb) => [`${verb}-*`, `admin-${verb}-*`, `batch-${verb}-*`])
-  .join('|');
+const AWS_READS =
+  'describe list get head filter lookup search validate simulate check estimate preview select view decode detect'
+    .split(' ')
+    .flatMap((verb) => [`${verb}-*`, `admin-${verb}-*`, `batch-${verb}-*`])
+    .join('|');
 const GROUPED = 'gcloud|az|doctl|linode-cli|hcloud|oci|scw|ibmcloud|openstack|vultr-cli|civo';
 
 export const CLOUDS: Family = {
@@ -62,12 +63,29 @@ export const CLOUDS: Family = {
       examples: ['aws s3 cp s3://bucket/a.json src/a.json'],
     },
     {
+      id: 'cloud.download-blob',
+      class: 'reversible_write',
+      match: ['az storage blob|file download'],
+      outputs: '-f|--file|--dest',
+      reason: 'Only downloads.',
+      examples: ['az storage blob download -n a -f src/a.json'],
+    },
+    {
+      id: 'cloud.request',
+      class: 'read_only',
+      match: ['az rest'],
+      except: /(?:-m|--method)[ =](?!get\b|head\b)/i,
+      reason: 'Only reads from the cloud.',
+      examples: ['az rest --url /subscriptions'],
+    },
+    {
       id: 'cloud.read',
       class: 'read_only',
       match: [
-        `aws * ${AWS_READS}|ls|list|get|scan|query|search|tail|wait|help|start-query|start-live-tail|transact-get-items`,
+        `aws * ${AWS_READS}|ls|list|get|scan|query|search|tail|wait|help|start-query|start-live-tail|transact-get-items|test-metric-filter`,
         'aws help',
         'az bicep build|lint',
+        'gcloud storage du|hash',
         'gsutil|s3cmd|rclone|mc ls*|cat|du|stat|size|version|listremotes',
       ],
       reason: 'Only reads from the cloud.',

@@ -1,6 +1,6 @@
 import type { Family } from './rule.ts';
 
-const TOOLS = 'terraform|tofu|terragrunt|pulumi|cdk|aws-cdk|cdktf|sam|serverless|sls|sst|eksctl|packer';
+const TOOLS = 'terraform|tofu|terragrunt|pulumi|cdk|aws-cdk|cdktf|sam|serverless|sls|sst|eksctl|packer|ampx';
 
 export const INFRASTRUCTURE: Family = {
   name: 'Infrastructure as code',
@@ -52,7 +52,7 @@ export const INFRASTRUCTURE: Family = {
       id: 'infrastructure.plan',
       class: 'reversible_write',
       match: [
-        `${TOOLS} plan|preview|diff|drift|synth|synthesize|init|new|validate|fmt|hclfmt|build|package|test|show|output|graph|console|providers|modules|get|list|ls|info|print|about|version|whoami|help|doctor|docs|logs|traces|metadata|context|notices|inspect|convert|install|types|local|offline|config|stack|workspace|plugin|plugins`,
+        `${TOOLS} plan|preview|diff|drift|synth|synthesize|init|new|validate|fmt|hclfmt|build|package|test|show|output|graph|console|providers|modules|get|list|ls|info|print|about|version|whoami|help|doctor|docs|logs|traces|metadata|context|notices|inspect|convert|install|types|generate|local|offline|config|stack|workspace|plugin|plugins`,
         'terraform|tofu|terragrunt state list|show',
         'terragrunt run-all|run plan|validate|init|output',
         'serverless|sls invoke local',

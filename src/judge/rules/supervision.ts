@@ -41,6 +41,7 @@ export const SUPERVISION: Family = {
       id: 'guard.git-hooks',
       class: 'high_risk',
       match: ['husky init|install|uninstall', 'pre-commit|lefthook install|uninstall'],
+      unlessThrowaway: 'repository',
       verdict: 'escalate',
       reason: "Changes git's hooks. A person has to agree to that.",
       examples: ['pre-commit uninstall'],

@@ -97,6 +97,22 @@ export const UTILITIES: Family = {
       examples: ['cat README.md'],
     },
     {
+      id: 'utility.compare',
+      class: 'read_only',
+      match: ['diff -q|--brief'],
+      reason: 'Only says whether files differ.',
+      examples: ['diff -q .env .env.example'],
+    },
+    {
+      id: 'utility.tidy',
+      class: 'read_only',
+      match: ['tr'],
+      when: /^(?:-d (?:\\r|["' ])+|\\0 \\n)$/,
+      prints: 'input',
+      reason: 'Only tidies line ends and quotes.',
+      examples: ["tr -d '\\r'"],
+    },
+    {
       id: 'utility.filter',
       class: 'read_only',
       match: [

@@ -22,14 +22,19 @@ const MOST_SHOWN = 8;
 const SUBSTITUTION = /^\s*s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1([gpiI]*)\s*(?:;|\n|$)/;
 const POSIX_CLASSES = { space: '\\s', blank: ' \\t', alnum: 'A-Za-z0-9', alpha: 'A-Za-z', upper: 'A-Z', digit: '0-9' };
 const LONGEST_PATTERN = 150;
-const MOST_REPEATS = 5;
-const MOST_LINES = 50;
+const MOST_REPEATS = 4;
+const MOST_STEPS = 10;
+const MOST_LINES = 100;
 
 /** The output of a filter, which holds a secret unless the filter is seen to remove every one. */
 export function filtered(input: string, filter: LineFilter | undefined): string {
-  const lines = input.split('\n').filter(holdsSecret);
+  // A whole listing has names of every kind, and a filter may mask only those that look secret.
+  const lines = input
+    .split('\n')
+    .filter(holdsSecret)
+    .flatMap((line) => ['KEY', 'DATABASE_URL'].map((name) => line.replace(/[\ufdd3\ufdd6]/g, `${name}=${SECRET}`)));
   const leaks = (line: string): boolean => {
-    const sample = line.replace(/[\ufdd3\ufdd6]/g, `KEY=${SAMPLE}`).replace(/[\ufdd2\ufdd5\ufdd7]/g, SAMPLE);
+    const sample = line.replace(/[\ufdd2\ufdd5\ufdd7]/g, SAMPLE);
     const output = filter?.(replaceMarks(sample, '').slice(0, LONGEST_PATTERN)) ?? SAMPLE;
     const starts = Array.from({ length: SAMPLE.length - MOST_SHOWN }, (_, start) => start);
     return (
@@ -62,12 +67,12 @@ export function sedFilter(script: string, isExtended: boolean): LineFilter | und
   for (let rest = script.replace(/(?<=^|[;\n])\s*\/[^/;\n]*\/d\s*(?:[;\n]|$)/g, ''); rest.trim() !== ''; ) {
     const [whole, , from = '', to = '', flags = ''] = SUBSTITUTION.exec(rest) ?? [];
     const regex = whole && toRegExp(from, isExtended, flags.replace('p', '').toLowerCase());
-    // With `p`, a line is printed before the later substitutions.
-    if (!regex || steps.length >= MOST_REPEATS * 2) return undefined;
+    if (!regex || steps.length >= MOST_STEPS) return undefined;
     const replacement = to.replace(/\\(\d)|\\(.)|&|\$/g, (token, group, escaped) =>
       group ? `$${group}` : token === '&' ? '$&' : (escaped ?? token).replace('$', '$$$$'),
     );
     steps.push((line) => line.replace(regex, replacement).slice(0, LONGEST_PATTERN));
+    // With `p`, the line is printed before any later substitution.
     rest = flags.includes('p') ? '' : rest.slice(whole.length);
   }
   return (line) => steps.reduce((text, step) => step(text), line);
@@ -90,7 +95,8 @@ export function cutFilter(list: string, delimiter: string | undefined): LineFilt
 }
 
 /** For a script that prints the first field, and of the others only their length, their start or whether they are set. */
-export function awkFilter(script: string, separator: string | undefined): LineFilter | undefined {
+export function awkFilter(script: string, given: string | undefined): LineFilter | undefined {
+  const separator = /\bFS ?= ?"([^"]*)"/.exec(script)?.[1] ?? given;
   const actions = script
     .replace(/"[^"]*"/g, '""')
     .replace(/length(?:\(\$\d\))?|substr\(\$[2-9], ?1, ?[1-8]\)|\$[2-9] ?(?:[=!]=|!?~|\?)|if ?\(\$[2-9]\)/g, '0');
@@ -116,10 +122,18 @@ function toRegExp(pattern: string, isExtended: boolean, flags: string): RegExp |
     // In a basic regular expression, a backslash makes these special instead of plain.
     .replace(/\\?[(){}+?|]/g, (token) => (isExtended ? token : token.length === 2 ? token.charAt(1) : `\\${token}`));
   const repeats = source.replace(/\\.|\[[^\]]*\]/g, '_').match(/[*+?]|,\d*\}/g) ?? [];
-  if (source.length > LONGEST_PATTERN || repeats.length > MOST_REPEATS - 1 || /\)[*+{]/.test(source)) return undefined;
+  if (source.length > LONGEST_PATTERN || repeats.length > MOST_REPEATS || /\)[*+{]/.test(source)) return undefined;
   try {
     return new RegExp(source, flags);
   } catch {
     return undefined;
   }
+}
+
+/** For a script that picks only keys, sizes, or fields whose names are plainly no secret. */
+export function jqFilter(script: string): LineFilter | undefined {
+  const showsShape = /^(?:[\w.[\]]+ ?\| ?)*(?:keys|keys_unsorted|length|type)(?:\[\])?$/.test(script);
+  const isPlainField = (path: string): boolean =>
+    /^ ?\.[\w.]*?(?<![a-z])(?:id|email|name|type|scopes?|expires\w*) ?$/.test(path);
+  return showsShape || script.split(',').every(isPlainField) ? () => '' : undefined;
 }

@@ -6,6 +6,8 @@ const names = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
 /** These keep, test, count or pass on what they are given, and the judge follows where it goes. */
 const FOLLOWED = names(`echo printf export declare typeset local readonly set printenv read mapfile readarray eval
   source . sh bash zsh dash xargs find tee test [ : true false wc cmp cksum md5 md5sum shasum sha1sum sha256sum curl`);
+/** What these are given ends up in a commit, in a name server's log or in code that could print it. */
+const PASSES_ARGUMENTS_ON = /^(?:git|dig|nslookup|host|ping|python|node|ruby|perl|php)$/;
 const FILTERS = names('grep egrep fgrep rg sed awk cut jq yq base64 xxd envsubst');
 
 /**
@@ -24,9 +26,9 @@ export function followSecrets(
   const given = name + args.join('');
   if (printsInput || FILTERS.has(name)) return holdsFetchedSecret(given) ? output + reworked(given) : output;
 
-  // What git is given ends up in a commit or its settings.
   const reachesOut =
-    name === 'git' || effects.concerns.slice(concerns).some((concern) => concern.class === 'external_facing');
+    PASSES_ARGUMENTS_ON.test(name) ||
+    effects.concerns.slice(concerns).some((concern) => concern.class === 'external_facing');
   const fetchedItself = effects.secretSources.length > sources;
   const takesWhole = holdsFetchedSecret(stdin) || given.includes(STORED) || given.includes(SETTINGS);
   if (fetchedItself || takesWhole || (reachesOut && holdsFetchedSecret(given))) effects.exposeSecrets();

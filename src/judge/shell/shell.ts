@@ -145,6 +145,7 @@ export class Shell {
   write(path: string, kind: WriteKind = 'content'): void {
     if (path === '' || path === '-') return;
     const full = this.resolve(path);
+    this.effects.fillsFolders ||= kind === 'into';
     if (this.isElsewhere && kind === 'remove-tree' && /^\/(?!tmp\/)/.test(path) && !isLitter(path)) {
       this.effects.highRisk(
         'files.elsewhere',
@@ -161,7 +162,9 @@ export class Shell {
     this.write(path);
     this.noteShown(text);
     const full = this.folderAt(path);
-    if (replaces) this.noteReplaced(path);
+    // What a program prints could be real credentials, while text that the call spells out is its own.
+    const isNew = !this.effects.fillsFolders && !entryAt(full);
+    if ((replaces || isNew) && isKnown(text.charAt(0))) this.noteReplaced(path);
     this.effects.contents.set(full, withinSize((this.effects.contents.get(full) ?? '') + text));
   }
 
