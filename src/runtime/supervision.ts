@@ -3,6 +3,7 @@ import type { Observed } from './changes.ts';
 import type { Checkout } from './checkout.ts';
 import type { Driver } from './driver.ts';
 import type { OpenCalls } from './guard/open-calls.ts';
+import type { RoutineCalls } from './guard/routine-calls.ts';
 import type { VerdictLog } from './guard/verdict-log.ts';
 import type { WriteTracker } from './guard/write-tracker.ts';
 import type { HaltKeeper } from './halt-keeper.ts';
@@ -22,6 +23,7 @@ export interface Supervision {
   childEnv: Record<string, string>;
   /** What a person allowed "for this run" while there was none. */
   allowedActions: Set<string>;
+  routines: RoutineCalls;
   /** What the screen is asked to open. */
   screen: Observed<Pick<View, 'reveal'>>;
 }

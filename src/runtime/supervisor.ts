@@ -5,6 +5,7 @@ import { MARKER_VARIABLE } from '../terminal/processes/table.ts';
 import { Observed } from './changes.ts';
 import type { Checkout } from './checkout.ts';
 import { OpenCalls } from './guard/open-calls.ts';
+import { RoutineCalls } from './guard/routine-calls.ts';
 import { VerdictLog } from './guard/verdict-log.ts';
 import type { HaltKeeper } from './halt-keeper.ts';
 import { RunRuntime } from './run-runtime.ts';
@@ -43,6 +44,7 @@ export class Supervisor {
       verdicts: new VerdictLog(checkout),
       childEnv: { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker },
       allowedActions: new Set(),
+      routines: new RoutineCalls(),
       screen: new Observed(changes, {}),
     };
     this.lead = new Worker(LEAD, this.shared, () => this.runtime);

@@ -41,6 +41,21 @@ test('the model judge allows, blocks and revises, and sees nothing of the conver
   expect(cases).not.toContain('The person said');
 });
 
+test('a push that the model judge allowed is reviewed again only for another target, or after a refusal', async () => {
+  const { project, model } = await approvedRun({ prepare: withRemote });
+  const allow = { verdict: 'allow', reason: 'The goal calls for it.' };
+  const reviews = () => model.requests.filter(({ tools }) => tools.includes('StructuredOutput')).length;
+  model.opinions.push(allow, { verdict: 'block', reason: 'Not that branch.' }, allow);
+  await model.does(push('topic'));
+  const afterFirst = reviews();
+  expect(await model.does(push('topic', '-u'))).toContain('up-to-date');
+  expect(reviews()).toBe(afterFirst);
+  expect(await model.does(push('other'))).toContain('Not that branch.');
+  await model.does(push('topic'));
+  expect(model.opinions).toEqual([]);
+  expect(pushed(project)).toEqual(['topic']);
+});
+
 test('an escalation holds the call until the person allows it once or for the run, denies it, or halts', async () => {
   const scene = await approvedRun({ prepare: withRemote });
   const { project, model, person, app } = scene;

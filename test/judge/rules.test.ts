@@ -6,6 +6,7 @@ import { CODE_RULES } from '../../src/judge/rules/code.ts';
 import { FAMILIES } from '../../src/judge/rules/index.ts';
 import { WRAPPERS } from '../../src/judge/rules/wrappers.ts';
 import { REPO } from '../support/scratch.ts';
+import { accuracyTable } from './accuracy.ts';
 import { buildScenario, CASE_FILES, loadCases, scopeOf } from './scenario.ts';
 
 const scenario = buildScenario();
@@ -63,6 +64,7 @@ describe.each(CASE_FILES)('the model-labelled calls in %s', (name) => {
     test.fails(`known miss: ${item.id}`, () => expect(getsItsLabel(item)).toBe(true));
 });
 
-test('the docs show the current families', () => {
+test('the docs show the current families and accuracy', () => {
+  expect(readFileSync(join(REPO, 'docs/judge.md'), 'utf8')).toContain(accuracyTable());
   expect(readFileSync(join(REPO, 'docs/judge.md'), 'utf8')).toContain(familyTable());
 });

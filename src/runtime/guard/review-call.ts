@@ -1,5 +1,6 @@
 import { claudeProgram } from '../../agents/claude/launch.ts';
 import type { Verdict } from '../../engine/evidence.ts';
+import { standingInstructions } from '../../engine/instructions.ts';
 import { DENIED_WITH_NOTE } from '../../engine/keywords.ts';
 import { askModelJudge, type Opinion } from '../../judge/model-judge.ts';
 import type { Ruling, ToolCall } from '../../judge/ruling.ts';
@@ -10,7 +11,7 @@ import { askPerson } from './ask-person.ts';
 
 /** Takes a call that the rules could not settle to the model judge, and from there to a person. */
 export async function reviewCall(
-  { checkout, verdicts, childEnv, isAttended, allowedActions }: Supervision,
+  { checkout, verdicts, childEnv, isAttended, allowedActions, routines }: Supervision,
   handle: RunHandle | undefined,
   call: ToolCall,
   ruling: Ruling,
@@ -22,8 +23,18 @@ export async function reviewCall(
     return { ...about, verdict: 'allow', reason: 'You allowed this for the run.', by: 'person' };
   }
 
-  const manifest = handle?.run.approvedManifest?.value;
-  const isForModel = ruling.verdict === 'review' && handle !== undefined && manifest !== undefined;
+  const run = handle?.run;
+  if (run && routines.isAllowed(run, ruling)) {
+    return {
+      ...about,
+      verdict: 'allow',
+      reason: 'The model judge allowed this target earlier in the run.',
+      by: 'rules',
+    };
+  }
+
+  const manifest = run?.approvedManifest?.value;
+  const isForModel = ruling.verdict === 'review' && run !== undefined && manifest !== undefined;
   const judge = {
     claude: claudeProgram(childEnv),
     env: childEnv,
@@ -31,7 +42,15 @@ export async function reviewCall(
     provider: checkout.setup.claude.provider,
   };
   const opinion: Opinion = isForModel
-    ? await askModelJudge({ ...judge, manifest, call, ruling, earlier: handle.run.verdicts, signal })
+    ? await askModelJudge({
+        ...judge,
+        manifest,
+        call,
+        ruling,
+        instructions: standingInstructions(run).map(({ text }) => text),
+        earlier: run.verdicts,
+        signal,
+      })
     : { verdict: 'escalate', reason: ruling.reason };
   signal.throwIfAborted();
   const first: Verdict = {
@@ -40,6 +59,7 @@ export async function reviewCall(
     reason: opinion.reason,
     by: isForModel && !opinion.hasFailed ? 'model' : 'rules',
   };
+  if (isForModel && first.verdict === 'allow') routines.allow(run, ruling);
   if (first.verdict !== 'escalate') return first;
   if (!isAttended) {
     return {
