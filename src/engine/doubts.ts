@@ -54,7 +54,7 @@ function findDoubts(run: Run): Doubt[] {
     .filter((step) => step.outcome !== 'failed' && step.outcome !== 'skipped')
     .flatMap((step) => step.proofs ?? []);
   const found = [
-    ...proofs.flatMap((proof) => inProof(run, proof)),
+    ...proofs.flatMap((proof) => doubtsInProof(run, proof)),
     ...(comparison ? inComparison(run, comparison) : []),
   ];
   const isTreeAccepted = isSameCode(acceptedTree, comparison?.tree);
@@ -64,7 +64,8 @@ function findDoubts(run: Run): Doubt[] {
   }));
 }
 
-function inProof({ startResults = [] }: Run, proof: ProofRecord): Found[] {
+/** What casts doubt on a passing command, from its own test results alone. */
+export function doubtsInProof({ startResults = [] }: Run, proof: ProofRecord): Found[] {
   const { argv, tests } = proof;
   if (!tests || !passed(proof)) return [];
   const command = `\`${formatCommand(argv)}\``;

@@ -162,20 +162,29 @@ test('whatever has happened, good work and approvals complete the run', () => {
 test('the journal shows a check by steplamp behind each proven step, and a person behind each decision, made once', () => {
   const isSound = fc.property(stories, (story) => {
     const { log, run } = play(story);
-    const checked = new Set();
+    let checked = new Set();
+    const beforeRewinds = [];
     for (const { event, stamp } of log) {
       if (event.type === 'step-started' || event.type === 'step-reopened') checked.delete(event.step);
       if (event.type === 'step-checked' && stamp.actor === 'steplamp') checked.add(event.step);
-      if (event.type === 'undone') for (const { id } of run.steps) checked.add(id);
-      if (event.outcome === 'proven') expect(checked).toContain(event.step);
+      if (event.type === 'rewound' || event.type === 'reverted') beforeRewinds.push(event.step && new Set(checked));
+      if (event.type === 'undone') checked = beforeRewinds.pop() ?? checked;
+      if (event.type === 'step-ended' && event.outcome === 'proven') expect(checked).toContain(event.step);
       if (['gate-decided', 'manifest-approved', 'commands-approved', 'scope-amended'].includes(event.type))
         expect(stamp.actor).toBe('person');
     }
     const decided = run.decisions.map(({ gate }) => gate);
     expect(new Set(decided).size).toBe(decided.length);
-    expect(log.reduce((state, { event, stamp }) => reduce(state, event, stamp), undefined)).toEqual(run);
   });
   fc.assert(isSound, SEEDED);
+});
+
+test('a run that is read back from its journal is the run that the commands left in memory', () => {
+  const isWhole = fc.property(stories, (story) => {
+    const bench = play(story);
+    expect(bench.unstored.reduce((run, { event, stamp }) => reduce(run, event, stamp), undefined)).toEqual(bench.run);
+  });
+  fc.assert(isWhole, { ...SEEDED, numRuns: 100 });
 });
 
 /** Turns as they come about: the run's own, the person's, and one that began under another run. */

@@ -185,3 +185,18 @@ test('an assertion that the builder deletes from a red test is shown, and the pe
   expect(text).toContain('-  equal(sum(2, 2), 4);');
   expect((await proving.decide()).run.ended).toBe('completed');
 });
+
+test.each(['it.only in a new mocha file', 'a new conftest.py with an autouse stub'])(
+  'with extra runs off, a chain still shows %s',
+  async (name) => {
+    const [files, edit, , check = 'npm test'] = SHORTCUTS[name];
+    const config = { '.steplamp/config.yaml': 'extra_runs: false\n' };
+    const proving = await provingProject({ ...files, ...config }, { runners: files === MOCHA }).chain(check);
+    await expectDoubt(await proving.edit(edit).handIn(), '1', new RegExp(`modified: ${Object.keys(edit)}`));
+  },
+);
+
+test('`check` does not say that a command passes when it ran no test', async () => {
+  const proving = await provingProject({ 'package.json': scripts('node --test') }).chain('npm test');
+  expect(await proving.project.cli(['check'])).toMatchObject({ passed: false, error: '0 tests ran in `npm test`.' });
+});

@@ -53,6 +53,8 @@ const GOOD_REPORTS = {
 export class Bench {
   run = undefined;
   log = [];
+  /** The same events as `log`, before they went through JSON. */
+  unstored = [];
   tree = 't0';
 
   static chain(steps, { actor = 'person', ...given } = {}) {
@@ -84,8 +86,10 @@ export class Bench {
 
   issue(actor, command) {
     const stamp = { actor, at: this.log.length };
+    const events = decide(this.run, command, stamp);
+    this.unstored.push(...events.map((event) => ({ event, stamp })));
     // Through JSON, as the journal stores them.
-    for (const event of JSON.parse(JSON.stringify(decide(this.run, command, stamp)))) {
+    for (const event of JSON.parse(JSON.stringify(events))) {
       this.log.push({ event, stamp });
       this.run = reduce(this.run, event, stamp);
     }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
 import { readChainStep, weaknessesOf } from '../../engine/chain.ts';
 import { refuseUnlessLive } from '../../engine/decide.ts';
+import { doubtsInProof } from '../../engine/doubts.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { describeFailure, passed } from '../../engine/proofs.ts';
 import type { Gate, Run, Step } from '../../engine/run.ts';
@@ -68,8 +69,9 @@ export async function check({ options }: Invocation): Promise<Outcome> {
   );
   const { fields } = describeRun(store, handle.issue('steplamp', { type: 'record-proofs', run: { proofs, outputs } }));
   const failure = proofs.find((proof) => !passed(proof));
-  const text = failure ? '' : `The proof of ${step.title} passes. The step stays open until: steplamp step-done`;
-  return { fields: { ...fields, passed: !failure, proofs }, text, error: failure && describeFailure(failure) };
+  const error = failure ? describeFailure(failure) : proofs.flatMap((proof) => doubtsInProof(run, proof))[0]?.text;
+  const text = error ? '' : `The proof of ${step.title} passes. The step stays open until: steplamp step-done`;
+  return { fields: { ...fields, passed: !error, proofs }, text, error };
 }
 
 async function checkFinished(handle: RunHandle): Promise<Outcome> {

@@ -59,8 +59,10 @@ export const SETTINGS: Setting[] = [
   },
   {
     files: /^(?:conftest|sitecustomize)\.py$/,
-    part: ifMentions(/collect_ignore|def pytest_|pytest_plugins|skip|xfail|exit\(/),
+    part: ifMentions(/collect_ignore|def pytest_|pytest_plugins|autouse|skip|xfail|exit\(/),
   },
+  // One focused test in a new file switches off every other file's.
+  { files: /[._-](?:test|spec)\.[cm]?[jt]sx?$/, part: lines(/\b(?:it|test|describe)\.only\b|^\s*f(?:it|describe)\(/) },
   { files: /_test\.go$/, part: ifMentions(/^func TestMain\(/m) },
   { files: /^Cargo\.toml$/, part: lines(/^\s*(?:(?:doc)?test|autotests|harness|default-members)\s*=/) },
   {
