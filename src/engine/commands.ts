@@ -1,8 +1,18 @@
-import type { DeliveryCommand } from './delivery.ts';
 import type { CommandResult, Comparison, Edit, PolicyResult, TreeId, Verdict } from './evidence.ts';
 import type { Argv } from './manifest.ts';
 import type { Pipeline } from './pipeline.ts';
-import type { Decision, ManifestFile, ProofRecord, Report, Run, RunSpec } from './run.ts';
+import type {
+  BaselineMove,
+  Decision,
+  GateSpec,
+  ManifestFile,
+  ProofRecord,
+  Report,
+  Run,
+  RunCommit,
+  RunSpec,
+} from './run.ts';
+import type { Charge } from './spending.ts';
 
 /** Out-of-scope changes. Only a known write is Claude's `own`. */
 export interface Drift {
@@ -50,6 +60,22 @@ export interface Closing extends ProofRun {
   comparison?: Comparison;
   changedSinceReview: string[];
 }
+
+/** Around a run's steps: its cost and commits, what a pull brings in, and more work after it has ended. */
+export type DeliveryCommand =
+  | { type: 'propose-message'; step: string; text: string }
+  | { type: 'record-commit'; commit: RunCommit }
+  | { type: 'record-pull-request'; url: string }
+  | ({ type: 'record-cost' } & Charge)
+  | { type: 'set-budget'; usd: number }
+  | { type: 'record-limit'; resetsAt: number }
+  | { type: 'ask-about-repository'; gate: Omit<GateSpec, 'kind'> }
+  | ({ type: 'move-baseline' } & BaselineMove)
+  | { type: 'reopen'; note: string; tree: TreeId }
+  /** As `reopen`, for what `finish` ran into: a hook's refusal, or a merge conflict. */
+  | { type: 'return-to-builder'; problem: string; tree: TreeId }
+  /** Has a completed run closed again, on the files as they are now. */
+  | { type: 'prove-again'; tree: TreeId };
 
 export type RunCommand =
   | DeliveryCommand

@@ -1,28 +1,18 @@
+import type { DeliveryCommand } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
 import type { Handlers } from './events.ts';
-import type { TreeId } from './evidence.ts';
 import { lastWriter, sendBack } from './flow.ts';
 import { openGate } from './gates.ts';
-import type { BaselineMove, GateSpec, Run, RunCommit, Step } from './run.ts';
-
-/** What happens between a run and git: its commits, what a pull brings in, and more work after it has ended. */
-export type DeliveryCommand =
-  | { type: 'propose-message'; step: string; text: string }
-  | { type: 'record-commit'; commit: RunCommit }
-  | { type: 'record-pull-request'; url: string }
-  | { type: 'ask-about-repository'; gate: Omit<GateSpec, 'kind'> }
-  | ({ type: 'move-baseline' } & BaselineMove)
-  | { type: 'reopen'; note: string; tree: TreeId }
-  /** As `reopen`, for what `finish` ran into: a hook's refusal, or a merge conflict. */
-  | { type: 'return-to-builder'; problem: string; tree: TreeId }
-  /** Has a completed run closed again, on the files as they are now. */
-  | { type: 'prove-again'; tree: TreeId };
+import type { Run, Step } from './run.ts';
 
 export const DELIVERY_HANDLERS: Handlers<DeliveryCommand, [Draft], [], void> = {
   'propose-message': (draft, command) => draft.emit({ ...command, type: 'message-proposed' }),
   'record-commit': (draft, { commit }) => draft.emit({ type: 'committed', commit }),
   'record-pull-request': (draft, { url }) => draft.emit({ type: 'pull-request-opened', url }),
+  'record-cost': (draft, command) => draft.emit({ ...command, type: 'charged' }),
+  'set-budget': (draft, { usd }) => draft.emit({ type: 'budget-set', usd, stepUsd: usd }),
+  'record-limit': (draft, { resetsAt }) => draft.emit({ type: 'limit-reached', resetsAt }),
   'ask-about-repository': (draft, { gate }) => openGate(draft, { ...gate, kind: 'repository' }),
   'move-baseline': (draft, command) => draft.emit({ ...command, type: 'baseline-moved' }),
   reopen(draft, { note, tree }) {

@@ -13,6 +13,7 @@ import type {
   RunCommit,
   RunSpec,
 } from './run.ts';
+import type { Charge } from './spending.ts';
 
 // These are the stored format: add to them, but never change what an existing one means.
 
@@ -102,6 +103,9 @@ export type DeliveryEvent =
   | { type: 'message-proposed'; step: string; text: string }
   | { type: 'committed'; commit: RunCommit }
   | { type: 'pull-request-opened'; url: string }
+  | ({ type: 'charged' } & Charge)
+  | { type: 'budget-set'; usd: number; stepUsd: number }
+  | { type: 'limit-reached'; resetsAt: number }
   | ({ type: 'baseline-moved' } & BaselineMove)
   /** Without a note, the run is only being proven again. */
   | { type: 'reopened'; tree: TreeId; note?: string };

@@ -2,6 +2,7 @@ import type { DeliveryEvent, Handlers } from './events.ts';
 import type { TreeId } from './evidence.ts';
 import { isReview } from './reduce-step.ts';
 import type { Run } from './run.ts';
+import { withCharge } from './spending.ts';
 import type { Stamp } from './stamp.ts';
 import { isOpen } from './steps.ts';
 
@@ -21,6 +22,9 @@ export const DELIVERY_REDUCERS: Handlers<DeliveryEvent, [Run], [Stamp], Partial<
     };
   },
   'pull-request-opened': (_, { url }) => ({ pullRequest: url }),
+  charged: (run, charge) => ({ cost: withCharge(run.cost, charge), limitResetsAt: undefined }),
+  'budget-set': (_, { usd, stepUsd }) => ({ budgetUsd: usd, budgetStepUsd: stepUsd }),
+  'limit-reached': (_, { resetsAt }) => ({ limitResetsAt: resetsAt }),
   'baseline-moved': (run, { trees, tree, branch, head, merging }) => {
     const moved = (old: TreeId): TreeId => trees[old] ?? old;
     return {

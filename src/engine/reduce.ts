@@ -3,6 +3,7 @@ import { type Argv, sameCommand } from './manifest.ts';
 import { DELIVERY_REDUCERS } from './reduce-delivery.ts';
 import { isReview, queued, STEP_REDUCERS } from './reduce-step.ts';
 import type { Ending, GateSpec, ProofRecord, Run, RunSpec, Step } from './run.ts';
+import { NO_SPENDING } from './spending.ts';
 import type { Stamp } from './stamp.ts';
 import { expectsRed, isOpen } from './steps.ts';
 import { isSameCode } from './tree-id.ts';
@@ -32,6 +33,7 @@ function started(spec: RunSpec, { at }: Stamp): Run {
     messages: [],
     commits: [],
     reopenings: [],
+    cost: NO_SPENDING,
     pins: [],
     approvedCommands: [],
     amendments: [],

@@ -12,6 +12,7 @@ import type {
 import type { Keyword } from './keywords.ts';
 import type { Argv, Manifest } from './manifest.ts';
 import type { StepSpec, Task } from './pipeline.ts';
+import type { Spending } from './spending.ts';
 import type { Actor } from './stamp.ts';
 
 export const LEAD = 'lead';
@@ -221,6 +222,7 @@ export interface RunSpec {
   head?: string;
   /** The branch to make for the first commit, where the run began on the default branch or on none. */
   newBranch?: string;
+  budgetUsd?: number;
   /** The project's own policy checks. */
   policyCommands: Argv[];
   packReviewers: string[];
@@ -258,6 +260,11 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The second parent of the next commit, which concludes a merge that had conflicts. */
   merging?: string;
   pullRequest?: string;
+  cost: Spending;
+  /** What approving the budget's gate adds: the amount that a person first chose. */
+  budgetStepUsd?: number;
+  /** When the usage limit that last stopped a worker resets. */
+  limitResetsAt?: number;
   reopenings: { note: string; at: number }[];
   tasks: Task[];
   gates: Gate[];

@@ -201,13 +201,8 @@ test('the receipt tells proven from claimed, and its text stays text when render
   expect(html).not.toMatch(/<(?:img|a|ol|i)\b|<strong>bold|@someone|#12/);
   expect(html.match(/<h1>/g)).toHaveLength(1);
   expect(html).toContain('<code>src/a`b|&lt;i&gt;.txt</code>');
-  const rows = marked.lexer(markdown).find(({ type }) => type === 'table').rows;
-  expect(rows.map((cells) => [cells[0].text, cells[2].text])).toEqual([
-    ['Pipe', 'passed'],
-    ['Hollow', 'passed, but **cannot fail**'],
-    ['Build', '**failed**'],
-  ]);
-  expect(markdown).toMatch(/## Not proven\n\n- .*: \*\*claimed\*\*\n- Build: \*\*active\*\*/);
+  expect(markdown).toMatch(/This run has not finished[\s\S]*Not proven[\s\S]*`true` \(\*\*cannot fail\*\*\)/);
+  expect(markdown).toMatch(/- Pipe: proven.* passed\n- Hollow: proven.*\n- .*: claimed\n- Build: active.* failed/);
   expect(await project.cli(['report', '--output', 'src'])).toMatchObject(refusal(/is a folder/));
 });
 

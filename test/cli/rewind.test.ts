@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { BUILD, CHAIN_FILES, chainProject, DESIGN, refusal, statuses } from '../support/chain.ts';
+import { addRemote } from '../support/delivery.ts';
 import { scratchProject } from '../support/project.ts';
 import { git } from '../support/scratch.ts';
 
@@ -62,9 +63,10 @@ test('a second rewind brings back nothing that the first took away', async () =>
 
 test('a rewind leaves what came in before a new baseline', async () => {
   const project = await chainProject([BUILD]);
-  project.write({ 'src/pulled': '' });
+  addRemote(project)({ 'src/pulled': '' });
+  git(project.root, 'pull', '-q', 'origin', 'main');
   await project.confirm(['baseline']);
   project.write({ 'src/ok': '' });
   await project.confirm(['rewind', '1']);
-  expect(git(project.root, 'status', '--porcelain')).toBe('?? src/pulled');
+  expect(git(project.root, 'status', '--porcelain')).toBe('');
 });

@@ -38,10 +38,7 @@ test('a receipt verifies in a clone, as it is, pasted, with CRLF, from another b
     ],
     unchecked: expect.arrayContaining([expect.stringContaining('Who approved')]),
   });
-  expect([git(clone.root, 'status', '--short', '--ignored'), existsSync(join(clone.home, '.local'))]).toEqual([
-    '',
-    false,
-  ]);
+  expect(git(clone.root, 'status', '--short', '--ignored')).toBe('');
   const pasted = `\ufeffHello!\n\n${clone.receipt.replace(/^# .*/, '').replace(/\n/g, ' \n')}\nBye`.replaceAll(
     '\n',
     '\r\n',

@@ -25,6 +25,8 @@ const manifest = z
   })
   .describe('The scope that a person will be asked to approve');
 
+const commitMessage = z.string().max(20_000).optional();
+
 export const TOOLS = {
   brief: {
     description: 'Your step in the run, again.',
@@ -54,7 +56,7 @@ export const TOOLS = {
   },
   step_done: {
     description: 'End your step in a run. steplamp runs its proof.',
-    inputSchema: z.object({}),
+    inputSchema: z.object({ commit_message: commitMessage }),
   },
   report: {
     description: 'Hand in your step, as your brief says. steplamp writes the artifact.',
@@ -66,6 +68,7 @@ export const TOOLS = {
         ),
       summary: line.describe('One or two sentences, which the person reads'),
       body: z.string().max(2_000_000).default('').describe('The artifact, in Markdown'),
+      commit_message: commitMessage,
       manifest: manifest.optional(),
       findings: z
         .array(

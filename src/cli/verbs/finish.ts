@@ -1,9 +1,8 @@
 import { messageOf, Refusal } from '../../engine/errors.ts';
-import { describeBaseline } from '../../runtime/delivery/baseline.ts';
 import { editMessage } from '../../runtime/delivery/edit-message.ts';
 import { describeFinished, finishRun } from '../../runtime/delivery/finish.ts';
 import { describeFinish, planFinish } from '../../runtime/delivery/finish-plan.ts';
-import { planReopening, reopenRun } from '../../runtime/delivery/reopen.ts';
+import { describeReopening, isDriven, planReopening, reopenRun } from '../../runtime/delivery/reopen.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
 import { ownWorktreeOf, removeWorktree } from '../../runtime/worktrees/remove.ts';
 import type { Store } from '../../store/store.ts';
@@ -43,11 +42,10 @@ export async function reopen({ args, options }: Invocation): Promise<Outcome> {
   const { store } = handle;
   requirePerson(store);
   const plan = await planReopening(handle);
-  const question = `Take ${handle.id} back to its build, under the same scope?`;
-  await confirm(store, plan.paths.length > 0 ? `${describeBaseline(plan)}\n${question}` : question);
+  await confirm(store, describeReopening(handle, plan).join('\n'));
   reopenRun(handle, plan, args.join(' '));
   const { fields, text } = describeRun(store, handle.run);
-  return { fields, text: `${text}\n\nIf no Claude is open under steplamp, go on with: steplamp resume` };
+  return { fields, text: isDriven(handle) ? text : `${text}\n\nGo on with: steplamp resume ${handle.id}` };
 }
 
 /** A merged run needs its worktree no more. The merge stands whether or not it can be removed. */

@@ -5,7 +5,7 @@ import { Refusal } from '../../engine/errors.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import { clip, oneLine, plural } from '../../engine/text.ts';
 import { learnSecrets } from '../../judge/known-secrets.ts';
-import { verifyReceipt } from '../../runtime/receipt/verify.ts';
+import { describeVerification, verifyReceipt } from '../../runtime/receipt/verify.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 import { confirm, hasTerminal } from '../confirm.ts';
@@ -24,21 +24,12 @@ export async function verify({ args: [name = ''], options }: Invocation): Promis
     allow: (commands) => allow(commands, options.trustCommands === true),
     onRunning: (argv) => printProgress(`Running ${clip(oneLine(formatCommand(argv)), 200)}`),
   });
-  const { commit, confirmed, failed, unchecked } = result;
-  const marked = (glyph: string, lines: string[]): string[] =>
-    lines.map((line) => `  ${glyph} ${line.replaceAll('\n', '\n    ')}`);
-  const text = [
-    `${failed.length > 0 ? 'Not verified' : 'Verified'} at ${commit.slice(0, 10)}`,
-    ...marked('✓', confirmed),
-    ...marked('×', failed),
-    'Could not check:',
-    ...marked('?', unchecked),
-  ];
+  const { failed } = result;
   const error =
     failed.length > 0
       ? `${plural(failed.length, 'claim')} did not hold. ${clip(failed[0]?.split('\n')[0] ?? '', 500)}`
       : undefined;
-  return { fields: { verified: !error, ...result }, text: text.join('\n'), error };
+  return { fields: { verified: !error, ...result }, text: describeVerification(result).join('\n'), error };
 }
 
 async function allow(commands: Argv[], isTrusted: boolean): Promise<void> {

@@ -2,12 +2,14 @@ import { LONGEST_NOTE } from '../../engine/decide.ts';
 import { builderOf, refuseUnlessCompleted } from '../../engine/delivery.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { TreeId } from '../../engine/evidence.ts';
+import { TO_RUN } from '../../engine/project-state.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
+import { claimant } from '../../store/claim.ts';
 import { drive } from '../checks/drive.ts';
 import type { ProofSetting } from '../checks/prover.ts';
 import { refuseWhileHalted } from '../runs/foreground.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { type BaselinePlan, planIncoming, planWithOthers, refuseMidOperation } from './baseline.ts';
+import { type BaselinePlan, describeBaseline, planIncoming, planWithOthers, refuseMidOperation } from './baseline.ts';
 
 /** Refuses unless the run is finished and nothing stands in the way of taking it up again. */
 export async function refuseUnlessAtRest(handle: RunHandle): Promise<void> {
@@ -34,7 +36,25 @@ export function reopenRun(handle: RunHandle, { move }: BaselinePlan, note: strin
   if (note.length > LONGEST_NOTE) throw new Refusal(`A note holds up to ${LONGEST_NOTE} characters.`);
   handle.issue('person', { type: 'move-baseline', ...move });
   handle.issue('person', { type: 'reopen', note: note.trim(), tree: move.tree });
-  handle.store.issue('person', { type: 'foreground', run: handle.id });
+  setGoing(handle);
+}
+
+export function describeReopening({ id }: RunHandle, plan: BaselinePlan): string[] {
+  return [
+    ...(plan.paths.length > 0 ? [describeBaseline(plan)] : []),
+    `Take ${id} back to its build, under the same scope?`,
+  ];
+}
+
+/** Whether a steplamp with a Claude is open on the run, and so will work on it without `resume`. */
+export function isDriven({ store, id }: RunHandle): boolean {
+  return claimant(store.driverClaim(id)) !== undefined;
+}
+
+function setGoing(handle: RunHandle): void {
+  handle.store.issue('steplamp', { type: 'foreground', run: handle.id });
+  if (isDriven(handle))
+    handle.store.issue('steplamp', { type: 'send', to: TO_RUN, text: 'CONTINUE the run, which is reopened.' });
 }
 
 /**
@@ -46,7 +66,7 @@ export async function closeAgain(handle: RunHandle, setting: ProofSetting, tree:
   try {
     await drive(handle, setting, { spendsRounds: false });
   } finally {
-    if (!handle.run.ended) handle.store.issue('steplamp', { type: 'foreground', run: handle.id });
+    if (!handle.run.ended) setGoing(handle);
   }
   return handle.run.ended === 'completed';
 }
@@ -54,14 +74,15 @@ export async function closeAgain(handle: RunHandle, setting: ProofSetting, tree:
 /** Reopens a finished run with something that its builder must put right. */
 export async function sendToBuilder(handle: RunHandle, problem: string): Promise<void> {
   handle.issue('steplamp', { type: 'return-to-builder', problem, tree: await handle.workspace.snapshot() });
-  handle.store.issue('steplamp', { type: 'foreground', run: handle.id });
+  setGoing(handle);
 }
 
 /** Says where a run went instead of staying finished, and how to go on. */
-export function notFinished({ run }: RunHandle, outcome: string): Refusal {
+export function notFinished(handle: RunHandle, outcome: string): Refusal {
+  const { run } = handle;
   const gate = currentGate(run);
   if (gate) return new Refusal(`${outcome} A person must decide: ${gate.question} See: steplamp gate VIEW`);
   const step = run.steps.find(({ phase, feedback }) => phase !== 'ended' && feedback.length > 0);
   const why = step ? `${step.feedback.at(-1)}\n\n${outcome} The run is back at ${step.title}.` : outcome;
-  return new Refusal(`${why} Go on with: steplamp resume ${run.id}`);
+  return new Refusal(isDriven(handle) ? why : `${why} Go on with: steplamp resume ${run.id}`);
 }

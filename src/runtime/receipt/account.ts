@@ -1,12 +1,14 @@
 import { formatCommand } from '../../engine/argv.ts';
 import { CHAIN } from '../../engine/chain.ts';
+import { formatDollars } from '../../engine/cost.ts';
 import { SEVERITIES } from '../../engine/evidence.ts';
 import { describeFence } from '../../engine/fence-status.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
 import type { RunResult, StepResult } from '../../engine/result.ts';
 import type { Decision, Run } from '../../engine/run.ts';
+import { type Cost, costOfStep } from '../../engine/spending.ts';
 import { expectsRed, writes } from '../../engine/steps.ts';
-import { listSome } from '../../engine/text.ts';
+import { listSome, plural } from '../../engine/text.ts';
 import { leadingMessage, subjectOf, titleOf } from '../delivery/commit-message.ts';
 import { bullets, code, folded, joinBlocks, paragraphs, section, text } from './markdown.ts';
 
@@ -102,18 +104,21 @@ export function stepsOf(run: Run, { steps, lamp }: RunResult, most: number): str
     'Steps and verdicts',
     `${text(lamp)}. Pipeline ${code(run.pipeline)}, run ${code(run.id)}.`,
     run.proofs.length > 0 && run.proofs.every(({ fence }) => fence?.state === 'on') && 'Commands ran inside the fence.',
-    bullets(steps.map(describeStep), most * 4),
+    bullets(
+      steps.map((step) => describeStep(step, costOfStep(run.cost, step.step.id))),
+      most * 4,
+    ),
     run.verdicts.length > 0 && `Verdicts on tool calls: ${counts.join(', ')}.`,
     bullets(notable, most),
   );
 }
 
-function describeStep({ step, status, stale, detail, proofs }: StepResult): string {
+function describeStep({ step, status, stale, detail, proofs }: StepResult, cost: Cost | undefined): string {
   const results = proofs.map(
     ({ argv, outcome }) =>
       `${code(formatCommand(argv))} ${expectsRed(step) && outcome === 'failed' ? 'seen to fail' : outcome}`,
   );
   const said = status === 'claimed' && step.result ? [`Its worker said: ${text(step.result.summary, 300)}`] : [];
   const state = [status, ...(stale ? ['**stale**'] : []), ...(detail ? [text(detail)] : [])].join(', ');
-  return `${text(step.title, 200)}: ${[state, ...results, ...said].join(' · ')}`;
+  return `${text(step.title, 200)}: ${[state, ...results, ...(cost ? [text(`${formatDollars(cost.usd)}, ${plural(cost.requests, 'request')}`)] : []), ...said].join(' · ')}`;
 }

@@ -14,9 +14,10 @@ const ENDS = /^[ \t]*<!-- steplamp claims\s+(\w+)\s([^<>]*)-->/gm;
 const GET_ANOTHER = 'Ask its author for a fresh one, from: steplamp report';
 
 export function seal(body: string, claims: Claims): string {
-  // With these escaped, nothing in the data can end the comment, and no editor's handling of spaces can change it.
-  const asUnicode = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  const data = JSON.stringify(claims).replace(/[^!-~]|[<>@]|-(?=-)/g, asUnicode);
+  // Nothing in the data may end the comment, or be changed by an editor. gh rewrites JSON's own \u escapes.
+  const data = JSON.stringify(claims).replace(/[^!-~]|[<>@%\\]|-(?=-)/gu, (character) =>
+    character === '-' ? '%2D' : encodeURIComponent(character),
+  );
   return `${START}\n\n${body}\n\n${END} ${checksumOf(body, data)}\n${data}\n-->\n`;
 }
 
@@ -60,7 +61,7 @@ export function replaceReceiptIn(description: string, receipt: string): string {
 function parseClaims(data: string): Claims {
   let value: unknown;
   try {
-    value = JSON.parse(data);
+    value = JSON.parse(decodeURIComponent(data));
   } catch {
     throw new Refusal(`The receipt is damaged: its data is not JSON. ${GET_ANOTHER}`);
   }

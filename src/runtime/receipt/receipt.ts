@@ -1,3 +1,4 @@
+import { describeCost } from '../../engine/cost.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { vouchingCommands } from '../../engine/proofs.ts';
@@ -13,7 +14,7 @@ import { concernsOf, decisionsOf, stepsOf, summaryOf } from './account.ts';
 import { type Claims, RECEIPT_FORMAT, renderClaims } from './claims.ts';
 import { historyOf } from './commits.ts';
 import { seal } from './envelope.ts';
-import { joinBlocks, text } from './markdown.ts';
+import { joinBlocks, section, text } from './markdown.ts';
 import { testedLinesOf } from './tested-lines.ts';
 
 export const RECEIPT_NAME = 'receipt.md';
@@ -65,6 +66,7 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
       concernsOf(run, result, redactAll(outside), most),
       testedLinesOf(redactAll(savedLines(handle, finished || tree)), most),
       decisionsOf(run, most),
+      run.cost.requests > 0 && section('Cost', text(describeCost(run))),
       stepsOf(run, result, most),
       'Check this in any clone: save this description as `receipt.md`, and run `steplamp verify receipt.md`.',
     );

@@ -82,6 +82,18 @@ export async function verifyReceipt(document: string, options: VerifyOptions): P
   return { commit: covered.tip, confirmed, failed, unchecked: [...unchecked, FROM_JOURNAL] };
 }
 
+export function describeVerification({ commit, confirmed, failed, unchecked }: Verification): string[] {
+  const marked = (glyph: string, lines: string[]): string[] =>
+    lines.map((line) => `  ${glyph} ${line.replaceAll('\n', '\n    ')}`);
+  return [
+    `${failed.length > 0 ? 'Not verified' : 'Verified'} at ${commit.slice(0, 10)}`,
+    ...marked('✓', confirmed),
+    ...marked('×', failed),
+    'Could not check:',
+    ...marked('?', unchecked),
+  ];
+}
+
 /** Committing the receipt does not widen the change. It is known by its content, since its name proves nothing. */
 async function committedReceipt(cwd: string, { tip, unnamed }: Covered, claims: Claims): Promise<string | undefined> {
   const documents = [...new Set(unnamed.flatMap(({ paths }) => paths))].filter((path) =>

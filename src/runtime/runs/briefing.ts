@@ -10,6 +10,7 @@ import { describeRecalled } from '../../memory/recall.ts';
 import { readText } from '../../store/files.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { surveyProject } from '../../workspace/survey.ts';
+import { messageBrief } from '../delivery/commit-message.ts';
 import { entriesFor, takesMemory } from './remembered.ts';
 import { reviewEvidence } from './review-evidence.ts';
 import type { RunHandle } from './run-handle.ts';
@@ -38,6 +39,7 @@ export async function briefing(
       "The project's style rules": styleRules && quoted(styleRules),
       "The project's architecture rules":
         isAboutPlan && pack?.architectureRules ? quoted(pack.architectureRules) : undefined,
+      'Commit message': await messageBrief(handle.workspace.root, run, step),
       'The change': isReview(step) || step.report === 'decision' ? await changeUnderReview(handle, step) : undefined,
       'What the tests show': reviewEvidence(handle, step).join('\n\n') || undefined,
     },

@@ -4,6 +4,7 @@ import type { ToolInput } from '../../agents/claude/tool-schemas.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Gate, Step } from '../../engine/run.ts';
 import { isLive } from '../../engine/steps.ts';
+import { visible } from '../../engine/text.ts';
 import { handIn } from '../runs/hand-in.ts';
 import type { DrivenRun } from '../supervision.ts';
 import { acknowledgeInterrupts, noteAttempt, orientation, takeInstructions, takeSetback } from './news.ts';
@@ -23,7 +24,12 @@ export function liveRun(worker: Worker): DrivenRun {
 }
 
 /** Hands the worker's step in, waits for its check, and says what came of it. */
-export async function finishStep(worker: Worker, signal: AbortSignal, report?: ToolInput<'report'>): Promise<string> {
+export async function finishStep(
+  worker: Worker,
+  signal: AbortSignal,
+  { commit_message: message }: ToolInput<'step_done'>,
+  report?: Omit<ToolInput<'report'>, 'commit_message'>,
+): Promise<string> {
   const driven = liveRun(worker);
   const { handle, writes, driver } = driven;
   const stepNow = (id: string | undefined): Step | undefined => handle.run.steps.find((each) => each.id === id);
@@ -36,6 +42,9 @@ export async function finishStep(worker: Worker, signal: AbortSignal, report?: T
   worker.advance({ type: 'handed-over', run: handle.id });
   acknowledgeInterrupts(worker);
   noteAttempt(worker, step);
+  // Before the hand-in, since the commit may follow at once.
+  const text = visible(message ?? '').trim();
+  if (text && step.owns.length > 0) handle.issue(worker.actor, { type: 'propose-message', step: step.id, text });
   await writes.flush();
   await handIn(handle, step, { actor: worker.actor }, report).catch((error: unknown) => {
     if (worker.role && error instanceof Refusal && ++worker.lapses.badReports >= MOST_BAD_REPORTS)

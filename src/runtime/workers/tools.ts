@@ -61,9 +61,9 @@ const TOOLS: { [Name in ToolName]: Tool<ToolInput<Name>> } = {
     return start(worker, () => startRun(worker.shared.checkout.setup, 'lead', { task, pipeline, prompt }));
   },
 
-  step_done: (worker, _input, signal) => finishStep(worker, signal),
+  step_done: (worker, input, signal) => finishStep(worker, signal, input),
 
-  report: (worker, report, signal) => finishStep(worker, signal, report),
+  report: (worker, { commit_message, ...report }, signal) => finishStep(worker, signal, { commit_message }, report),
 
   async ask(worker, { question, recommended }, signal) {
     const driven = liveRun(worker);

@@ -64,6 +64,11 @@ export const configSchema = z.strictObject({
     .describe(
       'Whether test commands may run again: with the approved tests, on the old source, and to spot a flaky test.',
     ),
+  budget_usd: z.number().positive().max(1_000_000).optional().describe('Dollars that a run may spend before it asks.'),
+  wait_for_usage_limit: z
+    .boolean()
+    .default(true)
+    .describe('Whether a run goes on by itself when a usage limit resets.'),
   refine_rounds: z.int().min(1).max(100).default(10).describe('The most rounds of questions in a run.'),
   keys: keys.prefault({}).describe('The two keys that steplamp takes from Claude.'),
   sidebar_width: z.int().min(0).max(200).optional().describe('Columns, border included. 0 hides the sidebar.'),

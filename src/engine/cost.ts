@@ -1,0 +1,42 @@
+import type { Run } from './run.ts';
+import type { Spending } from './spending.ts';
+import { plural } from './text.ts';
+
+export function isOverBudget(run: Run | undefined): boolean {
+  return run?.budgetUsd !== undefined && run.cost.usd >= run.budgetUsd;
+}
+
+/** Such as `$5`, `$0.42` or `$0.003`. */
+export function formatDollars(usd: number): string {
+  return `$${Number.isInteger(usd) ? usd : usd.toFixed(usd < 0.01 ? 3 : 2)}`;
+}
+
+/** Such as `$0.42 of $5`. A `~` marks an estimate. */
+export function describeSpent({ usd, isEstimate }: Pick<Spending, 'usd' | 'isEstimate'>, budgetUsd?: number): string {
+  return `${isEstimate ? '~' : ''}${formatDollars(usd)}${budgetUsd === undefined ? '' : ` of ${formatDollars(budgetUsd)}`}`;
+}
+
+/** Such as `$0.42 of $5: 12 requests, 240k tokens in and 3.1k out`. */
+export function describeCost({ cost, budgetUsd }: Run): string {
+  const tokens = (count: number): string => (count < 1000 ? `${count}` : `${Number((count / 1000).toPrecision(3))}k`);
+  return [
+    `${describeSpent(cost, budgetUsd)} for ${plural(cost.requests, 'request')}, with ${tokens(cost.inputTokens)} tokens in and ${tokens(cost.outputTokens)} out.`,
+    ...(cost.judge.requests > 0 ? [`The model judge took ${formatDollars(cost.judge.usd)} of that.`] : []),
+    ...(cost.isEstimate ? ['On a subscription, dollars are an estimate at API prices.'] : []),
+  ].join(' ');
+}
+
+/** Reads an amount such as `5`, `$2.50` or `0.5`. */
+export function parseDollars(text: string): number | undefined {
+  const usd = Number(/^\$?\s*(\d{1,7}(?:\.\d*)?|\.\d+)$/.exec(text.trim())?.[1]);
+  return usd > 0 ? usd : undefined;
+}
+
+/** Says that a run is waiting for a usage limit to reset, if it is. */
+export function describeLimit({ limitResetsAt, ended, parked }: Run, now: number): string | undefined {
+  // Claude names the minute, and the limit may last to its end.
+  if (limitResetsAt === undefined || ended || parked || limitResetsAt + 90_000 < now) return undefined;
+  const day = limitResetsAt - now > 20 * 3_600_000 ? ({ weekday: 'long' } as const) : {};
+  const time = new Date(limitResetsAt).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' });
+  return `A usage limit was reached. It resets at ${time}, and the run then goes on by itself.`;
+}
