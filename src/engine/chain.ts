@@ -50,7 +50,7 @@ export function chainSteps(steps: ChainStep[]): StepSpec[] {
   });
 }
 
-/** Advice on steps that would end on less than they seem to. */
+/** Warnings about steps that lack a condition or a proof, or whose proof cannot fail. */
 export function weaknessesOf(run: Run): Weakness[] {
   const working = run.steps.filter((step) => step.proof !== undefined || (step.worker === LEAD && !needsReport(step)));
   return working.flatMap((step) => {

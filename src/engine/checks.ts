@@ -53,7 +53,7 @@ export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRoun
       holdForRisk(draft, [id], check.commands);
       return;
     case 'ran':
-      weigh(draft, step, check, spendsRound);
+      applyResults(draft, step, check, spendsRound);
   }
 }
 
@@ -83,7 +83,7 @@ export function holdForRisk(draft: Draft, steps: string[], commands: Argv[]): vo
   });
 }
 
-function weigh(draft: Draft, step: Step, check: Ran, spendsRound: boolean): void {
+function applyResults(draft: Draft, step: Step, check: Ran, spendsRound: boolean): void {
   const { proofs, outputs, tree, policy, commitId, comparison, releaseTree } = check;
   if (proofs.length > 0) draft.emit({ type: 'proofs-ran', proofs, outputs });
   draft.emit({ type: 'step-checked', step: step.id, tree, policy, commitId, releaseTree });
@@ -145,7 +145,7 @@ function failureOf(run: Run, step: Step, check: Ran): string | undefined {
   return faults.join('\n') || (isUntouched(run, step, check) ? UNTOUCHED : undefined);
 }
 
-/** A project's checks, and a proof that ended an earlier step, pass before any work too. They cannot end a step that nobody has begun. */
+/** True if the worker changed nothing and never claimed to be done, and the proof would have passed anyway. */
 function isUntouched(run: Run, step: Step, { tree }: Ran): boolean {
   if (!step.isUnclaimed || step.proofFirst || !writes(step) || !isSameCode(tree, step.startTree)) return false;
   const passedBefore = run.steps.flatMap((other) => (other.outcome === 'proven' ? proofOf(run, other) : []));
@@ -182,7 +182,7 @@ function turnedRed({ startResults = [] }: Run, proofs: CommandResult[]): boolean
 function fail(draft: Draft, step: Step, feedback: string, spendsRound: boolean): void {
   const target = returnTarget(draft.run, step);
   if (target && target.id !== step.id) draft.emit({ type: 'step-rejected', step: step.id, feedback });
-  // With nothing to send it back to, a review's objections are its result.
+  // There is no builder to send the findings to, so the review just ends as failed.
   else if (isReview(step) && !lastWriter(draft.run)) conclude(draft, step, 'failed');
   else if (step.worker === STEPLAMP || isReview(step))
     openTakeover(draft, [step], `${step.title} failed. What now?`, [feedback]);

@@ -68,7 +68,7 @@ function finishOrAsk(draft: Draft, { tree, changedSinceReview }: Closing, unexpl
   });
 }
 
-/** The reviews that speak for the finished work, as opposed to a plan or one task. */
+/** The reviews of the finished work, as opposed to those of a plan or of one task. */
 export function finalReviews(run: Run): Step[] {
   const lastWrite = run.steps.findLastIndex((step) => writes(step) && step.outcome !== 'omitted');
   if (lastWrite < 0) return [];

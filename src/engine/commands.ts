@@ -121,7 +121,7 @@ export type RunCommand =
   | { type: 'abort-step'; step: string; reason: string }
   | { type: 'tell'; text: string; to?: string }
   | { type: 'withdraw'; id: string }
-  /** Drops the gates that rest on a look at the disk, so that it is taken again. */
+  /** Withdraws the gates that depend on the state of the disk, so that the disk is checked again. */
   | { type: 'recheck' }
   | { type: 'stall'; tree: TreeId }
   | { type: 'record-writes'; step: string; edit: Edit; known: string[]; strays: string[] }
@@ -131,7 +131,7 @@ export type RunCommand =
   | { type: 'bind-directive'; path: string; hash: string }
   | { type: 'note'; text: string }
   | { type: 'widen-draft'; paths: string[]; reason: string }
-  /** A sibling repository is measured from when a manifest first names it. */
+  /** Changes in a sibling repository count from the moment that a manifest first names it. */
   | { type: 'cover-siblings'; baseline: TreeId; tree: TreeId }
   | { type: 'take-baseline'; tree: TreeId; branch?: string; weakened?: string[] }
   | { type: 'rewind'; step: string; edit: Edit }

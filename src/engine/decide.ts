@@ -67,7 +67,7 @@ const ONLY_BY: Partial<Record<CommandType, Actor[]>> = {
   close: ['steplamp'],
 };
 
-/** These keep the record, or bring a run back, so they hold on a run that is parked or over. */
+/** These only record facts or revive a run, so they are accepted even when it is parked or has ended. */
 const AT_ANY_TIME: ReadonlySet<CommandType> = new Set([
   'acknowledge',
   'record-verdicts',
@@ -125,7 +125,7 @@ function create({ spec, manifest, source, planOnly }: CommandOf<'create'>, stamp
   return [created, ...draft.events];
 }
 
-/** A person who types a chain has seen its proofs. One that Claude proposes waits until a person has. */
+/** A chain that a person typed needs no gate, since they have seen its proofs. One that Claude proposed does. */
 function admitChain(draft: Draft): void {
   const { run } = draft;
   const commands = allCommands(run);

@@ -90,7 +90,7 @@ export type CourseEvent =
   | { type: 'instruction-given'; id: string; text: string; to?: string }
   | { type: 'instruction-withdrawn'; id: string }
   | { type: 'session-started'; id: string; transcript: string }
-  /** Saves where the run stands; the events after it move the pointer. */
+  /** Saves the run's state for undo. The events that follow it reset the steps. */
   | { type: 'rewound'; step: string; edit: Edit; dropped: string[] }
   | { type: 'undone'; tree: TreeId }
   /** `planned` ends `--plan-only`, so that the next resume builds. */
@@ -113,7 +113,7 @@ export type DeliveryEvent =
 export type RunEvent =
   ({ type: 'created' } & RunSpec) | StepEvent | ScopeEvent | DeliveryEvent | EvidenceEvent | CourseEvent;
 
-/** One function for each type of a union, which is how a missing one becomes a type error. */
+/** One function for each type of a union, so that a missing handler is a type error. */
 export type Handlers<Union extends { type: string }, Before extends unknown[], After extends unknown[], Result> = {
   [Type in Union['type']]: (...args: [...Before, Extract<Union, { type: Type }>, ...After]) => Result;
 };

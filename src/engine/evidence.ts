@@ -19,7 +19,7 @@ export interface Edit {
 
 export interface CommandResult {
   argv: Argv;
-  /** Only `failed` is red: the program ran to its end and said no. */
+  /** `failed` means that it ran to its end and exited with an error. Only that counts as red. */
   outcome: 'passed' | 'failed' | 'timeout' | 'not-run';
   exitCode?: number;
   durationMs: number;

@@ -92,7 +92,7 @@ export function seePlan(draft: Draft, { step, report }: CommandOf<'see-plan'>): 
   showStepGatesAgain(draft);
 }
 
-/** A decision names what was shown, so a gate whose subject changed becomes a new gate. */
+/** Reopens the step gates under new hashes, so that a decision on the old content is refused. */
 function showStepGatesAgain(draft: Draft): void {
   withdrawGates(draft, ({ kind }) => kind === 'step');
 }

@@ -221,7 +221,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
   },
   parked: (run, { planned }) => ({ parked: true, planOnly: run.planOnly && !planned }),
   resumed: (_, { planOnly }) => ({ parked: false, planOnly }),
-  // Trees, paths outside the run's folder, and whatever would be typed into Claude were another person's.
+  // Snapshots, outside paths and undelivered messages came from another user's machine, so they are dropped.
   adopted: (run, { tree }) => ({
     tree,
     baseline: tree,
@@ -264,7 +264,7 @@ const REDUCERS = new Map(
   }),
 );
 
-/** What passed, or is running now, says nothing about checks that were approved since. */
+/** When the approved checks change, earlier and running results are outdated. */
 function underNewChecks({ steps, manifest, approvedManifest, startResults, edits }: Run): Partial<Run> {
   if (!approvedManifest || JSON.stringify(manifest?.value?.checks) === JSON.stringify(approvedManifest.value?.checks))
     return {};

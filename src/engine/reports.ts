@@ -3,7 +3,7 @@ import { planFaults } from './plan-faults.ts';
 import type { Report, Run, Step } from './run.ts';
 import { needsReport } from './steps.ts';
 
-/** Why a report does not do for its step. A report of trouble needs no results. */
+/** What a report lacks for its step. One that reports trouble needs no results. */
 export function reportFaults(run: Run, step: Step, report: Report | undefined, hasManifest: boolean): string[] {
   if (!report) return needsReport(step) ? [`${step.title} ends with a report, not with a claim.`] : [];
   if (report.status === 'BLOCKED' || report.status === 'NEEDS_CONTEXT') return [];
@@ -53,7 +53,7 @@ function isBlocking({ severity }: Finding): boolean {
   return severity === 'blocker' || severity === 'critical';
 }
 
-/** What a review holds against the work, one line each. */
+/** A review's unmet criteria and blocking findings, one line each. */
 export function objectionsIn(report: Report | undefined): string[] {
   const unmet = report?.criteria?.filter(({ result }) => result === 'partial' || result === 'not_met') ?? [];
   return [

@@ -40,7 +40,7 @@ export function holdingGate(run: Run, step: Step): Gate | undefined {
   );
 }
 
-/** A changed manifest holds everything, so it is asked about first. */
+/** A changed manifest blocks every step, so its gate comes first. */
 export function currentGate(run: Run): Gate | undefined {
   if (run.parked) return undefined;
   return run.gates.find(({ kind }) => kind === 'manifest-changed') ?? run.gates[0];
@@ -73,12 +73,12 @@ export function commandsOf(run: Run, step: StepSpec): Argv[] {
   ];
 }
 
-/** Its proof is tried before anybody works on it. */
+/** True if the step's proof runs first, and a worker starts only if it fails. */
 export function isTriedFirst(run: Run, step: Step): boolean {
   return !!step.proofFirst && !needsReport(step) && step.feedback.length === 0 && proofOf(run, step).length > 0;
 }
 
-/** Passing its gate lets something leave the machine. */
+/** True if approving the step's gate allows a later step to publish. */
 export function opensPublishing(run: Run, step: Step): boolean {
   return step.gate !== undefined && run.steps.some(({ publishes, needs }) => publishes && needs.includes(step.id));
 }

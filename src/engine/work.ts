@@ -43,7 +43,7 @@ function changedFields(old: ManifestFile | undefined, changed: ManifestFile): st
   );
 }
 
-/** Acts on a report that asks for more than a check. */
+/** Handles a report that is blocked, partial or has a question. Returns true if the step stays open. */
 function isUnfinished(draft: Draft, step: Step, { status, summary, question, settled }: Report): boolean {
   const reopen = (): void => draft.emit({ type: 'step-reopened', step: step.id, counts: false });
   if (status === 'BLOCKED') {
@@ -127,7 +127,7 @@ export function skipsEvidence(run: Run, step: Step): boolean {
   return step.worker !== LEAD || needsReport(step) || proofOf(run, step).length > 0;
 }
 
-/** The lead ended its turn with a move left to make. */
+/** The lead ended its turn with its step unfinished. */
 export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
   draft.emit({ type: 'stalled', tree });
   const step = leadStep(draft.run);

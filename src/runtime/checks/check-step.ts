@@ -40,7 +40,7 @@ export async function checkStep(handle: RunHandle, setting: ProofSetting, step: 
   return step.commit && areAcceptable(proofs) ? commitStep(handle, setting, step, check, after) : check;
 }
 
-/** Whether a task's failure names the files of another that failed too, so that it should wait for that one's repair instead of paying for it. */
+/** True if the failure names files of another failing task. It then waits for that task's fix, and spends no round. */
 export function isCollateral(run: Run, step: Step, check: Check, otherFailures: Step[]): boolean {
   if (check.kind !== 'ran' || !step.task) return false;
   const output = check.proofs.flatMap((proof) => (passed(proof) ? [] : proof.tail)).join('\n');

@@ -90,7 +90,7 @@ export async function stillClaudes({ run, workspace }: RunHandle, tree: TreeId, 
   return own;
 }
 
-/** An open step answers for its own strays. Those of no open step go to whichever ends next. */
+/** The out-of-step writes to raise at `step`: its own, and those of steps that are no longer open. */
 function straysFor(run: Run, step: Step | undefined): Run['strays'] {
   return run.strays.filter(
     (stray) => stray.step === step?.id || !run.steps.some((each) => each.id === stray.step && isOpen(each)),

@@ -35,7 +35,7 @@ export async function withTurnToCheck<Result>(handle: RunHandle, work: () => Pro
   }
 }
 
-/** Does all that is steplamp's to do, until the run waits for a worker or a person. Call it in your turn to check. */
+/** Runs due checks until the run waits for a worker or a person. Call it inside `withTurnToCheck`. */
 export async function drive(handle: RunHandle, setting: ProofSetting, { spendsRounds = true } = {}): Promise<void> {
   handle.refuseIfForeign();
   const hasChecked = hasOwnWork(handle.run);
@@ -48,14 +48,14 @@ export async function drive(handle: RunHandle, setting: ProofSetting, { spendsRo
     if (awaitsStart(run) && due.some((step) => commandsOf(run, step).length > 0)) await measureAhead(handle, setting);
     else if (due.length > 0) await checkTogether(handle, setting, due, spendsRounds);
     else if (isClosing(run)) await close(handle, setting);
-    // Nothing of a chain's runs in the background.
+    // A chain runs nothing in the background, so its tests are compared here.
     else if (run.pipeline === CHAIN && hasChecked && isComparisonDue(run)) await compareNow(handle, setting);
     else break;
   }
   writeProgressFiles(handle);
 }
 
-/** Failures are recorded last: each sets a writer to work again, which would spoil the quiet for the checks after it. */
+/** Failures are recorded last, since each restarts a writer, and no check may run while a writer works. */
 async function checkTogether(
   handle: RunHandle,
   setting: ProofSetting,
