@@ -26,6 +26,8 @@ export interface CommandComparison {
   unmeasuredPins: TreeId[];
 }
 
+const PURPOSES = { 'approved-tests': 'with the approved tests', 'old-source': 'on the old source' };
+
 const NOT_REPEATED: Unknown = {
   kind: 'unknown',
   why: 'extra runs are turned off, or the command reaches outside this machine',
@@ -49,14 +51,14 @@ export async function compareCommand(
     unmeasuredPins: [],
   };
   const extraRun = async <Result>(
-    label: string,
+    label: keyof typeof PURPOSES,
     from: TreeId,
     before: TestReport,
     work: (job: OtherTreeJob) => Promise<Result>,
   ): Promise<Result | Unknown> => {
     if (!mayRepeat(handle, argv)) return NOT_REPEATED;
     return remembered(handle, [label, argv, codeOfTree(from), codeOfTree(tree)], () =>
-      inTurn(handle, setting, { label, argv }, ({ options }) =>
+      inTurn(handle, setting, { label, argv, purpose: PURPOSES[label] }, ({ options }) =>
         work({ workspace, argv, from, to: tree, before, now, options }),
       ),
     );

@@ -5,7 +5,6 @@ import { isAcceptable } from '../../engine/proofs.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { awaitsStart } from '../../engine/start.ts';
 import { commandsOf, dueChecks, holdingGate, isClosing, isLive, writes } from '../../engine/steps.ts';
-import { claim } from '../../store/claim.ts';
 import { holdIfRepositoryMoved } from '../delivery/repository-gate.ts';
 import { applyDirective } from '../runs/directives.ts';
 import { writeProgressFiles } from '../runs/progress-files.ts';
@@ -13,6 +12,7 @@ import { noticeEdits } from '../runs/run-files.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { checkStep, isCollateral } from './check-step.ts';
 import { gatherClosing } from './close-run.ts';
+import { whileClaimed } from './command-turn.ts';
 import { compareNow, isComparisonDue, measureAhead } from './measure.ts';
 import type { ProofSetting } from './prover.ts';
 
@@ -23,16 +23,8 @@ export function hasOwnWork(run: Run): boolean {
 }
 
 /** One process at a time runs a run's proofs. This waits for its turn. */
-export async function withTurnToCheck<Result>(handle: RunHandle, work: () => Promise<Result>): Promise<Result> {
-  for (; ; await setTimeout(POLL_MS)) {
-    const turn = claim(handle.pathOf('.checking'));
-    if (!turn.held) continue;
-    try {
-      return await work();
-    } finally {
-      turn.release();
-    }
-  }
+export function withTurnToCheck<Result>(handle: RunHandle, work: () => Promise<Result>): Promise<Result> {
+  return whileClaimed(handle.pathOf('.checking'), undefined, work);
 }
 
 /** Runs due checks until the run waits for a worker or a person. Call it inside `withTurnToCheck`. */

@@ -4,6 +4,7 @@ import { promotionLamps, promotionObjections } from '../../engine/promotion.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { lampOf, shownSteps, statusOf } from '../../engine/status.ts';
 import { oneLine } from '../../engine/text.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
 import { redact } from '../../judge/redact.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { directiveObjections } from './directives.ts';
@@ -35,10 +36,9 @@ function promotionOf(handle: RunHandle, { title }: Step): string {
     ({ name, state, why }) => `- **${state}** \`${name}\`: ${oneLine(why)}`,
   );
   const against = [...promotionObjections(run, run.tree), ...directiveObjections(handle, 'manager')];
-  const verdict =
-    run.promotedAt === run.tree
-      ? 'Promoted. Nothing was merged or pushed.'
-      : oneLine(`Not promoted. ${against.join('; ')}`);
+  const verdict = isSameCode(run.promotedAt, run.tree)
+    ? 'Promoted. Nothing was merged or pushed.'
+    : oneLine(`Not promoted. ${against.join('; ')}`);
   return [`# ${oneLine(title)}`, `On the tree \`${run.tree}\`.`, lamps.join('\n'), `${verdict}\n`].join('\n\n');
 }
 
