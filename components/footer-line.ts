@@ -2,8 +2,8 @@ import type { RunView, View } from '../src/view/model.ts';
 import { activeHints } from './keys/active-hints.ts';
 import { type Hint, hintLine } from './keys/hints.ts';
 import { labelOf } from './sidebar/header.ts';
+import { checkoutsOf, isShown, nameOf, nextNeed } from './state/needs.ts';
 import { hasKeys, isFrozen, pendingOf, type ScreenState } from './state/state.ts';
-import { tabsOf, waitingWorker } from './tabs.ts';
 import { fit, widthOf, wrapBriefly } from './text/layout.ts';
 import { ACCENT, joinLines, type Line, type Span, type Style, span } from './text/line.ts';
 import { activityLook, GUARDS, glyphOf, isFinished, isUnderWay, RUNS, stepLook } from './text/looks.ts';
@@ -44,25 +44,31 @@ export function footerLine(state: ScreenState): FooterParts {
 
 function leftOf(state: ScreenState, hints: Hint[], room: number): Line {
   const { notice, failure, layout, view, dialog } = state;
-  const start = [...chipOf(state), span(' ')];
-  if (notice) return [...start, NOTICES[notice.tone], span(notice.text)];
+  if (notice) return [...chipOf(state), span(' '), NOTICES[notice.tone], span(notice.text)];
+  // With several runs, the keys say which one they act on.
+  const isNamed = checkoutsOf(state).length > 1 && !isFrozen(view) && (hasKeys(state) || !layout.sidebarDocked);
+  const name = isNamed ? [...fit([span(nameOf(view), 'bold')], Math.max(12, Math.floor(room / 5))), GAP] : [];
+  const start = [...chipOf(state), span(' '), ...name];
   if (failure && !dialog) {
     const dismiss = hasKeys(state) ? [GAP, ...hintLine({ key: 'x', label: 'dismiss' })] : [];
     return [...start, ...fit([span(`× ${failure.text}`, 'red')], room - widthOf([...start, ...dismiss])), ...dismiss];
   }
   if (hasKeys(state)) return [...start, ...fitHints(hints, room - widthOf(start))];
-  const aboutTabs = pendingOf(view) ? undefined : tabAdvice(state);
-  if (aboutTabs) return [...start, ...aboutTabs];
+  const advice = pendingOf(view) ? undefined : adviceOf(state, room - widthOf(start));
+  if (advice) return [...start, ...advice];
   return [...start, ...(layout.sidebarDocked ? [span(questionOf(view) ?? '', 'yellow')] : statusOf(view, room))];
 }
 
-function tabAdvice(state: ScreenState): Line | undefined {
-  const tabs = tabsOf(state);
-  const worker = waitingWorker(state);
-  const wayTo = (index: number): Line =>
-    hintLine({ key: `${state.keyLabels.focus} ${index < 9 ? index + 1 : 'Tab'}`, label: 'go there' });
-  if (worker) return [span(`◆ ${worker.label} needs you`, 'yellow'), GAP, ...wayTo(tabs.indexOf(worker))];
-  const shown = tabs.find(({ id }) => id === state.shownPane);
+/** Points to what waits out of sight, or says why keys do nothing in this pane. */
+function adviceOf(state: ScreenState, room: number): Line | undefined {
+  const need = state.view.halt ? undefined : nextNeed(state);
+  if (need) {
+    const { next } = state.keyLabels;
+    const end = [span(' needs you', 'yellow'), ...(next ? [GAP, ...hintLine({ key: next, label: 'go there' })] : [])];
+    const worker = isShown(need.view, state) ? state.tabs.find(({ id }) => id === need.pane) : undefined;
+    return [...fit([span(`◆ ${worker?.label ?? nameOf(need.view)}`, 'yellow')], room - widthOf(end)), ...end];
+  }
+  const shown = state.tabs.find(({ id }) => id === state.shownPane);
   return shown && !shown.isRunning ? [span(`${shown.label} has ended. This is its last screen.`, 'dim')] : undefined;
 }
 

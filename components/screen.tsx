@@ -20,6 +20,7 @@ import { PaintedRegion, Region } from './region.tsx';
 import { Rows } from './rows.tsx';
 import { sidebarOf } from './sidebar/contents.ts';
 import { Sidebar, sidebarLines } from './sidebar.tsx';
+import { withRunName } from './state/needs.ts';
 import { insideFrame, regionsOf } from './state/regions.ts';
 import type { Session } from './state/session.ts';
 import { hasKeys, type Menu, type Prompt, type ScreenState, type Viewer } from './state/state.ts';
@@ -38,7 +39,7 @@ interface PartProps {
 export function Screen({ session, layers }: { session: Session; layers: Layers }): ReactNode {
   const state = useSyncExternalStore(session.subscribe, () => session.state);
   useView(session);
-  useHost(session, state.view.run?.id);
+  useHost(session, state.view.root);
   useSeen(session, state);
   useDocument(session, state.viewer?.page);
   useClock(session, state);
@@ -104,13 +105,18 @@ function ViewerPart({ layers, state, rect, viewer }: PartProps & { viewer: Viewe
   );
 }
 
-function DialogPart({ layers, rect: stage, dialog }: PartProps & { dialog: Prompt | Menu }): ReactNode {
+function DialogPart({ layers, state, rect: stage, dialog }: PartProps & { dialog: Prompt | Menu }): ReactNode {
   const { rect, lines } = layOutDialog(dialog, stage);
   const count = dialog.kind === 'menu' && dialog.options.length > lines.length ? optionsOf(dialog).length : 0;
   const aside = dialog.kind === 'menu' && count > 0 ? [span(`${dialog.index + 1}/${count}`, 'dim')] : [];
   return (
     <Region layers={layers} name="dialog" rect={rect}>
-      <Frame title={dialog.title} aside={aside} lines={lines} {...rect} />
+      <Frame
+        title={dialog.isAboutEveryRun ? dialog.title : withRunName(dialog.title, state)}
+        aside={aside}
+        lines={lines}
+        {...rect}
+      />
     </Region>
   );
 }

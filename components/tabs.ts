@@ -1,4 +1,5 @@
 import type { PaneId, TabState } from '../src/terminal/host.ts';
+import { belongsTo } from './state/needs.ts';
 import type { ScreenState } from './state/state.ts';
 import { fit, widthOf } from './text/layout.ts';
 import { ACCENT, type Line, span, textOf } from './text/line.ts';
@@ -17,12 +18,7 @@ const OVERFLOW_WIDTH = 6;
 
 /** The tabs of the run on screen. */
 export function tabsOf({ tabs, shownPane, view }: ScreenState): TabState[] {
-  return tabs.filter(({ id, run }) => run === undefined || run === view.run?.id || id === shownPane);
-}
-
-/** A worker of this run that needs the person, and is out of sight. */
-export function waitingWorker(state: ScreenState): TabState | undefined {
-  return tabsOf(state).find((tab) => tab.id !== state.shownPane && needsPerson(tab));
+  return tabs.filter((tab) => belongsTo(tab, view) || tab.id === shownPane);
 }
 
 export function tabLine(state: ScreenState, width: number): Line {

@@ -1,28 +1,28 @@
-import { useEffect } from 'react';
+import { useEffect, useRef } from 'react';
+import { allNeeds, withRunName } from '../components/state/needs.ts';
 import type { Session } from '../components/state/session.ts';
 import type { ScreenState } from '../components/state/state.ts';
-import { waitingWorker } from '../components/tabs.ts';
 import { clip, oneLine } from '../src/engine/text.ts';
 
 const LONGEST_MESSAGE = 120;
 
-/** Calls the person once for each thing that needs them, and gives the title back afterwards. */
+/** Calls the person once for each thing that needs them, in any run, and gives the title back afterwards. */
 export function useAttention(session: Session, state: ScreenState): void {
-  const { id, text } = needOf(state, session.haltedHere) ?? {};
-  const message = text && clip(oneLine(text.slice(0, 1000)), LONGEST_MESSAGE);
+  const called = useRef({ ids: [] as string[], latest: '' }).current;
 
   useEffect(() => {
-    if (id === undefined) return;
-    session.host.callForAttention(message);
-    return () => session.host.callForAttention(undefined);
-  }, [session, id, message]);
+    const calls = callsOf(state, session.haltedHere);
+    const fresh = calls.find(({ id }) => !called.ids.includes(id));
+    called.ids = calls.map(({ id }) => id);
+    if (!fresh && (!called.latest || called.ids.includes(called.latest))) return;
+    if (called.latest) session.host.callForAttention(undefined);
+    called.latest = fresh?.id ?? '';
+    if (fresh) session.host.callForAttention(clip(oneLine(fresh.text.slice(0, 1000)), LONGEST_MESSAGE));
+  });
 }
 
-function needOf(state: ScreenState, haltedHere: boolean): { id: string; text: string } | undefined {
-  const { halt, escalation, run } = state.view;
-  if (halt) return haltedHere || halt.readOnly ? undefined : { id: 'halt', text: `Halted: ${halt.reason}` };
-  if (escalation) return { id: escalation.id, text: `Allow this call? ${escalation.tool} ${escalation.action}` };
-  if (run?.gate) return { id: run.gate.id, text: `Gate: ${run.gate.question}` };
-  const worker = waitingWorker(state);
-  return worker && { id: worker.id, text: `${worker.label} needs you` };
+function callsOf(state: ScreenState, haltedHere: boolean): { id: string; text: string }[] {
+  const { halt } = state.view;
+  const needs = allNeeds(state).map(({ id, text, view }) => ({ id, text: withRunName(text, state, view) }));
+  return halt && !haltedHere && !halt.readOnly ? [{ id: 'halt', text: `Halted: ${halt.reason}` }, ...needs] : needs;
 }

@@ -1,14 +1,15 @@
 import { useEffect } from 'react';
+import { goToNeed } from '../components/actions/switching.ts';
 import { dispatch } from '../components/keys/dispatch.ts';
 import type { Session } from '../components/state/session.ts';
 import { isFrozen } from '../components/state/state.ts';
 import type { Focus, HostEvents } from '../src/terminal/host.ts';
 
-/** Takes the terminal's size, focus, tabs and input, and tells it which run is on screen. */
-export function useHost(session: Session, run: string | undefined): void {
+/** Takes the terminal's size, focus, tabs and input, and tells it whose panes to show. */
+export function useHost(session: Session, root: string | undefined): void {
   useEffect(() => {
-    session.host.showRun(run);
-  }, [session, run]);
+    session.host.showGroup(root);
+  }, [session, root]);
 
   useEffect(() => {
     const { host } = session;
@@ -24,6 +25,7 @@ export function useHost(session: Session, run: string | undefined): void {
       );
     listen('layout', (layout) => session.update({ layout }));
     listen('tabs', (tabs, shownPane) => session.update({ tabs, shownPane }));
+    listen('next', () => goToNeed(session));
     listen('input', (input) => dispatch(session, input));
     listen('focus', (focus) => followFocus(session, focus));
     listen('halt', () => {

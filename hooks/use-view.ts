@@ -11,7 +11,7 @@ export function useView(session: Session): void {
   useEffect(() => {
     const { controller } = session;
     let shownAt = -Infinity;
-    let revealed = session.state.view.reveal?.serial;
+    const revealed = new Map([[session.state.view.root, session.state.view.reveal?.serial]]);
     let looking: NodeJS.Immediate | undefined;
     let waiting: NodeJS.Timeout | undefined;
 
@@ -20,9 +20,9 @@ export function useView(session: Session): void {
       waiting = undefined;
       shownAt = performance.now();
       session.refresh();
-      const { reveal } = session.state.view;
-      if (!reveal || reveal.serial === revealed) return;
-      revealed = reveal.serial;
+      const { reveal, root } = session.state.view;
+      if (!reveal || reveal.serial === revealed.get(root)) return;
+      revealed.set(root, reveal.serial);
       session.moveFocus('sidebar');
       session.guard.disturb();
       openPage(session, reveal.document);
@@ -48,5 +48,6 @@ export function useView(session: Session): void {
 }
 
 function urgencyOf(view: View): string {
-  return `${pendingOf(view)?.id} ${view.guard} ${view.problem} ${view.reveal?.serial}`;
+  const pending = [view, ...(view.checkouts ?? [])].map((each) => pendingOf(each)?.id);
+  return `${pending} ${view.guard} ${view.problem} ${view.reveal?.serial}`;
 }

@@ -2,10 +2,14 @@ import { listKeys } from '../components/keys/help.ts';
 
 /** The text of docs/keys.md. */
 export function keyDocs(): string {
-  const sections = listKeys(['Ctrl+\\', 'F12'], ['Ctrl+Q', 'F2']).map(({ title, about, rows }) => {
-    const lines = rows.map(({ keys, does }) => `| ${keys.map((key) => `\`${key}\``).join(' ')} | ${does} |`);
-    return [`## ${title}`, about, ['| Keys | Action |', '|---|---|', ...lines].join('\n')].filter(Boolean).join('\n\n');
-  });
+  const sections = listKeys({ halt: ['Ctrl+\\', 'F12'], focus: ['Ctrl+Q', 'F2'], next: ['F3'] }).map(
+    ({ title, about, rows }) => {
+      const lines = rows.map(({ keys, does }) => `| ${keys.map((key) => `\`${key}\``).join(' ')} | ${does} |`);
+      return [`## ${title}`, about, ['| Keys | Action |', '|---|---|', ...lines].join('\n')]
+        .filter(Boolean)
+        .join('\n\n');
+    },
+  );
   return `${[INTRODUCTION, ...sections].join('\n\n')}\n`;
 }
 

@@ -37,10 +37,12 @@ export function answerEscalation(session: Session, answer: EscalationAnswer): vo
 /** Sends what ends a wait. Then the keys go back to Claude, unless something else is waiting. */
 export async function settle(session: Session, intent: Intent, busy: string): Promise<boolean> {
   const settled = pendingOf(session.state.view)?.id;
+  const { root } = session.state.view;
   session.settling = settled;
   const isDone = await act(session, intent, busy);
   if (session.settling === settled) session.settling = undefined;
   const { view, dialog } = session.state;
+  if (view.root !== root) return isDone;
   const next = pendingOf(view);
   if (isDone && next && next.id !== settled) session.update({ notice: undefined });
   if (isDone && !dialog && (!next || next.id === settled || view.halt?.readOnly)) session.moveFocus('pane');
@@ -49,8 +51,9 @@ export async function settle(session: Session, intent: Intent, busy: string): Pr
 
 async function sendDecision(session: Session, gate: GateView, keyword: Keyword, note: string): Promise<boolean> {
   const intent = { kind: 'decide', gate: gate.id, hash: gate.hash, keyword, note } as const;
+  const { root } = session.state.view;
   const isDone = await settle(session, intent, `Sending ${keyword}`);
-  if (isDone) session.update({ comments: [], viewer: undefined });
+  if (isDone && session.state.view.root === root) session.update({ comments: [], viewer: undefined });
   return isDone;
 }
 

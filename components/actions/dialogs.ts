@@ -5,26 +5,32 @@ import { textOf } from '../text/line.ts';
 
 const LONGEST_TYPED = 10_000;
 
-type Question = Pick<Prompt, 'title' | 'about' | 'verb' | 'required'> & { text?: string };
+type Question = Pick<Prompt, 'title' | 'about' | 'verb' | 'required' | 'isAboutEveryRun'> & { text?: string };
 
 /** If `send` resolves to false, the prompt comes back with its text, so a failure loses nothing. */
 export function ask(session: Session, question: Question, send: (text: string) => Promise<boolean> | undefined): void {
   const { text = '' } = question;
+  const { root } = session.state.view;
   const prompt: Prompt = {
     ...question,
     kind: 'prompt',
     text,
     caret: text.length,
     send: async (typed) => {
-      if ((await send(typed)) !== false || session.state.dialog || !typed) return;
+      if ((await send(typed)) !== false || session.state.dialog || !typed || session.state.view.root !== root) return;
       session.update({ dialog: { ...prompt, text: typed, caret: typed.length, error: session.state.failure?.text } });
     },
   };
   session.update({ dialog: prompt });
 }
 
-export function offer(session: Session, title: string, options: Option[]): void {
-  session.update({ dialog: { kind: 'menu', title, options, index: 0 } });
+export function offer(
+  session: Session,
+  title: string,
+  options: Option[],
+  more: Pick<Partial<Menu>, 'index' | 'isAboutEveryRun'> = {},
+): void {
+  session.update({ dialog: { kind: 'menu', title, options, index: 0, ...more } });
 }
 
 export function closeDialog(session: Session): void {

@@ -1,6 +1,7 @@
 import { INTERRUPT_ACTIONS, type InterruptAction } from '../../src/engine/keywords.ts';
 import type { LaneView, RunSummary } from '../../src/view/model.ts';
 import { selectedItem } from '../sidebar/contents.ts';
+import { checkoutsOf } from '../state/needs.ts';
 import type { Session } from '../state/session.ts';
 import type { Option } from '../state/state.ts';
 import { ACCENT, span } from '../text/line.ts';
@@ -8,13 +9,35 @@ import { glyphOf, LANES, RUNS, wordOf } from '../text/looks.ts';
 import { formatAge } from '../text/time.ts';
 import { act, attempt } from './act.ts';
 import { ask, offer } from './dialogs.ts';
+import { showCheckout } from './switching.ts';
 import { closeViewer, openPage } from './viewing.ts';
+
+const EVERY_RUN = { isAboutEveryRun: true };
 
 export async function pickRun(session: Session): Promise<void> {
   const runs = await attempt(session, 'list', 'Listing runs', () => session.controller.listRuns());
   if (!runs || session.state.dialog) return;
   const fresh = { label: [span('+ ', ACCENT), span('Start a new run')], choose: () => startRun(session) };
-  offer(session, 'Runs', [...runs.map((run) => runOption(session, run)), fresh]);
+  offer(
+    session,
+    'Runs',
+    [...runs.map((run) => runOption(session, run)), ...resumeAll(session, runs), fresh],
+    EVERY_RUN,
+  );
+}
+
+/** After a restart, the runs that were under way in other worktrees. */
+function resumeAll(session: Session, runs: RunSummary[]): Option[] {
+  const open = checkoutsOf(session.state).map(({ run }) => run?.id);
+  const waiting = runs.filter(
+    ({ id, source, state, problem }) =>
+      source === 'steplamp' && state === 'foreground' && !problem && !open.includes(id),
+  );
+  const choose = async (): Promise<void> => {
+    for (const { id } of waiting) await act(session, { kind: 'switch-run', id }, 'Resuming');
+  };
+  const label = [span('↻ ', ACCENT), span(`Resume all ${waiting.length} unfinished runs`)];
+  return waiting.length > 1 ? [{ label, about: 'Each goes on in its own worktree.', choose }] : [];
 }
 
 function runOption(session: Session, run: RunSummary): Option {
@@ -30,6 +53,27 @@ function runOption(session: Session, run: RunSummary): Option {
 }
 
 export function startRun(session: Session): void {
+  const { run } = session.state.view;
+  if (run?.source !== 'steplamp' || run.state !== 'foreground' || !session.state.layout.pane) {
+    pickPipeline(session, false);
+    return;
+  }
+  const options = [
+    {
+      label: [span('Beside it, in a worktree of its own')],
+      about: 'It works on a new branch from the last commit. Your files are not touched, and both runs go on.',
+      choose: () => pickPipeline(session, true),
+    },
+    {
+      label: [span('Here, in its place')],
+      about: `“${run.title}” stops, and can be resumed. Its changes stay in the files.`,
+      choose: () => pickPipeline(session, false),
+    },
+  ];
+  offer(session, 'A run is active. Where should the new one work?', options, EVERY_RUN);
+}
+
+function pickPipeline(session: Session, inWorktree: boolean): void {
   const askTask = (pipeline?: string): void =>
     ask(
       session,
@@ -37,26 +81,38 @@ export function startRun(session: Session): void {
         title: pipeline ? `New ${pipeline} run` : 'New run',
         about: 'What should Claude do? You approve its scope before anything is written.',
         verb: 'start',
+        ...EVERY_RUN,
         required: 'Say what the task is.',
       },
       async (task) => {
-        const isDone = await act(session, { kind: 'start-run', task, pipeline }, 'Starting the run');
-        if (isDone) session.moveFocus('pane');
-        return isDone;
+        const before = new Set(checkoutsOf(session.state).map(({ root }) => root));
+        const intent = { kind: 'start-run', task, pipeline, ...(inWorktree && { inWorktree }) } as const;
+        const isDone = await act(session, intent, inWorktree ? 'Setting up the worktree' : 'Starting the run');
+        // A set-up can take minutes, and the person may have turned to something else.
+        const { focus, dialog, viewer } = session.state;
+        if (!isDone || focus === 'pane' || dialog || viewer) return isDone;
+        showCheckout(session, checkoutsOf(session.state).find(({ root }) => !before.has(root))?.root);
+        session.moveFocus('pane');
+        return true;
       },
     );
-  offer(session, 'New run: which pipeline?', [
-    {
-      label: [span('Let Claude propose one')],
-      about: 'The lightest that fits. The first gate shows it.',
-      choose: askTask,
-    },
-    ...session.controller.listPipelines().map(({ name, description }) => ({
-      label: [span(name)],
-      about: description,
-      choose: () => askTask(name),
-    })),
-  ]);
+  offer(
+    session,
+    'New run: which pipeline?',
+    [
+      {
+        label: [span('Let Claude propose one')],
+        about: 'The lightest that fits. The first gate shows it.',
+        choose: () => askTask(),
+      },
+      ...session.controller.listPipelines().map(({ name, description }) => ({
+        label: [span(name)],
+        about: description,
+        choose: () => askTask(name),
+      })),
+    ],
+    EVERY_RUN,
+  );
 }
 
 const INTERRUPTS: Record<InterruptAction, { label: string; about: string }> = {

@@ -6,6 +6,7 @@ import type { Item } from '../sidebar/section.ts';
 import type { Session } from '../state/session.ts';
 import type { Page, ScreenState } from '../state/state.ts';
 import { isUnderWay } from '../text/looks.ts';
+import { showCheckout } from './switching.ts';
 import { openPage } from './viewing.ts';
 
 /** The first move lands on the step under way, which is what the sidebar is showing. */
@@ -22,12 +23,13 @@ export function moveSelection(session: Session, by: number): void {
 /** With nothing selected, Enter opens what matters most. */
 export function itemToOpen(state: ScreenState): Item | undefined {
   const { items } = sidebarOf(state);
-  return selectedItem(state) ?? items.find(({ id }) => id === 'card') ?? items[0];
+  return selectedItem(state) ?? items.find(({ id }) => id === 'card') ?? items.find(({ checkout }) => !checkout);
 }
 
 export function openItem(session: Session, item: Item | undefined): void {
   const { unfolded } = session.state;
   if (item?.page) openPage(session, item.page, item.file);
+  else if (item?.checkout) showCheckout(session, item.checkout);
   else if (item?.task !== undefined) {
     const { task } = item;
     session.update({

@@ -1,3 +1,4 @@
+import type { KeyChoice } from '../../src/terminal/host.ts';
 import { group, INDENT } from '../cards/evidence.ts';
 import type { ScreenState } from '../state/state.ts';
 import { ACCENT, type Paragraph, paragraphs, span } from '../text/line.ts';
@@ -11,15 +12,16 @@ interface Listing {
   rows: { keys: string[]; does: string }[];
 }
 
-/** The terminal's host acts on the halt and focus keys itself, so they are listed here but never dispatched. */
-export function listKeys(halt: string[], focus: string[]): Listing[] {
+/** The terminal's host acts on the first three itself, so they are listed here but never dispatched. */
+export function listKeys({ halt, focus, next }: KeyChoice): Listing[] {
   return [
     {
       title: 'Anywhere',
-      about: 'Both can be rebound in the config. In Claude’s pane, every other key is Claude’s.',
+      about: 'These can be rebound in the config. In Claude’s pane, every other key is Claude’s.',
       rows: [
-        { keys: halt, does: 'Halt Claude and every process that it started' },
+        { keys: halt, does: 'Halt every Claude, and every process that they started' },
         { keys: focus, does: 'Move the focus between Claude and the sidebar. A click does too' },
+        { keys: next, does: 'Go to the next gate, worker or run that needs you' },
       ],
     },
     ...keyTable().map(({ title, about, bindings }) => ({
@@ -32,13 +34,13 @@ export function listKeys(halt: string[], focus: string[]): Listing[] {
 
 /** What applies now comes first. */
 export function helpParagraphs(state: ScreenState): Paragraph[] {
-  const { halt, focus } = state.keyLabels;
+  const { halt, focus, next } = state.keyLabels;
   const now = [
     'Anywhere',
     ...activeGroups({ ...state, viewer: state.viewer?.under, dialog: undefined }).map(({ title }) => title),
   ];
   const rank = ({ title }: Listing): number => (now.includes(title) ? now.indexOf(title) : now.length);
-  const listings = listKeys([halt], [focus])
+  const listings = listKeys({ halt: [halt], focus: [focus], next: [next] })
     .toSorted((one, other) => rank(one) - rank(other))
     .flatMap(({ title, about, rows }) =>
       group(title, [

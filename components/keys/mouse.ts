@@ -31,7 +31,7 @@ export function handleMouse(session: Session, { kind, x, y }: Extract<ScreenInpu
   } else if (!dialog && sidebar && contains(sidebar, x, y)) {
     const item = sidebarOf(state).rows[y - sidebar.y]?.item;
     if (turn) moveSelection(session, turn);
-    else if (item && item.id === state.selected) openItem(session, item);
+    else if (item && (item.checkout || item.id === state.selected)) openItem(session, item);
     else if (item) session.update({ selected: item.id });
   } else if (!dialog && !turn && tabs && contains(tabs, x, y)) {
     const id = tabAt(state, tabs.width, x - tabs.x);

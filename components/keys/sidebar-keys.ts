@@ -8,7 +8,9 @@ import {
   moveSelection,
   openItem,
 } from '../actions/selection.ts';
+import { tell, withdraw } from '../actions/steering.ts';
 import { openPage } from '../actions/viewing.ts';
+import { selectedItem } from '../sidebar/contents.ts';
 import { isFrozen, type ScreenState } from '../state/state.ts';
 import { type Binding, type KeyGroup, unless } from './binding.ts';
 
@@ -18,6 +20,8 @@ const needsRun = ({ view }: ScreenState): string | undefined => unless(view.run,
 const needsOwnRun = (state: ScreenState): string | undefined =>
   needsRun(state) ??
   unless(state.view.run?.source === 'steplamp', 'Only steplamp’s own runs keep checkpoints and a history.');
+const needsLiveRun = ({ view }: ScreenState): string | undefined =>
+  unless(view.run?.source === 'steplamp' && view.run.state !== 'done', 'No run of steplamp’s own is under way.');
 const needsRelease = ({ view }: ScreenState): string | undefined => unless(!view.halt, 'Release the halt first.');
 const needsCheckpoint = (state: ScreenState): string | undefined =>
   needsOwnRun(state) ?? unless(checkpointOf(state), 'Select a step that has started.');
@@ -46,14 +50,29 @@ export const SIDEBAR_KEYS: KeyGroup = {
     },
     {
       keys: ['n'],
-      does: 'Start a new run',
+      does: 'Start a new run. While one is active, it can work beside it in a worktree',
       hint: ({ view }) => (view.run && view.run.state !== 'done' ? undefined : 'new run'),
       disabled: needsRelease,
       run: startRun,
     },
     {
+      keys: ['T'],
+      does: 'Tell every worker something, as `steplamp tell` does',
+      hint: 'tell',
+      disabled: needsLiveRun,
+      run: tell,
+    },
+    {
+      keys: ['X'],
+      does: 'Withdraw an instruction',
+      hint: (state) => (selectedItem(state)?.instruction ? 'withdraw' : undefined),
+      disabled: (state) =>
+        needsLiveRun(state) ?? unless(state.view.run?.instructions?.length, 'You have given no instruction.'),
+      run: withdraw,
+    },
+    {
       keys: ['i'],
-      does: 'Interrupt the lead or an agent: pause, abort, report status or continue',
+      does: 'Interrupt the lead or a worker: pause, abort, report status or continue',
       hint: ({ view }) => (view.paused ? 'continue' : 'interrupt'),
       disabled: (state) =>
         needsRelease(state) ?? unless(state.view.guard !== 'absent', 'No Claude is running under steplamp.'),

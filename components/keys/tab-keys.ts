@@ -1,5 +1,7 @@
 import type { PaneId } from '../../src/terminal/host.ts';
 import { refuse } from '../actions/act.ts';
+import { goToNeed, turnRun } from '../actions/switching.ts';
+import { nextNeed } from '../state/needs.ts';
 import type { Session } from '../state/session.ts';
 import { isFrozen, type ScreenState } from '../state/state.ts';
 import { tabsOf } from '../tabs.ts';
@@ -54,5 +56,21 @@ export const TAB_KEYS: KeyGroup = {
       disabled: cannotSwitch,
       run: (session, key) => enterPane(session, tabsOf(session.state)[Number(key) - 1]?.id),
     },
+  ],
+};
+
+export const RUN_KEYS: KeyGroup = {
+  title: 'Several runs',
+  about:
+    'With the focus in the sidebar. A click on a run in the list shows it. Every other key acts on the run that the footer names, except the halt key, which pauses them all.',
+  bindings: [
+    {
+      keys: ['space'],
+      does: 'Go to the next run or worker that needs you',
+      hint: (state) => (nextNeed(state) && !state.view.halt ? 'next to need you' : undefined),
+      run: goToNeed,
+    },
+    { keys: ['J'], does: 'Show the next run', hint: 'next run', run: (session) => turnRun(session, 1) },
+    { keys: ['K'], does: 'Show the run before', run: (session) => turnRun(session, -1) },
   ],
 };

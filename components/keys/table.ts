@@ -1,9 +1,10 @@
+import { checkoutsOf } from '../state/needs.ts';
 import { pendingOf, type ScreenState } from '../state/state.ts';
 import type { KeyGroup } from './binding.ts';
 import { CONTESTED_KEYS, ESCALATION_KEYS, GATE_KEYS, HALTED_KEYS } from './decision-keys.ts';
 import { MENU_KEYS, PROMPT_KEYS, VIEWER_KEYS } from './overlay-keys.ts';
 import { REVIEW_KEYS, SIDEBAR_KEYS } from './sidebar-keys.ts';
-import { TAB_KEYS } from './tab-keys.ts';
+import { RUN_KEYS, TAB_KEYS } from './tab-keys.ts';
 
 /** The one key table. Dispatch, the footer, the cards, help and the docs are all made from it. */
 export function keyTable(): KeyGroup[] {
@@ -13,6 +14,7 @@ export function keyTable(): KeyGroup[] {
     HALTED_KEYS,
     SIDEBAR_KEYS,
     TAB_KEYS,
+    RUN_KEYS,
     REVIEW_KEYS,
     VIEWER_KEYS,
     MENU_KEYS,
@@ -26,8 +28,9 @@ export function activeGroups(state: ScreenState): KeyGroup[] {
   const { dialog, viewer } = state;
   if (dialog) return [dialog.kind === 'prompt' ? PROMPT_KEYS : MENU_KEYS];
   const deciding = decisionGroups(state);
+  const runs = checkoutsOf(state).length > 1 ? [RUN_KEYS] : [];
   const tabs = state.tabs.length > 1 ? [TAB_KEYS] : [];
-  return viewer ? [VIEWER_KEYS, ...deciding, REVIEW_KEYS] : [...deciding, ...tabs, REVIEW_KEYS, SIDEBAR_KEYS];
+  return viewer ? [VIEWER_KEYS, ...deciding, REVIEW_KEYS] : [...deciding, ...runs, ...tabs, REVIEW_KEYS, SIDEBAR_KEYS];
 }
 
 export function decisionGroups({ view }: ScreenState): KeyGroup[] {

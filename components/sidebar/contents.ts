@@ -1,4 +1,5 @@
 import type { Rect } from '../../src/terminal/host.ts';
+import { cardOf } from '../cards/card.ts';
 import { INDENT } from '../cards/evidence.ts';
 import { hintLine } from '../keys/hints.ts';
 import { regionsOf } from '../state/regions.ts';
@@ -9,6 +10,7 @@ import { fitCard } from './card-rows.ts';
 import { headerRows } from './header.ts';
 import { judgeSection } from './judge.ts';
 import { runSections } from './run-sections.ts';
+import { runsSection } from './runs.ts';
 import { GAP, type Item, itemsIn, type Row, rowsOf, stackSections } from './section.ts';
 
 export interface SidebarContents {
@@ -21,6 +23,10 @@ export interface SidebarContents {
 
 /** The border and the cell on each side of the text. */
 const SIDEBAR_MARGINS = 3;
+/** How much of the sidebar the list of runs may take. */
+const LIST_SHARE = 0.3;
+/** From this height, the list of runs stays open above a card. */
+const ROOM_FOR_BOTH = 45;
 
 const built = new WeakMap<ScreenState, SidebarContents>();
 
@@ -37,7 +43,15 @@ export function selectedItem(state: ScreenState): Item | undefined {
 function build(state: ScreenState, { width: outer, height }: Rect): SidebarContents {
   const { view, selected } = state;
   const width = Math.max(1, outer - SIDEBAR_MARGINS);
-  const header = headerRows(state, width);
+  const runs = runsSection(state, width);
+  // A card needs the room, so the list shrinks to its heading unless the person is in it.
+  const isInList = runs !== undefined && itemsIn(runs).some(({ id }) => id === selected);
+  const listHeight =
+    cardOf(view, state.now, false) && !isInList && height < ROOM_FOR_BOTH
+      ? 1
+      : Math.max(4, Math.floor(height * LIST_SHARE));
+  const list = runs ? [...stackSections([runs], width, listHeight, selected).filter((row) => row !== GAP), GAP] : [];
+  const header = [...list, ...headerRows(state, width)];
   const sections = view.run ? runSections(view.run, state, width) : [];
   const judge = judgeSection(view, width);
   if (judge) sections.push(judge);
@@ -52,7 +66,9 @@ function build(state: ScreenState, { width: outer, height }: Rect): SidebarConte
   const shown = isCrowded ? [...header, ...cardRows.slice(0, 1)] : top;
   const stack = stackSections(sections, width, height - shown.length - 1, selected);
 
-  const items = new Map([...top.flatMap(({ item }) => item ?? []), ...below].map((item) => [item.id, item]));
+  const items = new Map(
+    [...(runs ? itemsIn(runs) : []), ...top.flatMap(({ item }) => item ?? []), ...below].map((item) => [item.id, item]),
+  );
   return {
     rows: [...shown, ...(stack[0] === GAP ? [] : [GAP]), ...stack].slice(0, height),
     items: [...items.values()],

@@ -4,7 +4,7 @@ import { showCommand } from '../../src/judge/redact-values.ts';
 import type { RunView } from '../../src/view/model.ts';
 import { markOf, sizeOf, strayFirst, sumChanges } from '../cards/evidence.ts';
 import type { Page, ScreenState } from '../state/state.ts';
-import { shortenPath, spread, widthOf, wrap } from '../text/layout.ts';
+import { shortenPath, spread, widthOf, wrap, wrapBriefly } from '../text/layout.ts';
 import { ACCENT, joinLines, type Line, paragraphs, type Style, span } from '../text/line.ts';
 import { glyphOf, LAMPS, LANES, proofLook, REPORTS, wordOf } from '../text/looks.ts';
 import { formatAge, formatDuration } from '../text/time.ts';
@@ -16,6 +16,7 @@ const MOST_TESTS_NAMED = 5;
 export function runSections(run: RunView, state: ScreenState, width: number): Section[] {
   return [
     stepsSection(run, state, width),
+    instructionsSection(run, width),
     lanesSection(run, state.now, width),
     testsSection(run, width),
     proofsSection(run, state.now, width),
@@ -28,6 +29,16 @@ export function runSections(run: RunView, state: ScreenState, width: number): Se
 
 export function outputPage({ argv, logPath }: { argv: string[]; logPath: string }): Page {
   return { kind: 'file', path: logPath, title: showCommand(argv) };
+}
+
+/** The newest first, since it outranks the others. */
+function instructionsSection({ instructions = [] }: RunView, width: number): Section | undefined {
+  if (instructions.length === 0) return undefined;
+  const rows = instructions.toReversed().flatMap(({ id, text }) => {
+    const lines = wrapBriefly(paragraphs(text.slice(0, 500).replace(/\s+/g, ' '), [], span('» ', ACCENT)), width, 2);
+    return rowsOf(lines, { id: `instruction ${id}`, instruction: id, page: { kind: 'run' } });
+  });
+  return { title: 'You said', aside: [span(String(instructions.length), 'dim')], rows, appetite: 2 };
 }
 
 function lanesSection({ lanes }: RunView, now: number, width: number): Section | undefined {

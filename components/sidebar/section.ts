@@ -13,6 +13,9 @@ export interface Item {
   step?: StepView;
   artifact?: ArtifactView;
   agent?: string;
+  instruction?: string;
+  /** The root of the checkout that Enter switches to. */
+  checkout?: string;
   /** The file that its diff opens at. */
   file?: string;
 }

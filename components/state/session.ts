@@ -19,6 +19,11 @@ export class Session {
   readonly #listeners = new Set<() => void>();
   /** What was open when a halt took the keys. */
   #putAside: Pick<ScreenState, 'viewer' | 'dialog'> = {};
+  /** What the person left in each of the other checkouts. `question` is the gate that the comments were for. */
+  readonly #left = new Map<
+    string | undefined,
+    Pick<ScreenState, 'dialog' | 'comments' | 'unfolded'> & { question?: string }
+  >();
 
   constructor(host: Host, controller: Controller, keyList: KeyList) {
     this.host = host;
@@ -66,6 +71,10 @@ export class Session {
     const { view: before, viewer, dialog } = this.state;
     const view = this.controller.view();
     this.update({ view });
+    if (view.root !== before.root) {
+      this.#changeCheckout(before.root, view.root);
+      return;
+    }
     // Comments wait for a gate to open, and outlast an edit, which asks the same question again.
     const asked = before.run?.gate?.question;
     if (view.run?.id !== before.run?.id || (asked && asked !== view.run?.gate?.question)) this.update({ comments: [] });
@@ -79,6 +88,24 @@ export class Session {
     } else if (isFrozen(before) && !isFrozen(view)) {
       this.update(this.#putAside);
     }
+  }
+
+  /** A half-written note and comments stay with their run, so they can never be sent to another. */
+  #changeCheckout(from: string | undefined, to: string | undefined): void {
+    const { view, dialog, comments, unfolded, selected } = this.state;
+    const question = view.checkouts?.find(({ root }) => root === from)?.run?.gate?.question;
+    this.#left.set(from, { dialog: dialog?.kind === 'prompt' ? dialog : undefined, comments, unfolded, question });
+    this.#putAside = {};
+    const left = this.#left.get(to);
+    this.update({
+      dialog: left?.dialog,
+      comments: left && (left.question ?? view.run?.gate?.question) === view.run?.gate?.question ? left.comments : [],
+      unfolded: left?.unfolded ?? [],
+      selected: selected?.startsWith('checkout ') && !pendingOf(view) ? selected : undefined,
+      viewer: undefined,
+      notice: undefined,
+      failure: undefined,
+    });
   }
 
   /** Viewers and menus close when the person goes back to Claude. A half-written note is kept. */

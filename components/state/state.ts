@@ -1,4 +1,4 @@
-import type { Focus, Layout, PaneId, TabState } from '../../src/terminal/host.ts';
+import type { Focus, Host, Layout, PaneId, TabState } from '../../src/terminal/host.ts';
 import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
 import type { Hint } from '../keys/hints.ts';
 import type { Line, Paragraph } from '../text/line.ts';
@@ -12,7 +12,7 @@ export interface ScreenState {
   /** Of every run. */
   tabs: TabState[];
   shownPane?: PaneId;
-  keyLabels: { halt: string; focus: string };
+  keyLabels: Host['keyLabels'];
   keyList: KeyList;
   now: number;
   /** The id of the sidebar's selected item. */
@@ -67,9 +67,14 @@ export interface Viewer {
   under?: Viewer;
 }
 
-export interface Prompt {
-  kind: 'prompt';
+interface Dialog {
   title: string;
+  /** Its title is not given the name of the run on screen. */
+  isAboutEveryRun?: boolean;
+}
+
+export interface Prompt extends Dialog {
+  kind: 'prompt';
   /** Shown above the text. */
   about?: string;
   /** What Enter does, in a word. */
@@ -92,9 +97,8 @@ export interface Option {
   choose(): void;
 }
 
-export interface Menu {
+export interface Menu extends Dialog {
   kind: 'menu';
-  title: string;
   options: Option[];
   index: number;
   /** Present while the person is narrowing the list. */
@@ -121,9 +125,9 @@ export function isFrozen(view: View): boolean {
 export function pendingOf(
   view: View,
 ): { kind: 'halted' | 'contested' | 'escalation' | 'gate'; id: string } | undefined {
-  const { halt, contested, escalation, run } = view;
+  const { halt, contested, escalation, run, root = '' } = view;
   if (halt) return { kind: 'halted', id: `halt ${halt.readOnly}` };
   if (contested) return { kind: 'contested', id: `contested ${contested.runId}` };
-  if (escalation) return { kind: 'escalation', id: `escalation ${escalation.id}` };
-  return run?.gate && { kind: 'gate', id: `gate ${run.gate.id} ${run.gate.hash}` };
+  if (escalation) return { kind: 'escalation', id: `escalation ${root} ${escalation.id}` };
+  return run?.gate && { kind: 'gate', id: `gate ${root} ${run.gate.id} ${run.gate.hash}` };
 }

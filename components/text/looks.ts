@@ -24,6 +24,7 @@ function look(glyph: string, word: string, style: Style): Look {
 
 const STALE = look('↻', 'stale', 'yellow');
 
+const AT_REST = look('○', 'at rest', 'dim');
 const REPORTED = look('✓', 'done', ACCENT);
 
 const STEPS: Record<StepStatus, Look> = {
@@ -137,7 +138,7 @@ export function tabLook(tab: TabState): Look {
   if (tab.mark === 'failed') return STEPS.failed;
   if (tab.mark === 'done') return look('✓', 'finished', 'dim');
   if (!tab.isRunning) return look('–', 'ended', 'dim');
-  return tab.activity === 'working' ? LANES.working : look('○', 'at rest', 'dim');
+  return tab.activity === 'working' ? LANES.working : AT_REST;
 }
 
 /** What the session as a whole is doing, where that is known. */
@@ -148,6 +149,21 @@ export function activityLook(view: View): Look | undefined {
   if (view.run?.runningProof) return STEPS.checking;
   if (view.activity === 'working') return LANES.working;
   return view.activity === 'idle' ? look('○', 'waiting for you', 'dim') : undefined;
+}
+
+/** A run's lamp in the list of runs. It is green only when a run has completed with nothing left unproven. */
+export function runLook({ run, halt, problem, paused, activity }: View, isNeedy: boolean): Look {
+  if (isNeedy) return STEPS.waiting;
+  if (problem ?? run?.problem) return look('×', 'problem', 'red');
+  if (run?.state === 'done') {
+    const looks = run.steps.map(stepLook);
+    const doubt = looks.find(({ style }) => style === 'red') ?? looks.find(({ style }) => style === 'yellow');
+    return doubt ?? (looks.includes(STEPS.proven) ? STEPS.proven : REPORTED);
+  }
+  if (halt) return RUNS.halted;
+  if (paused) return LANES.paused;
+  if (run?.state === 'dormant') return RUNS.dormant;
+  return run || activity === 'working' ? LANES.working : AT_REST;
 }
 
 export function haltedBy({ by }: NonNullable<View['halt']>): string {

@@ -1,12 +1,12 @@
 import { describeCommands, describeProof, group, INDENT } from '../cards/evidence.ts';
 import { describeMessage, labelOf } from '../sidebar/header.ts';
 import type { ScreenState } from '../state/state.ts';
-import { BLANK, type Paragraph, paragraphs, span } from '../text/line.ts';
+import { ACCENT, BLANK, type Paragraph, paragraphs, span } from '../text/line.ts';
 import { ENDINGS, glyphOf, haltedBy, LAMPS, LANES, stepLook, wordOf } from '../text/looks.ts';
-import { formatDuration } from '../text/time.ts';
+import { formatAge, formatDuration } from '../text/time.ts';
 
 /** In full, all that the sidebar has to cut short. */
-export function runDetails({ view, failure }: ScreenState): Paragraph[] {
+export function runDetails({ view, failure, now }: ScreenState): Paragraph[] {
   const { run, halt } = view;
   const problems = [view.problem, run?.problem, failure?.text].flatMap((text) =>
     text ? paragraphs(text, ['red']) : [],
@@ -19,10 +19,22 @@ export function runDetails({ view, failure }: ScreenState): Paragraph[] {
     { lead: [glyphOf(LANES[status])], line: [span(`${role} ${task}  `), wordOf(LANES[status])] },
     ...(action ? paragraphs(action, ['dim'], INDENT) : []),
   ]);
+  const instructions = run?.instructions?.flatMap(({ text, to, at }) => [
+    ...paragraphs(text, [], span('» ', ACCENT)),
+    ...paragraphs(`${to ? `typed to ${to}, ` : ''}${formatAge(at, now)}`, ['dim'], INDENT),
+  ]);
   return [
     ...paragraphs(run?.title ?? 'No run', ['bold']),
-    ...(run ? [...field('Goal', run.goal), ...field('Lamp', run.lamp), ...field('Folder', run.dir)] : []),
+    ...(run
+      ? [
+          ...field('Goal', run.goal),
+          ...field('Lamp', run.lamp),
+          ...field('Files', view.root),
+          ...field('Records', run.dir),
+        ]
+      : []),
     ...group('Problems', problems),
+    ...group('You said', instructions ?? []),
     ...group('Halted', halt ? [...field('By', haltedBy(halt)), ...field('Reason', halt.reason)] : []),
     ...group('Promotion', lamps ?? []),
     ...group('Agents', lanes ?? []),

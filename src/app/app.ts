@@ -1,71 +1,104 @@
 import { mkdirSync } from 'node:fs';
-import { checkClaude } from '../agents/claude/version.ts';
+import { forAnotherLead } from '../agents/claude/role-flags.ts';
+import { Refusal } from '../engine/errors.ts';
 import { Observed } from '../runtime/changes.ts';
 import { Checkout } from '../runtime/checkout.ts';
 import { HaltKeeper } from '../runtime/halt-keeper.ts';
+import { ProjectSetup } from '../runtime/runs/project-setup.ts';
+import { claimant } from '../store/claim.ts';
 import { PRIVATE_DIR } from '../store/files.ts';
 import { launchesDir } from '../store/launches.ts';
+import type { Store } from '../store/store.ts';
+import type { Host } from '../terminal/host.ts';
 import type { Controller } from '../view/model.ts';
-import type { HeadStart } from './launch/head-start.ts';
-import { LeadPane } from './launch/lead-pane.ts';
-import { openRequestedRun } from './launch/open-run.ts';
-import { SELF } from './launch/prepare-claude.ts';
+import { type HeadStart, startLead } from './launch/head-start.ts';
+import { openCheckout } from './launch/open-checkout.ts';
 import type { AppRequest, ClaudeRequest } from './launch/request.ts';
-import { supervise } from './launch/supervise.ts';
 import { type ControllerDeps, createController } from './screen/controller.ts';
 import { notifyWhenNeeded } from './screen/notifier.ts';
-import { findPresence, type Presence, presenceOf, publisherTo } from './screen/presence.ts';
+import { findPresence, type Presence } from './screen/presence.ts';
 import { Presenter } from './screen/presenter.ts';
+import { type OpenCheckout, Switchboard } from './screen/switchboard.ts';
 
 type Base = Pick<ControllerDeps, 'host' | 'checkout' | 'halts'>;
 
 /** Builds everything around the pane's program, and gives the screen its controller. */
 export async function openApp({ host, loadSetup, claude }: HeadStart, request: AppRequest): Promise<Controller> {
-  const checkout = new Checkout(await loadSetup(), request.kind === 'claude');
+  const checkout = follow(await loadSetup(), request.kind === 'claude');
   const halts = new HaltKeeper(checkout, host);
-  process.once('exit', () => checkout.close());
   host.on('halt', () => halts.halt('person', 'halted by key'));
   halts.follow();
   const base = { host, checkout, halts };
-  if (claude && request.kind === 'claude') return createController(await superviseClaude(base, claude, request));
-  return createController(request.kind === 'wrap' ? wrap(base, request.program) : watch(base));
+  if (claude && request.kind === 'claude') return superviseClaudes(base, claude, request);
+  const first = request.kind === 'wrap' ? wrap(base, request.program) : watch(base);
+  return new Switchboard(first, async (store) => watch(joined(base, follow(new ProjectSetup(store), false))));
 }
 
-async function superviseClaude(
+function follow(setup: ProjectSetup, takesLock: boolean): Checkout {
+  const checkout = new Checkout(setup, takesLock);
+  process.once('exit', () => checkout.close());
+  return checkout;
+}
+
+/** Puts a further checkout under the app's one halt. */
+function joined({ host, halts }: Base, checkout: Checkout): Base {
+  checkout.changes.subscribe(() => halts.follow());
+  halts.changes.subscribe(checkout.changes.notify);
+  return { host, halts, checkout };
+}
+
+/** Each checkout has a lead of its own, and closes when that exits. The app ends with the last. */
+async function superviseClaudes(
   base: Base,
   claude: NonNullable<HeadStart['claude']>,
   request: ClaudeRequest,
-): Promise<ControllerDeps> {
-  const { host, checkout, halts } = base;
-  const { dir, adoptLead } = claude;
-  await checkClaude(checkout.store.env);
-  const isSidebarFolded = (): boolean => !host.layout.sidebarDocked;
-  const supervisor = supervise(claude, { checkout, halts, marker: host.marker, isAttended: true, isSidebarFolded });
-  process.once('exit', () => supervisor.shared.verdicts.flush());
-  const opening = await openRequestedRun(checkout, request);
-  if (opening) supervisor.go(opening);
-  const pane = new LeadPane(host, supervisor, request.farewell);
-  pane.announce(claude);
-  if (adoptLead) supervisor.startLead(adoptLead);
+): Promise<Controller> {
+  const { host } = base;
+  const farewells = new Map<string, string>();
+  let switchboard: Switchboard | undefined;
 
-  const publish = publisherTo(dir);
-  const presence = (): Presence => {
-    const now = presenceOf(supervisor, pane.guard);
-    checkout.problems.attempt('presence', () => publish({ ...now, problem: checkout.problems.get('drive') }));
-    return now;
-  };
-  const presenter = new Presenter(checkout, halts, presence, { offersChoice: !adoptLead });
-  presenter.reveal = () => supervisor.shared.screen.now.reveal;
-  notifyWhenNeeded(checkout, presenter);
-  const onContested: ControllerDeps['onContested'] = (choice) => {
-    if (choice === 'watch') void host.lendTerminal([...SELF, 'watch']).then((code) => host.quit(code));
-    else supervisor.startLead((listener) => claude.startAgent(claude.leadFor(undefined).spec, listener));
-  };
-  return { ...base, presenter, onContested };
+  function endingOf({ store }: Checkout): Pick<Host, 'setFarewell' | 'quit'> {
+    const { root } = store.project;
+    return {
+      setFarewell(text) {
+        farewells.set(root, text);
+        // Each has the same line about a halt.
+        const lines = [...farewells.values()].flatMap((each) => (each ? each.split('\n') : []));
+        host.setFarewell((farewells.size > 1 ? [...new Set(lines)] : lines).join('\n'));
+      },
+      quit(code) {
+        if (!switchboard || switchboard.all.length === 1) return host.quit(code);
+        void switchboard.remove(root);
+        if (code !== 0) switchboard.shown.checkout.problems.set('notice', `In ${root}: ${farewells.get(root)}`);
+      },
+    };
+  }
+
+  async function openAnother(store: Store): Promise<OpenCheckout> {
+    refuseIfDriven(store);
+    const setup = new ProjectSetup(store);
+    const own: ClaudeRequest = { kind: 'claude', cwd: store.project.root, claudeArgs: [], fork: request.fork };
+    const lead = await startLead(host, store, own, async () => setup, forAnotherLead(claude.flags));
+    const parts = joined(base, follow(setup, true));
+    return openCheckout({ ...parts, claude: lead, ending: endingOf(parts.checkout) }, own);
+  }
+
+  switchboard = new Switchboard(
+    await openCheckout({ ...base, claude, ending: endingOf(base.checkout) }, request),
+    openAnother,
+  );
+  notifyWhenNeeded(base.checkout.setup, switchboard);
+  return switchboard;
 }
 
-function wrap(base: Base, [file]: string[]): ControllerDeps {
-  const { host, checkout, halts } = base;
+function refuseIfDriven(store: Store): void {
+  const { foreground } = store.state();
+  const pid = foreground === undefined ? undefined : claimant(store.driverClaim(foreground));
+  if (pid !== undefined) throw new Refusal(`Another steplamp (process ${pid}) is driving ${foreground}. Use that one.`);
+}
+
+function wrap(base: Base, [file]: string[]): OpenCheckout {
+  const { host, checkout } = base;
   const { home } = checkout.store.project;
   const presence = new Observed<Presence>(checkout.changes, { home, guard: 'not-guarded', activity: 'unknown' });
   host.on('activity', (activity) => presence.set({ activity }));
@@ -73,13 +106,19 @@ function wrap(base: Base, [file]: string[]): ControllerDeps {
     if (code !== 0) host.setFarewell([...lastLines, `${file} exited with ${code}.`].join('\n'));
     host.quit(code);
   });
-  return { ...base, presenter: new Presenter(checkout, halts, () => presence.now) };
+  return unsupervised(base, () => presence.now);
 }
 
-function watch(base: Base): ControllerDeps {
-  const { checkout, halts } = base;
+function watch(base: Base): OpenCheckout {
+  const { checkout } = base;
   const folder = launchesDir(checkout.store.stateDir);
   mkdirSync(folder, { recursive: true, mode: PRIVATE_DIR });
   checkout.watchAlso('supervisors', [{ folder, depth: 1 }]);
-  return { ...base, presenter: new Presenter(checkout, halts, () => findPresence(checkout.store)) };
+  return unsupervised(base, () => findPresence(checkout.store));
+}
+
+function unsupervised(base: Base, presence: () => Presence | undefined): OpenCheckout {
+  const { checkout, halts } = base;
+  const controller = createController({ ...base, presenter: new Presenter(checkout, halts, presence) });
+  return { checkout, controller, close: async () => checkout.close() };
 }

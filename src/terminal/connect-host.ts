@@ -93,7 +93,7 @@ export function connectHost(): { host: Host; request: unknown } {
     end: (id) => ask('end', id),
     close: (id) => ask('close', id),
     show: (id) => tell('show', id),
-    showRun: (run) => tell('showRun', run),
+    showGroup: (group) => tell('showGroup', group),
     draw: (layers) => tell('draw', layers),
     setFocus(wanted) {
       if (screen.hasPane) focus = wanted;

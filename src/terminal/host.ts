@@ -53,14 +53,14 @@ export type PaneId = string;
 export const LEAD_PANE: PaneId = 'lead';
 
 export interface Tab {
-  /** Unique across runs. */
+  /** Unique across groups. */
   id: PaneId;
   label: string;
-  /** The run that it belongs to. A tab without one shows with every run. */
-  run?: string;
+  /** The root of the checkout that it works in. The tabs of one group are shown at a time. */
+  group?: string;
 }
 
-export interface TabDetails extends Partial<Omit<Tab, 'id'>> {
+export interface TabDetails extends Partial<Pick<Tab, 'label'>> {
   /** What only the supervisor knows. An open dialog needs no mark, since the program reports it. */
   mark?: 'done' | 'failed' | 'needs-person';
 }
@@ -87,6 +87,8 @@ export interface KeyChoice {
   /** Names such as `ctrl+q` and `f2`. */
   halt: string[];
   focus: string[];
+  /** Goes to the next thing that needs the person. */
+  next: string[];
 }
 
 export interface HostEvents {
@@ -95,6 +97,7 @@ export interface HostEvents {
   input: [ScreenInput];
   /** The halt key was pressed. Everything is frozen already. */
   halt: [];
+  next: [];
   activity: [Activity, PaneId];
   /** The person pressed Enter in a pane: what they typed or pasted there since the last one. */
   typed: [Typed, PaneId];
@@ -109,8 +112,8 @@ export interface Host {
   /** Every pane, oldest first. */
   readonly tabs: TabState[];
   readonly shown: PaneId | undefined;
-  /** The halt and focus keys to advertise, such as `^\` and `F2`: ones that the outer terminal lets through. */
-  readonly keyLabels: { halt: string; focus: string };
+  /** The keys to advertise, such as `^\` and `F2`: ones that the outer terminal lets through. */
+  readonly keyLabels: Record<keyof KeyChoice, string>;
   /** The value of `STEPLAMP_SESSION`. Any process that carries it is frozen by a halt and ended at exit. */
   readonly marker: string;
   on<Name extends keyof HostEvents>(name: Name, listener: (...args: HostEvents[Name]) => void): void;
@@ -128,8 +131,8 @@ export interface Host {
   close(id: PaneId): Promise<void>;
   /** Shows a pane because the person asked for it. */
   show(id: PaneId): void;
-  /** Says which run's panes to show and follow. */
-  showRun(run: string | undefined): void;
+  /** Goes to the pane of that group that was last on screen. */
+  showGroup(group: string | undefined): void;
   draw(layers: Layer[]): void;
   setFocus(focus: Focus): void;
   /** Pauses every process of every pane, and sends all keys to our screen. */

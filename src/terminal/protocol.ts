@@ -16,7 +16,7 @@ export interface Services {
   end(id: PaneId): Promise<void>;
   close(id: PaneId): Promise<void>;
   show(id: PaneId): void;
-  showRun(run: string | undefined): void;
+  showGroup(group: string | undefined): void;
   draw(layers: Layer[]): void;
   setFocus(...focus: HostEvents['focus']): void;
   freeze(): void;

@@ -53,7 +53,7 @@ export function serveWorker({ worker, start, early, ended, ledgerDir }: Started)
     end: (id) => session.panes.end(id),
     close: (id) => session.panes.close(id),
     show: (id) => session.show(id),
-    showRun: (run) => session.showRun(run),
+    showGroup: (group) => session.showGroup(group),
     draw: (layers) => session.draw(layers),
     setFocus: (focus) => session.setFocus(focus),
     freeze: () => session.freeze(),

@@ -94,8 +94,8 @@ export class Session {
     if (this.hold !== 'talking') this.panes.show(id);
   }
 
-  showRun(run: string | undefined): void {
-    this.panes.showRun(run, this.hold !== 'talking');
+  showGroup(group: string | undefined): void {
+    if (this.hold !== 'talking') this.panes.showGroup(group);
   }
 
   /** The terminal is taken only now, so that a refusal at start-up never flashes the screen. */

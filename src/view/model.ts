@@ -3,7 +3,7 @@ import type { FenceStatus } from '../engine/fence-status.ts';
 import type { InterruptAction, Keyword } from '../engine/keywords.ts';
 import type { Argv } from '../engine/manifest.ts';
 import type { TestSummary } from '../engine/result.ts';
-import type { GateKind } from '../engine/run.ts';
+import type { GateKind, Instruction } from '../engine/run.ts';
 
 // Times are epoch milliseconds. Every string may hold anything: the screen makes it safe to show.
 
@@ -172,6 +172,8 @@ export interface RunView extends RunSummary {
   gate?: GateView;
   artifacts: ArtifactView[];
   changes: ChangeView[];
+  /** What the person has told the workers and not withdrawn, oldest first. */
+  instructions?: Instruction[];
   /** The latest result of each command. */
   proofs: ProofView[];
   /** The proof that is running now. */
@@ -188,6 +190,10 @@ export interface RunView extends RunSummary {
 }
 
 export interface View {
+  /** The checkout that this view is of. */
+  root?: string;
+  /** When the app has several checkouts open: the view of each, this one included, in the order of opening. */
+  checkouts?: View[];
   /** `absent`: this is `steplamp watch`, and no supervisor is running. */
   guard: 'starting' | 'guarded' | 'not-guarded' | 'absent';
   /** Absent where no Claude is supervised. */
@@ -239,7 +245,9 @@ export type Intent =
   /** Without `agent` it goes to the lead. */
   | { kind: 'interrupt'; action: InterruptAction; reason: string; agent?: string }
   | { kind: 'edit'; artifact: string }
-  | { kind: 'start-run'; task: string; pipeline?: string }
+  | { kind: 'start-run'; task: string; pipeline?: string; inWorktree?: boolean }
+  | { kind: 'tell'; text: string }
+  | { kind: 'withdraw'; id: string }
   | { kind: 'switch-run'; id: string }
   | { kind: 'rewind'; step: string /** The files in the preview. */; shown: string[] }
   /** Takes back the latest rewind or revert. */
@@ -259,8 +267,14 @@ export interface RewindPreview {
   steps: string[];
 }
 
-/** All that the screen knows of the supervisor. A promise that rejects carries a message for the person. */
-export interface Controller {
+/** All that the screen knows of the supervisors. */
+export interface Controller extends CheckoutController {
+  /** Chooses the checkout that the view is of, and that intents go to. */
+  show(root: string): void;
+}
+
+/** The supervisor of one checkout. A promise that rejects carries a message for the person. */
+export interface CheckoutController {
   view(): View;
   subscribe(listener: () => void): () => void;
   /** Resolves to a few words that acknowledge the action. */

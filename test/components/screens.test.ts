@@ -55,6 +55,10 @@ const STATES: Record<string, { view: View; keys?: string[]; watch?: boolean }> =
   rewind: { view: views.WORKING, keys: ['j', 'w'] },
   help: { view: views.WORKING, keys: ['?'] },
   watch: { view: views.atGate(), watch: true },
+  'three-runs': { view: views.severalRuns(3), keys: [] },
+  'twelve-runs': { view: views.severalRuns(12, 7), keys: [] },
+  'twelve-runs-at-gate': { view: views.severalRuns(12, 8), keys: [] },
+  'second-run': { view: views.WORKING, keys: ['n'] },
 };
 
 // SCREEN_PICTURES=<folder> also writes each state there as a dark and a light SVG.

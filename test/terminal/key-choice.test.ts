@@ -7,7 +7,7 @@ test.each([
   [{ ZELLIJ: '0' }, { halt: '^\\', focus: 'F2' }],
   [{ TERM_PROGRAM: 'vscode' }, { halt: 'F12', focus: 'F2' }],
 ])('under %j the footer shows %j', (env, labels) => {
-  expect(labelKeys(chooseKeys(), keysTakenByHost(env))).toEqual(labels);
+  expect(labelKeys(chooseKeys(), keysTakenByHost(env))).toEqual({ ...labels, next: 'F3' });
 });
 
 test('keys may be written in any usual way', () => {
@@ -16,6 +16,10 @@ test('keys may be written in any usual way', () => {
 
 test.each(['r', 'enter', 'ctrl+m', 'ctrl+z', 'f13', 'crtl+g'])('%s is refused as the halt key', (name) => {
   expect(() => chooseKeys({ halt: [name] })).toThrow(`"${name}" cannot be the halt key`);
+});
+
+test('the next key gives way to a halt key that was bound to it', () => {
+  expect(chooseKeys({ halt: ['f3'] })).toMatchObject({ halt: ['f3'], next: [] });
 });
 
 test('one key cannot do both jobs', () => {

@@ -122,17 +122,16 @@ test('only the latest ended workers keep their tabs', async () => {
   await until(async () => (await app.call('host.tabs.map(({ id }) => id).join()')) === 'lead,w4,w5,w6,w7,w8,w9');
 });
 
-test('each run keeps its own place, and another run’s worker is not followed', async () => {
+test('each group keeps its own place, and another group’s worker is not followed', async () => {
   const app = await openApp();
-  const [one, two] = [await app.openPane('one', 'a'), await app.openPane('two', 'b')];
-  await app.call("host.showRun('a')");
-  two.print(status('working'));
+  const [, builder] = [await app.openPane('other lead', 'b'), await app.openPane('builder', 'b')];
+  await app.openPane('reviewer');
+  await app.call("host.show('reviewer')");
+  builder.print(status('working'));
   await app.waitForEvents('activity');
-  expect(await shown(app)).toBe('lead');
-  one.print(status('working'));
-  await showing(app, 'one');
-  await app.call("host.showRun('b')");
-  await showing(app, 'two');
-  await app.call("host.showRun('a')");
-  await showing(app, 'one');
+  expect(await shown(app)).toBe('reviewer');
+  await app.call("host.showGroup('b')");
+  await showing(app, 'builder');
+  await app.call('host.showGroup(undefined)');
+  await showing(app, 'reviewer');
 });

@@ -71,11 +71,11 @@ export function launchApp({
     /** The pane that each event of this name came from. */
     panesOf: (name) => logged(name).map((event) => event.pane),
     /** Starts another stand-in program, in a pane of its own. */
-    async openPane(id, run) {
+    async openPane(id, group) {
       const own = scratchDir({ input: '', output: '', sizes: '', pid: '' });
       const readOwn = (name) => readFileSync(join(own, name), 'utf8');
       const program = [process.execPath, join(APP, 'child.mjs'), own];
-      await call(`start(...${JSON.stringify([program, { id, label: id, run }])})`);
+      await call(`start(...${JSON.stringify([program, { id, label: id, group }])})`);
       await until(() => readOwn('pid'));
       return {
         pid: () => Number(readOwn('pid')),

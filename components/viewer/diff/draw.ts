@@ -64,7 +64,11 @@ export function rowDrawer(shown: ShownFile, look: DiffLook): (row: DiffRow, widt
     const lead = [label, kind ? span(SIGNS[kind][0], SIGNS[kind][1]) : span('  ')];
     const rows = wrap({ lead, line: mark(code(entry, partner)) }, width);
     const tint: Style | undefined = kind && tints?.[kind].line;
-    return tint ? rows.map((row) => pad(row, width).map(({ text, styles }) => span(text, tint, ...styles))) : rows;
+    return tint
+      ? rows.map((row) =>
+          pad(row, width).map(({ text, styles }) => span(text, tint, ...styles.filter((style) => style !== 'dim'))),
+        )
+      : rows;
   }
 
   return (row, width, mark) => {

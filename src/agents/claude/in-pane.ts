@@ -2,8 +2,8 @@ import type { Host } from '../../terminal/host.ts';
 import type { AgentEvent } from '../agent.ts';
 import type { RunProcess } from './process.ts';
 
-/** Runs each Claude as the interactive program that people know, in a pane of its own. */
-export function inPanes(host: Host): RunProcess {
+/** Runs each Claude as the interactive program that people know, in a pane of its own among those of a checkout. */
+export function inPanes(host: Host, root: string): RunProcess {
   const emitters = new Map<string, (event: AgentEvent) => void>();
   const watched = new Map<() => void, string>();
   host.on('activity', (activity, id) => emitters.get(id)?.({ type: 'activity', activity }));
@@ -17,10 +17,11 @@ export function inPanes(host: Host): RunProcess {
     for (const [resolve, id] of watched) if (id !== host.shown && watched.delete(resolve)) resolve();
   });
 
-  return (program, { id, label, run, role }, emit) => {
+  return (program, { id: ownId, label, role }, emit) => {
+    const id = `${ownId} in ${root}`;
     emitters.set(id, emit);
     const args = role ? [...program.args, '--', role.opening] : program.args;
-    host.start({ ...program, args }, { id, label, run });
+    host.start({ ...program, args }, { id, label, group: root });
     return {
       send: (text) => host.type(text, id),
       mark: (mark) => host.describe(id, { mark }),

@@ -1,5 +1,6 @@
 import type { Conversation, RoleSpec } from '../agent.ts';
 import { toolName } from './tool-names.ts';
+import type { UserFlags } from './user-flags.ts';
 
 /** What a role takes over from the Claudes that the person has been using. */
 export interface Inherited {
@@ -66,6 +67,11 @@ function namedServers({ tools }: RoleSpec): string[] {
   return [
     `You have been given the MCP tools whose names start with ${names.join(' or ')}. Use them where they help. If they are not listed, load them with ToolSearch.`,
   ];
+}
+
+/** The user's flags for the lead of a further checkout: all but the prompt and the choice of conversation. */
+export function forAnotherLead(flags: UserFlags): UserFlags {
+  return { ...flags, args: keep(flags.args, FORK_FLAGS), choosesConversation: false };
 }
 
 function keep(args: string[], arities: ReadonlyMap<string, Arity>): string[] {

@@ -1,5 +1,6 @@
 import type { Agent, AgentListener } from '../../agents/agent.ts';
 import { inPanes } from '../../agents/claude/in-pane.ts';
+import type { UserFlags } from '../../agents/claude/user-flags.ts';
 import type { Run } from '../../engine/run.ts';
 import type { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
@@ -26,11 +27,7 @@ export async function takeHeadStart(given: Host, request: AppRequest): Promise<H
   const store = new Store(request.cwd);
   // Keys on this screen speak for a person, so Claude must not be able to open one.
   requirePerson(store);
-  let setup: Promise<ProjectSetup> | undefined;
-  const loadSetup = (): Promise<ProjectSetup> => {
-    setup ??= import('../../runtime/runs/project-setup.ts').then(({ ProjectSetup }) => new ProjectSetup(store));
-    return setup;
-  };
+  const loadSetup = setupLoader(store);
   if (namesIn(store.project.home).some((name) => /^config\./i.test(name))) {
     const { keys, sidebar_width } = (await loadSetup()).config;
     host.configure({ keys, sidebarWidth: sidebar_width });
@@ -41,10 +38,28 @@ export async function takeHeadStart(given: Host, request: AppRequest): Promise<H
     host.start({ file, args, cwd: request.cwd, env: store.env as Record<string, string> });
   }
   if (request.kind !== 'claude') return { host, loadSetup };
+  return { host, loadSetup, claude: await startLead(given, store, request, loadSetup) };
+}
 
-  const claude = await prepareClaude(store, request, loadSetup, inPanes(given));
+function setupLoader(store: Store): HeadStart['loadSetup'] {
+  let setup: Promise<ProjectSetup> | undefined;
+  return () => {
+    setup ??= import('../../runtime/runs/project-setup.ts').then(({ ProjectSetup }) => new ProjectSetup(store));
+    return setup;
+  };
+}
+
+/** Starts the lead of one checkout, unless another steplamp drives its run. */
+export async function startLead(
+  host: Host,
+  store: Store,
+  request: ClaudeRequest,
+  loadSetup: HeadStart['loadSetup'],
+  flags?: UserFlags,
+): Promise<NonNullable<HeadStart['claude']>> {
+  const claude = await prepareClaude(store, request, loadSetup, inPanes(host, store.project.root), flags);
   const run = runToReopen(store, request);
-  if (run && claimant(store.driverClaim(run.id)) !== undefined) return { host, loadSetup, claude };
+  if (run && claimant(store.driverClaim(run.id)) !== undefined) return claude;
   const { spec, notice } = claude.leadFor(run);
   if (store.state().halt) host.freeze();
   // The lead's events wait here until the supervisor has loaded.
@@ -57,7 +72,7 @@ export async function takeHeadStart(given: Host, request: AppRequest): Promise<H
     adopt(listener);
     return lead;
   };
-  return { host, loadSetup, claude: { ...claude, adoptLead, notice } };
+  return { ...claude, adoptLead, notice };
 }
 
 function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | undefined {

@@ -37,10 +37,10 @@ export async function prepareClaude(
   request: ClaudeRequest,
   loadSetup: () => Promise<ProjectSetup>,
   runProcess: RunProcess,
+  flags = readUserFlags(request.claudeArgs, request.cwd),
 ): Promise<PreparedClaude> {
-  const { cwd, claudeArgs, fork = false } = request;
+  const { cwd, fork = false } = request;
   const { project, env: given } = store;
-  const flags = readUserFlags(claudeArgs, cwd);
   const dir = openLaunchDir(store.stateDir);
   const endpoint = await openEndpoint();
   const pluginDirs = [...flags.pluginDirs, ...(given.CLAUDE_CODE_PLUGIN_DIRS?.split(delimiter).filter(Boolean) ?? [])];

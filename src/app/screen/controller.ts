@@ -18,7 +18,7 @@ import { RunHandle } from '../../runtime/runs/run-handle.ts';
 import { startRun } from '../../runtime/runs/start-run.ts';
 import { closeLaunchDir } from '../../store/launches.ts';
 import type { Host } from '../../terminal/host.ts';
-import type { Controller, Intent, RunView } from '../../view/model.ts';
+import type { CheckoutController, Intent, RunView } from '../../view/model.ts';
 import { listOwnRuns, newestFirst } from '../../view/summary.ts';
 import { followDocument } from './documents.ts';
 import { presencesIn } from './presence.ts';
@@ -33,7 +33,7 @@ export interface ControllerDeps {
 }
 
 /** The screen's keys become the same commands that the CLI issues, stamped as the person's. */
-export function createController(deps: ControllerDeps): Controller {
+export function createController(deps: ControllerDeps): CheckoutController {
   const { checkout, presenter } = deps;
   const { store, setup } = checkout;
   return {
@@ -77,6 +77,12 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
     case 'interrupt':
       interrupt(store, ownRunOnScreen(deps), 'person', intent);
       return intent.action === 'continue' ? 'Continued' : 'Interrupt sent';
+    case 'tell':
+      shownRun(deps).issue('person', { type: 'tell', text: intent.text });
+      return 'Every worker will get it';
+    case 'withdraw':
+      shownRun(deps).issue('person', { type: 'withdraw', id: intent.id });
+      return 'Withdrawn';
     case 'edit':
       return editArtifact(host, shownRun(deps), intent.artifact);
     case 'start-run':

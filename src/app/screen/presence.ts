@@ -1,14 +1,17 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readSettings } from '../../agents/claude/json-settings.ts';
 import { redactValue } from '../../judge/redact-values.ts';
 import type { Doing } from '../../runtime/guard/open-calls.ts';
 import type { Supervisor } from '../../runtime/supervisor.ts';
-import { replaceFile } from '../../store/files.ts';
+import { namesIn, replaceFile } from '../../store/files.ts';
 import { launchDirOf, supervisorPids } from '../../store/launches.ts';
 import type { Store } from '../../store/store.ts';
 import type { View } from '../../view/model.ts';
 
-const PRESENCE_FILE = 'presence.json';
+/** A process has one file for each checkout that it supervises. */
+const PRESENCE_FILE = /^presence-\d+\.json$/;
+let published = 0;
 
 /** What only a running supervisor knows. It is published for `steplamp watch`, and decides nothing. */
 export interface Presence extends Pick<View, 'guard' | 'fence' | 'activity' | 'usage' | 'problem'> {
@@ -44,12 +47,14 @@ export function presenceOf({ shared, lead, workers }: Supervisor, guard: View['g
   };
 }
 
-/** Gives a function that writes the presence when it has changed. */
-export function publisherTo(dir: string): (presence: Presence) => void {
+/** Gives a function that writes the presence when it has changed, and removes it when given none. */
+export function publisherTo(dir: string): (presence?: Presence) => void {
+  const file = join(dir, `presence-${++published}.json`);
   let last = '';
   return (presence) => {
+    if (!presence) return rmSync(file, { force: true });
     const text = JSON.stringify(presence, redactValue);
-    if (text !== last) replaceFile(join(dir, PRESENCE_FILE), text);
+    if (text !== last) replaceFile(file, text);
     last = text;
   };
 }
@@ -61,8 +66,10 @@ export function findPresence(store: Store): Presence | undefined {
 }
 
 export function presencesIn({ stateDir, project }: Store): Presence[] {
-  const all = supervisorPids(stateDir).map(
-    (pid): Partial<Presence> => ({ ...readSettings(join(launchDirOf(stateDir, pid), PRESENCE_FILE)), pid }),
-  );
+  const all = supervisorPids(stateDir).flatMap((pid) => {
+    const dir = launchDirOf(stateDir, pid);
+    const names = namesIn(dir).filter((name) => PRESENCE_FILE.test(name));
+    return names.map((name): Partial<Presence> => ({ ...readSettings(join(dir, name)), pid }));
+  });
   return all.filter((each): each is Presence => each.home === project.home);
 }

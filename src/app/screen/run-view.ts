@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { standingInstructions } from '../../engine/instructions.ts';
 import type { ProjectState } from '../../engine/project-state.ts';
 import { promotionLamps } from '../../engine/promotion.ts';
 import type { Run, Step } from '../../engine/run.ts';
@@ -46,6 +47,7 @@ export function runView(
     tests: result.tests,
     remarks: result.remarks,
     gate,
+    instructions: standingInstructions(run),
     artifacts: artifactViews(handle, run),
     changes,
     proofs: run.proofs.map(({ log, ...proof }) => ({

@@ -2,17 +2,18 @@ import { Refusal } from '../../engine/errors.ts';
 import { oneLine } from '../../engine/text.ts';
 import type { Host, KeyChoice } from '../host.ts';
 
-export const DEFAULT_KEYS: KeyChoice = { halt: ['ctrl+\\', 'f12'], focus: ['ctrl+q', 'f2'] };
+export const DEFAULT_KEYS: KeyChoice = { halt: ['ctrl+\\', 'f12'], focus: ['ctrl+q', 'f2'], next: ['f3'] };
 
 // Ctrl+H, I, J, M and [ are the same bytes as other keys, and Ctrl+Z suspends.
 const BINDABLE = /^(ctrl\+([a-gk-ln-y\\\]^_]|space)|alt\+[a-z0-9]|(ctrl\+)?(alt\+)?(shift\+)?f([1-9]|1[0-2]))$/;
 
-/** The defaults, with the person's choice laid over them. */
+/** The defaults, with the person's choice laid over them. The halt and focus keys win over the next key. */
 export function chooseKeys(choice: Partial<KeyChoice> = {}): KeyChoice {
   const keys = { halt: chosen('halt', choice), focus: chosen('focus', choice) };
   const shared = keys.halt.find((name) => keys.focus.includes(name));
   if (shared) throw new Refusal(`${shared} is both the halt key and the focus key. Give each a key of its own.`);
-  return keys;
+  const isFree = (name: string): boolean => !keys.halt.includes(name) && !keys.focus.includes(name);
+  return { ...keys, next: chosen('next', choice).filter(isFree) };
 }
 
 /** The keys that the terminal or multiplexer around us keeps for itself by default. */
@@ -31,7 +32,7 @@ export function labelKeys(keys: KeyChoice, taken: string[]): Host['keyLabels'] {
     (names.find((name) => !taken.includes(name)) ?? names[0] ?? '')
       .replace(/^ctrl\+(?=.$)/, '^')
       .replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
-  return { halt: label(keys.halt), focus: label(keys.focus) };
+  return { halt: label(keys.halt), focus: label(keys.focus), next: label(keys.next) };
 }
 
 function chosen(action: keyof KeyChoice, choice: Partial<KeyChoice>): string[] {

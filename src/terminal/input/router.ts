@@ -59,7 +59,8 @@ export class InputRouter {
 
   private isForPane(name = ''): boolean {
     if (!this.isPaneListening || name === 'ctrl+z') return false;
-    if (this.keys.halt.includes(name) || this.keys.focus.includes(name)) return false;
+    const { halt, focus, next } = this.keys;
+    if (halt.includes(name) || focus.includes(name) || next.includes(name)) return false;
     return !(PAGE_KEYS[name] && this.session.pane?.emulator.term.buffer.active.baseY);
   }
 
@@ -71,6 +72,7 @@ export class InputRouter {
     else if (session.isFrozen) this.emit('input', { kind: 'key', name });
     else if (this.keys.halt.includes(name)) session.halt();
     else if (this.keys.focus.includes(name)) session.setFocus(session.focus === 'pane' ? 'sidebar' : 'pane');
+    else if (this.keys.next.includes(name)) this.emit('next');
     else if (session.focus === 'sidebar') this.emit('input', { kind: 'key', name });
     else if (emulator) {
       emulator.scroll((PAGE_KEYS[name] ?? 0) * (emulator.term.rows - 1));

@@ -28,7 +28,7 @@ interface Entry extends Followed {
 const LEAD_SCROLLBACK = 6000;
 /** Less than the lead's, since there may be many workers: about 5 MB at 200 columns. */
 const WORKER_SCROLLBACK = 2000;
-/** Of one run's ended workers, only the latest keep their tabs, so a long run's memory stays flat. */
+/** Of one group's ended workers, only the latest keep their tabs, so a long run's memory stays flat. */
 const MOST_ENDED = 6;
 /** The pane stays put for this long after a key, a click or a turn of the wheel. */
 const HOLD_AFTER_INPUT_MS = 2000;
@@ -37,7 +37,6 @@ const HOLD_AFTER_INPUT_MS = 2000;
 export class Panes {
   private readonly entries = new Map<PaneId, Entry>();
   private current: Entry | undefined;
-  private run: string | undefined;
   private chosenAt = 0;
   private touchedAt = Number.NEGATIVE_INFINITY;
   private timer: NodeJS.Timeout | undefined;
@@ -58,7 +57,7 @@ export class Panes {
     const { marker, screen, processes, emit, colour, arrange } = this.parts;
     const { id } = tab;
     const old = this.entries.get(id);
-    const isFirst = (this.entries.keys().next().value ?? id) === id;
+    const isFirst = (this.inGroup(tab.group)[0]?.tab.id ?? id) === id;
     const { width, height } = arrange(this.entries.size + (old ? 0 : 1) > 1);
     if (old) void this.end(id);
     const ownMarker = `${marker}-${++this.started}`;
@@ -147,22 +146,19 @@ export class Panes {
     this.changed();
   }
 
-  /** Goes back to where the person left that run, if they are not in one of its panes already. */
-  showRun(run: string | undefined, maySwitch: boolean): void {
-    this.run = run;
-    const owner = this.current?.tab.run;
-    const inRun = this.inRun();
-    if (maySwitch && run !== undefined && owner !== undefined && owner !== run) {
-      const [latest] = inRun.toSorted((one, other) => other.shownAt - one.shownAt);
-      if (latest) this.display(latest);
-    }
+  showGroup(group: string | undefined): void {
+    const [latest] = this.inGroup(group).toSorted((one, other) => other.shownAt - one.shownAt);
+    if (!latest || group === this.current?.tab.group) return;
+    this.display(latest);
+    // Whoever has started working there in the meantime is followed at once.
     this.chosenAt = 0;
+    this.touchedAt = Number.NEGATIVE_INFINITY;
     this.changed();
   }
 
   /** Leaves a pane whose program has ended, for when the person needs someone to talk to. */
   showRunning(): void {
-    const running = this.inRun().find(({ pane }) => pane.isRunning);
+    const running = this.inGroup(this.current?.tab.group).find(({ pane }) => pane.isRunning);
     if (running && !this.current?.pane.isRunning) this.show(running.tab.id);
   }
 
@@ -184,8 +180,8 @@ export class Panes {
     this.published = text;
   }
 
-  private inRun(): Entry[] {
-    return [...this.entries.values()].filter(({ tab }) => tab.run === undefined || tab.run === this.run);
+  private inGroup(group: string | undefined): Entry[] {
+    return [...this.entries.values()].filter(({ tab }) => tab.group === group);
   }
 
   private follow(): void {
@@ -193,7 +189,7 @@ export class Panes {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (!current || this.parts.isHalted()) return;
-    const next = paneToFollow(this.inRun(), current, this.chosenAt);
+    const next = paneToFollow(this.inGroup(this.current?.tab.group), current, this.chosenAt);
     if (!next) return;
     const wait = Math.max(next.at, this.touchedAt + HOLD_AFTER_INPUT_MS) - performance.now();
     if (wait > 0) this.timer = setTimeout(() => this.changed(), Math.ceil(wait));
@@ -212,8 +208,8 @@ export class Panes {
     for (const entry of [...this.entries.values()].reverse()) {
       const { tab, pane, isClosed } = entry;
       if (!pane.hasExited || entry === this.current) continue;
-      if (!isClosed) kept.set(tab.run, (kept.get(tab.run) ?? 0) + 1);
-      if (!isClosed && (kept.get(tab.run) ?? 0) <= MOST_ENDED) continue;
+      if (!isClosed) kept.set(tab.group, (kept.get(tab.group) ?? 0) + 1);
+      if (!isClosed && (kept.get(tab.group) ?? 0) <= MOST_ENDED) continue;
       this.entries.delete(tab.id);
       pane.emulator.term.dispose();
     }

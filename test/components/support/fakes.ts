@@ -12,11 +12,11 @@ export function layoutOf([columns, rows]: Size, isWatch = false): Layout {
 
 export class FakeHost extends EventEmitter {
   focus: Focus = 'pane';
-  keyLabels = { halt: '^\\', focus: '^Q' };
+  keyLabels = { halt: '^\\', focus: '^Q', next: 'F3' };
   layers: Layer[] = [];
   tabs: TabState[] = [];
   shown: string | undefined;
-  run: string | undefined;
+  group: string | undefined;
   draws = 0;
   calls: (string | undefined)[] = [];
   layout: Layout;
@@ -51,8 +51,8 @@ export class FakeHost extends EventEmitter {
     this.setTabs(this.tabs, id);
   }
 
-  showRun(run: string | undefined) {
-    this.run = run;
+  showGroup(group: string | undefined) {
+    this.group = group;
   }
 
   callForAttention(message: string | undefined) {
@@ -79,6 +79,11 @@ export class FakeController implements Controller {
   publish(view: View) {
     this.current = view;
     for (const listener of this.listeners) listener();
+  }
+
+  show(root: string) {
+    const { checkouts } = this.current;
+    this.publish({ ...checkouts?.find((view) => view.root === root), checkouts } as View);
   }
 
   view = () => this.current;

@@ -297,3 +297,15 @@ export const FOREIGN = withRun({
   proofs: [],
   changes: [],
 });
+
+/** Runs that in turn work, wait at a gate and are done. `shown` counts from 1. */
+export function severalRuns(count: number, shown = 1): View {
+  const done = withRun({ state: 'done', steps: [step('Build', 'proven')] }, { ...WORKING, activity: 'idle' });
+  const titles = ['close the race on save', 'paginate the notes list', 'drop Node 18', 'rename the limit option'];
+  const checkouts = Array.from({ length: count }, (_, at): View => {
+    const base = [WORKING, atGate(), done][at % 3] as View;
+    const run = { ...(base.run as RunView), id: `run-${at + 1}`, title: `Task ${at + 1} ${titles[at % 4]}` };
+    return { ...base, run, root: `/${at + 1}`, usage: { costUsd: 0.42 * (at + 1) } };
+  });
+  return { ...(checkouts[shown - 1] as View), checkouts };
+}

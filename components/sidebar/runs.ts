@@ -1,0 +1,46 @@
+import type { View } from '../../src/view/model.ts';
+import { checkoutsOf, isShown, nameOf, needsIn } from '../state/needs.ts';
+import type { ScreenState } from '../state/state.ts';
+import { spread } from '../text/layout.ts';
+import { type Line, span } from '../text/line.ts';
+import { glyphOf, isFinished, type Look, runLook, wordOf } from '../text/looks.ts';
+import type { Row, Section } from './section.ts';
+
+/** The runs that this steplamp has open, when there are several. */
+export function runsSection(state: ScreenState, width: number): Section | undefined {
+  const checkouts = checkoutsOf(state);
+  if (checkouts.length < 2) return undefined;
+  const isNeedy = (view: View): boolean => needsIn(view, state.tabs).length > 0;
+  const rows = checkouts.map(
+    (view): Row => ({
+      item: { id: `checkout ${view.root}`, checkout: view.root },
+      draw: () => runLine(view, runLook(view, isNeedy(view)), isShown(view, state), width),
+    }),
+  );
+  const needy = checkouts.filter(isNeedy).length;
+  const total = checkouts.reduce((sum, view) => sum + (costOf(view) ?? 0), 0);
+  const aside =
+    needy > 0 ? span(`${needy} ${needy === 1 ? 'needs' : 'need'} you`, 'yellow') : span(dollars(total), 'dim');
+  return { title: 'Runs', aside: [aside], rows, anchor: checkouts.findIndex((view) => isShown(view, state)) };
+}
+
+function runLine(view: View, look: Look, isCurrent: boolean, width: number): Line {
+  const steps = view.run?.steps ?? [];
+  const progress =
+    look.word === 'working' ? span(`${steps.filter(isFinished).length}/${steps.length}`, 'dim') : wordOf(look);
+  const cost = costOf(view);
+  const name = isCurrent ? span(nameOf(view), 'bold', 'underline') : span(nameOf(view));
+  const aside = [
+    ...(view.run || look.word !== 'at rest' ? [progress] : []),
+    span(cost === undefined ? '' : ` ${dollars(cost)}`, 'dim'),
+  ];
+  return spread([glyphOf(look), name], aside, width);
+}
+
+function costOf({ usage }: View): number | undefined {
+  return usage?.costUsd;
+}
+
+function dollars(amount: number): string {
+  return `$${amount.toFixed(2)}`;
+}

@@ -1,0 +1,132 @@
+import { describeError, Refusal } from '../../engine/errors.ts';
+import type { Checkout } from '../../runtime/checkout.ts';
+import { Store } from '../../store/store.ts';
+import type { CheckoutController, Controller, Intent, View } from '../../view/model.ts';
+
+/** One checkout that the app has open. */
+export interface OpenCheckout {
+  checkout: Checkout;
+  controller: CheckoutController;
+  close(): Promise<void>;
+}
+
+/** Shows one of the open checkouts, each with its own run, and passes the person's intents to that one. */
+export class Switchboard implements Controller {
+  shown: OpenCheckout;
+  private readonly checkouts = new Map<string, OpenCheckout>();
+  private readonly opening = new Map<string, Promise<OpenCheckout>>();
+  private readonly listeners = new Set<() => void>();
+  private current: View | undefined;
+
+  /** `open` starts the Claude of another checkout. */
+  constructor(
+    first: OpenCheckout,
+    private readonly open: (store: Store) => Promise<OpenCheckout>,
+  ) {
+    this.shown = this.add(first);
+  }
+
+  get all(): OpenCheckout[] {
+    return [...this.checkouts.values()];
+  }
+
+  view(): View {
+    const viewOf = (checkout: OpenCheckout): View => ({ ...checkout.controller.view(), root: rootOf(checkout) });
+    if (this.current) return this.current;
+    const checkouts = this.checkouts.size > 1 ? this.all.map(viewOf) : undefined;
+    this.current = { ...viewOf(this.shown), checkouts };
+    return this.current;
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  show(root: string): void {
+    this.shown = this.checkouts.get(root) ?? this.shown;
+    this.changed();
+  }
+
+  async act(intent: Intent): Promise<string> {
+    try {
+      if (intent.kind === 'start-run' && intent.inWorktree) return await this.startInWorktree(intent);
+      if (intent.kind === 'switch-run') return await this.switchTo(intent);
+    } catch (error) {
+      throw new Refusal(describeError(error));
+    }
+    return this.shown.controller.act(intent);
+  }
+
+  follow: Controller['follow'] = (ref, listener) => this.shown.controller.follow(ref, listener);
+  listRuns: Controller['listRuns'] = () => this.shown.controller.listRuns();
+  listPipelines: Controller['listPipelines'] = () => this.shown.controller.listPipelines();
+  previewRewind: Controller['previewRewind'] = (step) => this.shown.controller.previewRewind(step);
+
+  /** Closes a checkout. The last one stays, since the app ends with it. */
+  async remove(root: string): Promise<void> {
+    const checkout = this.checkouts.get(root);
+    if (!checkout || this.checkouts.size === 1) return;
+    this.checkouts.delete(root);
+    if (this.shown === checkout) this.shown = this.all[0] as OpenCheckout;
+    this.changed();
+    await checkout.close();
+  }
+
+  /** The screen decides whether to show the new run, since a set-up takes long and the person may have moved on. */
+  private async startInWorktree(intent: Extract<Intent, { kind: 'start-run' }>): Promise<string> {
+    const { createWorktree } = await import('../../runtime/worktrees/create.ts');
+    // From the checkout that steplamp was opened in, so that a run does not build on another run's branch.
+    const { setup } = (this.all[0] as OpenCheckout).checkout;
+    const { root, branch, discardIfUnused } = await createWorktree(setup, intent.task);
+    try {
+      const store = new Store(root, setup.store.env);
+      await (await this.checkoutOf(store)).controller.act(intent);
+      return `Run started on ${branch}`;
+    } catch (error) {
+      await this.remove(root);
+      discardIfUnused();
+      throw error;
+    }
+  }
+
+  /** A run is always driven from the checkout that it works in. */
+  private async switchTo(intent: Extract<Intent, { kind: 'switch-run' }>): Promise<string> {
+    const { store } = this.shown.checkout;
+    const before = this.all;
+    const checkout = store.runIds().includes(intent.id)
+      ? await this.checkoutOf(store.storeOfRun(intent.id))
+      : this.shown;
+    const { run, problem } = checkout.controller.view();
+    const isGoing = before.includes(checkout) && run?.id === intent.id && run.state === 'foreground' && !problem;
+    const acknowledgement = isGoing ? 'Showing that run' : await checkout.controller.act(intent);
+    this.show(rootOf(checkout));
+    return acknowledgement;
+  }
+
+  private async checkoutOf(store: Store): Promise<OpenCheckout> {
+    const { root } = store.project;
+    const known = this.checkouts.get(root) ?? this.opening.get(root);
+    if (known) return known;
+    store.refuseIfCheckoutGone();
+    const opened = this.open(store).then((checkout) => this.add(checkout));
+    this.opening.set(root, opened);
+    return opened.finally(() => this.opening.delete(root));
+  }
+
+  private add(checkout: OpenCheckout): OpenCheckout {
+    this.checkouts.set(rootOf(checkout), checkout);
+    checkout.controller.subscribe(() => this.changed());
+    this.changed();
+    return checkout;
+  }
+
+  private changed(): void {
+    this.current = undefined;
+    for (const listener of this.listeners) listener();
+  }
+}
+
+function rootOf({ checkout }: OpenCheckout): string {
+  return checkout.store.project.root;
+}
