@@ -27,6 +27,7 @@ const TITLES: Record<GateView['kind'], string> = {
   widen: 'Gate: wider scope',
   closing: 'Gate: closing',
   commit: 'Gate: commit',
+  budget: 'Gate: budget',
   repository: 'Gate: git has moved',
   question: 'Question',
 };

@@ -1,5 +1,6 @@
 import type { Effort, ReportKind } from '../engine/pipeline.ts';
 import type { Run } from '../engine/run.ts';
+import type { Cost } from '../engine/spending.ts';
 import type { ToolCall } from '../judge/ruling.ts';
 import type { Activity } from '../terminal/host.ts';
 import type { Ticket } from '../workspace/fence/launcher.ts';
@@ -48,6 +49,15 @@ export interface Call extends ToolCall {
 export interface Usage {
   contextPercent?: number;
   costUsd: number;
+  /** What else is known of its use since it started. */
+  totals?: Partial<Cost>;
+}
+
+export interface TurnError {
+  kind: string;
+  message: string;
+  /** When the usage limit that stopped the turn resets. */
+  resetsAt?: number;
 }
 
 export type AgentEvent =
@@ -66,13 +76,15 @@ export type AgentEvent =
   /** `isRepeated`: a hook, ours or another, has kept this turn going before. */
   | { type: 'turn-ending'; lastMessage: string; helpers: string[]; commands: string[]; isRepeated: boolean }
   /** By the person, or by an error that is not the model's doing. */
-  | { type: 'turn-cut-short'; error?: { kind: string; message: string } }
+  | { type: 'turn-cut-short'; error?: TurnError }
   /** The person has given the agent another folder to work in. */
   | { type: 'folder-added'; path: string }
   | { type: 'settings-changed'; path: string }
   | { type: 'activity'; activity: Activity }
   | { type: 'typed'; text: string; startedAt: number }
   | { type: 'usage'; usage: Usage }
+  /** Requests were paid for. It comes before the `batch-ended` or `turn-ending` that follows them. */
+  | { type: 'charged'; cost: Cost; isEstimate?: boolean }
   /** `wasEnded`: steplamp asked for it. */
   | { type: 'exited'; code: number; lastLines: string[]; wasEnded: boolean };
 

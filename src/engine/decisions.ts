@@ -1,3 +1,4 @@
+import { decideBudget } from './budget.ts';
 import { finalReviews } from './closing.ts';
 import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
@@ -28,6 +29,7 @@ export function decideGate(draft: Draft, command: Decide): void {
   }
   if (gate.kind === 'question' && keyword === 'REVISE' && !note) throw new Refusal('Give the answer as the note.');
   draft.emit({ type: 'gate-decided', gate: id, hash, keyword, note, via, turnedDown });
+  if (gate.kind === 'budget') decideBudget(draft, keyword, note);
   const held = gate.steps.map((step) => stepOf(draft.run, step));
   if (gate.kind === 'check' && keyword !== 'BLOCK') decideCheck(draft, gate, command);
   else if (keyword === 'APPROVE') approve(draft, gate, held, command);

@@ -1,3 +1,4 @@
+import { watchBudget } from './budget.ts';
 import type { Draft } from './draft.ts';
 import { openGate, openStepGate, openTakeover, withdrawGates } from './gates.ts';
 import type { Condition } from './pipeline.ts';
@@ -26,6 +27,7 @@ export function settle(draft: Draft): void {
     startReadySteps(draft);
     openStepGates(draft);
     askAboutCommands(draft);
+    watchBudget(draft);
   }
 }
 

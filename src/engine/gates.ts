@@ -50,6 +50,7 @@ const CHOICES: Record<GateKind, Choices> = {
   widen: { APPROVE: 'widen the scope', REVISE: 'refuse', REPLAN: 'plan again', BLOCK: PARK },
   closing: { APPROVE: 'accept and finish', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
   commit: { APPROVE: 'commit them too', REVISE: 'leave it uncommitted', REPLAN: 'plan again', BLOCK: PARK },
+  budget: { APPROVE: 'allow more', REVISE: 'set a new total', BLOCK: PARK },
   repository: { APPROVE: 'carry on from here', REVISE: 'look again', BLOCK: PARK },
   question: { APPROVE: 'take the recommendation', REVISE: 'answer', REPLAN: 'plan again', BLOCK: PARK },
 };

@@ -105,6 +105,7 @@ export type GateKind =
   | 'closing'
   | 'commit'
   | 'question'
+  | 'budget'
   | 'repository';
 
 export interface GateSpec {

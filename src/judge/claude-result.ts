@@ -8,17 +8,16 @@ interface ModelUsage {
 }
 
 /** The fields about cost in a result of `claude -p`. Dollars and tokens are totals since it started. */
-export interface ClaudeResult {
+interface ClaudeResult {
   total_cost_usd?: number;
   num_turns?: number;
   modelUsage?: Record<string, ModelUsage>;
 }
 
-export function costInResult({
-  total_cost_usd: usd = 0,
-  num_turns: requests = 1,
-  modelUsage = {},
-}: ClaudeResult): Cost {
+/** Reads a result as it was printed. One that cannot be read cost nothing. */
+export function costInResult(printed: string): Cost {
+  const { total_cost_usd: usd = 0, num_turns: turns = 1, modelUsage = {} } = parse(printed);
+  const requests = usd > 0 ? turns : 0;
   const sum = (...keys: (keyof ModelUsage)[]): number =>
     Object.values(modelUsage).reduce(
       (total, usage) => total + keys.reduce((part, key) => part + (usage[key] ?? 0), 0),
@@ -26,4 +25,12 @@ export function costInResult({
     );
   const inputTokens = sum('inputTokens', 'cacheReadInputTokens', 'cacheCreationInputTokens');
   return { usd, requests, inputTokens, outputTokens: sum('outputTokens') };
+}
+
+function parse(printed: string): ClaudeResult {
+  try {
+    return JSON.parse(printed) ?? {};
+  } catch {
+    return {};
+  }
 }

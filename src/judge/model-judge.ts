@@ -6,7 +6,9 @@ import * as z from 'zod';
 import { messageOf } from '../engine/errors.ts';
 import type { Verdict, VerdictWord } from '../engine/evidence.ts';
 import type { Manifest } from '../engine/manifest.ts';
+import type { Cost } from '../engine/spending.ts';
 import { clip, oneLine } from '../engine/text.ts';
+import { costInResult } from './claude-result.ts';
 import { redact } from './redact.ts';
 import type { Ruling, ToolCall } from './ruling.ts';
 
@@ -25,6 +27,8 @@ export interface ModelJudgeRequest {
   /** This run's verdicts, oldest first. */
   earlier: Verdict[];
   signal?: AbortSignal;
+  /** Called whether or not the answer is usable. */
+  onCost?(cost: Cost): void;
 }
 
 export interface Opinion {
@@ -106,6 +110,7 @@ async function ask(request: ModelJudgeRequest, settingsFile: string): Promise<z.
   if (run.timedOut) throw new Error(`it gave no answer in ${TIME_LIMIT_MS / 1000} seconds.`);
   if (run.isCanceled) throw new Error('it was cancelled.');
   if (!run.stdout) throw new Error(run.stderr || run.originalMessage || 'it printed nothing.');
+  request.onCost?.(costInResult(run.stdout));
   const output = outputSchema.parse(JSON.parse(run.stdout));
   if (run.failed || output.is_error) throw new Error(output.result ?? output.subtype ?? 'it ended with an error.');
   const answer = answerSchema.safeParse(output.structured_output);

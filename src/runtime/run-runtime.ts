@@ -2,7 +2,7 @@ import type { StartAgent } from '../agents/agent.ts';
 import { stepsNeedingWorker } from '../engine/workers.ts';
 import { Mem0Forwarder } from '../memory/mem0/forwarder.ts';
 import { Observed } from './changes.ts';
-import type { ProofSetting } from './checks/command-turn.ts';
+import type { AttendedSetting } from './delivery/commit-proven.ts';
 import { Driver } from './driver.ts';
 import { WriteTracker } from './guard/write-tracker.ts';
 import { LineTester } from './line-tester.ts';
@@ -36,8 +36,9 @@ export class RunRuntime implements DrivenRun {
     this.state = new Observed(checkout.changes, { isGoing: false as boolean });
     this.saidAtStart = this.timesSpoken;
     this.writes = new WriteTracker(handle, checkout);
-    const setting: ProofSetting = {
+    const setting: AttendedSetting = {
       env: childEnv,
+      lendTerminal: shared.lendTerminal,
       isPaused: () => halts.current !== undefined,
       takeShell: () => calls.takeShell(),
       session: () => this.firstSession,
@@ -66,7 +67,7 @@ export class RunRuntime implements DrivenRun {
     this.driver.startIfDue();
     this.lines.update();
     this.roles.update(mayStartWorkers && isGoing);
-    const stopped = this.roles.all.find(({ state }) => state.now.error);
+    const stopped = this.roles.all.find(({ state }) => state.now.error && !state.now.resumesAt);
     this.shared.checkout.problems.set('worker', stopped && describeStop(stopped));
     const isWaiting = !isGoing && stepsNeedingWorker(this.handle.run).length > 0;
     this.shared.checkout.problems.set('not-going', isWaiting ? NOT_GOING : undefined);

@@ -1,4 +1,5 @@
 import type { View } from '../view/model.ts';
+import type { LendTerminal } from '../workspace/commit/attended.ts';
 import type { Observed } from './changes.ts';
 import type { Checkout } from './checkout.ts';
 import type { Driver } from './driver.ts';
@@ -17,6 +18,8 @@ export interface Supervision {
   verdicts: VerdictLog;
   /** A person is there to be asked. */
   isAttended: boolean;
+  /** Hands the screen to a program, as for a signing key's passphrase. */
+  lendTerminal?: LendTerminal;
   /** Builders start as forks of the lead. */
   forks: boolean;
   /** For every process that steplamp starts, so that a halt finds it. */

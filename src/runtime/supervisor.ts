@@ -14,7 +14,7 @@ import { listenerFor } from './workers/events.ts';
 import { mailForLead } from './workers/lead-mail.ts';
 import { Worker } from './workers/worker.ts';
 
-export interface SupervisorOptions extends Pick<Supervision, 'isAttended' | 'forks'> {
+export interface SupervisorOptions extends Pick<Supervision, 'isAttended' | 'forks' | 'lendTerminal'> {
   checkout: Checkout;
   halts: HaltKeeper;
   startAgent: StartAgent;
@@ -33,13 +33,14 @@ export class Supervisor {
   private wakeText = CONTINUE;
 
   constructor(private readonly options: SupervisorOptions) {
-    const { checkout, halts, isAttended, forks, marker } = options;
+    const { checkout, halts, isAttended, forks, marker, lendTerminal } = options;
     const { changes, problems, store } = checkout;
     this.shared = {
       checkout,
       halts,
       isAttended,
       forks,
+      lendTerminal,
       calls: new OpenCalls(changes),
       verdicts: new VerdictLog(checkout),
       childEnv: { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker },

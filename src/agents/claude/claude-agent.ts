@@ -9,6 +9,7 @@ import { type HookAnswer, type HookEvent, PROMPT_HOOKS } from './hook-events.ts'
 import { answerHook } from './hooks.ts';
 import { readSettings } from './json-settings.ts';
 import { claudeProgram, type Launch, prepareLaunch, USAGE_FILE } from './launch.ts';
+import { Meter } from './meter.ts';
 import type { RunProcess } from './process.ts';
 import type { Inherited } from './role-flags.ts';
 
@@ -19,6 +20,7 @@ export type ClaudeSetup = Omit<Launch, 'endpoint' | 'spec' | 'inherited'> & { en
 interface StatusLineInput {
   context_window?: { used_percentage?: number | null };
   cost?: { total_cost_usd?: number };
+  prompt_cache?: { requests?: number };
 }
 
 const TOOLS_WAIT_MS = 15_000;
@@ -31,23 +33,35 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
     const dir = mkdtempSync(join(setup.dir, 'agent-'));
     const emit = (event: AgentEvent): void => void listener(event, NEVER).catch(() => {});
     if (!spec.role) inherited.conversation = spec.resume;
+    const meter = new Meter(emit);
+    const logEndpoint = setup.endpoint.open({ logs: (body) => meter.readLog(body) });
+    const metered: AgentListener = async (event, signal) => {
+      if (event.type === 'batch-ended' || event.type === 'turn-ending') await meter.untilReplyCharged();
+      return listener(event, signal);
+    };
     const endpoint = setup.endpoint.open(
-      routesFor(spec, setup.fork, withFenceTickets(dir, listener), noteChoices(inherited, spec)),
+      routesFor(spec, setup.fork, withFenceTickets(dir, metered), noteChoices(inherited, spec)),
     );
     const lead = inherited.conversation;
     const conversation = lead && existsSync(lead.transcript) ? lead : undefined;
     const { args, env } = prepareLaunch({ ...setup, dir, endpoint, spec, inherited: { ...inherited, conversation } });
+    const onUsage = (usage: Usage): void => {
+      meter.readTotals({ ...usage.totals, usd: usage.costUsd });
+      emit({ type: 'usage', usage });
+    };
     const watcher = watch(dir, { persistent: false }, (_, name) => {
       const usage = name === USAGE_FILE && readUsage(join(dir, name));
-      if (usage) emit({ type: 'usage', usage });
+      if (usage) onUsage(usage);
     }).on('error', () => {});
     return runProcess({ file: claudeProgram(setup.env), args, cwd: spec.cwd, env }, spec, (event) => {
       if (event.type === 'exited') {
         watcher.close();
         endpoint.close();
+        logEndpoint.close();
         rmSync(dir, { recursive: true, force: true });
       }
-      emit(event);
+      if (event.type === 'usage') onUsage(event.usage);
+      else emit(event);
     });
   };
 }
@@ -101,6 +115,12 @@ function routesFor(spec: AgentSpec, fork: boolean, listener: AgentListener, note
 
 /** Context use and cost, as Claude Code gives them to its status line. The file is empty while it is being written. */
 function readUsage(path: string): Usage | undefined {
-  const { context_window, cost }: StatusLineInput = readSettings(path);
-  return cost && { contextPercent: context_window?.used_percentage ?? undefined, costUsd: cost.total_cost_usd ?? 0 };
+  const { context_window, cost, prompt_cache }: StatusLineInput = readSettings(path);
+  return (
+    cost && {
+      contextPercent: context_window?.used_percentage ?? undefined,
+      costUsd: cost.total_cost_usd ?? 0,
+      totals: { requests: prompt_cache?.requests ?? 0 },
+    }
+  );
 }

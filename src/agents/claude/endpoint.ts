@@ -8,7 +8,7 @@ import { type HookAnswer, type HookEvent, PART_HEADER } from './hook-events.ts';
 
 export interface Endpoint {
   /** Serves one agent, which is known by its token. */
-  open(routes: Routes): Connection;
+  open(routes: Routes | LogRoute): Connection;
   close(): void;
 }
 
@@ -24,6 +24,11 @@ export interface Routes {
   mcp(request: Request): Promise<Response>;
 }
 
+/** Takes one agent's telemetry. It has a token of its own, which opens nothing else. */
+export interface LogRoute {
+  logs(body: Buffer): void;
+}
+
 const LARGEST_BODY = 32 * 1024 * 1024;
 /** The fields of a hook's answer that the model or the person reads. A tool's input must pass unchanged. */
 const MESSAGE_FIELDS = new Set([
@@ -37,7 +42,7 @@ const MESSAGE_FIELDS = new Set([
 /** Serves Claude's hooks and our tools on loopback. Nothing here can approve or release. */
 export async function openEndpoint(): Promise<Endpoint> {
   // By digest, so that the time of a look-up says nothing about a token.
-  const served = new Map<string, Routes>();
+  const served = new Map<string, Routes | LogRoute>();
   const digestOf = (header: string): string => createHash('sha256').update(header).digest('hex');
 
   // Every failure is an error status, which Claude Code turns into a blocked call.
@@ -55,7 +60,7 @@ export async function openEndpoint(): Promise<Endpoint> {
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
-  function open(routes: Routes): Connection {
+  function open(routes: Routes | LogRoute): Connection {
     const token = randomBytes(32).toString('hex');
     const digest = digestOf(`Bearer ${token}`);
     served.set(digest, routes);
@@ -78,14 +83,22 @@ function receive(request: IncomingMessage, response: ServerResponse, serve: (bod
   });
 }
 
-async function route(routes: Routes, request: IncomingMessage, response: ServerResponse, body: Buffer): Promise<void> {
+async function route(
+  routes: Routes | LogRoute,
+  request: IncomingMessage,
+  response: ServerResponse,
+  body: Buffer,
+): Promise<void> {
   const signal = (): AbortSignal => {
     const controller = new AbortController();
     if (response.closed) controller.abort();
     response.once('close', () => response.writableEnded || controller.abort());
     return controller.signal;
   };
-  if (request.url?.split('?')[0] === '/hook') {
+  if ('logs' in routes) {
+    routes.logs(body);
+    response.writeHead(200, { 'content-type': 'application/json' }).end('{}');
+  } else if (request.url?.split('?')[0] === '/hook') {
     const part = Number(request.headers[PART_HEADER] ?? 0);
     const answer = JSON.stringify(await routes.hook(JSON.parse(body.toString()), part, signal), maskMessage);
     response

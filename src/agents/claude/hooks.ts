@@ -2,6 +2,7 @@ import { describeError } from '../../engine/errors.ts';
 import { maskKnownSecrets } from '../../judge/known-secrets.ts';
 import type { AgentEvent, AgentListener, Call, Reply } from '../agent.ts';
 import { type HookAnswer, type HookEvent, PROMPT_HOOKS } from './hook-events.ts';
+import { resetTimeIn } from './usage-limit.ts';
 
 /** Claude Code moves a hook's longer text to a file, and its end never reaches the model. */
 const LONGEST_CONTEXT = 9000;
@@ -68,7 +69,14 @@ function turnEventOf(hook: HookEvent): AgentEvent | undefined {
       };
     }
     case 'StopFailure':
-      return { type: 'turn-cut-short', error: { kind, message: lastMessage || kind } };
+      return {
+        type: 'turn-cut-short',
+        error: {
+          kind,
+          message: lastMessage || kind,
+          resetsAt: kind === 'rate_limit' ? resetTimeIn(lastMessage) : undefined,
+        },
+      };
     case 'Interrupt':
       return { type: 'turn-cut-short' };
     default:

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
+import { costInResult } from '../../judge/claude-result.ts';
 import { maskKnownSecrets } from '../../judge/known-secrets.ts';
 import type { RunProcess } from './process.ts';
 
@@ -18,12 +19,18 @@ export function withoutScreen(extraEnv: Record<string, string>, onSpawn: (pid: n
       const options = { cwd, env: { ...env, ...extraEnv }, extendEnv: false, reject: false, buffer: false };
       const child = execa(file, [...STREAMING, ...args], options);
       if (child.pid !== undefined) onSpawn(child.pid);
+      let requests = 0;
       let lastLines: string[] = [];
       createInterface(child.stderr).on('line', (line) => {
         lastLines = [...lastLines, line].slice(-LINES_KEPT);
       });
       createInterface(child.stdout).on('line', (line) => {
-        if (line.includes('"type":"result"')) emit({ type: 'activity', activity: 'idle' });
+        if (!line.includes('"type":"result"')) return;
+        const cost = costInResult(line);
+        // A result counts the requests of its own turn only.
+        requests += cost.requests;
+        emit({ type: 'usage', usage: { costUsd: cost.usd, totals: { ...cost, requests } } });
+        emit({ type: 'activity', activity: 'idle' });
       });
       const exited = child.then(({ exitCode = 1 }) => emit({ type: 'exited', code: exitCode, lastLines, wasEnded }));
       return {

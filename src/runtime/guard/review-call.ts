@@ -44,6 +44,7 @@ export async function reviewCall(
   const opinion: Opinion = isForModel
     ? await askModelJudge({
         ...judge,
+        onCost: (cost) => void handle?.issue('steplamp', { type: 'record-cost', cost, isJudge: true }),
         manifest,
         call,
         ruling,

@@ -9,6 +9,7 @@ import { noteFolder } from '../guard/moved-session.ts';
 import { watchHookSettings } from '../guard/settings-watch.ts';
 import { whyNotGuarded } from '../runs/why-not-guarded.ts';
 import { onPrompt, onStarted } from './prompts.ts';
+import { BUDGET_SPENT, isOutOfBudget, recordCharge } from './spending.ts';
 import { onBatchEnded, onTurnCutShort, onTurnEnding } from './turn-end.ts';
 import type { Worker } from './worker.ts';
 
@@ -16,7 +17,8 @@ import type { Worker } from './worker.ts';
 export function listenerFor(worker: Worker): AgentListener {
   const onSettingsChanged = watchHookSettings(worker.shared.checkout);
   return async (event, signal) => {
-    if (noteProcessEvent(worker, event)) return {};
+    if (event.type === 'charged') recordCharge(worker, event);
+    if (event.type === 'charged' || noteProcessEvent(worker, event)) return {};
     worker.shared.checkout.sync();
     const reply =
       event.type === 'settings-changed' ? onSettingsChanged(event.path) : await answer(worker, event, signal);
@@ -77,7 +79,7 @@ async function answer(worker: Worker, event: AgentEvent, signal: () => AbortSign
       return onBatchEnded(worker);
     case 'helper-paused':
       worker.shared.calls.endAllOf(worker.id, event.helper);
-      return {};
+      return isOutOfBudget(worker) ? { endTurn: BUDGET_SPENT } : {};
     case 'turn-ending':
       noteOtherStopHook(worker, event.isRepeated && !worker.turn.isWorking);
       return onTurnEnding(worker, event, signal);

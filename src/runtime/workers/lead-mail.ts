@@ -1,5 +1,6 @@
 import { quoted } from '../../agents/claude/brief.ts';
 import { toolName } from '../../agents/claude/tool-names.ts';
+import { isOverBudget } from '../../engine/cost.ts';
 import { type Decision, LEAD } from '../../engine/run.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
 import { oneLine } from '../../engine/text.ts';
@@ -30,6 +31,7 @@ export function mailForLead(lead: Worker, options: MailOptions): Message[] {
 }
 
 function hasSomethingToDo(lead: Worker, { handle }: DrivenRun): boolean {
+  if (isOverBudget(handle.run)) return false;
   return lead.move !== undefined || (handle.run.ended === 'completed' && lead.shared.isAttended);
 }
 

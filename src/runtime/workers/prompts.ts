@@ -15,11 +15,13 @@ import { decideGate, subjectOf } from '../runs/gate-decisions.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { asksForTeam, startRun } from '../runs/start-run.ts';
 import { orientation, takeContextWarning, takeInstructions, takeInterrupts } from './news.ts';
-import { stopTurn } from './turn-end.ts';
+import { isOutOfBudget } from './spending.ts';
+import { stopForBudget, stopTurn } from './turn-end.ts';
 import { takeTyped } from './witness.ts';
 import { nothingTold, type Worker, type WorkerState } from './worker.ts';
 
 const VIEWED = 'steplamp has opened it. The gate stays open.';
+const NOT_WAITING = 'wait_for_usage_limit is off. Type "continue" to go on.';
 const NOT_SEEN =
   'steplamp did not see this typed in full, so it decides no gate and reaches no other worker. Type it out, or use the sidebar.';
 
@@ -52,11 +54,15 @@ export async function onPrompt(
   if (!worker.turn.isWorking) await worker.driven()?.writes.flush();
   const ours = worker.outbox.receive(text);
   if (ours?.isForPerson) return worker.turn.isWorking ? {} : stopTurn(worker, 'Over to you.');
-  worker.state.set({ error: undefined, waitsForBackground: false });
+  const wasLimited = worker.state.now.error?.resetsAt !== undefined;
+  worker.state.set({ error: undefined, resumesAt: undefined, waitsForBackground: false });
   if (isNotification) return moveOn(worker, 'notification');
   if (ours || !worker.shared.isAttended) return moveOn(worker, 'steplamp', ours?.context);
   const { live } = worker.shared.checkout;
   const typed = live && (await takeTyped(worker, text));
+  // Claude Code goes on by itself after a usage limit, with a prompt that nobody typed.
+  if (live && wasLimited && !typed)
+    return live.setup.config.wait_for_usage_limit ? moveOn(worker, 'steplamp') : stopTurn(worker, NOT_WAITING);
   return (live && typed && (await decideByKeyword(worker, live, text, typed))) || converse(worker, text, typed);
 }
 
@@ -64,8 +70,10 @@ export async function onPrompt(
 async function moveOn(worker: Worker, from: 'steplamp' | 'notification', context?: string): Promise<Reply> {
   const driven = worker.driven();
   const run = driven?.handle.run;
+  const wasWorking = worker.turn.isWorking;
   worker.advance({ type: 'prompt', from, run: run && (from === 'steplamp' || isLive(run)) ? run.id : undefined });
   if (!worker.role) await driven?.driver.settle();
+  if (isOutOfBudget(worker) && !wasWorking) return stopForBudget(worker);
   return { context: [context, worker.outbox.takeLost(), ...(await newsFor(worker))] };
 }
 
@@ -148,6 +156,7 @@ async function decideByKeyword(
   }
   if (!wasIdle) return moveOn(worker, 'steplamp');
   if (!worker.role) await driven?.driver.settle();
+  if (isOutOfBudget(worker)) return stopForBudget(worker);
   const hasNews = worker.move || (!worker.role && handle.run.ended);
   return hasNews
     ? { context: [worker.outbox.takeLost(), ...(await newsFor(worker))] }

@@ -1,5 +1,6 @@
 import type { Mark, StartAgent } from '../../agents/agent.ts';
 import { codexAgents } from '../../agents/codex/codex-agent.ts';
+import { isOverBudget } from '../../engine/cost.ts';
 import { describeError } from '../../engine/errors.ts';
 import { LEAD, type Run, type Step } from '../../engine/run.ts';
 import { holdingGate, isLive } from '../../engine/steps.ts';
@@ -51,7 +52,7 @@ export class RoleWorkers {
     }
     const { run, store } = handle;
     for (const [step, worker] of [...this.dismissed, ...this.active]) this.mark(worker, markOf(run, step, worker));
-    if (!mayStart || this.shared.halts.current) return;
+    if (!mayStart || isOverBudget(run) || this.shared.halts.current) return;
     const { paused } = store.state();
     for (const step of stepsNeedingWorker(run)) {
       const isPaused = paused.includes(LEAD) || paused.includes(workerId(run, step));
@@ -109,7 +110,11 @@ export class RoleWorkers {
   private wakeIfDue(worker: Worker): void {
     const { turn, move, agent } = worker;
     const hasMessage = this.messagesFor(worker.id).length > 0;
-    const isDue = move && !turn.isWorking && (hasMessage || (turn.awaitsMove && !worker.isPaused));
+    const isDue =
+      move &&
+      !isOverBudget(this.driven.handle.run) &&
+      !turn.isWorking &&
+      (hasMessage || (turn.awaitsMove && !worker.isPaused));
     const due: Message[] = isDue ? [{ key: 'wake', text: 'CONTINUE your step.' }] : [];
     worker.outbox.update(due, worker.canBeSentTo ? agent?.send : undefined);
   }

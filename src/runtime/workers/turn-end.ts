@@ -18,6 +18,7 @@ import {
   takeStartResults,
 } from './news.ts';
 import { reportInProse } from './prose-report.ts';
+import { BUDGET_SPENT, isOutOfBudget, waitOutLimit } from './spending.ts';
 import type { Worker } from './worker.ts';
 
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
@@ -31,6 +32,7 @@ export async function onBatchEnded(worker: Worker): Promise<Reply> {
   worker.shared.calls.endAllOf(worker.id);
   const { turn, role } = worker;
   worker.advance({ type: 'batch-ended' });
+  if (isOutOfBudget(worker)) return stopForBudget(worker);
   // A queued prompt of ours goes to the model with this batch, and must not be dropped with it.
   if (!turn.isBehind && endsAfterBatch(worker.driven()?.handle.run, role?.step, turn))
     return stopTurn(worker, turn.hasHandedOver ? 'steplamp takes it from here.' : 'This step waits.');
@@ -75,12 +77,21 @@ export function onTurnCutShort(worker: Worker, { error }: EventOf<'turn-cut-shor
   worker.shared.calls.endAllOf(worker.id);
   worker.advance({ type: 'ended', awaitsMove: !error && !worker.move && isInLiveRun(worker) });
   worker.state.set({ error });
+  waitOutLimit(worker);
   return {};
 }
 
 /** Ends the turn from our side, with no further request. */
 export function stopTurn(worker: Worker, why: string): Reply {
   return { ...rest(worker), endTurn: why };
+}
+
+/** The worker is woken when the budget is raised, and is then told its step again. */
+export function stopForBudget(worker: Worker): Reply {
+  const reply = stopTurn(worker, BUDGET_SPENT);
+  worker.told.attempt = undefined;
+  worker.advance({ type: 'awaits', awaitsMove: isInLiveRun(worker) });
+  return reply;
 }
 
 function rest(worker: Worker): Reply {
@@ -101,6 +112,7 @@ function isInLiveRun(worker: Worker): boolean {
 }
 
 function sendOn(worker: Worker, ...context: (string | undefined)[]): Reply {
+  if (isOutOfBudget(worker)) return stopForBudget(worker);
   if (worker.turn.timesSentOn < MOST_TIMES_SENT_ON) {
     worker.advance({ type: 'sent-on' });
     return { context };

@@ -1,4 +1,4 @@
-import type { Agent, Conversation, Usage } from '../../agents/agent.ts';
+import type { Agent, Conversation, TurnError, Usage } from '../../agents/agent.ts';
 import { LEAD, type Step } from '../../engine/run.ts';
 import { moveOf, NO_TURN, nextTurn, type Turn, type TurnEvent } from '../../engine/turn.ts';
 import type { Activity } from '../../terminal/host.ts';
@@ -23,7 +23,9 @@ export interface WorkerState {
   typed?: { text: string; startedAt: number; endedAt: number };
   usage?: Usage;
   /** Why its latest turn was cut short, if not by the person. */
-  error?: { kind: string; message: string };
+  error?: TurnError;
+  /** When it will be woken, if that error is a usage limit that is being waited out. */
+  resumesAt?: number;
   /** Its turn ended in order to wait for a helper or a command in the background. */
   waitsForBackground?: boolean;
   /** It has spent a round without a report, and a fresh worker takes its place. */
@@ -112,7 +114,8 @@ export class Worker {
 
   /** It is in a turn, or one is about to begin. */
   get isBusy(): boolean {
-    return this.turn.isWorking || this.outbox.hasMail || this.state.now.waitsForBackground === true;
+    const { waitsForBackground, resumesAt } = this.state.now;
+    return this.turn.isWorking || this.outbox.hasMail || waitsForBackground === true || resumesAt !== undefined;
   }
 
   get isPaused(): boolean {
