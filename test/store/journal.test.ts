@@ -101,6 +101,20 @@ test('the cache of a long journal hides no edit', () => {
   expect(() => open().read()).toThrow('line 4 fails');
 });
 
+test('another build’s cache gives no state, and hides no edit', () => {
+  const { dir, open, rewrite } = journalOf(Array.from({ length: 40 }, (_, index) => `item-${index}`));
+  const items = open().read();
+  const cache = join(dir, '.journal.jsonl.cache');
+  const cached = JSON.parse(readFileSync(cache, 'utf8').split('\n')[1]);
+  const body = JSON.stringify({ ...cached, build: 'older', position: { ...cached.position, state: 'another shape' } });
+  const writeOlder = () => writeFileSync(cache, `${loadSigningKey(join(dir, 'own')).sign(`cache ${body}`)}\n${body}`);
+  writeOlder();
+  expect(open().read()).toEqual(items);
+  writeOlder();
+  rewrite((text) => text.replace('item-3"', 'item-X"'));
+  expect(() => open().read()).toThrow('line 4 fails');
+});
+
 test('a journal that is cut short or deleted while in use is an error', () => {
   const { path, writer, rewrite } = journalOf(['a', 'b']);
   rewrite((text) => text.slice(0, text.indexOf('\n') + 1));

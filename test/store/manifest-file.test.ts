@@ -153,3 +153,13 @@ describe.skipIf(!hasShared)("agent-pipeline's manifests (skipped without the sam
     expect(parse(writeManifest(manifest), '/dev-folder/civicsuite')).toEqual(manifest);
   });
 });
+
+test('a pattern that would take seconds to match is refused, and repeated stars are not', () => {
+  const withPattern = (pattern) => parse(`goal: x\nallowed_paths: ["${pattern}"]`);
+  for (const pattern of [`src/${'*a'.repeat(15)}b`, `${'**/a/'.repeat(15)}b`])
+    expect(() => withPattern(pattern)).toThrow('too many stars');
+  for (const pattern of [`src/${'*'.repeat(15)}.ts`, `src/${'**/'.repeat(15)}*.ts`]) {
+    const { standingOf } = compileScope(withPattern(pattern));
+    expect([standingOf('src/a.ts'), standingOf(`src/${'a/'.repeat(60)}a.js`)]).toEqual(['allowed', 'outside']);
+  }
+});

@@ -18,6 +18,7 @@ import {
   shown,
 } from './places.ts';
 import { isSecretFile } from './reads.ts';
+import { mainCheckoutOf } from './repository.ts';
 import type { WriteKind } from './write-kind.ts';
 
 interface Change {
@@ -149,6 +150,7 @@ function objectToGuarded(effects: Effects, { path, name, takesTree }: Change, pl
 
 function isScratchSpace({ context }: Effects, { path, relative, takesTree }: Change, places: Places): boolean {
   const holdsMore = isTempRoot(path) || isWithin(places.root, path) || isWithin(places.home, path);
+  if (isWithin(path, mainCheckoutOf(places.root))) return false;
   return isScratch(path, places) && !isInSibling(context.scope, relative) && !(takesTree && holdsMore);
 }
 

@@ -15,6 +15,12 @@ export function commonDirOf(root: string): string {
   return posix.resolve(gitDir, readText(`${gitDir}/commondir`)?.trim() ?? '.');
 }
 
+/** The repository's main checkout if `root` is a linked worktree, and otherwise `root`. */
+export function mainCheckoutOf(root: string): string {
+  const common = commonDirOf(root);
+  return posix.basename(common) === '.git' ? posix.dirname(common) : root;
+}
+
 export function currentBranch(root: string): string | undefined {
   return /^ref: refs\/heads\/(.+)/.exec(readText(`${gitDirOf(root)}/HEAD`) ?? '')?.[1];
 }

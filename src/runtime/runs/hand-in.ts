@@ -1,4 +1,3 @@
-import { stringify } from 'yaml';
 import type { ToolInput } from '../../agents/claude/tool-schemas.ts';
 import type { CommandOf } from '../../engine/commands.ts';
 import { Refusal } from '../../engine/errors.ts';
@@ -14,6 +13,7 @@ import { replaceFile } from '../../store/files.ts';
 import { renderArtifact } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { resolveScopePath } from '../../store/formats/scope-path.ts';
+import { formatYaml } from '../../store/formats/yaml-file.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import { findingEvidence } from '../../workspace/policy/findings.ts';
 import { runPreflight } from '../../workspace/policy/preflight.ts';
@@ -91,7 +91,7 @@ function inProject({ store }: RunHandle, task: Task): Task {
 
 function drafted(handle: RunHandle, fields: object): ManifestFile {
   const { root } = handle.store.project;
-  const given = parseManifest(stringify(fields, { lineWidth: 0 }), root, 'manifest');
+  const given = parseManifest(formatYaml(fields), root, 'manifest');
   const scope = scopeIn(handle.store, given, []);
   const banned = given.allowed_paths.filter((entry) => !isPattern(entry) && scope.standingOf(entry) === 'forbidden');
   if (banned.length > 0)

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { openedPaths } from '../../store/opened-paths.ts';
 import type { Fence } from '../../workspace/fence/fence.ts';
 import type { ProjectSetup } from './project-setup.ts';
@@ -20,6 +21,8 @@ export function projectFence({ store, fenceSupport, claude }: ProjectSetup): Fen
       ...claude.notesDirs.map((dir) => dir.replace('*', projectKey)),
       ...(claude.sandbox?.writable ?? []),
     ],
+    // The main checkout may lie in a folder that is otherwise open, such as the temporary one.
+    closed: project.mainRoot !== project.root && existsSync(join(project.mainRoot, '.git')) ? [project.mainRoot] : [],
     state: [project.runsDir, stateDir],
     opened: openedPaths(store),
     isStrict: claude.sandbox !== undefined,
@@ -35,7 +38,7 @@ export async function runFence(handle: RunHandle): Promise<Fence> {
   return {
     ...fence,
     workFolders: [...(fence.workFolders ?? []), ...repos.map(({ path }) => resolve(fence.root, path))],
-    closed: await handle.workspace.uncopied(),
+    closed: [...(fence.closed ?? []), ...(await handle.workspace.uncopied())],
     made,
   };
 }
