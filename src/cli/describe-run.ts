@@ -1,5 +1,6 @@
 import { formatCommand } from '../engine/argv.ts';
 import { choicesAt } from '../engine/gates.ts';
+import { standingInstructions } from '../engine/instructions.ts';
 import { describeTests, type RunResult } from '../engine/result.ts';
 import type { Gate, Run } from '../engine/run.ts';
 import { currentGate } from '../engine/steps.ts';
@@ -40,6 +41,7 @@ export function describeRun(anyStore: Store, run: Run, { withGate = true, tree =
   const summary = summaryOf(store, run, state);
   const result = verifiedResult(store, run, tree);
   const outcome = describeSteps({ ...summary, lamp: result.lamp }, stepViews(run, result));
+  const instructions = standingInstructions(run);
   const isResting = summary.state === 'dormant' && !ended && !summary.problem;
   const further = [
     ...describeEvidence(result, open),
@@ -48,6 +50,7 @@ export function describeRun(anyStore: Store, run: Run, { withGate = true, tree =
           `${store.hasCheckout ? 'Worktree' : 'Its worktree is gone'}: ${oneLine(root)}, on ${run.branch ?? 'no branch'}`,
         ]
       : []),
+    ...instructions.map(({ id, text }) => `You said (${id}): ${clip(oneLine(text), 500)}`),
     ...(notes.length > NOTES_SHOWN ? [`${plural(notes.length - NOTES_SHOWN, 'earlier note')}: steplamp report`] : []),
     ...notes.slice(-NOTES_SHOWN).map((note) => `Note: ${clip(oneLine(note), 500)}`),
     ...(open && withGate ? [`Waiting for you: ${describeWait(run, open)}`] : []),
@@ -60,6 +63,7 @@ export function describeRun(anyStore: Store, run: Run, { withGate = true, tree =
       ...resultFields(result),
       goal,
       notes,
+      instructions,
       gate,
       halt: state.halt,
       ended,

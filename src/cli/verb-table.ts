@@ -173,7 +173,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'interrupt <action> <reason...>',
-    summary: 'pause, abort, report_status or continue the lead or one agent',
+    summary: 'pause, abort, report_status or continue the lead or one worker',
     group: CHAINS,
     choices: INTERRUPT_ACTIONS,
     flags: [ofRun, { syntax: '--agent <name>', description: 'a task, step or role; without it, the lead' }],
@@ -234,6 +234,15 @@ export const VERBS: Verb[] = [
     group: PERSONAL,
     examples: ['steplamp release'],
     load: async () => (await halting()).release,
+  },
+  {
+    syntax: 'tell [text...]',
+    summary: 'give every worker an instruction that outranks the manifest and the plan',
+    about: 'Typing in any pane during a run does the same. It never widens the scope. `show` lists the instructions.',
+    group: PERSONAL,
+    flags: [{ syntax: '--withdraw <id>', description: 'take an instruction back' }, ofRun],
+    examples: ['steplamp tell "Call the option max_items, not limit"', 'steplamp tell --withdraw i1'],
+    load: async () => (await import('./verbs/tell.ts')).tell,
   },
   {
     syntax: 'rewind <step>',

@@ -27,6 +27,7 @@ export interface Options {
   headless?: boolean;
   stdin?: boolean;
   agent?: string;
+  withdraw?: string;
   output?: string;
   thaw?: boolean;
   branch?: string;

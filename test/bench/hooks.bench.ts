@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { spawn } from 'node-pty';
 import { launchDirOf } from '../../src/store/launches.ts';
-import { REPO, STEPLAMP } from '../support/scratch.ts';
+import { REPO, STEPLAMP, until } from '../support/scratch.ts';
 import type { Row } from './main.ts';
 import { medians, samplePath, withSampleRepo } from './sample-repo.ts';
 import { sampleUser } from './sample-runs.ts';
@@ -72,12 +72,7 @@ export default function measure(): Promise<Row[]> {
     user.cli('show');
     const long = await withApp(user, async (app) => ({ ...(await work(app, [undefined])), openedIn: app.openedIn }));
     user.newTeam(200);
-    const team = await withApp(user, async (app) => {
-      const agents = Array.from({ length: 8 }, (_, index) => `agent-${index}`);
-      for (const agent_id of agents)
-        await app.hook({ hook_event_name: 'SubagentStart', agent_id, agent_type: 'steplamp-builder' });
-      return work(app, agents);
-    });
+    const team = await withApp(user, async (app) => work(app, await app.builders(8)));
     const echoRow = (setting, { echoes }) => {
       const [ours, value] = [quantile(echoes, 0.5), quantile(short.echoesAtRest, 0.5)];
       return {
@@ -125,12 +120,15 @@ async function withApp({ root, home, env, store }, use) {
   try {
     await shown('PANE-IS-UP');
     const openedIn = performance.now() - began;
-    const { url, headers } = JSON.parse(
-      readFileSync(join(launchDirOf(store().stateDir, pty.pid), 'connection.json'), 'utf8'),
-    );
+    const launch = launchDirOf(store().stateDir, pty.pid);
+    const folders = () => readdirSync(launch).filter((name) => name.startsWith('agent-'));
+    const connectionIn = (folder) => JSON.parse(readFileSync(join(launch, folder, 'connection-0.json'), 'utf8'));
+    const [leads] = folders();
+    const lead = connectionIn(leads);
+    const { url } = lead;
     // A bare socket, so that Node's own HTTP client is not timed with the server.
     socket = connect({ host: '127.0.0.1', port: Number(new URL(url).port), noDelay: true });
-    const hook = async (fields) => {
+    const hook = async (fields, { headers } = lead) => {
       const body = JSON.stringify({ session_id: 's', transcript_path: join(home, 'none'), cwd: root, ...fields });
       socket.write(
         `POST /hook HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: ${headers.authorization}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
@@ -147,7 +145,22 @@ async function withApp({ root, home, env, store }, use) {
       pty.write(`\r${letter}`);
       return shown(letter);
     };
-    return await use({ root, hook, echo, openedIn });
+    /** Each builder's connection, with the folder that it may write. */
+    const builders = async (count) => {
+      await until(() => folders().length > count);
+      await setTimeout(1500);
+      const connections = folders().flatMap((folder) => (folder === leads ? [] : connectionIn(folder)));
+      const found = [];
+      for (const connection of connections) {
+        const refusal = await hook(
+          { hook_event_name: 'PreToolUse', tool_use_id: 'probe', ...bash('touch src/T199/x') },
+          connection,
+        );
+        found.push({ ...connection, folder: /owns only (src\/T\d+)/.exec(refusal)[1] });
+      }
+      return found;
+    };
+    return await use({ root, hook, echo, openedIn, builders });
   } finally {
     socket?.destroy();
     pty.kill('SIGTERM');
@@ -160,18 +173,17 @@ async function work({ root, hook, echo }, agents) {
   const times = { verdicts: [], afterwards: [], echoes: [], echoesAtRest: [] };
   for (let count = 0; count < 200; count++) await setTimeout(GAP_MS).then(() => timed(times.echoesAtRest, echo));
   for (let count = 0; count < CALLS; count++) {
-    const seat = count % agents.length;
-    const calls = callsIn(root, agents[seat] ? `src/T${seat}` : 'src');
+    const agent = agents[count % agents.length];
+    const calls = callsIn(root, agent?.folder ?? 'src');
     const call = {
       ...calls[Math.floor(count / agents.length) % calls.length],
-      agent_id: agents[seat],
       tool_use_id: `call-${count}`,
     };
-    const answer = await timed(times.verdicts, () => hook({ hook_event_name: 'PreToolUse', ...call }));
+    const answer = await timed(times.verdicts, () => hook({ hook_event_name: 'PreToolUse', ...call }, agent));
     if (answer.includes('"deny"')) throw new Error(answer);
     await setTimeout(GAP_MS);
-    await timed(times.afterwards, () => hook({ hook_event_name: 'PostToolUse', ...call }));
-    await hook({ hook_event_name: 'PostToolBatch', agent_id: call.agent_id });
+    await timed(times.afterwards, () => hook({ hook_event_name: 'PostToolUse', ...call }, agent));
+    await hook({ hook_event_name: 'PostToolBatch' }, agent);
     await setTimeout(GAP_MS);
     await timed(times.echoes, echo);
     await setTimeout(GAP_MS);

@@ -4,7 +4,7 @@ import { startScriptedCodex } from '../support/codex.ts';
 import { call, heldLine, noFindings, read, report, shell, showTab, type, write } from '../support/flows.ts';
 import { untilRun } from '../support/project.ts';
 import { until } from '../support/scratch.ts';
-import { building, built, fileOf, TASKS, teamProject } from '../support/team.ts';
+import { building, built, FRONT, fileOf, TASKS, teamProject } from '../support/team.ts';
 
 const RUN = ['run', 'Build the packages', '--pipeline', 'team'];
 const stepOf = (project, id) => project.run().steps.find((step) => step.id === id);
@@ -67,8 +67,6 @@ test('three builders work at once: one strays, one is interrupted, and steplamp 
     integrate: 'proven',
   });
   expect(project.briefs.integrate).toBeUndefined();
-  const filters = run.proofs.at(-1).argv.filter((word) => word.startsWith('--filter='));
-  expect(filters.sort()).toEqual(['app', 'one', 'three', 'two'].map((name) => `--filter=${name}`));
 });
 
 test("a plan with overlapping owners goes back, and one task's broken work spends no retry of another's", async () => {
@@ -99,7 +97,7 @@ test('the refine loop asks one question at a time, counts both kinds, and stops 
     });
   const project = await teamProject(
     { refine: [1, 2, 3, 4].map(round) },
-    { files: { '.steplamp/config.yaml': 'refine_rounds: 3\n' } },
+    { without: FRONT.slice(0, -1), files: { '.steplamp/config.yaml': 'refine_rounds: 3\n' } },
   );
   const terminal = project.open(RUN);
   await terminal.waitFor(/│ Question 1\?[\s\S]*Recommended: Answer 1/);

@@ -130,3 +130,22 @@ test('a read-only role may look around, run the tests, and work in a temporary f
   ];
   for (const command of commands) expect.soft(await agent.tries('Bash', { command }), command).not.toBe('deny');
 });
+
+test('two builders take turns to write a file that they share', async () => {
+  const project = scratchProject(FILES);
+  const claude = supervise(project);
+  await claude.start('team', { goal: 'Work', allowed_paths: ['src/'] });
+  await claude.reports('plan', { tasks: TASKS.map((task) => ({ ...task, shared: ['src/index.ts'] })) });
+  await claude.decide();
+  const [first, second] = [await claude.agentOf('a.build'), await claude.agentOf('b.build')];
+  const write = (path) => ({ file_path: `${project.root}/${path}`, content: '' });
+  const call = { tool_name: 'Write', tool_input: write('src/index.ts'), tool_use_id: 'first' };
+  await first.hook('PreToolUse', call);
+  const order = [];
+  const waiting = second.tries('Write', write('src/index.ts')).then((answer) => order.push(answer));
+  expect(await second.tries('Write', write('src/b/x.ts'))).toBe('allow');
+  order.push('first is done');
+  await first.hook('PostToolUse', call);
+  await waiting;
+  expect(order).toEqual(['first is done', 'allow']);
+});

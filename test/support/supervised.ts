@@ -110,6 +110,7 @@ function playedAgent(spec, listener, cwd) {
     /** All that hooks have added to its conversation. */
     heard: '',
     isEnded: false,
+    crashes: () => emit({ type: 'exited', code: 1, lastLines: ['Segmentation fault'], wasEnded: false }),
     send: async (text) => agent.inbox.push(text) > 0,
     mark: (mark) => Object.assign(agent, { marked: mark }),
     untilUnwatched: async () => {},

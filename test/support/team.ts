@@ -24,18 +24,20 @@ function member(name, test, dependencies = {}) {
   };
 }
 
-/** `app` depends on `one`. `idle` is nobody's concern, and its test always fails. */
+/** `app` depends on `one`. */
 const WORKSPACE = Object.assign(
   { 'pnpm-workspace.yaml': 'packages:\n  - packages/*\n', '.gitignore': 'node_modules\n' },
   ...NAMES.map((name) => member(name, `require('assert').equal(require('./index.cjs'), '${name} is built');\n`)),
   member('app', "require('../one/index.cjs');\n", { one: 'workspace:*' }),
-  member('idle', 'process.exit(1);\n'),
 );
+
+/** The stages before the manifest, which most tests can do without. */
+export const FRONT = ['clarify', 'explore', 'requirements', 'research', 'refine'];
 
 const said = [report('Settled.')];
 
 /** A pnpm workspace, and a team that builds three of its packages unless `scenes` say otherwise. */
-export async function teamProject(scenes, { tasks = TASKS, files = {}, ...options } = {}) {
+export async function teamProject(scenes, { tasks = TASKS, files = {}, without = FRONT, ...options } = {}) {
   const manifest = { goal: 'Three packages are built', allowed_paths: ['packages/'], checks: ['pnpm -r test'] };
   const perTask = tasks.flatMap(({ id }, index) => [
     [`${id} build`, building(NAMES[index])],
@@ -53,7 +55,10 @@ export async function teamProject(scenes, { tasks = TASKS, files = {}, ...option
       verify: [allMet({ 'They are built': `${fileOf('one')}:1` })],
       ...scenes,
     },
-    { files: { ...WORKSPACE, ...files }, ...options },
+    {
+      files: { ...WORKSPACE, '.steplamp/pipelines/team.yaml': `extends: team\nwithout: [${without}]\n`, ...files },
+      ...options,
+    },
   );
   Object.assign(project.env, {
     PATH: `${join(REPO, 'node_modules/.bin')}:${project.env.PATH}`,

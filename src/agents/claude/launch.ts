@@ -72,6 +72,8 @@ export function prepareLaunch(launch: Launch): { args: string[]; env: Record<str
     `--mcp-config=${write('mcp.json', { mcpServers: { [MCP_SERVER]: server } })}`,
     `--settings=${write('settings.json', settings)}`,
     ...(Object.keys(flags.agents).length > 0 ? [`--agents=${JSON.stringify(flags.agents)}`] : []),
+    // With a name, Claude spends no request on a title.
+    ...(role ? [`--name=${role.name}`] : []),
     ...(role && !role.isFork ? [] : [`--plugin-dir=${writeCommands(launch, write)}`]),
     ...(role
       ? roleFlags(role, flags.args, inherited, (prompt) => write('role.md', prompt))
@@ -143,10 +145,9 @@ function heldEnvironment({ spec }: Launch): Record<string, string> {
     CLAUDE_CODE_FORK_SUBAGENT: '0',
     // Claude's clock runs on during a halt, and would take a frozen subagent for a stalled one.
     CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS: `${HOLD_SECONDS * 1000}`,
-    // A role leaves nothing in the user's /resume list, and spends no request on a title or a suggestion.
+    // A role leaves nothing in the user's /resume list, and spends no request on a suggestion.
     ...(spec.role && {
       CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1',
-      CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
       CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false',
     }),
   };

@@ -61,6 +61,12 @@ function describe(event: RunEvent, titleOf: (step: string) => string): string | 
       return `${event.keyword}${event.note && `: ${event.note}`}`;
     case 'scope-amended':
       return `Scope widened to ${listSome(event.paths)}`;
+    case 'instruction-given':
+      return `Instruction ${event.id}: ${event.text}`;
+    case 'instruction-withdrawn':
+      return `Withdrew instruction ${event.id}`;
+    case 'worker-started':
+      return `Started a worker for ${titleOf(event.step)}`;
     case 'noted':
       return `Note: ${event.text}`;
     case 'rewound':
