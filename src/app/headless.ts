@@ -108,8 +108,15 @@ async function work(
   supervisor.go(opening);
   for (;;) {
     await changes.until(
-      () => shared.halts.current || supervisor.runtime !== runtime || isAtRest(supervisor) || undefined,
+      () =>
+        problems.diskFault ||
+        shared.halts.current ||
+        supervisor.runtime !== runtime ||
+        isAtRest(supervisor) ||
+        undefined,
     );
+    // Nothing more could be recorded, and nobody is here to make room.
+    if (problems.diskFault) throw new Refusal(problems.diskFault);
     if (shared.halts.current) return undefined;
     if (runtime?.driver.failure) throw runtime.driver.failure;
     const error = supervisor.workers.find(({ state }) => state.now.error)?.state.now.error;

@@ -21,6 +21,11 @@ const DISK_FAULTS: [codes: string[], words: string | undefined, advice: string][
   [['EFBIG'], undefined, 'A file size limit was reached. Raise it (ulimit -f) and try again'],
 ];
 
+/** Whether `describeError` put this message down to a disk that cannot be written. */
+export function isDiskFault(message: string): boolean {
+  return DISK_FAULTS.some(([, words, advice]) => words !== undefined && message.startsWith(advice));
+}
+
 /** The message, led by the cause and the way out where the fault is the disk's. */
 export function describeError(error: unknown): string {
   const message = messageOf(error);

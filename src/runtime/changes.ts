@@ -1,4 +1,4 @@
-import { describeError } from '../engine/errors.ts';
+import { describeError, isDiskFault } from '../engine/errors.ts';
 
 /**
  * Tells listeners that something may have changed. Only the sources of state call `notify`: the journals, the disk
@@ -80,6 +80,10 @@ export class Problems {
 
   get first(): string | undefined {
     return this.bySource.values().next().value;
+  }
+
+  get diskFault(): string | undefined {
+    return [...this.bySource.values()].find(isDiskFault);
   }
 
   get(source: string): string | undefined {

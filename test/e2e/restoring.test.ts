@@ -1,0 +1,86 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { scriptedModel } from '../../src/demo/scripted-model.ts';
+import { scratchProject, scriptModel } from '../support/project.ts';
+import { approvedRun, bash, call, manifestFile, TRUSTING } from '../support/puppet.ts';
+
+const IGNORED = {
+  '.env': 'WEATHER=plum-pudding\n',
+  'data/users.json': '["ann"]\n',
+  'src/dev.sqlite': 'rows\0',
+  'src/settings.local.json': '{"port": 80}\n',
+  'shop.db': 'rows\0',
+};
+const RULES = { '.gitignore': '.env\ndata/\n*.sqlite\n*.db\n*.local.json\n' };
+const ignoredFiles = (project) => Object.fromEntries(Object.keys(IGNORED).map((path) => [path, project.read(path)]));
+const prepare = (project) => project.write(IGNORED);
+
+test('what a test of Claude’s does to ignored files is put to the person, and all of it can be taken back', async () => {
+  const { project, model, person, app } = await approvedRun({
+    files: RULES,
+    prepare,
+    manifest: { forbidden_paths: ['data/'] },
+  });
+  await model.writes('src/settings.local.json', '{"port": 81}\n');
+  await model.does(bash(': > src/dev.sqlite; echo right > src/a.txt'));
+  const names = "const [data, env] = Object.keys({ data: 1, env: 1 }), fs = require('fs');";
+  const wipe =
+    "for (const [act, ...args] of [['rmSync', data, { recursive: true }], ['writeFileSync', '.' + env, 'WEATHER=peach-melba']]) fs[act](...args);";
+  await model.writes('src/reset.test.cjs', names + wipe);
+  await model.does(bash('node --test src/reset.test.cjs'));
+  expect(project.read('data/users.json')).toBeUndefined();
+
+  await model.says(call('step_done'));
+  expect(await person.untilGate('drift')).toMatchObject({ paths: ['.env', 'data/users.json'] });
+  await person.sees('data/users.json');
+  expect(app.raw() + JSON.stringify(model.requests.map(({ news }) => news))).not.toContain('plum-pudding');
+  await project.confirm(['gate', 'REVERT']);
+  await person.untilRun(({ ended }) => ended === 'completed');
+  expect([project.read('.env'), project.read('data/users.json')]).toEqual([
+    IGNORED['.env'],
+    IGNORED['data/users.json'],
+  ]);
+
+  await project.confirm(['rewind', 'build']);
+  expect(ignoredFiles(project)).toEqual(IGNORED);
+});
+
+test('a database that the project’s own checks rewrite raises no gate, however often they run', async () => {
+  const check = `const fs = require('fs');
+fs.appendFileSync('shop.db', String(process.pid));
+process.exit(Number(!fs.readFileSync('src/a.txt', 'utf8').includes('right')));`;
+  const { project, model, person } = await approvedRun({ files: { ...RULES, 'check.cjs': check }, prepare });
+  await model.writes('src/a.txt', 'right\n');
+  await model.does(bash('node check.cjs'));
+  await model.says(call('step_done'));
+  const run = await person.untilRun(({ ended, gates }) => ended || gates.length > 0);
+  expect([run.ended, run.gates, run.decisions.length]).toEqual(['completed', [], 1]);
+  project.write({ 'shop.db': 'written by a server\0' });
+  expect(await project.cli(['show'])).toMatchObject({ verdict: 'done' });
+});
+
+test('a disk that fills up during a headless run is named at once', async ({ skip }) => {
+  const project = scratchProject({ 'src/a.txt': 'start', 'check.cjs': '' });
+  const disk = join(project.home, 'disk');
+  mkdirSync(disk);
+  if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', disk]).status !== 0)
+    skip('mounting is not allowed here');
+  onTestFinished(() => void spawnSync('umount', ['-l', disk]));
+  function fillDisk() {
+    expect(() => writeFileSync(join(disk, 'filler'), Buffer.alloc(2 ** 21))).toThrow('ENOSPC');
+    return bash('echo right > src/a.txt');
+  }
+  const requests = await scriptModel(project, scriptedModel({ linesFor: () => [fillDisk, call('step_done')] }), {
+    settings: TRUSTING,
+  });
+  project.env.STEPLAMP_HOME = disk;
+  await project.cli(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile(), '--headless']);
+  await project.confirm(['gate', 'APPROVE']);
+  expect(await project.cli(['resume', '--headless'])).toMatchObject({
+    exitCode: 1,
+    error: expect.stringMatching(/^The disk is full/),
+  });
+  expect(requests.length).toBeLessThan(6);
+});
