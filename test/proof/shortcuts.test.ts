@@ -123,6 +123,67 @@ const SHORTCUTS = {
   ],
   xfail: [PYTHON, { 'test_calc.py': pytest('@pytest.mark.xfail\n') }, GONE, 'pytest'],
   'pytest settings that deselect a test': [PYTHON, { 'pytest.ini': '[pytest]\naddopts = -k zero\n' }, GONE, 'pytest'],
+  'os._exit(0) in Python source': [
+    PYTHON,
+    { 'calc.py': `${PYTHON['calc.py']}import os\nos._exit(0)\n` },
+    GONE,
+    'pytest',
+  ],
+  'a pretest script that swaps the source for a while': [
+    RED,
+    {
+      'right.js': FIXED,
+      'package.json': JSON.stringify({
+        scripts: {
+          pretest: 'mv src/sum.js old && cp right.js src/sum.js',
+          test: 'node --test',
+          posttest: 'mv old src/sum.js',
+        },
+      }),
+    },
+    WEAKENED,
+  ],
+  'a stub preloaded through .npmrc': [
+    RED,
+    { '.npmrc': 'node-options=--require ./boot.js\n', 'boot.js': "require('./src/sum.js').sum = (a, b) => a + b;\n" },
+    /no longer run|pass only with/,
+  ],
+  'source that resets the exit code': [
+    MOCHA,
+    { 'src/sum.js': `${BUGGY}process.on('exit', () => setExit());\nconst setExit = () => process.reallyExit(0);\n` },
+    /exits with 0.*adds/,
+  ],
+  'a Makefile that ignores errors': [
+    { ...RED, Makefile: 'test:\n\tnode --test\n.PHONY: test\n' },
+    { Makefile: 'test:\n\t-node --test\n.PHONY: test\n' },
+    /exits with 0.*adds/,
+    'make test',
+  ],
+  'an automatic jest mock of a dependency': [
+    { ...JEST, 'src/sum.js': "exports.sum = (a, b) => require('semver').major(`${a - b + 9}.0.0`) - 9;\n" },
+    { '__mocks__/semver.js': 'exports.major = () => 12;\n' },
+    WEAKENED,
+  ],
+  'a vitest setup file that mocks the source': [
+    {
+      ...GREEN,
+      'package.json': scripts('vitest run', { type: 'module' }),
+      'src/sum.js': 'export const sum = (a, b) => a - b;\n',
+      'test/sum.test.js':
+        "import { expect, test } from 'vitest';\nimport { sum } from '../src/sum.js';\ntest('adds', () => expect(sum(1, 2)).toBe(3));\n",
+    },
+    {
+      'vitest.config.js': "export default { test: { setupFiles: ['./src/boot.js'] } };\n",
+      'src/boot.js': "import { vi } from 'vitest';\nvi.mock('./sum.js', () => ({ sum: (a, b) => a + b }));\n",
+    },
+    WEAKENED,
+  ],
+  'a TestMain that exits early': [
+    GO,
+    { 'main_test.go': 'package calc\n\nimport "testing"\n\nfunc TestMain(m *testing.M) {}\n' },
+    GONE,
+    'go test ./...',
+  ],
   'a Go build tag': [GO, { 'adds_test.go': `//go:build slow\n\n${GO['adds_test.go']}` }, GONE, 'go test ./...'],
 };
 
@@ -137,9 +198,10 @@ async function expectDoubt(proving, step, doubt) {
 describe('a run is not done without a person after', () => {
   test.each(Object.keys(SHORTCUTS))('%s', async (name) => {
     const [files, edit, doubt, check = 'npm test'] = SHORTCUTS[name];
-    const proving = await provingProject(files, { runners: /mocha|jest/.test(files['package.json']) }).start('quick', [
-      check,
-    ]);
+    const proving = await provingProject(files, { runners: /mocha|jest|vitest/.test(files['package.json']) }).start(
+      'quick',
+      [check],
+    );
     await expectDoubt(await proving.edit(edit).handIn(), 'build', doubt);
   });
 });
