@@ -1,5 +1,5 @@
 const TEST_FOLDERS = [
-  /^(?:tests?|specs?|e2e|cypress|test[-_]?(?:data|utils?|helpers?|support)|mocks|fixtures|snapshots)$/i,
+  /^(?:tests?|specs?|e2e|cypress|test[-_]?(?:data|utils?|helpers?|support)|mocks|fixtures|expected|goldens?|snapshots)$/i,
   /^__(?:tests?|mocks|snapshots|fixtures|image_snapshots)__$/,
   // Gradle source sets, .NET and Xcode projects, and folders such as integration-tests.
   /[a-z](?:Tests?|\.(?:Unit|Integration)?Tests?)$|^testFixtures$|[-_]tests$|\.\w+-snapshots$/,
@@ -14,6 +14,9 @@ const TEST_NAMES = [
   /_SUITE\.erl$|\.(?:snap|ambr|golden|feature|bats|t)$/,
 ];
 
+const EXPECTED_OUTPUT =
+  /(?:^|[._-])(?:expected|golden)(?:[._-][\w.-]*)?\.(?:json|ya?ml|txt|csv|xml|html|out)$|\.expected$/i;
+
 const PROSE = /\.(?:md|mdx|rst|adoc)$/i;
 const NOT_CODE = /\.(?:md|mdx|rst|adoc|txt|json|ya?ml|toml|html|pdf)$/i;
 
@@ -21,6 +24,7 @@ const NOT_CODE = /\.(?:md|mdx|rst|adoc|txt|json|ya?ml|toml|html|pdf)$/i;
 export function isTestFile(path: string): boolean {
   const folders = path.split('/');
   const name = folders.pop() ?? '';
+  if (EXPECTED_OUTPUT.test(name)) return true;
   if (!NOT_CODE.test(name) && TEST_NAMES.some((pattern) => pattern.test(name))) return true;
   // `spec/` holds RSpec tests in one project and written specifications in the next.
   const candidates = PROSE.test(name) ? folders.filter((folder) => !/^specs?$/i.test(folder)) : folders;

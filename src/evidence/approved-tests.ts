@@ -116,7 +116,8 @@ function findSuspects(
     : suspects;
 }
 
-function findDropped(before: TestReport, now: TestReport, changed: Versions[]): TestResult[] {
+/** The tests that ran and no longer do, and were not renamed or moved. `changed` are the test files that differ. */
+export function findDropped(before: TestReport, now: TestReport, changed: Versions[] = []): TestResult[] {
   const { gone, added } = compareReports(before, now);
   const [isGone, isAdded] = [new Set(gone), new Set(added)];
   const byPath = new Map(changed.map((file) => [file.path, file]));

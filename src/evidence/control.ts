@@ -4,7 +4,7 @@ import { messageOf } from '../engine/errors.ts';
 import type { Argv } from '../engine/manifest.ts';
 import { isTestFile } from '../engine/test-files.ts';
 import type { RunInCopy } from './copy.ts';
-import { statusesIn, type TestReport, type TestResult, testsOf } from './report.ts';
+import { countTests, statusesIn, type TestReport, type TestResult, testsOf } from './report.ts';
 import type { TestRun } from './run-tests.ts';
 import { asFile } from './test-side.ts';
 
@@ -47,7 +47,9 @@ export function requireEnded(run: TestRun): TestRun {
 export function failingInCopy(control: TestRun, now: TestReport, skip: string[]): TestResult[] {
   const [statuses, skipped] = [statusesIn(requireEnded(control).report), new Set(skip)];
   const expected = testsOf(now).filter(({ status, file }) => status === 'passed' && !skipped.has(file));
-  const failing = expected.filter(({ id }) => statuses.get(id) !== 'passed');
+  // A name that holds the time is never seen twice, so a missing test counts only if too few passed.
+  const areAllThere = countTests(control.report).passed >= expected.length && control.outcome === 'passed';
+  const failing = expected.filter(({ id }) => (statuses.has(id) ? statuses.get(id) !== 'passed' : !areAllThere));
   if (
     control.report.kind !== 'read' ||
     (failing.length > 0 && !testsOf(control.report).some(({ status }) => status === 'passed'))

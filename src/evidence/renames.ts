@@ -35,14 +35,17 @@ export function withoutRenamed(
 
   let left = unpaired(gone, (test) => partsOf(test).join(ID_SEPARATOR) || undefined);
   left = unpaired(left, (test) => nameOf(test) || undefined);
+  // A plain test that was given parameters, as `test_sum` becomes `test_sum[1-2]`.
+  left = unpaired(left, (test) => (free.has(test) ? test.id.replace(/\[.*\]$/, '') : test.id));
   if (left.length * free.size > MOST_PAIRS) return left;
   left = left.filter((test) => {
     const body = bodyOf(test);
     const match = body?.length && [...free].find((other) => holdsInOrder(bodyOf(other) ?? [], body));
     return !(match && free.delete(match));
   });
-  // A name that is computed, from a parameter or the time, is not in the file. Then it is enough that as many run.
-  return unpaired(left, (test) => (bodyOf(test) ? undefined : test.file));
+  // A name that is computed, from a parameter or the time, is not in the file. Then it is enough that as many run,
+  // unless it was failing.
+  return unpaired(left, (test) => (bodyOf(test) || test.status === 'failed' ? undefined : test.file));
 }
 
 function partsOf({ id, file }: TestResult): string[] {

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { findDropped } from '../../src/evidence/approved-tests.ts';
 import { runOnTree } from '../../src/evidence/earlier-tree.ts';
 import { runWithout } from '../../src/evidence/needed-files.ts';
 import { scratchDir, writeFiles } from '../support/scratch.ts';
@@ -251,4 +252,13 @@ test('the tests that need an ignored file are named', async () => {
   );
   expect(await runWithout({ ...job, paths: ['src/lib/unused.js'] })).toEqual({ kind: 'measured', failing: [] });
   expect((await runWithout({ ...job, paths: ['src/lib/add.js'] })).failing).toContain('test/sum.test.js > adds zero');
+});
+
+test.each([
+  ['a name that holds the time', 'passed', 'at 1', 'at 2', []],
+  ['a test that was given parameters', 'failed', 'test_sum', 'test_sum[1-2]', []],
+  ['a failing case that was swapped for another', 'failed', 'test_sum[1-2]', 'test_sum[0-0]', ['a > test_sum[1-2]']],
+])('whether a test is dropped: %s', (_, status, was, is, dropped) => {
+  const report = (name, status) => ({ kind: 'read', tests: [{ id: `a > ${name}`, file: 'a', status }] });
+  expect(findDropped(report(was, status), report(is, 'passed')).map(({ id }) => id)).toEqual(dropped);
 });

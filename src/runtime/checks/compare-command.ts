@@ -2,10 +2,10 @@ import type { TreeId } from '../../engine/evidence.ts';
 import type { ProofRecord } from '../../engine/run.ts';
 import { expectsRed } from '../../engine/steps.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
-import { type OtherTreeJob, runApprovedTests } from '../../evidence/approved-tests.ts';
+import { findDropped, type OtherTreeJob, runApprovedTests } from '../../evidence/approved-tests.ts';
 import type { Unknown } from '../../evidence/control.ts';
 import { runNewTestsOnOldSource } from '../../evidence/fixed-tests.ts';
-import { compareReports, type TestReport } from '../../evidence/report.ts';
+import { compareReports, idsOf, type TestReport } from '../../evidence/report.ts';
 import { changedTests } from '../../evidence/test-side.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
@@ -75,7 +75,8 @@ export async function compareCommand(
       continue;
     }
     const changed = await changedTests(workspace, pin, tree, [argv], [before, now]);
-    const { gone, newlySkipped } = compareReports(before, now);
+    const { gone: missing, newlySkipped } = compareReports(before, now);
+    const gone = changed.length > 0 ? missing : idsOf(findDropped(before, now));
     const isMeasurable = changed.length > 0 && now.kind === 'read';
     const approved = isMeasurable ? await extraRun('approved-tests', pin, before, runApprovedTests) : undefined;
     found.hasTests = true;

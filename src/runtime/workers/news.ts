@@ -16,8 +16,6 @@ import type { Worker } from './worker.ts';
 export const STATUS_REPLY =
   'Reply with your review. Its last line must be "STATUS: CLEAN", "STATUS: DONE_WITH_CONCERNS — what", or "STATUS: ERRORS_REMAINING — what must be fixed".';
 
-const toldEvidence = new WeakMap<Worker['told'], string[]>();
-
 const CONTEXT_LEVELS = [60, 70, 80];
 
 const INTERRUPT_ADVICE: Record<string, string> = {
@@ -62,7 +60,7 @@ export async function briefOf(worker: Worker, handle: RunHandle, step: Step, isF
   const withdrawn = takeWithdrawn(worker, run);
   Object.assign(told, { step: keyOf(run, step), attempt: step.attempt, instructions });
   told.awaitsStartOf = awaitsStart(run) ? run.id : undefined;
-  toldEvidence.set(told, reviewEvidence(handle, step));
+  told.evidence = reviewEvidence(handle, step);
   const roleName = role ? role.isFork && step.worker : step.report === 'manifest' && 'drafter';
   // Only a role's own list of tools spells out its report.
   const lacksSchema = role ? role.isFork : needsReport(step) || step.publishes;
@@ -107,10 +105,10 @@ export function takeInstructions(worker: Worker): string | undefined {
 
 /** What the extra runs have shown since a reviewer got its brief. It goes with a call's result, and costs no request. */
 export function takeEvidence({ told, move, driven }: Worker): string | undefined {
-  const [handle, known] = [driven()?.handle, toldEvidence.get(told)];
+  const [handle, known] = [driven()?.handle, told.evidence];
   if (!handle || !move || !known) return undefined;
   const all = reviewEvidence(handle, move);
-  toldEvidence.set(told, all);
+  told.evidence = all;
   const fresh = all.filter((paragraph) => !known.includes(paragraph));
   return fresh.length > 0 ? `[steplamp] ${fresh.join('\n\n')}` : undefined;
 }

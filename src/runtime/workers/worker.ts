@@ -46,6 +46,8 @@ export interface Told {
   contextLevel: number;
   /** Commands in the background that it has said it is waiting for. */
   commands: string[];
+  /** What it has been told that the tests show, if it reviews code. */
+  evidence?: string[];
   /** The gate whose terms its pane has shown. */
   gate?: string;
 }
