@@ -4,7 +4,7 @@ import type { AgentSpec, StartAgent } from '../../agents/agent.ts';
 import { BUILT_IN_CAST, type Cast, castOf } from '../../agents/claude/cast.ts';
 import { claudeAgents } from '../../agents/claude/claude-agent.ts';
 import { openEndpoint } from '../../agents/claude/endpoint.ts';
-import { claudeConfigDir } from '../../agents/claude/json-settings.ts';
+import { claudeConfigDir, mergeJson } from '../../agents/claude/json-settings.ts';
 import { findMods } from '../../agents/claude/mods.ts';
 import type { RunProcess } from '../../agents/claude/process.ts';
 import { readUserFlags, type UserFlags } from '../../agents/claude/user-flags.ts';
@@ -18,6 +18,9 @@ import type { ClaudeRequest } from './request.ts';
 // Claude starts before the rest of the supervisor has loaded, so this file imports nothing large.
 
 export const SELF = [process.execPath, join(PACKAGE_ROOT, 'bin/steplamp.js')];
+
+/** A run has no use for these, and they are an eighth of each request. A Claude that is opened for a run goes without. */
+const WITHOUT_UNUSED_TOOLS = { permissions: { deny: ['Workflow', 'ListAgents'] } };
 
 export interface PreparedClaude {
   /** A private folder that lasts as long as this process. */
@@ -50,7 +53,18 @@ export async function prepareClaude(
   const allowedMods = mods.length > 0 ? (await loadSetup()).config.allow_mods : [];
   const barredMods = [...new Set(mods.map(({ id }) => id))].filter((id) => !allowedMods.includes(id));
   const cast = await loadCast(store, loadSetup);
-  const setup = { dir, root: project.root, env: given, endpoint, self: SELF, flags, ...cast, barredMods, fork };
+  const settings = request.start || request.resume ? mergeJson(flags.settings, WITHOUT_UNUSED_TOOLS) : flags.settings;
+  const setup = {
+    dir,
+    root: project.root,
+    env: given,
+    endpoint,
+    self: SELF,
+    flags: { ...flags, settings },
+    ...cast,
+    barredMods,
+    fork,
+  };
 
   function leadFor(run: Run | undefined): ReturnType<PreparedClaude['leadFor']> {
     const spec = { id: LEAD, label: LEAD, cwd };

@@ -36,7 +36,10 @@ export async function onBatchEnded(worker: Worker): Promise<Reply> {
   // A queued prompt of ours goes to the model with this batch, and must not be dropped with it.
   if (!turn.isBehind && endsAfterBatch(worker.driven()?.handle.run, role?.step, turn))
     return stopTurn(worker, turn.hasHandedOver ? 'steplamp takes it from here.' : 'This step waits.');
-  const brief = role && (await orientation(worker));
+  // The person may have decided so fast that the lead, just told to wait, has its next step already.
+  const hasNewMove =
+    turn.hasHandedOver && worker.move && worker.driven()?.handle.run.decisions.at(-1)?.delivered === false;
+  const brief = role || hasNewMove ? await orientation(worker) : undefined;
   return {
     context: [
       takeInstructions(worker),
