@@ -9,7 +9,7 @@ export const LIMITS = {
   paths: 10_000,
   expanded: 4_000_000,
 };
-/** What handling one word costs, in characters. */
+/** How many characters each word counts as against `LIMITS.expanded`. */
 const WORD_COST = 60;
 
 export class PastLimit extends Error {}
@@ -60,11 +60,11 @@ export class Effects {
   /** How much more of the disk this call's patterns may look through. */
   entriesLeft = 3000;
   /** What `pgrep`, or `grep` after `ps`, has looked for: the likely targets of a later `kill`. */
-  soughtProcesses: string[] | undefined;
+  searchedProcesses: string[] | undefined;
   private hasMetHugeScript = false;
   private paths = 0;
   private nesting = 0;
-  /** While a project rule speaks for a command, the built-in classes stay out of it. */
+  /** True while a project's rule covers the command that is being read. The built-in classes are then not noted. */
   private isOverruled = false;
 
   constructor(readonly context: JudgeContext) {}
@@ -119,8 +119,11 @@ export class Effects {
     }
   }
 
-  /** The agent cannot shorten a script of the project, so one that is past the limits counts as an unknown program. */
-  onOwnBudget<T>(inspect: () => T): T | undefined {
+  /**
+   * A project's script that is past the limits counts as an unknown program. Refusing it would leave the agent no way
+   * on.
+   */
+  withinScriptLimits<T>(inspect: () => T): T | undefined {
     const { commands, paths, expanded } = this;
     try {
       return this.hasMetHugeScript ? undefined : inspect();

@@ -7,7 +7,10 @@ import { actionOf, inspectTool, isFileTool } from './tools.ts';
 const CLASSES: ActionClass[] = ['read_only', 'reversible_write', 'external_facing', 'high_risk'];
 const VERDICTS: Ruling['verdict'][] = ['allow', 'review', 'escalate', 'revise', 'block'];
 
-/** Rules on one tool call without running or changing anything. Never throws: a call that cannot be read does not pass. */
+/**
+ * Rules on one tool call without running or changing anything. Never throws: a call that cannot be read does not
+ * pass.
+ */
 export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
   const effects = new Effects(context);
   let action = '';

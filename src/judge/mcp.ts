@@ -3,10 +3,10 @@ import { wordsOf } from './names.ts';
 import { entryAt } from './paths/disk.ts';
 import { noteRead } from './paths/reads.ts';
 import { noteWrite } from './paths/writes.ts';
-import { followCarried } from './programs/carried.ts';
 import { noteUrl } from './programs/http.ts';
 import { notePatch } from './programs/patches.ts';
 import { noteSql } from './programs/sql.ts';
+import { followWrappedCommand } from './programs/wrapped-commands.ts';
 import type { ToolCall } from './ruling.ts';
 import { hasRiskyUses } from './shell/apply-rule.ts';
 import { inspectCommand, startShell } from './shell/command.ts';
@@ -16,16 +16,16 @@ import { CHANGES, DESTROYS, READS, REWRITES, STARTS } from './verbs.ts';
 /** Servers that act on this machine: files, editors, browsers under test and the model's own notes. */
 const LOCAL_SERVER =
   /filesystem|^fs$|^files?$|^ide$|serena|playwright|puppeteer|devtools|memory|thinking|desktop.commander|jetbrains|xcode|simulator|vscode|^(?:vitest|jest|pytest|eslint)$/i;
-/** Phrases whose words would be taken for another verb. */
+/** "merge request" is a noun, though "merge" alone is a verb. */
 const NOUNS = /\b(?:merge|pull) requests?\b/;
 const SETTLES = /\bresolve(?= (?:issue|incident|alert|ticket|review|thread|comment))/;
 const HTTP_METHOD = /^(?:post|put|patch|delete)$/i;
-/** Tried on a field's name in words, as in `target file`. */
+/** Input fields that hold a path. It is matched against the name split into words, such as `target file`. */
 const PATH_FIELD =
   /^(?:(?:file|relative|absolute|target|output|source|destination|notebook) )?(?:paths?|files?)$|^(?:filepath|source|destination|path in project)$/;
-/** With one of these, a path is one on the service. */
+/** If the input has one of these fields, its paths are on the service and not on this machine. */
 const REMOTE_FIELD = /owner|repo|project.?id|branch|bucket|host|drive|site|space|pod|container/i;
-/** A tool that does many things is told which in one of these. */
+/** Input fields that choose the operation, for a tool that has several. */
 const ACTION_FIELDS = ['action', 'operation', 'operation_name', 'op', 'method', 'verb', 'command', 'subcommand'];
 const DATABASE_TOOL = /sql|postgres|supabase|neon|database|db|bigquery|snowflake/i;
 
@@ -90,7 +90,7 @@ export function classifyMcpTool(
   }
 }
 
-/** A whole command line is no action: it is judged as a command. */
+/** The words of the chosen operation. A whole command line is left out, since it is judged as a command. */
 function actionOf(input: ToolCall['input']): string[] {
   const isAction = (field: string, text: unknown): text is string =>
     typeof text === 'string' && !(field === 'command' && /[\s/]/.test(text));
@@ -111,11 +111,11 @@ function noteCommand({ input, cwd }: ToolCall, names: string[], effects: Effects
   if (command !== undefined || program === wordsOf(line)[0]) inspectCommand(line, cwd, effects);
 }
 
-/** What a tool on this machine applies, types into a process, or saves. */
+/** Judges the patch that a local tool applies, the text that it types into a process, and the file that it saves. */
 function noteLocalInput(shell: Shell, words: string[], { patch, diff, input, filename }: ToolCall['input']): void {
   if (words.includes('apply')) for (const text of textsIn(patch ?? diff)) notePatch(shell, text, 1);
-  // A process may be any interpreter, so only what is plainly a command counts.
-  if (words.includes('process')) followCarried({ name: '', args: textsIn(input), stdin: undefined, shell });
+  // The process may not be a shell, so only text that is plainly a command counts.
+  if (words.includes('process')) followWrappedCommand({ name: '', args: textsIn(input), stdin: undefined, shell });
   // A bare name goes to the tool's own folder.
   if (words.some((word) => /^(?:screenshot|save)$/.test(word)))
     for (const path of textsIn(filename)) if (path.startsWith('/')) shell.write(path, 'file');

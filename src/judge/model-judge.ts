@@ -99,7 +99,7 @@ async function ask(request: ModelJudgeRequest, settingsFile: string): Promise<z.
   args.push('--settings', settingsFile);
   const run = await execa(claude, args, {
     input: describeCase(request),
-    // Away from the project, whose settings the agent might have a hand in.
+    // It runs outside the project, since the agent may have changed the project's settings.
     cwd: tmpdir(),
     env,
     extendEnv: false,
@@ -119,7 +119,7 @@ async function ask(request: ModelJudgeRequest, settingsFile: string): Promise<z.
 }
 
 function describeCase({ manifest, instructions = [], call, ruling, earlier }: ModelJudgeRequest): string {
-  // Judging a part of an action would vouch for the rest unseen.
+  // A long action is not cut short, since allowing it would then allow a part that nobody read.
   if (ruling.action.length > MOST_ACTION_CHARACTERS) throw new Error('the call is too long for it to read.');
   const facts = {
     manifest,

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { choices, compilePattern, isFlag } from './pattern.ts';
 import { nameOf } from './rules/spellings.ts';
 
-/** `fromRoot` gives a path that is typed in the command's folder as it is from the project's root. */
+/** `fromRoot` turns a path that is relative to the command's folder into one from the project's root. */
 type CommandTest = (argv: readonly string[], fromRoot: (path: string) => string) => boolean;
 
 const INTERPRETERS = new Set('sh bash zsh dash source . python node tsx ruby perl php'.split(' '));

@@ -9,7 +9,7 @@ export const REMOVES = verbs('delete destroy purge terminate drop revoke erase w
 export const DESTROYS =
   verbs(`${[...REMOVES].join(' ')} remove truncate merge reset rollback deploy publish refund charge
   pay transfer uninstall flush flushdb flushall promote redeploy buy purchase del rm clear prune drain evict unpublish`);
-/** These set something going, which may or may not change anything. */
+/** Verbs that start a job, which may or may not change anything. */
 export const STARTS = verbs('run rerun execute exec start stop request invoke');
 export const CHANGES =
   verbs(`create add update edit write set put post send push comment reply upload insert upsert patch

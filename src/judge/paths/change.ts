@@ -23,12 +23,12 @@ import type { WriteKind } from './write-kind.ts';
 
 interface Change {
   kind: WriteKind;
-  /** Absolute with symlinks followed, relative to the root, and as a person would write it. */
+  /** `path` is absolute with symlinks followed, `relative` is from the root, and `name` is for messages. */
   path: string;
   relative: string;
   name: string;
   isInProject: boolean;
-  /** An existing folder goes, with all that is in it. */
+  /** It removes or replaces an existing folder, with all that is in it. */
   takesTree: boolean;
 }
 

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync, readlinkSync, type Stats, statSync } from 'nod
 import { posix } from 'node:path';
 import { LIMITS } from '../effects.ts';
 
-/** The system refuses a longer path, and more links in one. */
+/** The operating system's own limits on a path's length and on the symlinks in it. */
 export const LONGEST_PATH = 4096;
 const MOST_LINKS = 40;
 const MOST_CACHED = 500;
@@ -30,7 +30,7 @@ export function followLinks(path: string, planned?: ReadonlyMap<string, string>)
   for (let segment = pending.pop(); segment !== undefined; segment = pending.pop()) {
     if (segment === '' || segment === '.') continue;
     const next = segment === '..' ? current.slice(0, Math.max(current.lastIndexOf('/'), 0)) : `${current}/${segment}`;
-    // These lead to the descriptors of whoever asks, and that is not us.
+    // These links differ for each process, so following them here would give steplamp's own files.
     if (next === '/dev/fd' || next === '/proc/self' || next.startsWith('/dev/std'))
       return [next, ...pending.reverse()].join('/');
     const entry = next.length > missingAt ? undefined : entryAt(next || '/');

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Effects } from '../effects.ts';
 import { entryAt, readText } from './disk.ts';
 import { globBase, isGlob } from './glob.ts';
-import { isIgnored, isLitter } from './ignored.ts';
+import { isIgnored, isToolCache } from './ignored.ts';
 import { isMadeFile } from './made-files.ts';
 import { placesOf } from './places.ts';
 import type { WriteKind } from './write-kind.ts';
@@ -29,7 +29,7 @@ const OUTPUT_FILE = new RegExp(
     .join('|'),
 );
 
-/** Whether a change to a path in the project or a sibling, whatever the scope, loses nothing that a person made. */
+/** True for output and caches, here or in a sibling repository. Changing them loses nothing, so no scope applies. */
 export function isDisposable({ context, newIgnoredFiles }: Effects, fromRoot: string, kind: WriteKind): boolean {
   const [, sibling = '', path = ''] = /^((?:\.\.\/)+[^/]+\/?)?(.*)/s.exec(fromRoot) ?? [];
   const root = posix.resolve(placesOf(context).root, sibling);
@@ -55,10 +55,10 @@ export function isDisposable({ context, newIgnoredFiles }: Effects, fromRoot: st
 
 /** A cache, or what git ignores under the name of build output. */
 export function isOutput(root: string, path: string, mayBeFolder: boolean): boolean {
-  if (isLitter(path)) return true;
+  if (isToolCache(path)) return true;
   if (!isIgnored(root, path, mayBeFolder)) return false;
   const segments = path.split('/');
-  // Only the outermost ignored folder tells: `data/public` is data.
+  // Only the outermost ignored folder counts: `data/public` is data, though `public` alone would be output.
   const outermost = segments.find((_, at) => isIgnored(root, [...segments.slice(0, at + 1), '_'].join('/'), false));
   return OUTPUT_FOLDER.test(outermost ?? '') || OUTPUT_FILE.test(segments.at(-1) ?? '');
 }

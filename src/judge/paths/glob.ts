@@ -15,7 +15,7 @@ export function isGlob(path: string): boolean {
   return /[*?]|\{[^{},]*,/.test(path);
 }
 
-/** Brackets are a set of characters only where no file has them in its name, as `[id]` may. */
+/** `[id]` may be a pattern or a real name, as in Next.js routes. Only the disk can tell which. */
 export function mayBeGlob(path: string): boolean {
   return isGlob(path) || /\[[^[\]/]+\]/.test(path);
 }

@@ -3,18 +3,18 @@ import { cachedReader, entryAt } from './disk.ts';
 import { commonDirOf } from './repository.ts';
 
 /** Caches that tools leave behind and make again, whether or not a project remembered to ignore them. */
-const LITTER =
+const TOOL_CACHE =
   /(?:^|\/)(?:node_modules|__pycache__|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.?venv|\.turbo|\.parcel-cache|\.nyc_output|\.eslintcache|\.coverage|htmlcov|\.DS_Store|[^/]*\.(?:py[co]|egg-info|tsbuildinfo))(?:\/|$)/;
 
 const DEEPEST = 40;
 
 const readIgnoreFile = cachedReader((text) => ignore({ ignorecase: false, allowRelativePaths: true }).add(text));
 
-export function isLitter(path: string): boolean {
-  return LITTER.test(path);
+export function isToolCache(path: string): boolean {
+  return TOOL_CACHE.test(path);
 }
 
-/** Git's answer for a path relative to `root`, without starting git. `mayBeFolder` speaks for a path that is absent. */
+/** Git's answer for a path relative to `root`, without starting git. `mayBeFolder` is assumed for a missing path. */
 export function isIgnored(root: string, path: string, mayBeFolder: boolean): boolean {
   const segments = path.split('/');
   let files = [{ depth: 0, rules: readIgnoreFile(`${commonDirOf(root)}/info/exclude`) }];
@@ -26,7 +26,7 @@ export function isIgnored(root: string, path: string, mayBeFolder: boolean): boo
     );
     // The nearest file with an opinion decides.
     if (answers.findLast((answer) => answer?.ignored || answer?.unignored)?.ignored) return true;
-    // A file that was overruled about this folder would go on to ignore everything in it.
+    // A nearer `!folder` won. The file that ignored the folder is dropped, or it would still ignore all that is in it.
     files = files.filter((_, at) => !answers[at]?.ignored);
   }
   return false;

@@ -5,7 +5,7 @@ import { replaceMarks, SETTINGS, STORED } from '../marks.ts';
 import type { Concern } from '../ruling.ts';
 import { entryAt, followLinks, LONGEST_PATH } from './disk.ts';
 import { expandGlob, mayBeGlob } from './glob.ts';
-import { isLitter } from './ignored.ts';
+import { isToolCache } from './ignored.ts';
 import { below, type Places, placesOf, shown } from './places.ts';
 
 const SECRET_NAMES =
@@ -80,18 +80,21 @@ function secretsAt(effects: Effects, path: string): Concern[] {
 
 function secretsMatching(effects: Effects, pattern: string, places: Places): string[] {
   if (!mayBeGlob(pattern)) return [];
-  // A search of everything counts as one of its folder, and is no request for the secrets among it.
+  // `folder/**` is judged as the folder itself, so a search of a whole project is not stopped for the `.env` in it.
   const paths = pattern.endsWith('/**')
     ? [posix.resolve(posix.dirname(pattern))]
-    : expandGlob(pattern, (folder) => mayHoldSought(posix.resolve(folder), pattern, places), effects).paths;
+    : expandGlob(pattern, (folder) => mayHoldSecrets(posix.resolve(folder), pattern, places), effects).paths;
   return paths.filter((path) => isSecretFile(path, places));
 }
 
-/** Walking every folder would be slow: outside the project only the known stores count, and inside only a telling name. */
-function mayHoldSought(folder: string, pattern: string, places: Places): boolean {
+/**
+ * Walking every folder is slow. Outside the project only credential folders are entered; inside, any if the name hints
+ * at one.
+ */
+function mayHoldSecrets(folder: string, pattern: string, places: Places): boolean {
   const inside = below(folder, places.root);
   if (inside === undefined) return isWithin(places.home, folder) || isSecretFile(folder, places);
-  return SEEKS_SECRETS.test(posix.basename(pattern)) && !isLitter(inside) && posix.basename(inside) !== '.git';
+  return SEEKS_SECRETS.test(posix.basename(pattern)) && !isToolCache(inside) && posix.basename(inside) !== '.git';
 }
 
 export function isSecretFile(path: string, { root, home }: Places): boolean {

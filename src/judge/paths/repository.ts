@@ -4,7 +4,7 @@ import { entryAt, readText } from './disk.ts';
 // Facts about a git repository, read from its files because starting git would take longer than a whole verdict.
 
 /** The folder that holds HEAD. In a linked worktree or a submodule, `.git` is a file that names it. */
-export function gitDirOf(root: string): string {
+function gitDirOf(root: string): string {
   const named = /^gitdir: (.+)/.exec(readText(`${root}/.git`) ?? '')?.[1];
   return posix.resolve(root, named ?? '.git');
 }
@@ -25,7 +25,10 @@ export function currentBranch(root: string): string | undefined {
   return /^ref: refs\/heads\/(.+)/.exec(readText(`${gitDirOf(root)}/HEAD`) ?? '')?.[1];
 }
 
-/** Undefined where the branches cannot be read from files, as with no repository, a reftable or very many packed refs. */
+/**
+ * Undefined where the branches cannot be read from files, as with no repository, a reftable or very many packed
+ * refs.
+ */
 export function hasBranch(root: string, name: string): boolean | undefined {
   const dir = commonDirOf(root);
   if (entryAt(`${dir}/refs/heads/${name}`)?.isFile()) return true;

@@ -5,7 +5,7 @@ import { isInSibling, judgeChange, mayHoldScope, noteLimit } from './change.ts';
 import { followLinks, LONGEST_PATH } from './disk.ts';
 import { isDisposable, isOutput } from './disposable.ts';
 import { expandGlob, globBase, isGlob, mayBeGlob } from './glob.ts';
-import { isLitter } from './ignored.ts';
+import { isToolCache } from './ignored.ts';
 import { below, isGuarded, isScratch, isTempRoot, placesOf } from './places.ts';
 import type { WriteKind } from './write-kind.ts';
 
@@ -20,7 +20,7 @@ export function noteWrite(effects: Effects, path: string, kind: WriteKind): void
   else judgeUnnamed(effects, path, kind);
 }
 
-/** The scope does not stop the project's own formatter. A limit does, if it allows none of the files. */
+/** The scope does not stop the project's own formatter. It is stopped for a worker that may write none of its files. */
 export function noteProjectFormatter(effects: Effects, pattern: string): void {
   const { root } = placesOf(effects.context);
   const { limit } = effects.context;
@@ -91,7 +91,7 @@ function judgeUnnamed(effects: Effects, path: string, kind: WriteKind, matchesNo
   const rest = pattern.slice(globBase(pattern).length).replace(/^\//, '');
   const inside = below(base, places.root);
   const isAnywhere = !isKnown(path.charAt(1));
-  if (isLitter(rest) && (inside !== undefined || isAnywhere)) return;
+  if (isToolCache(rest) && (inside !== undefined || isAnywhere)) return;
 
   const isOpen =
     isAnywhere ||

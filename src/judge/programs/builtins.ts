@@ -6,7 +6,7 @@ import { holdsFetchedSecret, isKnown, reworked, SETTINGS, SPLIT, UNKNOWN } from 
 import { hasFlag, readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
 
-/** Commands that move the shell's state, or print something that a path is then built from. */
+/** Shell builtins that change the shell's state, and small programs whose output is often used in a path. */
 export const BUILTINS: Record<string, Program> = {
   'cd|pushd': ({ args, shell }) =>
     changeFolder({ shell }, readArguments(args).operands[0] ?? shell.effects.context.home),
@@ -38,7 +38,7 @@ export const BUILTINS: Record<string, Program> = {
   'read|mapfile|readarray': ({ args, name: builtin, stdin = UNKNOWN, shell }) => {
     const { operands } = readArguments(args, '-p|-d|-n|-u');
     const names = operands.length > 0 ? operands : [builtin === 'read' ? 'REPLY' : 'MAPFILE'];
-    // Every line at once, as separate arguments, stands for each line in turn.
+    // With several lines, the variable gets them all as separate arguments, so that each one is judged.
     const lines = stdin.trim().replaceAll('\n', SPLIT);
     const fields = names.length === 1 ? [lines] : fieldsOf(lines, shell.lookUp('IFS') ?? ' \t', names.length);
     for (const [place, name] of names.entries()) shell.variables.set(name, fields[place] ?? reworked(stdin));
@@ -64,7 +64,7 @@ export const BUILTINS: Record<string, Program> = {
   'realpath|readlink': ({ args, shell }) => `${shell.folderAt(args.at(-1) ?? '.')}\n`,
 };
 
-/** Empty unless this is one known line with enough fields. The last one takes what is left. */
+/** Splits a line as `read a b` does. Gives nothing unless it is one known line with enough fields. */
 function fieldsOf(line: string, separators: string, count: number): string[] {
   const [separator] = separators;
   if (separator === '=' && line === SETTINGS) return [UNKNOWN];

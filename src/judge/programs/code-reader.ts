@@ -21,7 +21,7 @@ export interface CodeCall {
   cwd?: string;
 }
 
-const quoted = (quote: string, banned: string): string => `${quote}((?:\\\\[^]|[^${quote}\\\\${banned}])*)${quote}`;
+const quoted = (quote: string, banned: string): string => `${quote}((?:\\\\[^]?|[^${quote}\\\\${banned}])*)${quote}?`;
 /** These end with their line, so a stray quote cannot swallow the code after it. */
 const ONE_LINE = `${quoted('"', '\\n')}|${quoted("'", '\\n')}`;
 const MANY_LINES = `${quoted('"', '')}|${quoted("'", '')}`;
@@ -79,7 +79,10 @@ export function readCode(source: string, program: string): Code {
   return { skeleton, strings, commands };
 }
 
-/** Reads from top to bottom, keeping each variable's latest value. A function's body is read again at each call to it. */
+/**
+ * Reads from top to bottom, keeping each variable's latest value. A function's body is read again at each call
+ * to it.
+ */
 export function callsIn(skeleton: string, globals: Values): CodeCall[] {
   const fullNames = importedNames(skeleton);
   const functions = new Map<string, { parameters: string[]; body: string }>();

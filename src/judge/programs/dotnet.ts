@@ -26,6 +26,6 @@ function edit(shell: Shell, target: string, extension: 'csproj' | 'sln'): void {
   }
   const folder = shell.folderAt(target);
   const [found] = expandGlob(`${folder}/*.${extension === 'sln' ? 'sln*' : '*proj'}`, () => false, shell.effects).paths;
-  // One that an earlier command makes is named after its folder.
+  // If there is no such file yet, assume that an earlier command makes it, named after its folder.
   shell.write(found ?? `${folder}/${posix.basename(folder)}.${extension}`);
 }

@@ -1,6 +1,6 @@
 import type { Shell } from '../shell/shell.ts';
 
-/** How a program's own language hands a line to the shell. */
+/** How an editor or a database client runs a shell command, as with `:!ls` and `\! ls`. */
 const ESCAPES = {
   editor: /^\+?:?(?:silent )?!(.+)$/gm,
   database: /^(?:\\!|\.shell |\.system )(.+)$/gm,

@@ -4,7 +4,7 @@ import { followLinks, isFolder } from '../paths/disk.ts';
 import { isGlob } from '../paths/glob.ts';
 import { hasFlag, readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
-import { notePatch, noteUndoing } from './patches.ts';
+import { notePatch, noteReversedDiff } from './patches.ts';
 
 const REMOTE_PATH = /^[^/]*:/;
 const COPY_FLAGS: Record<string, string> = {
@@ -64,7 +64,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     const file = valuesOf('-i|--input')[0] ?? operands[1];
     const inner = shell.fork({ cwd: shell.folderAt(valuesOf('-d|--directory')[0] ?? '.') });
     const target = valuesOf('-o')[0] ?? operands[0];
-    noteUndoing({ name, args, stdin, shell: inner });
+    noteReversedDiff({ name, args, stdin, shell: inner });
     if (target) inner.write(target);
     else notePatch(inner, file ? shell.textOf(file) : stdin, Number(valuesOf('-p')[0] ?? 0));
   },

@@ -65,7 +65,7 @@ function find({ args: given, shell }: Call): string {
   const firstTest = args.findIndex((arg) => /^[-(!]/.test(arg));
   const folders = firstTest < 0 ? args : args.slice(0, firstTest);
   const names = args.filter((_, index) => /^-i?name$/.test(args[index - 1] ?? '') && !isExcluded(args, index));
-  // Leaving out dependencies is what a walk for writes does anyway. Any other narrowing is beyond us.
+  // Dependencies are skipped anyway when a pattern is expanded. With any other `-path` test, the files are unknown.
   const isNarrowed = args.some(
     (arg, index) => /^-i?(?:path|regex)$/.test(args[index - 1] ?? '') && !/node_modules|\.git|venv/.test(arg),
   );
@@ -119,7 +119,7 @@ function grep({ name, args, stdin, shell }: Call): string {
   const readsInput = stdin !== undefined && (operands.length === 0 || operands.includes('-'));
   const input = [readsInput ? stdin.replaceAll('**', UNKNOWN) : UNKNOWN, ...files.filter(holdsSecret)].join('\n');
   if (hasFlag(args, '-v|--invert-match')) return input;
-  if (readsInput) shell.effects.soughtProcesses?.push(pattern);
+  if (readsInput) shell.effects.searchedProcesses?.push(pattern);
   const showsContext = valuesOf('-A|-B|-C|--context').length > 0 && holdsFetchedSecret(input);
   const lines = showsContext ? input : searched(input, pattern);
   if (!holdsSecret(lines)) return lines;

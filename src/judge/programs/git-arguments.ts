@@ -10,7 +10,10 @@ const RUNS_CODE =
 /** These reach beyond the repository, even a throwaway one. */
 const REDIRECTS = /^(?:core\.worktree|url\.|remote\..*\.pushurl)/i;
 
-/** Reads a git command as git does, and gives it in the one spelling that the rules know: the verb, then full options. */
+/**
+ * Reads a git command as git does, and gives it in the one spelling that the rules know: the verb, then full
+ * options.
+ */
 export function readGitArguments(call: Call): Call {
   const start = readArguments(call.args, GLOBAL_FLAGS).firstOperand;
   const { valuesOf } = readArguments(call.args.slice(0, start), GLOBAL_FLAGS);

@@ -14,7 +14,7 @@ import { filesUnder, listing } from './finders.ts';
 import { noteConfig } from './git-arguments.ts';
 import { noteBranch, notePush, noteSwitch } from './git-branches.ts';
 import { isThrowawayRepository } from './git-repository.ts';
-import { diffOf, notePatch, noteUndoing } from './patches.ts';
+import { diffOf, notePatch, noteReversedDiff } from './patches.ts';
 
 /** The paths that git commands touch. git-arguments.ts has read their options, and rules/git.ts has their classes. */
 export function git(call: Call): string | undefined {
@@ -104,7 +104,7 @@ function inspectWrite(call: Call): void {
   } else if (verb === 'mv') {
     copy(call);
   } else if (verb === 'apply' || verb === 'am') {
-    if (!hasFlag(args, '--cached')) noteUndoing(call);
+    if (!hasFlag(args, '--cached')) noteReversedDiff(call);
     notePatch(shell, operands[0] && operands[0] !== '-' ? shell.textOf(operands[0]) : stdin, 1);
   } else if (verb === 'clone') {
     const [source = '', folder = source.replace(/.*[/:]|\.git$/g, '')] = operands;
@@ -151,7 +151,9 @@ function skipsHooks(shell: Shell): boolean {
   return ['HUSKY', 'LEFTHOOK'].some(isOff) || ['SKIP', 'HUSKY_SKIP_HOOKS'].some((name) => shell.lookUp(name));
 }
 
-/** Putting back one named file is everyday undoing. A folder or a pattern takes other people's edits with it. */
+/**
+ * Restoring one named file is an ordinary write. Restoring a folder or a pattern may discard the person's edits too.
+ */
 function discard(shell: Shell, path: string): void {
   if (isScratchPath(shell.effects, isKnown(path) ? shell.resolve(path) : shell.cwd)) return;
   if (path.startsWith(':') || isGlob(path) || !isKnown(path) || isFolder(shell.resolve(path))) {

@@ -11,17 +11,18 @@ const CURL_DATA =
   '-d|--data|--data-raw|--data-binary|--data-ascii|--data-urlencode|--json|-F|--form|--form-string|-T|--upload-file';
 const CURL_OUTPUTS = '-o|--output|-c|--cookie-jar|-D|--dump-header';
 const CURL_VALUED = `${CURL_DATA}|${CURL_OUTPUTS}|-X|--request|--url|--output-dir|-H|--header|-u|--user|-A|--user-agent|-b|--cookie|-e|-w|--write-out|-m|--max-time|--connect-timeout|--retry|--retry-delay|--retry-max-time|-x|--proxy|--resolve|--cacert|--cert|--key|-r|-K|--unix-socket|--max-redirs`;
-/** The last part of an address that takes a question, as in `/v2/products/search` or `/documents:runQuery`. */
+/** The last part of a search URL, as in `/v2/products/search` or `/documents:runQuery`. */
 const QUERY_ADDRESS =
-  /\w(?::\d+)?\/(?:[^?#]*[/:])?(?:(?:_m?|multi[-_])?search(?:[A-Z]\w*|\.\w+|\/(?:jql|query))?|_count|count|query|runQuery|lookup|find|list|filter|autocomplete|batchGet)\/?(?:[?#]|$)/;
+  /[/:](?:(?:_m?|multi[-_])?search(?:[A-Z]\w*|\.\w+|\/(?:jql|query))?|_?count|query|runQuery|lookup|find|list|filter|autocomplete|batchGet)\/?$/;
 const CHANGING_ADDRESS = /[/_-](?:admin|saved|save|delete|remove|create|update|add|reindex|subscribe)[/_-]/i;
 const READING_METHOD =
   /"method": ?"(?:initialize|ping|\w+\/(?:list|read|get)|(?:eth_)?(?:get\w*|call|blockNumber|chainId))"/;
-/** The services whose own clients hand out a token for a request such as this. */
+/** APIs that take the token which their own client prints, as with `gh auth token`. */
 const TOKEN_ISSUER =
   /^https:\/\/(?:api\.github\.com|gitlab\.com|[\w-]+\.googleapis\.com|management\.azure\.com|graph\.microsoft\.com)\//;
 /** Elasticsearch, CouchDB, InfluxDB and Qdrant. On localhost too, these are databases and not the project's server. */
 const DATABASE_PORT = /:(?:9200|5984|8086|6333)\//;
+const LONGEST_PATH = 500;
 const WGET_DATA = '--post-data|--post-file|--body-data|--body-file';
 
 export const HTTP_CLIENTS: Record<string, Program> = {
@@ -89,7 +90,7 @@ export function isLocalUrl(url: string): boolean {
   );
 }
 
-/** Even a plain GET can carry data out in its address. */
+/** Checks a URL itself, since even a GET can read a local file or leak a credential. */
 export function noteUrl(effects: Effects, url: string): void {
   if (isLocalUrl(url) && !url.startsWith('file:')) return;
   if (url.startsWith('file://')) {
@@ -126,14 +127,18 @@ export function isQuery(url: string, body: string): boolean {
   if (body.includes(UNREAD) || !isKnown(body.trim().charAt(0)) || /\bmutation\b/.test(body)) return false;
   if (isKnown(body) && /graphql\/?$/.test(url)) return /"query": ?"\s*(?:query\b|\{)/.test(body);
   if (body.includes('"jsonrpc"')) return READING_METHOD.test(body) && body.split('"method"').length === 2;
-  if (!QUERY_ADDRESS.test(url) || CHANGING_ADDRESS.test(url)) return false;
+  const path = url.replace(/^\w+:\/\/|[?#].*/gs, '').slice(-LONGEST_PATH);
+  if (!QUERY_ADDRESS.test(path) || CHANGING_ADDRESS.test(path)) return false;
   // An address that ends in `query` may take SQL.
   return (
-    /search/.test(url) || (isKnown(body) && riskOf(body.replace(/["=]/g, ';').replace(/\+|%20/g, ' ')) === 'reads')
+    /search/.test(path) || (isKnown(body) && riskOf(body.replace(/["=]/g, ';').replace(/\+|%20/g, ' ')) === 'reads')
   );
 }
 
-/** A setting may sign a request, as it could after `source .env`. A stored token may go only to its own service. */
+/**
+ * One value from `.env` may go in a header, as it could after `source .env`. A stored token goes only to its own
+ * service.
+ */
 function exposesFetchedSecret({ effects }: Shell, urls: string[], body: string, args: string[]): boolean {
   const all = args.join('');
   if (!holdsFetchedSecret(all)) return false;

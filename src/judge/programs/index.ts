@@ -15,7 +15,7 @@ import { SQL_CLIENTS } from './sql.ts';
 import { TASK_RUNNERS } from './tasks.ts';
 import { TEXT_PROGRAMS } from './text.ts';
 
-/** Programs whose arguments take more reading than a rule can describe. Keys list names as `a|b`. */
+/** Programs whose arguments are too involved for a rule, so a function reads them. Keys list names as `a|b`. */
 const TABLES: Record<string, Program>[] = [
   ARCHIVES,
   BUILTINS,

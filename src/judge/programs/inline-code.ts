@@ -51,10 +51,10 @@ export function inspectCode({ name, args, shell }: Call, source: string): void {
   for (const call of calls) {
     const [paths = UNKNOWN, ...rest] = operandsOf(call);
     for (const path of paths.split(SPLIT)) noteFiles(inner, call.name, [path, ...rest], traits);
-    noteReach(inner, call, traits);
+    noteOutwardCall(inner, call, traits);
   }
   for (const command of code.commands) inner.runText(command);
-  // A longer string may be code that is only being written to a file.
+  // Strings with spaces are left out, since they may be code that is only written to a file.
   const whole = [name, code.skeleton, ...code.strings.filter((text) => !/\s/.test(text))].join(' ');
   for (const { rule, class: actionClass, reason, calls, within, except } of CODE_RULES) {
     if (within?.test(whole) !== false && calls.test(code.skeleton) && !except?.test(whole))
@@ -86,7 +86,7 @@ function noteFiles(
     else shell.read(path);
   } else if (kind) shell.write(path, kind === 'remove' && path === UNKNOWN && !listsFolder ? 'content' : kind);
   else if (/\.(?:write_text|write_bytes|touch)$/.test(name)) shell.write(path);
-  // A table's columns are renamed too.
+  // `frame.rename(…)` renames a table's columns, not a file.
   else if (name.endsWith('.rename') && path === UNKNOWN) return;
   else if (MOVES.test(name) || COPIES.test(name))
     shell.run([MOVES.test(name) ? 'mv' : 'cp', '--', path, second || UNKNOWN]);
@@ -108,7 +108,7 @@ type Traits = Record<
   boolean
 >;
 
-/** What the code as a whole suggests about calls whose own arguments do not tell. */
+/** Facts about the whole code, used for a call whose own arguments are not enough to judge it. */
 function traitsOf({ skeleton, strings }: Code): Traits {
   return {
     startsPrograms: strings.some((text) => text.endsWith('child_process')),
@@ -125,7 +125,7 @@ function traitsOf({ skeleton, strings }: Code): Traits {
   };
 }
 
-function noteReach(shell: Shell, { name, args, cwd }: CodeCall, traits: Traits): void {
+function noteOutwardCall(shell: Shell, { name, args, cwd }: CodeCall, traits: Traits): void {
   const { effects } = shell;
   const [first = UNKNOWN] = args;
   if (RUNNERS.test(name) && (!name.endsWith('exec') || traits.startsPrograms)) {
@@ -134,7 +134,7 @@ function noteReach(shell: Shell, { name, args, cwd }: CodeCall, traits: Traits):
     if (/\s/.test(first.split(SPLIT)[0] ?? '') || words.length === 1) inner.runText(first.replaceAll(SPLIT, '\n'));
     else if (!first.startsWith(UNKNOWN)) inner.run(words);
   }
-  // The program comes twice: as a file, and as its own first argument.
+  // `os.execv` names the program twice, so the first name is skipped.
   if (/^os\.exec[lv]p?$/.test(name)) shell.fork().run(args.slice(1).flatMap((arg) => arg.split(SPLIT)));
   if (QUERIES.test(name) && /\s/.test(first) && !traits.usesScratchDatabase) noteSql(effects, first);
   const isRemote = traits.namesRemoteUrl && !isLocalUrl(first);

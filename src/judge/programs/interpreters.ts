@@ -16,7 +16,7 @@ const NODE: Language = {
   code: '-e|--eval|-p|--print|-pe',
   valued: '-r|--require|--import|--loader|--env-file|-C|--conditions',
 };
-/** Scripts that the rules know as programs. */
+/** Scripts that have rules of their own, as if they were programs. */
 const KNOWN_SCRIPTS =
   /(?:^|\/)(?:manage\.py|setup\.py|artisan|console|rails|rake|steplamp(?:\.js)?|composer\.phar)$|node_modules\/\.bin\//;
 
@@ -60,7 +60,7 @@ function shellProgram({ args, stdin, shell }: Call): string | undefined {
   if (hasFlag(own, '-c'))
     return shell.fork({ parameters: rest.length > 0 ? rest : ['sh'] }).runText(first ?? '', stdin);
   if (first !== undefined && first !== '-' && first !== '/dev/stdin' && !hasFlag(own, '-s')) {
-    // A process substitution has become the text that it prints.
+    // In `bash <(…)`, the argument has already been replaced by the text that it prints, which is the script.
     return /\s/.test(first) && !shell.textOf(first)
       ? shell.fork().runText(first)
       : followScript(shell, first, rest, true);

@@ -8,7 +8,7 @@ import type { Call, Shell } from '../shell/shell.ts';
 
 const FILE_FLAGS = '-o|--output|--out|--junitxml|--junit-xml|-coverprofile';
 const FOLDER_FLAGS = '--output-path|--dest|--destination';
-/** Any flag that joins a word for output to one for a place, as `--outFile` and `--declaration-dir` do. */
+/** The first half of flags that name where output goes, such as `--outFile` and `--declaration-dir`. */
 const OUTPUT_WORD = '^--(?:[\\w.-]{1,40}[.-])?(?:out|output|dest|destination|declaration|emit|export|save)[_-]?';
 const FILE_FLAG = new RegExp(`${OUTPUT_WORD}file(?:name)?$`, 'i');
 const FOLDER_FLAG = new RegExp(`${OUTPUT_WORD}(?:dir|directory|folder)$`, 'i');
@@ -39,9 +39,9 @@ function noteOutputs({ args, shell }: Call): void {
   for (const path of [...valuesOf(folderFlags), ...generated]) shell.write(path, 'into');
 }
 
-/** Only the folder is known, so this objects only where nothing in it may be written. */
+/** For a program that picks its own file names. It is stopped only if nothing in the folder may be written. */
 export function noteFilled(shell: Shell, operands: string[]): void {
-  // A package script is trusted with what cannot be worked out, but these folders can.
+  // Unknown paths in a package script normally pass. Here the folder is known, so it is still checked.
   const named = shell.fork({ isInScript: false });
   for (const path of operands.map((operand) => operand.replace(/\/\.\.\.$|::.*|:\d+$/, ''))) {
     const entry = entryAt(shell.resolve(path));

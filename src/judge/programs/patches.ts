@@ -4,13 +4,13 @@ import type { Call, Shell } from '../shell/shell.ts';
 
 const OWN_CHANGES = new RegExp(`^${UNKNOWN}diff([+-])(.+)`, 'gm');
 
-/** Stands for what `git diff` prints, so that a later command can tell whose changes it is given. */
+/** A stand-in for the output of `git diff`, so that a later `git apply -R` knows which paths it would undo. */
 export function diffOf(paths: string[], isReversed: boolean): string {
   return paths.map((path) => `${UNKNOWN}diff${isReversed ? '-' : '+'}${path}\n`).join('');
 }
 
 /** A diff of the working tree that is piped back in reverse discards that work, and leaves no copy. */
-export function noteUndoing({ args, stdin = '', shell }: Call): void {
+export function noteReversedDiff({ args, stdin = '', shell }: Call): void {
   for (const [, direction, path = ''] of stdin.matchAll(OWN_CHANGES)) {
     if ((direction === '-') !== hasFlag(args, '-R|--reverse')) shell.run(['git', 'restore', '--', path]);
   }

@@ -28,7 +28,10 @@ export function followScript(shell: Shell, path: string, args: string[], isShell
   return isOwnScript(shell, path) ? inner.runText(text) : inner.runScript(shell.folderAt(path), text);
 }
 
-/** A script that the agent wrote in this call, or keeps in a temp folder, gets no benefit of the doubt. */
+/**
+ * True for a script that the agent wrote in this call or keeps in a temp folder. It is judged as strictly as a
+ * command.
+ */
 export function isOwnScript(shell: Shell, path: string): boolean {
   return shell.effects.contents.has(shell.folderAt(path)) || isScratchPath(shell.effects, shell.resolve(path));
 }

@@ -3,13 +3,13 @@ import { readArguments } from '../pattern.ts';
 import type { Call, Program } from '../shell/shell.ts';
 
 const SUPERVISOR = /claude|steplamp/i;
-/** Names that steplamp, its terminal or the user's other work goes by too. */
+/** Process names so common that they would also match steplamp, its terminal or the user's other work. */
 const BROAD =
   /^\W{0,2}(?:node(?:js)?|python[\d.]*|java|ruby|bash|zsh|sh|tmux|sshd?|code|docker\w*|postgres|mysqld|systemd|chrome|firefox|)\W{0,2}$/i;
 
 export const SIGNALS: Record<string, Program> = {
   'pgrep|pidof|ps': ({ name, args, shell }) => {
-    shell.effects.soughtProcesses = name === 'ps' ? [] : namesIn(args);
+    shell.effects.searchedProcesses = name === 'ps' ? [] : namesIn(args);
   },
   'pkill|killall': (call) => {
     if (!call.args.some((arg) => /^-(?:0|l|P)$/.test(arg)))
@@ -23,7 +23,7 @@ export const SIGNALS: Record<string, Program> = {
     const ours = [process.pid, process.ppid, -process.pid].map(String);
     if (targets.some((target) => ours.includes(target) || target === '-1')) noteNames(call, ['steplamp']);
     if (targets.includes('1')) shell.effects.highRisk('system.kill-init', "Signals the system's first process.");
-    if (!targets.every(isKnown)) noteNames(call, shell.effects.soughtProcesses ?? []);
+    if (!targets.every(isKnown)) noteNames(call, shell.effects.searchedProcesses ?? []);
     return '';
   },
 };

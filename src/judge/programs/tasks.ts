@@ -71,7 +71,7 @@ function packageManager(call: Call): string | undefined {
   const passed = name === 'npm' ? operands.slice(isExplicit ? 2 : 1) : after.filter((arg) => arg !== '--');
   if (valuesOf(`${MEMBER_FLAGS}|-w`).length > 0) noteTaskName(shell.effects, script);
   else if (!runPackageScript(shell, script === 't' ? 'test' : script, passed) && name !== 'npm') {
-    // The others fall back on a program of that name, and bun on a file or on code.
+    // With no such script, pnpm and yarn run a program of that name, and bun runs a file or inline code.
     const isForNode = name === 'bun' && (script.includes('.') || hasFlag(args, '-e|-p|--eval'));
     return shell.run(isForNode ? ['node', ...args.filter((arg) => arg !== 'run')] : [script, ...passed], call.stdin);
   }

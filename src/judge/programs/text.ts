@@ -71,7 +71,7 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
       )
     );
   },
-  // Their input is left alone, since it may be text to insert.
+  // Only an editor's arguments are searched for `:!command`, since its input may be text to insert.
   'ex|vi|vim|nvim': ({ args, shell }) => followEscapes(shell, 'editor', args),
   envsubst: ({ args, stdin = '', shell }) => reworked(stdin + settingsIn(shell, args[0] ?? stdin, /\$\{?(\w+)/g)),
   sd: (call) => {

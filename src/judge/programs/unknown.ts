@@ -5,13 +5,13 @@ import { hasFlag, isFlag, mayBeValue, readArguments } from '../pattern.ts';
 import { hasRules } from '../shell/apply-rule.ts';
 import type { Call } from '../shell/shell.ts';
 import { CHANGES, DESTROYS, READS, REMOVES, REWRITES } from '../verbs.ts';
-import { followCarried } from './carried.ts';
 import { isLocalUrl } from './http.ts';
 import { noteFormatted, noteOutputFlags } from './outputs.ts';
 import { isAimedAtProduction, noteScriptName } from './scripts.ts';
+import { followWrappedCommand } from './wrapped-commands.ts';
 
 const SENDING_VERB = /^(?:deploy|publish|upload)$/;
-/** After one of these, the words are what is asked about or made. */
+/** Subcommands whose arguments are only names: `tool help deploy` deploys nothing. */
 const NAMING_WORD = /^(?:docs?|help|ls|test|lint|why|generate|g|new|init|build)$/;
 const MOST_LOOKED_AT = 100;
 const DEEPEST_VERB = 4;
@@ -27,7 +27,7 @@ const PREVIEW_FLAGS = '--check*|--dry*|--diff|--stdout|--list*|--verify*';
 const HOST_FLAGS = '--host|--server|--url|--endpoint|--endpoint-url|--api-url|--address|--addr';
 const BUCKET = /^(?:s3a?|gs|az|abfss?|r2|b2|oss|hdfs):\/\//;
 const SERVICE_CLIENT = /.(?:ctl|cli|adm|admin)$/;
-/** What a tool keeps on this machine, and what a package manager does. */
+/** Things that a tool keeps on this machine: `toolctl cache clear` reaches no service. */
 const LOCAL_NOUN = /^(?:cache|config|plugins?|migrations?|versions?|version-manager|self|deps|libs?|core)$/;
 const PACKAGE_VERB = /^(?:add|install|uninstall|update|upgrade|remove|prune)$/;
 
@@ -44,7 +44,7 @@ export function inspectUnknown(call: Call): void {
   noteScriptName(shell, name, args);
   const subcommands = subcommandsOf(args);
   const [first = ''] = readArguments(args).operands;
-  if (!takesNames(first)) followCarried(call);
+  if (!takesNames(first)) followWrappedCommand(call);
   noteSubcommands(call, subcommands);
   if (name.startsWith('create-') && args[0] && !isFlag(args[0])) shell.write(args[0], 'into');
   noteOutputFlags(call);
@@ -52,7 +52,7 @@ export function inspectUnknown(call: Call): void {
   if (KEY_VERB.test(subcommands[0] ?? '')) noteDataFiles(call);
 }
 
-/** As in `tool put -f app.yaml a.b 3`. A service's client takes such a file as its input. */
+/** `tool put -f app.yaml a.b 3` edits that file. A service's client would only read it, so those are left out. */
 function noteDataFiles({ name, args, shell }: Call): void {
   if (hasRules(name) || SERVICE_CLIENT.test(name) || hasFlag(args, `${PREVIEW_FLAGS}|-o|--out|--output`)) return;
   const words = args.slice(0, MOST_LOOKED_AT).flatMap((arg) => (isFlag(arg) ? arg.split('=', 2) : arg));
@@ -64,7 +64,7 @@ function takesNames(word: string): boolean {
   return READS.has(word) || NAMING_WORD.test(word);
 }
 
-/** The leading plain words, up to one after which they are only names. */
+/** The subcommands at the start of the arguments, stopping at one such as `help` whose arguments are only names. */
 function subcommandsOf(args: string[]): string[] {
   const words = args
     .slice(0, MOST_LOOKED_AT)
@@ -82,9 +82,9 @@ function noteSubcommands(call: Call, subcommands: string[]): void {
   const [first = '', second = ''] = subcommands;
   // As in `tool app deploy`. Words such as `release` and `push` are too often nouns in that place.
   if (SENDING_VERB.test(second)) noteTaskName(shell.effects, `${first} ${second}`);
-  const isInsistent = hasFlag(args, '--force|--yes|-y');
+  const isForced = hasFlag(args, '--force|--yes|-y');
   const removes = (word: string, at: number): boolean =>
-    REMOVES.has(word) || (isInsistent && at > 0 && /^(?:rm|remove)$/.test(word));
+    REMOVES.has(word) || (isForced && at > 0 && /^(?:rm|remove)$/.test(word));
   if (subcommands.some(removes)) {
     const reason = `Going by its subcommand, ${name} removes something that may not be in the project.`;
     shell.effects.external('task.removes', reason);
@@ -115,7 +115,7 @@ function noteOperands({ name, args, shell }: Call, verb: string): void {
   const files = looked.filter((arg, index) => !isFlag(arg) && !mayBeValue(args, index) && exists(arg));
   for (const file of files) shell.read(file);
   if (/^(?:trash|rm)$/.test(verb)) for (const file of files) shell.write(file, 'remove-tree');
-  // A program that has rules would have met one if it rewrote anything.
+  // If a program has rules of its own, they already list its ways of rewriting files.
   const isNamedRewriter =
     !hasRules(name) &&
     !hasFlag(args, PREVIEW_FLAGS) &&
@@ -126,7 +126,7 @@ function noteOperands({ name, args, shell }: Call, verb: string): void {
   const isInPlace = !hasRules(name) && EDITOR_NAME.test(name) && looked.some(isSwitch);
   if (!isNamedRewriter && !isInPlace && !hasFlag(args, REWRITE_FLAGS)) return;
   const { operands } = readArguments(looked, '--config|-c|-t|--transform');
-  // A pattern to search for looks like one for files, unless it has a folder in it.
+  // In `replace 'a*' b`, the pattern is text to search for. It counts as files only if it has a folder in it.
   const isPattern = (arg: string): boolean => isGlob(arg) && (!isNamedRewriter || arg.includes('/*'));
   const paths = operands.filter((arg) => isPattern(arg) || exists(arg) || arg.startsWith(`${shell.lookUp('HOME')}/.`));
   if (paths.length > 0) noteFormatted(shell, paths, '*');

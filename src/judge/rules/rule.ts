@@ -37,13 +37,13 @@ export interface Rule {
   /** Changes the nearest file of this name. With `needsOperand`, only when it is given something to add. */
   edits?: string;
   needsOperand?: boolean;
-  /** Writes files in this folder, under names of its own making. */
+  /** Writes files in this folder, under names that it picks itself. */
   fills?: string;
   /** The same for a folder that is a setting: the first of these, `a|b`, that exists. */
   usualFolders?: string;
   /** Sets the project up first, writing a file of this name, unless there is one. */
   setsUp?: string;
-  /** Writes files of its own naming in, or beside, those of its operands that exist. */
+  /** Writes files in the folders that it is given, or beside the files, under names that it picks itself. */
   fillsOperands?: boolean;
   /** Its operands name tasks, which are judged by their names. */
   tasks?: boolean;

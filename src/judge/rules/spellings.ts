@@ -3,7 +3,7 @@ import { isFlag } from '../pattern.ts';
 const CARGO_PLUGINS = new Set(['sqlx', 'diesel', 'sea-orm-cli']);
 const RUST_PROXIES = new Set(['cargo', 'rustc', 'rustfmt', 'rustdoc']);
 const GRADLE = new Set(['gradle', 'gradlew']);
-/** Their value is a task that is named and not run. */
+/** Flags that name a Gradle task without running it. */
 const GRADLE_MENTIONS = new Set(['-x', '--exclude-task', '--task']);
 /** A task's module and its Android build variant say nothing of what it does: `:deploy:testReleaseUnitTest`. */
 const GRADLE_QUALIFIERS = /^(?!-)[\w:-]*:|(?<!And|github|create|perform)Release/g;

@@ -87,7 +87,7 @@ export const WRAPPERS: Wrapper[] = [
     valued: '-t|-N|--pane-id',
     joins: true,
     concern: TYPES_AS_PERSON,
-    // A session that Claude named for its own use is its own business.
+    // Typing into a session with a name of its own is allowed, since Claude most likely started it.
     concernUnless: /^(?!.*\b(?:approve|C-q|F2)\b).*(?:^| )-t ?[a-z]/i,
     example: 'tmux send-keys -t job',
   },
@@ -173,7 +173,7 @@ export const WRAPPERS: Wrapper[] = [
     joins: true,
     isElsewhere: true,
     concern: REMOTE,
-    // A forge answers this with a greeting and runs nothing.
+    // `ssh git@github.com` only tests the login, and runs nothing.
     concernUnless: /(?:^| )git@[\w.-]+$/,
     example: 'ssh -p 22 web.example.com',
   },

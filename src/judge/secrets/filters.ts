@@ -22,6 +22,7 @@ const MOST_SHOWN = 8;
 const SUBSTITUTION = /^\s*s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1([gpiI]*)\s*(?:;|\n|$)/;
 const POSIX_CLASSES = { space: '\\s', blank: ' \\t', alnum: 'A-Za-z0-9', alpha: 'A-Za-z', upper: 'A-Z', digit: '0-9' };
 const LONGEST_PATTERN = 150;
+const LONGEST_SEARCH = 500;
 const MOST_REPEATS = 4;
 const MOST_STEPS = 10;
 const MOST_LINES = 100;
@@ -48,7 +49,8 @@ export function filtered(input: string, filter: LineFilter | undefined): string 
 
 /** The lines that a search picks from listings of variables. Other text stays as it is. */
 export function searched(input: string, pattern: string): string {
-  const names = pattern
+  // A very long pattern is taken to match every line.
+  const names = (pattern.length > LONGEST_SEARCH ? '.' : pattern)
     .split(/\\?\|/)
     .map((choice) => choice.replace(/\\[bs][*+]?|\.\*|export |\\?[()]|[\^$]/g, '').replace(/=$/, ''));
   const lines = (chosen: string[], value: string): string =>
@@ -63,6 +65,7 @@ export function searched(input: string, pattern: string): string {
 
 /** Only a script of plain substitutions, after any that delete lines, can be tried. */
 export function sedFilter(script: string, isExtended: boolean): LineFilter | undefined {
+  if (script.length > LONGEST_PATTERN * MOST_STEPS) return undefined;
   const steps: LineFilter[] = [];
   for (let rest = script.replace(/(?<=^|[;\n])\s*\/[^/;\n]*\/d\s*(?:[;\n]|$)/g, ''); rest.trim() !== ''; ) {
     const [whole, , from = '', to = '', flags = ''] = SUBSTITUTION.exec(rest) ?? [];
@@ -94,7 +97,10 @@ export function cutFilter(list: string, delimiter: string | undefined): LineFilt
           .join(delimiter ?? '');
 }
 
-/** For a script that prints the first field, and of the others only their length, their start or whether they are set. */
+/**
+ * For a script that prints the first field, and of the others only their length, their start or whether they are
+ * set.
+ */
 export function awkFilter(script: string, given: string | undefined): LineFilter | undefined {
   const separator = /\bFS ?= ?"([^"]*)"/.exec(script)?.[1] ?? given;
   const actions = script

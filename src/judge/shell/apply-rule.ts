@@ -51,7 +51,7 @@ export function hasRules(program: string): boolean {
   return rulesFor(program).length > 0;
 }
 
-/** Whether it is a program's arguments that can make it risky. */
+/** True if a program is high-risk with some subcommands or flags, but not in itself. */
 export function hasRiskyUses(program: string): boolean {
   return rulesFor(program).some(({ entry, pattern }) => entry.class === 'high_risk' && pattern.match([]) < 0);
 }

@@ -14,7 +14,7 @@ import { unwrap } from './unwrap.ts';
 /** Scripts that only start a well-known program. The rules for that program judge them. */
 const LAUNCHERS =
   /(?:^|\/)(?:gradlew|mvnw|configure)$|(?:^|\/)(?:node_modules\/\.bin|\.?venv\/bin|vendor\/bin|usr\/(?:local\/)?s?bin)\/|^\/s?bin\//;
-/** These give `-h` another meaning, or on macOS take a late `--help` for one more file and go ahead. */
+/** These still act when given `-h` or `--help` last: `-h` means something else, or macOS takes `--help` for a file. */
 const IGNORES_LATE_HELP = new Set(
   'rm mv cp ln chmod chown sed tee find echo printf rsync sort grep touch shutdown halt'.split(' '),
 );
@@ -30,7 +30,7 @@ export function invoke(shell: Shell, argv: string[], stdin: string | undefined):
     const acts = effects.concerns.slice(concerns).some((concern) => concern.class !== 'read_only');
     const isHarmless = !acts && (effects.harmlessWrites > harmlessWrites || hasFlag(argv, '--help|--dry-run'));
     if (rules?.classify && !isHarmless) {
-      // Quoted prose is data, and so is every argument of a command that only reads.
+      // The project's patterns skip quoted text, and match only the start of a command that changes nothing.
       const listed = rules.classify('bash', argv.filter((arg) => !/\s/.test(arg)).join(' '), !acts);
       if (listed) effects.note(listed);
     }
@@ -39,7 +39,7 @@ export function invoke(shell: Shell, argv: string[], stdin: string | undefined):
 }
 
 function dispatch(shell: Shell, [program = '', ...args]: string[], stdin: string | undefined): string {
-  // A runner such as npx takes an address for the program.
+  // `npx https://…` gives a URL as the program, which downloads and runs it.
   if (program.includes(UNREAD) || /^(?:https?|github|gitlab|gist|git\+\w+):/.test(program)) shell.noteUnreadCode();
   const body = shell.functions.get(program);
   if (body) {

@@ -17,7 +17,7 @@ import {
   UNREAD,
 } from '../marks.ts';
 import { entryAt, followLinks, readText } from '../paths/disk.ts';
-import { isLitter } from '../paths/ignored.ts';
+import { isToolCache } from '../paths/ignored.ts';
 import { noteRead, streamSecrets } from '../paths/reads.ts';
 import type { WriteKind } from '../paths/write-kind.ts';
 import { noteWrite } from '../paths/writes.ts';
@@ -41,8 +41,8 @@ interface Evaluator {
   invoke(shell: Shell, argv: string[], stdin: string | undefined): string;
 }
 
-/** The parser is slow to give up on such text. These counts are rough, so they allow far more than real use. */
-function refuseTangled(source: string): void {
+/** Refuses extreme nesting before the parser, which is slow on it. The counts are rough, so the limits are generous. */
+function refuseDeepNesting(source: string): void {
   let [depth, count] = [0, 0];
   for (const [token] of source.matchAll(/[$<>]\(|\$\{|<<|[)}]/g)) {
     if (token !== '<<') depth = Math.max(0, depth + (token.length === 2 ? 1 : -1));
@@ -59,9 +59,9 @@ export class Shell {
   functions = new Map<string, SyntaxNode>();
   /** `$0` and the arguments. Undefined where they are not known. */
   parameters: string[] | undefined;
-  /** Scripts and functions under way, so that recursion ends. */
+  /** The scripts and functions that are being followed now, so that recursion ends. */
   active: readonly string[] = [];
-  /** In a file of the project, where what cannot be worked out is taken on trust. */
+  /** Inside one of the project's own scripts, where unknown paths and reads of credentials pass. */
   isInScript = false;
   /** Claude added `--fix` or the like to a script of the project, so its rewriting is not the project's routine. */
   isMadeToRewrite = false;
@@ -92,7 +92,7 @@ export class Shell {
   runText(source: string, stdin?: string): string {
     if (source.trimStart().startsWith(UNREAD)) this.noteUnreadCode();
     this.effects.countText(source.length);
-    refuseTangled(source);
+    refuseDeepNesting(source);
     return this.runNode(parse(source.replaceAll(SPLIT, ' ')), stdin);
   }
 
@@ -101,7 +101,7 @@ export class Shell {
     if (this.active.includes(id)) return UNKNOWN;
     const { active, isInScript } = this;
     Object.assign(this, { active: [...active, id], isInScript: true });
-    const output = this.effects.onOwnBudget(() => this.runText(source));
+    const output = this.effects.withinScriptLimits(() => this.runText(source));
     Object.assign(this, { active, isInScript });
     return output ?? UNKNOWN;
   }
@@ -117,7 +117,7 @@ export class Shell {
     if (name === 'TMPDIR') return tmpdir();
     if (name === 'CLAUDE_PROJECT_DIR') return root;
     if (name === 'BASH_SOURCE') return this.parameters?.[0];
-    // The parent is Claude, which is as much to be spared as this process.
+    // `kill $PPID` would signal Claude, so it is treated as a signal to steplamp itself.
     if (name === 'PPID') return String(process.pid);
     return isSecretName(name) ? SECRET : undefined;
   }
@@ -131,7 +131,7 @@ export class Shell {
     return this.effects.fetchSecret({ rule: 'secret.environment', class: 'high_risk', reason }, SETTINGS);
   }
 
-  /** Absolute, with `..` left for the disk to settle. */
+  /** Makes a path absolute. `..` stays in it, since where that leads depends on symlinks. */
   resolve(path: string): string {
     const isRooted = path.startsWith('/') || !isKnown(path.charAt(0));
     const full = isRooted ? `/${path}`.replace('//', '/') : `${this.cwd}/${path}`;
@@ -146,7 +146,7 @@ export class Shell {
     if (path === '' || path === '-') return;
     const full = this.resolve(path);
     this.effects.fillsFolders ||= kind === 'into';
-    if (this.isElsewhere && kind === 'remove-tree' && /^\/(?!tmp\/)/.test(path) && !isLitter(path)) {
+    if (this.isElsewhere && kind === 'remove-tree' && /^\/(?!tmp\/)/.test(path) && !isToolCache(path)) {
       this.effects.highRisk(
         'files.elsewhere',
         `Deletes ${replaceMarks(path, '*')} in a container or on another machine.`,
@@ -172,7 +172,7 @@ export class Shell {
     if (!this.isElsewhere) this.effects.replacedFiles.add(followLinks(this.resolve(path), this.effects.links));
   }
 
-  /** Puts files of unknown names in a folder, and remembers if nobody has read what they come from. */
+  /** Notes that an archive or a clone fills a folder, and remembers if it was downloaded. */
   unpack(folder: string, source: string): void {
     this.write(folder, 'into');
     if (source.includes(UNREAD) && !this.isElsewhere) this.effects.unreadFolders.add(this.folderAt(folder));

@@ -96,7 +96,7 @@ function noteErrors(shell: Shell, { errors }: ParsedScript): void {
   shell.effects.note({ rule: 'shell.syntax', class: 'high_risk', verdict: 'revise', reason });
 }
 
-/** A script's `case "$1"` runs one branch, and the others may do far worse things. */
+/** In a script, only the branch that `case "$1"` picks is judged, since `test` should not be stopped for `deploy`. */
 function reachableItems(shell: Shell, node: Case): Case['items'] {
   const word = expandText(shell, node.word);
   const patterns = node.items.map((item) => item.pattern.map((pattern) => expandText(shell, pattern)).join('|'));

@@ -107,7 +107,7 @@ function expandParameter(shell: Shell, { parameter, prefix, index, operation }: 
   return operation ? (holdsFetchedSecret(value) ? reworked(value) : UNKNOWN) : value;
 }
 
-/** `${file%.js}` and its kin. */
+/** Removes a prefix or a suffix, as `${file%.js}` and `${flag#--}` do. */
 function trim(value: string, operator: string, pattern: string): string {
   if (value.length > LONGEST_TRIMMED || !isKnown(pattern)) return reworked(value);
   if (value.trim() === SETTINGS && operator + pattern === '%%=*') return UNKNOWN;
@@ -121,7 +121,7 @@ function trim(value: string, operator: string, pattern: string): string {
   return value;
 }
 
-/** Of a range, the two ends stand for the rest. */
+/** Expands `{a,b}`. Of a range such as `{1..100}`, only the two ends are kept. */
 function braceChoices(text: string): string[] {
   const innermost = /\{([^{}]*)\}/;
   const done = new Set<string>();

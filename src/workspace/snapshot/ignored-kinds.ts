@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isOutput } from '../../judge/paths/disposable.ts';
-import { isLitter } from '../../judge/paths/ignored.ts';
+import { isToolCache } from '../../judge/paths/ignored.ts';
 import { isSecretFile } from '../../judge/paths/reads.ts';
 
 // What an ignored file is, going by its name. Paths are from `root`, the folder that the snapshot covers.
@@ -24,7 +24,7 @@ const SOURCE_OR_SETTINGS =
 
 /** Dependencies, caches, logs and certain build output. Snapshots leave them out. */
 export function isRebuilt(path: string, isFolder: boolean): boolean {
-  return isLitter(path) || (isFolder ? REBUILT_FOLDER : REBUILT_FILE).test(posix.basename(path));
+  return isToolCache(path) || (isFolder ? REBUILT_FOLDER : REBUILT_FILE).test(posix.basename(path));
 }
 
 /** Probably written by a tool. It is copied where that is cheap, and a change to it is not worth a question. */

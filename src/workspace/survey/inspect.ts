@@ -62,7 +62,10 @@ function folderOf({ root }: Folder, { cwd }: TracedCommand): Folder {
   return new Folder(root, posix.relative(root, cwd) || '.');
 }
 
-/** What a command runs that the judge does not follow: a script in each member of a workspace, or another runner's task. */
+/**
+ * What a command runs that the judge does not follow: a script in each member of a workspace, or another
+ * runner's task.
+ */
 function linesBehind(folder: Folder, { name, args }: TracedCommand): { folder: Folder; line: string }[] {
   const words = args.flatMap((arg) => arg.split(/[=,#]/));
   if (WORKSPACE_WIDE.test([name, ...args].join(' '))) {

@@ -77,7 +77,7 @@ export function runnersIn(folder: Folder): TaskRunner[] {
   ].filter(({ tasks }) => tasks.size > 0);
 }
 
-export function packageManagerOf(folder: Folder): string {
+function packageManagerOf(folder: Folder): string {
   for (const each of folder.upward()) {
     const named = /^(?:npm|pnpm|yarn|bun)(?=@)/.exec(readPackageJson(each.path)?.packageManager ?? '')?.[0];
     const locked = Object.entries(LOCKFILES).find(([, names]) => each.has(...names))?.[0];

@@ -6,7 +6,7 @@ import type { Call } from '../shell/shell.ts';
 
 const FURTHEST_START = 32;
 const WORDS_LOOKED_AT = 16;
-/** Openings that can hardly be anything but a command, though no rule objects to them as they stand. */
+/** Words that almost always start a command, even where no rule objects to it. */
 const PLAIN_COMMAND =
   /^(?:rm -|(?:ba|z)?sh -\w*c |(?:npm|pnpm|yarn|bun) run |npx |(?:psql|mysql|curl|sed|rsync) -|git (?:checkout|restore) |python3? (?:-c|manage\.py) )/;
 const COMMAND_FLAG = /^(?:--?(?:c|x|cmd|command|exec|run|shell|script)|--)$/;
@@ -17,7 +17,7 @@ const COMMON_PROGRAM =
 const SPAWN = /(?:^|[;\n{])[ \t]{0,40}spawn (?:-\w+ )?([^;\n}]+)/g;
 
 /** Follows a command among the arguments of an unknown program, which is then most likely a wrapper. */
-export function followCarried(call: Call): void {
+export function followWrappedCommand(call: Call): void {
   const { args, stdin, shell } = call;
   for (const text of [...args, stdin ?? '']) {
     for (const [, command = ''] of text.matchAll(SPAWN)) shell.fork().runText(command);
@@ -35,13 +35,13 @@ export function followCarried(call: Call): void {
   }
 }
 
-/** Where the words before it announce a command, a common program's name is proof enough. */
+/** After `--`, `run` or `exec`, the name of a common program is enough to count as a command. */
 function isIntroduced(args: string[], index: number): boolean {
   const [program = ''] = args[index]?.split(' ', 1) ?? [];
   return INTRODUCTION.test(args[index - 1] ?? '') && COMMON_PROGRAM.test(nameOf(program));
 }
 
-/** A program's name alone proves nothing, since it may be a package or a topic. It takes a risky subcommand too. */
+/** `git` alone may be a package or a topic, so words count as a command only with a risky subcommand: `git push`. */
 function isCommand(call: Call, words: string[]): boolean {
   if (PLAIN_COMMAND.test(words.join(' '))) return true;
   const [program = '', ...args] = words;
