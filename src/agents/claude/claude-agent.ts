@@ -69,7 +69,8 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
 /** Later workers get the lead's model, and the permission mode that the person last chose in any pane. */
 function noteChoices(inherited: Inherited, { role }: AgentSpec): (hook: HookEvent) => void {
   let ownMode: string | undefined;
-  return ({ agent_id, permission_mode: mode, model, session_id: id, transcript_path: transcript }) => {
+  return ({ directory, agent_id, permission_mode: mode, model, session_id: id, transcript_path: transcript }) => {
+    if (directory) inherited.addedDirs = [...(inherited.addedDirs ?? []), directory];
     if (agent_id !== undefined) return;
     if (mode && mode !== ownMode && (ownMode || !role)) inherited.mode = mode;
     ownMode = mode ?? ownMode;

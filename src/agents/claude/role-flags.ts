@@ -4,6 +4,8 @@ import type { UserFlags } from './user-flags.ts';
 
 /** What a role takes over from the Claudes that the person has been using. */
 export interface Inherited {
+  /** What the person has added with `/add-dir`. */
+  addedDirs?: string[];
   conversation?: Conversation;
   mode?: string;
   model?: string;
@@ -37,11 +39,15 @@ const HANDING_IN = `You work on one step of a run that steplamp supervises. Its 
 export function roleFlags(
   role: RoleSpec,
   userArgs: string[],
-  { conversation, mode, model: leadsModel }: Inherited,
+  { conversation, mode, model: leadsModel, addedDirs = [] }: Inherited,
   writePrompt: (text: string) => string,
 ): string[] {
   const flag = (name: string, value: string | undefined): string[] => (value ? [`--${name}=${value}`] : []);
-  const shared = [...keep(userArgs, role.isFork ? FORK_FLAGS : SHARED_FLAGS), ...flag('permission-mode', mode)];
+  const shared = [
+    ...keep(userArgs, role.isFork ? FORK_FLAGS : SHARED_FLAGS),
+    ...flag('permission-mode', mode),
+    ...addedDirs.flatMap((dir) => flag('add-dir', dir)),
+  ];
   if (role.isFork) {
     const history = conversation ? [`--resume=${conversation.id}`, '--fork-session'] : [];
     return [...shared, ...flag('model', leadsModel), ...history];
