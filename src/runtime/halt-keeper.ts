@@ -2,7 +2,6 @@ import { Refusal } from '../engine/errors.ts';
 import type { ProjectState } from '../engine/project-state.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { clip, oneLine } from '../engine/text.ts';
-import { redact } from '../judge/redact.ts';
 import type { Host } from '../terminal/host.ts';
 import { Changes, Observed } from './changes.ts';
 import type { Checkout } from './checkout.ts';
@@ -35,7 +34,7 @@ export class HaltKeeper {
   }
 
   halt(by: Actor, why: string): void {
-    const reason = clip(oneLine(redact(why)), 1000);
+    const reason = clip(oneLine(why), 1000);
     this.processes.freeze();
     this.freezes++;
     this.state.set({ readOnly: false, halt: this.current ?? { reason, by, at: Date.now() } });

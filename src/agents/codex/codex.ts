@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import type { CommandResult, StatusWord } from '../../engine/evidence.ts';
 import { readStatusLine } from '../../engine/status-line.ts';
 import { clip, oneLine } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
 import { readProjectText, withTempDir } from '../../workspace/disk.ts';
 import { type CommandOptions, runCommand } from '../../workspace/run-command.ts';
 
@@ -58,7 +57,7 @@ export async function runCodex({
       timeoutMs,
       input: prompt,
     });
-    const text = redact(readProjectText(replyPath) ?? '').trim();
+    const text = (readProjectText(replyPath) ?? '').trim();
     if (result.outcome !== 'passed' || !text) return failureOf(result);
     const line = readStatusLine(text) ?? { status: 'ERRORS_REMAINING', detail: 'Codex gave no STATUS line.' };
     return { kind: 'verdict', ...line, text };

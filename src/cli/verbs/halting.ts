@@ -1,6 +1,5 @@
 import { Refusal } from '../../engine/errors.ts';
 import { clip, oneLine } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
 import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { Store } from '../../store/store.ts';
 import { confirm } from '../confirm.ts';
@@ -9,7 +8,7 @@ import type { Invocation, Outcome } from '../verb.ts';
 
 export function halt({ args }: Invocation): Outcome {
   const store = new Store(process.cwd());
-  const reason = clip(oneLine(redact(args.join(' '))), 1000) || 'no reason given';
+  const reason = clip(oneLine(args.join(' ')), 1000) || 'no reason given';
   const { halt } = store.issue(actorAt(store), { type: 'halt', reason });
   return { fields: { state: 'halted', halt }, text: describeHalt(halt ?? { reason }) };
 }

@@ -2,7 +2,6 @@ import { formatCommand } from '../../engine/argv.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
 import { oneLine } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
 import { holdsMask } from '../../judge/redact-values.ts';
 import { refuseToShedManifest } from '../../runtime/runs/foreground.ts';
 import { actorAt } from '../../runtime/runs/who-is-asking.ts';
@@ -16,7 +15,7 @@ export function note({ args, options }: Invocation): Outcome {
   const store = new Store(process.cwd());
   const { notes } = store.issueToRun(chooseRun(store, options.run, { wantsLive: true }), actorAt(store), {
     type: 'note',
-    text: redact(args.join(' ')),
+    text: args.join(' '),
   });
   return { fields: { notes }, text: 'Noted.' };
 }

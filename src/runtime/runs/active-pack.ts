@@ -4,7 +4,6 @@ import { Refusal } from '../../engine/errors.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import type { PackRules } from '../../engine/run.ts';
 import { clip } from '../../engine/text.ts';
-import { redact } from '../../judge/redact.ts';
 import { findPacks, type Pack } from '../../store/formats/packs.ts';
 import type { Store } from '../../store/store.ts';
 import { isTrusted } from '../../store/trust.ts';
@@ -29,7 +28,7 @@ export async function rulesOf(store: Store, pack: Pack): Promise<PackRules> {
     if (!argv) return undefined;
     const { failed, stdout, stderr } = await runForPack(store, argv);
     if (failed) throw new Refusal(`${pack.file}: "${argv.at(-1)}" failed, so the pack's rules are missing. ${stderr}`);
-    return clip(redact(stdout), LONGEST_RULES);
+    return clip(stdout, LONGEST_RULES);
   };
   const [styleRules, architectureRules] = await Promise.all([
     print(pack.codeStyleRules),

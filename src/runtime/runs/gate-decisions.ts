@@ -5,7 +5,6 @@ import { Refusal } from '../../engine/errors.ts';
 import { type Argv, sameCommand } from '../../engine/manifest.ts';
 import type { Decision, Gate, ManifestFile, Run } from '../../engine/run.ts';
 import { listSome } from '../../engine/text.ts';
-import { redactProse } from '../../judge/redact.ts';
 import { redactWords } from '../../judge/redact-values.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import { writeManifest } from '../../store/formats/manifest-file.ts';
@@ -51,7 +50,7 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const artifact = subjectOf(run, gate);
   const text =
     artifact && (keyword === 'REVISE' || keyword === 'REPLAN') ? readText(handle.pathOf(artifact)) : undefined;
-  const turnedDown = artifact && text !== undefined ? { artifact, text: redactProse(text) } : undefined;
+  const turnedDown = artifact && text !== undefined ? { artifact, text } : undefined;
   const revertsFiles = keyword === 'REVERT' && gate.kind !== 'manifest-changed';
   if (keyword === 'REVERT' && !revertsFiles) revertManifest(handle);
   if (keyword === 'APPROVE' && gate.kind === 'drift') await noteKept(handle, gate, tree);
@@ -60,7 +59,7 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   const command = {
     type: 'decide' as const,
     ...choice,
-    note: redactProse(choice.note.trim()),
+    note: choice.note.trim(),
     tree,
     turnedDown,
     manifest,

@@ -6,7 +6,6 @@ import type { Actor } from '../../engine/stamp.ts';
 import { isLive, isOpen, isRoleStep } from '../../engine/steps.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { workerId } from '../../engine/workers.ts';
-import { redact } from '../../judge/redact.ts';
 import type { Store } from '../../store/store.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -25,7 +24,7 @@ export function interrupt(
 ): Pick<Message, 'id' | 'to'> {
   const step = agent === undefined || agent === LEAD ? undefined : findWorker(handle?.run, agent);
   const to = handle && step ? workerId(handle, step) : LEAD;
-  const why = clip(oneLine(redact(reason)), 500) || 'no reason given';
+  const why = clip(oneLine(reason), 500) || 'no reason given';
   if (action === 'abort' && to === LEAD && actor !== 'person') throw new Refusal('Only a person can abort the lead.');
   const text = action === 'continue' ? `CONTINUE: ${why}` : `INTERRUPT: ${why}\nAction: ${action}`;
   // The step is closed first, or a new worker would be started for it as the old one ends.
