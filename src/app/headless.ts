@@ -2,6 +2,7 @@ import { describeObstacles } from '../agents/claude/obstacles.ts';
 import { readUserFlags } from '../agents/claude/user-flags.ts';
 import { checkClaude } from '../agents/claude/version.ts';
 import { withoutScreen } from '../agents/claude/without-screen.ts';
+import { costFields, describeLimit } from '../engine/cost.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
 import { lampOf } from '../engine/status.ts';
 import { currentGate, isLive } from '../engine/steps.ts';
@@ -62,7 +63,9 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
         throw new Refusal(
           `Another steplamp (process ${checkout.lockHolder}) is driving that run. Follow it with: steplamp watch`,
         );
-      changes.subscribe(() => problems.attempt('lamp', () => options.onLamp?.(lampOf(handle.run))));
+      changes.subscribe(() =>
+        problems.attempt('lamp', () => options.onLamp?.(describeLimit(handle.run, Date.now()) ?? lampOf(handle.run))),
+      );
       const failure = await work(supervisor, claude, handle, opening, options).catch((error: unknown) => error);
       // A frozen process cannot end by itself. It is ended with all the others.
       if (!halts.current) await supervisor.close();
@@ -154,7 +157,17 @@ async function endingOf(halts: HaltKeeper, handle: RunHandle, failure: unknown):
   const steps = result.steps.map(({ step: { id, title }, status, stale }) => ({ id, title, status, stale }));
   const end = (exitCode: Ending['exitCode'], outcome: string, error?: string): Ending => ({
     exitCode,
-    result: { ok: exitCode === 0, outcome, error, run: run.id, dir, lamp, steps, ...resultFields(result) },
+    result: {
+      ok: exitCode === 0,
+      outcome,
+      error,
+      run: run.id,
+      dir,
+      lamp,
+      steps,
+      ...resultFields(result),
+      cost: costFields(run),
+    },
   });
   if (failure)
     return failure instanceof Divergence

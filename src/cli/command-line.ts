@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { parseDollars } from '../engine/cost.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
 import { beforeVerb } from './before-verb.ts';
 import { print } from './print.ts';
@@ -56,7 +57,14 @@ function optionOf({ syntax, description, kind }: Flag): Option {
   const option = new Option(syntax, description).makeOptionMandatory(kind === 'required' || kind === 'repeated');
   if (kind === 'repeated') option.argParser((value: string, earlier: string[] = []) => [...earlier, value]);
   if (kind === 'columns') option.argParser(readColumns);
+  if (kind === 'dollars') option.argParser(readDollars);
   return option;
+}
+
+function readDollars(value: string): number {
+  const usd = parseDollars(value);
+  if (usd === undefined) throw new InvalidArgumentError('Give an amount above 0, such as 5 or 0.50.');
+  return usd;
 }
 
 function readColumns(value: string): number {

@@ -1,4 +1,5 @@
 import { formatCommand } from '../engine/argv.ts';
+import { costFields, describeCost, describeLimit } from '../engine/cost.ts';
 import { choicesAt } from '../engine/gates.ts';
 import { standingInstructions } from '../engine/instructions.ts';
 import { describeTests, type RunResult } from '../engine/result.ts';
@@ -43,8 +44,12 @@ export function describeRun(anyStore: Store, run: Run, { withGate = true, tree =
   const outcome = describeSteps({ ...summary, lamp: result.lamp }, stepViews(run, result));
   const instructions = standingInstructions(run);
   const isResting = summary.state === 'dormant' && !ended && !summary.problem;
+  const limit = describeLimit(run, Date.now());
   const further = [
     ...describeEvidence(result, open),
+    ...(run.cost.requests > 0 || run.budgetUsd ? [`Cost: ${describeCost(run)}`] : []),
+    ...(limit ? [limit] : []),
+    ...(run.pullRequest ? [`Pull request: ${oneLine(run.pullRequest)}`] : []),
     ...(store.worktree
       ? [
           `${store.hasCheckout ? 'Worktree' : 'Its worktree is gone'}: ${oneLine(root)}, on ${run.branch ?? 'no branch'}`,
@@ -70,6 +75,9 @@ export function describeRun(anyStore: Store, run: Run, { withGate = true, tree =
       dir: store.runDir(run.id),
       root,
       branch: run.branch,
+      cost: costFields(run),
+      limitResetsAt: limit && run.limitResetsAt,
+      pullRequest: run.pullRequest,
     },
     text: [outcome.text, further.join('\n')].join('\n\n').trimEnd(),
   };

@@ -12,6 +12,11 @@ const width: Flag = {
   kind: 'columns',
 };
 const fork: Flag = { syntax: '--fork', description: "builders share the lead's prompt cache" };
+const budget: Flag = {
+  syntax: '--budget <usd>',
+  description: 'stop every worker at a gate once the run has cost this much',
+  kind: 'dollars',
+};
 const headless: Flag = { syntax: '--headless', description: 'no screen; ends with one JSON line' };
 const manifest: Flag = { syntax: '--manifest <file>', description: 'the scope, from a YAML file' };
 const ofRun: Flag = { syntax: '--run <run>', description: 'the run, where several are under way' };
@@ -58,6 +63,7 @@ export const VERBS: Verb[] = [
       { syntax: '--directive <file>', description: 'approves a matching manifest and plan ahead of time' },
       { syntax: '--plan-only', description: 'park the run once its plan is approved' },
       { syntax: '--worktree', description: 'work on a new branch, in a git worktree of its own' },
+      budget,
       fork,
       headless,
       width,
@@ -75,7 +81,7 @@ export const VERBS: Verb[] = [
     summary: 'go on with a run, in its own conversation',
     about: 'Without a name, it is the foreground run.',
     group: APP,
-    flags: [fork, headless, width],
+    flags: [budget, fork, headless, width],
     passesOn: 'claude-args',
     examples: ['steplamp resume', 'steplamp resume add-paging'],
     load: async () => (await app()).resume,

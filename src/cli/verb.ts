@@ -30,6 +30,7 @@ export interface Options {
   withdraw?: string;
   output?: string;
   thaw?: boolean;
+  budget?: number;
   branch?: string;
   message?: string;
   pr?: boolean;
@@ -48,7 +49,7 @@ export interface Flag {
   /** As commander reads it, such as `--goal <text>`. */
   syntax: string;
   description: string;
-  kind?: 'required' | 'repeated' | 'columns';
+  kind?: 'required' | 'repeated' | 'columns' | 'dollars';
   /** What a shell offers for its value. */
   choices?: readonly string[];
 }

@@ -7,7 +7,7 @@ import { messageOf } from '../engine/errors.ts';
 import { ROLE_OPENING } from '../engine/workers.ts';
 
 export type ReplyBlock = string | { tool: string; input?: object };
-export type Reply = ReplyBlock | ReplyBlock[] | { status: number; type?: string };
+export type Reply = ReplyBlock | ReplyBlock[] | { status: number; type?: string; headers?: Record<string, string> };
 
 interface ContentBlock {
   type: string;
@@ -53,8 +53,10 @@ export async function startScriptedApi(respond: Responder, inputTokens = (): num
     const described = describe(request, body);
     const reply =
       (await respond(described)) ?? (described.thread === 'side' ? '{"title":"Scripted session"}' : 'Done.');
-    if (typeof reply === 'object' && 'status' in reply)
+    if (typeof reply === 'object' && 'status' in reply) {
+      response.setHeaders(new Map(Object.entries(reply.headers ?? {})));
       return sendError(response, reply.status, 'scripted error', reply.type);
+    }
     const unoffered = [reply]
       .flat()
       .flatMap((block) => (typeof block === 'string' || isOffered(block.tool, described) ? [] : block.tool));

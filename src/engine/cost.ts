@@ -40,3 +40,11 @@ export function describeLimit({ limitResetsAt, ended, parked }: Run, now: number
   const time = new Date(limitResetsAt).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' });
   return `A usage limit was reached. It resets at ${time}, and the run then goes on by itself.`;
 }
+
+/** A run's cost as `show`, `list` and `--headless` give it. */
+export function costFields({
+  cost: { steps: _, ...cost },
+  budgetUsd,
+}: Run): Omit<Spending, 'steps'> & { budgetUsd?: number } {
+  return { ...cost, budgetUsd };
+}

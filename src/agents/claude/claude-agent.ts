@@ -44,7 +44,14 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
     );
     const lead = inherited.conversation;
     const conversation = lead && existsSync(lead.transcript) ? lead : undefined;
-    const { args, env } = prepareLaunch({ ...setup, dir, endpoint, spec, inherited: { ...inherited, conversation } });
+    const { args, env } = prepareLaunch({
+      ...setup,
+      dir,
+      endpoint,
+      logEndpoint,
+      spec,
+      inherited: { ...inherited, conversation },
+    });
     const onUsage = (usage: Usage): void => {
       meter.readTotals({ ...usage.totals, usd: usage.costUsd });
       emit({ type: 'usage', usage });

@@ -10,6 +10,7 @@ import type { Cast } from './cast.ts';
 import type { Connection } from './endpoint.ts';
 import { HTTP_HOOKS, PART_HEADER, PROMPT_HOOKS } from './hook-events.ts';
 import { isObject, type Json, mergeJson } from './json-settings.ts';
+import { meterEnvironment } from './meter.ts';
 import { describeObstacles, findObstacles } from './obstacles.ts';
 import { layerProxyingLoopback, proxyExceptions } from './proxy.ts';
 import { type Inherited, roleFlags } from './role-flags.ts';
@@ -23,6 +24,8 @@ export interface Launch extends Cast {
   root: string;
   env: NodeJS.ProcessEnv;
   endpoint: Pick<Connection, 'url' | 'token'>;
+  /** Where the cost of each request is reported. */
+  logEndpoint?: Pick<Connection, 'url' | 'token'>;
   /** How to run steplamp itself. */
   self: string[];
   flags: UserFlags;
@@ -115,10 +118,13 @@ function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: st
   const listener = { ...first, ...held };
   return {
     disableAllHooks: false,
+    // steplamp wakes a role when a usage limit resets, if the project's settings say to.
+    autoContinueAtUsageLimit: launch.spec.role && false,
     crossSessionInbound: 'refuse',
     env: {
       ...heldEnvironment(launch),
       ...proxyExceptions(launch.env, layers),
+      ...(launch.logEndpoint && meterEnvironment(variables, launch.logEndpoint)),
       ...installLauncher(launch.dir, variables),
     },
     // Set even while the sandbox is off, since /sandbox can switch it on at any time.

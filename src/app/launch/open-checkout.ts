@@ -28,7 +28,14 @@ export async function openCheckout(parts: Parts, request: ClaudeRequest): Promis
   const { dir, adoptLead } = claude;
   await checkClaude(checkout.store.env);
   const isSidebarFolded = (): boolean => !host.layout.sidebarDocked;
-  const supervisor = supervise(claude, { checkout, halts, marker: host.marker, isAttended: true, isSidebarFolded });
+  const supervisor = supervise(claude, {
+    checkout,
+    halts,
+    marker: host.marker,
+    isAttended: true,
+    isSidebarFolded,
+    lendTerminal: (argv) => host.lendTerminal(argv),
+  });
   process.once('exit', () => supervisor.shared.verdicts.flush());
   const opening = await openRequestedRun(checkout, request);
   if (opening) supervisor.go(opening);

@@ -10,10 +10,14 @@ import type { ClaudeRequest, RunOrder } from './request.ts';
 /** Starts or resumes the run that was asked for, and gives the words that set Claude going on it. */
 export async function openRequestedRun(
   checkout: Checkout,
-  { start, resume }: ClaudeRequest,
+  { start, resume, budgetUsd }: ClaudeRequest,
 ): Promise<string | undefined> {
+  const withBudget = (handle: RunHandle): RunHandle => {
+    if (budgetUsd !== undefined) handle.issue('person', { type: 'set-budget', usd: budgetUsd });
+    return handle;
+  };
   if (start) {
-    const { run } = await checkout.bringForward('person', () => startOrdered(checkout, start));
+    const { run } = await checkout.bringForward('person', () => startOrdered(checkout, start).then(withBudget));
     return `START the run: ${run.title}`;
   }
   if (!resume) return undefined;
@@ -26,6 +30,7 @@ export async function openRequestedRun(
   if (isContested) return undefined;
   await checkout.bringForward('person', () => handle);
   handle.issue('person', { type: 'resume' });
+  withBudget(handle);
   return 'RESUME the run.';
 }
 

@@ -13,6 +13,8 @@ export interface ClaudeRequest {
   cwd: string;
   claudeArgs: string[];
   fork?: boolean;
+  /** For the run that is started or resumed, in place of the project's setting. */
+  budgetUsd?: number;
   /** Printed at exit in place of how to resume. */
   farewell?: string;
   /** A run to start, or one to resume. With neither, the foreground run is picked up and left for the person to continue. */

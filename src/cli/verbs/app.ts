@@ -63,6 +63,7 @@ async function withClaude(
     cwd: process.cwd(),
     claudeArgs: passedOn,
     fork: options.fork,
+    budgetUsd: options.budget,
     ...order,
   };
   if (!options.headless && process.stdout.isTTY) return openScreen(request, options);

@@ -143,7 +143,7 @@ async function create(
     const source = manifest && manifestPath !== undefined ? { path: manifestPath, text: manifest.text } : undefined;
     handle.issue(actor, {
       type: 'create',
-      spec: { ...outline, id: handle.id, tree, branch, head, newBranch },
+      spec: { ...outline, id: handle.id, tree, branch, head, newBranch, budgetUsd: setup.config.budget_usd },
       manifest,
       source,
       planOnly,
