@@ -5,8 +5,8 @@ import type { RunView } from '../../src/view/model.ts';
 import { markOf, sizeOf, strayFirst, sumChanges } from '../cards/evidence.ts';
 import type { Page, ScreenState } from '../state/state.ts';
 import { shortenPath, spread, widthOf, wrap, wrapBriefly } from '../text/layout.ts';
-import { ACCENT, joinLines, type Line, paragraphs, type Style, span } from '../text/line.ts';
-import { glyphOf, LAMPS, LANES, proofLook, REPORTS, wordOf } from '../text/looks.ts';
+import { ACCENT, joinLines, type Line, paragraphs, span } from '../text/line.ts';
+import { glyphOf, LAMPS, LANES, type Look, proofLook, REPORTS, TESTS, wordOf } from '../text/looks.ts';
 import { formatAge, formatDuration } from '../text/time.ts';
 import { type Row, rowsOf, type Section } from './section.ts';
 import { stepsSection } from './steps.ts';
@@ -58,15 +58,19 @@ function lanesSection({ lanes }: RunView, now: number, width: number): Section |
 function testsSection({ tests, remarks = [] }: RunView, width: number): Section | undefined {
   if (!tests) return undefined;
   const [passing = '', ...others] = describeTests(tests);
-  const named = (names: string[], glyph: string, style: Style): Line[] =>
-    names.slice(0, MOST_TESTS_NAMED).map((name) => [span(`${glyph} `, style), span(name.split(' > ').at(-1) ?? name)]);
+  const named = (names: string[], look: Look): Line[] =>
+    names
+      .slice(0, MOST_TESTS_NAMED)
+      .map((name) => spread([glyphOf(look), span(name.split(' > ').at(-1) ?? name)], [wordOf(look)], width));
   const lines = [
     ...[others.join(' · '), ...remarks].flatMap((text) =>
       paragraphs(text, ['dim'], span('  ')).flatMap((paragraph) => wrap(paragraph, width)),
     ),
-    ...named([...tests.broken, ...tests.gone], '×', 'red'),
-    ...named(tests.alreadyFailing, '!', 'yellow'),
-    ...named(tests.fixed, '✓', 'green'),
+    ...named(tests.broken, TESTS.broken),
+    ...named(tests.gone, TESTS.gone),
+    ...named(tests.alreadyFailing, TESTS.alreadyFailing),
+    ...named(tests.flaky, TESTS.flaky),
+    ...named(tests.fixed, TESTS.fixed),
   ];
   const item = { id: 'tests', page: { kind: 'run' } } as const;
   return { title: 'Tests', aside: [span(passing, 'dim')], item, rows: rowsOf(lines), appetite: 2 };

@@ -63,10 +63,20 @@ export function isFinished(step: StepView): boolean {
   return step.status !== 'queued' && !isUnderWay(step);
 }
 
-export function proofLook({ outcome, exitCode, stale }: ProofView): Look {
+export const TESTS = {
+  broken: look('×', 'broken', 'red'),
+  gone: look('×', 'gone', 'red'),
+  alreadyFailing: look('!', 'failed before', 'yellow'),
+  flaky: look('!', 'flaky', 'yellow'),
+  fixed: look('✓', 'fixed', 'green'),
+};
+
+export function proofLook({ outcome, exitCode, stale, tests }: ProofView): Look {
   switch (outcome) {
     case 'passed':
-      return stale ? STALE : look('✓', 'passed', 'green');
+      if (stale) return STALE;
+      if (tests?.failed) return look('!', `${tests.failed} failing`, 'yellow');
+      return tests?.passed === 0 ? look('?', '0 tests ran', 'yellow') : look('✓', 'passed', 'green');
     case 'failed':
       return look('×', exitCode === undefined ? 'failed' : `exit ${exitCode}`, 'red');
     case 'timeout':

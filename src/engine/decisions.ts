@@ -88,7 +88,7 @@ function acceptOldFailures(draft: Draft, { proofs = [] }: Step): void {
   draft.emit({ type: 'old-failures-accepted', commands: proofs.filter(hasOnlyOldFailures).map(({ argv }) => argv) });
 }
 
-/** The plan has passed a gate; in a pipeline with no plan, the manifest has. */
+/** True once the plan is approved, or the manifest in a pipeline that has no plan. */
 function isPlanSettled(run: Run): boolean {
   const plan = run.steps.find(({ report }) => report === 'plan');
   const hasWorkLeft = run.steps.some(({ phase }) => phase !== 'ended');
@@ -99,7 +99,7 @@ function moveOn(draft: Draft, step: Step): void {
   conclude(draft, step, step.failures > 0 || step.phase !== 'working' ? 'failed' : 'skipped');
 }
 
-/** Keeping a change that was found does not let Claude write there. Only what it asked for does. */
+/** Adds the gate's paths to the scope. Claude may write to them only if it asked to widen the scope. */
 function keep(draft: Draft, { kind, steps, paths = [] }: Gate): void {
   draft.emit({ type: 'scope-amended', paths, granted: kind === 'widen' ? { step: steps[0] } : undefined });
   if (draft.run.strays.length > 0) draft.emit({ type: 'strays-settled', paths });

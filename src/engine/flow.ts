@@ -19,7 +19,7 @@ import {
 
 const MOST_AGENTS = 8;
 
-/** Makes every move that follows from the run's state and needs nobody. */
+/** Applies every transition that needs no worker or person: starts ready steps, and opens gates. */
 export function settle(draft: Draft): void {
   for (let before = -1; before < draft.events.length && isLive(draft.run); ) {
     before = draft.events.length;
@@ -55,7 +55,7 @@ export function sendBack(draft: Draft, target: Step, feedback: string[], counts:
   draft.emit({ type: 'sent-back', step: target.id, later: later.map(({ id }) => id), feedback, counts });
 }
 
-/** The step that must put right what this one found. */
+/** The step that must fix what this one found. */
 export function returnTarget(run: Run, step: Step): Step | undefined {
   const named = step.backTo === undefined ? undefined : stepOf(run, step.backTo);
   if (named?.outcome !== 'omitted') return named;
@@ -64,7 +64,7 @@ export function returnTarget(run: Run, step: Step): Step | undefined {
   );
 }
 
-/** Who puts right what is found at the end. Never the step that published, or it would publish again. */
+/** The step that fixes problems found at the end. It is never a publishing step, which would publish again. */
 export function lastWriter(run: Run): Step | undefined {
   return run.steps.findLast(
     (step) => writes(step) && !step.action && !step.publishes && step.phase !== 'queued' && step.outcome !== 'omitted',
@@ -137,7 +137,7 @@ function openStepGates(draft: Draft): void {
   }
 }
 
-/** No command runs unseen, whichever file it came from. */
+/** Asks about any command that no person has approved, whichever file it came from. */
 function askAboutCommands(draft: Draft): void {
   for (const step of draft.run.steps) {
     if (step.phase !== 'checking' || holdingGate(draft.run, step)) continue;

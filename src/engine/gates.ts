@@ -76,7 +76,7 @@ export function driftWriter(run: Run, gate: GateSpec): Step | undefined {
   return run.steps.find((step) => gate.steps.includes(step.id) && writes(step) && !step.action && !step.publishes);
 }
 
-/** The rest of the run rests on a manifest and on a plan's tasks, so it cannot move on without them. */
+/** True if the step has not produced the manifest or the tasks that later steps need. */
 function isMissed(run: Run, { report, result }: Step): boolean {
   return report === 'manifest' ? !run.manifest : report === 'plan' && run.taskSteps.length > 0 && !result?.tasks;
 }

@@ -36,7 +36,7 @@ export interface Report {
   /** The fields of the manifest that a planner changed along with its plan. */
   manifestChanges?: string[];
   decision?: 'PROMOTE' | 'BLOCK' | 'REPLAN';
-  /** Of the artifact as it was written, to notice a later edit. */
+  /** A hash of the artifact as it was written, used to notice a later edit. */
   digest?: string;
   /** The artifact as it was written, where the file has something masked. Later workers are given this. */
   unmasked?: string;
@@ -47,7 +47,7 @@ export type Phase =
   | 'working'
   /** The work is handed in, and steplamp's own check is due. */
   | 'checking'
-  /** It failed, and waits for the steps beside it before the run goes back. */
+  /** It failed. The run is sent back once the steps that run in parallel with it have finished. */
   | 'rejected'
   | 'gated'
   | 'ended';
@@ -70,7 +70,7 @@ export interface Step extends StepSpec {
   isUnclaimed?: boolean;
   policy?: PolicyResult[];
   commitId?: string;
-  /** Where its gate lets something be published: the tree that was proven for that. */
+  /** For a step whose gate allows publishing: the tree that was proven, which is the only one that may be published. */
   releaseTree?: TreeId;
   /** The result of each of its commands, when it was last checked. */
   proofs?: ProofRecord[];
@@ -111,10 +111,10 @@ export type GateKind =
 export interface GateSpec {
   kind: GateKind;
   question: string;
-  /** The steps that it holds. */
+  /** The steps that wait for the decision. */
   steps: string[];
   details?: string[];
-  /** What approval lets run. */
+  /** The commands that approval allows to run. */
   commands?: Argv[];
   paths?: string[];
   /** Approval covers the manifest. */
@@ -236,7 +236,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   updatedAt: number;
   /** `tree` is the latest that steplamp has recorded; changes are counted from `baseline`. */
   baseline: TreeId;
-  /** Tests and scripts are pinned in these: the tree at approval, and wherever tests were seen red. */
+  /** The trees whose tests count as approved: the tree at approval, and each one on which tests were seen red. */
   pins: TreeId[];
   manifest?: ManifestFile;
   /** The text that a person last approved, and the one that the latest REVISE turned down. */
@@ -245,13 +245,13 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The file that `--manifest` named, as it was last read. */
   manifestSource?: { path: string; text: string };
   approvedCommands: Argv[];
-  /** Paths that a person let change: by keeping what had changed, or by a grant. */
+  /** Paths that a person added to the scope, by keeping a change or by granting a request. */
   amendments: string[];
   /** The amendments that Claude asked for and may write, each with the step that asked. */
   grants: { path: string; step?: string }[];
   /** Tests and scripts that Claude had changed when a new baseline moved the pins. */
   weakenedEarlier: string[];
-  /** The pins that a new baseline replaced, which is where those files are still whole. */
+  /** The pins that a new baseline replaced. They still have the original versions of those files. */
   earlierPins: TreeId[];
   /** The files and the commit when the run began. They differ by the person's own uncommitted edits. */
   start?: { tree: TreeId; commit?: string };
@@ -297,7 +297,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   })[];
   /** Files that a call of Claude's is known to have written. */
   knownWrites: string[];
-  /** Changes outside an agent's own files that appeared during its turn at the shell. */
+  /** Changes outside a step's own paths that appeared while its worker's shell command ran. */
   strays: (Edit & { step: string })[];
   undo?: Undo;
   refinement: { rounds: number; selfResolved: number; humanResolved: number };
@@ -306,7 +306,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   acceptedTree?: TreeId;
   /** The tree that it ended on. */
   finishedTree?: TreeId;
-  /** The tree after each turn in a row that ended with a move left unmade. */
+  /** The tree after each consecutive turn that ended with the step still unfinished. */
   stalls: TreeId[];
   notes: string[];
   instructions: Instruction[];
@@ -336,7 +336,7 @@ interface Undo {
   earlier?: Undo;
 }
 
-/** Where a run stands, as a rewind saves it. */
+/** The state that a rewind saves, so that undo can restore it. */
 export type Pointer = Ending & Pick<Run, 'steps' | 'tasks' | 'edits' | 'pins'>;
 
 /** What a run concluded from its evidence. */

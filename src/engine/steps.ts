@@ -40,10 +40,11 @@ export function holdingGate(run: Run, step: Step): Gate | undefined {
   );
 }
 
-/** A changed manifest blocks every step, so its gate comes first. */
+/** A changed manifest or a check that cannot run blocks every step, so those gates come first. */
 export function currentGate(run: Run): Gate | undefined {
   if (run.parked) return undefined;
-  return run.gates.find(({ kind }) => kind === 'manifest-changed') ?? run.gates[0];
+  const first = (wanted: Gate['kind']): Gate | undefined => run.gates.find(({ kind }) => kind === wanted);
+  return first('manifest-changed') ?? first('check') ?? run.gates[0];
 }
 
 /** The manifest, while the file still says what a person approved. */

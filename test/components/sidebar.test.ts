@@ -154,3 +154,22 @@ test('a finished report is no warning, and work that no check showed is one', as
   const screen = await open(withRun({ steps }));
   expect(screen.text()).toMatch(/✓ Research +done\n.*\? Build +claimed\n.*✓ Review +no findings/);
 });
+
+test('tests are named with what happened to them, and a review shows its count of findings', async () => {
+  const lists = {
+    fixed: ['a.js > adds'],
+    gone: ['a.js > rounds'],
+    alreadyFailing: ['b.js > mails'],
+    broken: [],
+    flaky: [],
+  };
+  const tests = { passed: 412, failed: 1, skipped: 0, compared: true, ...lists };
+  const artifacts = [
+    { name: 'critic-report.md', path: '/r/critic-report.md', changedAt: 0, status: 'CLEAN', findings: 1 },
+  ];
+  const text = (await open(withRun({ tests, artifacts }), { size: [200, 70] })).text();
+  expect(text).toMatch(
+    /Tests .* 412 pass\n.*1 fixed · 1 gone[\s\S]*rounds +gone\n.*mails +failed before\n.*adds +fixed/,
+  );
+  expect(text).toMatch(/critic-report.md +1 finding/);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { FIXED, nodeTest, RED } from '../proof/support.ts';
+import { pipelineProject, yamlFile } from '../support/flows.ts';
 import { approvedRun, call, TRUSTING } from '../support/puppet.ts';
 
 test('a proof has the variables that hooks export, and an old failure is told to the worker and put to the person', async () => {
@@ -30,4 +31,16 @@ test('a proof has the variables that hooks export, and an old failure is told to
     state: 'done',
     tests: { passed: 3, failed: 1, alreadyFailing: ['test/old.test.js > is unrelated'] },
   });
+});
+
+test('with no screen, a check that cannot run ends the run with 2 before anything is written', async () => {
+  const project = await pipelineProject({});
+  const manifest = yamlFile({ goal: 'Fix it', allowed_paths: ['src', 'test'], checks: ['npm test', 'no-such-linter'] });
+  await project.headless('run', 'Fix it', '--pipeline', 'quick', '--manifest', manifest);
+  await project.decide();
+  expect(await project.headless('resume')).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining('`no-such-linter` cannot run'),
+  });
+  expect(project.run().edits).toEqual([]);
 });
