@@ -67,7 +67,7 @@ export const RUN_KEYS: KeyGroup = {
     {
       keys: ['space'],
       does: 'Go to the next run or worker that needs you',
-      hint: (state) => (nextNeed(state) && !state.view.halt ? 'next to need you' : undefined),
+      hint: (state) => (nextNeed(state) && !state.view.halt ? 'next waiting' : undefined),
       run: goToNeed,
     },
     { keys: ['J'], does: 'Show the next run', hint: 'next run', run: (session) => turnRun(session, 1) },

@@ -21,7 +21,7 @@ export function regionsOf(state: ScreenState): Regions {
   const isCovered = viewer !== undefined && hasKeys(state) && !beside;
   return {
     banner: view.halt && { x: 0, y: 0, width: layout.columns, height: top },
-    tabs: layout.tabs && { ...layout.tabs, y: top },
+    tabs: layout.tabs && { ...layout.tabs, y: top, width: isShown ? layout.sidebar.x : layout.tabs.width },
     sidebar: isShown && !isCovered ? { ...layout.sidebar, ...below } : undefined,
     stage: { x: beside?.x ?? 0, width: beside?.width ?? layout.columns, ...below },
   };

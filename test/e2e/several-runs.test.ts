@@ -1,26 +1,28 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchProject, scriptModel } from '../support/project.ts';
 import { bash, call, HALT_KEY, TRUSTING } from '../support/puppet.ts';
-import { until } from '../support/scratch.ts';
+import { git, until } from '../support/scratch.ts';
 import { atScreen } from '../support/screen.ts';
 
 const NEXT_KEY = '\x1bOR';
 const NAMES = ['alpha', 'bravo', 'charlie'];
 
-/** Each run writes src/<its name>.txt, and its check passes only where that file is. */
+/** Each run writes src/<its name>.txt, and its check passes only where that file is. Two also write src/a.txt. */
 function respond({ thread, news, body }) {
   const name = /Write (alpha|bravo|charlie)/.exec(JSON.stringify(body.messages))?.[1];
   if (thread === 'side' || !name) return undefined;
   if (news.includes('it is written')) return call('step_done');
-  if (news.includes('Next: do "build"')) return bash(`echo ${name} > src/${name}.txt && echo it is written`);
+  if (news.includes('left conflicts')) return bash('echo bravo and charlie > src/a.txt && echo it is written');
+  const files = name === 'alpha' ? 'src/alpha.txt' : `src/${name}.txt src/a.txt`;
+  if (news.includes('Next: do "build"')) return bash(`echo ${name} | tee ${files} && echo it is written`);
   if (!news.includes('Next: do "manifest"')) return 'Over to you.';
   const manifest = { goal: `Write ${name}`, allowed_paths: ['src/'], checks: [`node check.cjs ${name}`] };
   return call('report', { status: 'CLEAN', summary: 'One file.', manifest });
 }
 
-test('three runs share one screen: gates out of order, a halt, kill -9 and resume, and nothing in the wrong run', async () => {
+test('three runs share one screen: gates out of order, a halt, kill -9 and resume, two merges and a conflict', async () => {
   const check = "require('fs').readFileSync('src/' + process.argv[2] + '.txt');\n";
   const project = scratchProject({ 'src/a.txt': 'start\n', 'check.cjs': check });
   await scriptModel(project, respond, { settings: TRUSTING });
@@ -77,6 +79,16 @@ test('three runs share one screen: gates out of order, a halt, kill -9 and resum
     expect(runOf(name).decisions).toHaveLength(1);
   }
 
+  const merge = (name) => project.confirm(['finish', name, '--merge']);
+  expect(await merge('bravo')).toMatchObject({ exitCode: 0 });
+  const base = git(project.root, 'rev-parse', 'HEAD');
+  expect(await merge('charlie')).toMatchObject({ exitCode: 1, screen: expect.stringContaining('conflicts') });
+  expect(git(project.root, 'rev-parse', 'HEAD')).toBe(base);
+  await untilRun('charlie', ({ ended }) => ended === 'completed');
+  expect(await merge('charlie')).toMatchObject({ exitCode: 0 });
+  expect(project.read('src/a.txt')).toBe('bravo and charlie\n');
+  expect(git(project.root, 'status', '--short')).toBe('?? src/alpha.txt');
+
   // Leaving one lead closes its checkout alone, and the app ends with the last.
   await screen.waitFor(/Over to you[\s\S]*\^Q sidebar/);
   await screen.press('/exit', /❯\s\/exit/);
@@ -84,5 +96,4 @@ test('three runs share one screen: gates out of order, a halt, kill -9 and resum
   await screen.press('/exit', /❯\s\/exit/);
   screen.write('\r');
   expect((await screen.exited).exitCode).toBe(0);
-  expect(roots.every(existsSync)).toBe(true);
 }, 240_000);

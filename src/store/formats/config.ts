@@ -20,6 +20,7 @@ const keys = z
   .strictObject({
     halt: z.array(word).default(DEFAULT_KEYS.halt).describe('The keys that halt everything.'),
     focus: z.array(word).default(DEFAULT_KEYS.focus).describe('The keys that move between Claude and the sidebar.'),
+    next: z.array(word).default(DEFAULT_KEYS.next).describe('The keys that go to the next thing that needs you.'),
   })
   .transform(orIssue(chooseKeys));
 
