@@ -1,5 +1,5 @@
 import { choiceOf } from '../actions/decisions.ts';
-import { closeDialog, EDITS, editText, insertText, moveInMenu, submit } from '../actions/dialogs.ts';
+import { closeDialog, EDITS, editText, insertText, moveInMenu, optionsOf, submit } from '../actions/dialogs.ts';
 import { forgetRead, toggleRead, toggleSplit } from '../actions/reading.ts';
 import { confirmRewind } from '../actions/runs.ts';
 import {
@@ -14,7 +14,7 @@ import {
   scrollToEdge,
   turnFilter,
 } from '../actions/viewing.ts';
-import type { ScreenState } from '../state/state.ts';
+import type { Option, ScreenState } from '../state/state.ts';
 import { isSplit } from '../viewer/scroller.ts';
 import { type Binding, type KeyGroup, unless } from './binding.ts';
 
@@ -119,6 +119,10 @@ function editKey(keys: string[], does: string, edit: keyof typeof EDITS): Bindin
   return { keys, does, run: (session) => editText(session, EDITS[edit]) };
 }
 
+function selectedOption({ dialog }: ScreenState): Option | undefined {
+  return dialog?.kind === 'menu' ? optionsOf(dialog)[dialog.index] : undefined;
+}
+
 export const MENU_KEYS: KeyGroup = {
   title: 'Lists',
   bindings: [
@@ -130,6 +134,13 @@ export const MENU_KEYS: KeyGroup = {
       does: 'Narrow the list by typing',
       hint: ({ dialog }) => (dialog?.kind === 'menu' && dialog.filter === undefined ? 'filter' : undefined),
       run: (session) => insertText(session, ''),
+    },
+    {
+      keys: ['delete', 'ctrl+d'],
+      does: 'In the memory, forget it',
+      hint: 'forget',
+      disabled: (state) => unless(selectedOption(state)?.remove, 'Only an entry of the memory can be removed.'),
+      run: ({ state }) => selectedOption(state)?.remove?.(),
     },
     editKey(['backspace'], 'Erase from the filter', 'eraseBack'),
     CANCEL,

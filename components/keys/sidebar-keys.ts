@@ -1,4 +1,5 @@
 import { act } from '../actions/act.ts';
+import { listMemory } from '../actions/memory.ts';
 import { interrupt, pickRun, previewRewind, startRun, undo } from '../actions/runs.ts';
 import {
   artifactToEdit,
@@ -79,6 +80,7 @@ export const SIDEBAR_KEYS: KeyGroup = {
       run: interrupt,
     },
     { keys: ['s'], does: 'Switch to another run, or resume one', hint: 'runs', disabled: needsRelease, run: pickRun },
+    { keys: ['m'], does: 'List what earlier runs learned, and their parked problems', run: listMemory },
     {
       keys: ['z'],
       does: 'Undo the latest rewind or revert',

@@ -1,5 +1,5 @@
 import type { Focus, Host, Layout, PaneId, TabState } from '../../src/terminal/host.ts';
-import type { DocumentRef, RewindPreview, View } from '../../src/view/model.ts';
+import type { DocumentRef, MemoryView, RewindPreview, View } from '../../src/view/model.ts';
 import type { Hint } from '../keys/hints.ts';
 import type { Line, Paragraph } from '../text/line.ts';
 import type { Source } from '../viewer/source.ts';
@@ -45,6 +45,7 @@ export type Page =
   | { kind: 'card' | 'help' | 'run' }
   | { kind: 'verdicts'; filter: number }
   | { kind: 'step'; id: string }
+  | { kind: 'memory'; entry: MemoryView }
   | { kind: 'rewind'; step: string; preview: RewindPreview };
 
 /** A row on screen: an entry of the source, and a row of that entry once it is wrapped. */
@@ -95,6 +96,8 @@ export interface Option {
   /** Shown while it is selected. */
   about?: string;
   choose(): void;
+  /** What the Delete key does to it. */
+  remove?(): void;
 }
 
 export interface Menu extends Dialog {

@@ -1,3 +1,4 @@
+import type { MemoryView } from '../../src/view/model.ts';
 import { describeCommands, describeProof, group, INDENT } from '../cards/evidence.ts';
 import { describeMessage, labelOf } from '../sidebar/header.ts';
 import type { ScreenState } from '../state/state.ts';
@@ -69,6 +70,11 @@ export function stepDetails(id: string, { view, now }: ScreenState): Paragraph[]
     ...group('Proof', describeCommands(step.proof)),
     ...group('Latest result', results),
   ];
+}
+
+export function memoryDetails({ id, kind, text, about, author, date, run, paths }: MemoryView): Paragraph[] {
+  const fields = { Kind: kind, About: about, From: author, Date: date, Run: run, Paths: paths.join('\n'), Id: id };
+  return [...paragraphs(text), BLANK, ...Object.entries(fields).flatMap(([label, value]) => field(label, value))];
 }
 
 function field(label: string, text: string | undefined): Paragraph[] {

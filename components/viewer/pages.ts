@@ -10,7 +10,7 @@ import type { Page, ScreenState, Viewer } from '../state/state.ts';
 import { BLANK, joinLines, paragraphs, span } from '../text/line.ts';
 import { VERDICTS } from '../text/looks.ts';
 import { formatAge } from '../text/time.ts';
-import { runDetails, stepDetails } from './details.ts';
+import { memoryDetails, runDetails, stepDetails } from './details.ts';
 import { listSource, type Source } from './source.ts';
 
 export function isDocument(page: Page): page is DocumentRef {
@@ -41,6 +41,8 @@ function build(page: Page, state: ScreenState): Source {
       return listSource('Details', runDetails(state));
     case 'step':
       return listSource('Step', stepDetails(page.id, state));
+    case 'memory':
+      return listSource('Memory', memoryDetails(page.entry));
     case 'verdicts':
       return verdictsSource(view, page.filter, now);
     case 'rewind':

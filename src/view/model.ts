@@ -236,6 +236,18 @@ export interface Document {
   unnoticed?: { path: string; start: number; end: number }[];
 }
 
+/** Something that an earlier run learned. */
+export interface MemoryView {
+  id: string;
+  kind: string;
+  text: string;
+  about?: string;
+  author: string;
+  date: string;
+  run: string;
+  paths: string[];
+}
+
 export type EscalationAnswer = 'once' | 'run' | 'deny';
 
 export type Intent =
@@ -245,6 +257,7 @@ export type Intent =
   /** Without `agent` it goes to the lead. */
   | { kind: 'interrupt'; action: InterruptAction; reason: string; agent?: string }
   | { kind: 'edit'; artifact: string }
+  | { kind: 'forget'; id: string }
   | { kind: 'start-run'; task: string; pipeline?: string; inWorktree?: boolean }
   | { kind: 'tell'; text: string }
   | { kind: 'withdraw'; id: string }
@@ -282,6 +295,7 @@ export interface CheckoutController {
   /** Calls back with the document now, and whenever it changes. Returns the way to stop. */
   follow(ref: DocumentRef, listener: (document: Document | Error) => void): () => void;
   listRuns(): Promise<RunSummary[]>;
+  listMemory(): Promise<MemoryView[]>;
   listPipelines(): { name: string; description: string }[];
   previewRewind(step: string): Promise<RewindPreview>;
 }

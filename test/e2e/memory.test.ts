@@ -41,6 +41,27 @@ test("a correction in one run is in the next run's first request, at its gate, a
   expect(await firstRequest(project, 'Round the discount')).not.toContain(CORRECTION);
 });
 
+test('the sidebar lists the entries, forgets one, and starts a parked problem as a run', async () => {
+  const project = await pipelineProject(SCENES);
+  const { tell, issue } = pastRun(project.store(), 'earlier');
+  issue('lead', { type: 'note', text: 'The banner overflows' });
+  tell(CORRECTION);
+  const terminal = project.open();
+  await terminal.waitFor('✓ guarded');
+  terminal.write('\x11');
+  await terminal.waitFor('new run');
+  terminal.write('m');
+  await terminal.waitFor(CORRECTION);
+  terminal.write('\x1b[3~');
+  await terminal.waitFor('Forget this for good?');
+  terminal.write('\r');
+  await terminal.waitFor('Memory: 1 entry');
+  terminal.write('\r');
+  await terminal.waitFor('Approve this scope?');
+  expect(project.run().goal).toBe('The banner overflows');
+  expect((await project.cli(['memory'])).entries).toMatchObject([{ kind: 'parked' }]);
+});
+
 async function projectWithMem0(url) {
   const config = `memory:\n  mem0: { url: "${url}", scope: team }\n`;
   const project = await pipelineProject(SCENES, { files: { '.steplamp/config.yaml': config } });

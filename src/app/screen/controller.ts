@@ -21,6 +21,7 @@ import type { Host } from '../../terminal/host.ts';
 import type { CheckoutController, Intent, RunView } from '../../view/model.ts';
 import { listOwnRuns, newestFirst } from '../../view/summary.ts';
 import { followDocument } from './documents.ts';
+import { forget, listMemory } from './memory-view.ts';
 import { presencesIn } from './presence.ts';
 import type { Presenter } from './presenter.ts';
 
@@ -42,6 +43,7 @@ export function createController(deps: ControllerDeps): CheckoutController {
     act: (intent) => act(deps, intent).catch((error: unknown) => Promise.reject(new Refusal(describeError(error)))),
     follow: (ref, listener) => followDocument(checkout, ownRunOnScreen(deps), ref, listener),
     listRuns: async () => newestFirst([...listOwnRuns(store), ...listPluginRuns(store.project.root, store.env)]),
+    listMemory: async () => listMemory(setup),
     listPipelines: () => [...setup.pipelines.values()].map(({ name, description }) => ({ name, description })),
     previewRewind: async (step) => previewRewind(shownRun(deps), step),
   };
@@ -83,6 +85,9 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
     case 'withdraw':
       shownRun(deps).issue('person', { type: 'withdraw', id: intent.id });
       return 'Withdrawn';
+    case 'forget':
+      forget(setup, intent.id);
+      return 'Forgotten';
     case 'edit':
       return editArtifact(host, shownRun(deps), intent.artifact);
     case 'start-run':

@@ -60,6 +60,7 @@ export class Switchboard implements Controller {
 
   follow: Controller['follow'] = (ref, listener) => this.shown.controller.follow(ref, listener);
   listRuns: Controller['listRuns'] = () => this.shown.controller.listRuns();
+  listMemory: Controller['listMemory'] = () => this.shown.controller.listMemory();
   listPipelines: Controller['listPipelines'] = () => this.shown.controller.listPipelines();
   previewRewind: Controller['previewRewind'] = (step) => this.shown.controller.previewRewind(step);
 

@@ -88,6 +88,7 @@ export class FakeController implements Controller {
 
   view = () => this.current;
   listRuns = async () => this.runs;
+  listMemory = async () => [];
   listPipelines = () => PIPELINES;
   previewRewind = async () => this.rewind;
 

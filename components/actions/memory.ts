@@ -1,0 +1,45 @@
+import type { MemoryView } from '../../src/view/model.ts';
+import type { Session } from '../state/session.ts';
+import type { Option } from '../state/state.ts';
+import { span } from '../text/line.ts';
+import { act, attempt, refuse } from './act.ts';
+import { offer } from './dialogs.ts';
+import { openPage } from './viewing.ts';
+
+export async function listMemory(session: Session): Promise<void> {
+  const entries = await attempt(session, 'memory', 'Reading the memory', () => session.controller.listMemory());
+  if (!entries || session.state.dialog) return;
+  if (entries.length === 0) return refuse(session, 'Nothing is remembered yet. What you tell a run will be.');
+  const count = entries.length === 1 ? '1 entry' : `${entries.length} entries`;
+  offer(
+    session,
+    `Memory: ${count}`,
+    entries.map((entry) => optionFor(session, entry)),
+  );
+}
+
+function optionFor(session: Session, entry: MemoryView): Option {
+  const { kind, text, author, date, paths } = entry;
+  const isParked = kind === 'parked';
+  return {
+    label: [span(text.replace(/\s+/g, ' '))],
+    aside: [span(`  ${kind}`, 'dim')],
+    about: `From ${author}, ${date}: ${paths.join(', ')}\nEnter ${isParked ? 'starts it as a run' : 'shows all of it'}.`,
+    choose: () => (isParked ? void startParked(session, text) : openPage(session, { kind: 'memory', entry })),
+    remove: () => askToForget(session, entry),
+  };
+}
+
+async function startParked(session: Session, task: string): Promise<void> {
+  if (await act(session, { kind: 'start-run', task }, 'Starting the run')) session.moveFocus('pane');
+}
+
+function askToForget(session: Session, { id, text }: MemoryView): void {
+  const forget = async (): Promise<void> => {
+    if (await act(session, { kind: 'forget', id }, 'Forgetting')) await listMemory(session);
+  };
+  offer(session, 'Forget this for good?', [
+    { label: [span('Yes, forget it')], about: text, choose: () => void forget() },
+    { label: [span('No')], about: text, choose: () => void listMemory(session) },
+  ]);
+}
