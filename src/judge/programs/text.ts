@@ -44,7 +44,8 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
       : settingsIn(shell, script, /\bprint ENVIRON\["(\w+)"/g);
     if (args.includes('inplace')) return editInPlace(call, files);
     const input = inputOf(call, files);
-    if (/system\(|\bprint.*[>|] ?"/.test(script)) shell.noteShown(input);
+    if (/system\(|\bprint.*[>|] ?"/.test(script.slice(0, LONGEST_SCRIPT)) || script.length > LONGEST_SCRIPT)
+      shell.noteShown(input);
     const picked = /^ ?(?:\/\^?|\$1 ?== ?")(\w{3,})=?[/"] ?\{[^{}]*\} ?$/.exec(script)?.[1];
     const [separator] = readArguments(args, '-F|-v').valuesOf('-F');
     return (

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
 import type { Argv } from '../../engine/manifest.ts';
-import { isIgnored } from '../../judge/paths/ignored.ts';
 import { type CiCommand, ciCommands } from './ci.ts';
 import { ECOSYSTEMS } from './ecosystems.ts';
 import { Folder } from './folder.ts';
-import { inspect } from './inspect.ts';
+import { type Inspection, inspect } from './inspect.ts';
 import { Programs } from './programs.ts';
+import { findProjects, type Project, projectAround } from './projects.ts';
 import { waysToRun, withoutRunner } from './python.ts';
-import { membersOf, runnersIn } from './tasks.ts';
+import { runnersIn } from './tasks.ts';
 import { type Ecosystem, PURPOSES, type Purpose, purposeOfTask, TASK_NAMES, toolOf } from './tools.ts';
 
 export interface FoundChecks {
@@ -32,8 +32,13 @@ interface Job {
   dir: string;
 }
 
-const NOT_A_SUBPROJECT =
-  /^[._]|^(?:node_modules|vendor|third[-_]?party|extern(?:al)?|deps|venv|dist|build|target|docs?|website|site|examples?|samples?|demos?|playgrounds?|templates?|fixtures?|testdata|e2e|bench(?:marks?)?|fuzz|scripts|tools|contrib|support|poc|prototypes?|experiments|archived?)$/i;
+/** A candidate that was looked into. Its first job is the one that it was tried for. */
+interface Attempt {
+  command: Argv;
+  jobs: [Job, ...Job[]];
+  fault: string | undefined;
+}
+
 const SPECIAL_RUN =
   /e2e|integration|browser|bench|fuzz|smoke|playwright|cypress|storybook|miri|--(?:doc|no-run|target|shard|ignored|no-default-features|version|collect-only|package|filter)\b| -k |^cargo .* -p |\+nightly/i;
 const FOLDER_FLAGS: Record<string, string> = {
@@ -43,8 +48,6 @@ const FOLDER_FLAGS: Record<string, string> = {
   uv: '--directory',
   composer: '--working-dir',
 };
-const DEEPEST = 2;
-const MOST_FOLDERS = 300;
 const MOST_CI_COMMANDS = 150;
 
 /**
@@ -52,110 +55,63 @@ const MOST_CI_COMMANDS = 150;
  * tasks, then its ecosystem's conventions.
  */
 export function findChecks(root: string, env: NodeJS.ProcessEnv): FoundChecks {
-  const programs = new Programs(env);
-  const projects = findProjects(new Folder(root));
-  const folders = [
-    ...new Map(
-      [new Folder(root), ...projects.map(({ folder }) => folder)].map((folder) => [folder.dir, folder]),
-    ).values(),
-  ];
-  const candidates = [
-    ...ciCommands(new Folder(root)).slice(0, MOST_CI_COMMANDS).flatMap(fromCi),
-    ...folders.flatMap(fromTasks),
-    ...projects.flatMap(({ folder, ecosystem }) =>
-      ECOSYSTEMS[ecosystem]
-        .commands(folder)
-        .flatMap((command): Candidate[] =>
-          command ? [{ folder, argv: typeof command === 'string' ? command.split(' ') : command }] : [],
-        ),
-    ),
-  ];
-
-  const tried: { command: Argv; jobs: Job[]; why?: string }[] = [];
+  const top = new Folder(root);
+  const [programs, projects] = [new Programs(env), findProjects(top)];
+  const attempts: Attempt[] = [];
   const isDone = (job: Job): boolean =>
-    tried.some(({ jobs, why }) => !why && jobs.some((done) => isSameJob(done, job)));
-  /** A tool that runs inside a member of a workspace does that workspace's job. */
-  const ownerOf = (dir: string, ecosystem?: Ecosystem): string | undefined =>
-    new Folder(root, dir)
-      .upward()
-      .find((each) =>
-        projects.some(
-          (project) => project.folder.dir === each.dir && (ecosystem ?? project.ecosystem) === project.ecosystem,
-        ),
-      )?.dir;
-  for (const { folder, argv, purpose, ecosystem } of candidates) {
-    const command = fromRoot(folder, argv);
-    if (
-      !folders.some(({ dir }) => dir === folder.dir) ||
-      tried.some((each) => each.command.join(' ') === command.join(' '))
-    )
-      continue;
-    const { tools, fault } = inspect(folder, argv, programs);
-    const reached = tools.map((tool): Job => ({ ...tool, dir: ownerOf(tool.dir, tool.ecosystem) ?? folder.dir }));
-    const isByName = purpose && !reached.some((job) => job.purpose === purpose);
-    const jobs = [
-      ...(isByName ? [{ purpose, ecosystem: ecosystem ?? reached[0]?.ecosystem, dir: folder.dir }] : []),
-      ...reached,
-    ];
-    const main = jobs.filter((job) => job.purpose === (purpose ?? job.purpose));
-    if (!main.every(isDone)) tried.push({ command, jobs: [...main, ...jobs], why: fault });
+    attempts.some(({ jobs, fault }) => !fault && jobs.some((done) => isSameJob(done, job)));
+
+  for (const candidate of candidatesIn(top, projects)) {
+    const { tools, fault } = inspect(candidate.folder, candidate.argv, programs);
+    const jobs = jobsOf(candidate, tools, projects);
+    const open = jobs.find((job) => job.purpose === (candidate.purpose ?? job.purpose) && !isDone(job));
+    if (open) attempts.push({ command: fromRoot(candidate.folder, candidate.argv), jobs: [open, ...jobs], fault });
   }
 
-  const rank = ({ jobs }: (typeof tried)[number]): number => PURPOSES.indexOf(jobs[0]?.purpose ?? 'test');
-  const failed = tried.filter(({ jobs: [job], why }) => why && job && !isDone(job));
+  const rank = ({ jobs }: Attempt): number => PURPOSES.indexOf(jobs[0].purpose);
+  const firstFor = (job: Job): Attempt | undefined => attempts.find(({ jobs }) => isSameJob(jobs[0], job));
   return {
-    checks: tried
-      .filter(({ why }) => !why)
+    checks: attempts
+      .filter(({ fault }) => !fault)
       .sort((a, b) => rank(a) - rank(b))
       .map(({ command }) => command),
-    leftOut: failed
-      .filter(
-        ({ jobs: [job] }, at) =>
-          !failed.slice(0, at).some(({ jobs: [earlier] }) => job && earlier && isSameJob(earlier, job)),
-      )
-      .map(({ command, why = '' }) => ({ command, why })),
+    leftOut: attempts.flatMap((attempt) => {
+      const { command, jobs, fault } = attempt;
+      return fault && !isDone(jobs[0]) && firstFor(jobs[0]) === attempt ? { command, why: fault } : [];
+    }),
   };
+}
+
+/** Best first, and each command once. */
+function candidatesIn(top: Folder, projects: Project[]): Candidate[] {
+  const folders = new Map([top, ...projects.map(({ folder }) => folder)].map((folder) => [folder.dir, folder]));
+  const all = [
+    ...ciCommands(top)
+      .filter(({ folder }) => folders.has(folder.dir))
+      .slice(0, MOST_CI_COMMANDS)
+      .flatMap(fromCi),
+    ...[...folders.values()].flatMap(fromTasks),
+    ...projects.flatMap(fromConventions),
+  ];
+  return [
+    ...new Map(all.map((candidate) => [[candidate.folder.dir, ...candidate.argv].join(' '), candidate])).values(),
+  ];
+}
+
+/** The jobs of the tools that a candidate reaches, and the job that its name promises if none of them does it. */
+function jobsOf({ folder, purpose, ecosystem }: Candidate, tools: Inspection['tools'], projects: Project[]): Job[] {
+  // A tool that runs inside a member of a workspace does that workspace's job.
+  const reached = tools.map((tool) => ({
+    ...tool,
+    dir: projectAround(projects, tool.folder, tool.ecosystem)?.folder.dir ?? folder.dir,
+  }));
+  if (!purpose || reached.some((job) => job.purpose === purpose)) return reached;
+  return [{ purpose, ecosystem: ecosystem ?? reached[0]?.ecosystem, dir: folder.dir }, ...reached];
 }
 
 /** A task that reaches no known tool is taken to do its job for every ecosystem in its folder. */
 function isSameJob(a: Job, b: Job): boolean {
   return a.purpose === b.purpose && a.dir === b.dir && (a.ecosystem ?? b.ecosystem) === (b.ecosystem ?? a.ecosystem);
-}
-
-/** The root's projects, and those below it that are not part of one above them. */
-function findProjects(root: Folder): { folder: Folder; ecosystem: Ecosystem }[] {
-  const projects: { folder: Folder; ecosystem: Ecosystem }[] = [];
-  const members = new Set<string>();
-  const folders = [root];
-  for (const folder of folders) {
-    for (const [ecosystem, { isProject }] of Object.entries(ECOSYSTEMS) as [
-      Ecosystem,
-      (typeof ECOSYSTEMS)[Ecosystem],
-    ][]) {
-      const above = folder
-        .upward()
-        .some(({ dir }) => projects.some((each) => each.ecosystem === ecosystem && each.folder.dir === dir));
-      // A package outside the workspace, a nested Go module and a Python project with its own tests stand alone.
-      const standsAlone =
-        ecosystem === 'go' ||
-        (ecosystem === 'js' && !members.has(folder.dir)) ||
-        (ecosystem === 'python' && folder.has('pyproject.toml') && folder.has('tests') && !root.has('tests'));
-      const isTestFolder = /(?:^|[/_-])tests?(?:\/|$)/.test(folder.dir) && ecosystem !== 'dotnet';
-      if (!isProject(folder) || (above && !standsAlone) || isTestFolder) continue;
-      projects.push({ folder, ecosystem });
-      if (ecosystem === 'js') for (const { dir } of membersOf(folder)) members.add(folder.at(dir).dir);
-    }
-    if (folder.upward().length > DEEPEST) continue;
-    const isWanted = (each: Folder): boolean =>
-      !NOT_A_SUBPROJECT.test(posix.basename(each.dir)) && !each.has('.git') && !isIgnored(root.root, each.dir, true);
-    folders.push(
-      ...folder
-        .folders()
-        .slice(0, MOST_FOLDERS - folders.length)
-        .filter(isWanted),
-    );
-  }
-  return projects;
 }
 
 function fromCi({ folder, argv, settings }: CiCommand): Candidate[] {
@@ -189,6 +145,11 @@ function fromTasks(folder: Folder): Candidate[] {
       ? [{ folder, argv: command('check'), purpose: ecosystem || tasks.has('test') ? undefined : ('test' as const) }]
       : []),
   ]);
+}
+
+function fromConventions({ folder, ecosystem }: Project): Candidate[] {
+  const commands = ECOSYSTEMS[ecosystem].commands(folder).flatMap((command) => (command ? [command] : []));
+  return commands.map((command) => ({ folder, argv: typeof command === 'string' ? command.split(' ') : command }));
 }
 
 /** Checks run in the project's root. */

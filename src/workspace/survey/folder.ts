@@ -9,6 +9,7 @@ export class Folder {
   constructor(
     readonly root: string,
     readonly dir = '.',
+    private readonly cache = new Map<string, unknown>(),
   ) {}
 
   get path(): string {
@@ -16,7 +17,19 @@ export class Folder {
   }
 
   at(path: string): Folder {
-    return new Folder(this.root, posix.join(this.dir, path).replace(/\/$/, ''));
+    return new Folder(this.root, posix.join(this.dir, path).replace(/\/$/, ''), this.cache);
+  }
+
+  /** The folder at an absolute path. */
+  atAbsolute(path: string): Folder {
+    return this.at(posix.relative(this.path, path));
+  }
+
+  /** Works something out about this folder only once in a survey. */
+  once<Value>(name: string, find: () => Value): Value {
+    const key = `${name} ${this.dir}`;
+    if (!this.cache.has(key)) this.cache.set(key, find());
+    return this.cache.get(key) as Value;
   }
 
   /** This folder, then each one above it up to the root. */

@@ -1,17 +1,17 @@
-import { posix } from 'node:path';
 import { formatCommand, whyCannotFail } from '../../engine/argv.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import type { TracedCommand } from '../../judge/effects.ts';
+import { isKnown } from '../../judge/marks.ts';
 import { traceCommand } from '../../judge/trace.ts';
 import { readPackageJson } from '../package-json.ts';
-import { Folder } from './folder.ts';
+import type { Folder } from './folder.ts';
 import type { Programs } from './programs.ts';
 import { membersOf, runnersIn } from './tasks.ts';
 import { type Ecosystem, type Purpose, toolOf } from './tools.ts';
 
 export interface Inspection {
   /** The well-known checking tools that the command reaches, and where each of them runs. */
-  tools: { ecosystem: Ecosystem; purpose: Purpose; dir: string }[];
+  tools: { ecosystem: Ecosystem; purpose: Purpose; folder: Folder }[];
   /** Why it cannot serve as a check. */
   fault?: string;
 }
@@ -24,7 +24,7 @@ const WORKSPACE_WIDE =
   /^(?:turbo|nx|lerna) |^(?:npm|pnpm|yarn|bun) (?:.* )?(?:-r|--recursive|-F|--filter|-ws|--workspaces?|workspaces?)\b/;
 const RUNNERS =
   /^(?:uv|poetry|pdm|pipenv|hatch|npm|pnpm|yarn|bun|deno|go|cargo|composer|mix|bundle|dotnet|cmake|docker|tox|nox)$/;
-const MOST_LINES = 300;
+const MOST_LINES = 1000;
 
 /** Follows a command through scripts, tasks and members of a workspace, to see what it checks and what else it does. */
 export function inspect(folder: Folder, argv: Argv, programs: Programs): Inspection {
@@ -35,31 +35,28 @@ export function inspect(folder: Folder, argv: Argv, programs: Programs): Inspect
   for (const each of pending.values()) {
     const trace = traceCommand(each.line, each.folder.path, folder.root);
     commands.push(...trace.commands);
-    if (trace.formats || trace.writes.some((path) => new Folder(folder.root).has(path)))
+    if (trace.formats || trace.writes.some((path) => folder.atAbsolute(folder.root).has(path)))
       faults.add('it rewrites files');
     if (trace.isRisky) faults.add('it acts outside the project');
-    for (const next of trace.commands.flatMap((command) => linesBehind(folderOf(folder, command), command)))
+    for (const next of trace.commands.flatMap((command) => linesBehind(folder.atAbsolute(command.cwd), command)))
       if (pending.size < MOST_LINES) pending.set(`${next.folder.dir}\0${next.line}`, next);
   }
 
+  if (pending.size >= MOST_LINES) faults.add('it runs too many scripts to look through');
   for (const command of commands) {
     const line = [command.name, ...command.args].join(' ');
-    if (REWRITES.test(line) || isFixingRuff(folderOf(folder, command), line)) faults.add('it rewrites files');
+    if (REWRITES.test(line) || isFixingRuff(folder.atAbsolute(command.cwd), line)) faults.add('it rewrites files');
     if (WATCHES.test(line)) faults.add('it watches for changes and never ends');
   }
   const tools = commands.flatMap((command) => {
     const tool = toolOf(command.name, command.args);
-    return tool ? { ecosystem: tool.ecosystem, purpose: tool.purpose, dir: folderOf(folder, command).dir } : [];
+    return tool ? { ecosystem: tool.ecosystem, purpose: tool.purpose, folder: folder.atAbsolute(command.cwd) } : [];
   });
   const usesBrowser = commands.some(({ name }) => name === 'playwright' || name === 'cypress');
   if (usesBrowser && !tools.some(({ purpose }) => purpose === 'test'))
     faults.add('it needs a browser and a running app');
   const missing = missingProgram(folder, commands, programs);
   return { tools, fault: [...faults][0] ?? whyHollow(folder, commands) ?? (missing && `${missing} is not installed`) };
-}
-
-function folderOf({ root }: Folder, { cwd }: TracedCommand): Folder {
-  return new Folder(root, posix.relative(root, cwd) || '.');
 }
 
 /**
@@ -69,7 +66,9 @@ function folderOf({ root }: Folder, { cwd }: TracedCommand): Folder {
 function linesBehind(folder: Folder, { name, args }: TracedCommand): { folder: Folder; line: string }[] {
   const words = args.flatMap((arg) => arg.split(/[=,#]/));
   if (WORKSPACE_WIDE.test([name, ...args].join(' '))) {
-    return membersOf(folder).flatMap(({ dir, json }) =>
+    // Members with the same scripts do the same, so one stands for them all.
+    const distinct = new Map(membersOf(folder).map((member) => [JSON.stringify(member.json.scripts), member]));
+    return [...distinct.values()].flatMap(({ dir, json }) =>
       Object.keys(json.scripts).flatMap((script) =>
         words.includes(script) ? { folder: folder.at(dir), line: formatCommand(['npm', 'run', script]) } : [],
       ),
@@ -110,25 +109,25 @@ function missingProgram(folder: Folder, commands: TracedCommand[], programs: Pro
   // A task may install its own tools, or switch to an environment that has them.
   if (commands.some(({ name, args }) => args.includes('install') || name === 'source' || name === '.'))
     return undefined;
-  // Before the first `npm install`, the tools of a package's scripts are all still to come.
-  const isBeforeInstall = !folder.upward().some((each) => each.has('node_modules'));
-  return commands.flatMap((command, at) => {
-    const { program, name, args } = command;
-    const [here, before] = [folderOf(folder, command), commands[at - 1]];
-    const tool = toolOf(name, args);
-    const isWrapped = (inner?: TracedCommand, outer?: TracedCommand): boolean =>
-      inner !== undefined &&
-      outer !== undefined &&
-      !/^(?:env|sh)$/.test(outer.name) &&
-      outer.args.includes(inner.program) &&
-      !/^(?:npm|pnpm|yarn|bun|make|just|task|composer)$/.test(outer.name);
-    if (!tool && !RUNNERS.test(name)) return [];
-    if (before?.name === 'python' && before.args.includes('-m') && !isWrapped(before, commands[at - 2]))
-      return programs.hasModule(here, before.program, program) ? [] : program;
-    const comesWithPackages = tool?.ecosystem === 'js' && isBeforeInstall;
-    const isFound =
-      programs.has(here, program) ||
-      (first?.name === 'composer' && (here.has(`vendor/bin/${name}`) || !here.has('vendor')));
-    return isWrapped(command, before) || comesWithPackages || isFound || /[\ufdd0-\ufddf]/.test(program) ? [] : program;
-  })[0];
+
+  const isMissing = (command: TracedCommand, at: number): boolean => {
+    const { program, name, args, cwd } = command;
+    const [here, before, tool] = [folder.atAbsolute(cwd), commands[at - 1], toolOf(name, args)];
+    if ((!tool && !RUNNERS.test(name)) || !isKnown(program)) return false;
+    if (before?.name === 'python' && before.args.includes('-m') && !providesProgram(commands[at - 2], before))
+      return !programs.hasModule(here, before.program, program);
+    if (providesProgram(before, command) || programs.has(here, program)) return false;
+    // Until its packages are first installed, a script's tools are all still to come.
+    if (first?.name === 'composer') return here.has('vendor') && !here.has(`vendor/bin/${name}`);
+    return tool?.ecosystem !== 'js' || here.upward().some((each) => each.has('node_modules'));
+  };
+  return commands.find(isMissing)?.program;
+}
+
+/** True where a wrapper such as `uv run` or `npx` starts a program from an environment of its own. */
+function providesProgram(wrapper: TracedCommand | undefined, { program }: TracedCommand): boolean {
+  return (
+    wrapper?.args.includes(program) === true &&
+    !/^(?:env|sh|npm|pnpm|yarn|bun|make|just|task|composer)$/.test(wrapper.name)
+  );
 }

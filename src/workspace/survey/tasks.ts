@@ -49,6 +49,10 @@ const taskfileSchema = z.object({
 
 /** The runners that a folder has tasks for, those that serve any language first. */
 export function runnersIn(folder: Folder): TaskRunner[] {
+  return folder.once('runners', () => readRunners(folder));
+}
+
+function readRunners(folder: Folder): TaskRunner[] {
   const runner = (prefix: string, tasks: Record<string, string[]> | undefined, ecosystem?: Ecosystem): TaskRunner => ({
     program: prefix.split(' ')[0] ?? '',
     ecosystem,
@@ -88,7 +92,7 @@ function packageManagerOf(folder: Folder): string {
 }
 
 export function membersOf(folder: Folder): Member[] {
-  return findMembers(folder.path, packageManagerOf(folder));
+  return folder.once('members', () => findMembers(folder.path, packageManagerOf(folder)));
 }
 
 /** The package's own scripts, and those that only members of its workspace have. */
