@@ -128,7 +128,9 @@ test('the lead asks a worker for its status, and a key aborts its task, ends its
   const terminal = project.open(RUN, { rows: 60 });
   await project.decide('APPROVE', '', terminal);
   await until(() => busy.isReached, terminal.screen);
+  await terminal.waitFor('Do your step: T1 build');
   await showTab(terminal, 'lead');
+  await terminal.waitFor(/^(?![\s\S]*Do your step)/);
   await type(terminal, 'Ask T1 where it stands');
   await until(() => project.store().state().messages.length > 0, terminal.screen);
   busy.open();

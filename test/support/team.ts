@@ -44,6 +44,8 @@ export async function teamProject(scenes, { tasks = TASKS, files = {}, without =
     [`${id} spec review`, [allMet({ 'It is built': `${fileOf(NAMES[index])}:1` })]],
     [`${id} quality review`, [noFindings('Fine.')]],
   ]);
+  // The packages that have no task pass their tests already.
+  const ready = Object.fromEntries(NAMES.slice(tasks.length).map((name) => [fileOf(name), built(name)]));
   const project = await pipelineProject(
     {
       ...Object.fromEntries(['clarify', 'requirements', 'research', 'refine', 'finish'].map((title) => [title, said])),
@@ -56,7 +58,12 @@ export async function teamProject(scenes, { tasks = TASKS, files = {}, without =
       ...scenes,
     },
     {
-      files: { ...WORKSPACE, '.steplamp/pipelines/team.yaml': `extends: team\nwithout: [${without}]\n`, ...files },
+      files: {
+        ...WORKSPACE,
+        ...ready,
+        '.steplamp/pipelines/team.yaml': `extends: team\nwithout: [${without}]\n`,
+        ...files,
+      },
       ...options,
     },
   );

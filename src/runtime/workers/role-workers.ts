@@ -13,13 +13,11 @@ import { Worker } from './worker.ts';
 
 /** A worker's process may end this often in one attempt at its step before a person is asked. */
 const MOST_CRASHES = 3;
-/** The tabs of workers that have finished stay readable, up to this many. */
-const MOST_FINISHED_TABS = 8;
 
 /** Keeps one worker for each role's step that needs one: starts it, wakes it when it is sent back, and ends it. */
 export class RoleWorkers {
   private readonly active = new Map<string, Worker>();
-  /** Dismissed workers whose process or tab is still there, oldest first. */
+  /** Dismissed workers whose process or tab is still there. */
   private readonly dismissed = new Map<string, Worker>();
   /** Steps whose last process must be gone before the next one can have its tab. */
   private readonly ending = new Set<string>();
@@ -131,12 +129,6 @@ export class RoleWorkers {
       await worker.agent?.untilUnwatched();
     };
     void (isFinishing ? untilFinished() : Promise.resolve()).then(() => this.endIfCurrent(step, worker));
-    const [oldest] = this.dismissed;
-    if (oldest && this.dismissed.size > MOST_FINISHED_TABS) {
-      this.dismissed.delete(oldest[0]);
-      this.ending.add(oldest[0]);
-      void oldest[1].agent?.close().then(() => this.ending.delete(oldest[0]) && changes.notify());
-    }
   }
 
   /** A later worker for the step has the same tab, and must not be ended in this one's place. */
