@@ -22,7 +22,6 @@ const LAYERS = [
   ['src/engine'],
 ];
 
-const NOT_YET_FREE_OF_CYCLES: string[] = ['src/runtime/', 'src/terminal/', 'src/cli/', 'components/'];
 const PURE_PACKAGES = ['node:crypto', 'node:path', 'picomatch', 'unbash'];
 const UI_PACKAGES = /^(?:ink|react)\b/;
 const IMPORT = /^(?:import |(?:import|export|\}).* from )'([^']+)'|\bimport\('([^']+)'\)/gm;
@@ -32,12 +31,9 @@ const files = ['src', 'components', 'hooks']
   .filter((file) => /\.tsx?$/.test(file));
 const faults = [
   ...files.flatMap((file) => faultsIn(file).map((fault) => `${file} ${fault}`)),
-  ...findCycles()
-    .filter(
-      ([file = '']) =>
-        process.argv.includes('--all') || !NOT_YET_FREE_OF_CYCLES.some((folder) => file.startsWith(folder)),
-    )
-    .map((cycle) => `These files import each other: ${cycle.join(' → ')}. Move what they share to a file of its own.`),
+  ...findCycles().map(
+    (cycle) => `These files import each other: ${cycle.join(' → ')}. Move what they share to a file of its own.`,
+  ),
 ];
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

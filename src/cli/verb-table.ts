@@ -393,7 +393,8 @@ export const VERBS: Verb[] = [
   {
     syntax: 'init',
     summary: "find the project's specs and checks, and write a small config",
-    about: 'A run works without it. An existing config is left as it is.',
+    about:
+      'It follows your CI, tasks and tool settings, and says why it left a command out. A run works without it. An existing config is left as it is.',
     group: REVIEW,
     examples: ['steplamp init'],
     load: async () => (await import('./verbs/set-up.ts')).init,
@@ -418,6 +419,9 @@ export const VERBS: Verb[] = [
       'eval "$(steplamp completions zsh)"   # in ~/.zshrc, after compinit',
       'steplamp completions fish | source   # in ~/.config/fish/config.fish',
     ],
-    load: async () => (await import('./verbs/completions.ts')).completions,
+    load: async () => {
+      const { completions } = await import('./verbs/completions.ts');
+      return (invocation) => completions(invocation, { open: OPEN, verbs: VERBS });
+    },
   },
 ];

@@ -1,6 +1,11 @@
 import { Refusal } from '../../engine/errors.ts';
 import { type Flag, flagsOf, type Invocation, nameOf, type Outcome, type Verb } from '../verb.ts';
-import { OPEN, VERBS } from '../verb-table.ts';
+
+/** `open` is steplamp with no verb. */
+interface Table {
+  open: Verb;
+  verbs: readonly Verb[];
+}
 
 interface Switch {
   name: string;
@@ -13,8 +18,8 @@ interface Switch {
 
 const WRITERS = new Map(Object.entries({ bash, zsh, fish }));
 
-export function completions({ args: [shell = ''], options }: Invocation): Outcome | undefined {
-  const script = WRITERS.get(shell.toLowerCase())?.();
+export function completions({ args: [shell = ''], options }: Invocation, table: Table): Outcome | undefined {
+  const script = WRITERS.get(shell.toLowerCase())?.(table);
   if (!script) throw new Refusal(`There are no completions for "${shell}". Use ${[...WRITERS.keys()].join(', ')}.`);
   if (options.json) return { fields: { script }, text: script };
   // A shell reads this through a pipe, where the other verbs would print JSON.
@@ -23,12 +28,12 @@ export function completions({ args: [shell = ''], options }: Invocation): Outcom
 }
 
 /** Written for bash 3.2 too, which is what macOS has. */
-function bash(): string {
+function bash({ open, verbs }: Table): string {
   const arm = (pattern: string, verb: Verb, firstWords: readonly string[]): string => {
     const flags = switchesOf(verb).map(({ name }) => name);
     return `      ${pattern}) flags='${flags.join(' ')}' words='${firstWords.join(' ')}' ;;`;
   };
-  const values = [OPEN, ...VERBS].flatMap(switchesOf).flatMap(({ name, takesValue, choices }) => {
+  const values = [open, ...verbs].flatMap(switchesOf).flatMap(({ name, takesValue, choices }) => {
     return takesValue ? `    ${name}) words='${choices.join(' ')}' ;;` : [];
   });
   return `_steplamp() {
@@ -39,8 +44,8 @@ function bash(): string {
   case \${COMP_WORDS[COMP_CWORD - 1]} in
 ${[...new Set(values)].join('\n')}
     *) case $verb in
-${VERBS.map((verb) => arm(nameOf(verb), verb, verb.choices ?? [])).join('\n')}
-${arm('*', OPEN, VERBS.map(nameOf))}
+${verbs.map((verb) => arm(nameOf(verb), verb, verb.choices ?? [])).join('\n')}
+${arm('*', open, verbs.map(nameOf))}
       esac
       ((COMP_CWORD > 2)) && words=
       [[ $current == -* ]] && words=$flags ;;
@@ -51,7 +56,7 @@ complete -o default -F _steplamp steplamp
 `;
 }
 
-function zsh(): string {
+function zsh({ open, verbs }: Table): string {
   const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const flags = (verb: Verb): string[] =>
     switchesOf(verb).map(({ name, description, takesValue, takesFile, repeats, choices }) => {
@@ -59,16 +64,16 @@ function zsh(): string {
       const about = description.replace(/[[\]:]/g, '\\$&');
       return quote(`${repeats ? '*' : ''}${name}[${about}]${takesValue ? `:value:${action}` : ''}`);
     });
-  const arms = VERBS.map((verb) => {
+  const arms = verbs.map((verb) => {
     const first = verb.choices ? [quote(`1:choice:(${verb.choices.join(' ')})`)] : [];
     return `    ${nameOf(verb)}) _arguments -S ${[...flags(verb), ...first, "'*: :_default'"].join(' ')} ;;`;
   });
   return `#compdef steplamp
 _steplamp() {
   local -a verbs=(
-${VERBS.map((verb) => `    ${quote(`${nameOf(verb)}:${verb.summary}`)}`).join('\n')}
+${verbs.map((verb) => `    ${quote(`${nameOf(verb)}:${verb.summary}`)}`).join('\n')}
   )
-  if [[ $words[2] == -* ]]; then _arguments -S ${flags(OPEN).join(' ')}; return; fi
+  if [[ $words[2] == -* ]]; then _arguments -S ${flags(open).join(' ')}; return; fi
   if ((CURRENT == 2)); then _describe command verbs; return; fi
   shift words
   ((CURRENT--))
@@ -80,7 +85,7 @@ if [[ $funcstack[1] == _steplamp ]]; then _steplamp "$@"; else compdef _steplamp
 `;
 }
 
-function fish(): string {
+function fish({ open, verbs }: Table): string {
   const quote = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
   const flags = (verb: Verb): string[] =>
     switchesOf(verb).map(({ name, description, takesValue, takesFile, choices }) => {
@@ -89,18 +94,18 @@ function fish(): string {
     });
   const when = (condition: string, rules: string[]): string[] =>
     rules.map((rule) => `complete -c steplamp -n '${condition}' ${rule}`);
-  const verbs = VERBS.map((verb) => `-a ${nameOf(verb)} -d ${quote(verb.summary)}`);
-  const rules = VERBS.flatMap((verb) => [
+  const names = verbs.map((verb) => `-a ${nameOf(verb)} -d ${quote(verb.summary)}`);
+  const rules = verbs.flatMap((verb) => [
     ...when(`__fish_seen_subcommand_from ${nameOf(verb)}`, flags(verb)),
     ...when(`__fish_prev_arg_in ${nameOf(verb)}`, verb.choices ? [`-a ${quote(verb.choices.join(' '))}`] : []),
   ]);
-  return `${['complete -c steplamp -f', ...when('__fish_use_subcommand', [...verbs, ...flags(OPEN)]), ...rules].join('\n')}\n`;
+  return `${['complete -c steplamp -f', ...when('__fish_use_subcommand', [...names, ...flags(open)]), ...rules].join('\n')}\n`;
 }
 
 function switchesOf(verb: Verb): Switch[] {
   const builtIn: Flag[] = [
     { syntax: '--help', description: 'show options and examples' },
-    ...(verb === OPEN ? [{ syntax: '--version', description: 'show the version' }] : []),
+    ...(nameOf(verb) === 'steplamp' ? [{ syntax: '--version', description: 'show the version' }] : []),
   ];
   return [...flagsOf(verb), ...builtIn].map((flag) => {
     const [name = '', value] = flag.syntax.split(' ');
