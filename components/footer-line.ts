@@ -1,3 +1,4 @@
+import { describeSpent } from '../src/engine/cost.ts';
 import type { RunView, View } from '../src/view/model.ts';
 import { activeHints } from './keys/active-hints.ts';
 import { type Hint, hintLine } from './keys/hints.ts';
@@ -129,10 +130,15 @@ function lampOf({ steps, state, title }: RunView): Line {
   ];
 }
 
-function usageOf({ usage }: View): Line {
-  if (!usage) return [];
-  const { contextPercent, costUsd } = usage;
-  const cost = span(`$${costUsd.toFixed(2)}`, 'dim');
+/** The run's cost or, with no run, the conversation's. */
+function usageOf({ usage, run }: View): Line {
+  const spent = run?.cost ?? (usage && { usd: usage.costUsd, isEstimate: false, budgetUsd: undefined });
+  if (!spent) return [];
+  const cost = span(
+    describeSpent(spent, spent.budgetUsd),
+    spent.usd >= (spent.budgetUsd ?? Infinity) ? 'yellow' : 'dim',
+  );
+  const contextPercent = usage?.contextPercent;
   if (contextPercent === undefined) return [cost];
   const style = contextPercent >= 80 ? 'red' : contextPercent >= 60 ? 'yellow' : 'dim';
   return [span(`context ${Math.round(contextPercent)}%`, style), GAP, cost];

@@ -31,6 +31,7 @@ export function headerRows(state: ScreenState, width: number): Row[] {
       ...brief(fence && fence.state !== 'on' ? `No fence: ${fence.detail}.` : '', 2, [
         fence?.state === 'off' ? 'dim' : 'yellow',
       ]),
+      ...brief(run?.limit, 4, ['yellow']),
       ...messagesOf(state),
     ]),
     ...rowsOf([...alert(view.problem), ...alert(run?.problem), ...alert(failure?.text)], {

@@ -37,8 +37,8 @@ function runLine(view: View, look: Look, isCurrent: boolean, width: number): Lin
   return spread([glyphOf(look), name], aside, width);
 }
 
-function costOf({ usage }: View): number | undefined {
-  return usage?.costUsd;
+function costOf({ usage, run }: View): number | undefined {
+  return run?.cost?.usd ?? usage?.costUsd;
 }
 
 function dollars(amount: number): string {

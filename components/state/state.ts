@@ -1,4 +1,5 @@
 import type { Focus, Host, Layout, PaneId, TabState } from '../../src/terminal/host.ts';
+import type { DeliveryPreview } from '../../src/view/finishing.ts';
 import type { DocumentRef, MemoryView, RewindPreview, View } from '../../src/view/model.ts';
 import type { Hint } from '../keys/hints.ts';
 import type { Line, Paragraph } from '../text/line.ts';
@@ -46,6 +47,7 @@ export type Page =
   | { kind: 'verdicts'; filter: number }
   | { kind: 'step'; id: string }
   | { kind: 'memory'; entry: MemoryView }
+  | { kind: 'delivery'; title: string; preview: DeliveryPreview }
   | { kind: 'rewind'; step: string; preview: RewindPreview };
 
 /** A row on screen: an entry of the source, and a row of that entry once it is wrapped. */

@@ -1,3 +1,4 @@
+import { describeUse } from '../../src/engine/cost.ts';
 import type { MemoryView } from '../../src/view/model.ts';
 import { describeCommands, describeProof, group, INDENT } from '../cards/evidence.ts';
 import { describeMessage, labelOf } from '../sidebar/header.ts';
@@ -30,6 +31,7 @@ export function runDetails({ view, failure, now }: ScreenState): Paragraph[] {
       ? [
           ...field('Goal', run.goal),
           ...field('Lamp', run.lamp),
+          ...field('Cost', run.costInWords),
           ...field('Files', view.root),
           ...field('Records', run.dir),
         ]
@@ -66,6 +68,7 @@ export function stepDetails(id: string, { view, now }: ScreenState): Paragraph[]
     ...field('Task', step.task),
     ...field('Until', step.condition),
     ...field('Detail', step.detail),
+    ...field('Cost', step.cost && describeUse(step.cost)),
     ...field('Time', step.startedAt === undefined ? '' : formatDuration((step.endedAt ?? now) - step.startedAt)),
     ...group('Proof', describeCommands(step.proof)),
     ...group('Latest result', results),

@@ -45,6 +45,11 @@ function build(page: Page, state: ScreenState): Source {
       return listSource('Memory', memoryDetails(page.entry));
     case 'verdicts':
       return verdictsSource(view, page.filter, now);
+    case 'delivery':
+      return listSource(
+        page.title,
+        page.preview.lines.flatMap((line) => (line ? paragraphs(line) : BLANK)),
+      );
     case 'rewind':
       return rewindSource(view.run?.steps.find(({ id }) => id === page.step)?.title ?? page.step, page.preview);
     case 'card': {

@@ -1,5 +1,5 @@
 import { formatCommand } from '../engine/argv.ts';
-import { costFields, describeCost, describeLimit } from '../engine/cost.ts';
+import { costFields, describeCost, describeLimit, formatDollars } from '../engine/cost.ts';
 import { choicesAt } from '../engine/gates.ts';
 import { standingInstructions } from '../engine/instructions.ts';
 import { describeTests, type RunResult } from '../engine/result.ts';
@@ -118,10 +118,12 @@ export function describeHalt({ reason }: { reason: string }): string {
 export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
   const { id, source, title, pipeline, state, lamp, problem } = summary;
   const width = Math.min(40, Math.max(0, ...steps.map((step) => oneLine(step.title).length)));
-  const rows = steps.map(({ title, status, stale, isReport, detail, proof }) => {
+  const rows = steps.map(({ title, status, stale, isReport, detail, proof, cost }) => {
     const isDone = isReport && status === 'claimed';
     const [glyph, word] = stale ? ['↻', 'stale'] : isDone ? ['✓', 'done'] : [GLYPHS[status], status];
-    const remarks = [detail, proof.map(formatCommand).join(', ')].filter(Boolean).join(' · ');
+    const remarks = [detail, proof.map(formatCommand).join(', '), cost && formatDollars(cost.usd)]
+      .filter(Boolean)
+      .join(' · ');
     return `  ${glyph} ${oneLine(title).padEnd(width)}  ${word.padEnd(8)}  ${oneLine(remarks)}`.trimEnd();
   });
   const origin = source === 'steplamp' ? pipeline : `${source}, not proven`;

@@ -1,5 +1,5 @@
 import type { Run } from './run.ts';
-import type { Spending } from './spending.ts';
+import type { Cost, Spending } from './spending.ts';
 import { plural } from './text.ts';
 
 export function isOverBudget(run: Run | undefined): boolean {
@@ -16,11 +16,16 @@ export function describeSpent({ usd, isEstimate }: Pick<Spending, 'usd' | 'isEst
   return `${isEstimate ? '~' : ''}${formatDollars(usd)}${budgetUsd === undefined ? '' : ` of ${formatDollars(budgetUsd)}`}`;
 }
 
-/** Such as `$0.42 of $5: 12 requests, 240k tokens in and 3.1k out`. */
-export function describeCost({ cost, budgetUsd }: Run): string {
+/** Such as `$0.42 for 12 requests, with 240k tokens in and 3.1k out`. */
+export function describeUse({ usd, requests, inputTokens, outputTokens }: Cost, dollars = formatDollars(usd)): string {
   const tokens = (count: number): string => (count < 1000 ? `${count}` : `${Number((count / 1000).toPrecision(3))}k`);
+  const used = inputTokens > 0 ? `, with ${tokens(inputTokens)} tokens in and ${tokens(outputTokens)} out` : '';
+  return `${dollars} for ${plural(requests, 'request')}${used}`;
+}
+
+export function describeCost({ cost, budgetUsd }: Run): string {
   return [
-    `${describeSpent(cost, budgetUsd)} for ${plural(cost.requests, 'request')}, with ${tokens(cost.inputTokens)} tokens in and ${tokens(cost.outputTokens)} out.`,
+    `${describeUse(cost, describeSpent(cost, budgetUsd))}.`,
     ...(cost.judge.requests > 0 ? [`The model judge took ${formatDollars(cost.judge.usd)} of that.`] : []),
     ...(cost.isEstimate ? ['On a subscription, dollars are an estimate at API prices.'] : []),
   ].join(' ');

@@ -15,6 +15,8 @@ export type DeliveryRequest =
 /** What a request would do or, for `verify` and `receipt`, what it found. */
 export interface DeliveryPreview {
   lines: string[];
+  /** A file to show in their place. */
+  path?: string;
   /** The request to confirm, with whatever the person edited meanwhile. Absent if there is nothing to confirm. */
   request?: DeliveryRequest;
 }

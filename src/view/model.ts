@@ -4,6 +4,8 @@ import type { InterruptAction, Keyword } from '../engine/keywords.ts';
 import type { Argv } from '../engine/manifest.ts';
 import type { TestSummary } from '../engine/result.ts';
 import type { GateKind, Instruction } from '../engine/run.ts';
+import type { Cost } from '../engine/spending.ts';
+import type { DeliveryPreview, DeliveryRequest } from './finishing.ts';
 
 // Times are epoch milliseconds. Every string may hold anything: the screen makes it safe to show.
 
@@ -46,6 +48,7 @@ export interface StepView {
   taskTitle?: string;
   /** Whether `diff` and `rewind` can start from it. */
   hasCheckpoint?: boolean;
+  cost?: Cost;
 }
 
 export interface ArtifactView {
@@ -160,11 +163,16 @@ export interface RunSummary {
   /** Such as `Step 2/3 active: Build — condition: tests green`. */
   lamp: string;
   updatedAt: number;
+  /** Absent for another plugin's run. */
+  cost?: Cost & { isEstimate: boolean; budgetUsd?: number };
   /** Why it cannot be opened, or runs nothing: damage, or a journal that nobody has adopted. */
   problem?: string;
 }
 
 export interface RunView extends RunSummary {
+  costInWords?: string;
+  /** Says when a usage limit resets, while the run waits for that. */
+  limit?: string;
   goal: string;
   /** Absolute. */
   dir: string;
@@ -265,6 +273,8 @@ export type Intent =
   | { kind: 'rewind'; step: string /** The files in the preview. */; shown: string[] }
   /** Takes back the latest rewind or revert. */
   | { kind: 'undo' }
+  /** `shown` are the lines of its preview. */
+  | { kind: 'deliver'; request: DeliveryRequest; shown: string[] }
   /** Compares the disk with the run's start again. Sent when the sidebar gets the focus. */
   | { kind: 'refresh' }
   | { kind: 'contested'; choice: 'watch' | 'without-run' };
@@ -297,5 +307,6 @@ export interface CheckoutController {
   listRuns(): Promise<RunSummary[]>;
   listMemory(): Promise<MemoryView[]>;
   listPipelines(): { name: string; description: string }[];
+  previewDelivery(request: DeliveryRequest): Promise<DeliveryPreview>;
   previewRewind(step: string): Promise<RewindPreview>;
 }

@@ -1,7 +1,9 @@
+import { costFields } from '../engine/cost.ts';
 import { messageOf } from '../engine/errors.ts';
 import type { ProjectState } from '../engine/project-state.ts';
 import { type RunResult, resultOf } from '../engine/result.ts';
 import type { Run, Step } from '../engine/run.ts';
+import { costOfStep } from '../engine/spending.ts';
 import { lampOf } from '../engine/status.ts';
 import { proofOf, taskOf, writes } from '../engine/steps.ts';
 import type { Store } from '../store/store.ts';
@@ -55,7 +57,17 @@ export function summaryOf(store: Store, run: Run, state: ProjectState): RunSumma
       ? `Its worktree ${store.project.root} was deleted or moved. See: steplamp resume ${id}`
       : undefined;
   const lamp = lampOf(asVerified(store, run));
-  return { id, source: 'steplamp', title, pipeline, state: stateOf(run, state), lamp, updatedAt, problem };
+  return {
+    id,
+    source: 'steplamp',
+    title,
+    pipeline,
+    state: stateOf(run, state),
+    lamp,
+    updatedAt,
+    problem,
+    cost: costFields(run),
+  };
 }
 
 /** The run's result, for the files at `tree`. */
@@ -85,6 +97,7 @@ export function stepViews(run: Run, { steps }: RunResult): StepView[] {
       endedAt,
       task,
       taskTitle: taskOf(run, step)?.title,
+      cost: costOfStep(run.cost, id),
       hasCheckpoint: step.phase !== 'queued',
     };
   });

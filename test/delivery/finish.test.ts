@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { onTerminal, refusal, statuses } from '../support/chain.ts';
-import { addHook, addRemote, committed, FIX, finished, started, sumOf, testOf } from '../support/delivery.ts';
+import { addHook, addRemote, commit, committed, FIX, finished, started, sumOf, testOf } from '../support/delivery.ts';
 import { scriptGitHub } from '../support/github.ts';
 import { git, scratchDir } from '../support/scratch.ts';
 
@@ -49,6 +49,20 @@ test('refuses a run that is not finished, a bad branch and an empty message, and
   await project.cli(['rest']);
   await project.confirm(['finish', '--branch', 'main', '--message', '#1 $(as typed)']);
   expect(committed(project.root, 'main')).toEqual(['#1 $(as typed)', ...WORK]);
+});
+
+test('a change that passes only beside an uncommitted file of the person’s is not committed without it', async () => {
+  const project = await finished({
+    before: (project) => project.write({ 'src/plus.js': 'module.exports = (a, b) => a + b;\n' }),
+    work: { ...FIX, 'src/sum.js': sumOf("require('./plus.js')(a, b)") },
+  });
+  expect(await project.confirm(['finish'])).toMatchObject({
+    exitCode: 1,
+    screen: expect.stringContaining('edits to src/plus.js'),
+  });
+  commit(project.root, { 'src/plus.js': project.read('src/plus.js') }, 'Mine');
+  await project.confirm(['finish']);
+  expect(committed(project.root).slice(1)).toEqual(WORK);
 });
 
 test('e opens the message in the editor', async () => {

@@ -18,8 +18,10 @@ import { RunHandle } from '../../runtime/runs/run-handle.ts';
 import { startRun } from '../../runtime/runs/start-run.ts';
 import { closeLaunchDir } from '../../store/launches.ts';
 import type { Host } from '../../terminal/host.ts';
+import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 import type { CheckoutController, Intent, RunView } from '../../view/model.ts';
 import { listOwnRuns, newestFirst } from '../../view/summary.ts';
+import type { ScreenSetting } from './delivery.ts';
 import { followDocument } from './documents.ts';
 import { forget, listMemory } from './memory-view.ts';
 import { presencesIn } from './presence.ts';
@@ -45,6 +47,8 @@ export function createController(deps: ControllerDeps): CheckoutController {
     listRuns: async () => newestFirst([...listOwnRuns(store), ...listPluginRuns(store.project.root, store.env)]),
     listMemory: async () => listMemory(setup),
     listPipelines: () => [...setup.pipelines.values()].map(({ name, description }) => ({ name, description })),
+    previewDelivery: async (request) =>
+      (await import('./delivery.ts')).previewDelivery(shownRun(deps), request, settingOf(deps)),
     previewRewind: async (step) => previewRewind(shownRun(deps), step),
   };
 }
@@ -102,6 +106,8 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
     case 'undo':
       await undo(shownRun(deps));
       return 'Undone';
+    case 'deliver':
+      return (await import('./delivery.ts')).deliver(shownRun(deps), intent.request, intent.shown, settingOf(deps));
     case 'refresh':
       await refresh(deps);
       return '';
@@ -112,6 +118,15 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       deps.onContested?.(intent.choice);
       return intent.choice === 'watch' ? '' : 'This Claude is not in that run';
   }
+}
+
+/** For the checks and git commands that a key starts. The marker lets a halt freeze them. */
+function settingOf({ host, checkout, halts }: ControllerDeps): ScreenSetting {
+  return {
+    env: { ...(checkout.store.env as Record<string, string>), [MARKER_VARIABLE]: host.marker },
+    isPaused: () => halts.current !== undefined,
+    lendTerminal: (argv) => host.lendTerminal(argv),
+  };
 }
 
 function ownRunOnScreen({ checkout, presenter }: ControllerDeps): RunHandle | undefined {

@@ -34,7 +34,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
   return {
     id,
     hash,
-    kind: kind === 'repository' ? 'drift' : kind,
+    kind,
     question,
     openedAt,
     commands,

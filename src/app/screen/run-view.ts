@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { describeCost, describeLimit } from '../../engine/cost.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
 import type { ProjectState } from '../../engine/project-state.ts';
 import { promotionLamps } from '../../engine/promotion.ts';
@@ -43,6 +44,8 @@ export function runView(
     goal: run.manifest?.value?.goal ?? run.goal,
     dir,
     lamp: result.lamp,
+    costInWords: run.cost.requests > 0 ? describeCost(run) : undefined,
+    limit: presence && describeLimit(run, Date.now()),
     steps: stepViews(run, result),
     tests: result.tests,
     remarks: result.remarks,

@@ -62,6 +62,7 @@ export class Switchboard implements Controller {
   listRuns: Controller['listRuns'] = () => this.shown.controller.listRuns();
   listMemory: Controller['listMemory'] = () => this.shown.controller.listMemory();
   listPipelines: Controller['listPipelines'] = () => this.shown.controller.listPipelines();
+  previewDelivery: Controller['previewDelivery'] = (request) => this.shown.controller.previewDelivery(request);
   previewRewind: Controller['previewRewind'] = (step) => this.shown.controller.previewRewind(step);
 
   /** Closes a checkout. The last one stays, since the app ends with it. */

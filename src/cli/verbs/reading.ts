@@ -1,4 +1,5 @@
 import { weaknessesOf } from '../../engine/chain.ts';
+import { describeSpent } from '../../engine/cost.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { vouchingSteps } from '../../engine/proofs.ts';
 import { oneLine } from '../../engine/text.ts';
@@ -27,8 +28,11 @@ export async function show({ args: [name] }: Invocation): Promise<Outcome> {
 export async function list(): Promise<Outcome> {
   const runs = await allRuns(new Store(process.cwd()));
   const width = Math.max(0, ...runs.map(({ id }) => id.length));
+  const costs = runs.map(({ cost }) => (cost?.requests ? `${describeSpent(cost)}  ` : ''));
+  const costWidth = Math.max(0, ...costs.map(({ length }) => length));
   const rows = runs.map(
-    ({ id, state, lamp, problem }) => `${state.padEnd(10)}  ${oneLine(id).padEnd(width)}  ${oneLine(problem ?? lamp)}`,
+    ({ id, state, lamp, problem }, at) =>
+      `${state.padEnd(10)}  ${oneLine(id).padEnd(width)}  ${costs[at]?.padStart(costWidth)}${oneLine(problem ?? lamp)}`,
   );
   return {
     fields: { runs },

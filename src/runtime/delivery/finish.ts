@@ -11,6 +11,7 @@ import type { AttendedSetting } from './commit-proven.ts';
 import { commitProven } from './commit-proven.ts';
 import { type FinishPlan, filesToCommit } from './finish-plan.ts';
 import { mergeIntoBase } from './merge.ts';
+import { refuseUnlessPassingAlone } from './prove-alone.ts';
 import { openPullRequest } from './pull-request.ts';
 import { closeAgain, notFinished, refuseUnlessAtRest, sendToBuilder } from './reopen.ts';
 
@@ -63,6 +64,7 @@ async function commitRun(handle: RunHandle, plan: FinishPlan, setting: AttendedS
     await sendToBuilder(handle, `Conflict markers are left in ${listSome(unresolved.map(([path]) => path))}.`);
     throw notFinished(handle, 'Nothing was committed.');
   }
+  if (files.size > 0) await refuseUnlessPassingAlone(handle, setting, { ...plan, files });
   if (files.size === 0 && !merging) await switchInPlace(handle.workspace.root, branch);
   try {
     const made = await commitProven(handle, { files, message, branch, merging, attendance: setting, proveAgain });

@@ -90,6 +90,7 @@ export class FakeController implements Controller {
   listRuns = async () => this.runs;
   listMemory = async () => [];
   listPipelines = () => PIPELINES;
+  previewDelivery = async (request) => ({ lines: [JSON.stringify(request)], request });
   previewRewind = async () => this.rewind;
 
   subscribe(listener: () => void) {
