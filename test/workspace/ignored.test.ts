@@ -165,3 +165,25 @@ test("the sandbox's placeholder files are no change", async () => {
   writeFiles(root, { '.gitkeep': '' });
   expect(await all()).toEqual(['added .gitkeep']);
 });
+
+test('new and ignored files are told apart in new folders, beside each other, and when there are very many', async () => {
+  const { root, workspace, start } = await watchIgnored({ 'src/keep.sqlite': '' });
+  const ignoredOf = async () =>
+    (await workspace.withIgnored.changes(start, await workspace.snapshot())).map(({ path, isIgnored }) => [
+      path,
+      !!isIgnored,
+    ]);
+  writeFiles(root, {
+    'new/a.js': '',
+    'new/deep/b.sqlite': '',
+    'only/c.sqlite': '',
+    'src/d.js': '',
+    'src/e.sqlite': '',
+  });
+  const expected = ['new/a.js', 'new/deep/b.sqlite', 'only/c.sqlite', 'src/d.js', 'src/e.sqlite'];
+  for (const _ of [1, 2]) expect(await ignoredOf()).toEqual(expected.map((path) => [path, path.endsWith('.sqlite')]));
+  for (let at = 0; at < 600; at++) writeFiles(root, { [`src/x${at}.sqlite`]: '' });
+  writeFiles(root, { 'only/f.js': '' });
+  const all = await ignoredOf();
+  expect([all.length, all.filter(([path, isIgnored]) => isIgnored !== path.endsWith('.sqlite'))]).toEqual([606, []]);
+});

@@ -15,7 +15,7 @@ import { noteOrigin, type WorktreeOrigin, worktreeOfRun } from '../../store/run-
 import { type Store, slugOf } from '../../store/store.ts';
 import { tipOf } from '../../workspace/commit/branches.ts';
 import { digest } from '../../workspace/disk.ts';
-import { git, gitEnvironment } from '../../workspace/git.ts';
+import { askGit, git, gitEnvironment } from '../../workspace/git.ts';
 import { readHead } from '../../workspace/repository.ts';
 import { runCommand } from '../../workspace/run-command.ts';
 import { copyFiles, includedFiles } from '../../workspace/worktree/include.ts';
@@ -101,7 +101,10 @@ async function addWorktree(
   signal: AbortSignal | undefined,
 ): Promise<{ top: string; origin: WorktreeOrigin; discardIfUnused(): void }> {
   const { commonDir, top: cwd } = checkout;
-  const { branch: baseBranch, commit: baseCommit } = await readHead(cwd);
+  const [{ branch: baseBranch, commit: baseCommit }, configured] = await Promise.all([
+    readHead(cwd),
+    askGit(['config', 'checkout.workers'], { cwd }),
+  ]);
   if (!baseCommit) throw new Refusal('A worktree starts from a commit, and this repository has none yet.');
   const parent = worktreesDirOf(store, checkout);
   // Git fails if it finds another worktree half made.
@@ -126,7 +129,9 @@ async function addWorktree(
         rmSync(path, { recursive: true, force: true });
     };
     try {
-      await git(['worktree', 'add', '--quiet', '--no-track', '-b', branch, top, baseCommit], { cwd });
+      // Unless the person has set a number, git writes the files on one core.
+      const workers = ['-c', `checkout.workers=${configured ?? 0}`];
+      await git([...workers, 'worktree', 'add', '--quiet', '--no-track', '-b', branch, top, baseCommit], { cwd });
     } catch (error) {
       discardIfUnused();
       throw error;

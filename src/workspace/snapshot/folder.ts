@@ -29,12 +29,19 @@ export async function openFolder(dir: string, ours: readonly string[]): Promise<
 }
 
 /** Arguments that make `git ls-files` ignore what the person's git would, and our own files. */
-export function ignoreArguments({ repository, excluded }: Folder): string[] {
-  const literal = (path: string): string => `/${join(repository?.prefix ?? '', path).replace(/[\\*?[ ]/g, '\\$&')}`;
-  const patterns = [...LITTER, ...(repository ? [] : BUILD_OUTPUT), ...excluded.map(literal)];
+export function ignoreArguments(folder: Folder): string[] {
+  const { repository } = folder;
   return [
     '--exclude-per-directory=.gitignore',
     ...(repository?.excludeFiles ?? []).filter((file) => existsSync(file)).map((file) => `--exclude-from=${file}`),
-    ...patterns.map((pattern) => `--exclude=${pattern}`),
+    ...ownIgnoreArguments(folder),
   ];
+}
+
+/** Only what we leave out ourselves, whatever the project's rules say. */
+export function ownIgnoreArguments({ repository, excluded }: Folder): string[] {
+  const literal = (path: string): string => `/${join(repository?.prefix ?? '', path).replace(/[\\*?[ ]/g, '\\$&')}`;
+  return [...LITTER, ...(repository ? [] : BUILD_OUTPUT), ...excluded.map(literal)].map(
+    (pattern) => `--exclude=${pattern}`,
+  );
 }

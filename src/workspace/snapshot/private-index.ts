@@ -11,10 +11,8 @@ import { EMPTY_TREE, type Progress, type Store } from './store.ts';
 
 /** An index file of ours, for one scan of one folder. Paths are relative to the folder, and are bytes held as `latin1`. */
 export interface PrivateIndex {
-  /** Paths that the index lacks. An unknown nested repository ends in `/`. */
-  others(): Promise<string[]>;
-  /** Ignored paths that the index lacks, as text. A folder ends in `/`. */
-  ignoredOthers(): Promise<string[]>;
+  /** The lines of a git command that takes `-z`. */
+  list(command: string, ...args: string[]): Promise<string[]>;
   /** Stores the entries that differ from the disk, and names them. */
   takeInEdits(wasUncopied: ReadonlySet<string>): Promise<string[]>;
   /** Entries that differ from one of these new paths only in case, on a disk where they are the same file. */
@@ -119,9 +117,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
   }
 
   return {
-    others: () => list('ls-files', '--others', ...ignoreArguments(folder)),
-    ignoredOthers: async () =>
-      (await list('ls-files', '--others', '--ignored', '--directory', ...ignoreArguments(folder))).map(decode),
+    list,
     takeInEdits,
     namesakes,
     uncopied,

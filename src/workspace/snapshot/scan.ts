@@ -4,6 +4,7 @@ import { matchPaths } from '../../engine/paths.ts';
 import { digest, readProjectText, stampOf, statOf } from '../disk.ts';
 import { decode } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
+import { findOthers, listIgnored, listNew } from './others.ts';
 import { openIndex, type PrivateIndex } from './private-index.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import type { Progress, Store } from './store.ts';
@@ -55,19 +56,19 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
   const index = openIndex(store, folder, copy.file, onProgress);
   const ruleFiles = folder.repository ? [folder.repository.index, ...folder.repository.excludeFiles] : [];
   const ruleStamps = [...ruleFiles.map(stampOf), ...folder.excluded].join();
-  // Edits are stored during the search for new files, and new files during the search for ignored ones.
-  const others = index.others();
-  let ignored = others.then(() => (memo ? index.ignoredOthers() : []));
-  ignored.catch(() => {});
-  const [added, edited, rules] = await Promise.all([
-    others.then((found) => expand(found, folder, memo?.absent ?? [])),
+  // The search for new files takes longer and seldom finds any, so edits are stored while it runs.
+  const [others, edited, rules] = await Promise.all([
+    memo ? findOthers(store, folder, index) : listNew(folder, index).then((fresh) => ({ fresh, ignored: [] })),
     index.takeInEdits(new Set(memo?.uncopied)),
     memo?.ruleStamps === ruleStamps ? memo : readRules(folder),
     !statOf(copy.file) && borrowBlobs(store, folder),
   ]);
+  // Git does not look into a folder that stands where the index had a file.
+  const becameFolder = edited.some((path) => statOf(join(folder.dir, decode(path)))?.isDirectory());
+  const added = await expand(becameFolder ? await listNew(folder, index) : others.fresh, folder, memo?.absent ?? []);
   const dirty = [...added, ...edited, ...(await index.namesakes(added))];
   const rulesHold = memo?.rulesDigest === rules.rulesDigest && !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
-  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return { ...memo, ignored: await ignored };
+  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return { ...memo, ignored: others.ignored };
 
   const work: Work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
   const touched = new Set([...work.dirty, ...work.dropped]);
@@ -75,13 +76,16 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
   const [forced, isNew] = [new Set(work.forced), new Set(added)];
   const isLoose = (path: string): boolean => isNew.has(path) && !forced.has(path) && !work.tracked?.has(path);
   const { links, gone } = await index.update({ paths: work.dirty, dropped: work.dropped, isLoose });
-  // Which files are "others" depends on the index, as it is after files joined or left it.
-  const becameFolder = gone.some((path) => statOf(join(folder.dir, decode(path)))?.isDirectory());
-  if (!rulesHold || becameFolder || added.some((path) => forced.has(path))) ignored = index.ignoredOthers();
+  // The list of ignored files leaves out those in the index, which some have just joined or left.
+  const isListStale = !rulesHold || becameFolder || added.some((path) => forced.has(path));
+  const [tree, ignored] = await Promise.all([
+    memo && touched.size === 0 ? memo.tree : index.writeTree(),
+    isListStale ? listIgnored(folder, index) : others.ignored,
+  ]);
   for (const path of [...gone, ...work.dropped]) index.uncopied.delete(path);
   const next: Memo = {
     dir: folder.dir,
-    tree: memo && touched.size === 0 ? memo.tree : await index.writeTree(),
+    tree,
     links: [...work.links.filter(isUntouched), ...links],
     uncopied: [...index.uncopied],
     absent: [...work.absent.filter(isUntouched), ...gone.filter((path) => forced.has(path))],
@@ -89,9 +93,8 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     rulesDigest: rules.rulesDigest,
     ruleStamps,
   };
-  const result = { ...next, ignored: await ignored };
   await copy.share(next);
-  return result;
+  return { ...next, ignored };
 }
 
 /** The new files: those found, with the files of nested repositories, and tracked ignored files that are back. */
