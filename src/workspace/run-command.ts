@@ -127,7 +127,7 @@ async function supervise(
   const marker = `STEPLAMP_COMMAND_${randomUUID().slice(0, 8)}`;
   const child = execa(program, args, {
     cwd,
-    env: { ...env, [marker]: '1' },
+    env: { ...env, [marker]: marker },
     extendEnv: false,
     preferLocal: true,
     detached: true,
@@ -162,7 +162,7 @@ async function supervise(
     // A child may still be passing on the last of the output, or cleaning up after the signal to stop.
     await endsWithin(child, cutShort ? GRACE_MS : PIPE_GRACE_MS);
     kill();
-    if (!(await endsWithin(child, PIPE_GRACE_MS)) || cutShort) await endMarked(marker);
+    if (!(await endsWithin(child, PIPE_GRACE_MS)) || cutShort) endMarked(marker);
     await endsWithin(child, GRACE_MS);
     for (const stream of child.stdio) stream?.destroy();
   }
