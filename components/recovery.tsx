@@ -11,7 +11,7 @@ interface RecoveryProps {
   children: ReactNode;
 }
 
-/** Ink would end in silence on an error. This says so in the footer, and draws again at the next change. */
+/** Ink exits silently on an error. This shows the error in the footer, and draws again at the next change. */
 export class Recovery extends Component<RecoveryProps, { hasFailed: boolean }> {
   override state = { hasFailed: false };
 

@@ -14,7 +14,7 @@ export function useSeen(session: Session, state: ScreenState): void {
     if (isInFull) session.readInFull = id;
   }, [session, id, isVisible, isInFull]);
 
-  // No Claude has started yet, so there is nobody to take the focus from.
+  // This card takes the focus by itself, since no Claude has started that the person could be typing to.
   useEffect(() => {
     if (kind === 'contested') session.moveFocus('sidebar');
   }, [session, kind]);

@@ -34,7 +34,7 @@ export function answerEscalation(session: Session, answer: EscalationAnswer): vo
   else if (!showHiddenTerms(session)) void send('');
 }
 
-/** Sends what ends a wait. Then the keys go back to Claude, unless something else is waiting. */
+/** Sends a decision or a release. Then the keys go back to Claude, unless something else is waiting. */
 export async function settle(session: Session, intent: Intent, busy: string): Promise<boolean> {
   const settled = pendingOf(session.state.view)?.id;
   const { root } = session.state.view;
@@ -57,7 +57,7 @@ async function sendDecision(session: Session, gate: GateView, keyword: Keyword, 
   return isDone;
 }
 
-/** Nobody agrees to what they could not read: when the sidebar cuts the terms short, the key opens them instead. */
+/** If the sidebar had to cut the card short, opens it in full instead of deciding, and returns true. */
 function showHiddenTerms(session: Session): boolean {
   const { state } = session;
   if (session.readInFull === pendingOf(state.view)?.id || !sidebarOf(state).hidesTerms) return false;

@@ -105,7 +105,7 @@ export const VIEWER_KEYS: KeyGroup = {
       does: 'Close',
       hint: 'close',
       run: (session, key) => {
-        // One q too many must not quit a halted session.
+        // During a halt q also quits, so a second q right after closing the viewer is ignored.
         if (key === 'q' && session.state.view.halt) session.guard.disturb();
         closeViewer(session);
       },

@@ -10,7 +10,7 @@ const ITEM: Item = { id: 'judge', page: { kind: 'verdicts', filter: 0 } };
 const LATEST_SHOWN = 5;
 const STOPS: VerdictWord[] = ['block', 'revise', 'escalate'];
 
-/** The latest call that was stopped stays on top, so a stream of allowed ones cannot wash it away. */
+/** The latest call that was stopped stays on top, so that allowed ones do not push it off the list. */
 export function judgeSection({ verdicts, verdictCounts }: View, width: number): Section | undefined {
   if (verdicts.length === 0) return undefined;
   const stopped = verdicts.findLast(({ verdict }) => verdict !== 'allow');
@@ -30,7 +30,7 @@ export function judgeSection({ verdicts, verdictCounts }: View, width: number): 
       span('  '),
     );
   const aside = counts(widthOf(counts(true)) <= width - 'Judge '.length);
-  return { title: 'Judge', aside, item: ITEM, rows: rowsOf(lines, ITEM), appetite: 2 };
+  return { title: 'Judge', aside, item: ITEM, rows: rowsOf(lines, ITEM), rowsPerTurn: 2 };
 }
 
 export function reasonOf({ by, reason }: VerdictView): string {

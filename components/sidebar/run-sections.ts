@@ -38,7 +38,7 @@ function instructionsSection({ instructions = [] }: RunView, width: number): Sec
     const lines = wrapBriefly(paragraphs(text.slice(0, 500).replace(/\s+/g, ' '), [], span('» ', ACCENT)), width, 2);
     return rowsOf(lines, { id: `instruction ${id}`, instruction: id, page: { kind: 'run' } });
   });
-  return { title: 'You said', aside: [span(String(instructions.length), 'dim')], rows, appetite: 2 };
+  return { title: 'You said', aside: [span(String(instructions.length), 'dim')], rows, rowsPerTurn: 2 };
 }
 
 function lanesSection({ lanes }: RunView, now: number, width: number): Section | undefined {
@@ -52,7 +52,7 @@ function lanesSection({ lanes }: RunView, now: number, width: number): Section |
     return rowsOf(lines, { id: `lane ${lane.id}`, agent: lane.id, page: { kind: 'run' } });
   });
   const working = lanes.filter((lane) => lane.status === 'working').length;
-  return { title: 'Agents', aside: [span(`${working} working`, 'dim')], rows, appetite: 2 };
+  return { title: 'Agents', aside: [span(`${working} working`, 'dim')], rows, rowsPerTurn: 2 };
 }
 
 function testsSection({ tests, remarks = [] }: RunView, width: number): Section | undefined {
@@ -73,7 +73,7 @@ function testsSection({ tests, remarks = [] }: RunView, width: number): Section 
     ...named(tests.fixed, TESTS.fixed),
   ];
   const item = { id: 'tests', page: { kind: 'run' } } as const;
-  return { title: 'Tests', aside: [span(passing, 'dim')], item, rows: rowsOf(lines), appetite: 2 };
+  return { title: 'Tests', aside: [span(passing, 'dim')], item, rows: rowsOf(lines), rowsPerTurn: 2 };
 }
 
 function proofsSection({ proofs, runningProof }: RunView, now: number, width: number): Section | undefined {
@@ -107,7 +107,7 @@ function promotionSection({ promotion }: RunView): Section | undefined {
     }),
   );
   const aside = [...joinLines(lamps, span(' ')), span(`  ${promotion.length - off.length}/${promotion.length}`, 'dim')];
-  return { title: 'Promotion', aside, item: { id: 'promotion', page: { kind: 'run' } }, rows, appetite: 2 };
+  return { title: 'Promotion', aside, item: { id: 'promotion', page: { kind: 'run' } }, rows, rowsPerTurn: 2 };
 }
 
 function artifactsSection({ artifacts }: RunView, now: number, width: number): Section | undefined {

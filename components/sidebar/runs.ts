@@ -6,6 +6,8 @@ import { type Line, span } from '../text/line.ts';
 import { glyphOf, isFinished, type Look, runLook, wordOf } from '../text/looks.ts';
 import type { Row, Section } from './section.ts';
 
+const WORDS_FROM = 40;
+
 /** The runs that this steplamp has open, when there are several. */
 export function runsSection(state: ScreenState, width: number): Section | undefined {
   const checkouts = checkoutsOf(state);
@@ -30,8 +32,9 @@ function runLine(view: View, look: Look, isCurrent: boolean, width: number): Lin
     look.word === 'working' ? span(`${steps.filter(isFinished).length}/${steps.length}`, 'dim') : wordOf(look);
   const cost = costOf(view);
   const name = isCurrent ? span(nameOf(view), 'bold', 'underline') : span(nameOf(view));
+  // In a narrow sidebar the title needs the room, and the glyph says the same as the word.
   const aside = [
-    ...(view.run || look.word !== 'at rest' ? [progress] : []),
+    ...(view.run && (width >= WORDS_FROM || look.word === 'working') ? [progress] : []),
     span(cost === undefined ? '' : ` ${dollars(cost)}`, 'dim'),
   ];
   return spread([glyphOf(look), name], aside, width);

@@ -34,8 +34,8 @@ export interface Section {
   rows: Row[];
   /** The row to keep in sight when not all fit. */
   anchor?: number;
-  /** How many rows it takes each time that spare ones are dealt out. */
-  appetite?: number;
+  /** Spare rows are shared out in turns, and it takes this many at each. The default is 1. */
+  rowsPerTurn?: number;
 }
 
 export const GAP: Row = { draw: () => [] };
@@ -67,7 +67,9 @@ export function stackSections(sections: Section[], width: number, height: number
   });
 }
 
-/** The first section gets a few rows, then each gets its heading, and the rest go round. */
+/**
+ * Gives the first section a few rows and every section its heading, and then shares out the remaining rows in turns.
+ */
 function deal(sections: Section[], height: number, gap: number): Map<Section, number> {
   const shares = new Map<Section, number>();
   let spare = height;
@@ -80,7 +82,7 @@ function deal(sections: Section[], height: number, gap: number): Map<Section, nu
   for (let before = Infinity; spare > 0 && spare < before; ) {
     before = spare;
     for (const [section, share] of shares) {
-      const more = Math.min(section.appetite ?? 1, section.rows.length - share, spare);
+      const more = Math.min(section.rowsPerTurn ?? 1, section.rows.length - share, spare);
       shares.set(section, share + more);
       spare -= more;
     }

@@ -35,7 +35,7 @@ export function stepsSection(run: RunView, { now, unfolded }: ScreenState, width
     tasks.size > 0
       ? `${tasksDone}/${tasks.size} tasks done`
       : `${run.steps.filter(isFinished).length}/${run.steps.length} done`;
-  return { title: 'Steps', aside: [span(count, 'dim')], rows, anchor, appetite: 3 };
+  return { title: 'Steps', aside: [span(count, 'dim')], rows, anchor, rowsPerTurn: 3 };
 }
 
 function itemOf(step: StepView): Item {
@@ -73,7 +73,7 @@ function describeFinish({ condition, proof, status }: StepView, width: number): 
 }
 
 /** A finished task is only as good as its weakest step, so `proven` never hides a claim. */
-function standInFor(steps: StepView[]): StepView | undefined {
+function representativeOf(steps: StepView[]): StepView | undefined {
   return (
     steps.find(isUnderWay) ??
     steps.find((step) => step.status === 'queued') ??
@@ -89,7 +89,7 @@ function taskRow(task: string, steps: StepView[], isOpen: boolean, width: number
   return {
     item: { id: `task ${task}`, task, step: steps.find((step) => step.hasCheckpoint) },
     draw: () => {
-      const step = standInFor(steps);
+      const step = representativeOf(steps);
       if (!step) return [];
       const done = steps.filter(isFinished).length;
       const stage = step.title.replace(task, '').trim();

@@ -1,6 +1,6 @@
 const PAUSE_MS = 425;
 
-/** Keeps a key that was already on its way from deciding something that nobody has seen. */
+/** Stops a stray key from deciding something: a card must have been on screen, and typing must have paused. */
 export class KeyGuard {
   #pending: string | undefined;
   #isSeen = false;
@@ -21,14 +21,14 @@ export class KeyGuard {
     }
   }
 
-  /** The person came over on purpose. But what has only just replaced something else is not what they came for. */
+  /** The person moved the focus here, so no pause is needed, unless the card has only just replaced another. */
   arrive(): void {
     if (this.#tookAnothersPlace && !this.#isQuiet()) return;
     this.#isSeen = true;
     this.#quietSince = -Infinity;
   }
 
-  /** A key that may be part of a stream of typing. However long the stream lasts, it never arms. */
+  /** Restarts the pause, so that a stream of typing never decides anything, however long it lasts. */
   disturb(): void {
     this.#quietSince = performance.now();
   }

@@ -78,7 +78,7 @@ export class Session {
     // Comments wait for a gate to open, and outlast an edit, which asks the same question again.
     const asked = before.run?.gate?.question;
     if (view.run?.id !== before.run?.id || (asked && asked !== view.run?.gate?.question)) this.update({ comments: [] });
-    // A selection far down would fold a new card away, and an old notice would hide its keys.
+    // A new card must be seen. It folds up while a row below it is selected, and a notice hides its keys.
     if (pendingOf(view) && pendingOf(view)?.id !== pendingOf(before)?.id)
       this.update({ selected: undefined, notice: undefined });
     if (before.halt && !view.halt) this.haltedHere = false;

@@ -28,7 +28,7 @@ export interface ScreenState {
   readFiles: ReadonlyMap<string, ReadonlyMap<string, string>>;
   /** Whether diffs are side by side, once the person has chosen. */
   wantsSplit?: boolean;
-  /** Acknowledges a key, or says why it did nothing. It passes. */
+  /** Acknowledges a key, or says why it did nothing. It goes after a few seconds. */
   notice?: { text: string; tone: 'done' | 'busy' | 'refused' };
   /** An action that failed. It stays until it is dismissed, or the same kind of action succeeds. */
   failure?: { text: string; of: string };

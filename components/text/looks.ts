@@ -162,7 +162,7 @@ export function activityLook(view: View): Look | undefined {
 }
 
 /** A run's lamp in the list of runs. It is green only when a run has completed with nothing left unproven. */
-export function runLook({ run, halt, problem, paused, activity }: View, isNeedy: boolean): Look {
+export function runLook({ run, halt, problem, paused, activity, guard }: View, isNeedy: boolean): Look {
   if (isNeedy) return STEPS.waiting;
   if (problem ?? run?.problem) return look('×', 'problem', 'red');
   if (run?.state === 'done') {
@@ -171,6 +171,7 @@ export function runLook({ run, halt, problem, paused, activity }: View, isNeedy:
     return doubt ?? (looks.includes(STEPS.proven) ? STEPS.proven : REPORTED);
   }
   if (halt) return RUNS.halted;
+  if (guard === 'not-guarded') return GUARDS[guard];
   if (paused) return LANES.paused;
   if (run?.state === 'dormant') return RUNS.dormant;
   return run || activity === 'working' ? LANES.working : AT_REST;

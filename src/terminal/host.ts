@@ -36,7 +36,10 @@ export type Activity = 'working' | 'idle' | 'blocked' | 'unknown';
 
 /** Input meant for our own screen, already decoded from whichever encoding the terminal uses. */
 export type ScreenInput =
-  /** `name` is the character itself (`a`, `R`, `?`, `é`), or `enter`, `escape`, `up`, `pagedown`, `space`, `ctrl+u`, `shift+tab`… */
+  /**
+   * `name` is the character itself (`a`, `R`, `?`, `é`), or `enter`, `escape`, `up`, `pagedown`, `space`, `ctrl+u`,
+   * `shift+tab`…
+   */
   | { kind: 'key'; name: string }
   | { kind: 'paste'; text: string }
   | { kind: 'click' | 'wheel-up' | 'wheel-down'; x: number; y: number };
@@ -105,7 +108,9 @@ export interface HostEvents {
   tabs: [tabs: TabState[], shown: PaneId | undefined];
 }
 
-/** The terminal as the supervisor's thread sees it. The main thread does nothing but serve it, so typing never waits. */
+/**
+ * The terminal as the supervisor's thread sees it. The main thread does nothing but serve it, so typing never waits.
+ */
 export interface Host {
   readonly layout: Layout;
   readonly focus: Focus;
@@ -125,7 +130,10 @@ export interface Host {
    */
   start(program: Program, tab?: Tab): void;
   describe(id: PaneId, details: TabDetails): void;
-  /** Asks a program and all that it started to end, and kills what outstays a grace. Its last screen stays in its tab. */
+  /**
+   * Asks a program and all that it started to end, and kills what is left after a few seconds. Its last screen stays in
+   * its tab.
+   */
   end(id: PaneId): Promise<void>;
   /** As `end`, and then removes the tab. */
   close(id: PaneId): Promise<void>;

@@ -28,12 +28,12 @@ export const PLAIN_MODES: Modes = {
   progress: pastTmux('\x1b]9;4;0;\x07'),
 };
 
-/** Every terminal answers the last of these, so that answer shows that no other is on its way. */
+/** Every terminal answers the last query, and in order, so that answer means that no other will follow. */
 const ASK_COLOURS = '\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b[c';
 export const LAST_ANSWER = /\x1b\[\?[\d;]*c/;
 const ENTER = `\x1b[22;0t\x1b[?1049h\x1b[m\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1006h`;
 const LEAVE = '\x1b[?2026l\x1b[?1006l\x1b[?2004l\x1b[?7h\x1b[m\x1b[?1049l\x1b[?25h\x1b[23;0t';
-/** Undoes every mode that it is harmless to undo, for when nobody is left who knows which were set. */
+/** Undoes every mode that it is harmless to undo, for after a crash, when it is not known which were set. */
 export const RESTORE_ANYTHING = Object.values({ ...PLAIN_MODES, progress: '' }).join('') + LEAVE;
 
 const LONGEST_ANSWER_MS = 500;

@@ -20,7 +20,7 @@ export interface Services {
   draw(layers: Layer[]): void;
   setFocus(...focus: HostEvents['focus']): void;
   freeze(): void;
-  /** `haltsSeen` tells a release from one that was already on its way when the halt key was pressed again. */
+  /** `haltsSeen` counts the halts that the caller knew of. If there has been another since, the release is ignored. */
   thaw(haltsSeen: number): void;
   cancelTurn(): Promise<void>;
   type(message: string, id: PaneId): Promise<boolean>;

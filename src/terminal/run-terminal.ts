@@ -31,7 +31,7 @@ export async function runTerminal(options: TerminalOptions): Promise<never> {
   const worker = new Worker(options.worker, { workerData: start, env, stdout: true, stderr: true });
   worker.stdout.resume();
   worker.stderr.resume();
-  // Messages wait for a listener, but the exit would discard them, so they are kept from the start.
+  // Node drops the unread messages of a worker that exits, so they are collected from the start.
   const early: unknown[] = [];
   const keep = (message: unknown): number => early.push(message);
   worker.on('message', keep);

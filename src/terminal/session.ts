@@ -22,7 +22,7 @@ interface Parts {
 type Hold = 'none' | 'frozen' | 'talking';
 
 const RESIZE_SETTLE_MS = 100;
-/** How long after a key the screen is trusted to show what that key did. */
+/** The screen lags a key by up to this long, so it is not read for a draft until then. */
 const TYPING_PAUSE_MS = 400;
 const LONGEST_CANCEL_MS = 2500;
 
@@ -111,8 +111,11 @@ export class Session {
     this.emit('focus', focus);
   }
 
-  /** Keeps the outer terminal's colours at hand, since a program that asks does not wait for a round trip. */
-  hearReport(bytes: string): void {
+  /**
+   * Handles what the terminal sends by itself. Its colours are cached, since a program that asks expects an answer at
+   * once.
+   */
+  handleReport(bytes: string): void {
     const [, slot, colour] = /^\x1b\](1[01]);([ -~]+)/.exec(bytes) ?? [];
     if (colour) {
       this.colours.set(Number(slot), colour);

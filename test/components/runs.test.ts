@@ -27,7 +27,10 @@ describe('several runs', () => {
       steps: [step('Tests', 'proven'), step('Build', 'claimed')],
     });
     const view = severalRuns(2);
-    const screen = await open({ ...view, checkouts: [...view.checkouts, { ...claimed, root: '/x' }] });
+    const screen = await open(
+      { ...view, checkouts: [...view.checkouts, { ...claimed, root: '/x' }] },
+      { size: [200, 50] },
+    );
     expect(screen.text()).toMatch(/\? Unchecked +claimed/);
   });
 

@@ -32,7 +32,8 @@ export function keysToSubmit(pane: Pane, message: string): string | undefined {
   const box = readBox(term.buffer.active);
   if (!box || (box.hasDraft && box.hasStash)) return undefined;
   const bindings = pane.bindings();
-  // The queueing key answers no dialog. Any other might, so it is used only at rest, when none can be opening.
+  // Ctrl+X Enter cannot confirm a dialog that is just opening. Other submit keys can, so they wait until Claude is
+  // idle.
   const atRest = pane.activity === 'idle' ? ['chat:submit', 'chat:sendNow'] : [];
   const [submit] = ['chat:queueSubmit', ...atRest].flatMap((action) => keysFor(bindings, action) ?? []);
   const stash = box.hasDraft ? keysFor(bindings, 'chat:stash') : '';

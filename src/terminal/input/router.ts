@@ -19,7 +19,7 @@ interface InputTarget {
   readonly focus: Focus;
   readonly isFrozen: boolean;
   setFocus(focus: Focus): void;
-  hearReport(bytes: string): void;
+  handleReport(bytes: string): void;
   halt(): void;
   suspend(): Promise<void>;
 }
@@ -29,7 +29,9 @@ const PAGE_KEYS: Record<string, number> = { 'shift+pageup': -1, 'shift+pagedown'
 /** Sends each key, paste and click to the pane, to our own screen, or to one of the few actions that are ours. */
 export class InputRouter {
   keys = DEFAULT_KEYS;
-  /** The keys of one read go to the pane in one write, since Claude tells typing from pasting by that. */
+  /**
+   * The keys of one read go to the pane in one write, since Claude tells a paste from typing by the size of a write.
+   */
   private run: (Token & { kind: 'key' })[] = [];
   private isDraggingInPane = false;
 
@@ -48,7 +50,7 @@ export class InputRouter {
       if (token.kind === 'key') this.pressOurs(token.name);
       else if (token.kind === 'paste') this.paste(token.bytes);
       else if (token.kind === 'mouse') this.mouse(token);
-      else this.session.hearReport(token.bytes);
+      else this.session.handleReport(token.bytes);
     }
     this.sendRun();
   }

@@ -95,16 +95,16 @@ export class Compositor {
   }
 }
 
-let typesetter: Emulator | undefined;
+let scratchEmulator: Emulator | undefined;
 
 /** Styled text as cells, by the same rules as the pane. */
 function rowOf(text: string, width: number): Row {
   // Without wrapping, overlong text piles up in the last cells, so those lie beyond the row.
   const columns = width + 3;
-  typesetter ??= new Emulator(columns, 1, 0);
-  if (typesetter.term.cols < columns) typesetter.term.resize(columns, 1);
-  typesetter.write(`\x1b[?7l\x1b[m\r\x1b[K${text.replace(NOT_TEXT_OR_STYLE, '')}`);
+  scratchEmulator ??= new Emulator(columns, 1, 0);
+  if (scratchEmulator.term.cols < columns) scratchEmulator.term.resize(columns, 1);
+  scratchEmulator.write(`\x1b[?7l\x1b[m\r\x1b[K${text.replace(NOT_TEXT_OR_STYLE, '')}`);
   const row = new Row(width);
-  typesetter.read(0, row);
+  scratchEmulator.read(0, row);
   return row;
 }

@@ -94,7 +94,8 @@ export class Painter {
       this.x = x + width < row.width ? x + width : UNKNOWN;
       return;
     }
-    // Terminals differ on the width of the rest, and on what joins its neighbour: clear its place, and move anew after.
+    // Terminals disagree on the width of other characters. So erase the cells first, and position the cursor
+    // afterwards.
     const text = content & IS_CLUSTER ? row.extras[x]?.cluster : String.fromCodePoint(code);
     this.output += `\x1b[${width}X${text}`;
     this.x = UNKNOWN;

@@ -10,7 +10,7 @@ import { Compositor } from './compositor.ts';
 const BELL = '\x07';
 const FRAME_MS = 16;
 const FLOOD_FRAME_MS = 33;
-/** Output this soon after a key is taken for its echo, and painted without waiting for the next frame. */
+/** Output this soon after a key is assumed to be its echo, and is painted without waiting for the next frame. */
 const ECHO_MS = 50;
 const ECHO_CHUNKS = 3;
 /** How long a program may keep its frame open before we show it anyway. */

@@ -27,7 +27,10 @@ export interface PaneOptions extends Omit<PaneListener, 'reply'> {
 
 const LAST_LINES = 20;
 const LONGEST_EXEC_MS = 500;
-/** Claude saves its state and ends its own shells on SIGTERM. Killed while it starts, it degrades its next launch. */
+/**
+ * Claude saves its state and ends its own shells on SIGTERM. After a SIGKILL during start-up, its next launch uses the
+ * old renderer.
+ */
 const GRACE_MS = 5000;
 
 /** One program in a PTY, and the emulator that it draws on. */
@@ -90,7 +93,9 @@ export class Pane {
     return this.wantedModes().themeReports !== PLAIN_MODES.themeReports;
   }
 
-  /** Gives the program time to end by itself. `endRest` then ends what it started, and it too if its id is given. */
+  /**
+   * Sends SIGTERM and waits. `endRest` then ends what the program started, and is given its id if it is still running.
+   */
   end(endRest: (pid: number | undefined) => Promise<void>): Promise<void> {
     this.ending ??= (async () => {
       this.writer.close();

@@ -32,7 +32,7 @@ export function readOutput(pty: UnixPty, onOutput: (output: string) => void): vo
     onOutput(isAll ? output : output + readOn(BATCH - bytes.length));
     return true;
   };
-  // Node takes a hang-up for the end, although the program's last words may still be in the PTY.
+  // Node takes a hang-up for the end, although the program's last output may still be in the PTY.
   pty.on('end', () => onOutput(readOn(buffer.length)));
 }
 

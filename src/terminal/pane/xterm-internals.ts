@@ -1,5 +1,5 @@
 // The private parts of xterm.js that the pane relies on. Its public API parses on a timer, reports no dirty rows, and
-// hides links and the cursor's look. The compositor's tests hold every use of them to a plain xterm.js.
+// hides links and the cursor's look. The compositor's tests compare the result with an unmodified xterm.js.
 import type { Terminal } from '@xterm/headless';
 
 export interface Line {

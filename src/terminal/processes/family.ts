@@ -3,7 +3,7 @@ import { type ProcessInfo, type ProcessTable, signal } from './table.ts';
 
 export type ProcessId = Pick<ProcessInfo, 'pid' | 'startedAt'>;
 
-/** What a session started: its known members, whatever carries its marker, and all their offspring. */
+/** What a session started: its known members, whatever carries its marker, and all their descendants. */
 export interface Family {
   owner: ProcessId;
   marker: string;
@@ -21,7 +21,7 @@ const GIVE_UP_MS = 4000;
 interface Search {
   /** Lets a table that reads processes one by one leave out the rest. */
   isLikely?(pid: number): boolean;
-  /** False finds only the known members and their offspring. */
+  /** False finds only the known members and their descendants. */
   byMarker?: boolean;
 }
 
@@ -58,7 +58,7 @@ export function membersOf(
 }
 
 /**
- * Those that stand still. A shell that has called `vfork` shows as waiting, not stopped, for as long as its child is
+ * The ids of those that are stopped. A shell that has called `vfork` shows as waiting, not stopped, for as long as its child is
  * stopped, and takes its own stop signal only once the child goes on.
  */
 export function stoppedAmong(processes: ProcessInfo[]): number[] {
@@ -66,7 +66,7 @@ export function stoppedAmong(processes: ProcessInfo[]): number[] {
   return processes.flatMap(({ pid, state }) => (state === 'T' || (state === 'D' && heldParents.has(pid)) ? pid : []));
 }
 
-/** Asks every member to end, frozen or not, and kills those that outstay a short grace. */
+/** Asks every member to end, frozen or not, and kills those that are still there after two seconds. */
 export async function endFamily(family: Family, table: ProcessTable): Promise<void> {
   const asked = new Set<number>();
   const outOfReach = new Set<number>();

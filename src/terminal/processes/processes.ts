@@ -32,7 +32,7 @@ export interface Processes {
 
 const MOST_SWEEPS = 12;
 
-/** Holds every process of a session, so that a halt pauses them all and no exit or crash leaves one behind. */
+/** Tracks every process of a session, so that a halt pauses them all and no exit or crash leaves one behind. */
 export function superviseProcesses({ marker, ledgerDir, table = systemTable, lastWords }: Supervision): Processes {
   const { pid: ownPid } = process;
   const owner = table.get(ownPid) ?? { pid: ownPid, startedAt: 0 };
@@ -49,12 +49,12 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
   const watchdog = startWatchdog(ledger, family, lastWords);
 
   function remember(processes: ProcessId[]): void {
-    const strangers = processes.filter(({ pid, startedAt }) => family.known.get(pid) !== startedAt);
-    if (strangers.length > 0) recordInLedger(ledger, strangers);
-    for (const { pid, startedAt } of strangers) family.known.set(pid, startedAt);
+    const unrecorded = processes.filter(({ pid, startedAt }) => family.known.get(pid) !== startedAt);
+    if (unrecorded.length > 0) recordInLedger(ledger, unrecorded);
+    for (const { pid, startedAt } of unrecorded) family.known.set(pid, startedAt);
   }
 
-  /** True when there was nothing left to stop. A process that someone else stopped stays theirs to continue. */
+  /** True when there was nothing left to stop. A process that someone else stopped is left alone, also at release. */
   function stop(members: ProcessInfo[]): boolean {
     const moving = members.filter(({ state }) => state !== 'T');
     remember(moving);
@@ -73,7 +73,7 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
     isFrozen = true;
     // The likely ones first, so that the size of the process table does not delay the halt.
     stop(membersOf(family, table, { isLikely: (pid) => !preexisting.has(pid), byMarker: !table.isSlow }));
-    // Without a snapshot, twice in a row: a process can finish a fork between the listing and the reading of its state.
+    // /proc is not read atomically, so a fork can slip through one sweep. There, two in a row must find nothing new.
     for (let sweep = 0, quiet = 0; sweep < MOST_SWEEPS && quiet < (table.isSlow ? 1 : 2); sweep++) {
       quiet = stop(membersOf(family, table)) ? quiet + 1 : 0;
     }
@@ -114,7 +114,7 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
   };
 }
 
-/** A shell that costs nothing while it waits for our end of a pipe to close, which even `kill -9` does. */
+/** Starts a shell that waits for our pipe to close, which happens even after `kill -9`, and then cleans up. */
 function startWatchdog(ledger: string, { marker, owner }: Family, lastWords = ''): ChildProcess {
   const program = join(createRequire(import.meta.url).resolve('steplamp/package.json'), '../dist/watchdog.js');
   // The terminal does not block, so it refuses a write while it is full, or while the shell prints "Killed".
