@@ -31,11 +31,14 @@ const REREAD_AFTER_MS = 2000;
 // One list for the whole process. It only grows, since an old log may hold a value that has since been replaced.
 const secrets = new Set<string>();
 const rootsReadAt = new Map<string, number>();
+/** A password that is also the name of one of the project's folders would blank out every path through it. */
+const folderNames = new Set<string>();
 let pattern: RegExp | undefined;
 
 /** From now on, masks the credentials in this environment and in the `.env` files under `root`. */
 export function learnSecrets(env: Variables, root?: string): void {
   if (root !== undefined) rootsReadAt.set(root, -Infinity);
+  for (const name of root?.split('/') ?? []) folderNames.add(name);
   add(credentialsIn(env, false));
 }
 
@@ -65,10 +68,8 @@ export function countKnownSecrets(): number {
 }
 
 function add(values: string[]): void {
-  // A password that is also a folder's name would blank out every path.
-  const folders = [...rootsReadAt.keys()].flatMap((root) => root.split('/'));
   for (const value of values) {
-    if (value.length < SHORTEST || PLACEHOLDER.test(value) || folders.includes(value)) continue;
+    if (value.length < SHORTEST || PLACEHOLDER.test(value) || folderNames.has(value)) continue;
     for (const spelling of spellingsOf(value)) {
       if (spelling.length > LONGEST || secrets.has(spelling)) continue;
       secrets.add(spelling);
@@ -129,6 +130,7 @@ function envFilesUnder(root: string): string[] {
       if (!entry.isDirectory()) {
         if (ENV_FILE.test(entry.name)) files.push(join(dir, entry.name));
       } else if (depth < DEEPEST && folders.length < MOST_FOLDERS && !NOT_SEARCHED.test(entry.name)) {
+        folderNames.add(entry.name);
         folders.push({ dir: join(dir, entry.name), depth: depth + 1 });
       }
     }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { clip, oneLine } from '../engine/text.ts';
+import { redact } from '../judge/redact.ts';
 import type { GateView, RunSummary, RunView, StepView } from '../view/model.ts';
 import type { Candidate, Gate, Reading } from './reading.ts';
 import { statusIn } from './status-of.ts';
@@ -73,7 +74,7 @@ function toGate({ step, subject, question, details, ...rest }: Gate, runId: stri
 
 /** Redacts before it clips, so that no secret is cut into something that looks harmless. */
 function shown(text: string, length = 1000): string {
-  return clip(oneLine(text.slice(0, 4000)), length);
+  return clip(oneLine(redact(text.slice(0, 4000))), length);
 }
 
 function withShown<Item extends object>(item: Item, keys: (keyof Item)[]): Item {

@@ -231,7 +231,7 @@ test('secrets reach neither the files under .steplamp nor the sidebar', async ()
   await project.cli(['halt', `leaked ${secret}`]);
   await person.sees('HALTED');
 
-  const stored = readdirSync(join(project.root, '.steplamp'), { recursive: true, withFileTypes: true })
+  const stored = readdirSync(project.store().project.dataDir, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));
   expect(stored.some((path) => path.includes('proofs'))).toBe(true);

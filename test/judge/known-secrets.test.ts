@@ -40,12 +40,13 @@ test('.env files are read as people save them, in subfolders too, and again when
     '.env': '\ufeffFIRST_SECRET=marmalade\r\n\r\n# note\r\nexport B_TOKEN="two worlds" # why\r\nC_KEY=left#right9\r\n',
     'apps/api/.env.local':
       'MAPS=9f86d081884c7d659a2feaa0\nURL=amqp://app:r%40bbit-hole@mq\nMODEL=claude-haiku-4-5-20251001\n',
+    'packages/storefront/.env': 'DB_PASSWORD=storefront',
     '.env.example': 'D_TOKEN=fill-this-in\n',
   });
   learnSecrets({}, root);
   const secrets = ['marmalade', 'two worlds', 'left#right9', '9f86d081884c7d659a2feaa0', 'r@bbit-hole'];
   expect(secrets.map(redact)).toEqual(secrets.map(() => '[redacted]'));
-  const harmless = 'claude-haiku-4-5-20251001 fill-this-in marmalades tangerine';
+  const harmless = 'claude-haiku-4-5-20251001 packages/storefront fill-this-in marmalades tangerine';
   expect(redact(harmless)).toBe(harmless);
   writeFiles(root, { '.env': 'FIRST_SECRET=tangerine' });
   learnSecrets({}, root);

@@ -13,6 +13,7 @@ import { messageFor } from '../delivery/commit-message.ts';
 import { type AttendedSetting, commitProven } from '../delivery/commit-proven.ts';
 import { ofUnsureOrigin, pathsOfRun, uncommittedFiles } from '../delivery/proven-files.ts';
 import { holdIfRepositoryMoved } from '../delivery/repository-gate.ts';
+import { runFence } from '../runs/run-fence.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { jobsFor, prove } from './prover.ts';
 
@@ -60,7 +61,8 @@ export async function commitStep(
       step: step.id,
       merging: run.merging,
       // The terminal is taken for a passphrase only when the person has just asked for another try.
-      attendance: retry ? setting : { ...setting, lendTerminal: undefined },
+      // The project's commit hooks run code that a worker wrote.
+      attendance: { ...setting, fence: await runFence(handle), ...(!retry && { lendTerminal: undefined }) },
       proveAgain,
     });
     return made === 'unproven' ? latest : { ...latest, commitId: made.id };

@@ -5,7 +5,13 @@ import type { Verdict } from '../../engine/evidence.ts';
 import { listSome } from '../../engine/text.ts';
 import type { Ruling } from '../../judge/ruling.ts';
 import { openedPaths, setOpenedPaths } from '../../store/opened-paths.ts';
-import { type FencedCommand, fenceCommand, type Refused, whyFenceIsMissing } from '../../workspace/fence/fence.ts';
+import {
+  type Fence,
+  type FencedCommand,
+  fenceCommand,
+  type Refused,
+  whyFenceIsMissing,
+} from '../../workspace/fence/fence.ts';
 import type { Checkout } from '../checkout.ts';
 import { projectFence, runFence } from '../runs/run-fence.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
@@ -66,17 +72,10 @@ export class ShellFence {
     const allowed = verdict.by === 'person' ? ruling.writes.map((path) => resolve(usual.root, path)) : [];
     const opened = [...allowed, ...(once?.paths ?? [])];
     const isFree = once?.paths.length === 0 || (verdict.by === 'person' && GAINS_RIGHTS.test(command));
-    const isUsual = opened.length === 0 && !RUNS_STEPLAMP.test(command);
-    const own = {
-      ...usual,
-      opened: [...(usual.opened ?? []), ...opened],
-      ...(RUNS_STEPLAMP.test(command) && {
-        state: [],
-        workFolders: [...(usual.workFolders ?? []), ...(usual.state ?? [])],
-      }),
-    };
-    const fenced = fenceCommand(own);
-    const usualPrefix = (isUsual ? fenced : fenceCommand(usual))?.prefix ?? [];
+    const own = { ...usual, opened: [...(usual.opened ?? []), ...opened] };
+    const usesState = RUNS_STEPLAMP.test(command);
+    const fenced = fenceCommand(usesState ? withStateOpen(own) : own);
+    const usualPrefix = (opened.length > 0 || usesState ? fenceCommand(usual) : fenced)?.prefix ?? [];
     if (fenced && !isFree) this.running.set(call, fenced);
     const yieldsToSandbox = setup.claude.sandbox?.isTrusted ?? true;
     return { command, prefix: isFree ? [] : (fenced?.prefix ?? []), usualPrefix, yieldsToSandbox };
@@ -99,6 +98,10 @@ export class ShellFence {
       : 'Nobody is here to open it, so do without it, or report that you are blocked.';
     return `${refused.why} ${ELSEWHERE} ${otherwise}`;
   }
+}
+
+function withStateOpen({ state = [], opened = [], ...fence }: Fence): Fence {
+  return { ...fence, opened: [...opened, ...state] };
 }
 
 function commandOf({ tool, input }: Call): string | undefined {

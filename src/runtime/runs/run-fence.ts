@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { buildLogPath, stateBases } from '../../plugins/sherpa/places.ts';
 import { openedPaths } from '../../store/opened-paths.ts';
 import type { Fence } from '../../workspace/fence/fence.ts';
 import type { ProjectSetup } from './project-setup.ts';
@@ -18,12 +19,15 @@ export function projectFence({ store, fenceSupport, claude }: ProjectSetup): Fen
     env,
     workFolders: [
       ...claude.addedDirs,
+      // Another plugin's scripts keep its own runs here.
+      ...stateBases(project.root, env).map(({ dir }) => dir),
+      buildLogPath(env),
       ...claude.notesDirs.map((dir) => dir.replace('*', projectKey)),
       ...(claude.sandbox?.writable ?? []),
     ],
     // The main checkout may lie in a folder that is otherwise open, such as the temporary one.
     closed: project.mainRoot !== project.root && existsSync(join(project.mainRoot, '.git')) ? [project.mainRoot] : [],
-    state: [project.runsDir, stateDir],
+    state: [project.runsLink ? project.dataDir : project.runsDir, stateDir],
     opened: openedPaths(store),
     isStrict: claude.sandbox !== undefined,
   };

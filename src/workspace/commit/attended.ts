@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import type { Argv } from '../../engine/manifest.ts';
 import { readProjectText, withTempDir } from '../disk.ts';
+import { fenceCommand } from '../fence/fence.ts';
 import { type CommandOptions, runCommand } from '../run-command.ts';
 
 /** Runs a program on the person's terminal, and resolves to its exit code. */
 export type LendTerminal = (argv: Argv) => Promise<number>;
 
-export interface Attendance extends Partial<Pick<CommandOptions, 'env' | 'onSpawn' | 'isPaused'>> {
+export interface Attendance extends Partial<Pick<CommandOptions, 'env' | 'onSpawn' | 'isPaused' | 'fence'>> {
   /** Given when a person is there to type a passphrase. */
   lendTerminal?: LendTerminal;
 }
@@ -28,11 +29,12 @@ cd "$1" || exit; log=$2; shift 2; exec "$@" >"$log" 2>&1`;
 
 /** Runs git or gh as the person would, with their hooks, keys and credential helpers. */
 export function runAttended(argv: Argv, cwd: string, attendance: Attendance): Promise<Said> {
-  const { env = process.env, lendTerminal, onSpawn, isPaused } = attendance;
+  const { env = process.env, lendTerminal, onSpawn, isPaused, fence } = attendance;
   return withTempDir(async (dir) => {
     const logPath = join(dir, 'log');
     if (lendTerminal) {
-      const code = await lendTerminal(['sh', '-c', ON_TERMINAL, 'sh', cwd, logPath, ...argv]);
+      const prefix = (fence && fenceCommand(fence)?.prefix) ?? [];
+      const code = await lendTerminal(['sh', '-c', ON_TERMINAL, 'sh', cwd, logPath, ...prefix, ...argv]);
       return { isOk: code === 0, output: (readProjectText(logPath) ?? '').slice(-LONGEST_OUTPUT).trim() };
     }
     // With GPG_TTY, a passphrase prompt would be drawn over steplamp's screen, which has the keyboard.
@@ -44,6 +46,7 @@ export function runAttended(argv: Argv, cwd: string, attendance: Attendance): Pr
       timeoutMs: TIMEOUT_MS,
       onSpawn,
       isPaused,
+      fence,
       // Killed outright, git would leave its locks behind.
       exitSignal: 'SIGTERM',
     });

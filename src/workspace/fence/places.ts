@@ -11,6 +11,8 @@ export type Rules = Map<string, 'open' | 'closed'>;
 /** The system's own folders, which its permissions protect. Everything else at the top may be a person's. */
 const SYSTEM =
   /^(?:s?bin|boot|dev|etc|lib(?:x?32|64)?|nix|proc|run|snap|sys|tmp|usr|var|private|System|Library|cores)$/;
+/** People's files among them. */
+const PERSONAL = ['/run/media', '/var/www', '/var/home', '/var/mnt'];
 const TEMP = ['/tmp', '/var/tmp', '/dev/shm'];
 const PACKAGE_PREFIXES = ['/opt/homebrew', '/home/linuxbrew'];
 
@@ -62,7 +64,7 @@ export function defaultRules(root: string, env: NodeJS.ProcessEnv): Rules {
   );
   // A project at /var/www/shop has the person's other sites beside it.
   const top = ancestorsOf(followLinks(root)).findLast((dir) => rules.get(dirname(dir)) === 'open' && !rules.has(dir));
-  set('closed', [home, ...(top ? [top] : [])]);
+  set('closed', [home, ...PERSONAL, ...(top ? [top] : [])]);
   const inHome = (paths: string[]): string[] => paths.map((path) => join(home, path));
   set('open', inHome(OPEN_IN_HOME));
   set('closed', inHome(CLOSED_IN_HOME));

@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { runAttended } from '../../../src/workspace/commit/attended.ts';
 import { fenceCommand } from '../../../src/workspace/fence/fence.ts';
 import { probeFence } from '../../../src/workspace/fence/probe.ts';
 import { git, scratchDir, scratchRepo } from '../../support/scratch.ts';
@@ -149,4 +151,15 @@ process.exitCode = require('child_process').spawnSync('bwrap', ['--dev-bind', '/
   await sh('echo lost > ~/say*/a; echo b > a.txt');
   expect([read('say "hi"/a'), read('code/app/a.txt')]).toEqual(['mine', 'b\n']);
   expect(readFileSync(log, 'utf8')).toMatch(/^\(version 1\)\n\(allow default\)\n/);
+});
+
+test.skipIf(!hasFence)("a commit's hooks are fenced, on the person's terminal too", async () => {
+  const { root, fence, read } = fencedHome(PERSONAL);
+  git(root, 'init', '-q');
+  writeFileSync(join(root, '.git/hooks/pre-commit'), '#!/bin/sh\nrm -f ~/.bashrc; true', { mode: 0o755 });
+  const commit = ['git', '-c', 'user.name=t', '-c', 'user.email=t@t', 'commit', '--allow-empty', '-m', 'More'];
+  const onTerminal = async ([file, ...args]) => spawnSync(file, args, { env: fence.env }).status;
+  for (const lendTerminal of [undefined, onTerminal])
+    expect(await runAttended(commit, root, { env: fence.env, fence, lendTerminal })).toMatchObject({ isOk: true });
+  expect(read('.bashrc')).toBe('mine');
 });
