@@ -82,7 +82,7 @@ test('the log can be read while it runs, and a signal stops it', async () => {
 });
 
 test.each([false, true])('ends a child that holds the pipe (detached: %s)', async (detached) => {
-  const script = `const child = require('child_process').spawn('sleep', ['600'], { detached: ${detached}, stdio: 'inherit' });
+  const script = `const child = require('child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 6e5)'], { detached: ${detached}, stdio: 'inherit' });
     console.log(child.pid); child.unref();`;
   const { outcome, tail } = await start(node(script)).result;
   expect(outcome).toBe('passed');
