@@ -58,7 +58,8 @@ function build(state: ScreenState, { width: outer, height }: Rect): SidebarConte
 
   const card = fitCard(state, width, height - header.length - 1);
   const cardRows = rowsOf(card?.lines ?? [], { id: 'card', page: { kind: 'card' } });
-  const welcome = view.run || card ? [] : rowsOf(welcomeOf(state).flatMap((paragraph) => wrap(paragraph, width)));
+  const welcome =
+    view.run || card || view.progress ? [] : rowsOf(welcomeOf(state).flatMap((paragraph) => wrap(paragraph, width)));
   const top = [...header, ...(card ? [GAP, ...cardRows] : welcome)];
   const below = sections.flatMap(itemsIn);
   // A card that fills the sidebar folds to its title while the person looks through what is under it.

@@ -21,11 +21,14 @@ export function headerRows(state: ScreenState, width: number): Row[] {
   const alert = (text: string | undefined): Line[] => brief(text, 6, ['red'], span('× ', 'red'));
   const standing = run && run.state !== 'foreground' && !view.halt ? RUNS[run.state] : undefined;
   const activity = standing && view.activity === 'idle' && !pendingOf(view) ? undefined : activityLook(view);
+  // Progress takes the place of the status, so that the rows below stay where they are.
+  const hasStatus = (activity || standing) && (!view.progress || pendingOf(view) || view.halt);
   return [
     ...rowsOf([spread([span('steplamp', 'bold', ACCENT), ...pipelineOf(run)], labelOf(GUARDS[view.guard]), width)]),
     ...rowsOf(brief(run?.title, 2, ['bold']), { id: 'run', page: { kind: 'run' } }),
     ...rowsOf([
-      ...(activity || standing ? [spread(labelOf(standing ?? activity), labelOf(standing && activity), width)] : []),
+      ...(hasStatus ? [spread(labelOf(standing ?? activity), labelOf(standing && activity), width)] : []),
+      ...brief(view.progress, run ? 1 : 3, [], span('◐ ', ACCENT)),
       ...brief(run && run.source !== 'steplamp' ? `reported by ${run.source}, not proven` : '', 2, ['magenta']),
       ...brief(view.paused ? 'No write runs until you continue (i).' : '', 2, ['yellow']),
       ...brief(fence && fence.state !== 'on' ? `No fence: ${fence.detail}.` : '', 2, [

@@ -1,5 +1,5 @@
 /** Work that ends sooner is not worth a line. */
-const SHOWN_AFTER_MS = 400;
+const SHOWN_AFTER_MS = 300;
 
 const running = new Map<object, { root: string; text: string }>();
 const listeners = new Set<() => void>();
@@ -37,4 +37,12 @@ export function currentProgress(root?: string): string | undefined {
 export function onProgress(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
+}
+
+/** Waits for `work`, but only until there is progress to show. */
+export function unlessSlow(work: Promise<void>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const stop = onProgress(resolve);
+    work.then(resolve, reject).finally(stop);
+  });
 }

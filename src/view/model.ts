@@ -218,6 +218,8 @@ export interface View {
   /** The lead is paused by an interrupt. */
   paused: boolean;
   usage?: { contextPercent?: number; costUsd: number };
+  /** What steplamp itself is busy with, once that has taken a while. */
+  progress?: string;
   /** A failure that stays on screen until its cause is gone. */
   problem?: string;
   /** The run is driven by another steplamp, so this one offers `watch`, or a Claude without it. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { scriptedModel } from '../../src/demo/scripted-model.ts';
 import { scratchProject, scriptModel } from '../support/project.ts';
-import { approvedRun, bash, call, manifestFile, TRUSTING } from '../support/puppet.ts';
+import { approvedRun, bash, call, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
 
 const IGNORED = {
   '.env': 'WEATHER=plum-pudding\n',
@@ -83,4 +83,22 @@ test('a disk that fills up during a headless run is named at once', async ({ ski
     error: expect.stringMatching(/^The disk is full/),
   });
   expect(requests.length).toBeLessThan(6);
+});
+
+test('the sidebar opens while the first snapshot is still being taken, and says so', async () => {
+  const { project, person } = await puppetProject();
+  const go = join(project.home, 'go');
+  const realGit = spawnSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).stdout.trim();
+  const slowGit = `#!/bin/sh\ncase "$*" in *update-index*) until [ -e '${go}' ]; do sleep 0.1; done;; esac\nexec ${realGit} "$@"\n`;
+  mkdirSync(join(project.home, 'bin'));
+  writeFileSync(join(project.home, 'bin/git'), slowGit, { mode: 0o755 });
+  project.env.PATH = `${project.home}/bin:${project.env.PATH}`;
+  person.open(['run', 'Fix it', '--pipeline', 'quick', '--manifest', manifestFile()]);
+  try {
+    expect(await person.sees('Saving a copy of 3 files')).not.toContain('No run yet');
+    expect(project.run()).toBeUndefined();
+  } finally {
+    writeFileSync(go, '');
+  }
+  await person.untilAsked();
 });

@@ -1,6 +1,8 @@
 import { checkClaude } from '../../agents/claude/version.ts';
+import { describeError } from '../../engine/errors.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
 import type { HaltKeeper } from '../../runtime/halt-keeper.ts';
+import { onProgress, unlessSlow } from '../../runtime/progress.ts';
 import type { Host } from '../../terminal/host.ts';
 import { type ControllerDeps, createController } from '../screen/controller.ts';
 import { type Presence, presenceOf, publisherTo } from '../screen/presence.ts';
@@ -37,15 +39,24 @@ export async function openCheckout(parts: Parts, request: ClaudeRequest): Promis
     lendTerminal: (argv) => host.lendTerminal(argv),
   });
   process.once('exit', () => supervisor.shared.verdicts.flush());
-  const opening = await openRequestedRun(checkout, request);
-  if (opening) supervisor.go(opening);
-  const pane = new LeadPane(ending, supervisor, request.farewell);
-  pane.announce(claude);
-  if (adoptLead) supervisor.startLead(adoptLead);
+  let pane: LeadPane | undefined;
+  const opened = openRequestedRun(checkout, request).then((opening) => {
+    if (opening) supervisor.go(opening);
+    pane = new LeadPane(ending, supervisor, request.farewell);
+    pane.announce(claude);
+    if (adoptLead) supervisor.startLead(adoptLead);
+  });
+  // A run's first snapshot can take long. The screen then opens without waiting for it, and says what is going on.
+  await unlessSlow(opened);
+  opened.catch((error: unknown) => {
+    ending.setFarewell(describeError(error));
+    ending.quit(1);
+  });
+  const stopFollowing = onProgress(checkout.changes.notify);
 
   const publish = publisherTo(dir);
   const presence = (): Presence => {
-    const now = presenceOf(supervisor, pane.guard);
+    const now = presenceOf(supervisor, pane?.guard ?? 'starting');
     checkout.problems.attempt('presence', () => publish({ ...now, problem: checkout.problems.get('drive') }));
     return now;
   };
@@ -59,6 +70,7 @@ export async function openCheckout(parts: Parts, request: ClaudeRequest): Promis
     checkout,
     controller: createController({ host, checkout, halts, presenter, onContested }),
     async close() {
+      stopFollowing();
       // The run stays locked until its workers have ended, so that no other steplamp starts theirs beside them.
       checkout.changes.close();
       await supervisor.close();

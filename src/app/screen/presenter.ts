@@ -7,6 +7,7 @@ import { Observed } from '../../runtime/changes.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
 import { hasOwnWork } from '../../runtime/checks/drive.ts';
 import type { HaltKeeper } from '../../runtime/halt-keeper.ts';
+import { currentProgress } from '../../runtime/progress.ts';
 import { isRunning } from '../../store/claim.ts';
 import type { MessageView, RunView, View } from '../../view/model.ts';
 import { PluginFollower } from './plugin-follower.ts';
@@ -71,7 +72,8 @@ export class Presenter {
     });
     const halt = halts.current && { ...halts.current, readOnly: halts.readOnly || presence?.readOnly === true };
     const problem = checkout.problems.first ?? presence?.problem;
-    this.current = redactAll({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem });
+    const progress = currentProgress(checkout.store.project.root);
+    this.current = redactAll({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem, progress });
     // Silence is a change that nothing announces.
     if (this.current.run?.lanes.length && !this.silenceTimer) {
       this.silenceTimer = setTimeout(() => {
