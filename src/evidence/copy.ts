@@ -59,7 +59,9 @@ export function openCopy(original: Original, usual: CopyOptions): RunInCopy {
         GIT_CEILING_DIRECTORIES: base,
       };
       const plan = { original: root, copy, skip: skip.map((file) => join(copy, file)) };
-      return await runTests(argv.map(inCopy), { ...options, cwd: copy, env }, plan);
+      // Where there is a fence, not even a path that a test works out for itself can change the original.
+      const fence = options.fence && { ...options.fence, state: [...(options.fence.state ?? []), root] };
+      return await runTests(argv.map(inCopy), { ...options, cwd: copy, env, fence }, plan);
     } catch (error) {
       if (codeOf(error) === 'ENOSPC') await rm(home, { recursive: true, force: true });
       throw error;

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openCopy } from '../../src/evidence/copy.ts';
 import { asFile } from '../../src/evidence/test-side.ts';
+import { probeFence } from '../../src/workspace/fence/probe.ts';
 import { git, REPO, scratchDir, scratchRepo, until, writeFiles } from '../support/scratch.ts';
 import { ENV, optionsFor } from './support.ts';
 
@@ -59,4 +60,16 @@ test('after kill -9 the project is untouched, and a later run clears what was le
   for (const name of left('probes')) utimesSync(join(scratch, 'probes', name), 0, 0);
   await inCopy(other, 'true');
   expect([left('probes'), left('copies').length]).toEqual([[], 1]);
+});
+
+const support = probeFence('auto', ENV);
+
+test.skipIf(!support.program)('inside the fence, no roundabout path can write to the project', async () => {
+  const root = scratchRepo({ a: 'own' });
+  const link = join(scratchDir(), 'link');
+  symlinkSync(root, link);
+  const run = openCopy({ root }, optionsFor({ fence: { support, root, env: ENV } }));
+  const { tail } = await run(['sh', '-c', `echo x > ${link}/a; touch ${link}/new; echo copied > a; cat a`], new Map());
+  expect(tail).toContain('copied');
+  expect(git(root, 'status', '--porcelain')).toBe('');
 });
