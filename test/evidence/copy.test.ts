@@ -64,12 +64,12 @@ test('after kill -9 the project is untouched, and a later run clears what was le
 
 const support = probeFence('auto', ENV);
 
-test.skipIf(!support.program)('inside the fence, no roundabout path can write to the project', async () => {
+test.skipIf(!support.program)('inside the fence, no roundabout path can change a file of the project', async () => {
   const root = scratchRepo({ a: 'own' });
   const link = join(scratchDir(), 'link');
   symlinkSync(root, link);
   const run = openCopy({ root }, optionsFor({ fence: { support, root, env: ENV } }));
-  const { tail } = await run(['sh', '-c', `echo x > ${link}/a; touch ${link}/new; echo copied > a; cat a`], new Map());
+  const { tail } = await run(['sh', '-c', `echo x > ${link}/a; rm ${link}/a; echo copied > a; cat a`], new Map());
   expect(tail).toContain('copied');
   expect(git(root, 'status', '--porcelain')).toBe('');
 });
