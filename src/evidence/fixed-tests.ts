@@ -10,7 +10,7 @@ import {
   requireResults,
   type Unknown,
 } from './control.ts';
-import { type CopyOptions, type Overlay, openCopy, type RunInCopy } from './copy.ts';
+import { type Overlay, openCopy, type RunInCopy } from './copy.ts';
 import {
   compareReports,
   failsIn,
@@ -75,25 +75,6 @@ export function runNewTestsOnOldSource({
   });
 }
 
-/** The same question for a plain folder, whose old source is given file by file. */
-export function findFixed(job: {
-  root: string;
-  oldSource: Overlay;
-  argv: Argv;
-  now: TestReport;
-  options: CopyOptions;
-}): Promise<FixedTests> {
-  return orUnknown(async () => {
-    requireResults(job.now);
-    return measure({
-      ...job,
-      run: openCopy({ root: job.root }, job.options),
-      before: { kind: 'exit-code-only' },
-      skip: [],
-    });
-  });
-}
-
 async function measure(trial: Trial): Promise<FixedTests> {
   const { root, run, argv, oldSource, now, before, skip } = trial;
   const skipped = new Set(skip);
@@ -130,9 +111,8 @@ async function measure(trial: Trial): Promise<FixedTests> {
 
   const unfit = new Set(failingInCopy(await run(argv, new Map(), { skip }), now, skip));
   const fixed = suspects.filter((test) => !unfit.has(test));
-  const isNew = ({ id }: TestResult): boolean => !statusesBefore.has(id);
-  if (fixed.length === 0 && (before.kind !== 'read' || suspects.some(isNew)))
-    throw new CouldNotTell('the new tests do not pass even in an unchanged copy of the project');
+  if (fixed.length === 0)
+    throw new CouldNotTell('the tests that fail on the old source fail in an unchanged copy of the project too');
   return { kind: 'measured', fixed: idsOf(fixed), report };
 }
 

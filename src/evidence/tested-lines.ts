@@ -78,7 +78,9 @@ export async function findTestedLines(job: TestedLinesJob): Promise<TestedLines>
     const controls: Control[] = [];
     for (const { argv, report } of checks) {
       const usual = await run(argv, new Map());
-      controls.push({ argv, usual, isWhole: failingInCopy(usual, report, []).length === 0 });
+      const isWhole =
+        report.kind === 'read' ? failingInCopy(usual, report, []).length === 0 : usual.outcome === 'passed';
+      controls.push({ argv, usual, isWhole });
     }
     for (const hunk of hunks) {
       if (!job.hasTime(1)) break;

@@ -1,9 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { CHAIN } from '../engine/chain.ts';
 import type { TreeId } from '../engine/evidence.ts';
+import type { Argv } from '../engine/manifest.ts';
 import { latestProof, vouchingCommands } from '../engine/proofs.ts';
 import type { ProofRecord, Run } from '../engine/run.ts';
 import { isLive, writes } from '../engine/steps.ts';
+import { isTestCommand } from '../engine/test-command.ts';
 import { isSameCode } from '../engine/tree-id.ts';
 import type { CopyOptions } from '../evidence/copy.ts';
 import { findTestedLines } from '../evidence/tested-lines.ts';
@@ -47,7 +49,7 @@ export class LineTester {
     if (tree === undefined) return;
     const proofs = vouchingCommands(run)
       .flatMap((argv) => latestProof(run, argv) ?? [])
-      .filter(({ tests }) => tests);
+      .filter(({ tests, argv }) => tests || isTestCommand(argv));
     const stop = new AbortController();
     const checksMs = proofs.reduce((total, { durationMs }) => total + durationMs, 0);
     // It informs and decides nothing, so no fault of its own may reach the run.
@@ -105,7 +107,7 @@ export class LineTester {
 
   /** Runs `work` in its turn. If anyone else then wants to run a command, it is stopped, and done again afterwards. */
   private async whenIdle<Result>(
-    argv: ProofRecord['argv'],
+    argv: Argv,
     stopped: AbortSignal,
     work: (options: CopyOptions) => Promise<Result>,
   ): Promise<Result> {

@@ -45,3 +45,17 @@ test('nothing is called unnoticed while a test that might notice cannot run in a
   const { hunks } = await linesOf({ ...BEFORE, 'test/git.test.js': needsGit }, AFTER);
   expect(hunks).toEqual(['noticed src/sum.js:3', 'untried src/sum.js:5']);
 });
+
+test('an exit code is enough, in any language', async () => {
+  const script = (one, two) => `one() { echo ${one}; }\n\ntwo() { echo ${two}; }\n`;
+  const files = { 'lib.sh': script(0, 0), 'test.sh': '. ./lib.sh; [ "$(one)" = 1 ]' };
+  const { job } = await tried(files, { 'lib.sh': script(1, 2) }, ['sh', 'test.sh']);
+  const checks = [{ argv: job.argv, report: job.now }];
+  const { hunks } = await findTestedLines({
+    ...job,
+    checks,
+    inTurn: (_, work) => work(job.options),
+    hasTime: () => true,
+  });
+  expect(hunks.map(({ verdict }) => verdict)).toEqual(['noticed', 'unnoticed']);
+});
