@@ -91,17 +91,21 @@ async function startFenced(
   cwd: string,
   start: (words: Argv) => Promise<Ending>,
   output: () => string,
+  triesLeft = 3,
 ): Promise<Ending> {
   const missing = whyFenceIsMissing(fence.support);
   if (missing) return { outcome: 'not-run', note: missing };
   const fenced = fenceCommand({ ...fence, workFolders: [...(fence.workFolders ?? []), cwd] });
   if (!fenced) return start(argv);
+  const earlier = output().length;
   const ending = await start([...fenced.prefix, ...argv]);
   const refused = fenced.finish(output(), cwd);
   if (ending.outcome !== 'failed') return ending;
-  const [, notStarted] = /^(?:bwrap|sandbox-exec): (.*)\n$/.exec(output()) ?? [];
+  const [, notStarted] = /^(?:bwrap|sandbox-exec): (.*)\n$/.exec(output().slice(earlier)) ?? [];
   if (notStarted?.startsWith('execvp'))
     throw Object.assign(new Error(notStarted), { code: EXEC_ERRORS.get(notStarted.split(': ').at(-1)) });
+  // A file that is replaced just as it is being mounted makes that fail.
+  if (notStarted && triesLeft > 0) return startFenced(argv, fence, cwd, start, output, triesLeft - 1);
   if (notStarted) return { outcome: 'not-run', note: 'The fence could not be set up. See: steplamp doctor' };
   const signal = STOP_SIGNALS.find((name) => ending.exitCode === 128 + constants.signals[name]);
   if (signal) return endingOf(null, signal);

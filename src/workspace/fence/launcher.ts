@@ -22,6 +22,7 @@ export interface IssuedTicket {
   withdraw(): void;
 }
 
+const REPORT_START = ['/bin/sh', '-c', 'echo >&9 && exec "$@" 9>&-', 'sh'];
 const TICKETS = 'tickets';
 /** Claude Code quotes a command before it hands it to the shell, but leaves these characters as they are. */
 const UNQUOTED = /[\w ./=:,@%+~-]+/g;
@@ -43,6 +44,16 @@ export function installLauncher(dir: string, env: NodeJS.ProcessEnv): Record<str
 steplamp_shell=${quote(shell)}
 [ "$SHELL" != "$0" ] || SHELL=$steplamp_shell
 unset CLAUDE_CODE_SHELL
+# Runs a command that starts with the fence's words. Those fail if a file is replaced just as it is being mounted, so
+# they are tried again unless the shell got as far as writing to descriptor 9.
+steplamp_run() {
+  for steplamp_try in 1 2 3 4; do
+    "$@" 9>"$0.$$"
+    steplamp_code=$?
+    [ -e "$0.$$" ] && [ ! -s "$0.$$" ] || break
+  done
+  exit $steplamp_code
+}
 for steplamp_ticket in ${tickets}/*.exact ${tickets}/*.any; do
   [ ! -f "$steplamp_ticket" ] || command . "$steplamp_ticket"
 done
@@ -60,7 +71,7 @@ export function issueTicket(dir: string, { command, prefix, usualPrefix, yieldsT
     [
       `true 2>/dev/null >${quote(`${base}.used`)}`,
       ...(yieldsToSandbox ? ['[ "$SANDBOX_RUNTIME" != 1 ] || exec "$steplamp_shell" "$@"'] : []),
-      `exec ${words.map(quote).join(' ')} "$steplamp_shell" "$@"\n`,
+      `steplamp_run ${[...words, ...REPORT_START].map(quote).join(' ')} "$steplamp_shell" "$@"\n`,
     ].join('\n');
   const pieces = (command.match(UNQUOTED) ?? []).slice(0, MOST_PIECES).map((piece) => quote(piece.trim()));
   mkdirSync(join(dir, TICKETS), { recursive: true, mode: PRIVATE_DIR });

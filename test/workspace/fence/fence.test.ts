@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runAttended } from '../../../src/workspace/commit/attended.ts';
 import { fenceCommand } from '../../../src/workspace/fence/fence.ts';
+import { installLauncher, issueTicket } from '../../../src/workspace/fence/launcher.ts';
 import { probeFence } from '../../../src/workspace/fence/probe.ts';
 import { git, scratchDir, scratchRepo } from '../../support/scratch.ts';
 import { fencedHome, hasFence } from './support.ts';
@@ -162,4 +163,19 @@ test.skipIf(!hasFence)("a commit's hooks are fenced, on the person's terminal to
   for (const lendTerminal of [undefined, onTerminal])
     expect(await runAttended(commit, root, { env: fence.env, fence, lendTerminal })).toMatchObject({ isOk: true });
   expect(read('.bashrc')).toBe('mine');
+});
+
+test('a fence that fails to set up is tried again, and a command that fails is not', async () => {
+  const dir = scratchDir({
+    flaky: 'if mkdir "$0.tried" 2>&-; then echo "bwrap: Cannot bind" >&2; exit 1; fi; rmdir "$0.tried"; exec "$@"',
+  });
+  const prefix = ['sh', join(dir, 'flaky')];
+  const support = { mode: 'auto', status: { state: 'on' }, program: { prefix: () => prefix } };
+  const { sh, read, root, fence } = fencedHome({}, () => ({ support }));
+  const script = 'echo ran >> log; exit 1';
+  expect(await sh(script)).toMatchObject({ outcome: 'failed', exitCode: 1 });
+  const launcher = installLauncher(dir, fence.env).CLAUDE_CODE_SHELL;
+  issueTicket(dir, { command: script, prefix, usualPrefix: prefix });
+  expect(spawnSync(launcher, ['-c', `eval '${script}'`], { cwd: root, env: fence.env }).status).toBe(1);
+  expect(read('code/app/log')).toBe('ran\nran\n');
 });
