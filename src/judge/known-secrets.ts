@@ -33,11 +33,15 @@ const secrets = new Set<string>();
 const rootsReadAt = new Map<string, number>();
 /** A password that is also the name of one of the project's folders would blank out every path through it. */
 const folderNames = new Set<string>();
+let oldestReadAt = Infinity;
 let pattern: RegExp | undefined;
 
 /** From now on, masks the credentials in this environment and in the `.env` files under `root`. */
 export function learnSecrets(env: Variables, root?: string): void {
-  if (root !== undefined) rootsReadAt.set(root, -Infinity);
+  if (root !== undefined) {
+    rootsReadAt.set(root, -Infinity);
+    oldestReadAt = -Infinity;
+  }
   for (const name of root?.split('/') ?? []) folderNames.add(name);
   add(credentialsIn(env, false));
 }
@@ -58,12 +62,14 @@ export function maskKnownSecrets(text: string): string {
 
 /** Reads the `.env` files again if that is due. While the count stays the same, so does every masked text. */
 export function countKnownSecrets(): number {
+  if (performance.now() - oldestReadAt < REREAD_AFTER_MS) return secrets.size;
   for (const [root, readAt] of rootsReadAt) {
     if (performance.now() - readAt < REREAD_AFTER_MS) continue;
     for (const path of envFilesUnder(root)) add(credentialsIn(readEnvFile(path), true));
     if (existsSync(root)) rootsReadAt.set(root, performance.now());
     else rootsReadAt.delete(root);
   }
+  oldestReadAt = Math.min(...rootsReadAt.values());
   return secrets.size;
 }
 

@@ -2,7 +2,6 @@ import { describeError, Refusal } from '../../engine/errors.ts';
 import { TO_RUN } from '../../engine/project-state.ts';
 import { LEAD } from '../../engine/run.ts';
 import { isLive } from '../../engine/steps.ts';
-import { redact } from '../../judge/redact.ts';
 import { gateReply } from '../../plugins/gate-reply.ts';
 import { listPluginRuns } from '../../plugins/runs.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
@@ -66,7 +65,7 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       return `${keyword} recorded${isStranded ? '. Next: steplamp step-done' : ''}`;
     }
     case 'answer-escalation':
-      store.issue('person', { type: 'answer', id: intent.id, answer: intent.answer, note: redact(intent.note) });
+      store.issue('person', { type: 'answer', id: intent.id, answer: intent.answer, note: intent.note });
       return intent.answer === 'deny' ? 'Denied' : 'Allowed';
     case 'halt':
       halts.halt('person', 'halted by key');
@@ -148,7 +147,7 @@ function answerPlugin(
     throw new Refusal('No Claude under steplamp can take this. Type the answer where that plugin is running.');
   if (run.gate?.id !== gate || run.gate.hash !== hash)
     throw new Refusal('That gate was decided or has changed since it was shown. Look again.');
-  const text = gateReply(run.source, keyword, redact(note));
+  const text = gateReply(run.source, keyword, note);
   const { openedAt } = run.gate;
   if (store.state().messages.some((message) => message.text === text && message.at >= openedAt))
     throw new Refusal('That answer has been sent already. To repeat it, type it into Claude.');

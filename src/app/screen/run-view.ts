@@ -8,7 +8,6 @@ import type { Run, Step } from '../../engine/run.ts';
 import { expectsRed, isLive, isOpen, taskOf } from '../../engine/steps.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
 import { workerId } from '../../engine/workers.ts';
-import { redact } from '../../judge/redact.ts';
 import { PROOFS_DIR, runningProofOf } from '../../runtime/checks/running-proof.ts';
 import { editablePlan } from '../../runtime/runs/run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from '../../runtime/runs/run-handle.ts';
@@ -109,7 +108,7 @@ function laneOf(run: Run, step: Step, { paused }: ProjectState, { workers }: Pre
       id,
       role: step.worker,
       task: title,
-      action: doing && redact(doing.action),
+      action: doing && doing.action,
       status: status(),
       startedAt,
     },
