@@ -47,9 +47,9 @@ test('nothing is called unnoticed while a test that might notice cannot run in a
 });
 
 test('an exit code is enough, in any language', async () => {
-  const script = (one, two) => `one() { echo ${one}; }\n\ntwo() { echo ${two}; }\n`;
-  const files = { 'lib.sh': script(0, 0), 'test.sh': '. ./lib.sh; [ "$(one)" = 1 ]' };
-  const { job } = await tried(files, { 'lib.sh': script(1, 2) }, ['sh', 'test.sh']);
+  const script = (one, two) => `sub one { ${one} }\n\nsub two { ${two} }\n\n1;\n`;
+  const files = { 'lib.pl': script(0, 0), 'test.pl': 'require "./lib.pl"; exit(one() != 1);' };
+  const { job } = await tried(files, { 'lib.pl': script(1, 2) }, ['perl', 'test.pl']);
   const checks = [{ argv: job.argv, report: job.now }];
   const { hunks } = await findTestedLines({
     ...job,
