@@ -108,7 +108,7 @@ function laneOf(run: Run, step: Step, { paused }: ProjectState, { workers }: Pre
       id,
       role: step.worker,
       task: title,
-      action: doing && doing.action,
+      action: doing?.action,
       status: status(),
       startedAt,
     },
