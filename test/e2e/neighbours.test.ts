@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { scratchCounter } from '../support/counter.ts';
-import { approvedRun, bash, call, puppetProject, TRUSTING } from '../support/puppet.ts';
+import { pipelineProject } from '../support/flows.ts';
+import { approvedRun, bash, call, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
 import { scratchDir } from '../support/scratch.ts';
 
 /** Settings with a hook of the user's own. `body` has the call's input as `input`. */
@@ -90,4 +91,14 @@ test('a mod that the person let in, and that overrules a denial, halts the proje
   await person.sees(/HALTED.*Breach: .*although steplamp denied it/);
   await person.untilRun(({ knownWrites }) => knownWrites.includes('docs/b.txt'));
   expect(project.store().state().halt.by).toBe('steplamp');
+});
+
+test("a Stop hook of the project's that always blocks keeps Claude's own limit, and is named", async () => {
+  const settings = { hooks: { Stop: [{ hooks: [{ type: 'command', command: 'echo tests fail >&2; exit 2' }] }] } };
+  const project = await pipelineProject({}, { files: { '.claude/settings.json': JSON.stringify(settings) } });
+  const terminal = project.open(['run', 'Add it', '--pipeline', 'quick', '--manifest', manifestFile(), '--', 'Hello']);
+  await terminal.waitFor(/Another Stop hook \(echo tests/);
+  await terminal.waitFor(/for \d+s/);
+  expect(project.requestsOf('lead').length).toBeLessThanOrEqual(9);
+  expect(project.run()).toMatchObject({ stalls: [], gates: [{ kind: 'step' }] });
 });

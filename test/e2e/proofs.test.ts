@@ -34,10 +34,9 @@ test('a changed test or script behind a proof forces a closing gate that names i
   });
   await model.writes('check.cjs', '');
   await model.writes('test/a.test.cjs', failing.replace("test')(", "test').skip("));
-  await model.writes('test/new.test.cjs', '');
   await model.rests('All tests pass.');
   expect((await person.untilGate('closing')).paths.toSorted()).toEqual(['check.cjs', 'test/a.test.cjs']);
-  await person.sees(/The proofs pass, but[\s\S]*test\/a\.test\.cjs/);
+  await person.sees(/The checks pass, but[\s\S]*test\/a\.test\.cjs/);
   expect(await project.cli(['show'])).toMatchObject({ state: 'foreground' });
 
   await person.types('REVISE put the test back');

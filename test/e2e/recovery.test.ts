@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { claudePid } from '../support/project.ts';
 import { approvedRun, bash, call, manifestFile, puppetProject, timesTold } from '../support/puppet.ts';
 import { until } from '../support/scratch.ts';
 
@@ -67,8 +68,8 @@ test('compaction keeps a pending gate pending, and gives the step, scope and pro
 
 test('when Claude crashes, steplamp says so and how to go on, and the run goes on from there', async () => {
   const { project, model, person, app } = await approvedRun();
-  const pid = Number(/pid=(\d+)/.exec(await model.does(bash('echo pid=$PPID')))[1]);
-  process.kill(pid, 'SIGKILL');
+  await model.does(bash('ls'));
+  process.kill(claudePid(app), 'SIGKILL');
   expect(await app.exited).toMatchObject({ exitCode: 1 });
   model.forget();
   expect(app.screen()).toMatch(/Claude (exited|was killed)[\s\S]*The run is kept\. Resume it with: steplamp resume/);

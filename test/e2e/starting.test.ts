@@ -119,8 +119,14 @@ test('the lead is warned as its context fills, and has the run back after /compa
   await terminal.waitFor('Compacted');
   await say('Where were we?');
   const remembered = JSON.stringify(project.requestsOf('lead').at(-1).body.messages);
-  expect(remembered).not.toContain('Fill it to 61');
-  for (const text of [MANIFEST.goal, 'Forbidden: src/ui', 'The banner is stale', 'Approve this scope?'])
+  expect(remembered).not.toContain('Your context is over');
+  for (const text of [
+    MANIFEST.goal,
+    'Forbidden: src/ui',
+    'The banner is stale',
+    '> Fill it to 61',
+    'Approve this scope?',
+  ])
     expect(remembered).toContain(text);
 });
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { isRunning } from '../../src/store/claim.ts';
 import { startScriptedCodex } from '../support/codex.ts';
 import { call, heldLine, noFindings, read, report, shell, showTab, type, write } from '../support/flows.ts';
-import { untilRun } from '../support/project.ts';
+import { claudePid, untilRun } from '../support/project.ts';
 import { until } from '../support/scratch.ts';
 import { building, built, FRONT, fileOf, TASKS, teamProject } from '../support/team.ts';
 
@@ -113,7 +113,7 @@ test('the refine loop asks one question at a time, counts both kinds, and stops 
 });
 
 test('the lead asks a worker for its status, and a key aborts its task, ends its process and keeps its work', async () => {
-  const [busy, stopping] = [heldLine(shell('echo "pid=$PPID"')), heldLine(read('README.md'))];
+  const [busy, stopping] = [heldLine(read('README.md')), heldLine(read('README.md'))];
   const acknowledge = call('acknowledge', { status: 'PARTIAL', summary: 'Half way.' });
   const project = await teamProject(
     { 'T1 build': [read(fileOf('one')), write(fileOf('one'), built('one')), busy, acknowledge, stopping] },
@@ -139,6 +139,8 @@ test('the lead asks a worker for its status, and a key aborts its task, ends its
   await until(() => project.heardBy('lead').includes('> T1 build, when interrupted: STATUS: PARTIAL'), terminal.screen);
   expect(project.run().notes).toEqual(['T1 build, when interrupted: STATUS: PARTIAL — Half way.']);
 
+  const pid = claudePid(terminal, 'builder');
+  expect(isRunning(pid)).toBe(true);
   for (const [keys, shown] of [
     ['\x11', /Esc/],
     ['i', /Interrupt whom/],
@@ -149,7 +151,6 @@ test('the lead asks a worker for its status, and a key aborts its task, ends its
     terminal.write(keys);
     await terminal.waitFor(shown);
   }
-  const pid = Number(/pid=(\d+)/.exec(project.heardBy('T1 build'))[1]);
   await until(() => !isRunning(pid), terminal.screen);
   await untilRun(project, ({ ended }) => ended, terminal);
   expect(project.statuses()).toMatchObject({ 'T1.build': 'skipped', 'T1.spec-review': 'skipped' });
@@ -211,7 +212,7 @@ test("Codex's verdict sends a task back, and its transport failure goes to the p
   expect(JSON.stringify(codex.requests[0])).toMatch(/one is built.*diff --git/);
   expect(project.briefs['T1 build'][1]).toContain('It lacks a test.');
   expect(project.briefs['T1 spec review']).toBeUndefined();
-  expect(project.artifact('spec-review-T1.md')).toMatch(/All met\.\nSTATUS: CLEAN\n$/);
+  expect(project.artifact('spec-review-T1.md')).toMatch(/All met\.\n\n## Criteria[\s\S]*STATUS: CLEAN\n$/);
 });
 
 test('a task that was paused is still paused after a crash', async () => {

@@ -140,7 +140,7 @@ test('the sidebar follows the CLI, shows its proof as it runs, and outlives a de
   await watch.waitFor('proven');
 
   await watch.press('s', 'Start a new run');
-  await watch.press('\r', 'steplamp resume');
+  await watch.press('\r', 'Showing that run');
   expect(project.store().state().messages).toEqual([]);
 
   rmSync(project.dir, { recursive: true });
@@ -157,7 +157,7 @@ test('with its state deleted mid-run, Claude writes nothing, and starting again 
   const requests = await scriptModel(project, ({ thread }) => {
     if (thread !== 'lead' || isDeleted) return undefined;
     isDeleted = true;
-    rmSync(join(project.root, '.steplamp'), { recursive: true });
+    rmSync(project.store().project.runsDir, { recursive: true });
     return write;
   });
   const app = project.open();

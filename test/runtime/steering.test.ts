@@ -164,3 +164,13 @@ test('tell asks first, is listed by show, and can be withdrawn', async () => {
   await project.confirm(['tell', '--withdraw', 'i1']);
   expect((await project.cli(['show'])).instructions).toEqual([]);
 });
+
+test('a decision that was typed and never arrived goes with the next prompt, once', async () => {
+  const claude = supervise(scratchProject(FILES), { isAttended: true });
+  await claude.start('quick', { goal: 'Add a limit', allowed_paths: ['src/'] });
+  await claude.decide('APPROVE', 'mind the commas');
+  await until(() => claude.lead.inbox.length > 0 && !claude.supervisor.lead.outbox.hasMail);
+  expect(claude.run.decisions[0].delivered).toBe(false);
+  expect(contextOf(await claude.lead.isTold('go on'))).toContain('Sent to you earlier:\nAPPROVE: mind the commas');
+  expect([claude.run.decisions[0].delivered, claude.lead.inbox]).toEqual([true, ['APPROVE: mind the commas']]);
+});

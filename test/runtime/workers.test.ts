@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { runView, SILENT_AFTER_MS } from '../../src/app/screen/run-view.ts';
 import { scratchProject } from '../support/project.ts';
-import { scratchDir } from '../support/scratch.ts';
+import { scratchDir, until } from '../support/scratch.ts';
 import { supervise } from '../support/supervised.ts';
 
 const FILES = {
@@ -148,4 +148,14 @@ test('two builders take turns to write a file that they share', async () => {
   await first.hook('PostToolUse', call);
   await waiting;
   expect(order).toEqual(['first is done', 'allow']);
+});
+
+test('with nobody watching, a command in the background is waited for only as long as a proof', async () => {
+  const { agent } = await building(scratchProject({ ...FILES, '.steplamp/config.yaml': 'proof_timeout_seconds: 1\n' }));
+  const background_tasks = [{ id: 'server', type: 'shell', status: 'running' }];
+  await agent.hook('Stop', { background_tasks });
+  expect((await agent.hook('Stop', { background_tasks })).hookSpecificOutput).toBeUndefined();
+  await until(() => agent.inbox.length > 0);
+  await agent.hears();
+  expect((await agent.hook('Stop', { background_tasks })).hookSpecificOutput.additionalContext).toContain('still open');
 });

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -75,4 +76,14 @@ export function untilRun(project, holds, terminal) {
     return run && holds(run) && run;
   };
   return until(check, () => `${holds}\n${terminal?.screen() ?? ''}`);
+}
+
+/** The process of a steplamp's lead, or of its worker in the given role. */
+export function claudePid({ pid }, role) {
+  const lines = execFileSync('ps', ['-Aww', '-o', 'pid=,args='], { encoding: 'utf8' }).split('\n');
+  const isWanted = (line) => (role ? line.includes(`--name=${role}`) : !line.includes('--name='));
+  return Number.parseInt(
+    lines.find((line) => line.includes(`--mcp-config=`) && line.includes(`/launches/${pid}/`) && isWanted(line)),
+    10,
+  );
 }

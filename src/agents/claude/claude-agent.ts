@@ -28,7 +28,11 @@ const TOOLS_WAIT_MS = 15_000;
 /** Starts the Claudes of one checkout. Each has its own folder and token, which is how its hooks are told apart. */
 export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartAgent {
   const inherited: Inherited = {};
+  let leadsFolder: string | undefined;
   return (spec, listener) => {
+    if (!spec.role) leadsFolder = spec.cwd;
+    // The person's flags may hold relative paths, and Claude finds settings and conversations by its folder.
+    const cwd = leadsFolder ?? spec.cwd;
     mkdirSync(setup.dir, { recursive: true, mode: PRIVATE_DIR });
     const dir = mkdtempSync(join(setup.dir, 'agent-'));
     const emit = (event: AgentEvent): void => void listener(event, NEVER).catch(() => {});
@@ -60,7 +64,7 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
       const usage = name === USAGE_FILE && readUsage(join(dir, name));
       if (usage) onUsage(usage);
     }).on('error', () => {});
-    return runProcess({ file: claudeProgram(setup.env), args, cwd: spec.cwd, env }, spec, (event) => {
+    return runProcess({ file: claudeProgram(setup.env), args, cwd, env }, spec, (event) => {
       if (event.type === 'exited') {
         watcher.close();
         endpoint.close();
@@ -73,15 +77,20 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
   };
 }
 
-/** Later workers get the lead's model, and the permission mode that the person last chose in any pane. */
+/** Later workers get a model that the lead was switched to, and the permission mode last chosen in any pane. */
 function noteChoices(inherited: Inherited, { role }: AgentSpec): (hook: HookEvent) => void {
   let ownMode: string | undefined;
+  let firstModel: string | undefined;
   return ({ directory, agent_id, permission_mode: mode, model, session_id: id, transcript_path: transcript }) => {
     if (directory) inherited.addedDirs = [...(inherited.addedDirs ?? []), directory];
     if (agent_id !== undefined) return;
     if (mode && mode !== ownMode && (ownMode || !role)) inherited.mode = mode;
     ownMode = mode ?? ownMode;
-    if (!role) Object.assign(inherited, { conversation: { id, transcript } }, model && { model });
+    if (role) return;
+    inherited.conversation = { id, transcript };
+    firstModel ??= model;
+    // Until then the settings choose it, and they may say more than its id does, such as a larger context.
+    if (model && (model !== firstModel || inherited.model)) inherited.model = model;
   };
 }
 

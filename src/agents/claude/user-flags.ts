@@ -24,10 +24,10 @@ const REFUSED: ReadonlyMap<string, string> = new Map([
   ...['--bg', '--background', '--cloud', '--desktop', '--environment', '--tmux'].map(
     (flag) => [flag, ELSEWHERE] as const,
   ),
-  ...['-w', '--worktree'].map(
-    (flag) => [flag, 'moves Claude to another tree than the one that steplamp checks'] as const,
-  ),
 ]);
+
+const OWN_WORKTREE =
+  "Claude's --worktree would move it out of the tree that steplamp checks. Use steplamp's own: steplamp run TASK --worktree";
 
 const UNSEEN_PLUGIN =
   '--plugin-url loads a plugin that steplamp cannot check for mods, which can overrule a denial. Download the .zip, and pass it with --plugin-dir.';
@@ -48,6 +48,7 @@ export function readUserFlags(given: string[], cwd: string): UserFlags {
     const [name = '', attached] = arg.split(/=(.*)/s);
     const fault = REFUSED.get(name);
     if (fault) throw new Refusal(`${name} ${fault}. Leave it out, or run claude by itself.`);
+    if (name === '-w' || name === '--worktree') throw new Refusal(OWN_WORKTREE);
     if (name === '--plugin-url') throw new Refusal(UNSEEN_PLUGIN);
     if (name === '--settings' || name === '--agents') {
       const key = name === '--settings' ? 'settings' : 'agents';

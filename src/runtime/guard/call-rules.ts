@@ -27,7 +27,10 @@ const NOT_DURING_A_RUN: ReadonlyMap<string, string> = new Map([
   ['AskUserQuestion', `During a run, ask with ${toolName('ask')}, so that the question and its answer are kept.`],
   ['Workflow', 'During a run, steplamp starts the workers.'],
   ['SendMessage', `steplamp briefs each worker. To stop one or hear from it, use ${toolName('interrupt')}.`],
-  ['EnterWorktree', 'The run is about this tree. Work here.'],
+  [
+    'EnterWorktree',
+    'The run is about this tree, so work here. For a second task, the person can use: steplamp run TASK --worktree',
+  ],
 ]);
 
 /** The tool that a role must be given in order to use each of these. A fork is offered them all. */

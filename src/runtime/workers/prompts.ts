@@ -81,6 +81,7 @@ async function converse(worker: Worker, text: string, typed: WorkerState['typed'
   const { checkout, halts } = worker.shared;
   const { live } = checkout;
   // A role that is spoken to in mid-turn goes on to its report. One that was stopped first may just answer.
+  const isMidStep = worker.turn.isWorking && worker.move !== undefined;
   const isAside = worker.role !== undefined && worker.turn.isWorking;
   worker.advance({ type: 'prompt', from: 'person', text, run: live?.id, isAside });
   const isCommand = text.trimStart().startsWith('/');
@@ -92,9 +93,10 @@ async function converse(worker: Worker, text: string, typed: WorkerState['typed'
   worker.driven()?.go();
   // So that the person's own edits since the last turn are never taken for the worker's.
   await worker.driven()?.writes.look();
-  const aside = worker.role
-    ? '[steplamp] The person typed this. Act on it or answer it, then go on with your step if it is still open.'
-    : 'Answer the person first. This message decides no gate. If it asks you to go on:';
+  const aside =
+    worker.role || isMidStep
+      ? '[steplamp] The person typed this, and it decides no gate. Act on it or answer it, then go on with your step if it is still open.'
+      : 'Answer the person first. This message decides no gate. If it asks you to go on:';
   return { notice, context: [worker.outbox.takeLost(), aside, ...(await newsFor(worker))] };
 }
 

@@ -68,7 +68,8 @@ export async function onTurnEnding(
   const ending = endingOfTurn(driven?.handle.run, worker.role?.step, worker.turn);
   if (!driven || mayRest || ending.kind === 'rest') return rest(worker);
   if (ending.kind === 'repeat') return sendOn(worker, await orientation(worker));
-  if (event.helpers.length > 0 || event.commands.length > 0) return onBackgroundWork(worker, event);
+  const commands = event.commands.filter((id) => !worker.told.overdue.includes(id));
+  if (event.helpers.length > 0 || commands.length > 0) return onBackgroundWork(worker, commands);
   const news = [takeInstructions(worker), takeInterrupts(worker)].filter(Boolean);
   if (news.length > 0) return sendOn(worker, ...news);
   if (worker.role) return onMissingReport(worker, driven, ending.step, event.lastMessage);
@@ -127,7 +128,7 @@ function sendOn(worker: Worker, ...context: (string | undefined)[]): Reply {
 }
 
 /** Its proof would see half-done work. A server never ends, though, so the worker is asked once about each command. */
-function onBackgroundWork(worker: Worker, { commands }: EventOf<'turn-ending'>): Reply {
+function onBackgroundWork(worker: Worker, commands: string[]): Reply {
   const { told, role } = worker;
   const finish = toolName(role ? 'report' : 'step_done');
   if (commands.some((id) => !told.commands.includes(id))) {
@@ -138,10 +139,20 @@ function onBackgroundWork(worker: Worker, { commands }: EventOf<'turn-ending'>):
     );
   }
   worker.state.set({ waitsForBackground: true });
-  return {
-    ...rest(worker),
-    notice: 'steplamp waits for the work in the background. To go on without it, say so here.',
-  };
+  const reply = rest(worker);
+  if (!worker.shared.isAttended && commands.length > 0) limitWait(worker, commands);
+  return { ...reply, notice: 'steplamp waits for the work in the background. To go on without it, say so here.' };
+}
+
+/** With nobody to say "go on", a command gets as long as a proof would. */
+function limitWait(worker: Worker, commands: string[]): void {
+  const { turn, told, state, shared } = worker;
+  setTimeout(() => {
+    if (worker.turn !== turn) return;
+    told.overdue.push(...commands);
+    state.set({ waitsForBackground: false });
+    worker.advance({ type: 'awaits', awaitsMove: true });
+  }, shared.checkout.setup.config.proof_timeout_seconds * 1000).unref();
 }
 
 async function onOpenStep(

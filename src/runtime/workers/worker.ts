@@ -46,6 +46,8 @@ export interface Told {
   contextLevel: number;
   /** Commands in the background that it has said it is waiting for. */
   commands: string[];
+  /** Those that it has waited for too long, with nobody there to see that. */
+  overdue: string[];
   /** What it has been told that the tests show, if it reviews code. */
   evidence?: string[];
   /** The gate whose terms its pane has shown. */
@@ -63,7 +65,7 @@ export interface Assignment {
 }
 
 export function nothingTold(): Told {
-  return { instructions: [], contextLevel: 0, commands: [] };
+  return { instructions: [], contextLevel: 0, commands: [], overdue: [] };
 }
 
 /** One agent process, the lead or a role, and what steplamp knows of its conversation. */
