@@ -163,6 +163,8 @@ async function endingOf(halts: HaltKeeper, handle: RunHandle, failure: unknown):
       error,
       run: run.id,
       dir,
+      root: handle.store.project.root,
+      branch: run.branch,
       lamp,
       steps,
       ...resultFields(result),

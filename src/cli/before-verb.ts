@@ -1,17 +1,15 @@
 import { currentProgress, onProgress } from '../runtime/progress.ts';
 import { namesIn } from '../store/files.ts';
-import { NOTE_SUFFIX, restoresDir } from '../store/restores.ts';
+import { NOTE_SUFFIX, restoresDir, storesWithNotes } from '../store/restores.ts';
 import { userStateDir } from '../store/user-state.ts';
 
 /** No verb may see the files of a rewind that was killed half-way. */
 export async function beforeVerb(): Promise<void> {
   if (process.stderr.isTTY) onProgress(showProgress);
   if (!namesIn(restoresDir(userStateDir())).some((name) => name.endsWith(NOTE_SUFFIX))) return;
-  const [{ Store }, { finishInterruptedRestores }] = await Promise.all([
-    import('../store/store.ts'),
-    import('../runtime/runs/restore.ts'),
-  ]);
-  await finishInterruptedRestores(new Store(process.cwd()));
+  const store = new (await import('../store/store.ts')).Store(process.cwd());
+  if (storesWithNotes(store).length > 0)
+    await (await import('../runtime/runs/restore.ts')).finishInterruptedRestores(store);
 }
 
 /** One line, which is gone again before the verb prints. */

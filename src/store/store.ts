@@ -114,10 +114,11 @@ export class Store {
     return this.storeOfCheckout(name, root);
   }
 
-  /** The store of every checkout in which steplamp has been used, the main one first. */
+  /** The store of every checkout that git knows and in which steplamp has been used, the main one first. */
   allStores(): Store[] {
     const names = namesIn(this.project.runsDir).flatMap((name) => /^project\.(.+)\.jsonl$/.exec(name)?.[1] ?? []);
-    return [undefined, ...names].map((name) => this.storeOfCheckout(name));
+    const known = this.project.checkout ? namesIn(join(this.project.checkout.commonDir, 'worktrees')) : [];
+    return [undefined, ...names.filter((name) => known.includes(name))].map((name) => this.storeOfCheckout(name));
   }
 
   private storeOfCheckout(worktree: string | undefined, lastRoot?: string): Store {

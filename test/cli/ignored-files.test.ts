@@ -117,3 +117,12 @@ test('a worktree that appears inside the project is not the run’s', async () =
   await project.confirm(['gate', 'REVERT']);
   expect(project.read('.claude/worktrees/x/work.txt')).toBe('theirs');
 });
+
+test('a check that runs git clean loses nothing, and steplamp’s own files are no part of the question', async () => {
+  const project = withIgnored({ 'test/check.sh': 'git clean -fdxq', '.steplamp/config.yaml': 'refine_rounds: 3\n' });
+  await chainProject([BUILD], { project, scoped: true });
+  await project.cli(['step-done']);
+  expect((await project.cli(['show'])).gate.paths).toEqual(['.env', 'data/users.json', 'dev.db']);
+  await project.confirm(['rewind', '1']);
+  expect(ignoredFiles(project)).toEqual({ ...IGNORED, 'test.db': undefined });
+});

@@ -4,6 +4,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
+import { askGit } from '../../src/workspace/git.ts';
 import { openWorkspace } from '../../src/workspace/workspace.ts';
 import { git, REPO, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
 import { watch } from './support.ts';
@@ -130,6 +131,27 @@ test('index flags, filters, diff drivers and GIT_ variables hide nothing', async
   expect(await changed()).toEqual(['modified a.txt', 'modified crlf.txt', 'modified src/b.txt']);
   expect(String(await workspace.read(start, 'crlf.txt'))).toBe('x\r\n');
   expect(await workspace.diff(start, await workspace.snapshot(), ['a.txt'])).toContain('+new');
+});
+
+test('settings in the environment reach the person’s repository, and no setting of theirs reaches the store', async () => {
+  const [root, home, bin] = [scratchRepo(FILES), scratchDir(), scratchDir()];
+  const trap = `[core]\nfsmonitor = "touch ${home}/ran; false"\n`;
+  writeFiles(home, { '.gitconfig': trap, 'git/config': trap });
+  // Git before 2.32 does not know GIT_CONFIG_GLOBAL.
+  const realGit = git(root, '--exec-path');
+  fs.writeFileSync(join(bin, 'git'), `#!/bin/sh\nunset GIT_CONFIG_GLOBAL\nexec ${realGit}/git "$@"\n`, { mode: 0o755 });
+  const { changed } = await watch(root);
+  const given = { 'user.name': 'From the environment', 'core.fsmonitor': `touch ${home}/ran; false` };
+  Object.entries(given).forEach(([key, value], at) => {
+    vi.stubEnv(`GIT_CONFIG_KEY_${at}`, key).stubEnv(`GIT_CONFIG_VALUE_${at}`, value);
+  });
+  vi.stubEnv('GIT_CONFIG_COUNT', '2').stubEnv('HOME', home).stubEnv('XDG_CONFIG_HOME', home);
+  vi.stubEnv('PATH', `${bin}:${process.env.PATH}`);
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await askGit(['config', 'user.name'], { cwd: root })).toBe(given['user.name']);
+  writeFiles(root, { 'a.txt': 'new' });
+  expect(await changed()).toEqual(['modified a.txt']);
+  expect(fs.existsSync(join(home, 'ran'))).toBe(false);
 });
 
 describe('ignore rules', () => {

@@ -9,7 +9,7 @@ import { type Keep, measureStore, planPrune } from '../../workspace/snapshot/pru
 
 const MB = 2 ** 20;
 /** For what only finished runs need. An unfinished run keeps everything. */
-export const SNAPSHOT_BUDGET_BYTES = 128 * MB;
+const SNAPSHOT_BUDGET_BYTES = 128 * MB;
 /** The store is pruned again once it has grown by this much. */
 const GROWTH_BYTES = 32 * MB;
 const SIZE_NOTE = 'pruned-size';

@@ -7,7 +7,7 @@ import { LEAD, type Run } from '../../engine/run.ts';
 import { plural } from '../../engine/text.ts';
 import { claim } from '../../store/claim.ts';
 import { makeDir, PRIVATE_DIR, PRIVATE_FILE } from '../../store/files.ts';
-import { restoreNoteOf, restoresDir } from '../../store/restores.ts';
+import { restoreNoteOf, restoresDir, storesWithNotes } from '../../store/restores.ts';
 import type { Store } from '../../store/store.ts';
 import { reversed, writeFiles } from '../../workspace/undo/write-files.ts';
 import { applyUndo, type PreparedUndo, prepareUndo, type UndoPlan } from '../../workspace/undo.ts';
@@ -65,10 +65,8 @@ export async function restoreFiles(
 
 /** Finishes what was cut short in any checkout of this repository. */
 export async function finishInterruptedRestores(store: Store): Promise<void> {
-  for (const each of new Set([store, ...store.allStores()])) {
-    if (existsSync(restoreNoteOf(each.stateDir, each.project.root)))
-      await whileClaimed(each, async (path) => existsSync(path) && finishNoted(each, path));
-  }
+  for (const each of storesWithNotes(store))
+    await whileClaimed(each, async (path) => existsSync(path) && finishNoted(each, path));
 }
 
 async function finishNoted(store: Store, path: string): Promise<void> {

@@ -78,10 +78,12 @@ export async function editsOf(handle: RunHandle, steps: Step[]): Promise<Edit[]>
   const { run, workspace } = handle;
   if (run.isSupervised) return run.edits.filter((edit) => steps.some(({ id }) => id === edit.step));
   const edits: Edit[] = [];
-  for (const { startTree: from, endTree, phase } of steps) {
+  for (const { id, startTree: from, endTree, phase } of steps) {
     if (from === undefined || phase === 'queued') continue;
     const to = endTree ?? (await workspace.snapshot());
     edits.push({ from, to, paths: (await runChanges(handle, from, to)).map(({ path }) => path) });
+    // A step ends at the tree that its checks began on, and they may have changed ignored files.
+    edits.push(...run.edits.filter((edit) => edit.step === id && edit.from === endTree));
   }
   return edits;
 }

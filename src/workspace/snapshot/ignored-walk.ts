@@ -19,6 +19,8 @@ export interface IgnoredEntry {
   bytes: number;
 }
 
+/** The link to the runs, and the rule that hides it from git. */
+const RUNS_LINK = /(?:^|\/)\.steplamp\/(?:runs|\.gitignore)$/;
 const FILES_BETWEEN_PAUSES = 250;
 
 /** Remembers what is slow to find out: which entries are generated, and which folders are too large to list. */
@@ -45,8 +47,9 @@ export class IgnoredWalker {
     const folders = new Set(listed.flatMap((name) => (name.endsWith('/') ? name.slice(0, -1) : [])));
     return listed.filter((name) => {
       const path = name.replace(/\/$/, '');
-      // Our own index has no entry for a name that is not UTF-8.
-      if (isRebuilt(path, path !== name) || isOurs(path) || path.includes('\uFFFD')) return false;
+      // A name that is not UTF-8 cannot be opened as text.
+      if (isRebuilt(path, path !== name) || isOurs(path) || RUNS_LINK.test(path) || path.includes('\uFFFD'))
+        return false;
       return !foldersAbove(path).some((above) => folders.has(above));
     });
   }
