@@ -1,3 +1,5 @@
+import { describeSpent } from '../../src/engine/cost.ts';
+import { plural } from '../../src/engine/text.ts';
 import type { MessageView, RunView } from '../../src/view/model.ts';
 import { pendingOf, type ScreenState } from '../state/state.ts';
 import { spread, wrapBriefly } from '../text/layout.ts';
@@ -34,6 +36,7 @@ export function headerRows(state: ScreenState, width: number): Row[] {
       ...brief(fence && fence.state !== 'on' ? `No fence: ${fence.detail}.` : '', 2, [
         fence?.state === 'off' ? 'dim' : 'yellow',
       ]),
+      ...brief(costOf(run), 1, ['dim']),
       ...brief(run?.limit, 4, ['yellow']),
       ...messagesOf(state),
     ]),
@@ -50,6 +53,11 @@ export function labelOf(look: Look | undefined): Line {
 
 export function describeMessage({ state, text }: MessageView): Line {
   return [DELIVERY[state], span(text.slice(0, 2000).replace(/\s+/g, ' '), 'dim')];
+}
+
+function costOf(run: RunView | undefined): string | undefined {
+  const cost = run?.cost;
+  return cost?.requests ? `${describeSpent(cost, cost.budgetUsd)} · ${plural(cost.requests, 'request')}` : undefined;
 }
 
 function pipelineOf(run: RunView | undefined): Line {

@@ -110,7 +110,9 @@ async function ask(request: ModelJudgeRequest, settingsFile: string): Promise<z.
   if (run.timedOut) throw new Error(`it gave no answer in ${TIME_LIMIT_MS / 1000} seconds.`);
   if (run.isCanceled) throw new Error('it was cancelled.');
   if (!run.stdout) throw new Error(run.stderr || run.originalMessage || 'it printed nothing.');
-  request.onCost?.(costInResult(run.stdout));
+  const cost = costInResult(run.stdout);
+  // Claude counts the delivery of a structured answer as a turn, though it makes no request for it.
+  request.onCost?.({ ...cost, requests: cost.requests > 1 ? cost.requests - 1 : cost.requests });
   const output = outputSchema.parse(JSON.parse(run.stdout));
   if (run.failed || output.is_error) throw new Error(output.result ?? output.subtype ?? 'it ended with an error.');
   const answer = answerSchema.safeParse(output.structured_output);

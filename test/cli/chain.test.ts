@@ -54,7 +54,7 @@ test.each(Object.keys(PLACES))('a chain goes from start to end, from a subfolder
   expect(statuses(await cli('step-done'))).toBe('claimed proven');
   expect((await cli('list')).runs).toMatchObject([{ id: project.id, source: 'steplamp', state: 'done' }]);
   expect(await cli('validate')).toMatchObject({ ok: true, runs: [project.id] });
-  expect((await cli('report')).markdown).toContain('| Build | `sh test/check.sh` | passed |');
+  expect((await cli('report')).markdown).toContain('- Build: proven');
   expect(existsSync(join(project.root, '.steplamp'))).toBe(!project.env.STEPLAMP_HOME);
   expect(existsSync(join(project.root, 'src/.steplamp'))).toBe(false);
 });

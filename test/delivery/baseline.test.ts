@@ -105,3 +105,18 @@ test('finish after a pull proves the files again, and commits nothing if they fa
   expect((await project.confirm(['finish'])).exitCode).toBe(1);
   expect(project.run().steps[0]).toMatchObject({ phase: 'working', feedback: [expect.stringContaining('subtracts')] });
 });
+
+test('finish undoes neither a pull that baseline has absorbed, nor a commit that the person made since', async () => {
+  const project = await finished();
+  addRemote(project)({ 'src/other.js': '// Pulled.\n' });
+  project.git('pull', '-q', 'origin', 'main');
+  await project.confirm(['baseline']);
+  await expectOnlyOwnWork(project);
+  await project.confirm(['finish']);
+  expect(committed(project.root).slice(1)).toEqual(['M\tsrc/sum.js', 'A\ttest/adds.test.js']);
+
+  commit(project.root, { 'src/sum.js': sumOf('b + a') }, 'By hand');
+  expect(await project.confirm(['finish'])).toMatchObject({ exitCode: 0 });
+  expect([committed(project.root)[0], project.git('status', '--short')]).toEqual(['By hand', '']);
+  expect((await project.cli(['report'])).markdown).toContain('`By hand`');
+});

@@ -34,7 +34,11 @@ test('each tier takes its own path, and each commit holds only its own step', as
       plan: [report('Three commits.', { tasks: TASKS })],
       'T1 vet': (take) => [take === 1 ? hole('Rounding is not stated') : noFindings('Closed.')],
       'built right?': (take) => [take === 1 ? hole('It needs a comment') : noFindings('Closed.')],
-      integrate: [read(TOTAL), write(TOTAL, `// In cents.\n${RIGHT}`), report('Added the comment.')],
+      integrate: [
+        read(TOTAL),
+        write(TOTAL, `// In cents.\n${RIGHT}`),
+        report('Added the comment.', { commit_message: 'Name the unit' }),
+      ],
     },
     { files: { 'generate.cjs': "require('fs').writeFileSync('src/cart/rates.json', '[10]');\n" } },
   );
@@ -46,8 +50,8 @@ test('each tier takes its own path, and each commit holds only its own step', as
   expect(commits.map((commit) => commit.split('\n').filter(Boolean)).sort()).toEqual([
     ['Discount the total', TOTAL, DISCOUNT_TEST],
     ['Generate the rates', 'src/cart/rates.json'],
+    ['Name the unit', TOTAL],
     ['Word the receipt', 'src/cart/receipt.js'],
-    ['integrate: Add a discount', TOTAL],
   ]);
   expect(git(project.root, 'status', '--short')).toBe('M  README.md');
   const briefed = Object.keys(project.briefs).filter((title) => /^T\d/.test(title));
@@ -122,7 +126,7 @@ test("a repository's own pack runs nothing until the person trusts it", async ()
   expect(project.run().pack).toMatchObject({ styleRules: 'STYLE-RULES' });
 });
 
-test.each(['SIGTERM', 'SIGKILL'])('after %s during a commit, the person’s index is not left locked', async (signal) => {
+test.each(['SIGTERM', 'SIGKILL'])('after %s during a commit, the person’s index is not locked', async (signal) => {
   const project = await pipelineProject({ ...WORKFLOW.scenes, plan: [report('One.', { tasks: TASKS.slice(0, 1) })] });
   const [hook, lock] = ['hooks/pre-commit', 'index.lock'].map((name) => join(project.root, '.git', name));
   project.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntouch .git/hooked\nexec sleep 600\n' });
@@ -132,8 +136,8 @@ test.each(['SIGTERM', 'SIGKILL'])('after %s during a commit, the person’s inde
     if (project.run()?.gates.length > 0) await project.decide();
     return project.read('.git/hooked') !== undefined;
   }, terminal.screen);
-  expect(existsSync(lock)).toBe(true);
+  expect(existsSync(lock)).toBe(false);
   process.kill(terminal.pid, signal);
   await terminal.exited;
-  await until(() => !existsSync(lock));
+  git(project.root, 'add', TOTAL);
 });

@@ -40,7 +40,7 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
     const meter = new Meter(emit);
     const logEndpoint = setup.endpoint.open({ logs: (body) => meter.readLog(body) });
     const metered: AgentListener = async (event, signal) => {
-      if (event.type === 'batch-ended' || event.type === 'turn-ending') await meter.untilReplyCharged();
+      await meter.holdUntilCharged(event);
       return listener(event, signal);
     };
     const endpoint = setup.endpoint.open(

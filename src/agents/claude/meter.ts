@@ -26,7 +26,7 @@ const RECORD_WAIT_MS = 2000;
 const SUBSCRIPTIONS = /^(?:pro|max|team|enterprise)/;
 
 /** True if Claude's log already goes to a collector of the person's or their company's, which must keep getting it. */
-export function hasOwnCollector(variables: NodeJS.ProcessEnv): boolean {
+function hasOwnCollector(variables: NodeJS.ProcessEnv): boolean {
   return isTelemetryOn(variables) && !['', 'none'].includes(variables.OTEL_LOGS_EXPORTER ?? '');
 }
 
@@ -54,7 +54,7 @@ export class Meter {
   private hasLog = false;
   private totals: Cost = { usd: 0, requests: 0, inputTokens: 0, outputTokens: 0 };
   private isReplyCharged = false;
-  private onReplyCharged?: () => void;
+  private readonly waiting: (() => void)[] = [];
 
   constructor(private readonly emit: (event: Charged) => void) {}
 
@@ -80,7 +80,7 @@ export class Meter {
       // The others are titles, summaries and subagents.
       if (!/^(?:repl_main_thread|sdk)/.test(fields.get('query_source') ?? '')) continue;
       this.isReplyCharged = true;
-      this.onReplyCharged?.();
+      for (const resolve of this.waiting.splice(0)) resolve();
     }
   }
 
@@ -99,15 +99,17 @@ export class Meter {
     if (!this.hasLog && cost.usd > 0) this.emit({ type: 'charged', cost });
   }
 
-  /** Resolves once the model's latest reply is charged, so that a budget is judged before the next request. */
-  async untilReplyCharged(): Promise<void> {
+  /**
+   * Holds an event until the reply that led to it is charged: a hand-in, so that the charge goes to that step, and the
+   * end of a batch or turn, so that a budget is judged before the next request.
+   */
+  async holdUntilCharged({ type }: AgentEvent): Promise<void> {
+    if (type !== 'tool' && type !== 'batch-ended' && type !== 'turn-ending') return;
     if (this.hasLog && !this.isReplyCharged) {
-      const charged = new Promise<void>((resolve) => {
-        this.onReplyCharged = resolve;
-      });
+      const charged = new Promise<void>((resolve) => this.waiting.push(resolve));
       await Promise.race([charged, setTimeout(RECORD_WAIT_MS, undefined, { ref: false })]);
     }
-    this.isReplyCharged = false;
+    if (type !== 'tool') this.isReplyCharged = false;
   }
 }
 

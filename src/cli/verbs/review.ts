@@ -7,8 +7,8 @@ import { NO_TURN } from '../../engine/turn.ts';
 import { stepsNeedingWorker } from '../../engine/workers.ts';
 import { describeRange } from '../../runtime/checks/saved-lines.ts';
 import { situationOf } from '../../runtime/guard/situation.ts';
+import { RECEIPT_NAME, writeReceipt } from '../../runtime/receipt/receipt.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
-import { writeReceipt } from '../../runtime/runs/receipt.ts';
 import { diffOfRun } from '../../runtime/runs/run-diff.ts';
 import { MANIFEST_NAME, RunHandle, scopeIn } from '../../runtime/runs/run-handle.ts';
 import { loadManifest } from '../../store/formats/manifest-file.ts';
@@ -57,7 +57,7 @@ export async function diff({ args: [step], options }: Invocation): Promise<Outco
 export async function report({ args: [name], options }: Invocation): Promise<Outcome> {
   const handle = openRunToRead(name);
   const markdown = await writeReceipt(handle);
-  const path = options.output === undefined ? handle.pathOf('receipt.md') : resolve(options.output);
+  const path = options.output === undefined ? handle.pathOf(RECEIPT_NAME) : resolve(options.output);
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new Refusal(`${path} is a folder. Give --output the name of a file.`);
   mkdirSync(dirname(path), { recursive: true });

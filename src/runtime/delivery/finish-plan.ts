@@ -3,8 +3,10 @@ import { Refusal } from '../../engine/errors.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import { resultOf } from '../../engine/result.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
+import { isSameCode } from '../../engine/tree-id.ts';
 import type { FinishChoices } from '../../view/finishing.ts';
 import { newBranchFor, refuseBadBranchName, tipOf } from '../../workspace/commit/branches.ts';
+import type { Files } from '../../workspace/commit/commit.ts';
 import { hasIncoming, headMoves } from '../../workspace/commit/incoming.ts';
 import { gitIn, listPaths, uncommittedPaths } from '../../workspace/commit/read-files.ts';
 import { readVersion } from '../../workspace/file-version.ts';
@@ -25,7 +27,7 @@ export interface FinishPlan extends Uncommitted {
   /** The commit and the finished tree that the plan was made for. */
   head?: string;
   finishedTree?: TreeId;
-  /** Set when git has moved since the proof, which then has to be run again. */
+  /** Set when the proof has to be run again, as after a pull. */
   incoming?: BaselinePlan;
   branch: string;
   isNewBranch: boolean;
@@ -46,17 +48,15 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
   const { root } = workspace;
   const [repository, head] = await Promise.all([findRepository(root), workspace.head(), refuseUnlessAtRest(handle)]);
   if (!repository) throw new Refusal(`${root} is not in a git repository, so there is nowhere to commit.`);
-  const provenTree = run.finishedTree ?? run.tree;
-  const { verdict, lamp } = resultOf(run, provenTree);
+  const { verdict, lamp } = resultOf(run, run.tree);
   if (verdict === 'failed')
     throw new Refusal(`This run did not end proven. ${lamp}. Have it put right with: steplamp reopen NOTE`);
   const message = choices.message ?? messageFor(run);
   if (!message.trim() || message.length > LONGEST_MESSAGE || message.includes('\0'))
     throw new Refusal(`A commit message holds 1 to ${LONGEST_MESSAGE} characters of text.`);
 
-  const moved = head.commit === run.head ? undefined : await whatCameIn(handle);
-  const incoming = moved?.paths.length ? moved : undefined;
-  const tree = incoming?.move.tree ?? provenTree;
+  const incoming = await planProofAgain(handle, head.commit, verdict === 'stale');
+  const tree = incoming?.move.tree ?? run.tree;
   const [uncommitted, dirty, branches] = await Promise.all([
     filesToCommit(handle, tree, incoming?.move.trees[run.baseline]),
     uncommittedPaths(root),
@@ -67,7 +67,6 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
   if (files.size === 0 && !hasCommits) throw new Refusal('The run changed no file, so there is nothing to commit.');
   const branch = files.size > 0 || choices.branch || !head.branch ? branches.branch : head.branch;
   const proven = await workspace.readFiles(tree, [...files.keys()]);
-  const isEditedSince = (path: string): boolean => !isSameContent(proven.get(path), readVersion(join(root, path)));
   return {
     ...uncommitted,
     tree,
@@ -78,7 +77,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
     isNewBranch: branch !== head.branch && (await tipOf(root, branch)) === undefined,
     message,
     unsure: run.edits.length > 0 ? ofUnsureOrigin(run, [...files.keys()]) : [],
-    editedSince: [...files.keys()].filter(isEditedSince),
+    editedSince: editedSince(root, [...files.keys()], proven),
     leftAlone: dirty.filter((path) => !files.has(path) || !isSameContent(files.get(path), proven.get(path))),
     mergeInto: branches.mergeInto === branch ? undefined : branches.mergeInto,
     pullRequest: choices.pr ? await planPullRequest(handle, branch) : undefined,
@@ -106,12 +105,30 @@ export async function filesToCommit(handle: RunHandle, tree: TreeId, baseline?: 
   });
 }
 
-/** Takes a snapshot only if HEAD has moved by something other than a commit. */
-async function whatCameIn(handle: RunHandle): Promise<BaselinePlan | undefined> {
+/** Plans a new proof, of the files as they are now, if the old one no longer fits the branch that it would go on. */
+async function planProofAgain(
+  handle: RunHandle,
+  head: string | undefined,
+  isStale: boolean,
+): Promise<BaselinePlan | undefined> {
   const { run, workspace } = handle;
-  const { commit } = await workspace.head();
-  const moves = run.head && commit ? await headMoves(workspace.root, run.head, commit) : [];
-  return hasIncoming(moves) ? planIncoming(handle, await workspace.snapshot(), moves) : undefined;
+  const moves = run.head && head ? await headMoves(workspace.root, run.head, head) : [];
+  // The proven version of a file would undo a later edit that the person has committed.
+  const mayUndoCommit = async (): Promise<boolean> => {
+    if (head === (run.commits.at(-1)?.id ?? run.head)) return false;
+    const paths = await pathsOfRun(handle, run.tree);
+    return editedSince(workspace.root, paths, await workspace.readFiles(run.tree, paths)).length > 0;
+  };
+  const isDue = isStale || !isSameCode(run.tree, run.finishedTree) || (await mayUndoCommit());
+  if (!isDue && !hasIncoming(moves)) return undefined;
+  const plan = await planIncoming(handle, await workspace.snapshot(), moves);
+  return isDue || plan.paths.length > 0 ? plan : undefined;
+}
+
+/** Those of `paths` that differ on disk from their proven versions. A file too large for a snapshot is not compared. */
+function editedSince(root: string, paths: string[], proven: Files): string[] {
+  const isLarge = (path: string): boolean => proven.has(path) && !proven.get(path)?.content;
+  return paths.filter((path) => !isLarge(path) && !isSameContent(proven.get(path), readVersion(join(root, path))));
 }
 
 async function chooseBranches(
@@ -157,7 +174,8 @@ export function describeFinish(plan: FinishPlan): string[] {
     '',
   ];
   return [
-    ...(incoming ? [describeBaseline(incoming), 'The checks will run again first.', ''] : []),
+    ...(incoming?.paths.length ? [describeBaseline(incoming)] : []),
+    ...(incoming ? ['The checks will run again first, on the files as they are now.', ''] : []),
     ...(changes.length > 0 ? commit : [`The run's work is already committed, on ${branch}.`]),
     ...list('No call of Claude’s named these, so check that they are the run’s', plan.unsure),
     ...list('These also hold your edits from before the run, which cannot be kept out', plan.mixed),

@@ -57,7 +57,7 @@ async function commitRun(handle: RunHandle, plan: FinishPlan, setting: AttendedS
     (await closeAgain(handle, setting, tree)) ? (await filesToCommit(handle, handle.run.tree)).files : undefined;
   if (incoming) handle.issue('person', { type: 'move-baseline', ...incoming.move });
   const files = incoming ? await proveAgain(plan.tree) : plan.files;
-  if (!files) throw notFinished(handle, 'Nothing was committed: with what came in, the run is not proven.');
+  if (!files) throw notFinished(handle, 'Nothing was committed: the files as they are now are not proven.');
   const { merging } = handle.run;
   const unresolved = [...files].filter(([, file]) => merging && CONFLICT_MARKER.test(file?.content?.toString() ?? ''));
   if (unresolved.length > 0) {

@@ -43,7 +43,7 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
   handle.refuseIfForeign();
   // Masked before it is escaped for Markdown, which would hide a secret from the patterns.
   const run = redactAll(asVerified(handle.store, handle.run));
-  const finished = run.ended && (run.finishedTree ?? run.tree);
+  const finished = run.ended && run.tree;
   const tree = (isOfCommits && finished) || (await handle.workspace.snapshot());
   const result = resultOf(run, tree);
   const claims = redactAll(await claimsOf(handle, run, result, finished || tree));

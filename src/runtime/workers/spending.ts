@@ -12,11 +12,11 @@ const LONGEST_TIMER_MS = 30_000;
 /** Charges a request to the run that the worker's turn is for. Conversation outside a run is charged to none. */
 export function recordCharge(worker: Worker, { cost, isEstimate }: Extract<AgentEvent, { type: 'charged' }>): void {
   const { store, problems } = worker.shared.checkout;
-  const { turn, role, told } = worker;
+  const { turn, role } = worker;
   const { run } = turn;
   if (run === undefined) return;
   problems.attempt('cost', () => {
-    const step = role?.step ?? (told.run === run && !store.readRun(run).ended ? told.step : undefined);
+    const step = role?.step ?? (worker.driven()?.handle.id === run ? worker.move?.id : undefined);
     store.issueToRun(run, 'steplamp', { type: 'record-cost', cost, step, isEstimate });
   });
 }

@@ -1,1 +1,0 @@
-export { writeReceipt } from '../receipt/receipt.ts';
