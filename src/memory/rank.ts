@@ -1,5 +1,5 @@
 import MiniSearch from 'minisearch';
-import { cleanPath, literalPrefix } from '../engine/paths.ts';
+import { cleanPath, isWithin, literalPrefix } from '../engine/paths.ts';
 import type { Entry } from './entry.ts';
 import { termsOf } from './terms.ts';
 
@@ -26,9 +26,13 @@ export interface Ranked {
 
 const FIELD_WEIGHTS = { text: 1, task: 0.5, paths: 0.4 };
 const MOST_QUERY_TERMS = 200;
-const PATH_WEIGHT = 0.6;
-const HIT_WEIGHT = 0.7;
-const PERSON_WEIGHT = 1.25;
+const PATH_WEIGHT = 1.5;
+const BESIDE_SCOPE_WEIGHT = 0.5;
+const SCOPE_WORD_WEIGHT = 0.25;
+/** A test's name shares many words with any task nearby, and seldom matters to it. */
+const FLAKY_WEIGHT = 0.5;
+const HIT_WEIGHT = 1;
+const PERSON_WEIGHT = 1.1;
 const FADED_WEIGHT = 0.25;
 
 export function indexed(entry: Entry): Indexed {
@@ -39,16 +43,15 @@ export function indexed(entry: Entry): Indexed {
 
 /** The best `most` of the entries that share words or files with the query. */
 export function rank(all: Indexed[], query: Query, exists: (path: string) => boolean, most: number): Ranked[] {
-  const byWords = wordScores(all, query.text);
-  const wanted = query.paths.map((path) => literalPrefix(cleanPath(path)));
+  const byWords = wordScores(all, query);
+  const byPaths = pathScores(all, query.paths);
   const { hits = [] } = query;
   const scored = all.flatMap(({ entry }, index) => {
     const hit = hits.indexOf(entry.id);
     const relevance =
-      (byWords.get(index) ?? 0) +
-      PATH_WEIGHT * nearness(entry.paths, wanted) +
-      (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
-    const weight = entry.author === 'person' && !entry.shared ? PERSON_WEIGHT : 1;
+      (byWords.get(index) ?? 0) + PATH_WEIGHT * (byPaths[index] ?? 0) + (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
+    const weight =
+      entry.author === 'person' && !entry.shared ? PERSON_WEIGHT : entry.kind === 'flaky' ? FLAKY_WEIGHT : 1;
     return relevance > 0 ? { entry, score: relevance * weight } : [];
   });
   // Fading only lowers a score, so the disk is asked about the front of the list alone.
@@ -62,8 +65,9 @@ export function rank(all: Indexed[], query: Query, exists: (path: string) => boo
 }
 
 /** BM25, scaled so that the best entry has 1. */
-function wordScores(all: Indexed[], text: string): Map<number, number> {
-  const wanted = new Set([...new Set(termsOf(text))].slice(0, MOST_QUERY_TERMS));
+function wordScores(all: Indexed[], { text, paths }: Query): Map<number, number> {
+  const said = new Set(termsOf(text));
+  const wanted = new Set([...new Set([...said, ...termsOf(paths.join(' '))])].slice(0, MOST_QUERY_TERMS));
   // Indexing only the query's own terms is many times faster, and gives the same scores.
   const index = new MiniSearch({
     fields: Object.keys(FIELD_WEIGHTS),
@@ -71,28 +75,35 @@ function wordScores(all: Indexed[], text: string): Map<number, number> {
     processTerm: (term) => wanted.has(term) && term,
   });
   index.addAll(all.map(({ terms }, id) => ({ id, ...terms })));
-  const found = index.search([...wanted].join(' '), { boost: FIELD_WEIGHTS });
+  const found = index.search([...wanted].join(' '), {
+    boost: FIELD_WEIGHTS,
+    boostTerm: (term) => (said.has(term) ? 1 : SCOPE_WORD_WEIGHT),
+  });
   // MiniSearch multiplies by the number of terms matched, which lets a few common words beat one rare one.
   const scores = found.map(({ id, score, queryTerms }): [number, number] => [id, score / queryTerms.length]);
   const top = scores.reduce((highest, [, score]) => Math.max(highest, score), 0);
   return new Map(scores.map(([id, score]) => [id, score / top]));
 }
 
-/** 1 for the same file, and less the further up the tree the two part. */
-function nearness(own: string[], wanted: string[]): number {
-  let nearest = 0;
-  for (const path of own) {
-    for (const other of wanted) {
-      let end = 0;
-      while (end < path.length && path[end] === other[end]) end++;
-      if (end === path.length && end === other.length) return 1;
-      const isInside = (end === other.length && path[end] === '/') || (end === path.length && other[end] === '/');
-      const depth = path.slice(0, end).split('/').length - Number(!isInside);
-      // Sharing only a top folder, such as src, says little; lying side by side in one says nothing.
-      nearest = Math.max(nearest, isInside ? Math.min(0.3 * depth, 0.8) : Math.min(0.3 * (depth - 1), 0.5));
-    }
+/** By the smallest folder that an entry shares with the scope: the fewer entries lie in it, the more that says. */
+function pathScores(all: Indexed[], paths: string[]): number[] {
+  const scope = paths.map((path) => literalPrefix(cleanPath(path)));
+  const places = [...new Set(scope.flatMap(withFolders))].slice(0, MOST_QUERY_TERMS);
+  const scores = all.map(() => 0);
+  for (const place of places) {
+    const inside = all.flatMap(({ entry }, index) => (entry.paths.some((path) => isWithin(path, place)) ? index : []));
+    const rarity = Math.log(1 + all.length / inside.length) / Math.log(1 + all.length);
+    const isInScope = scope.includes(place);
+    // Lying side by side in a top folder, such as src, says nothing.
+    if (!isInScope && !place.includes('/')) continue;
+    for (const index of inside)
+      scores[index] = Math.max(scores[index] ?? 0, rarity * (isInScope ? 1 : BESIDE_SCOPE_WEIGHT));
   }
-  return nearest;
+  return scores;
+}
+
+function withFolders(path: string): string[] {
+  return path.split('/').map((_, index, names) => names.slice(0, index + 1).join('/'));
 }
 
 function best<Item extends Omit<Ranked, 'isFaded'>>(items: Item[], most: number): Item[] {

@@ -51,7 +51,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     details: [
       ...(gate.details ?? []),
       ...extraRunsNotice(handle, gate),
-      ...(manifest && !run.approvedManifest ? entriesGiven(handle).map(describeGiven) : []),
+      ...(manifest && !run.approvedManifest ? describeGiven(entriesGiven(handle)) : []),
       ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
     scope: scope && scopeView(scope, store.project.root, files),
@@ -69,8 +69,11 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
   };
 }
 
-function describeGiven(entry: Entry): string {
-  return `Remembered (${entry.id}, from ${authorOf(entry)}): ${clip(oneLine(entry.text), 100)}`;
+function describeGiven(entries: Entry[]): string[] {
+  const lines = entries.map(
+    (entry) => `• ${entry.id.slice(0, 6)}, ${authorOf(entry)}: ${clip(oneLine(entry.text), 80)}`,
+  );
+  return lines.length > 0 ? ['Workers are told this from earlier runs:', ...lines] : [];
 }
 
 /** Whoever approves a command should know that it will run more than once. */
