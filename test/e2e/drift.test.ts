@@ -25,10 +25,7 @@ test('a script that writes out of scope holds the step, and the person can rever
   const before = status();
   await model.does(bash('node generate.cjs'));
   const strayed = status();
-  const news = await model.does(call('step_done'));
-  expect(news).toContain('Files outside the scope have changed');
-  expect(news).not.toContain('undo_writes');
-  await model.rests('Waiting.');
+  await model.handsIn(call('step_done'));
   expect((await person.untilGate('drift')).paths.toSorted()).toEqual(STRAYED);
   for (const path of STRAYED) await person.sees(path);
   expect(status()).toBe(strayed);
@@ -91,8 +88,7 @@ test('sibling repositories that a drafted manifest names are held to it too', as
   });
   person.open(['run', 'Fix both', '--pipeline', 'quick']);
   const manifest = { ...MANIFEST, target_repos: [{ path, allowed_paths: ['lib/'] }] };
-  await model.does(call('report', { status: 'CLEAN', summary: 'Two repositories.', manifest }));
-  await model.rests();
+  await model.handsIn(call('report', { status: 'CLEAN', summary: 'Two repositories.', manifest }));
   await person.sees(`${path}/lib`);
   await person.types('APPROVE');
   const write = (name) => model.does({ tool: 'Write', input: { file_path: join(sibling, name), content: 'new' } });
@@ -100,14 +96,14 @@ test('sibling repositories that a drafted manifest names are held to it too', as
   expect(await write('stray.txt')).toContain('outside allowed_paths');
   expect([project.read(`${path}/lib/new.txt`), project.read(`${path}/stray.txt`)]).toEqual(['new', undefined]);
   await model.does(bash('echo right > src/a.txt; node generate.cjs'));
-  await model.does(call('step_done'));
+  await model.says(call('step_done'));
   expect((await person.untilGate('drift')).paths).toEqual([`${path}/other.txt`]);
   await project.confirm(['gate', 'REVERT']);
   await person.untilRun(({ ended }) => ended);
   expect([project.read(`${path}/other.txt`), project.read(`${path}/dirty.txt`)]).toEqual(['start\n', 'mine\n']);
 });
 
-test('a change that the person keeps is not thereby open to Claude, nor is a step that was taken over', async () => {
+test('a change that the person keeps is not thereby open to Claude, and a takeover ends its turn', async () => {
   const { project, model, person } = await approvedRun({ manifest: { forbidden_paths: ['docs/'] } });
   project.write({ 'docs/b.txt': 'mine\n' });
   await model.writes('src/a.txt', 'wrong');
@@ -116,7 +112,7 @@ test('a change that the person keeps is not thereby open to Claude, nor is a ste
   await project.confirm(['gate', 'APPROVE']);
   await model.hears();
   expect(await model.writes('docs/b.txt', "Claude's")).toContain('forbidden_paths');
-  while (project.run().gates.length === 0) await model.does(call('step_done'));
-  expect(await model.writes('src/a.txt', 'one more try')).toContain('The run waits for the person');
+  await model.does(call('step_done'));
+  expect((await model.handsIn(call('step_done'))).kind).toBe('takeover');
   expect([project.read('docs/b.txt'), project.read('src/a.txt')]).toEqual(['mine\n', 'wrong']);
 });

@@ -10,7 +10,8 @@ import { atScreen, replacing, scriptedEditor, timesTold } from '../support/scree
 
 const SIZE = { columns: 170, rows: 55 };
 const LINES = CHAIN_FILES['src/a.txt'];
-const SLOW_CHECK = 'echo first line; until test -f "$HOME/go"; do sleep 0.05; done; echo second line; test -f src/ok';
+const SLOW_CHECK =
+  'test -f src/ok || exit 1; echo first line; until test -f "$HOME/go"; do sleep 0.05; done; echo second line';
 
 test('a quick run is reviewed, amended, watched, rewound and put back from the screen', async () => {
   const project = scratchProject({

@@ -77,5 +77,5 @@ test('a check that failed before any work is named at the next gate', async () =
   await project.headless('run', 'Add it', '--pipeline', 'feature', '--manifest', yamlFile(MANIFEST));
   await project.decide();
   await project.headless('resume');
-  expect(JSON.stringify(await project.cli(['gate', 'view']))).toContain('node --test failed before any work began');
+  expect(JSON.stringify(await project.cli(['gate', 'view']))).toContain('`node --test` failed before any work began');
 });
