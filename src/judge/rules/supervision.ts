@@ -6,7 +6,7 @@ export const SUPERVISION: Family = {
     {
       id: 'guard.person',
       class: 'high_risk',
-      match: ['steplamp release|gate|adopt|abandon|rewind|undo|advance|baseline|trust'],
+      match: ['steplamp release|gate|adopt|abandon|rewind|undo|advance|baseline|trust|tell'],
       verdict: 'block',
       reason: 'Only a person may run this steplamp command. Tell them what you need, and wait.',
       examples: [
