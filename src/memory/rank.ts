@@ -33,6 +33,10 @@ const SCOPE_WORD_WEIGHT = 0.25;
 const FLAKY_WEIGHT = 0.5;
 const HIT_WEIGHT = 1;
 const PERSON_WEIGHT = 1.1;
+const SAME_RUN_WEIGHT = 0.2;
+/** A rule holds beyond the work that it was said about. */
+const GENERAL_RULE = /\b(?:never|always|any\w*|every\w*|all|no|nothing|must)\b/i;
+const RULE_WEIGHT = 1.2;
 const FADED_WEIGHT = 0.25;
 
 export function indexed(entry: Entry): Indexed {
@@ -46,14 +50,19 @@ export function rank(all: Indexed[], query: Query, exists: (path: string) => boo
   const byWords = wordScores(all, query);
   const byPaths = pathScores(all, query.paths);
   const { hits = [] } = query;
-  const scored = all.flatMap(({ entry }, index) => {
+  const related = all.flatMap(({ entry }, index) => {
     const hit = hits.indexOf(entry.id);
-    const relevance =
+    const score =
       (byWords.get(index) ?? 0) + PATH_WEIGHT * (byPaths[index] ?? 0) + (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
-    const weight =
-      entry.author === 'person' && !entry.shared ? PERSON_WEIGHT : entry.kind === 'flaky' ? FLAKY_WEIGHT : 1;
-    return relevance > 0 ? { entry, score: relevance * weight } : [];
+    return score > 0 ? { entry, score } : [];
   });
+  // One good match suggests that its run was about the same thing, and so that the run's other entries are too.
+  const bestOfRun = new Map<string, number>();
+  for (const { entry, score } of related) bestOfRun.set(entry.run, Math.max(score, bestOfRun.get(entry.run) ?? 0));
+  const scored = related.map(({ entry, score }) => ({
+    entry,
+    score: (score + SAME_RUN_WEIGHT * (bestOfRun.get(entry.run) ?? 0)) * weightOf(entry),
+  }));
   // Fading only lowers a score, so the disk is asked about the front of the list alone.
   return best(scored, most * 5)
     .map(({ entry, score }) => {
@@ -62,6 +71,11 @@ export function rank(all: Indexed[], query: Query, exists: (path: string) => boo
     })
     .sort(byScore)
     .slice(0, most);
+}
+
+function weightOf({ author, shared, kind, text }: Entry): number {
+  if (kind === 'flaky') return FLAKY_WEIGHT;
+  return (author === 'person' && !shared ? PERSON_WEIGHT : 1) * (GENERAL_RULE.test(text) ? RULE_WEIGHT : 1);
 }
 
 /** BM25, scaled so that the best entry has 1. */

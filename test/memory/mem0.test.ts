@@ -31,7 +31,7 @@ describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/
     expect(await mem0.stored()).toEqual(said);
     expect(second.memory().list()).toHaveLength(5);
     expect(describeRecalled(recalled(second, 'max items', [], second.settings))).toMatch(
-      /From Mem0, said to be from a teammate:\n- \S+ "Call it max_items"/,
+      /From Mem0, said to be from a teammate:\n- "Call it max_items"/,
     );
 
     first.issue('person', { type: 'withdraw', id: 'i3' });

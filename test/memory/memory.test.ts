@@ -6,6 +6,7 @@ import { describeRecalled } from '../../src/memory/recall.ts';
 import { Store } from '../../src/store/store.ts';
 import { scratchProject } from '../support/project.ts';
 import { scratchDir } from '../support/scratch.ts';
+import { recallRate } from './recall-set.ts';
 import { pastRun, recalled } from './support.ts';
 
 const FILES = { 'src/api/list.js': '', 'src/ui/banner.js': '' };
@@ -92,7 +93,7 @@ test('what is given stays text, and within its size', () => {
   const [, author, ...lines] = section.split('\n');
   expect(author).toBe('From the person:');
   expect(lines.length).toBeGreaterThan(0);
-  for (const line of lines) expect(line).toMatch(/^- [\d-]+ "(?:[^"\\\x1b]|\\.)*"$/);
+  for (const line of lines) expect(line).toMatch(/^- "(?:[^"\\\x1b]|\\.)*"$/);
 });
 
 test("secrets are masked, and another user's or a damaged journal gives nothing", () => {
@@ -123,4 +124,9 @@ test('the command lists, searches and forgets, and only a person can forget', as
 
   pastRun(project.store(), 'd').tell('Call the option max_items');
   expect((await project.cli(['memory', 'option'])).entries).toMatchObject([{ run: 'd' }]);
+});
+
+test('the ranking does no worse on the labelled sets than the manual says', () => {
+  expect(recallRate('tuning')).toBeGreaterThanOrEqual(90);
+  expect(recallRate('held-out')).toBeGreaterThanOrEqual(78);
 });
