@@ -6,7 +6,7 @@ import { connectHost } from '../terminal/connect-host.ts';
 const LONGEST_COURTESY_MS = 200;
 
 const { host, request } = connectHost();
-// In this order, the pane's program waits for neither the supervisor nor Ink.
+// The pane's program is started first, so that it does not wait for the supervisor or Ink to load.
 const headStart = await takeHeadStart(host, request as AppRequest);
 const claudeIsUp = new Promise((resolve) => host.on('activity', resolve));
 const { openApp } = await import('../app/app.ts');

@@ -31,7 +31,7 @@ function projectFolders(root: string): string[] {
   return [AGENT_RUNS, TEAM_SESSION, SHERPA_PLANS].map((name) => join(root, name));
 }
 
-/** Early versions link `team-session` into the temp folder. A link to anywhere else must not exempt its target. */
+/** Old claude-plugin-pnpm links `team-session` into the temp folder. A link to any other place is not exempt. */
 function linkedSession(root: string): string[] {
   const real = (path: string): string | undefined => attempt(() => realpathSync.native(path));
   const target = existsSync(join(root, TEAM_SESSION)) ? real(join(root, TEAM_SESSION)) : undefined;

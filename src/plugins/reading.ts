@@ -9,8 +9,8 @@ export interface Candidate {
   source: PluginSource;
   name: string;
   dir: string;
-  /** Files whose times show cheaply whether it changed of late, beside the folder's own. */
-  telltales: string[];
+  /** Files whose modification times, with the folder's own, show cheaply whether the run changed recently. */
+  activityFiles: string[];
   /** It belongs to a branch that is not checked out, so nobody is working on it here. */
   elsewhere?: boolean;
   read(): Reading | undefined;

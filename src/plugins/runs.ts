@@ -23,16 +23,16 @@ export function listPluginRuns(root: string, env: NodeJS.ProcessEnv): RunSummary
   return runs.map((run) => toSummary(run, run === live));
 }
 
-/** Takes an id from the list, `source:name`, or if allowed a part of an id that fits only one. */
+/** Takes an id from the list, `source:name`, or, if `allowPart()` is true, a part of an id that fits only one. */
 export function readPluginRun(
   root: string,
   env: NodeJS.ProcessEnv,
   id: string,
-  { allowPart = false } = {},
+  { allowPart = (): boolean => false } = {},
 ): RunView | undefined {
   const candidates = candidatesIn(root, env);
   const named = candidates.filter((each) => each.id === id || `${each.source}:${each.name}` === id);
-  const fitting = named.length > 0 || !allowPart ? named : candidates.filter((each) => each.id.includes(id));
+  const fitting = named.length > 0 || !allowPart() ? named : candidates.filter((each) => each.id.includes(id));
   const [run] = named.length > 0 || fitting.length === 1 ? readAll(fitting) : [];
   return run && toView(run, mayBeLive(run) && liveAmong(candidates)?.id === run.id);
 }
@@ -70,8 +70,8 @@ function mayBeLive({ outcome, elsewhere, updatedAt }: FoundRun): boolean {
 
 /** This runs at every change of a file, so it reads only the runs that look newest from outside. */
 function liveAmong(candidates: Named[]): FoundRun | undefined {
-  const touchedAt = ({ dir, telltales }: Named): number =>
-    Math.max(...['', ...telltales].map((name) => infoOf(join(dir, name))?.changedAt ?? 0));
+  const touchedAt = ({ dir, activityFiles }: Named): number =>
+    Math.max(...['', ...activityFiles].map((name) => infoOf(join(dir, name))?.changedAt ?? 0));
   const newest = candidates
     .filter(({ elsewhere }) => !elsewhere)
     .map((candidate) => ({ candidate, at: touchedAt(candidate) }))

@@ -47,7 +47,7 @@ export function teamRuns(root: string): Candidate[] {
     .filter((name) => !name.startsWith('_'))
     .map((name) => {
       const dir = join(home, name);
-      return { source: 'claude-plugin-pnpm', name, dir, telltales: [], read: () => readSession(dir, home) };
+      return { source: 'claude-plugin-pnpm', name, dir, activityFiles: [], read: () => readSession(dir, home) };
     });
 }
 

@@ -79,7 +79,7 @@ export class Driver {
     this.state.set({ ...ended, failure });
     if (driven !== this.handle) return;
     problems.set('drive', failure ? describeError(failure) : undefined);
-    // A failure is tried again only once something has changed; work that a halt or a late change left is not lost.
+    // After a failure, wait for the run to change before trying again. Work that is still due, as after a halt, goes on.
     problems.attempt('due', () => {
       const { run } = this.handle;
       this.lastDriven = failure || !(hasOwnWork(run) || hasMeasuringDue(run)) ? run : undefined;

@@ -13,9 +13,9 @@ process.once('exit', () => {
 });
 
 /**
- * Takes an exclusive claim on a name, which dies with its process. A dead holder's file is stepped over rather than
- * removed, since two processes that both removed it could both go on to win. Release it `forGood`, which clears those
- * files too, only once nobody can want the name again.
+ * Takes a lock on a name, which ends when its process does. A dead holder's file is skipped and not deleted, since two
+ * processes that both deleted it could both get the lock. Releasing `forGood` deletes those files too, so do that only
+ * if the name will never be claimed again.
  */
 export function claim(name: string): Claim {
   for (let slot = 0; ; ) {
@@ -32,7 +32,7 @@ export function claim(name: string): Claim {
     if (identity === undefined) continue;
     const holder = runningPid(identity);
     if (holder !== undefined) return { held: false, holder };
-    // It may have let go and exited since we looked.
+    // Read again: the holder may have released the claim and exited, and another process taken this slot.
     if (readText(file) === identity) slot++;
   }
 }

@@ -76,7 +76,7 @@ export function createFile(path: string, text: string, { flush = false } = {}): 
   }
 }
 
-/** A draft lives for a moment, unless its writer is killed, or frozen by a halt. */
+/** True if a temporary file is so old that its writer was probably killed, and is not just frozen by a halt. */
 export function isAbandoned(draft: string): boolean {
   return Date.now() - (statSync(draft, { throwIfNoEntry: false })?.mtimeMs ?? 0) > ABANDONED_AFTER_MS;
 }

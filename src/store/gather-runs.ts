@@ -58,7 +58,7 @@ function gatherFrom(dir: string, worktree: string | undefined, { dataDir, runsDi
 
 /** Each step is a rename, so a transfer that is killed is finished by the next. */
 function transferRuns(dir: string, real: string, worktree: string | undefined, runsDir: string): void {
-  // The person's own link, or files that came with the clone, are theirs to keep.
+  // A link that the person made, or files that git tracks, are copied and left in place.
   const keepsOriginal = lstatSync(dir).isSymbolicLink() || isTracked(dir);
   if (!keepsOriginal && worktree === undefined && !existsSync(runsDir)) move(dir, runsDir);
   makeDir(runsDir, PRIVATE_DIR);

@@ -47,7 +47,7 @@ export function projectAt(root: string, checkout: Checkout | undefined, env: Nod
   return { root, mainRoot, home, dataDir, runsDir: join(dataDir, 'runs'), runsLink: join(own, 'runs'), checkout };
 }
 
-/** The journal of what holds in one checkout, whatever the run. The main checkout's has the halt too. */
+/** The journal of one checkout's state that belongs to no run. The main checkout's also records the halt. */
 export function projectJournalName(worktree?: string): string {
   return worktree === undefined ? 'project.jsonl' : `project.${worktree}.jsonl`;
 }

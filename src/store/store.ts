@@ -71,7 +71,7 @@ export class Store {
     return this.project.checkout?.worktree;
   }
 
-  /** Another user's messages and questions are never passed on as this person's. */
+  /** The project's state, without the messages and escalations of a journal that another user signed. */
   state(): ProjectState {
     const { ownJournal, mainJournal } = this;
     const read = ownJournal.read();
@@ -95,7 +95,7 @@ export class Store {
     return this.state();
   }
 
-  /** Listeners look only in a later tick, when the events are on disk. */
+  /** Called before the events are written. That is safe because listeners read only in a later tick. */
   private announced<Event>(events: Event[]): Event[] {
     if (events.length > 0) for (const listener of this.writeListeners) listener();
     return events;
@@ -175,7 +175,7 @@ export class Store {
     return join(this.project.runsDir, basename(id));
   }
 
-  /** The name that the one supervisor who drives a run has claimed. */
+  /** The claim that a supervisor holds while it drives this run, so that no second one does. */
   driverClaim(id: string): string {
     return join(this.runDir(id), '.driver');
   }

@@ -26,7 +26,7 @@ const WORKER_CLEAN_UP_MS = 2000;
 export function serveWorker({ worker, start, early, ended, ledgerDir }: Started): Promise<never> {
   const notify = (notice: Notice): void => worker.postMessage(notice);
   const outer = new OuterTerminal(() => void quit(exitCodeFor('SIGHUP')));
-  const processes = superviseProcesses({ marker: start.marker, ledgerDir, lastWords: RESTORE_ANYTHING });
+  const processes = superviseProcesses({ marker: start.marker, ledgerDir, restoreSequence: RESTORE_ANYTHING });
   const session = new Session({ start, outer, processes, notify });
   let farewell = '';
   let isQuitting = false;

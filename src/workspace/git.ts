@@ -11,7 +11,7 @@ export interface GitOptions {
 
 export type Git = (args: string[], options?: Partial<GitOptions>) => Promise<Buffer>;
 
-/** Git ran, and said no. */
+/** Git ran, and exited with an error. */
 export class GitFailure extends Refusal {}
 
 /** Variables that say who the person is and where their settings are. The rest would point git elsewhere. */
@@ -36,7 +36,7 @@ export async function git(args: string[], { cwd, env, input, accept = [] }: GitO
   throw new GitFailure(`git failed in ${cwd}: ${Buffer.from(result.stderr).toString().trim()}`);
 }
 
-/** Git's output, or undefined where it says no. */
+/** Git's output, or undefined if it exits with an error. */
 export async function tryGit(args: string[], options: GitOptions): Promise<Buffer | undefined> {
   try {
     return await git(args, options);

@@ -127,7 +127,7 @@ export async function baseline({ options }: Invocation): Promise<Outcome> {
   return carryOn(handle);
 }
 
-/** With no app to do it, the checks that a decision has freed run here. */
+/** Runs the checks that are due after a decision, unless a running steplamp will. */
 async function carryOn(handle: RunHandle): Promise<Outcome> {
   const { store } = handle;
   if ((hasOwnWork(handle.run) || awaitsStart(handle.run)) && findPresence(store)?.run !== handle.id) {

@@ -5,7 +5,7 @@ import { vouchingSteps } from '../../engine/proofs.ts';
 import { oneLine } from '../../engine/text.ts';
 import { mayHavePluginRuns } from '../../plugins/folders.ts';
 import { HOW_TO_START, Store } from '../../store/store.ts';
-import type { RunSummary, RunView } from '../../view/model.ts';
+import type { RunSummary } from '../../view/model.ts';
 import { listOwnRuns, newestFirst, runToRead } from '../../view/summary.ts';
 import { describeHalt, describeRun, describeSteps } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
@@ -59,12 +59,10 @@ async function runInView(store: Store): Promise<string | undefined> {
 async function describeAny(store: Store, name: string): Promise<Outcome> {
   const { foreground, halt } = store.state();
   if (name === foreground) return describeOwn(store, name);
-  const reader = await plugins(store);
-  const read = (allowPart: boolean): RunView | undefined =>
-    reader?.readPluginRun(store.project.root, store.env, name, { allowPart });
-  const theirs = read(false) ?? (store.findRun(name) === undefined ? read(true) : undefined);
+  const allowPart = (): boolean => store.findRun(name) === undefined;
+  const theirs = (await plugins(store))?.readPluginRun(store.project.root, store.env, name, { allowPart });
   if (!theirs) return describeOwn(store, store.requireRun(name));
-  const { fields, text } = describeSteps(behindOurs(store, theirs), theirs.steps);
+  const { fields, text } = describeSteps(withOneForeground(store, theirs), theirs.steps);
   const { goal, gate, artifacts, dir } = theirs;
   const further = [gate && `Waiting for you in Claude: ${gate.question}`, halt && describeHalt(halt)].filter(Boolean);
   return { fields: { ...fields, goal, gate, artifacts, dir, halt }, text: `${text}\n\n${further.join('\n')}` };
@@ -81,11 +79,11 @@ async function describeOwn(store: Store, id: string): Promise<Outcome> {
 
 async function allRuns(store: Store): Promise<RunSummary[]> {
   const theirs = (await plugins(store))?.listPluginRuns(store.project.root, store.env) ?? [];
-  return newestFirst([...listOwnRuns(store), ...theirs.map((run) => behindOurs(store, run))]);
+  return newestFirst([...listOwnRuns(store), ...theirs.map((run) => withOneForeground(store, run))]);
 }
 
-/** There is one foreground, and an unfinished run of ours has it. */
-function behindOurs(store: Store, theirs: RunSummary): RunSummary {
+/** Only one run is in the foreground, so a plugin's run shows as dormant while one of steplamp's is unfinished. */
+function withOneForeground(store: Store, theirs: RunSummary): RunSummary {
   const { foreground } = store.state();
   const isBehind = theirs.state === 'foreground' && foreground !== undefined && !store.readRun(foreground).ended;
   return isBehind ? { ...theirs, state: 'dormant' } : theirs;

@@ -71,7 +71,7 @@ export async function adopt({ args: [name] }: Invocation): Promise<Outcome> {
   await confirm(store, `${shown.join('\n')}\nAdopt it?`);
   if (JSON.stringify(store.readRun(id)) !== JSON.stringify(run))
     throw new Refusal('The run changed while you were reading. Look again.');
-  // The trees that its evidence names may not have come with it.
+  // The run's snapshots may not have come with the clone, so it starts from a new one.
   const { workspaceOf } = await import('../../runtime/runs/run-handle.ts');
   const tree = await workspaceOf(store.storeOfRun(id), scope?.target_repos).snapshot();
   return describeRun(store, store.issueToRun(id, 'person', { type: 'adopt', tree }));

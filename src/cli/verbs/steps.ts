@@ -124,7 +124,7 @@ function activeStep(run: Run): Step {
   return step;
 }
 
-/** Makes a move, then does what follows from it. It has failed if the step is still open or the run is held. */
+/** Calls `act`, then runs the checks that become due. Fails if the step is still open or the run is at a gate. */
 async function move(handle: RunHandle, step: Step | undefined, act: () => Promise<void>): Promise<Outcome> {
   const { store } = handle;
   const before = handle.run;

@@ -1,7 +1,7 @@
 import { UNKNOWN } from '../marks.ts';
 import { LONGEST_EXPRESSION, splitOutsideBrackets, type Values } from './code-values.ts';
 
-// This is an early warning, not a parser. Snapshots, the fence and the check of the disk deal with what it misses.
+// This is an early warning, not a parser. Snapshots, the fence and the disk check deal with what it misses.
 
 export interface Code {
   /** The source without comments, each string replaced by its number in quotes. */

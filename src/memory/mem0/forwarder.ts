@@ -4,7 +4,7 @@ import type { Mem0Settings } from './state.ts';
 
 const RETRY_MS = 15_000;
 
-/** Talks to Mem0 in the background, one exchange at a time. Nothing waits for it, and no failure leaves it. */
+/** Talks to Mem0 in the background, one exchange at a time. Nothing waits for it, and it never throws. */
 export class Mem0Forwarder {
   private wanted?: { query?: string };
   private seen?: string;

@@ -20,7 +20,7 @@ export function agentPipelineRuns(root: string): Candidate[] {
   const stagesOf = stageFinder(root);
   return foldersIn(join(root, AGENT_RUNS)).map((name) => {
     const dir = join(root, AGENT_RUNS, name);
-    return { source: 'agent-pipeline', name, dir, telltales: TELLTALES, read: () => readRun(dir, root, stagesOf) };
+    return { source: 'agent-pipeline', name, dir, activityFiles: TELLTALES, read: () => readRun(dir, root, stagesOf) };
   });
 }
 

@@ -26,7 +26,7 @@ export function loggedBuilds(logPath: string | undefined, states: Candidate[]): 
     source: 'sherpa',
     name: `build-${id}`,
     dir: dirname(logPath),
-    telltales: [basename(logPath)],
+    activityFiles: [basename(logPath)],
     elsewhere: true,
     read: () => readBuild(rows, logPath),
   }));

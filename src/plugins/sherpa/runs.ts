@@ -24,7 +24,7 @@ export function sherpaRuns(root: string, env: NodeJS.ProcessEnv): Candidate[] {
         return [key, ...archived].map((name): Candidate => {
           const read = (): Reading | undefined => readState(join(dir, name), name !== key, buildLogPath(env));
           const elsewhere = key !== branch && (isShared || isBranch?.(key));
-          return { source: 'sherpa', name, dir: join(dir, name), telltales: STATE_FILES, elsewhere, read };
+          return { source: 'sherpa', name, dir: join(dir, name), activityFiles: STATE_FILES, elsewhere, read };
         });
       }),
   );
@@ -124,7 +124,7 @@ function savedPlans(dir: string): Candidate[] {
       source: 'sherpa',
       name: basename(name, '.md'),
       dir: dirname(file.path),
-      telltales: [name],
+      activityFiles: [name],
       read: () => readSavedPlan(file),
     }));
 }

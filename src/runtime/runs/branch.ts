@@ -1,6 +1,6 @@
 import type { RunHandle } from './run-handle.ts';
 
-/** Making a branch for the work is everyday life, so a switch that changes no file is only pointed out. */
+/** People often make a branch for the work, so a switch that changes no file gets a warning and no gate. */
 export async function branchWarning({ run, workspace }: RunHandle): Promise<string | undefined> {
   const { branch } = await workspace.head();
   if (branch === run.branch || run.branch === undefined) return undefined;

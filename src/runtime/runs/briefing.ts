@@ -56,12 +56,12 @@ export function reportsOf(handle: RunHandle): string {
 function artifactsFor(handle: RunHandle, step: Step, isFollowUp = false): Artifact[] {
   const { run } = handle;
   const isRelevant = (other: Step): boolean => {
-    // A worker that is sent back has all the others already.
+    // A worker that goes on in its conversation has the earlier artifacts, and needs only the reviews that sent it back.
     if (isFollowUp) return isReview(other) && other.attempt > 0 && other.backTo === step.id;
     // Its own last report, so that a second round builds on the first.
     if (other.id === step.id) return step.attempt > 1;
     if (other.phase !== 'ended') return isReview(other) && other.attempt > 0 && other.backTo === step.id;
-    // A review stands on the contract and the diff. The builder's account of its work is left out.
+    // A reviewer gets the manifest and the diff, but not the builder's report, which could bias it.
     const isBuilders = other.owns !== 'tests' && writes(other);
     const isRoutine =
       other.report === 'manifest' ||

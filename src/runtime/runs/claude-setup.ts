@@ -24,7 +24,7 @@ export interface ClaudeSetup {
   obstacles: Obstacle[];
   /** The folders beside the project that the person lets Claude work in. `/add-dir` adds to it. */
   addedDirs: string[];
-  /** Those of them that the session has been taken to with `/cd`. */
+  /** The folders that the person has moved the session to with `/cd`. */
   movedTo: string[];
   /** Where Claude Code keeps its plans and memory. */
   notesDirs: string[];

@@ -29,7 +29,7 @@ export function boundDirective({ run, store }: RunHandle): Directive | undefined
   return directive;
 }
 
-/** A condition that no step would check must not pass for one that was met. */
+/** Refuses a directive with a condition that no step of the pipeline checks, since it would seem to have been met. */
 export function refuseUncheckedTerms({ manager, scopeLock }: Directive, { name, steps }: Pipeline): void {
   const lacks = (action: Action): boolean => !steps.some((step) => step.action === action);
   const term =

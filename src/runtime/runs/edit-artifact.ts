@@ -14,8 +14,8 @@ import { editablePlan, noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
 
 /**
- * The person edits a copy, which takes the file's place only once it is valid. So an amendment voids nothing, and a
- * slip holds nobody up: the copy is kept, and the next edit of that version goes on from it.
+ * The person edits a copy, which replaces the file only once it is valid, so a mistake neither voids the approval nor
+ * stops the run. An invalid copy is kept, and the next edit starts from it.
  */
 export async function editArtifact(host: Pick<Host, 'lendTerminal'>, handle: RunHandle, name: string): Promise<string> {
   handle.refuseIfForeign();

@@ -4,12 +4,12 @@ import type { Actor } from '../../engine/stamp.ts';
 import { isLive } from '../../engine/steps.ts';
 import type { Store } from '../../store/store.ts';
 
-/** Without this, Claude could be rid of its scope by moving the run out of the foreground. */
+/** Without this, Claude could escape its scope by moving the run out of the foreground. */
 export function refuseToShedManifest(store: Store, actor: Actor): void {
   const { foreground } = store.state();
   if (actor === 'person' || foreground === undefined) return;
   const run = store.readRun(foreground);
-  // Even a run that looks like someone else's: under another HOME, every run does.
+  // This covers runs signed with another key too, since Claude could make any run look like that by changing HOME.
   if (isLive(run) && (run.manifest || run.pipeline !== CHAIN)) {
     throw new Refusal(
       `The run ${foreground} is under way, and only a person can set it aside. Finish it, or park the new idea with a note.`,

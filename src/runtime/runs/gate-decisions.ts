@@ -66,7 +66,7 @@ export async function decideGate(handle: RunHandle, choice: Choice): Promise<voi
   };
   if (revertsFiles) await restoreFiles(handle, () => planRevert(handle, gate, tree), { command });
   else handle.issue('person', command);
-  // Several steps may each have been held by the same move.
+  // One pull or branch switch may have opened a gate for each of several steps.
   if (gate.kind === 'repository' && keyword !== 'BLOCK') handle.issue('person', { type: 'recheck' });
   await handle.coverSiblings();
 }

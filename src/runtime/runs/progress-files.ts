@@ -29,7 +29,7 @@ export function writeProgressFiles(handle: RunHandle): void {
   }
 }
 
-/** Written afresh each time, so that it never says "promoted" of work that has since been faulted or changed. */
+/** Written afresh each time, so that it never says "promoted" of work that has since failed a review or changed. */
 function promotionOf(handle: RunHandle, { title }: Step): string {
   const { run } = handle;
   const lamps = promotionLamps(run, run.tree).map(

@@ -8,7 +8,7 @@ import type { Store } from '../../store/store.ts';
 import { type Keep, measureStore, planPrune } from '../../workspace/snapshot/prune.ts';
 
 const MB = 2 ** 20;
-/** For what only finished runs need. An unfinished run keeps everything. */
+/** The space that finished runs' snapshots may take. An unfinished run keeps all of its own. */
 const SNAPSHOT_BUDGET_BYTES = 128 * MB;
 /** The store is pruned again once it has grown by this much. */
 const GROWTH_BYTES = 32 * MB;

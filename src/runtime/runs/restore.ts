@@ -28,7 +28,7 @@ export interface RestoreRecord {
 
 interface Note extends PreparedUndo, RestoreRecord {
   run: string;
-  /** How many undos the run had. Each of the commands changes that, which shows whether the journal has it. */
+  /** The run's count of undos beforehand. Every restore changes it, so it shows whether this one was journalled. */
   undos: number;
 }
 
@@ -102,7 +102,7 @@ function journal(handle: RunHandle, { command: given, message }: Note, edit: Edi
   if (!given) return;
   const command = withEdit(given, edit);
   handle.rehearse('person', command);
-  // Before the run moves, or the app would first send Claude to work without a word of why.
+  // Sent before the run changes, or the app would restart Claude without telling it why.
   if (message && handle.run.session) handle.store.issue('person', { type: 'send', to: LEAD, text: message });
   handle.issue('person', command);
 }

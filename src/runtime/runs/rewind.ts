@@ -99,7 +99,7 @@ async function rewound(handle: RunHandle, name: string): Promise<{ steps: Step[]
   ];
   const edits = await editsOf(handle, steps);
   if (run.isSupervised || !scope) return { steps, edits };
-  // An unseen change outside the manifest is taken for the person's own, even one that they chose to keep.
+  // Nobody saw who made these changes, so those outside the manifest count as the person's and are not rewound.
   const byChecks = new Set(run.edits.flatMap(({ paths }) => paths));
   const isTheRuns = (path: string): boolean =>
     byChecks.has(path) || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));

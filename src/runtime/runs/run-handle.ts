@@ -87,7 +87,7 @@ export class RunHandle {
     if (baseline !== this.run.baseline) this.issue('steplamp', { type: 'cover-siblings', baseline, tree });
   }
 
-  /** What may differ on disk. It stays the measure while a changed manifest waits at its gate. */
+  /** The paths that may differ on disk. While an edited manifest waits at its gate, this is still the approved scope. */
   get scope(): Scope | undefined {
     return this.scopes?.onDisk;
   }

@@ -3,7 +3,7 @@ import { listSome, oneLine } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import type { RunHandle } from './run-handle.ts';
 
-/** A line's actor gave the command, and is not the doer of all that follows from it. */
+/** Who these events are shown as coming from, whoever issued the command that led to them. */
 const DOERS: Partial<Record<RunEvent['type'], string>> = {
   'files-written': 'claude',
   'step-started': 'steplamp',

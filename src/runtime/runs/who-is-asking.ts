@@ -19,7 +19,7 @@ export function requirePerson(store: Store): void {
     throw new Refusal('Only a person can do that, and this is running inside a supervised session. Ask them.');
 }
 
-/** A command with an environment of its own sees no list of launches, but it still sees the project. */
+/** Finds supervisors through the project's files, since a command with another HOME cannot see the list of launches. */
 function driverOf(store: Store): number[] {
   const runs = new Set([store, ...store.allStores()].flatMap((each) => each.state().foreground ?? []));
   return [...runs].flatMap((id) => claimant(store.driverClaim(id)) ?? []);

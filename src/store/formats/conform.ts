@@ -51,7 +51,7 @@ const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false
 /**
  * Reshapes what a person wrote into what the schema expects: keys and choices in any case, one value for a list,
  * blanks for absent values. Every scalar arrives as text, so `0.10` and `no` stay as typed where text is wanted.
- * A key that looks like a slip is a problem, and so is any unknown key of a strict object.
+ * A key that looks like a typo is a problem, and so is any unknown key of a strict object.
  * `isFolded` says whether YAML joined several unquoted lines into the text at a path.
  */
 export function conform(value: unknown, schema: Schema, isFolded: Walk['isFolded']): Conformed {

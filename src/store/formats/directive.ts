@@ -45,7 +45,7 @@ export function loadDirective(path: string, root: string): Directive {
   };
 }
 
-/** A lost indent would otherwise drop the very conditions on which the person approved. */
+/** Keys that belong under these parents. With a missing indent they would be ignored, and the conditions lost. */
 const OUT_OF_PLACE = { preapproved: /^(manifest|scopelock)$/, acceptance: /^(plan|manager|assertions|acceptance.+)$/ };
 
 const text = z.string().trim();

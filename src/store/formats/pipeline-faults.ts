@@ -4,7 +4,7 @@ import { suggest } from './spelling.ts';
 
 export interface StepFault {
   step?: string;
-  /** With a step, the rest of a sentence that begins with it. */
+  /** If there is a step, this is worded to follow its name. */
   message: string;
 }
 

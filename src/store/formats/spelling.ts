@@ -6,7 +6,7 @@ export function fold(word: string): string {
     .replace(/[\s_-]+/g, '');
 }
 
-/** The known word that a slip of the fingers would explain. */
+/** The known word that this is probably a typo for. */
 export function nearestWord(word: string, known: Iterable<string>): string | undefined {
   const typed = fold(word);
   return [...known]

@@ -15,7 +15,7 @@ const command = z.string().transform((text, context) => {
   }
 });
 
-/** An absolute path keeps its slash, for whoever knows the root. */
+/** An absolute path is left absolute here, since the project's root is not known yet. */
 const paths = z.array(
   z
     .string()

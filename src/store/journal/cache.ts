@@ -2,7 +2,7 @@ import { readText, replaceFile } from '../files.ts';
 import { parseSealed, stringifySealed } from './sealed-json.ts';
 import type { SigningKey } from './signing-key.ts';
 
-/** Where a reader stands in a journal, and what it has made of it so far. */
+/** How far a journal has been read, and the state up to there. */
 export interface Position<State> {
   state: State;
   offset: number;
@@ -22,7 +22,7 @@ interface Cached<State> {
 /** Another build's cache has no state that this one can use, but it shows which lines have had their signatures checked. */
 type Found<State> = Cached<State> & { isOwnBuild: boolean };
 
-/** Keeps a cache's signature from passing for a line's. */
+/** Signed along with a cache, so that its signature cannot be reused for a journal line. */
 const SIGNED_AS = 'cache ';
 // The state's shape is not a stored format, so a cached state counts only for the build that wrote it.
 const BUILD = process.env.STEPLAMP_BUILD ?? 'unbundled';

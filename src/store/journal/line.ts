@@ -19,7 +19,7 @@ export interface Line<Event> extends Entry<Event> {
   mac: string;
 }
 
-/** What is wrong with a line, in words that follow its number. */
+/** What is wrong with a line, worded to follow its number in a message. */
 export class Damage extends Refusal {
   constructor(
     fault: string,

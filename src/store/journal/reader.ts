@@ -50,7 +50,7 @@ export class JournalReader<State, Event> {
       if (position.entries > 0) throw new Refusal(`${this.path} was deleted. Restore it, or start steplamp again.`);
       return;
     }
-    // A repair can swap a torn tail for a line of the same length within one tick of the file's clock.
+    // With an incomplete last line, always read: another writer may have replaced it without changing the size or time.
     if (!this.tornBytes && now.ino === seen?.ino && now.size === seen.size && now.mtimeMs === seen.mtimeMs) return;
     if (now.ino === seen?.ino && now.size > position.offset) this.consume(this.readTail(now.size));
     else this.reopen();
@@ -85,7 +85,7 @@ export class JournalReader<State, Event> {
       this.hash = hash;
       this.endsInNewline = known.position.offset === 0 || bytes[known.position.offset - 1] === NEWLINE;
     } else if (!isFirstRead) {
-      // Reading it afresh names an edited line. If none is, whole lines are gone.
+      // A fresh read throws if a line was edited, and names it. Otherwise whole lines were removed.
       new JournalReader(this.path, this.machine, this.key).catchUp();
       throw new Refusal(`${this.path} was cut short or replaced while in use. Restore it, or start steplamp again.`);
     }

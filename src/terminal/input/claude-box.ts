@@ -15,7 +15,7 @@ const FLAT_OTHER_MODE = /^(?:! for shell mode|search prompts:|no matching prompt
 const ESCAPE = '\x1b[27u';
 const CTRL_C = '\x1b[99;5u';
 /**
- * Claude marks a long paste, or one of many lines, as someone else's words, and attaches one that names an image.
+ * Claude tags a long or many-line paste as pasted text, and attaches an image that a paste names.
  * So a dot ends a piece, and a line break is a piece of its own.
  */
 const PASTE_PIECES = /[^.\n]{1,350}\.?|[.\n]/gu;

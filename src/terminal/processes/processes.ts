@@ -12,7 +12,7 @@ export interface Supervision {
   ledgerDir: string;
   table?: ProcessTable;
   /** Written to standard output if this process is killed outright. */
-  lastWords?: string;
+  restoreSequence?: string;
 }
 
 export interface Processes {
@@ -33,7 +33,12 @@ export interface Processes {
 const MOST_SWEEPS = 12;
 
 /** Tracks every process of a session, so that a halt pauses them all and no exit or crash leaves one behind. */
-export function superviseProcesses({ marker, ledgerDir, table = systemTable, lastWords }: Supervision): Processes {
+export function superviseProcesses({
+  marker,
+  ledgerDir,
+  table = systemTable,
+  restoreSequence,
+}: Supervision): Processes {
   const { pid: ownPid } = process;
   const owner = table.get(ownPid) ?? { pid: ownPid, startedAt: 0 };
   // Checks run as our children, each leading a group of its own.
@@ -46,7 +51,7 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
   const frozen = new Set<number>();
   let isFrozen = false;
   recordInLedger(ledger, [owner]);
-  const watchdog = startWatchdog(ledger, family, lastWords);
+  const watchdog = startWatchdog(ledger, family, restoreSequence);
 
   function remember(processes: ProcessId[]): void {
     const unrecorded = processes.filter(({ pid, startedAt }) => family.known.get(pid) !== startedAt);
@@ -115,17 +120,17 @@ export function superviseProcesses({ marker, ledgerDir, table = systemTable, las
 }
 
 /** Starts a shell that waits for our pipe to close, which happens even after `kill -9`, and then cleans up. */
-function startWatchdog(ledger: string, { marker, owner }: Family, lastWords = ''): ChildProcess {
+function startWatchdog(ledger: string, { marker, owner }: Family, restoreSequence = ''): ChildProcess {
   const program = join(createRequire(import.meta.url).resolve('steplamp/package.json'), '../dist/watchdog.js');
   // The terminal does not block, so it refuses a write while it is full, or while the shell prints "Killed".
   const restore = 'n=0; until printf %s "$1" >&3 || [ $((n += 1)) -gt 50 ]; do sleep 0.2; done';
   const script = `read -r _; (${restore}) & shift; exec "$@" 3>&-`;
-  const args = [lastWords, process.execPath, program, ledger, marker, String(owner.pid), String(owner.startedAt)];
+  const args = [restoreSequence, process.execPath, program, ledger, marker, String(owner.pid), String(owner.startedAt)];
   const watchdog = spawn('/bin/sh', ['-c', script, 'steplamp-watchdog', ...args], {
     cwd: '/',
     env: {},
     detached: true,
-    stdio: ['pipe', 'ignore', 'ignore', lastWords ? 1 : 'ignore'],
+    stdio: ['pipe', 'ignore', 'ignore', restoreSequence ? 1 : 'ignore'],
   });
   watchdog.unref();
   return watchdog;

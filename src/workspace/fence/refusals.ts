@@ -9,7 +9,7 @@ import type { Mount } from './mounts.ts';
 
 const REFUSED =
   /EROFS|EBUSY|EPERM|read-only file system|resource busy|operation not permitted|readonly database|read-only database/i;
-/** Nothing but a mount gives these. */
+/** Errors that almost always come from the fence. */
 const SURELY_REFUSED = /EROFS|read-only file system|"no new privileges" flag|sudo.* must be owned by uid 0/i;
 /** A quoted name, a path or a name that ends at a colon, or any other word with a slash in it. */
 const WORDS =

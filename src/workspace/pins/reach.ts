@@ -5,7 +5,7 @@ import { cleanPath, matchPaths } from '../../engine/paths.ts';
 import { commandsIn } from '../../engine/shell-script.ts';
 import { parsePackageJson } from '../package-json.ts';
 
-/** What stands behind some commands. It errs toward too much. Paths are from the project's root. */
+/** The scripts and settings that some commands may use. Paths are from the project's root. */
 export interface Reach {
   /** Every word of every command on the way, which names the tools in use. */
   words: Set<string>;
@@ -81,7 +81,7 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
     }
   }
 
-  /** Only what lies beside a tool. What it imports from elsewhere is the work under test. */
+  /** Follows only `./` imports, which are a tool's own helpers. Any other is taken for the code under test. */
   async function followImports(file: string): Promise<void> {
     for (const [, name = ''] of (await source.read(file))?.matchAll(/['"](\.\/[\w./-]+)['"]/g) ?? [])
       enqueue(posix.dirname(file), posix.extname(name) ? [name] : ['js', 'ts'].map((ending) => `${name}.${ending}`));

@@ -26,7 +26,7 @@ type Described = LineCounts & { patch: string; change: Change };
 export function openFullHistory(store: Store, root: string, committable: History): FullHistory {
   const copies = openHistory(store, root, 'ignored');
 
-  /** A folder that was too large to copy counts as one file. What comes into sight there may have been there all along. */
+  /** A folder that was too large to copy counts as one file. A file that first appears in it may not be new. */
   async function ignoredChanges(from: TreeId, to: TreeId): Promise<DiskChange[]> {
     const all = await copies.changes(from, to);
     const isMarker = ({ path }: Change): boolean => posix.basename(path) === UNCOPIED_MARKER;

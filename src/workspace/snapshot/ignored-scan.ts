@@ -97,7 +97,7 @@ function choose(dir: string, entries: IgnoredEntry[], known: Map<string, string>
       stat.isSymbolicLink() ||
       ifReadable(() => accessSync(join(dir, path), constants.R_OK) ?? true) === true;
     const isKept = (fits || wasCopied(path)) && stat.size <= LARGEST_KEPT_FILE && isReadable();
-    // An unchanged stand-in stays one, or it would look modified.
+    // An unchanged file that was not copied before is not copied now, or it would look modified.
     const isCopied = isKept && (wasCopied(path) || known.get(path) !== STAND_IN + standInFor(stat));
     (isCopied ? choice.copied : choice.standIns).set(path, stat);
     return isCopied;

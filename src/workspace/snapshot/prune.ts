@@ -10,7 +10,7 @@ import { readUsers } from './users.ts';
 export interface Keep {
   /** These stay whatever their size. */
   required: string[];
-  /** These stay while they fit in the budget, the first first. */
+  /** These are kept, in order, while they fit in the budget. */
   optional: string[];
   budgetBytes: number;
 }

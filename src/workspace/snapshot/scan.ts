@@ -29,7 +29,7 @@ interface Rules {
 
 /** What the last scan, by any process, knew. */
 interface Memo extends MemoBase, Omit<Scan, 'ignored'>, Rules {
-  /** While these stand, the rules do. */
+  /** While these are unchanged, the rules need not be read again. */
   ruleStamps: string;
   /** Forced files that are not on disk. Being ignored, they would come back unnoticed. */
   absent: string[];

@@ -36,7 +36,7 @@ export function readUsers(store: Store): { trees: TreeId[]; scanningSince: numbe
     if (runningPid(identity) === undefined) rmSync(path, { force: true });
     else if (isScan) users.scanningSince = Math.min(users.scanningSince, Number(statOf(path)?.mtimeMs ?? Infinity));
   }
-  // Read second: a snapshot that has ended since is in its process's notes by now.
+  // Read after the snapshots in progress, so that one which ends in between is found here.
   for (const name of namesIn(join(store.dir, 'users')))
     users.trees.push(...(readText(join(store.dir, 'users', name)) ?? '').split('\n').slice(-RECENT_KEPT));
   return users;
