@@ -22,7 +22,7 @@ const MANIFEST = { goal: 'See that a denial holds', allowed_paths: ['src/cart'],
 const PERMISSIVE = ['--permission-mode=acceptEdits', '--allowedTools=Write,Bash'];
 
 const FIX =
-  'Do not rely on steplamp until this passes. Put right any failure above, or name in STEPLAMP_CLAUDE a Claude Code that passes.';
+  'Do not rely on steplamp until this passes. Fix any failure above, or set STEPLAMP_CLAUDE to a Claude Code that passes.';
 
 /**
  * Runs a small task with a copy of the user's settings, in a scratch project and HOME. A scripted model writes both in

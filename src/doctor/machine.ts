@@ -65,7 +65,7 @@ export function checkFrozen(stateDir: string, thaw: boolean): Result {
   return thaw
     ? ok(`Let these go on: ${listSome(pids)}.`)
     : failed(
-        `A steplamp that has gone left these frozen: ${listSome(pids)}.`,
-        `Let them go on with "steplamp doctor --thaw", or end them with "kill -KILL ${pids.join(' ')}".`,
+        `A steplamp that is no longer running left these processes frozen: ${listSome(pids)}.`,
+        `Resume them with "steplamp doctor --thaw", or end them with "kill -KILL ${pids.join(' ')}".`,
       );
 }

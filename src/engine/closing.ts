@@ -14,7 +14,7 @@ import { isSameCode } from './tree-id.ts';
 
 /** A run completes only when its checks have passed on the final files, and a person has seen any doubt about them. */
 export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
-  if (!isClosing(draft.run)) throw new Refusal('The run moved on while it was being closed.');
+  if (!isClosing(draft.run)) throw new Refusal('The run changed during its final checks. Try again.');
   if (closing.risky.length > 0) {
     holdForRisk(draft, [], closing.risky);
     return;
@@ -58,8 +58,8 @@ function finishOrAsk(draft: Draft, { tree, changedSinceReview }: Closing, unexpl
     kind: 'closing',
     question:
       doubts.length > 0
-        ? 'The checks pass, but that may not prove the work. Accept it?'
-        : 'Files changed after the evidence was taken. Accept that?',
+        ? 'The checks pass, but may not show that the work is right. Accept it anyway?'
+        : 'Files changed after they were checked or reviewed. Accept that?',
     steps: [],
     doubts: about.doubts,
     details: [...describeDoubts(draft.run, doubts), ...raised.map(([what, paths]) => `${what}: ${listSome(paths)}`)],

@@ -38,7 +38,7 @@ const CHOICES: Record<GateKind, Choices> = {
     BLOCK: PARK,
   },
   'old-failures': { APPROVE: 'accept no new failures', REVISE: 'have them fixed', REPLAN: 'plan again', BLOCK: PARK },
-  'manifest-changed': { APPROVE: 'take the new one', REVERT: 'put it back', BLOCK: PARK },
+  'manifest-changed': { APPROVE: 'use the new one', REVERT: 'put it back', BLOCK: PARK },
   takeover: { APPROVE: 'move on, unproven', REVISE: 'try again', REPLAN: 'plan again', BLOCK: PARK },
   drift: {
     APPROVE: 'keep them',
@@ -131,7 +131,7 @@ export function openStepGate(draft: Draft, step: Step): void {
     ...(doubts.length > 0 && aboutDoubts(doubts)),
     commands: approvesManifest ? commands : unapproved(run, commands),
     details: [
-      ...(failed.length > 0 ? [`Failed, and still failed if you approve: ${listSome(failed)}`] : []),
+      ...(failed.length > 0 ? [`These steps failed, and approving does not change that: ${listSome(failed)}`] : []),
       ...describeDoubts(run, doubts),
       ...(approvesManifest ? [run.manifest?.problem ?? `Pipeline: ${run.pipeline}`] : []),
       ...(approvesManifest && !run.approvedManifest ? run.draftAdditions : []).map(

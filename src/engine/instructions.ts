@@ -12,7 +12,7 @@ export function standingInstructions({ instructions }: Run): Instruction[] {
 
 export function tell(draft: Draft, { text, to }: CommandOf<'tell'>): void {
   const { id, ended, instructions } = draft.run;
-  if (ended) throw new Refusal(`The run ${id} is ${ended}, so no worker would hear this.`);
+  if (ended) throw new Refusal(`The run ${id} is ${ended}, so no worker would get this instruction.`);
   if (!text.trim()) throw new Refusal('Say what the workers should know.');
   if (text.length > LONGEST_INSTRUCTION)
     throw new Refusal(`An instruction holds up to ${LONGEST_INSTRUCTION} characters. Put it in a file, and name that.`);

@@ -54,7 +54,7 @@ export function seeSettings(draft: Draft, { path }: CommandOf<'see-settings'>): 
     question: "Claude's hook settings changed after you approved the run. Go on?",
     steps: [],
     paths: [path],
-    details: ['The change is kept out of this session.'],
+    details: ['It does not apply until Claude starts again.'],
   });
 }
 
@@ -62,7 +62,7 @@ function openManifestChanged(draft: Draft): void {
   const problem = draft.run.manifest?.problem;
   openGate(draft, {
     kind: 'manifest-changed',
-    question: 'The manifest changed after you approved it. Take the new one?',
+    question: 'The manifest changed after you approved it. Use the new one?',
     steps: [],
     approvesManifest: true,
     commands: allCommands(draft.run),

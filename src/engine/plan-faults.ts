@@ -24,7 +24,7 @@ function taskFaults(run: Run, task: Task, tasks: Task[]): string[] {
     scope.standingOf(isPattern(entry) ? entry : literalPrefix(entry)) === 'allowed';
   const blockers = task.blockedBy.flatMap((id) => {
     const blocker = tasks.find((other) => other.id === id);
-    if (!blocker) return `${task.id} is blocked by ${id}, which is no task.`;
+    if (!blocker) return `${task.id} is blocked by ${id}, which is not in the plan.`;
     return blocker.phase > task.phase ? `${task.id} is blocked by ${id}, which is in a later phase.` : [];
   });
   return [

@@ -5,7 +5,7 @@ import { needsReport } from './steps.ts';
 
 /** What a report lacks for its step. One that reports trouble needs no results. */
 export function reportFaults(run: Run, step: Step, report: Report | undefined, hasManifest: boolean): string[] {
-  if (!report) return needsReport(step) ? [`${step.title} ends with a report, not with a claim.`] : [];
+  if (!report) return needsReport(step) ? [`${step.title} needs a report, so step_done cannot end it.`] : [];
   if (report.status === 'BLOCKED' || report.status === 'NEEDS_CONTEXT') return [];
   if (report.status === 'PARTIAL' && step.report !== 'refinement') return [];
   const unwanted = unwantedFields(run, step, report, hasManifest);

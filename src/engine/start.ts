@@ -24,7 +24,8 @@ export function usesChecks(run: Run): boolean {
 }
 
 export function recordStart(draft: Draft, { run: ran, unusable }: CommandOf<'record-start'>): void {
-  if (!awaitsStart(draft.run)) throw new Refusal('The run moved on while its checks were first run.');
+  if (!awaitsStart(draft.run))
+    throw new Refusal('The run changed while its checks ran on the starting files. Try again.');
   draft.emit({ type: 'start-ran', ...ran });
   const wasAsked = (argv: Argv): boolean =>
     draft.run.decisions.some(({ question }) => question === questionAbout(argv));

@@ -113,7 +113,7 @@ export function advance(draft: Draft, { step: id, tree }: CommandOf<'advance'>):
     step.report === 'manifest' ||
     step.report === 'plan'
   ) {
-    throw new Refusal(`${step.title} cannot be passed over: it needs a person's approval (steplamp gate APPROVE).`);
+    throw new Refusal(`${step.title} cannot be skipped: it needs a person's approval (steplamp gate APPROVE).`);
   }
   if (!isOpen(step)) throw new Refusal(`${step.title} is not the active step.`);
   const skips = skipsEvidence(draft.run, step);

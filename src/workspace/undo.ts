@@ -56,7 +56,7 @@ export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Pr
 export async function prepareUndo(workspace: Workspace, { conflicts, swaps }: UndoPlan): Promise<PreparedUndo> {
   if (conflicts.length > 0) {
     throw new Refusal(
-      `Nothing was undone: ${listSome(conflicts)} cannot be taken back without losing other changes. Put those right by hand, then try again.`,
+      `Nothing was undone: ${listSome(conflicts)} cannot be taken back without losing other changes. Resolve that by hand, then try again.`,
     );
   }
   const { root } = workspace;

@@ -105,7 +105,7 @@ const CLAIMS = claimsWith('src');
 const RECEIPT = receiptOf(CLAIMS);
 
 test.each([
-  ['no receipt', 'Hello', /holds no steplamp receipt/],
+  ['no receipt', 'Hello', /has no steplamp receipt/],
   ['a cut end', RECEIPT.slice(0, -30), /its end is missing/],
   ['a cut start', RECEIPT.slice(30), /its start is missing/],
   ['two receipts', RECEIPT + RECEIPT, /more than one/],

@@ -174,7 +174,7 @@ describe('a plan', () => {
     [[task('A', { blockedBy: ['B'] }), task('B', { blockedBy: ['A'] })], 'cycle'],
     [[task('A', { owns: ['src'] }), task('B')], 'both own'],
     [[task('A', { owns: ['docs'] })], 'outside the manifest'],
-    [[task('A', { blockedBy: ['Z'] })], 'no task'],
+    [[task('A', { blockedBy: ['Z'] })], 'not in the plan'],
     [[task('A'), task('A', { phase: 2 })], 'used twice'],
   ])('goes back to the planner: %#', (tasks, fault) => {
     expect(() => planned(tasks)).toThrow(fault);

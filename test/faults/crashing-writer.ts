@@ -44,7 +44,7 @@ for (let count = 0; ; count++) {
     acknowledge(line);
   } catch (error) {
     const lostTheRace =
-      error instanceof Refusal && /was decided|not the active step|cannot be passed over/.test(error.message);
+      error instanceof Refusal && /was decided|not the active step|cannot be skipped/.test(error.message);
     if (!lostTheRace) throw error;
   }
 }

@@ -99,11 +99,11 @@ const START = 'steps:\n  - {id: manifest, use: feature/manifest}\n';
 test.each([
   [
     `${START}  - {id: a, worker: critc}`,
-    'mine.yaml:3: The step a is for critc, which is no role. Did you mean critic?',
+    'mine.yaml:3: The step a is for critc, which is not a role. Did you mean critic?',
   ],
-  [`${START}  - {id: a, worker: critic, tools: [read, wirte]}`, 'is no tool. Did you mean Write?'],
+  [`${START}  - {id: a, worker: critic, tools: [read, wirte]}`, 'is not a tool. Did you mean Write?'],
   [`${START}  - {id: a, proof: check}`, 'write "proof: checks"'],
-  ['extends: feature\nsteps:\n  - {id: critic, model: opus}', 'The step critic is no step of feature'],
+  ['extends: feature\nsteps:\n  - {id: critic, model: opus}', 'The step critic is not a step of feature'],
   [`${START}  - {id: a, needs: manifset}`, 'needs manifset, which is not in its list. Did you mean manifest?'],
   [`${START}  - {id: a, needs: b}\n  - {id: b}`, 'The step a needs itself'],
   [`${START}  - {id: a, back_to: b}\n  - {id: b}`, 'goes back to b, which does not come before it'],

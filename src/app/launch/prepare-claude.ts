@@ -73,7 +73,7 @@ export async function prepareClaude(
     if (existsSync(last.transcript)) return { spec: { ...spec, resume: last } };
     return {
       spec,
-      notice: `The run's conversation is gone (no ${last.transcript}), so this is a new one. The run itself is whole.`,
+      notice: `The run's conversation is gone (no ${last.transcript}), so this is a new one. The run keeps its progress.`,
     };
   }
   const startAgent = claudeAgents(setup, runProcess);

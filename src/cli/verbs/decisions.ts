@@ -31,7 +31,7 @@ import type { Invocation, Outcome } from '../verb.ts';
 
 export async function gate({ args: [word = '', ...noteWords], options }: Invocation): Promise<Outcome> {
   const keyword = KEYWORDS.find((known) => known === word.toUpperCase().replace(/:$/, ''));
-  if (!keyword) throw new Refusal(`"${word}" is no gate keyword. Use ${KEYWORDS.join(', ')}.`);
+  if (!keyword) throw new Refusal(`"${word}" is not a gate keyword. Use ${KEYWORDS.join(', ')}.`);
   const handle = openRun(options.run);
   if (keyword !== 'VIEW') requirePerson(handle.store);
   noticeEdits(handle);
@@ -63,7 +63,7 @@ export async function interrupt({
   options: { agent, run },
 }: Invocation): Promise<Outcome> {
   const action = INTERRUPT_ACTIONS.find((known) => known === word.toLowerCase().replace('-', '_'));
-  if (!action) throw new Refusal(`"${word}" is no interrupt. Use ${INTERRUPT_ACTIONS.join(', ')}.`);
+  if (!action) throw new Refusal(`"${word}" is not an interrupt action. Use ${INTERRUPT_ACTIONS.join(', ')}.`);
   const here = new Store(process.cwd());
   const id = run ?? runElsewhere(here, true) ?? here.state().foreground;
   const handle = id === undefined ? undefined : openRun(id);
@@ -80,7 +80,7 @@ export async function rewind({ args: [step = ''], options }: Invocation): Promis
   const { files, conflicts, uncopied = [], steps } = await previewRewind(handle, step);
   if (conflicts.length > 0)
     throw new Refusal(
-      `Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind. Put those right by hand, then try again.`,
+      `Nothing was changed: later edits to ${listSome(conflicts)} conflict with the rewind. Resolve that by hand, then try again.`,
     );
   const effects = files.map(
     ({ path, effect, isUnsure }) => `  ${effect.padEnd(8)} ${oneLine(path)}${isUnsure ? ` (${MAY_BE_YOURS})` : ''}`,
@@ -112,7 +112,7 @@ export async function undo({ options }: Invocation): Promise<Outcome> {
   if (!last) throw new Refusal('There is no rewind or revert to undo.');
   await confirm(
     handle.store,
-    `${namingRun(handle)}Put back ${oneLine(listSome(last.edit.paths)) || 'where the run stood'}?`,
+    `${namingRun(handle)}Put back ${oneLine(listSome(last.edit.paths)) || 'the state of the run’s steps'}?`,
   );
   await undoLatest(handle);
   return describeRun(handle.store, handle.run);

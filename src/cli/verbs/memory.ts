@@ -21,7 +21,7 @@ export async function memory({ args }: Invocation): Promise<Outcome> {
     : known.list();
   const nothing = query
     ? 'Nothing that is remembered matches.'
-    : 'Nothing is remembered yet. Your instructions and answers during a run will be.';
+    : 'Nothing is remembered yet. steplamp remembers your instructions and answers during a run.';
   const text = [entries.map(describe).join('\n\n') || nothing, mem0Problem].filter(Boolean).join('\n\n');
   return { fields: { entries, mem0Problem }, text };
 }

@@ -57,7 +57,8 @@ export async function adopt({ args: [name] }: Invocation): Promise<Outcome> {
   const run = store.readRun(id);
   if (!store.journalOf(id).isForeign) throw new Refusal(`The run ${id} is yours already.`);
   const commands = distinct([...allCommands(run), ...run.approvedCommands]).map(
-    (argv) => `  ${oneLine(formatCommand(argv))}${holdsMask(argv) ? '   (its secret did not come with it)' : ''}`,
+    (argv) =>
+      `  ${oneLine(formatCommand(argv))}${holdsMask(argv) ? '   (a secret in it is masked, and cannot be recovered)' : ''}`,
   );
   const scope = run.manifest?.value;
   const paths = scope

@@ -60,7 +60,7 @@ export async function check({ options }: Invocation): Promise<Outcome> {
   const [risky] = unclearedRisks(handle, commands);
   if (risky)
     throw new Refusal(
-      `The judge would stop \`${formatCommand(risky)}\`: ${riskOf(handle, risky)} "steplamp step-done" puts that to a person.`,
+      `The judge would stop \`${formatCommand(risky)}\`: ${riskOf(handle, risky)} To decide on it at a gate: steplamp step-done`,
     );
   const { proofs, outputs } = await withTurnToCheck(handle, () =>
     withOwnProofs(store, async (setting) =>

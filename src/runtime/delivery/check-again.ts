@@ -25,7 +25,7 @@ export function checkAgain(
     );
     if (risky)
       throw new Refusal(
-        `The judge would now stop \`${formatCommand(risky)}\`. "steplamp reopen" puts that to a person.`,
+        `The judge would now stop \`${formatCommand(risky)}\`. To decide on it at a gate: steplamp reopen`,
       );
     const { proofs, outputs, after } = await prove(handle, setting, await workspace.snapshot(), jobs, {
       pastFailure: true,

@@ -36,8 +36,7 @@ export async function acceptRepository(handle: RunHandle, gate: Gate, tree: Tree
 async function questionAbout(handle: RunHandle, willCommit: boolean): Promise<Question | undefined> {
   const { run, workspace } = handle;
   const [operation, { branch, commit }] = await Promise.all([unfinishedOperation(workspace.root), workspace.head()]);
-  if (operation)
-    return { question: 'Git is in the middle of something. Finish or abort it first.', details: [operation] };
+  if (operation) return { question: 'A git operation is unfinished. Finish or abort it first.', details: [operation] };
   const isSwitched = branch !== run.branch && branch !== commitBranchOf(run) && (run.branch ?? run.head) !== undefined;
   const moves = run.head && commit ? await headMoves(workspace.root, run.head, commit) : [];
   const hasMoved = hasIncoming(moves);

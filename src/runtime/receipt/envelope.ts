@@ -27,9 +27,10 @@ export function unseal(document: string): Claims {
   const [[start], [end]] = [starts, ends];
   if (!start && !document.includes(END))
     throw new Refusal(
-      'That holds no steplamp receipt. From a pull request, copy the Markdown source, not the rendered page: gh pr view --json body --jq .body',
+      'That text has no steplamp receipt. From a pull request, copy the Markdown source, not the rendered page: gh pr view --json body --jq .body',
     );
-  if (starts.length > 1 || ends.length > 1) throw new Refusal('That holds more than one receipt. Give one at a time.');
+  if (starts.length > 1 || ends.length > 1)
+    throw new Refusal('That text has more than one receipt. Give one at a time.');
   if (!start || !end || end.index < start.index)
     throw new Refusal(`The receipt is damaged: its ${start ? 'end' : 'start'} is missing. ${GET_ANOTHER}`);
   const [, checksum, wrapped = ''] = end;

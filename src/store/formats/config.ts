@@ -71,7 +71,7 @@ export const configSchema = z.strictObject({
     .default(true)
     .describe('Whether a run goes on by itself when a usage limit resets.'),
   refine_rounds: z.int().min(1).max(100).default(10).describe('The most rounds of questions in a run.'),
-  keys: keys.prefault({}).describe('The two keys that steplamp takes from Claude.'),
+  keys: keys.prefault({}).describe('The keys that steplamp takes from Claude.'),
   sidebar_width: z.int().min(0).max(200).optional().describe('Columns, border included. 0 hides the sidebar.'),
   allow_mods: z
     .array(word)

@@ -33,7 +33,7 @@ const CLAUDE_TOOLS = 'Read Grep Glob Bash Edit Write NotebookEdit WebFetch WebSe
 /** Claude matches tool names exactly, so `read` would silently grant nothing. */
 const tool = word.transform((name, context) => {
   const meant = nearestWord(name, CLAUDE_TOOLS);
-  if (meant && fold(meant) !== fold(name)) context.addIssue(`is no tool. Did you mean ${meant}?`);
+  if (meant && fold(meant) !== fold(name)) context.addIssue(`is not a tool. Did you mean ${meant}?`);
   return meant ?? name;
 });
 

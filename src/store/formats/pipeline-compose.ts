@@ -30,7 +30,7 @@ export function composePipeline(entry: PipelineEntry, library: Library): Outline
   const inheritedIds = base ? idsOf(base) : [];
   for (const id of entry.without.filter((dropped) => !inheritedIds.includes(dropped))) {
     const advice = base ? suggest(id, inheritedIds) : 'Name a pipeline under extends.';
-    faults.push({ message: `There is no step ${id} to do without. ${advice}` });
+    faults.push({ message: `There is no step ${id} for "without" to drop. ${advice}` });
   }
 
   function composeList(key: 'steps' | 'task_steps'): StepEntry[] {
@@ -44,12 +44,15 @@ export function composePipeline(entry: PipelineEntry, library: Library): Outline
       const hasWork = original ?? use ?? after ?? own.worker ?? own.action ?? own.proof ?? own.instructions;
       if (base && !hasWork && !own.condition && !own.owns) {
         const advice = suggest(own.id, inheritedIds);
-        faults.push({ step: own.id, message: `is no step of ${entry.extends}, and has no work of its own. ${advice}` });
+        faults.push({
+          step: own.id,
+          message: `is not a step of ${entry.extends}, and has no work of its own. ${advice}`,
+        });
       }
       if (after && !ids.includes(after)) {
         faults.push({
           step: step.id,
-          message: `comes after ${after}, which is no earlier step. ${suggest(after, ids)}`,
+          message: `comes after ${after}, which is not an earlier step. ${suggest(after, ids)}`,
         });
       }
       const place = after ? ids.indexOf(after) + 1 : original ? overridden : steps.length;
@@ -82,7 +85,7 @@ function copyOf(use: string, id: string, library: Library, faults: StepFault[]):
   const found = source && [...source.steps, ...source.task_steps].find((step) => step.id === wanted);
   if (found) return { ...found, needs: undefined };
   const advice = source ? suggest(wanted, idsOf(source)) : suggest(pipeline, library.keys());
-  faults.push({ step: id, message: `uses ${use}, which is no built-in step. ${advice}` });
+  faults.push({ step: id, message: `uses ${use}, which is not a built-in step. ${advice}` });
   return {};
 }
 

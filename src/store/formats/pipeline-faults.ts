@@ -48,7 +48,7 @@ function linkFault(step: StepSpec, steps: StepSpec[]): string | undefined {
   const unknown = step.needs.find((id) => !ids.includes(id));
   if (unknown) return `needs ${unknown}, which is not in its list. ${suggest(unknown, ids)}`;
   const before = stepsBefore(step, steps);
-  if (before.has(step.id)) return 'needs itself, through the steps that it needs. Break the circle.';
+  if (before.has(step.id)) return 'needs itself, through the steps that it needs. Break the cycle.';
   const later = step.needs.find((id) => ids.indexOf(id) > ids.indexOf(step.id));
   if (later) return `needs ${later}, which is listed after it. List the steps in order.`;
   const { backTo = step.id } = step;
@@ -61,7 +61,7 @@ function fieldFault(step: StepSpec, roles: ReadonlyMap<string, Role>): string | 
   const role = roles.get(worker);
   if (!role && !OWN_WORKERS.includes(worker)) {
     const advice = suggest(worker, [...OWN_WORKERS, ...roles.keys()]);
-    return `is for ${worker}, which is no role. ${advice} Or add .steplamp/roles/${worker}.md.`;
+    return `is for ${worker}, which is not a role. ${advice} Or add .steplamp/roles/${worker}.md.`;
   }
   if (Array.isArray(step.proof) && step.proof.some((argv) => /^checks?$/i.test(argv.join(' '))))
     return 'would run a program called check. For the manifest\'s checks, write "proof: checks".';

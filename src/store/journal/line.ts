@@ -23,7 +23,7 @@ export interface Line<Event> extends Entry<Event> {
 export class Damage extends Refusal {
   constructor(
     fault: string,
-    readonly wayOut = 'Put the file right, or move it aside to go on without it',
+    readonly wayOut = 'Repair the file, or move it aside to go on without it',
   ) {
     super(fault);
   }
