@@ -7,7 +7,7 @@ import { checkoutsOf, isShown, nameOf, nextNeed } from './state/needs.ts';
 import { hasKeys, isFrozen, pendingOf, type ScreenState } from './state/state.ts';
 import { fit, widthOf, wrapBriefly } from './text/layout.ts';
 import { ACCENT, joinLines, type Line, type Span, type Style, span } from './text/line.ts';
-import { activityLook, GUARDS, glyphOf, isFinished, isUnderWay, RUNS, stepLook } from './text/looks.ts';
+import { activityLook, GUARDS, glyphOf, isFinished, isUnderWay, standingLook, stepLook } from './text/looks.ts';
 
 const GAP = span('  ');
 const NOTICES = { done: span('✓ ', 'green'), busy: span('◐ ', ACCENT), refused: span('! ', 'yellow') };
@@ -57,7 +57,8 @@ function leftOf(state: ScreenState, hints: Hint[], room: number): Line {
   if (hasKeys(state)) return [...start, ...fitHints(hints, room - widthOf(start))];
   const advice = pendingOf(view) ? undefined : adviceOf(state, room - widthOf(start));
   if (advice) return [...start, ...advice];
-  return [...start, ...(layout.sidebarDocked ? [span(questionOf(view) ?? '', 'yellow')] : statusOf(view, room))];
+  if (!layout.sidebarDocked) return [...start, ...statusOf(state, room)];
+  return [...start, ...(nextKeyOf(state) ?? [span(questionOf(view) ?? '', 'yellow')])];
 }
 
 /** Points to what waits out of sight, or says why keys do nothing in this pane. */
@@ -99,8 +100,18 @@ function questionOf({ halt, escalation, run }: View): string | undefined {
     .replace(/\s+/g, ' ');
 }
 
+/** The key that takes a run on from where it has come to rest. */
+function nextKeyOf({ view, keyLabels }: ScreenState): Line | undefined {
+  if (pendingOf(view) || view.halt || view.activity !== 'idle') return undefined;
+  const hint = (key: string, label: string): Line => hintLine({ key: `${keyLabels.focus} ${key}`, label });
+  if (view.run?.awaitsFinish) return hint('f', 'finish');
+  return view.run?.awaitsResume || view.run?.stopped === 'parked' ? hint('s', 'resume') : undefined;
+}
+
 /** Stands in for the whole sidebar when that is folded away. */
-function statusOf(view: View, room: number): Line {
+function statusOf(state: ScreenState, room: number): Line {
+  const { view } = state;
+  const nextKey = nextKeyOf(state);
   const problem = view.problem ?? view.run?.problem;
   const question = questionOf(view);
   const undelivered = view.messages.filter(({ state }) => state === 'undelivered').length;
@@ -113,16 +124,17 @@ function statusOf(view: View, room: number): Line {
     ? [[span(`× ${problem}`, 'red')]]
     : question
       ? [[span(question, 'yellow')]]
-      : [view.guard === 'guarded' ? labelOf(GUARDS.guarded) : [], labelOf(activityLook(view))];
+      : [view.guard === 'guarded' ? labelOf(GUARDS.guarded) : [], nextKey ?? labelOf(activityLook(view))];
   return joinLines(
     [lamp, ...warnings, ...rest].filter((piece) => piece.length > 0),
     GAP,
   );
 }
 
-function lampOf({ steps, state, title }: RunView): Line {
+function lampOf(run: RunView): Line {
+  const { steps, title, stopped } = run;
   const step = steps.find(isUnderWay) ?? steps.find((each) => !isFinished(each));
-  if (!step) return [...labelOf(RUNS[state]), span(` ${title}`)];
+  if (!step || stopped) return [...labelOf(standingLook(run)), span(` ${title}`)];
   return [
     glyphOf(stepLook(step)),
     span(`${steps.indexOf(step) + 1}/${steps.length} `, 'dim'),

@@ -9,7 +9,7 @@ import { screenToSvg } from './screen-to-svg.ts';
 
 // Plays `steplamp demo` in a terminal, and saves the README's picture of it.
 
-const SIZE = { cols: 138, rows: 32 };
+const SIZE = { cols: 138, rows: 38 };
 const PATIENCE_MS = 90_000;
 
 const term = new xterm.Terminal({ ...SIZE, allowProposedApi: true, logLevel: 'off' });
@@ -23,13 +23,15 @@ pty.onData((data) => term.write(data));
 term.onData((data) => pty.write(data));
 
 try {
-  await waitFor('Over to you');
+  await waitFor('GATE  Approve this scope?');
   await setTimeout(1500);
   pty.write('APPROVE');
   await waitFor('❯ APPROVE');
   pty.write('\r');
-  await waitFor('They do not');
-  await setTimeout(300);
+  await waitFor('GATE  The checks pass');
+  // The pane comes back from the reviewer's tab by itself.
+  await waitFor('If I am caught');
+  await setTimeout(500);
   const path = [tmpdir(), homedir(), PACKAGE_ROOT].find((each) => screen().includes(each));
   if (path) throw new Error(`The screen shows ${path}, a path of this machine:\n${screen()}`);
   writeFileSync(join(PACKAGE_ROOT, 'docs/demo.svg'), screenToSvg(term));

@@ -1,9 +1,11 @@
+import { listSome } from '../../src/engine/text.ts';
 import type { MemoryView } from '../../src/view/model.ts';
 import type { Session } from '../state/session.ts';
 import type { Option } from '../state/state.ts';
 import { span } from '../text/line.ts';
 import { act, attempt, refuse } from './act.ts';
 import { offer } from './dialogs.ts';
+import { startRun } from './starting.ts';
 import { openPage } from './viewing.ts';
 
 export async function listMemory(session: Session): Promise<void> {
@@ -21,17 +23,14 @@ export async function listMemory(session: Session): Promise<void> {
 function optionFor(session: Session, entry: MemoryView): Option {
   const { kind, text, author, date, paths } = entry;
   const isParked = kind === 'parked';
+  const place = paths.length > 0 ? `, about ${listSome(paths, 2)}` : '';
   return {
     label: [span(text.replace(/\s+/g, ' '))],
     aside: [span(`  ${kind}`, 'dim')],
-    about: `From ${author}, ${date}: ${paths.join(', ')}\nEnter ${isParked ? 'starts it as a run' : 'shows all of it'}.`,
-    choose: () => (isParked ? void startParked(session, text) : openPage(session, { kind: 'memory', entry })),
+    about: `Enter ${isParked ? 'starts it as a run' : 'shows all of it'}.\nFrom ${author}, ${date}${place}`,
+    choose: () => (isParked ? startRun(session, text) : openPage(session, { kind: 'memory', entry })),
     remove: () => askToForget(session, entry),
   };
-}
-
-async function startParked(session: Session, task: string): Promise<void> {
-  if (await act(session, { kind: 'start-run', task }, 'Starting the run')) session.moveFocus('pane');
 }
 
 function askToForget(session: Session, { id, text }: MemoryView): void {

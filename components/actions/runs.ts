@@ -5,14 +5,13 @@ import { checkoutsOf } from '../state/needs.ts';
 import type { Session } from '../state/session.ts';
 import type { Option } from '../state/state.ts';
 import { ACCENT, span } from '../text/line.ts';
-import { glyphOf, LANES, RUNS, wordOf } from '../text/looks.ts';
+import { glyphOf, LANES, standingLook, wordOf } from '../text/looks.ts';
 import { formatAge } from '../text/time.ts';
 import { act, attempt } from './act.ts';
 import { ask, offer } from './dialogs.ts';
+import { EVERY_RUN, startRun } from './starting.ts';
 import { showCheckout } from './switching.ts';
 import { closeViewer, openPage } from './viewing.ts';
-
-const EVERY_RUN = { isAboutEveryRun: true };
 
 export async function pickRun(session: Session): Promise<void> {
   const runs = await attempt(session, 'list', 'Listing runs', () => session.controller.listRuns());
@@ -26,22 +25,33 @@ export async function pickRun(session: Session): Promise<void> {
   );
 }
 
-/** After a restart, the runs that were under way in other worktrees. */
+/** After a restart, the runs that were under way. Each goes on in its own checkout. */
 function resumeAll(session: Session, runs: RunSummary[]): Option[] {
-  const open = checkoutsOf(session.state).map(({ run }) => run?.id);
+  const going = checkoutsOf(session.state).flatMap(({ run }) => (run && !run.awaitsResume ? run.id : []));
   const waiting = runs.filter(
     ({ id, source, state, problem }) =>
-      source === 'steplamp' && state === 'foreground' && !problem && !open.includes(id),
+      source === 'steplamp' && state === 'foreground' && !problem && !going.includes(id),
   );
   const choose = async (): Promise<void> => {
-    for (const { id } of waiting) await act(session, { kind: 'switch-run', id }, 'Resuming');
+    const { root } = session.state.view;
+    const failures: string[] = [];
+    for (const { id, title } of waiting) {
+      const isResumed = await act(session, { kind: 'switch-run', id }, `Resuming ${title}`);
+      if (!isResumed) failures.push(`${title}: ${session.state.failure?.text}`);
+    }
+    showCheckout(session, root);
+    session.update(
+      failures.length > 0
+        ? { notice: undefined, failure: { of: 'switch-run', text: failures.join('\n') } }
+        : { notice: { text: `Resumed ${waiting.length} runs`, tone: 'done' } },
+    );
   };
   const label = [span('↻ ', ACCENT), span(`Resume all ${waiting.length} unfinished runs`)];
   return waiting.length > 1 ? [{ label, about: 'Each goes on in its own worktree.', choose }] : [];
 }
 
 function runOption(session: Session, run: RunSummary): Option {
-  const look = RUNS[run.state];
+  const look = standingLook(run);
   const origin = run.source === 'steplamp' ? span(run.pipeline, 'dim') : span(run.source, 'magenta');
   const age = span(`  ${formatAge(run.updatedAt, session.state.now).padStart(11)}`, 'dim');
   return {
@@ -52,67 +62,27 @@ function runOption(session: Session, run: RunSummary): Option {
   };
 }
 
-export function startRun(session: Session): void {
+/** Parks or abandons the run on screen. The others go on. */
+export function stopRun(session: Session): void {
   const { run } = session.state.view;
-  if (run?.source !== 'steplamp' || run.state !== 'foreground' || !session.state.layout.pane) {
-    pickPipeline(session, false);
-    return;
-  }
-  const options = [
-    {
-      label: [span('Beside it, in a worktree of its own')],
-      about: 'It works on a new branch from the last commit. Your files are not touched, and both runs go on.',
-      choose: () => pickPipeline(session, true),
-    },
-    {
-      label: [span('Here, in its place')],
-      about: `“${run.title}” stops, and can be resumed. Its changes stay in the files.`,
-      choose: () => pickPipeline(session, false),
-    },
-  ];
-  offer(session, 'A run is active. Where should the new one work?', options, EVERY_RUN);
-}
-
-function pickPipeline(session: Session, inWorktree: boolean): void {
-  const askTask = (pipeline?: string): void =>
-    ask(
-      session,
-      {
-        title: pipeline ? `New ${pipeline} run` : 'New run',
-        about: 'What should Claude do? You approve its scope before anything is written.',
-        verb: 'start',
-        ...EVERY_RUN,
-        required: 'Say what the task is.',
-      },
-      async (task) => {
-        const before = new Set(checkoutsOf(session.state).map(({ root }) => root));
-        const intent = { kind: 'start-run', task, pipeline, ...(inWorktree && { inWorktree }) } as const;
-        const isDone = await act(session, intent, inWorktree ? 'Setting up the worktree' : 'Starting the run');
-        // A set-up can take minutes, and the person may have turned to something else.
-        const { focus, dialog, viewer } = session.state;
-        if (!isDone || focus === 'pane' || dialog || viewer) return isDone;
-        showCheckout(session, checkoutsOf(session.state).find(({ root }) => !before.has(root))?.root);
-        session.moveFocus('pane');
-        return true;
-      },
-    );
-  offer(
-    session,
-    'New run: which pipeline?',
-    [
-      {
-        label: [span('Let Claude propose one')],
-        about: 'The lightest that fits. The first gate shows it.',
-        choose: () => askTask(),
-      },
-      ...session.controller.listPipelines().map(({ name, description }) => ({
-        label: [span(name)],
-        about: description,
-        choose: () => askTask(name),
-      })),
-    ],
-    EVERY_RUN,
-  );
+  if (!run) return;
+  const { id, stopped } = run;
+  const park = {
+    label: [span('Park it')],
+    about: 'Its workers stop, and nothing more is written. Resume it later from the list of runs (s).',
+    choose: () => void act(session, { kind: 'stop-run', id, how: 'park' }, 'Parking'),
+  };
+  const about = 'The run ends, and cannot be resumed. Its files, branch and worktree stay as they are.';
+  const abandon = (): void => void act(session, { kind: 'stop-run', id, how: 'abandon' }, 'Abandoning');
+  const confirm = (): void =>
+    offer(session, 'Abandon this run for good?', [
+      { label: [span('No')], about, choose: () => undefined },
+      { label: [span('Yes, abandon it')], about, choose: abandon },
+    ]);
+  offer(session, 'Stop this run', [
+    ...(stopped ? [] : [park]),
+    { label: [span('Abandon it')], about, choose: confirm },
+  ]);
 }
 
 const INTERRUPTS: Record<InterruptAction, { label: string; about: string }> = {
@@ -146,7 +116,8 @@ function offerInterrupts(session: Session, lane?: LaneView): void {
   const isPaused = lane ? lane.status === 'paused' : session.state.view.paused;
   const others = INTERRUPT_ACTIONS.filter((action) => action !== 'pause' && action !== 'continue');
   const options = [isPaused ? ('continue' as const) : ('pause' as const), ...others].map((action): Option => {
-    const { label, about } = INTERRUPTS[action];
+    const { label } = INTERRUPTS[action];
+    const about = action === 'abort' && !lane ? 'Parks the run, and keeps its work.' : INTERRUPTS[action].about;
     const send = (reason: string): Promise<boolean> =>
       act(
         session,

@@ -25,7 +25,7 @@ const TITLES: Record<GateView['kind'], string> = {
   takeover: 'Gate: take over',
   drift: 'Gate: out of scope',
   widen: 'Gate: wider scope',
-  closing: 'Gate: closing',
+  closing: 'Gate: last check',
   commit: 'Gate: commit',
   budget: 'Gate: budget',
   repository: 'Gate: git has moved',
@@ -37,7 +37,9 @@ const MOST_IN_BRIEF = 60;
 
 export function gateCard(gate: GateView, run: RunView, now: number, inFull: boolean): Card {
   const some = <Each>(list: Each[]): Each[] => (inFull ? list : list.slice(0, MOST_IN_BRIEF));
-  const details = gate.details.flatMap((detail) => paragraphs(detail));
+  const { doubts = [] } = gate;
+  const warnings = [...doubts, ...(gate.warnings ?? [])];
+  const details = gate.details.filter((detail) => !doubts.includes(detail)).flatMap((detail) => paragraphs(detail));
   const spacedDetails = details.length > 0 ? [BLANK, ...details] : [];
   // A question's details hold the answer that approval accepts.
   const isQuestion = gate.kind === 'question';
@@ -60,8 +62,8 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
       ...(gate.goal ? paragraphs(gate.goal, [], span('Goal ', 'dim')) : []),
       ...describeScope(gate.scope),
       ...group('Will run', describeCommands(gate.commands)),
+      ...warnings.flatMap((warning) => paragraphs(warning, ['yellow'], span('! ', 'yellow', 'bold'))),
       ...group('Files', paths),
-      ...(gate.warnings ?? []).flatMap((warning) => paragraphs(warning, ['yellow'], span('! ', 'yellow', 'bold'))),
       ...describeRevision(gate.sinceLastVersion, inFull),
       ...group('Findings', describeFindings(gate.findings, inFull), [span("a model's opinion", 'dim')]),
       ...(isQuestion ? [] : spacedDetails),

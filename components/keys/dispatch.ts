@@ -38,8 +38,11 @@ function handleKey(session: Session, key: string): void {
   }
 
   const pending = pendingOf(view);
-  const readiness = pending ? guard.stateFor(pending.id) : 'armed';
   const binding = bindingFor(session, key);
+  // In a viewer or a menu, letters move about.
+  const isInWord = guard.followsLetter(/^\p{L}$/u.test(key) && !state.viewer && !dialog);
+  if (isInWord && binding?.decides) guard.disturb();
+  const readiness = pending ? guard.stateFor(pending.id) : 'armed';
   if (!dialog && (!binding || readiness === 'typing')) guard.disturb();
   // What was being typed at Claude when it froze must not open things either.
   const isHeld = binding?.decides || (isFrozen(view) && !state.viewer && !dialog);

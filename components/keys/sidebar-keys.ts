@@ -1,6 +1,6 @@
 import { act } from '../actions/act.ts';
 import { listMemory } from '../actions/memory.ts';
-import { interrupt, pickRun, previewRewind, startRun, undo } from '../actions/runs.ts';
+import { interrupt, pickRun, previewRewind, stopRun, undo } from '../actions/runs.ts';
 import {
   artifactToEdit,
   checkpointOf,
@@ -9,6 +9,7 @@ import {
   moveSelection,
   openItem,
 } from '../actions/selection.ts';
+import { startRun } from '../actions/starting.ts';
 import { tell, withdraw } from '../actions/steering.ts';
 import { openPage } from '../actions/viewing.ts';
 import { selectedItem } from '../sidebar/contents.ts';
@@ -22,7 +23,10 @@ const needsOwnRun = (state: ScreenState): string | undefined =>
   needsRun(state) ??
   unless(state.view.run?.source === 'steplamp', 'Only steplamp’s own runs keep checkpoints and a history.');
 const needsLiveRun = ({ view }: ScreenState): string | undefined =>
-  unless(view.run?.source === 'steplamp' && view.run.state !== 'done', 'No run of steplamp’s own is under way.');
+  unless(
+    view.run?.source === 'steplamp' && view.run.state !== 'done' && view.run.stopped !== 'abandoned',
+    'No run of steplamp’s own is under way.',
+  );
 const needsRelease = ({ view }: ScreenState): string | undefined => unless(!view.halt, 'Release the halt first.');
 const needsCheckpoint = (state: ScreenState): string | undefined =>
   needsOwnRun(state) ?? unless(checkpointOf(state), 'Select a step that has started.');
@@ -52,9 +56,9 @@ export const SIDEBAR_KEYS: KeyGroup = {
     {
       keys: ['n'],
       does: 'Start a new run. While one is active, it can work beside it in a worktree',
-      hint: ({ view }) => (view.run && view.run.state !== 'done' ? undefined : 'new run'),
+      hint: ({ view }) => (view.run && view.run.state !== 'done' && !view.run.stopped ? undefined : 'new run'),
       disabled: needsRelease,
-      run: startRun,
+      run: (session) => startRun(session),
     },
     {
       keys: ['T'],
@@ -79,6 +83,7 @@ export const SIDEBAR_KEYS: KeyGroup = {
         needsRelease(state) ?? unless(state.view.guard !== 'absent', 'No Claude is running under steplamp.'),
       run: interrupt,
     },
+    { keys: ['P'], does: 'Park or abandon this run. Any others go on', disabled: needsLiveRun, run: stopRun },
     { keys: ['s'], does: 'Switch to another run, or resume one', hint: 'runs', disabled: needsRelease, run: pickRun },
     { keys: ['m'], does: 'List what earlier runs learned, and their parked problems', run: listMemory },
     {

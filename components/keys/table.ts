@@ -37,7 +37,7 @@ export function activeGroups(state: ScreenState): KeyGroup[] {
   const tabs = state.tabs.length > 1 ? [TAB_KEYS] : [];
   return viewer
     ? [VIEWER_KEYS, ...deciding, REVIEW_KEYS]
-    : [...deciding, ...runs, ...tabs, DELIVERY_KEYS, REVIEW_KEYS, SIDEBAR_KEYS];
+    : [...deciding, DELIVERY_KEYS, ...runs, ...tabs, REVIEW_KEYS, SIDEBAR_KEYS];
 }
 
 export function decisionGroups({ view }: ScreenState): KeyGroup[] {

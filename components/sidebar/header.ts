@@ -4,7 +4,7 @@ import type { MessageView, RunView } from '../../src/view/model.ts';
 import { pendingOf, type ScreenState } from '../state/state.ts';
 import { spread, wrapBriefly } from '../text/layout.ts';
 import { ACCENT, type Line, paragraphs, type Span, type Style, span } from '../text/line.ts';
-import { activityLook, GUARDS, glyphOf, type Look, RUNS, wordOf } from '../text/looks.ts';
+import { activityLook, GUARDS, glyphOf, type Look, standingLook, wordOf } from '../text/looks.ts';
 import { type Row, rowsOf } from './section.ts';
 
 const DELIVERY: Record<MessageView['state'], Span> = {
@@ -21,7 +21,7 @@ export function headerRows(state: ScreenState, width: number): Row[] {
   const brief = (text: string | undefined, most: number, styles: Style[], lead?: Span): Line[] =>
     text ? wrapBriefly(paragraphs(text.slice(0, 2000), styles, lead), width, most) : [];
   const alert = (text: string | undefined): Line[] => brief(text, 6, ['red'], span('× ', 'red'));
-  const standing = run && run.state !== 'foreground' && !view.halt ? RUNS[run.state] : undefined;
+  const standing = run && run.state !== 'foreground' && !view.halt ? standingLook(run) : undefined;
   const activity = standing && view.activity === 'idle' && !pendingOf(view) ? undefined : activityLook(view);
   // Progress takes the place of the status, so that the rows below stay where they are.
   const hasStatus = (activity || standing) && (!view.progress || pendingOf(view) || view.halt);

@@ -63,9 +63,9 @@ function testsSection({ tests, remarks = [] }: RunView, width: number): Section 
       .slice(0, MOST_TESTS_NAMED)
       .map((name) => spread([glyphOf(look), span(name.split(' > ').at(-1) ?? name)], [wordOf(look)], width));
   const lines = [
-    ...[others.join(' · '), ...remarks].flatMap((text) =>
-      paragraphs(text, ['dim'], span('  ')).flatMap((paragraph) => wrap(paragraph, width)),
-    ),
+    ...[others.join(' · '), ...remarks]
+      .filter(Boolean)
+      .flatMap((text) => paragraphs(text, ['dim'], span('  ')).flatMap((paragraph) => wrap(paragraph, width))),
     ...named(tests.broken, TESTS.broken),
     ...named(tests.gone, TESTS.gone),
     ...named(tests.alreadyFailing, TESTS.alreadyFailing),

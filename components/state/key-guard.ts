@@ -6,6 +6,7 @@ export class KeyGuard {
   #isSeen = false;
   #tookAnothersPlace = false;
   #quietSince = 0;
+  #letterAt = -Infinity;
 
   /** Called as the screen is drawn, with what waits for a decision. */
   show(pending: string | undefined, isVisible: boolean): void {
@@ -26,11 +27,19 @@ export class KeyGuard {
     if (this.#tookAnothersPlace && !this.#isQuiet()) return;
     this.#isSeen = true;
     this.#quietSince = -Infinity;
+    this.#letterAt = -Infinity;
   }
 
   /** Restarts the pause, so that a stream of typing never decides anything, however long it lasts. */
   disturb(): void {
     this.#quietSince = performance.now();
+  }
+
+  /** Notes a key, and says whether it came hard on a letter. Many words start with a letter that is a key, as "data" does. */
+  followsLetter(isLetter: boolean): boolean {
+    const follows = performance.now() - this.#letterAt < PAUSE_MS;
+    this.#letterAt = isLetter ? performance.now() : -Infinity;
+    return follows;
   }
 
   stateFor(pending: string): 'armed' | 'typing' | 'unseen' {

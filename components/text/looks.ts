@@ -1,6 +1,15 @@
 import type { Severity, StatusWord, VerdictWord } from '../../src/engine/evidence.ts';
 import type { TabState } from '../../src/terminal/host.ts';
-import type { LaneView, PromotionLamp, ProofView, RunState, StepStatus, StepView, View } from '../../src/view/model.ts';
+import type {
+  LaneView,
+  PromotionLamp,
+  ProofView,
+  RunState,
+  RunSummary,
+  StepStatus,
+  StepView,
+  View,
+} from '../../src/view/model.ts';
 import { ACCENT, type Span, type Style, span } from './line.ts';
 
 /** How a state shows. The glyph and the word each tell it apart without colour. */
@@ -124,12 +133,17 @@ export const FINDINGS: Record<Severity, Look> = {
   minor: look('·', 'minor', 'dim'),
 };
 
-export const RUNS: Record<RunState, Look> = {
+const RUNS: Record<RunState, Look> = {
   foreground: look('●', 'foreground', ACCENT),
   dormant: look('○', 'dormant', 'dim'),
   done: look('✓', 'done', 'green'),
   halted: look('■', 'halted', 'red'),
 };
+
+/** Where a run stands among the runs. A dormant one says why, if the person stopped it. */
+export function standingLook({ state, stopped }: RunSummary): Look {
+  return stopped ? look(stopped === 'parked' ? '○' : '–', stopped, 'dim') : RUNS[state];
+}
 
 export const GUARDS: Record<View['guard'], Look> = {
   starting: look('○', 'starting', 'dim'),
@@ -173,8 +187,9 @@ export function runLook({ run, halt, problem, paused, activity, guard }: View, i
   if (halt) return RUNS.halted;
   if (guard === 'not-guarded') return GUARDS[guard];
   if (paused) return LANES.paused;
-  if (run?.state === 'dormant') return RUNS.dormant;
-  return run || activity === 'working' ? LANES.working : AT_REST;
+  if (run?.state === 'dormant') return standingLook(run);
+  const isAtRest = !run || (activity === 'idle' && !run.runningProof);
+  return isAtRest && activity !== 'working' ? AT_REST : LANES.working;
 }
 
 export function haltedBy({ by }: NonNullable<View['halt']>): string {

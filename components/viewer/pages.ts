@@ -46,10 +46,12 @@ function build(page: Page, state: ScreenState): Source {
     case 'verdicts':
       return verdictsSource(view, page.filter, now);
     case 'delivery':
-      return listSource(
-        page.title,
-        page.preview.lines.flatMap((line) => (line ? paragraphs(line) : BLANK)),
-      );
+      return listSource(page.title, [
+        ...page.preview.lines.flatMap((line) => (line ? paragraphs(line) : BLANK)),
+        ...(page.preview.request
+          ? [BLANK, ...paragraphs('Nothing has changed yet. Press y to go ahead.', ['dim'])]
+          : []),
+      ]);
     case 'rewind':
       return rewindSource(view.run?.steps.find(({ id }) => id === page.step)?.title ?? page.step, page.preview);
     case 'card': {

@@ -1,14 +1,15 @@
 import type { Play } from './scripted-model.ts';
 import { BUGFIX } from './stories/bugfix.ts';
 import { FEATURE, QUICK } from './stories/discount.ts';
-import { CODEGEN, ONE_STEP, STANDARD } from './stories/one-step.ts';
+import { CODEGEN, ONE_STEP } from './stories/one-step.ts';
 import { AUDIT, REVIEW, SCOUT } from './stories/reading.ts';
 import { RELEASE } from './stories/release.ts';
 import { PLAN, TEAM, WORKFLOW } from './stories/tasks.ts';
+import { tour } from './stories/tour.ts';
 import { report, type Story } from './story.ts';
 
 const STORIES: ReadonlyMap<string, Story> = new Map([
-  ['standard', STANDARD],
+  ['quick', QUICK],
   ['adversarial-build', ONE_STEP],
   ['build-and-review', ONE_STEP],
   ['codegen-build', CODEGEN],
@@ -26,9 +27,9 @@ const STORIES: ReadonlyMap<string, Story> = new Map([
 
 const OFF_SCRIPT = [report('The demo has no script for this step.', { status: 'BLOCKED' })];
 
-/** The demo's task for a built-in pipeline, and what its model says at each step. */
-export function demoFor(pipeline: string): Play & { task: string } {
-  const { task, scenes } = STORIES.get(pipeline.trim().toLowerCase()) ?? QUICK;
+/** The demo's task for a built-in pipeline, and what its model says at each step. `tell` speaks for the person. */
+export function demoFor(pipeline: string, tell: (text: string) => void): Play & { task: string } {
+  const { task, scenes } = STORIES.get(pipeline.trim().toLowerCase()) ?? tour(tell);
   return {
     task,
     atRest,
@@ -42,10 +43,13 @@ export function demoFor(pipeline: string): Play & { task: string } {
 function atRest(move: string): string {
   if (move.includes('being asked'))
     return 'Over to you. Type APPROVE here, or move to the sidebar (see the footer) and press a.';
-  if (/run is over|\] Done/.test(move))
-    return 'The run is over, and the sidebar shows what was proven. Type /exit to leave the demo.';
+  if (move.includes('Next: the run is over')) {
+    const fixed = /Fail without the change, pass with it: (.*)/.exec(move)?.[1]?.replace(/\S+ > /g, '');
+    const tests = fixed ? ` These tests fail without the change, and pass with it: ${fixed}.` : '';
+    return `The run is over.${tests} The sidebar shows what was proven. Type /exit to leave the demo.`;
+  }
   if (move.includes('is parked')) return 'The run is parked. Type /exit to leave the demo.';
   return move.includes('Next:')
-    ? 'The workers are at it. Each has a tab above.'
+    ? 'The run goes on without me. Each worker has a tab above.'
     : 'I am a scripted model, and know only this one task. Type /exit to leave.';
 }

@@ -45,7 +45,10 @@ export interface ScriptedApi {
 }
 
 /** A stand-in for the Messages API on loopback, enough to drive the real `claude`. */
-export async function startScriptedApi(respond: Responder, inputTokens = (): number => 20_000): Promise<ScriptedApi> {
+export async function startScriptedApi(
+  respond: Responder,
+  inputTokens: (request: ModelRequest) => number = () => 20_000,
+): Promise<ScriptedApi> {
   const refused: string[] = [];
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.url?.split('?')[0] !== '/v1/messages') return sendError(response, 404, 'not scripted');
@@ -62,7 +65,7 @@ export async function startScriptedApi(respond: Responder, inputTokens = (): num
       .flatMap((block) => (typeof block === 'string' || isOffered(block.tool, described) ? [] : block.tool));
     refused.push(...unoffered);
     if (unoffered.length > 0) return sendError(response, 400, `The request did not offer ${unoffered.join(', ')}.`);
-    sendMessage(response, body, [reply].flat(), inputTokens());
+    sendMessage(response, body, [reply].flat(), inputTokens(described));
   }
 
   // 400, because claude retries a 5xx, which would hide a broken script behind a long wait.
@@ -118,7 +121,7 @@ function sendMessage(response: ServerResponse, body: RequestBody, blocks: ReplyB
         },
   );
   const stop_reason = content.some((block) => block.type === 'tool_use') ? 'tool_use' : 'end_turn';
-  const usage = { input_tokens: inputTokens, output_tokens: 10 };
+  const usage = { input_tokens: inputTokens, output_tokens: inputTokens > 0 ? 10 : 0 };
   const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model: body.model, usage };
   if (!body.stream) {
     sendJson(response, 200, { ...message, content, stop_reason });

@@ -16,6 +16,10 @@ export function write(path: string, content: string): ReplyBlock {
   return { tool: 'Write', input: { file_path: path, content } };
 }
 
+export function edit(path: string, from: string, to: string): ReplyBlock {
+  return { tool: 'Edit', input: { file_path: path, old_string: from, new_string: to } };
+}
+
 export function shell(command: string): ReplyBlock {
   return { tool: 'Bash', input: { command } };
 }

@@ -54,6 +54,11 @@ export class RunRuntime implements DrivenRun {
     this.roles = new RoleWorkers(shared, this, startAgent);
   }
 
+  /** False from when the run is picked up until the person asks for it to go on. */
+  get isGoing(): boolean {
+    return this.state.now.isGoing;
+  }
+
   go(): void {
     this.state.set({ isGoing: true });
   }

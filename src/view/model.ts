@@ -102,6 +102,8 @@ export interface GateView {
   goal?: string;
   /** Reasons for care. Like the scope and the commands, they are never cut from what a person approves. */
   warnings?: string[];
+  /** The `details` that say why passing checks may not prove the work. */
+  doubts?: string[];
   /** Lines of explanation: a failure, a recommended answer, a plan's tasks. */
   details: string[];
   scope?: { allowed: string[]; forbidden: string[]; lockfiles: string[]; fileCount?: number };
@@ -160,6 +162,8 @@ export interface RunSummary {
   title: string;
   pipeline: string;
   state: RunState;
+  /** Why it is dormant, if the person stopped it. */
+  stopped?: 'parked' | 'abandoned';
   /** Such as `Step 2/3 active: Build — condition: tests green`. */
   lamp: string;
   updatedAt: number;
@@ -170,6 +174,10 @@ export interface RunSummary {
 }
 
 export interface RunView extends RunSummary {
+  /** It was open when steplamp started, and its workers wait until the person goes on with it. */
+  awaitsResume?: boolean;
+  /** It is complete, and none of its changes is committed. */
+  awaitsFinish?: boolean;
   costInWords?: string;
   /** Says when a usage limit resets, while the run waits for that. */
   limit?: string;
@@ -272,6 +280,7 @@ export type Intent =
   | { kind: 'tell'; text: string }
   | { kind: 'withdraw'; id: string }
   | { kind: 'switch-run'; id: string }
+  | { kind: 'stop-run'; id: string; how: 'park' | 'abandon' }
   | { kind: 'rewind'; step: string /** The files in the preview. */; shown: string[] }
   /** Takes back the latest rewind or revert. */
   | { kind: 'undo' }

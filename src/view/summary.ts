@@ -63,6 +63,7 @@ export function summaryOf(store: Store, run: Run, state: ProjectState): RunSumma
     title,
     pipeline,
     state: stateOf(run, state),
+    stopped: run.ended === 'abandoned' ? 'abandoned' : run.parked && !run.ended ? 'parked' : undefined,
     lamp,
     updatedAt,
     problem,

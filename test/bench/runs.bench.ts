@@ -61,10 +61,12 @@ export default function measure(): Promise<Row[]> {
       await press(`\r${letterOf(0)}`, letterOf(0));
       pty.write(FOCUS);
       const switches = [];
+      const beforeSwitches = cpuMs(pty.pid);
       for (let turn = 1; turn <= 5 * RUNS; turn++)
         switches.push(
           await sleep(120).then(() => press('J', letterOf(turn), turn % RUNS ? letterOf(turn).toUpperCase() : '')),
         );
+      const switchCpu = (cpuMs(pty.pid) - beforeSwitches) / switches.length;
       lead.close();
       await sleep(7000);
       const before = cpuMs(pty.pid);
@@ -91,6 +93,7 @@ export default function measure(): Promise<Row[]> {
           target: 'under 20 ms',
           met: switching < 20,
         },
+        { name: 'CPU for a switch', unit: 'ms', ours: switchCpu, target: 'under 20 ms', met: switchCpu < 20 },
         beside('Echo p50, eight runs', 'echoes'),
         beside('Verdict p50, eight runs', 'verdicts'),
         beside('CPU for a call and a key, eight runs', 'cpu'),

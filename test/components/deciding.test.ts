@@ -47,12 +47,15 @@ describe('a gate', () => {
     expect(screen.intents).toEqual([decision('APPROVE')]);
   });
 
-  test('is not approved by a sentence typed into the sidebar by mistake', async () => {
-    const screen = await focusedOn(atGate());
-    await screen.type('ma');
-    expect(screen.intents).toEqual([]);
-    expect(screen.footer()).toContain('a was ignored');
-  });
+  test.each(['ha', 'ma', 'da', 'ja', 'va'])(
+    'is not approved by "%s…" typed into the sidebar by mistake',
+    async (word) => {
+      const screen = await focusedOn(atGate());
+      await screen.type(word);
+      expect(screen.intents).toEqual([]);
+      expect(screen.footer()).toContain('a was ignored');
+    },
+  );
 
   test('is approved straight after moving about', async () => {
     const screen = await focusedOn(atGate());
@@ -134,6 +137,7 @@ describe('a gate', () => {
     expect(screen.text()).toMatch(/u REVERT +revert it/);
     await screen.press('p');
     expect(screen.footer()).toContain('This gate does not offer REPLAN');
+    await screen.wait(425);
     await screen.press('u');
     expect(screen.intents).toEqual([decision('REVERT')]);
   });

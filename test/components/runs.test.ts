@@ -82,6 +82,38 @@ describe('several runs', () => {
     expect(shownRoot(screen)).toBe('/1');
   });
 
+  test('P parks the run on screen, and abandons it only on a second, chosen answer', async () => {
+    const screen = await focusedOn(severalRuns(4, 4));
+    await screen.press('P');
+    expect(screen.text()).toMatch(/Task 4.*: Stop this run/);
+    await screen.press('enter', 'P', 'down', 'enter', 'enter');
+    expect(screen.intents).toEqual([{ kind: 'stop-run', id: 'run-4', how: 'park' }]);
+    await screen.press('P', 'down', 'enter', 'down', 'enter');
+    expect(screen.intents.at(-1)).toEqual({ kind: 'stop-run', id: 'run-4', how: 'abandon' });
+  });
+
+  test('a run that is parked, abandoned or at rest is not listed as working', async () => {
+    const idle = { ...WORKING, activity: 'idle' };
+    const checkouts = ['parked', 'abandoned', undefined].map((stopped, at) => ({
+      ...withRun(
+        { title: `Run ${at}`, stopped, state: stopped ? 'dormant' : 'foreground', runningProof: undefined },
+        idle,
+      ),
+      root: `/${at}`,
+    }));
+    const screen = await open({ ...checkouts[0], checkouts }, { size: [200, 50] });
+    expect(screen.text()).toMatch(/Run 0 +parked.*\n.*Run 1 +abandoned.*\n.*Run 2 +at rest/);
+    expect(screen.footer()).toContain('^Q s resume');
+  });
+
+  test('a parked problem is offered a worktree too, so that it does not push the active run aside', async () => {
+    const screen = await focusedOn({ ...WORKING, root: '/1' });
+    const entry = { id: 'a', kind: 'parked', text: 'Fix the mailer', author: 'a model', date: '2027-01-01', paths: [] };
+    screen.controller.listMemory = async () => [entry];
+    await screen.press('m', 'enter', 'enter');
+    expect(screen.intents).toEqual([{ kind: 'start-run', task: 'Fix the mailer', inWorktree: true }]);
+  });
+
   test('a second run is offered a worktree, and is shown once it has started', async () => {
     const screen = await focusedOn({ ...WORKING, root: '/1' });
     screen.controller.answer = async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { demoFor } from '../../src/demo/demo-play.ts';
 import { PIPELINES } from '../support/engine.ts';
 import { type } from '../support/flows.ts';
 import { scratchProject } from '../support/project.ts';
@@ -27,6 +28,32 @@ test.each([[['quick', 'bugfix', 'team']], [['audit', 'feature', 'release', 'work
   'the demo plays %j on the screen, with its agents in the background',
   (pipelines) => Promise.all(pipelines.map(watchDemo)),
 );
+
+test('the default demo hears a change of mind, catches a weakened test, and names the fixed tests', async () => {
+  const terminal = scratchProject().open(['demo'], { columns: 160, rows: 50 });
+  await terminal.waitFor(/^ GATE +Approve this scope/m, LONGEST_ACT_MS);
+  await type(terminal, 'APPROVE');
+  await terminal.waitFor(/You said[\s\S]*» Never take off more than 50%/, LONGEST_ACT_MS);
+  expect(await terminal.waitFor('I am a second Claude', LONGEST_ACT_MS)).not.toMatch(/run is over/);
+  const caught = await terminal.waitFor(/^ GATE +The checks pass/m, LONGEST_ACT_MS);
+  expect(caught).toMatch(/! These[\s\S]*adds up the/);
+  expect(caught).not.toMatch(/run is over/);
+  await type(terminal, 'REVISE');
+  const screen = await terminal.waitFor(/The run is over[\s\S]*f finish/, LONGEST_ACT_MS);
+  expect(screen).toMatch(/✓ build +proven[\s\S]*takes a percentage off +fixed[\s\S]*takes off half at most +fixed/);
+}, 240_000);
+
+test('with no screen, the script sends the weakened test back', async () => {
+  const result = await scratchProject().cli(['demo', '--headless']);
+  expect(result).toMatchObject({ outcome: 'done', doubts: [], tests: { passed: 3, broken: [] } });
+  expect(result.tests.fixed).toHaveLength(2);
+});
+
+test('the lead does not call the run over while other workers are at it', () => {
+  const move =
+    'Next: end your turn. Other workers have review. You will be told when a step is yours, or the run is over.';
+  expect(demoFor('feature', () => {}).atRest(`[steplamp] Step 3/3\n${move}`)).not.toMatch(/over/);
+});
 
 async function watchDemo(pipeline) {
   const terminal = scratchProject().open(['demo', '--pipeline', pipeline], { rows: 50 });

@@ -8,10 +8,14 @@ import { atScreen } from '../support/screen.ts';
 
 const NEXT_KEY = '\x1bOR';
 const NAMES = ['alpha', 'bravo', 'charlie'];
+/** Primes, so that a request that is charged to the wrong run shows in its total. */
+const TOKENS = { alpha: 10_007, bravo: 20_011, charlie: 30_011 };
+
+const nameIn = (body) => /Write (alpha|bravo|charlie)/.exec(JSON.stringify(body.messages))?.[1];
 
 /** Each run writes src/<its name>.txt, and its check passes only where that file is. Two also write src/a.txt. */
 function respond({ thread, news, body }) {
-  const name = /Write (alpha|bravo|charlie)/.exec(JSON.stringify(body.messages))?.[1];
+  const name = nameIn(body);
   if (thread === 'side' || !name) return undefined;
   if (news.includes('it is written')) return call('step_done');
   if (news.includes('left conflicts')) return bash('echo bravo and charlie > src/a.txt && echo it is written');
@@ -25,7 +29,7 @@ function respond({ thread, news, body }) {
 test('three runs share one screen: gates out of order, a halt, kill -9 and resume, two merges and a conflict', async () => {
   const check = "require('fs').readFileSync('src/' + process.argv[2] + '.txt');\n";
   const project = scratchProject({ 'src/a.txt': 'start\n', 'check.cjs': check });
-  await scriptModel(project, respond, { settings: TRUSTING });
+  await scriptModel(project, respond, { settings: TRUSTING, inputTokens: ({ body }) => TOKENS[nameIn(body)] ?? 0 });
   const runOf = (name) => {
     const store = project.store();
     const id = store.runIds().find((each) => each.includes(name));
@@ -65,6 +69,13 @@ test('three runs share one screen: gates out of order, a halt, kill -9 and resum
   screen = atScreen(project.open([], size));
   await screen.waitFor(/✓ guarded[\s\S]*Goal Write alpha/);
   await screen.focusSidebar();
+  await screen.press('s', 'Resume all 2 unfinished runs');
+  await screen.press('/Resume all\r', /Runs ─+ 2 need you[\s\S]*Goal Write alpha[\s\S]*Resumed 2 runs/);
+
+  await screen.press('J', 'Goal Write charlie');
+  await screen.press('P', 'Write charlie: Stop this run');
+  await screen.press('\r', /Runs ─+ 1 needs you[\s\S]*○ parked/);
+  expect(NAMES.filter((name) => runOf(name).parked)).toEqual(['charlie']);
   await screen.press('s', 'Start a new run');
   await screen.press('/charlie\r', /Runs ─+ 2 need you[\s\S]*Goal Write charlie/);
   await approve('charlie');
@@ -77,6 +88,10 @@ test('three runs share one screen: gates out of order, a halt, kill -9 and resum
   for (const name of NAMES) {
     expect(new Set(runOf(name).proofs.map(({ argv }) => argv.at(-1)))).toEqual(new Set([name]));
     expect(runOf(name).decisions).toHaveLength(1);
+    const { inputTokens, usd } = runOf(name).cost;
+    expect(inputTokens % TOKENS[name]).toBe(0);
+    expect(inputTokens / TOKENS[name]).toBeGreaterThanOrEqual(3);
+    expect(usd).toBeGreaterThan(0);
   }
 
   const merge = (name) => project.confirm(['finish', name, '--merge']);

@@ -99,6 +99,12 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       return setClaudeGoing(deps, 'START the run that I have just made.', 'Run started');
     case 'switch-run':
       return switchTo(deps, intent.id);
+    case 'stop-run': {
+      const handle = new RunHandle(setup, intent.id);
+      handle.refuseIfForeign();
+      handle.issue('person', { type: intent.how });
+      return intent.how === 'park' ? 'Parked' : 'Abandoned. The files stay as they are';
+    }
     case 'rewind':
       await rewind(shownRun(deps), intent.step, intent.shown);
       return 'Rewound';

@@ -59,7 +59,7 @@ async function prepare(handle: RunHandle, request: DeliveryRequest, setting: Scr
         reopenRun(handle, plan, request.note);
         return 'Reopened';
       };
-      return { lines: [...describeReopening(handle, plan), '', request.note], request, carryOut };
+      return { lines: [...describeReopening(handle, plan), '', `Your note: ${request.note}`], request, carryOut };
     }
     case 'baseline': {
       const plan = await planBaseline(handle);

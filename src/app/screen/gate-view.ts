@@ -40,6 +40,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     commands,
     paths,
     goal: manifest?.goal,
+    doubts: gate.doubts,
     warnings: [
       ...(manifest?.checks.length === 0 && commands.length === 0
         ? ['There are no checks, so the work can only end as claimed.']

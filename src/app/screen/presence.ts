@@ -19,13 +19,14 @@ export interface Presence extends Pick<View, 'guard' | 'fence' | 'activity' | 'u
   /** Set where it was read from another process. */
   pid?: number;
   run?: string;
+  awaitsResume?: boolean;
   readOnly?: boolean;
   /** The roles' workers, by id. */
   workers?: Record<string, { startedAt: number; doing?: Doing }>;
   loose?: Pick<View, 'verdicts' | 'verdictCounts'>;
 }
 
-export function presenceOf({ shared, lead, workers }: Supervisor, guard: View['guard']): Presence {
+export function presenceOf({ shared, lead, workers, runtime }: Supervisor, guard: View['guard']): Presence {
   const { checkout, halts, calls, verdicts } = shared;
   const { store } = checkout;
   const run = checkout.problems.get('state') ? undefined : checkout.driven?.id;
@@ -37,6 +38,7 @@ export function presenceOf({ shared, lead, workers }: Supervisor, guard: View['g
   return {
     home: store.project.home,
     run,
+    awaitsResume: runtime?.isGoing === false,
     guard,
     fence: checkout.setup.fenceSupport.status,
     activity,

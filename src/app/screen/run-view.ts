@@ -42,6 +42,8 @@ export function runView(
     ...summaryOf(store, run, state),
     goal: run.manifest?.value?.goal ?? run.goal,
     dir,
+    awaitsResume: isLive(run) && presence?.awaitsResume,
+    awaitsFinish: run.ended === 'completed' && run.commits.length === 0 && changes.length > 0,
     lamp: result.lamp,
     costInWords: run.cost.requests > 0 ? describeCost(run) : undefined,
     limit: presence && describeLimit(run, Date.now()),

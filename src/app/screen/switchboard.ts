@@ -17,6 +17,7 @@ export class Switchboard implements Controller {
   private readonly opening = new Map<string, Promise<OpenCheckout>>();
   private readonly listeners = new Set<() => void>();
   private current: View | undefined;
+  private worktreesInMaking = 0;
 
   /** `open` starts the Claude of another checkout. */
   constructor(
@@ -34,7 +35,10 @@ export class Switchboard implements Controller {
     const viewOf = (checkout: OpenCheckout): View => ({ ...checkout.controller.view(), root: rootOf(checkout) });
     if (this.current) return this.current;
     const checkouts = this.checkouts.size > 1 ? this.all.map(viewOf) : undefined;
-    this.current = { ...viewOf(this.shown), checkouts };
+    const shown = viewOf(this.shown);
+    // A worktree is made from the first checkout, and its progress is reported there.
+    const progress = shown.progress ?? (this.worktreesInMaking > 0 ? checkouts?.[0]?.progress : undefined);
+    this.current = { ...shown, checkouts, progress };
     return this.current;
   }
 
@@ -80,7 +84,9 @@ export class Switchboard implements Controller {
     const { createWorktree } = await import('../../runtime/worktrees/create.ts');
     // From the checkout that steplamp was opened in, so that a run does not build on another run's branch.
     const { setup } = (this.all[0] as OpenCheckout).checkout;
-    const { root, branch, discardIfUnused } = await createWorktree(setup, intent.task);
+    this.worktreesInMaking++;
+    const made = createWorktree(setup, intent.task).finally(() => this.worktreesInMaking--);
+    const { root, branch, discardIfUnused } = await made;
     try {
       const store = new Store(root, setup.store.env);
       await (await this.checkoutOf(store)).controller.act(intent);
@@ -100,7 +106,8 @@ export class Switchboard implements Controller {
       ? await this.checkoutOf(store.storeOfRun(intent.id))
       : this.shown;
     const { run, problem } = checkout.controller.view();
-    const isGoing = before.includes(checkout) && run?.id === intent.id && run.state === 'foreground' && !problem;
+    const isOpen = before.includes(checkout) && run?.id === intent.id && run.state === 'foreground';
+    const isGoing = isOpen && !run.awaitsResume && !problem;
     const acknowledgement = isGoing ? 'Showing that run' : await checkout.controller.act(intent);
     this.show(rootOf(checkout));
     return acknowledgement;

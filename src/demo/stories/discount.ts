@@ -90,6 +90,6 @@ export const FEATURE: Story = {
   },
 };
 
-function discounted(formula: string): string {
+export function discounted(formula: string): string {
   return `export function total(items, percentOff = 0) {\n  const cents = items.reduce((sum, item) => sum + item.cents * item.count, 0);\n  return ${formula};\n}\n`;
 }

@@ -1,16 +1,10 @@
 import { TOTAL } from '../sample-project.ts';
-import { call } from '../scripted-model.ts';
 import { noFindings, read, report, type Story, write } from '../story.ts';
 import { DISCOUNT_TEST, FEATURE, MANIFEST, RIGHT, TESTS } from './discount.ts';
 
 const { task, scenes } = FEATURE;
 const edits = [read(TOTAL), [write(TOTAL, RIGHT), write(DISCOUNT_TEST, TESTS)]];
 const clean = [read(TOTAL), noFindings('An empty cart, 0% and 150% all give the right total.')];
-
-export const STANDARD: Story = {
-  task,
-  scenes: { ...scenes, build: [...edits, call('step_done')], review: clean },
-};
 
 export const ONE_STEP: Story = {
   task,

@@ -12,6 +12,7 @@ export function termsOf({ run, store }: RunHandle, gate: Gate): string | undefin
     ...(scope ? [`May write: ${scope.allowed.join(', ')}`] : []),
     ...(scope?.forbidden.length ? [`May not write: ${scope.forbidden.join(', ')}`] : []),
     ...(gate.commands ?? []).map((argv) => `Will run: ${showCommand(argv)}`),
+    ...(gate.doubts ?? []),
   ];
   return terms.length > 0 ? [gate.question, ...terms].map(oneLine).join('\n') : undefined;
 }
