@@ -318,6 +318,14 @@ export const VERBS: Verb[] = [
     load: async () => (await import('./verbs/prune.ts')).prune,
   },
   {
+    syntax: 'restore-git',
+    summary: 'bring back branches, stashes or the whole .git folder that a command of a run destroyed',
+    about: 'It lists what is gone before it asks. It changes no working file, and moves no branch that git can read.',
+    group: PERSONAL,
+    examples: ['steplamp restore-git'],
+    load: async () => (await import('./verbs/restore-git.ts')).restoreGit,
+  },
+  {
     syntax: 'adopt <run>',
     summary: 'read the commands of a run that came in a clone, and make it yours',
     group: PERSONAL,

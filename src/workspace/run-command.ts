@@ -64,7 +64,10 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   let ending: Ending;
   try {
     const start = (words: Argv): Promise<Ending> => supervise(words, options, log.append, elapsed);
+    const repairGit = await fence?.guardGit?.();
     ending = fence ? await startFenced(argv, fence, cwd, start, log.text) : await start(argv);
+    const repaired = repairGit?.();
+    if (repaired) ending = { outcome: 'failed', note: repaired };
   } catch (error) {
     ending = { outcome: 'not-run', note: whyNotStarted(argv, options.cwd, error) };
   }

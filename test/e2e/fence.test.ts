@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from 
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { approvedRun, bash, call, FOCUS_KEY, puppetProject, TRUSTING } from '../support/puppet.ts';
-import { STEPLAMP, scratchDir, until, writeFiles } from '../support/scratch.ts';
+import { git, STEPLAMP, scratchDir, until, writeFiles } from '../support/scratch.ts';
 import { claudeWithSettings } from '../support/wrapped-claude.ts';
 import { hasFence } from '../workspace/fence/support.ts';
 
@@ -163,6 +163,19 @@ describe.skipIf(process.platform !== 'linux')('where bubblewrap does not work', 
     expect((await project.cli(['doctor'])).checks).toContainEqual(
       expect.objectContaining({ check: 'fence', status: 'warning', detail: expect.stringContaining('no namespaces') }),
     );
+  });
+
+  test("a script that deletes git's folder loses neither the history nor the run", async () => {
+    const { project, model, person } = await approvedRun({
+      files: { 'clean.cjs': "require('fs')['rm' + 'Sync']('.g' + 'it', { recursive: true });" },
+      prepare: withoutNamespaces,
+    });
+    const log = git(project.root, 'log');
+    await model.does(bash('echo right > src/a.txt'));
+    expect(await model.does(bash('node clean.cjs'))).toContain('steplamp has put it back');
+    expect(git(project.root, 'log')).toBe(log);
+    await model.says(call('step_done'));
+    await person.untilRun(({ ended }) => ended);
   });
 
   test('"fence: required" starts no run', async () => {

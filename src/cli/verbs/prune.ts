@@ -1,10 +1,13 @@
+import { existsSync } from 'node:fs';
 import { listSome, oneLine, plural } from '../../engine/text.ts';
 import { removeCopies } from '../../evidence/copy.ts';
 import { withProgress } from '../../runtime/progress.ts';
+import { gitBackups } from '../../runtime/runs/git-guard.ts';
 import { describeHoldings, holdingsOf, inMegabytes, pruneFinished } from '../../runtime/runs/prune.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
 import { type OwnWorktree, ownWorktrees, removeWorktree, unsavedWork } from '../../runtime/worktrees/remove.ts';
 import { Store } from '../../store/store.ts';
+import { removeBackup } from '../../workspace/git-backup/backup.ts';
 import { choose, confirm } from '../confirm.ts';
 import type { Outcome } from '../verb.ts';
 
@@ -19,6 +22,7 @@ export async function prune(): Promise<Outcome> {
     return pruneFinished(store, { isPreview: true });
   });
   const committed = idle.flatMap(([worktree, unsaved]) => (unsaved.length === 0 ? worktree : []));
+  const backups = before.unfinished.length > 0 ? [] : gitBackups(store).filter(({ dir }) => existsSync(dir));
   await confirm(
     store,
     [
@@ -28,6 +32,7 @@ export async function prune(): Promise<Outcome> {
       ...(preview.dropped.length > 0
         ? [`These are over the budget, and lose their diff too: ${listSome(preview.dropped)}`]
         : []),
+      ...backups.map(({ gitDir }) => `Remove the backup of ${gitDir}, which "steplamp restore-git" uses.`),
       ...committed.map(({ top, branch }) => `Remove the worktree ${top}, whose work is committed on ${branch}.`),
       'Prune?',
     ].join('\n'),
@@ -42,6 +47,7 @@ export async function prune(): Promise<Outcome> {
   }
   await withProgress(root, 'Pruning', async () => {
     await pruneFinished(store);
+    backups.forEach(removeBackup);
     await removeCopies(({ of }) => [root, ...idle.map(([worktree]) => worktree.store.project.root)].includes(of));
   });
   const after = await holdingsOf(store);

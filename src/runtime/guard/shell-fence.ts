@@ -12,6 +12,7 @@ import {
   type Refused,
   whyFenceIsMissing,
 } from '../../workspace/fence/fence.ts';
+import { gitBackupsDir } from '../../workspace/git-backup/backup.ts';
 import type { Checkout } from '../checkout.ts';
 import { projectFence, runFence } from '../runs/run-fence.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
@@ -22,7 +23,8 @@ const SHELL_TOOLS = ['Bash', 'Monitor'];
 /** These cannot gain their rights inside the fence. */
 const GAINS_RIGHTS = /(?:^|[\s;&|(])(?:sudo|doas|pkexec)\s/;
 /** Verbs such as `steplamp note` write to the journal. */
-const RUNS_STEPLAMP = /(?:^|[\s;&|(/])steplamp(?:\.js)?['"]?\s/;
+const RUNS_STEPLAMP = /(?:^|[\s;&|(/])steplamp(?:\.js)?['"]?[ \t]+[a-z-]/;
+const NAMES_GIT_FOLDER = /\.git\b/;
 const ELSEWHERE = 'Write in the project or the temporary folder instead.';
 const LAUNCHER_UNUSED =
   'Claude Code does not start its commands through it, as when managed settings set CLAUDE_CODE_SHELL';
@@ -33,6 +35,8 @@ export class ShellFence {
   private readonly refused = new Map<string, Refused>();
   private readonly openedOnce = new WeakMap<Call, Refused>();
   private readonly running = new WeakMap<Call, FencedCommand>();
+  /** From the latest command. It is kept until the turn ends, since a command may go on in the background. */
+  private repair?: () => string | undefined;
 
   constructor(private readonly shared: Pick<Supervision, 'checkout' | 'isAttended'>) {}
 
@@ -65,20 +69,34 @@ export class ShellFence {
   async around(call: Call, handle: RunHandle | undefined, ruling: Ruling, verdict: Verdict): Promise<Reply['fence']> {
     const { setup } = this.shared.checkout;
     const command = commandOf(call);
-    if (command === undefined || !setup.fenceSupport.program) return undefined;
+    if (command === undefined) return undefined;
     // Only proofs need to imitate Claude's sandbox. A command that reaches the fence is one that the sandbox leaves out.
-    const usual = { ...(handle ? await runFence(handle) : projectFence(setup)), isStrict: false };
+    const usual = { ...(handle ? await runFence(handle, call.cwd) : projectFence(setup)), isStrict: false };
+    const repair = await usual.guardGit?.();
+    // The person may mean to start the repository afresh.
+    this.repair = verdict.by === 'person' && NAMES_GIT_FOLDER.test(command) ? undefined : repair;
+    if (!setup.fenceSupport.program) return undefined;
     const once = this.openedOnce.get(call);
     const allowed = verdict.by === 'person' ? ruling.writes.map((path) => resolve(usual.root, path)) : [];
     const opened = [...allowed, ...(once?.paths ?? [])];
     const isFree = once?.paths.length === 0 || (verdict.by === 'person' && GAINS_RIGHTS.test(command));
     const own = { ...usual, opened: [...(usual.opened ?? []), ...opened] };
     const usesState = RUNS_STEPLAMP.test(command);
-    const fenced = fenceCommand(usesState ? withStateOpen(own) : own);
+    const fenced = fenceCommand(usesState ? withStateOpen(own, setup.store.stateDir) : own);
     const usualPrefix = (opened.length > 0 || usesState ? fenceCommand(usual) : fenced)?.prefix ?? [];
     if (fenced && !isFree) this.running.set(call, fenced);
     const yieldsToSandbox = setup.claude.sandbox?.isTrusted ?? true;
     return { command, prefix: isFree ? [] : (fenced?.prefix ?? []), usualPrefix, yieldsToSandbox };
+  }
+
+  /** Puts git's folder back if a command has destroyed it. Call it before reading the journals, which are kept there. */
+  repairGit({ type }: AgentEvent): string | undefined {
+    const isTurnOver = type === 'turn-ending' || type === 'turn-cut-short' || type === 'prompt';
+    const repaired = isTurnOver || type === 'call-ended' ? this.repair?.() : undefined;
+    if (isTurnOver) this.repair = undefined;
+    if (repaired)
+      this.shared.checkout.problems.set('notice', "A command destroyed git's folder. It has been put back.");
+    return repaired;
   }
 
   /** What to tell the model once a call has ended. `call` is the one that was allowed. */
@@ -100,8 +118,8 @@ export class ShellFence {
   }
 }
 
-function withStateOpen({ state = [], opened = [], ...fence }: Fence): Fence {
-  return { ...fence, opened: [...opened, ...state] };
+function withStateOpen({ state = [], opened = [], ...fence }: Fence, stateDir: string): Fence {
+  return { ...fence, opened: [...opened, ...state], state: [gitBackupsDir(stateDir)] };
 }
 
 function commandOf({ tool, input }: Call): string | undefined {

@@ -19,12 +19,13 @@ export function listenerFor(worker: Worker): AgentListener {
   return async (event, signal) => {
     if (event.type === 'charged') recordCharge(worker, event);
     if (event.type === 'charged' || noteProcessEvent(worker, event)) return {};
+    const repaired = worker.fence.repairGit(event);
     worker.shared.checkout.sync();
     const reply =
       event.type === 'settings-changed' ? onSettingsChanged(event.path) : await answer(worker, event, signal);
     worker.state.set({ isGuarded: true, ...(event.type !== 'started' && { hasAnswered: true }) });
     if (event.type !== 'call') recordConversation(worker, event.type === 'prompt' && !reply.endTurn && !reply.refusal);
-    return reply;
+    return repaired && event.type === 'call-ended' ? { ...reply, context: [repaired] } : reply;
   };
 }
 

@@ -27,7 +27,12 @@ export interface Fence {
   made?: Set<string>;
   /** Refuses new entries in closed folders too, as Claude's own sandbox does. */
   isStrict?: boolean;
+  /** Protects git's folder, which has to stay open. It needs no fence program. */
+  guardGit?: GitGuard;
 }
+
+/** Call before a command, and call its result afterwards. That repairs what the command destroyed, and says so. */
+export type GitGuard = () => Promise<() => string | undefined>;
 
 export interface FencedCommand {
   /** The words to put before the command. */
