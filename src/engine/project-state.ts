@@ -6,11 +6,13 @@ import type { Actor, Stamp } from './stamp.ts';
 
 export interface Escalation {
   id: string;
-  /** The process that holds the call. The question dies with it. */
+  /** The process that holds the call. The escalation ends when it does. */
   supervisor: number;
   tool: string;
+  /** The whole command. */
   action: string;
   reason: string;
+  /** The model judge's question. It is an opinion. */
   question?: string;
   /** Present if it is about the fence: the paths that allowing it opens. The answer `run` opens them for the project. */
   opens?: string[];

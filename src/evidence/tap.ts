@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { Parser, type Result } from 'tap-parser';
 import { type RawResult, type RunnerOutput, Unreadable } from './runner-output.ts';
 
@@ -29,7 +30,8 @@ export function parseTap(text: string): RunnerOutput {
 /** The lines that bear on a result. The rest, YAML blocks above all, would take most of the parser's time. */
 function resultLines(text: string): string[] {
   let blockEnd: string | undefined;
-  return text.split(/\r?\n/).filter((line) => {
+  const lines = text.split(/\r\n?|\n/).map((line) => stripVTControlCharacters(line).trimEnd());
+  return lines.filter((line) => {
     if (blockEnd === undefined && /^ +---$/.test(line)) blockEnd = line.replace('---', '...');
     else if (line === blockEnd) blockEnd = undefined;
     return blockEnd === undefined && RESULT_LINE.test(line);

@@ -34,7 +34,13 @@ test.each([JUNIT, asOnWindows(JUNIT)])('JUnit XML is read', async (text) => {
   ]);
 });
 
-test.each([TAP, asOnWindows(TAP)])('TAP is read', async (text) => {
+test.each([
+  TAP,
+  asOnWindows(TAP),
+  TAP.replaceAll('\n', ' \n'),
+  TAP.replaceAll('\n', '\r'),
+  TAP.replace(/(?:not )?ok .*/g, '\x1b[32m$&\x1b[0m'),
+])('TAP is read', async (text) => {
   const { lines, report } = await read(text);
   expect(lines).toEqual(['failed cart', 'failed cart > empties', 'passed cart > adds', 'skipped later']);
   expect(report.cutShort).toBe(false);

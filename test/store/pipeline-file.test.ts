@@ -128,6 +128,10 @@ test.each([
   expect(() => load(text)).toThrow(message);
 });
 
+test('a misspelt extends is the only fault, though no step can then be dropped', () => {
+  expect(() => load('extends: featur\nwithout: [research]')).toThrow(/^[^\n]*Did you mean feature\?$/);
+});
+
 describe("agent-pipeline's files", () => {
   test("keep a project's own stages", () => {
     const mine = load(

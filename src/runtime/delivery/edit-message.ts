@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { splitCommand } from '../../engine/argv.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { LendTerminal } from '../../workspace/commit/attended.ts';
 import { readProjectText, withTempDir } from '../../workspace/disk.ts';
+import { runEditor } from '../runs/editor.ts';
 
 /** Opens a commit message in the person's editor. Resolves to what they saved. */
 export function editMessage(message: string, env: NodeJS.ProcessEnv, lendTerminal: LendTerminal): Promise<string> {
@@ -11,9 +11,7 @@ export function editMessage(message: string, env: NodeJS.ProcessEnv, lendTermina
     // Editors know this name, and wrap and colour the text as a commit message.
     const path = join(dir, 'COMMIT_EDITMSG');
     writeFileSync(path, `${message.trim()}\n`);
-    const editor = env.GIT_EDITOR || env.VISUAL || env.EDITOR || 'vi';
-    const code = await lendTerminal([...splitCommand(editor), path]);
-    if (code === 127) throw new Refusal(`The editor "${editor}" could not be started. Set $EDITOR.`);
+    const code = await runEditor(path, { ...env, VISUAL: env.GIT_EDITOR || env.VISUAL }, lendTerminal);
     if (code !== 0) throw new Refusal(`The editor exited with ${code}, so nothing was committed.`);
     return (readProjectText(path) ?? '').replaceAll('\r\n', '\n');
   });

@@ -1,6 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { splitCommand } from '../../engine/argv.ts';
 import type { RunCommand } from '../../engine/commands.ts';
 import { refuseUnlessLive } from '../../engine/decide.ts';
 import { messageOf, Refusal } from '../../engine/errors.ts';
@@ -10,6 +9,7 @@ import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import type { Host } from '../../terminal/host.ts';
+import { runEditor } from './editor.ts';
 import { editablePlan, noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
 
@@ -27,10 +27,7 @@ export async function editArtifact(host: Pick<Host, 'lendTerminal'>, handle: Run
   mkdirSync(folder, { recursive: true, mode: PRIVATE_DIR });
   if (readText(copy) === undefined) replaceFile(copy, original);
 
-  const { VISUAL, EDITOR } = handle.store.env;
-  const editor = VISUAL || EDITOR || 'vi';
-  const code = await host.lendTerminal([...splitCommand(editor), copy]);
-  if (code === 127) throw new Refusal(`The editor "${editor}" could not be started. Set $EDITOR.`);
+  const code = await runEditor(copy, handle.store.env, (argv) => host.lendTerminal(argv));
   const isChanged = code === 0 && readText(copy) !== original;
   if (isChanged && (readText(path) ?? '') !== original)
     throw new Refusal(`${name} changed while you were editing it, and stays as it is. Your version is in ${copy}`);

@@ -28,7 +28,9 @@ export function composePipeline(entry: PipelineEntry, library: Library): Outline
     });
   }
   const inheritedIds = base ? idsOf(base) : [];
-  for (const id of entry.without.filter((dropped) => !inheritedIds.includes(dropped))) {
+  // After a misspelt `extends`, every step to drop would be reported as well.
+  const unknown = entry.extends && !base ? [] : entry.without.filter((dropped) => !inheritedIds.includes(dropped));
+  for (const id of unknown) {
     const advice = base ? suggest(id, inheritedIds) : 'Name a pipeline under extends.';
     faults.push({ message: `There is no step ${id} for "without" to drop. ${advice}` });
   }

@@ -11,7 +11,7 @@ export type Rules = Map<string, 'open' | 'closed'>;
 /** The system's own folders, which its permissions protect. Everything else at the top may be a person's. */
 const SYSTEM =
   /^(?:s?bin|boot|dev|etc|lib(?:x?32|64)?|nix|proc|run|snap|sys|tmp|usr|var|private|System|Library|cores)$/;
-/** People's files among them. */
+/** Folders inside the system's that hold people's files. */
 const PERSONAL = ['/run/media', '/var/www', '/var/home', '/var/mnt'];
 const TEMP = ['/tmp', '/var/tmp', '/dev/shm'];
 const PACKAGE_PREFIXES = ['/opt/homebrew', '/home/linuxbrew'];

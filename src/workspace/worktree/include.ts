@@ -1,6 +1,7 @@
 import { constants, existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readTextFile } from '../../store/formats/text-file.ts';
 import { foldersAbove, statOf } from '../disk.ts';
 import { git, splitRecords } from '../git.ts';
 
@@ -12,6 +13,8 @@ export const CLAUDE_LOCAL_FILES = ['.claude/settings.local.json', 'CLAUDE.local.
 export async function includedFiles(root: string): Promise<string[]> {
   const own = CLAUDE_LOCAL_FILES.filter((path) => statOf(join(root, path)));
   if (!existsSync(join(root, INCLUDE_FILE))) return own;
+  // Refuses a file that is not UTF-8, in which git would find no pattern and say nothing.
+  readTextFile(join(root, INCLUDE_FILE));
   const args = ['ls-files', '-z', '--others', '--ignored'];
   const ignored = splitRecords(await git([...args, '--directory', '--exclude-standard'], { cwd: root }));
   const isIgnored = new Set(ignored.map((path) => path.replace(/\/$/, '')));
