@@ -11,7 +11,8 @@ import { openPage } from './viewing.ts';
 export async function listMemory(session: Session): Promise<void> {
   const entries = await attempt(session, 'memory', 'Reading the memory', () => session.controller.listMemory());
   if (!entries || session.state.dialog) return;
-  if (entries.length === 0) return refuse(session, 'Nothing is remembered yet. What you tell a run will be.');
+  if (entries.length === 0)
+    return refuse(session, 'Nothing is remembered yet. Your instructions to a run will show here.');
   const count = entries.length === 1 ? '1 entry' : `${entries.length} entries`;
   offer(
     session,

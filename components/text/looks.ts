@@ -55,7 +55,7 @@ export const ENDINGS: (Look & { meaning: string })[] = [
   { ...REPORTED, meaning: 'Its report was handed in. Research and reviews have nothing to prove.' },
   { ...STEPS.claimed, meaning: 'Its work was said to be finished, but no check shows that.' },
   { ...STALE, meaning: 'The files have changed since it finished.' },
-  { ...STEPS.skipped, meaning: 'It was passed over, and nothing about it is proven.' },
+  { ...STEPS.skipped, meaning: 'It was skipped, and nothing about it is proven.' },
   { ...STEPS.reported, meaning: 'Another plugin’s files say that it is finished. steplamp has not checked.' },
 ];
 

@@ -62,7 +62,7 @@ async function superviseClaudes(
     return {
       setFarewell(text) {
         farewells.set(root, text);
-        // Each has the same line about a halt.
+        // Every checkout gives the same line about a halt, so it is printed once.
         const lines = [...farewells.values()].flatMap((each) => (each ? each.split('\n') : []));
         host.setFarewell((farewells.size > 1 ? [...new Set(lines)] : lines).join('\n'));
       },

@@ -118,7 +118,7 @@ async function work(
         isAtRest(supervisor) ||
         undefined,
     );
-    // Nothing more could be recorded, and nobody is here to make room.
+    // The disk is full: nothing more can be journalled, and nobody is here to free space.
     if (problems.diskFault) throw new Refusal(problems.diskFault);
     if (shared.halts.current) return undefined;
     if (runtime?.driver.failure) throw runtime.driver.failure;

@@ -23,7 +23,7 @@ export class HaltKeeper {
     this.changes.subscribe(checkout.changes.notify);
   }
 
-  /** Holds even when the latch cannot be written or read. */
+  /** Keeps the halt even when the journal cannot be written or read. */
   get current(): Halt | undefined {
     return this.state.now.halt;
   }

@@ -27,7 +27,7 @@ const POLL_MS = 60;
 const QUICK_CHECKS_MS = 1000;
 const LONGEST_EXIT_WAIT_MS = 3000;
 
-/** Finds which changed lines are tested, in the time that nothing else wants. Nothing waits for it. */
+/** Finds which changed lines are tested, whenever no other command needs to run. Nothing waits for it. */
 export class LineTester {
   private current?: { tree: TreeId; checksMs: number; stop: AbortController; done: Promise<void> };
   private hasSeenLive = false;
@@ -41,7 +41,7 @@ export class LineTester {
   /** Call it on every change. */
   update(): void {
     const { run, journal } = this.handle;
-    // A run that was over when it was opened has had its chance.
+    // Not for a run that was already over when it was opened.
     this.hasSeenLive ||= isLive(run);
     const tree = this.hasSeenLive && !journal.isForeign && !this.setting.signal?.aborted ? provenTree(run) : undefined;
     if (isSameCode(tree, this.current?.tree)) return;
@@ -52,7 +52,7 @@ export class LineTester {
       .filter(({ tests, argv }) => tests || isTestCommand(argv));
     const stop = new AbortController();
     const checksMs = proofs.reduce((total, { durationMs }) => total + durationMs, 0);
-    // It informs and decides nothing, so no fault of its own may reach the run.
+    // The result decides nothing, so an error here must not stop the run.
     const done = this.measure(tree, proofs, checksMs, stop.signal).catch(() => {});
     this.current = { tree, checksMs, stop, done };
   }

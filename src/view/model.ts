@@ -2,6 +2,7 @@ import type { CommandResult, Finding, StatusWord, TreeId, Verdict } from '../eng
 import type { FenceStatus } from '../engine/fence-status.ts';
 import type { InterruptAction, Keyword } from '../engine/keywords.ts';
 import type { Argv } from '../engine/manifest.ts';
+import type { Escalation } from '../engine/project-state.ts';
 import type { TestSummary } from '../engine/result.ts';
 import type { GateKind, Instruction } from '../engine/run.ts';
 import type { Cost } from '../engine/spending.ts';
@@ -119,21 +120,10 @@ export interface GateView {
   choices: Choice[];
 }
 
-export interface EscalationView {
-  id: string;
-  tool: string;
-  /** The whole command. */
-  action: string;
-  reason: string;
-  /** The model judge's question. It is an opinion. */
-  question?: string;
-  /** Present if it is about the fence: the paths that allowing it opens. */
-  opens?: string[];
-  openedAt: number;
-}
+export type EscalationView = Omit<Escalation, 'supervisor' | 'answer'>;
 
 export interface LaneView {
-  /** Names the agent in an interrupt. */
+  /** Names the worker in an interrupt. */
   id: string;
   role: string;
   task: string;

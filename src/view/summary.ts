@@ -44,9 +44,9 @@ export function runToRead(store: Store, name?: string): string {
 /** What another user's steplamp proved is only a claim here, until it is proven again after adoption. */
 export function asVerified(store: Store, run: Run): Run {
   const { isForeign } = store.journalOf(run.id);
-  const isHearsay = ({ outcome, tree }: Step): boolean => outcome === 'proven' && (isForeign || tree === undefined);
-  if (!run.steps.some(isHearsay)) return run;
-  return { ...run, steps: run.steps.map((step) => (isHearsay(step) ? { ...step, outcome: 'claimed' } : step)) };
+  const isUnverified = ({ outcome, tree }: Step): boolean => outcome === 'proven' && (isForeign || tree === undefined);
+  if (!run.steps.some(isUnverified)) return run;
+  return { ...run, steps: run.steps.map((step) => (isUnverified(step) ? { ...step, outcome: 'claimed' } : step)) };
 }
 
 export function summaryOf(store: Store, run: Run, state: ProjectState): RunSummary {

@@ -45,7 +45,7 @@ export function claudeProgram(env: NodeJS.ProcessEnv): string {
   return env.STEPLAMP_CLAUDE || 'claude';
 }
 
-/** Writes what Claude Code needs to be held, and gives its arguments and environment. None of the user's files is edited. */
+/** Writes what Claude Code needs in order to be supervised, and gives its arguments and environment. None of the user's files is edited. */
 export function prepareLaunch(launch: Launch): { args: string[]; env: Record<string, string> } {
   const { dir, endpoint, flags, spec, inherited } = launch;
   const { role, resume } = spec;
@@ -135,7 +135,7 @@ function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: st
       // A role's handshake is its first prompt, which saves starting a relay.
       SessionStart: [{ matcher: launch.spec.role && 'compact|clear', hooks: [{ ...relays[0], ...held }] }],
     },
-    // Starting such a list would shut out the user's own http hooks.
+    // Only added to: making a new allow-list would block the user's own http hooks.
     allowedHttpHookUrls: theirs.allowedHttpHookUrls === undefined ? undefined : targets.map(({ url }) => url),
     enabledPlugins: Object.fromEntries(launch.barredMods.map((id) => [id, false])),
     statusLine: statusLine(theirs.statusLine, join(launch.dir, USAGE_FILE)),

@@ -11,7 +11,7 @@ export interface Obstacle {
   /** Names the file and the setting. */
   cause: string;
   fix: string;
-  /** Claude still asks for the tools, so all would seem well. */
+  /** Claude still lists the tools, so nothing else would show this problem. */
   isUnseen?: boolean;
 }
 

@@ -4,7 +4,7 @@ const UPPER_CASE = new Set(['status', 'decision']);
 const LOWER_CASE = new Set(['severity', 'result', 'risk', 'tier', 'verifier']);
 const NAMES = new Set(['id', 'blockedBy']);
 
-/** Forgives the slips whose meaning is plain, since a refusal costs the model its whole report again. */
+/** Corrects small mistakes whose meaning is clear, since after a refusal the model must send its whole report again. */
 export function tidyInput(value: unknown, key = ''): unknown {
   if (Array.isArray(value)) return value.map((item) => tidyInput(item, key)).filter((item) => item !== undefined);
   if (isMapping(value)) {

@@ -5,7 +5,7 @@ import { claudeProgram } from './launch.ts';
 /** The first release that has every hook event that steplamp listens to. */
 const OLDEST = '2.1.335';
 
-/** Gives Claude Code's version, or refuses one that steplamp cannot hold. */
+/** Gives Claude Code's version, or refuses one that steplamp cannot supervise. */
 export async function checkClaude(env: NodeJS.ProcessEnv): Promise<string> {
   const program = claudeProgram(env);
   const { stdout, code } = await execa(program, ['--version'], {

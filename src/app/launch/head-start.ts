@@ -25,7 +25,7 @@ export interface HeadStart {
 export async function takeHeadStart(given: Host, request: AppRequest): Promise<HeadStart> {
   const host = keepingEarlyEvents(given);
   const store = new Store(request.cwd);
-  // Keys on this screen speak for a person, so Claude must not be able to open one.
+  // Keys on this screen count as a person's decisions, so Claude must not be able to open it.
   requirePerson(store);
   const loadSetup = setupLoader(store);
   if (namesIn(store.project.home).some((name) => /^config\./i.test(name))) {

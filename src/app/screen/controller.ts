@@ -121,7 +121,7 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       // `watch` speaks for a person, so it refuses to run under a process that counts as a supervisor.
       if (intent.choice === 'watch') closeLaunchDir(store.stateDir, process.pid);
       deps.onContested?.(intent.choice);
-      return intent.choice === 'watch' ? '' : 'This Claude is not in that run';
+      return intent.choice === 'watch' ? '' : 'Claude is open without that run';
   }
 }
 

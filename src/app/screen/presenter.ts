@@ -74,7 +74,7 @@ export class Presenter {
     const problem = checkout.problems.first ?? presence?.problem;
     const progress = currentProgress(checkout.store.project.root);
     this.current = redactAll({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem, progress });
-    // Silence is a change that nothing announces.
+    // No event says that a worker has gone silent, so this is checked on a timer.
     if (this.current.run?.lanes.length && !this.silenceTimer) {
       this.silenceTimer = setTimeout(() => {
         this.silenceTimer = undefined;

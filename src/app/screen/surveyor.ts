@@ -19,8 +19,8 @@ const IDLE_PER_LOOK = 50;
 /** Works out a run's changes and its gate card in the background, and keeps them until their inputs change. */
 export class Surveyor {
   private readonly found: Observed<{
-    /** A look at the disk that the journal does not have, and the moment of the run that it was taken at. */
-    glimpse?: { tree: string; over: string };
+    /** A snapshot that is not in the journal, and the state of the run when it was taken. */
+    lastLook?: { tree: string; over: string };
     changes: ChangeView[];
     gate?: GateView;
   }>;
@@ -62,7 +62,7 @@ export class Surveyor {
   async lookAtDisk(): Promise<string> {
     const over = momentOf(this.handle.run);
     const tree = await this.handle.workspace.snapshot();
-    this.found.set({ glimpse: { tree, over } });
+    this.found.set({ lastLook: { tree, over } });
     return tree;
   }
 
@@ -74,7 +74,7 @@ export class Surveyor {
       const over = momentOf(this.handle.run);
       const tree = await this.handle.workspace.snapshot();
       this.lookMs = performance.now() - startedAt;
-      if (!isSameCode(tree, this.shownTree())) this.found.set({ glimpse: { tree, over } });
+      if (!isSameCode(tree, this.shownTree())) this.found.set({ lastLook: { tree, over } });
     };
     const poll = async (): Promise<void> => {
       if (this.showsFreshProof()) await look();
@@ -97,8 +97,8 @@ export class Surveyor {
 
   private shownTree(): string {
     const { run } = this.handle;
-    const { glimpse } = this.found.now;
-    return glimpse?.over === momentOf(run) ? glimpse.tree : run.tree;
+    const { lastLook } = this.found.now;
+    return lastLook?.over === momentOf(run) ? lastLook.tree : run.tree;
   }
 
   private async countChanges(key: string, tree: string): Promise<void> {

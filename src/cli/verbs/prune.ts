@@ -30,7 +30,7 @@ export async function prune(): Promise<Outcome> {
       `About ${inMegabytes(preview.freedBytes)} can be freed. Unfinished runs keep everything.`,
       ...(before.finished.length > 0 ? ['Finished runs keep their diff, but can no longer be rewound or undone.'] : []),
       ...(preview.dropped.length > 0
-        ? [`These are over the budget, and lose their diff too: ${listSome(preview.dropped)}`]
+        ? [`These do not fit in the size limit, and lose their diff too: ${listSome(preview.dropped)}`]
         : []),
       ...backups.map(({ gitDir }) => `Remove the backup of ${gitDir}, which "steplamp restore-git" uses.`),
       ...committed.map(({ top, branch }) => `Remove the worktree ${top}, whose work is committed on ${branch}.`),

@@ -52,7 +52,7 @@ export async function runChanges(
   );
 }
 
-/** Whether a change is one that the scope has nothing against. */
+/** Whether a change is allowed, by the scope or as routine. */
 export function isInScope({ scope }: RunHandle, { path, isRoutine }: RunChange): boolean {
   return !scope || isRoutine === true || scope.standingOf(path) === 'allowed';
 }

@@ -67,7 +67,7 @@ async function runAtStart(handle: RunHandle, setting: ProofSetting): Promise<voi
   const hasWorkBegun = run.steps.some((step) => writes(step) && step.attempt > 0);
   const isStartingTree = isSameCode(tree, run.pins[0]) || !hasWorkBegun;
   const checks = isStartingTree ? (approvedManifest(run)?.checks ?? []) : [];
-  // Approval covers a command that reaches outside the machine as a proof, and not for one more run.
+  // A command that reaches outside the machine was approved only as a proof, so it gets no starting run.
   const commands = checks.filter((argv) => riskOf(handle, argv) === undefined);
   const reused = await Promise.all(commands.map((argv) => reusedResult(handle, setting, argv, tree)));
   const toRun = commands.filter((_, index) => !reused[index]);

@@ -17,7 +17,7 @@ export interface Job {
 
 type Attempt = TestRun & { log: string; startedAt: number; environment: string };
 
-/** Stands for the step of the starting run, which belongs to none. */
+/** The step id under which the checks run before any work, since that is part of no step. */
 export const START = 'start';
 
 /** The journal keeps this many names of each kind. */

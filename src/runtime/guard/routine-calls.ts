@@ -2,8 +2,8 @@ import type { Run } from '../../engine/run.ts';
 import type { Ruling } from '../../judge/ruling.ts';
 
 /**
- * The branches and pull requests that the model judge has let a run push or reply to. Its answer holds until its
- * grounds change: the manifest, what the person has said, or a call that was refused since.
+ * The branches and pull requests that the model judge has let a run push or reply to. Its answer is reused until
+ * the manifest changes, the person gives an instruction, or a call is refused.
  */
 export class RoutineCalls {
   private grounds = '';

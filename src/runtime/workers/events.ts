@@ -111,7 +111,7 @@ function noteOtherStopHook({ shared: { checkout } }: Worker, wasKeptGoing: boole
   );
 }
 
-/** Notes which conversation to resume the run in. One that the model has had no part in cannot be resumed. */
+/** Notes which conversation to resume the run in. One with no model request yet cannot be resumed. */
 function recordConversation(worker: Worker, reachesModel: boolean): void {
   const { conversation } = worker.state.now;
   const handle = worker.driven()?.handle;
