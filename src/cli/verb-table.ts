@@ -11,7 +11,10 @@ const width: Flag = {
   description: "the sidebar's columns, border included; 0 hides it",
   kind: 'columns',
 };
-const fork: Flag = { syntax: '--fork', description: "builders share the lead's prompt cache" };
+const fork: Flag = {
+  syntax: '--fork',
+  description: "start builders from the lead's conversation, to share its prompt cache",
+};
 const budget: Flag = {
   syntax: '--budget <usd>',
   description: 'stop every worker at a gate once the run has cost this much',
@@ -96,7 +99,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'wrap',
-    summary: 'any program in the pane, with the lamp and halt but no guard',
+    summary: 'run any program in the pane, with the sidebar and halt key but no judge',
     group: APP,
     flags: [width],
     passesOn: 'program',
@@ -163,7 +166,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'note <text...>',
-    summary: 'park a side problem and carry on',
+    summary: 'record a side problem for later, and carry on',
     group: CHAINS,
     flags: [ofRun],
     examples: ['steplamp note "The README is out of date"'],
@@ -205,7 +208,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'rest',
-    summary: 'leave no run in the foreground',
+    summary: 'take the current run out of the foreground, and keep it',
     group: CHAINS,
     examples: ['steplamp rest'],
     load: async () => (await runs()).rest,
@@ -261,8 +264,8 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'undo',
-    summary: 'put back the latest rewind or revert',
-    about: 'Each further undo puts back the one before.',
+    summary: 'reverse the latest rewind or revert',
+    about: 'Each further undo reverses the one before.',
     group: PERSONAL,
     flags: [ofRun],
     examples: ['steplamp undo'],
@@ -270,7 +273,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'baseline',
-    summary: "leave what a pull, merge or rebase brought in out of the run's changes",
+    summary: "stop counting a pull, merge or rebase among the run's changes",
     about: "The run's own work still counts. If git brought nothing in, it absorbs your own edits outside the scope.",
     group: PERSONAL,
     flags: [ofRun],
@@ -413,7 +416,7 @@ export const VERBS: Verb[] = [
     about:
       "It looks at Claude Code, git, the terminal, settings, mods, frozen processes and the project's files, and gives a fix for each fault. Then it runs your claude against a scripted model in a temporary folder, which costs nothing. Run it after each Claude Code update.",
     group: REVIEW,
-    flags: [{ syntax: '--thaw', description: 'let go the processes that a crash left frozen' }],
+    flags: [{ syntax: '--thaw', description: 'resume the processes that a crash left frozen' }],
     examples: ['steplamp doctor'],
     load: async () => (await import('./verbs/doctor.ts')).doctor,
   },
