@@ -48,7 +48,11 @@ export function runsOnlyApproved(source: string, cwd: string, root: string, appr
 
 function isFilter(node: SyntaxNode): boolean {
   const [name = '', ...args] = (node.type === 'Command' && literalWords(node)) || [];
-  return FILTERS.get(name)?.(args) ?? false;
+  // The shell would turn a wildcard into the names of files, which the filter would then read.
+  const hasWildcard =
+    node.type === 'Command' &&
+    node.args.some((word) => word.type === 'Word' && /[*?[]/.test(word.text.replace(/\\.|'[^']*'|"[^"]*"/g, '')));
+  return !hasWildcard && (FILTERS.get(name)?.(args) ?? false);
 }
 
 /** Gives nothing if the shell would expand a word, set a variable, or redirect to a file. */

@@ -1,13 +1,37 @@
 import type { CommandOf } from './commands.ts';
 import type { Draft } from './draft.ts';
 import { Refusal } from './errors.ts';
+import { readReply } from './keywords.ts';
 import type { Instruction, Run } from './run.ts';
 
 /** Every later brief holds each instruction whole, so their size is limited. */
 const LONGEST_INSTRUCTION = 20_000;
 
+const COURTESIES = /(?<!\S)(?:ok|okay|yes|yep|y|sure|please|thanks|thank you|now|just)(?!\S)/g;
+const GO_ON =
+  /^(?:continue|go|go (?:on|ahead)|carry on|keep going|proceed|resume|retry|try again)(?: with)?(?: it| (?:the|your) (?:run|step|work))?$/;
+
 export function standingInstructions({ instructions }: Run): Instruction[] {
   return instructions.filter(({ isWithdrawn }) => !isWithdrawn);
+}
+
+/** What the person said after the last hand-in of a run that has since ended. No worker can have acted on it. */
+export function lateInstructions(run: Run): Instruction[] {
+  return run.ended === 'completed' ? standingInstructions(run).filter(({ isHeard }) => !isHeard) : [];
+}
+
+/** What a prompt typed during a run is. Only an instruction would mean anything to another worker, or to a later run. */
+export function kindOfPrompt(text: string): 'instruction' | 'go-on' | 'other' {
+  // A path such as /src/a.ts is no slash command.
+  if (/^\s*\/[\w:-]+(?:\s|$)/.test(text) || readReply(text)?.note === '') return 'other';
+  const words = text
+    .toLowerCase()
+    .replace(/[\s.,!]+/g, ' ')
+    .replace(COURTESIES, '')
+    .trim()
+    .replace(/ +/g, ' ');
+  if (GO_ON.test(words)) return 'go-on';
+  return words ? 'instruction' : 'other';
 }
 
 export function tell(draft: Draft, { text, to }: CommandOf<'tell'>): void {

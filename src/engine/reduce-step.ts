@@ -13,10 +13,15 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
     ...patch(run, step, (old) => ({ ...restarted(old), startedAt: at, startTree: old.startTree ?? run.tree })),
   }),
   'worker-started': () => ({ isSupervised: true }),
-  'agent-bound': () => ({ stalls: [], isSupervised: true }),
+  'agent-bound': (run, { step, agent }) => ({
+    stalls: [],
+    isSupervised: true,
+    ...patch(run, step, () => ({ agentId: agent })),
+  }),
   'agent-released': () => ({}),
   'work-handed-in': (run, { step, report, tree }, { actor }) => ({
     stalls: [],
+    instructions: run.instructions.map((each) => ({ ...each, isHeard: true })),
     ...patch(run, step, (old) => ({
       phase: 'checking',
       result: report ?? old.result,
@@ -110,7 +115,6 @@ function requeued(step: Step): Step {
     proofs: undefined,
     result: undefined,
     policy: undefined,
-
     tree: undefined,
   };
   return { ...step, ...forgotten, phase: 'queued', failures: 0, feedback: [], endedAt: undefined, endTree: undefined };

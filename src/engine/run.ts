@@ -60,6 +60,8 @@ export interface Step extends StepSpec {
   outcome?: Outcome;
   /** Grows each time that the work starts over, so that a late result for an earlier try is refused. */
   attempt: number;
+  /** In a run from format 1: the id of the agent that last had it, to which pauses and messages were addressed. */
+  agentId?: string;
   failures: number;
   /** How often later steps have sent the run back to this one. */
   returns: number;
@@ -157,6 +159,8 @@ export interface Instruction {
   at: number;
   /** The title of the step whose worker it was typed to. */
   to?: string;
+  /** A step has been handed in since, by a worker that had been given it. */
+  isHeard?: boolean;
   isWithdrawn?: boolean;
 }
 

@@ -10,8 +10,8 @@ import { holdingGate, isLive, isOpen, isRoleStep, stepOf, workableSteps, writes 
 export const ROLE_OPENING = 'Do your step: ';
 
 /** Names a step's worker in tabs and interrupts. It outlasts the worker's process, and so does a pause. */
-export function workerId(run: Pick<Run, 'id'>, step: Pick<Step, 'id'>): string {
-  return `${run.id}/${step.id}`;
+export function workerId(run: Pick<Run, 'id'>, step: Pick<Step, 'id' | 'agentId'>): string {
+  return step.agentId ?? `${run.id}/${step.id}`;
 }
 
 /** The steps that a role's worker should be at work on now. */

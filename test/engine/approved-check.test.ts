@@ -17,6 +17,7 @@ test.each([
   'pytest -k "a or b" 2>/dev/null',
   "npm test && pytest -k 'a or b'",
   'npm test 2>&1 | grep -E "fail|pass" -A 3',
+  "npm test | grep 'not ok.*[0-9]'",
   'npm test; echo "exit: $?"',
 ])('%s is the approved check', (command) => expect(passes(command)).toBe(true));
 
@@ -27,6 +28,7 @@ test.each([
   'npm test | tail notes.txt',
   'npm test | grep x notes.txt',
   'npm test | grep -r x',
+  'npm test | grep .e*',
   'npm test | grep $(touch x)',
   'npm test && touch x',
   'npm test &',

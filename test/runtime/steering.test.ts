@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { kindOfPrompt, lateInstructions } from '../../src/engine/instructions.ts';
 import { interrupt } from '../../src/runtime/runs/interrupts.ts';
 import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
 import { startChain } from '../../src/runtime/runs/start-run.ts';
@@ -173,4 +174,89 @@ test('a decision that was typed and never arrived goes with the next prompt, onc
   expect(claude.run.decisions[0].delivered).toBe(false);
   expect(contextOf(await claude.lead.isTold('go on'))).toContain('Sent to you earlier:\nAPPROVE: mind the commas');
   expect([claude.run.decisions[0].delivered, claude.lead.inbox]).toEqual([true, ['APPROVE: mind the commas']]);
+});
+
+test.each([
+  ['go-on', ['continue', 'Go', 'ok, go on.', 'Please continue the run!', 'carry on with your step', 'try again']],
+  ['other', ['ok', 'Yes, thanks', 'APPROVE', 'view', '/compact keep the plan', '/steplamp:run it']],
+  [
+    'instruction',
+    ['continue with tabs', 'go slowly', "don't continue", 'no', 'ok?', 'REVISE: tabs', '/src/a.js stays'],
+  ],
+])('prompts of the kind %s', (kind, texts) => {
+  expect(texts.filter((text) => kindOfPrompt(text) !== kind)).toEqual([]);
+});
+
+test('"continue" wakes a stopped worker, holds it to its step, and is no instruction', async () => {
+  const { claude, builder } = await building();
+  await builder.tries('Read', { file_path: 'src/a.js' });
+  await builder.hook('Interrupt');
+  await builder.isTold('continue');
+  expect(contextOf(await builder.hook('Stop'))).toContain('build is still open');
+  expect(claude.run.instructions).toEqual([]);
+});
+
+test('a worker whose first prompt was cancelled gets its brief with the next', async () => {
+  const { builder } = await building();
+  await builder.hook('Interrupt');
+  expect(contextOf(await builder.isTold(SAID))).toContain('## Your step\nbuild');
+});
+
+test.each(['Stop', 'Interrupt'])('a builder that is sent back while it answers is woken after %s', async (ending) => {
+  const { claude, builder } = await building();
+  await claude.reports('build');
+  await builder.isTold('why did you pick that name?');
+  await claude.reports('critique', BLOCKER);
+  await builder.hook(ending);
+  await until(() => builder.inbox.length > 0);
+  expect(await builder.hears()).toContain('It still says limit');
+});
+
+test('a prompt that is too long is refused, and the worker is still woken for its next move', async () => {
+  const { claude, builder } = await building();
+  await claude.reports('build');
+  expect((await builder.isTold('x'.repeat(20_001))).reason).toContain('up to 20000 characters');
+  await claude.reports('critique', BLOCKER);
+  await until(() => builder.inbox.length > 0);
+});
+
+test('an instruction given while a report is being taken is heard first', async () => {
+  const { claude, builder, tell } = await building();
+  const { workspace } = claude.checkout.driven;
+  const { snapshot } = workspace;
+  vi.spyOn(workspace, 'snapshot').mockImplementationOnce(() => tell(SAID) && snapshot());
+  await expect(builder.calls('report', { status: 'CLEAN', summary: 'Done.' })).rejects.toThrow(SAID);
+});
+
+test('what is said after the last hand-in is known to have reached no worker', async () => {
+  const { claude, builder, tell } = await building('quick');
+  await builder.isTold('mind the commas');
+  const stop = claude.checkout.changes.subscribe(() => {
+    if (claude.run.steps.at(-1).phase === 'checking' && claude.run.instructions.length === 1) tell(SAID);
+  });
+  await builder.calls('step_done');
+  stop();
+  expect(lateInstructions(claude.run).map(({ text }) => text)).toEqual([SAID]);
+});
+
+test('a finished run has no say in later conversation', async () => {
+  const { claude, builder: lead, writes } = await building('quick');
+  await lead.isTold(SAID);
+  await lead.calls('step_done');
+  await lead.hook('Stop');
+  await lead.hook('SessionStart');
+  await lead.isTold('now something else');
+  expect(await lead.hook('PostToolBatch')).toEqual({});
+  await lead.hook('Stop');
+  claude.checkout.store.issue('person', { type: 'send', to: 'lead', text: "Approve the other plugin's plan" });
+  await until(() => lead.inbox.length > 0);
+  lead.heard = '';
+  expect([await lead.hears(), await writes('README.md')]).toEqual(['', undefined]);
+});
+
+test('no worker is started while steplamp closes', async () => {
+  const { claude } = await building();
+  await claude.supervisor.close();
+  claude.supervisor.update();
+  expect(claude.agents.map(({ isEnded }) => isEnded)).toEqual([true, true]);
 });

@@ -53,10 +53,15 @@ export function roleFlags(
     return [...shared, ...flag('model', leadsModel), ...history];
   }
   const chosen = role.model === 'inherit' ? undefined : role.model;
+  const limit = keep(userArgs, new Map([['--tools', 'many']]));
   if (role.prompt === undefined)
-    return [...shared, ...flag('agent', role.name), ...flag('model', chosen), ...flag('effort', role.effort)];
+    return [...shared, ...limit, ...flag('agent', role.name), ...flag('model', chosen), ...flag('effort', role.effort)];
+  // A role gets no tool that the person's own `--tools` withholds.
+  const permitted = limit.flatMap((arg) => arg.split(/[=,\s]+/));
+  const isPermitted = (tool: string): boolean =>
+    limit.length === 0 || permitted.includes('default') || permitted.includes(tool);
   // `--tools` names only built-in tools. ToolSearch keeps the user's MCP tools out of each request until one is needed.
-  const builtIn = [...role.tools.filter((tool) => !tool.startsWith('mcp__')), 'ToolSearch'];
+  const builtIn = [...role.tools.filter((tool) => !tool.startsWith('mcp__') && isPermitted(tool)), 'ToolSearch'];
   return [
     ...shared,
     ...flag('model', chosen ?? leadsModel),

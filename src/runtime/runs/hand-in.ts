@@ -22,11 +22,14 @@ import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 
 const DRAFT_NOTES = 'draft-provenance.md';
 
-/** Ends the work on a step, and writes its artifact. The check that follows is the driver's. */
+/**
+ * Ends the work on a step, and writes its artifact. The check that follows is the driver's. `lastCheck` may still
+ * refuse, with no wait between it and the record.
+ */
 export async function handIn(
   handle: RunHandle,
   step: Step,
-  { actor }: { actor: Actor },
+  { actor, lastCheck }: { actor: Actor; lastCheck?(): void },
   submitted?: ToolInput<'report'>,
 ): Promise<void> {
   const tree = await handle.workspace.snapshot();
@@ -56,6 +59,7 @@ export async function handIn(
   }
   handle.rehearse(actor, command);
   await refuseUnfounded(handle, step, command);
+  lastCheck?.();
   for (const [name, text] of files) replaceFile(handle.pathOf(name), text);
   handle.issue(actor, command);
 }

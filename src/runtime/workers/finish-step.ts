@@ -16,6 +16,9 @@ const MOST_BAD_REPORTS = 6;
 const WIDENING = { APPROVE: 'The person widened the scope.', REVISE: 'The person refused. Stay within the scope.' };
 const ANSWERING = { APPROVE: 'The person takes your recommendation.', REVISE: 'The person answers:' };
 
+/** The report may be good, but the person has said something since. */
+class NotHeard extends Refusal {}
+
 export function liveRun(worker: Worker): DrivenRun {
   const driven = worker.driven();
   if (!driven || !isLive(driven.handle.run))
@@ -37,8 +40,11 @@ export async function finishStep(
   if (!step) throw new Refusal(`No step is yours to hand in.\n${await orientation(worker)}`);
   if (worker.role && !report) throw new Refusal(`A role hands in with ${toolName('report')}.`);
   // The worker finished without having seen these, and nobody after it might act on them.
-  const unseen = takeInstructions(worker);
-  if (unseen) throw new Refusal(`${unseen}\nTake that in first, then hand in again.`);
+  const refuseIfBehind = (): void => {
+    const unseen = takeInstructions(worker);
+    if (unseen) throw new NotHeard(`${unseen}\nTake that in first, then hand in again.`);
+  };
+  refuseIfBehind();
   worker.advance({ type: 'handed-over', run: handle.id });
   acknowledgeInterrupts(worker);
   noteAttempt(worker, step);
@@ -46,8 +52,9 @@ export async function finishStep(
   const text = visible(message ?? '').trim();
   if (text && step.owns.length > 0) handle.issue(worker.actor, { type: 'propose-message', step: step.id, text });
   await writes.flush();
-  await handIn(handle, step, { actor: worker.actor }, report).catch((error: unknown) => {
-    if (worker.role && error instanceof Refusal && ++worker.lapses.badReports >= MOST_BAD_REPORTS)
+  await handIn(handle, step, { actor: worker.actor, lastCheck: refuseIfBehind }, report).catch((error: unknown) => {
+    const isBadReport = error instanceof Refusal && !(error instanceof NotHeard);
+    if (worker.role && isBadReport && ++worker.lapses.badReports >= MOST_BAD_REPORTS)
       failWorker(worker, `The last ${step.worker} could not get a report accepted. ${error.message}`);
     throw error;
   });

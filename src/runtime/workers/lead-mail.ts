@@ -72,6 +72,7 @@ function journalledMessages({ shared: { checkout } }: Worker): Message[] {
     .map(({ id, text, interrupt }) => ({
       key: id,
       text,
+      standsAlone: interrupt !== 'abort',
       context:
         interrupt === 'report_status'
           ? 'Say briefly where you stand, ending with a STATUS line, then carry on.'

@@ -94,7 +94,8 @@ export function noteAttempt(worker: Worker, step: Step): void {
 /** The instructions that the person has given or withdrawn since the worker last heard. */
 export function takeInstructions(worker: Worker): string | undefined {
   const run = worker.driven()?.handle.run;
-  if (!run || run.instructions.length === 0) return undefined;
+  // A run that is over stays in the foreground, and has no say in later conversation.
+  if (!run || run.instructions.length === 0 || (!isLive(run) && worker.turn.run !== run.id)) return undefined;
   const { told } = worker;
   const withdrawn = takeWithdrawn(worker, run);
   const fresh = standingInstructions(run).filter(({ id }) => !told.instructions.includes(`${run.id} ${id}`));

@@ -8,6 +8,8 @@ export interface Message {
   context?: string;
   /** It is only there to print something in the pane, and never reaches the model. */
   isForPerson?: boolean;
+  /** It is about the conversation, not the run, unless a run is under way. */
+  standsAlone?: boolean;
   onDelivered?(): void;
 }
 
@@ -30,6 +32,11 @@ export class Outbox {
   /** A message may still start a turn. */
   get hasMail(): boolean {
     return this.waiting.length > 0 || [...this.sent.values()].some(({ isLost }) => !isLost);
+  }
+
+  /** A message was typed and never arrived, so nothing will happen until the person types. */
+  get hasLost(): boolean {
+    return [...this.sent.values()].some(({ isLost }) => isLost);
   }
 
   /** `due` is all that the worker should be sent now. One that is no longer due is dropped, unless it has gone out. */

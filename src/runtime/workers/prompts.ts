@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import type { Conversation, Reply } from '../../agents/agent.ts';
+import type { AgentEvent, Conversation, Reply } from '../../agents/agent.ts';
 import { quoted, runContext } from '../../agents/claude/brief.ts';
 import { nextMove, STANDING_RULES } from '../../agents/claude/next-move.ts';
 import { toolName } from '../../agents/claude/tool-names.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { choicesAt } from '../../engine/gates.ts';
+import { kindOfPrompt } from '../../engine/instructions.ts';
 import { readReply } from '../../engine/keywords.ts';
 import { HALTED } from '../../engine/permissions.ts';
 import type { Gate } from '../../engine/run.ts';
@@ -19,6 +20,8 @@ import { isOutOfBudget } from './spending.ts';
 import { stopForBudget, stopTurn } from './turn-end.ts';
 import { takeTyped } from './witness.ts';
 import { nothingTold, type Worker, type WorkerState } from './worker.ts';
+
+type Prompt = Extract<AgentEvent, { type: 'prompt' }>;
 
 const VIEWED = 'steplamp has opened it. The gate stays open.';
 const NOT_WAITING = 'wait_for_usage_limit is off. Type "continue" to go on.';
@@ -44,22 +47,32 @@ export async function onStarted(worker: Worker, conversation: Conversation): Pro
   };
 }
 
-export async function onPrompt(
-  worker: Worker,
-  { text, isNotification }: { text: string; isNotification: boolean },
-  signal: () => AbortSignal,
-): Promise<Reply> {
+export async function onPrompt(worker: Worker, prompt: Prompt, signal: () => AbortSignal): Promise<Reply> {
+  const arrivedAt = Date.now();
   await worker.untilNotFrozen(signal);
   // So that what the last turn wrote is not counted for this one.
   if (!worker.turn.isWorking) await worker.driven()?.writes.flush();
+  const { turn } = worker;
+  try {
+    return await answerPrompt(worker, prompt, arrivedAt);
+  } catch (error) {
+    // The prompt is refused, so no turn follows, and nothing would ever end one that had begun.
+    worker.forgetUnansweredPrompt();
+    worker.state.set({ turn });
+    throw error;
+  }
+}
+
+async function answerPrompt(worker: Worker, { text, isNotification }: Prompt, arrivedAt: number): Promise<Reply> {
   const ours = worker.outbox.receive(text);
   if (ours?.isForPerson) return worker.turn.isWorking ? {} : stopTurn(worker, 'Over to you.');
   const wasLimited = worker.state.now.error?.resetsAt !== undefined;
   worker.state.set({ error: undefined, resumesAt: undefined, waitsForBackground: false });
   if (isNotification) return moveOn(worker, 'notification');
-  if (ours || !worker.shared.isAttended) return moveOn(worker, 'steplamp', ours?.context);
   const { live } = worker.shared.checkout;
-  const typed = live && (await takeTyped(worker, text));
+  if (ours?.standsAlone && !live) return passOn(worker, ours.context);
+  if (ours || !worker.shared.isAttended) return moveOn(worker, 'steplamp', ours?.context);
+  const typed = live && (await takeTyped(worker, text, arrivedAt));
   // Claude Code goes on by itself after a usage limit, with a prompt that nobody typed.
   if (live && wasLimited && !typed)
     return live.setup.config.wait_for_usage_limit ? moveOn(worker, 'steplamp') : stopTurn(worker, NOT_WAITING);
@@ -77,16 +90,24 @@ async function moveOn(worker: Worker, from: 'steplamp' | 'notification', context
   return { context: [context, worker.outbox.takeLost(), ...(await newsFor(worker))] };
 }
 
+/** With no run under way, a message such as an answer to another plugin's gate must not tie the turn to the last one. */
+function passOn(worker: Worker, context: string | undefined): Reply {
+  worker.advance({ type: 'prompt', from: 'steplamp', run: worker.turn.isWorking ? worker.turn.run : undefined });
+  return { context: [context] };
+}
+
 async function converse(worker: Worker, text: string, typed: WorkerState['typed']): Promise<Reply> {
   const { checkout, halts } = worker.shared;
   const { live } = checkout;
   // A role that is spoken to in mid-turn goes on to its report. One that was stopped first may just answer.
   const isMidStep = worker.turn.isWorking && worker.move !== undefined;
-  const isAside = worker.role !== undefined && worker.turn.isWorking;
+  const kind = kindOfPrompt(text);
+  const isAside =
+    (worker.role !== undefined && worker.turn.isWorking) || (kind === 'go-on' && worker.move !== undefined);
   worker.advance({ type: 'prompt', from: 'person', text, run: live?.id, isAside });
-  const isCommand = text.trimStart().startsWith('/');
-  if (live && typed && !isCommand) recordInstruction(worker, live, text);
-  const notice = live && !typed && !isCommand ? NOT_SEEN : undefined;
+  worker.told.moveWhenAsked = worker.moveKey;
+  if (live && typed && kind === 'instruction') recordInstruction(worker, live, text);
+  const notice = live && !typed && (kind === 'instruction' || readReply(text)) ? NOT_SEEN : undefined;
   if (halts.current) return { notice, context: [`[steplamp] ${HALTED} Answer them, and end your turn.`] };
   if (!live && !worker.role && checkout.lockHolder === undefined && asksForTeam(text)) return startTeam(worker, text);
   if (!live) return { context: [worker.outbox.takeLost(), takeContextWarning(worker)] };
@@ -101,7 +122,13 @@ async function converse(worker: Worker, text: string, typed: WorkerState['typed'
 }
 
 async function newsFor(worker: Worker): Promise<(string | undefined)[]> {
-  return [await orientation(worker), takeInstructions(worker), takeInterrupts(worker), takeContextWarning(worker)];
+  return [
+    ...worker.told.unsent.splice(0),
+    await orientation(worker),
+    takeInstructions(worker),
+    takeInterrupts(worker),
+    takeContextWarning(worker),
+  ];
 }
 
 function recordInstruction(worker: Worker, handle: RunHandle, text: string): void {

@@ -23,6 +23,7 @@ export class RoleWorkers {
   private readonly ending = new Set<string>();
   private readonly crashes = new Map<string, number>();
   private readonly marks = new WeakMap<Worker, Mark | undefined>();
+  private isClosed = false;
 
   constructor(
     private readonly shared: Supervision,
@@ -40,6 +41,8 @@ export class RoleWorkers {
 
   /** Brings the workers in line with the run. Call it after every change. */
   update(mayStart: boolean): void {
+    // Workers that are being ended would look like steps that need one.
+    if (this.isClosed) return;
     const { handle } = this.driven;
     this.endAborted();
     for (const [step, worker] of this.active) {
@@ -60,6 +63,7 @@ export class RoleWorkers {
 
   /** Ends every worker, and takes its tab away. */
   async close(): Promise<void> {
+    this.isClosed = true;
     const workers = [...this.active.values(), ...this.dismissed.values()];
     this.active.clear();
     this.dismissed.clear();
@@ -151,7 +155,8 @@ export class RoleWorkers {
   private endAborted(): void {
     const { handle } = this.driven;
     for (const { id, to, state, interrupt } of handle.store.state().messages) {
-      if (interrupt !== 'abort' || state !== 'undelivered' || !to.startsWith(`${handle.id}/`)) continue;
+      if (interrupt !== 'abort' || state !== 'undelivered') continue;
+      if (!handle.run.steps.some((step) => workerId(handle, step) === to)) continue;
       for (const [step, worker] of this.active) if (worker.id === to) this.dismiss(step, worker, { atOnce: true });
       handle.store.issue('steplamp', { type: 'mark', id, state: 'acknowledged' });
     }
@@ -175,5 +180,5 @@ function markOf(run: Run, id: string, worker: Worker): Mark | undefined {
     return 'failed';
   if (isLive(run) && holdingGate(run, step) && worker.driven()) return 'needs-person';
   if (!worker.move) return 'done';
-  return worker.isBusy || turn.awaitsMove ? undefined : 'needs-person';
+  return worker.isBusy || (turn.awaitsMove && !worker.outbox.hasLost) ? undefined : 'needs-person';
 }

@@ -70,8 +70,12 @@ export async function onTurnEnding(
   if (ending.kind === 'repeat') return sendOn(worker, await orientation(worker));
   const commands = event.commands.filter((id) => !worker.told.overdue.includes(id));
   if (event.helpers.length > 0 || commands.length > 0) return onBackgroundWork(worker, commands);
-  const news = [takeInstructions(worker), takeInterrupts(worker)].filter(Boolean);
-  if (news.length > 0) return sendOn(worker, ...news);
+  const news = [takeInstructions(worker), takeInterrupts(worker)].filter((text) => text !== undefined);
+  if (news.length > 0) {
+    const reply = sendOn(worker, ...news);
+    if (!reply.context) worker.told.unsent.push(...news);
+    return reply;
+  }
   if (worker.role) return onMissingReport(worker, driven, ending.step, event.lastMessage);
   return onOpenStep(worker, driven, ending.step, ending.kind === 'prove');
 }
@@ -79,7 +83,9 @@ export async function onTurnEnding(
 /** By Esc, or by an error such as a usage limit or an outage. Neither is the worker's fault, so no round is spent. */
 export function onTurnCutShort(worker: Worker, { error }: EventOf<'turn-cut-short'>): Reply {
   worker.shared.calls.endAllOf(worker.id);
-  worker.advance({ type: 'ended', awaitsMove: !error && !worker.move && isInLiveRun(worker) });
+  const awaitsMove = isInLiveRun(worker) && (!worker.move || hasUnheardMove(worker));
+  if (!error) worker.forgetUnansweredPrompt();
+  worker.advance({ type: 'ended', awaitsMove });
   worker.state.set({ error });
   waitOutLimit(worker);
   return {};
@@ -101,13 +107,19 @@ export function stopForBudget(worker: Worker): Reply {
 function rest(worker: Worker): Reply {
   const { halts, isAttended } = worker.shared;
   // A turn that a pause stopped goes on when the pause is lifted.
-  const awaitsMove = isInLiveRun(worker) && (!worker.move || (worker.isPaused && !halts.current));
+  const isPaused = worker.isPaused && !halts.current;
+  const awaitsMove = isInLiveRun(worker) && (!worker.move || isPaused || hasUnheardMove(worker));
   worker.advance({ type: 'ended', awaitsMove });
   const handle = isAttended ? worker.driven()?.handle : undefined;
   const gate = handle && currentGate(handle.run);
   if (!gate) return {};
   worker.told.gate = gate.hash;
   return { notice: termsOf(handle, gate) };
+}
+
+/** Its move came while it was answering the person, who has not stopped it from making that one. */
+function hasUnheardMove({ turn, told, moveKey }: Worker): boolean {
+  return turn.byPerson && moveKey !== told.moveWhenAsked;
 }
 
 function isInLiveRun(worker: Worker): boolean {

@@ -7,10 +7,10 @@ const WITNESS_MS = 15_000;
 const LATE_WITNESS_MS = 250;
 
 /** A model can forge a prompt, so one counts as the person's word only if steplamp saw it typed. Each line counts once. */
-export async function takeTyped(worker: Worker, prompt: string): Promise<WorkerState['typed']> {
+export async function takeTyped(worker: Worker, prompt: string, arrivedAt: number): Promise<WorkerState['typed']> {
   const take = (): WorkerState['typed'] => {
     const { typed } = worker.state.now;
-    if (!typed || Date.now() - typed.endedAt > WITNESS_MS || !couldBecome(typed.text, prompt)) return undefined;
+    if (!typed || arrivedAt - typed.endedAt > WITNESS_MS || !couldBecome(typed.text, prompt)) return undefined;
     worker.state.set({ typed: undefined });
     return typed;
   };

@@ -52,6 +52,10 @@ export interface Told {
   evidence?: string[];
   /** The gate whose terms its pane has shown. */
   gate?: string;
+  /** The move that it had when the person last spoke to it. */
+  moveWhenAsked?: string;
+  /** News that was taken for it as a turn ended, and goes with its next prompt. */
+  unsent: string[];
 }
 
 /** A role's worker: its step, and how it hands that in. */
@@ -65,7 +69,7 @@ export interface Assignment {
 }
 
 export function nothingTold(): Told {
-  return { instructions: [], contextLevel: 0, commands: [], overdue: [] };
+  return { instructions: [], contextLevel: 0, commands: [], overdue: [], unsent: [] };
 }
 
 /** One agent process, the lead or a role, and what steplamp knows of its conversation. */
@@ -78,6 +82,8 @@ export class Worker {
   told = nothingTold();
   /** Since its last accepted report: turns that it ended without one, and reports that were refused. */
   lapses = { reminders: 0, badReports: 0 };
+  /** Kept until the model first acts in a turn. */
+  private toldBeforeTurn?: Told;
 
   constructor(
     readonly id: string,
@@ -116,6 +122,12 @@ export class Worker {
     return moveOf(this.driven()?.handle.run, this.role?.step);
   }
 
+  /** Names its move, and the attempt at it. */
+  get moveKey(): string | undefined {
+    const { move } = this;
+    return move && `${move.id} ${move.attempt}`;
+  }
+
   /** It is in a turn, or one is about to begin. */
   get isBusy(): boolean {
     const { waitsForBackground, resumesAt } = this.state.now;
@@ -133,7 +145,14 @@ export class Worker {
   }
 
   advance(event: TurnEvent): void {
+    if (event.type !== 'prompt') this.toldBeforeTurn = undefined;
+    else if (!this.turn.isWorking) this.toldBeforeTurn = structuredClone(this.told);
     this.state.set({ turn: nextTurn(this.turn, event) });
+  }
+
+  /** A prompt that is refused, or cancelled before the model's first reply, leaves the conversation with all that it brought. */
+  forgetUnansweredPrompt(): void {
+    this.told = this.toldBeforeTurn ?? this.told;
   }
 
   situation(): Situation {

@@ -32,3 +32,13 @@ test("a role's report has only its step's fields, and the lead's tools stay unde
   const sent = listTools(undefined, false).map((tool) => ({ ...tool, name: toolName(tool.name) }));
   expect(JSON.stringify(sent).length).toBeLessThan(3800);
 });
+
+test.each([
+  [['--tools', 'Read,Edit'], '--tools=Read,ToolSearch'],
+  [['--tools=Edit', '--verbose'], '--tools=ToolSearch'],
+  [['--tools', 'Bash', 'Read'], '--tools=Read,Bash,ToolSearch'],
+  [['--tools', 'default'], '--tools=Read,Bash,ToolSearch'],
+])('under %j, a role has only the tools that the person left', (given, expected) => {
+  const flags = roleFlags({ ...CRITIC, tools: ['Read', 'Bash'] }, given, {}, () => 'role.md');
+  expect(flags.filter((flag) => flag.startsWith('--tools'))).toEqual([expected]);
+});
