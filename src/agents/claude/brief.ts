@@ -138,7 +138,7 @@ export function quoted(text: string): string {
   return visible(text).trimEnd().replace(/^/gm, '> ');
 }
 
-/** A reviewer is not told what would let the work pass, as if that were its aim. */
+/** A reviewer is not given the step's pass condition, which it might take for its aim. */
 function endOf(step: Step): string | undefined {
   if (step.gate) return `The person reads what you hand in, and is asked: ${step.gate}`;
   if (isReview(step)) return step.attempt > 1 ? 'The work has been redone since the last review.' : undefined;

@@ -61,7 +61,7 @@ export async function finishStep(
   worker.lapses = { reminders: 0, badReports: 0 };
 
   const question = handle.run.gates.find(({ kind, steps }) => kind === 'question' && steps.includes(step.id));
-  // A choice is finished once it is put, so its worker need not wait for the answer.
+  // A `choice` step is finished once its question is asked, so its worker need not wait for the answer.
   if (question && stepNow(step.id)?.phase === 'working') {
     const answer = await answerTo(worker, driven, question, signal);
     noteAttempt(worker, stepNow(step.id) ?? step);

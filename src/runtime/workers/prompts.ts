@@ -28,7 +28,7 @@ const NOT_WAITING = 'wait_for_usage_limit is off. Type "continue" to go on.';
 const NOT_SEEN =
   'steplamp did not see this typed in full, so it decides no gate and reaches no other worker. Type it out, or use the sidebar.';
 
-/** The handshake, and the run's memory after a resume, a compaction or `/clear`. */
+/** Answers SessionStart. After a resume, a compaction or `/clear`, it tells the worker where the run stands. */
 export async function onStarted(worker: Worker, conversation: Conversation): Promise<Reply> {
   const { store, problems } = worker.shared.checkout;
   const { usage } = worker.state.now;

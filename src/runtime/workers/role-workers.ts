@@ -121,7 +121,7 @@ export class RoleWorkers {
     worker.outbox.update(due, worker.canBeSentTo ? agent?.send : undefined);
   }
 
-  /** From here on the worker may write nothing. One that has just handed in is let finish its turn. */
+  /** From here on the worker may write nothing. One that has just handed in may finish its turn. */
   private dismiss(step: string, worker: Worker, { atOnce = false } = {}): void {
     this.active.delete(step);
     this.dismissed.set(step, worker);
