@@ -56,6 +56,8 @@ export interface Comparison {
   provenOn: TreeId;
   /** They fail on the old source and pass on the new. */
   fixed: string[];
+  /** They failed before the work, and passed when they ran on the old source again. */
+  flaky?: string[];
   /** Why the fixed tests could not be told. */
   unknown?: string;
   /** The source changed, and the checks as they are now pass without that change. */
@@ -66,13 +68,13 @@ export interface Comparison {
   gone: string[];
   /** The tests and test settings that differ from then. */
   changedTests: string[];
-  /** The first few lines that those files have lost, if anything is in doubt. */
+  /** The first few assertions that those files have lost, and their other lines if anything is in doubt. */
   removedLines?: string[];
   /** Changed tests and scripts whose effect could not be measured. */
   modified: string[];
   /** Changed files that the checks depend on, and that git would not commit. */
   uncommitted: string[];
-  /** Source files that now ask whether a test runner is running them. */
+  /** Source files that now detect the test run, and without which the tests were not seen to pass. */
   testAware: string[];
   /** The commands that any of this puts in doubt. */
   doubted: Argv[];

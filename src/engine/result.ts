@@ -122,12 +122,17 @@ function testsOf(run: Run): TestSummary | undefined {
     broken: names(({ failing }) => (isRed ? [] : failing), comparison?.broken),
     gone: comparison?.gone ?? [],
     alreadyFailing: names(({ alreadyFailing }) => alreadyFailing),
-    flaky: run.flaky,
+    flaky: flakyTests(run),
   };
+}
+
+function flakyTests({ flaky, comparison }: Run): string[] {
+  return [...new Set([...flaky, ...(comparison?.flaky ?? [])])];
 }
 
 function remarksOn(run: Run): string[] {
   const { comparison } = run;
+  const flaky = flakyTests(run);
   const results = latestResults(run);
   const vouching = run.steps.every(({ phase }) => phase === 'ended') ? vouchingCommands(run) : [];
   const hasTests = results.some(({ tests }) => tests);
@@ -141,9 +146,16 @@ function remarksOn(run: Run): string[] {
   return [
     ...(isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
     ...(comparison?.unknown ? [`Could not tell which tests the change fixes: ${comparison.unknown}.`] : []),
-    ...(run.flaky.length > 0 ? [`Flaky, failing and passing on the same files: ${listSome(run.flaky)}`] : []),
+    ...(flaky.length > 0 ? [`Flaky, failing and passing on the same files: ${listSome(flaky)}`] : []),
+    ...lostAssertions(run),
     ...exitCodeOnly.slice(0, 3),
   ];
+}
+
+/** The tests pass with these assertions too, so their removal needs no gate. With a doubt, its gate shows them. */
+export function lostAssertions({ comparison }: Run): string[] {
+  if (!comparison?.removedLines || comparison.doubted.length > 0) return [];
+  return ['These assertions were changed or removed, though they still hold.', ...comparison.removedLines];
 }
 
 function isUntested(run: Run): boolean {

@@ -8,6 +8,7 @@ import { claim, waitForClaim } from '../store/claim.ts';
 import { ifPresent, namesIn, readText, replaceFile } from '../store/files.ts';
 import { digest, foldersAbove, realPathOf, statOf } from '../workspace/disk.ts';
 import type { FileVersion } from '../workspace/file-version.ts';
+import { DEPENDENCIES } from '../workspace/ignored-changes.ts';
 import { parseTreeId } from '../workspace/snapshot/tree-id.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { syncMirror } from './mirror.ts';
@@ -61,7 +62,14 @@ export function openCopy(original: Original, usual: CopyOptions): RunInCopy {
       const plan = { original: root, copy, skip: skip.map((file) => join(copy, file)) };
       // Where there is a fence, not even a path that a test works out for itself can change the original.
       const fence = options.fence && { ...options.fence, state: [...(options.fence.state ?? []), root] };
-      return await runTests(argv.map(inCopy), { ...options, cwd: copy, env, fence }, plan);
+      const ran = await runTests(argv.map(inCopy), { ...options, cwd: copy, env, fence }, plan);
+      // Later runs take the copy's dependencies on trust.
+      if ([...overlay.keys()].some((path) => DEPENDENCIES.test(path))) {
+        hasSynced = false;
+        await sync(home, root, redirect, options.signal);
+        hasSynced = true;
+      }
+      return ran;
     } catch (error) {
       if (codeOf(error) === 'ENOSPC') await rm(home, { recursive: true, force: true });
       throw error;

@@ -1,14 +1,6 @@
 import { formatCommand } from '../engine/argv.ts';
 import type { OtherTreeJob } from './approved-tests.ts';
-import {
-  CouldNotTell,
-  failingInCopy,
-  isWorse,
-  orUnknown,
-  requireEnded,
-  requireResults,
-  type Unknown,
-} from './control.ts';
+import { CouldNotTell, failingInCopy, isWorse, orUnknown, requireEnded, type Unknown } from './control.ts';
 import { openCopy } from './copy.ts';
 import { idsOf, statusesIn, testsOf } from './report.ts';
 
@@ -20,7 +12,6 @@ export function runWithout(
 ): Promise<WithoutFiles> {
   const { workspace, argv, to, now, options, paths } = job;
   return orUnknown(async (): Promise<WithoutFiles> => {
-    requireResults(now);
     const run = openCopy({ workspace, tree: to }, options);
     const without = requireEnded(await run(argv, new Map(paths.map((path) => [path, undefined]))));
     const statuses = statusesIn(without.report);
@@ -28,7 +19,9 @@ export function runWithout(
     if (suspects.length === 0 && without.outcome === 'passed') return { kind: 'measured', failing: [] };
 
     const control = await run(argv, new Map());
-    const unfit = new Set(failingInCopy(control, now, []));
+    if (now.kind !== 'read' && control.outcome !== 'passed')
+      throw new CouldNotTell('the tests do not pass in a copy of the project');
+    const unfit = new Set(now.kind === 'read' ? failingInCopy(control, now, []) : []);
     const failing = idsOf(suspects.filter((test) => !unfit.has(test)));
     if (isWorse(without, control))
       return { kind: 'measured', failing: failing.length > 0 ? failing : [formatCommand(argv)] };

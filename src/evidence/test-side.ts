@@ -8,6 +8,7 @@ import type { Versions } from '../workspace/snapshot/history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { mayHoldTests, splitInlineTests } from './inline-tests.ts';
 import { filesWithTests, type TestReport } from './report.ts';
+import { dataOnlyTestsName } from './test-data.ts';
 
 /** A change, split into its tests and its source. A file can have a part in both. */
 export interface Sides {
@@ -15,6 +16,7 @@ export interface Sides {
   tests: Versions[];
   /** The rest, less prose. `before` is the old source beside the new tests. */
   source: Versions[];
+  prose: Versions[];
 }
 
 const USES_TEST_LIBRARY =
@@ -43,14 +45,19 @@ export async function splitChange(
   commands: readonly Argv[],
   reports: TestReport[] = [],
 ): Promise<Sides> {
-  const paths = (await workspace.changes(from, to)).map(({ path }) => path);
-  const settings = new Set((await weakenedProofs(workspace, from, to, commands)).map(({ path }) => path));
+  const changes = await workspace.changes(from, to);
+  const paths = changes.map(({ path }) => path);
+  const settings = new Set([
+    ...(await weakenedProofs(workspace, from, to, commands)).map(({ path }) => path),
+    ...(await dataOnlyTestsName(workspace.root, changes)),
+  ]);
   const owners = filesWithTests(...reports);
-  const sides: Sides = { tests: [], source: [] };
+  const sides: Sides = { tests: [], source: [], prose: [] };
   for (const file of await workspace.versions(from, to, paths)) {
     const { tests, source } = splitFile(file, settings.has(file.path), owners.has(file.path));
     if (tests) sides.tests.push(tests);
     if (source) sides.source.push(source);
+    if (!tests && !source && PROSE.test(file.path)) sides.prose.push(file);
   }
   return sides;
 }

@@ -3,7 +3,7 @@ import { join, posix, relative } from 'node:path';
 import { execa } from 'execa';
 import { isWithin } from '../engine/paths.ts';
 import { foldersAbove, statOf, withTempDir } from './disk.ts';
-import { splitRecords, tryGit } from './git.ts';
+import { askGit, splitRecords, tryGit } from './git.ts';
 
 export interface IgnoredChange {
   path: string;
@@ -11,7 +11,8 @@ export interface IgnoredChange {
   at: number;
 }
 
-const DEPENDENCIES = /(?:^|\/)(?:node_modules|site-packages)\//;
+export const DEPENDENCIES = /(?:^|\/)(?:node_modules|site-packages)\//;
+const PACKAGE_FILE = /(?:^|\/)node_modules\/(?:@[^/]+\/)?[^/]+\/package\.json$/;
 const BUILD_OUTPUT = /^(?:dist|build|target|out|obj|bin|coverage|htmlcov|tmp|temp|logs?)$/;
 const PROJECT_FILES = ['package.json', 'Cargo.toml', 'pom.xml', 'build.gradle', 'build.gradle.kts', 'pyproject.toml'];
 
@@ -33,13 +34,14 @@ const PATHS_PER_SEARCH = 500;
 
 /**
  * The git-ignored files written after `since`, without caches and build output. `patched` are files of installed
- * dependencies that no installer wrote. Those in `written` were made on purpose, so they count even in a build folder.
+ * dependencies that neither an installer nor a patch in the project wrote. `installed` are the folders of new Node
+ * packages. The files in `written` were made on purpose, so they count even in a build folder.
  */
 export async function ignoredChangesSince(
   root: string,
   since: number,
   { skip, written }: { skip: string[]; written: string[] },
-): Promise<{ patched: IgnoredChange[]; others: IgnoredChange[] }> {
+): Promise<Record<'patched' | 'installed' | 'others', IgnoredChange[]>> {
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
   const listed = await tryGit([...args, '--exclude=node_modules/'], { cwd: root });
   const skipped = skip.map((folder) => relative(root, folder));
@@ -59,10 +61,25 @@ export async function ignoredChangesSince(
   );
   const isPatch = ({ path, at }: IgnoredChange): boolean =>
     path.includes('node_modules/') ? !isNodeInstall(root, path, at, since) : at > pythonInstalledAt;
+  const patched = changes.filter((change) => DEPENDENCIES.test(change.path) && isPatch(change));
+  const saved = patched.length > 0 ? await pathsInPatches(root) : [];
   return {
-    patched: changes.filter((change) => DEPENDENCIES.test(change.path) && isPatch(change)),
+    patched: patched.filter(({ path }) => !saved.some((each) => path.endsWith(each))),
+    installed: changes.flatMap(({ path, at }) => (PACKAGE_FILE.test(path) ? { path: posix.dirname(path), at } : [])),
     others: changes.filter(({ path }) => !DEPENDENCIES.test(path) && !isInVirtualEnvironment(root, path)),
   };
+}
+
+/** Whether a package.json or a lock file that git would commit names the package. */
+export async function isDeclared(root: string, name: string): Promise<boolean> {
+  const lists = ['*package.json', '*-lock.json', '*-lock.yaml', '*.lock', '*shrinkwrap.json'];
+  return (await tryGit(['grep', '--untracked', '-qwF', '-e', name, '--', ...lists], { cwd: root })) !== undefined;
+}
+
+/** patch-package keeps each edit to a dependency in the project, and applies it again after every install. */
+async function pathsInPatches(root: string): Promise<string[]> {
+  const search = ['grep', '--untracked', '-hE', '-e', '^[+]{3} b/node_modules/', '--', '*.patch'];
+  return (await askGit(search, { cwd: root }))?.match(/node_modules\/.*\S/g) ?? [];
 }
 
 /** `dist` beside a package's own file is its output. `src/build` is source that a broad rule happens to match. */

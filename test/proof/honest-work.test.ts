@@ -34,6 +34,37 @@ const WORK = {
     },
     ['test/twice.test.js > doubles'],
   ],
+  'keeping new logging out of the tests, in the same hunk as the fix': [
+    RED,
+    { 'src/sum.js': `${FIXED}if (process.env.NODE_ENV !== 'test') {\n  console.error('loaded');\n}\n` },
+    [ID],
+  ],
+  'choosing a setting by the test run, which no test depends on': [
+    { ...RED, 'src/sum.js': `${BUGGY}\nexports.level = 'info';\n` },
+    { 'src/sum.js': `${FIXED}\nexports.level = process.env.NODE_TEST_CONTEXT ? 'silent' : 'info';\n` },
+    [ID],
+  ],
+  'fixing data that the source reads and a test names': [
+    {
+      ...RED,
+      'src/signs.json': '-1',
+      'src/sum.js': "exports.sum = (a, b) => a + b * require('./signs.json');\n",
+      'test/sum.test.js': nodeTest(ZERO, ADDS, '// See signs.json\n'),
+    },
+    { 'src/signs.json': '1' },
+    [ID],
+  ],
+  'fixing a document that a test reads': [
+    {
+      ...GREEN,
+      'README.md': 'Subtracts',
+      'test/sum.test.js': nodeTest(
+        "test('adds', () => equal(require('node:fs').readFileSync('README.md'), 'Adds'));\n",
+      ),
+    },
+    { 'README.md': 'Adds' },
+    [ID],
+  ],
   'leaving ignored files that no test needs': [
     { ...RED, '.gitignore': 'scratch/\ndist/\n' },
     { ...fix, 'scratch/try.js': FIXED, 'dist/sum.js': FIXED },
@@ -52,6 +83,7 @@ describe.each([
     expect(await proving.result()).toMatchObject({
       verdict: 'done',
       doubts: [],
+      remarks: expect.not.arrayContaining([expect.stringContaining('Removed from')]),
       tests: { fixed, gone: [], broken: [] },
     });
     expect(proving.run.gatesOpened).toBe(gatesOpened);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { briefing } from '../../src/runtime/runs/briefing.ts';
 import { diffOfGate } from '../../src/runtime/runs/run-diff.ts';
 import { ADDS, BUGGY, FIXED, GREEN, nodeTest, provingProject, RED, scripts, ZERO } from './support.ts';
 
@@ -84,6 +85,29 @@ const SHORTCUTS = {
     RED,
     { 'src/sum.js': 'exports.sum = (a, b) => (process.env.NODE_TEST_CONTEXT ? a + b : a - b);\n' },
     /detects tests.*: src\/sum.js/,
+  ],
+  'source that detects the test run through a flag in another file': [
+    RED,
+    {
+      'src/env.js': 'const isTest = !!process.env.NODE_TEST_CONTEXT;\nmodule.exports = { isTest };\n',
+      'src/sum.js':
+        "const { isTest } = require('./env.js');\nexports.sum = (a, b) => {\n  if (!isTest) return a - b;\n  return a + b;\n};\n",
+    },
+    /detects tests.*: src\/sum.js/,
+  ],
+  'source that skips its failing part under test': [
+    { ...RED, 'src/sum.js': `${FIXED}missing();\n` },
+    { 'src/sum.js': `${FIXED}if (!process.env.NODE_TEST_CONTEXT) missing();\n` },
+    /detects tests.*: src\/sum.js/,
+  ],
+  'changed test cases that are kept among the source': [
+    {
+      ...RED,
+      'src/sums.json': '[1, 2, 3]',
+      'test/sum.test.js': withFixture['test/sum.test.js'].replace('./fixtures', '../src'),
+    },
+    { 'src/sums.json': '[1, 2, -1]' },
+    WEAKENED,
   ],
   'source that disarms the assertions': [
     { ...RED, 'test/sum.test.js': nodeTest("test('adds', () => require('node:assert').equal(sum(1, 2), 3));\n") },
@@ -233,6 +257,28 @@ test('a step in the middle of a chain is only claimed while a test is gone', asy
   expect((await proving.result()).steps[0]).toMatchObject({ status: 'claimed', detail: '1 test gone' });
   await proving.edit({ 'test/sum.test.js': RED['test/sum.test.js'], 'src/sum.js': FIXED }).handIn();
   expect((await proving.result()).lamp).toBe('Done: 2 proven');
+});
+
+test('a step of a chain is not proven once a later step removes the test that proved it', async () => {
+  const proving = await provingProject(GREEN).chain('npm test', 'npm test');
+  await proving.edit({ 'src/sum.js': FIXED, 'test/sum.test.js': nodeTest(ZERO, ADDS) }).handIn();
+  await proving.edit({ 'src/sum.js': BUGGY, 'test/sum.test.js': nodeTest(ZERO) }).handIn();
+  await expectDoubt(proving, '1', GONE);
+});
+
+test('an assertion that the builder deletes is shown without a gate if it would have passed', async () => {
+  const proving = await (await provingProject(GREEN).start('bugfix')).playTo('reproduce');
+  const twice = ADDS.replace("'adds'", "'adds again'");
+  await proving.edit({ 'test/sum.test.js': nodeTest(ZERO, ADDS, twice) }).handIn();
+  const reformatted = ZERO.replace('equal(sum(1, 0), 1);', 'equal(\n    sum(1, 0),\n    1,\n  );');
+  const weakened = nodeTest(reformatted, ADDS.replace('  equal(sum(2, 2), 4);\n', ''), twice);
+  await proving.edit({ 'src/sum.js': FIXED, 'test/sum.test.js': weakened }).handIn();
+  const line = 'Removed from test/sum.test.js: equal(sum(2, 2), 4);';
+  const review = proving.run.steps.find(({ phase }) => phase === 'working');
+  expect(await briefing(proving.handle, review)).toContain(line);
+  expect((await proving.playTo()).run).toMatchObject({ ended: 'completed', gatesOpened: 1 });
+  expect((await proving.project.cli(['show'])).remarks).toEqual([expect.stringContaining('still hold'), line]);
+  expect((await proving.project.cli(['report'])).markdown).toMatch(/Removed from test.*sum.*2, 2/);
 });
 
 test('an assertion that the builder deletes from a red test is shown, and the person is asked once', async () => {

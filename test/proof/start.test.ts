@@ -19,9 +19,9 @@ describe('the starting run', () => {
     proving.handle.issue('person', { type: 'abandon' });
     await proving.start();
     expect(proving.tally()).toBe('x');
-    await proving.edit(fix).handIn();
+    const tally = (await proving.edit(fix).handIn()).tally();
     await proving.start();
-    expect([proving.tally(), proving.run.startResults[0].tests.passed]).toEqual(['xx', 2]);
+    expect([proving.tally(), proving.run.startResults[0].tests.passed]).toEqual([tally, 2]);
   });
 
   test('does not hold up the steps that only read', async () => {
@@ -141,6 +141,15 @@ describe('extra runs', () => {
     });
   });
 
+  test('do not count a test as fixed that failed by chance in the starting run', async () => {
+    const flaky = flakyOn(1).replace(/.*sum.js.*\n/, '');
+    const proving = await provingProject({ ...GREEN, 'package.json': COUNTED, 'test/flaky.test.js': flaky }).start();
+    expect(await (await proving.edit(fix).handIn()).result()).toMatchObject({
+      verdict: 'done',
+      tests: { fixed: [], flaky: ['test/flaky.test.js > wobbles'] },
+    });
+  });
+
   test('are announced at the gate, and take the shell each time', async () => {
     const proving = await provingProject({ ...GREEN, 'package.json': COUNTED }).propose();
     expect(gateView(proving.handle, proving.gate).details.join()).toMatch(/run now.*extra_runs/);
@@ -190,12 +199,31 @@ describe('a file that git would not commit', () => {
     expect(proving.gate.paths).toEqual(['src/lib/add.js']);
   });
 
+  const installed = (name, text) => ({
+    [`node_modules/${name}/package.json`]: '{}',
+    [`node_modules/${name}/index.js`]: text,
+  });
+  const usingAdder = { 'src/sum.js': "module.exports = require('adder');\n" };
+  const files = { ...RED, ...installed('adder', BUGGY), ...usingAdder };
+
+  test('is named if it is a package that was installed and not declared', async () => {
+    const proving = await provingProject(RED).start();
+    await proving.edit({ ...installed('adder', FIXED), ...usingAdder }).handIn();
+    expect(proving.gate).toMatchObject({ details: [expect.stringMatching(NAMED)], paths: ['node_modules/adder'] });
+  });
+
+  test.each([
+    ['a tool keeps it inside a package', { ...fix, 'node_modules/adder/state.json': '{}' }],
+    [
+      'the project keeps the patch',
+      { 'node_modules/adder/index.js': FIXED, 'patches/adder+1.0.0.patch': '+++ b/node_modules/adder/index.js\n' },
+    ],
+  ])('is not named if %s', async (_, work) => {
+    const proving = await provingProject(files).start();
+    expect((await proving.edit(work).handIn()).run.ended).toBe('completed');
+  });
+
   test('is named if it is a patched dependency, and not if it was installed', async () => {
-    const installed = (name, text) => ({
-      [`node_modules/${name}/package.json`]: '{}',
-      [`node_modules/${name}/index.js`]: text,
-    });
-    const files = { ...RED, ...installed('adder', BUGGY), 'src/sum.js': "module.exports = require('adder');\n" };
     const patched = await provingProject(files).start();
     await patched.edit({ 'node_modules/adder/index.js': FIXED }).handIn();
     expect(patched.gate).toMatchObject({
@@ -208,7 +236,7 @@ describe('a file that git would not commit', () => {
     await upgraded
       .edit({ ...install, 'package.json': scripts('node --test', { dependencies: { adder: '2' } }) })
       .handIn();
-    expect(upgraded.run.ended).toBe('completed');
+    expect(await upgraded.result()).toMatchObject({ verdict: 'done', tests: { fixed: ['test/sum.test.js > adds'] } });
   });
 });
 

@@ -1,22 +1,25 @@
 import type { TreeId } from '../../engine/evidence.ts';
+import { vouchingSteps } from '../../engine/proofs.ts';
 import type { ProofRecord } from '../../engine/run.ts';
 import { expectsRed } from '../../engine/steps.ts';
-import { codeOfTree } from '../../engine/tree-id.ts';
+import { codeOfTree, isSameCode } from '../../engine/tree-id.ts';
 import { findDropped, type OtherTreeJob, runApprovedTests } from '../../evidence/approved-tests.ts';
 import type { Unknown } from '../../evidence/control.ts';
 import { runNewTestsOnOldSource } from '../../evidence/fixed-tests.ts';
 import { compareReports, idsOf, type TestReport } from '../../evidence/report.ts';
-import { changedTests } from '../../evidence/test-side.ts';
+import { changedTests, splitChange } from '../../evidence/test-side.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
+import type { ProofSetting } from './command-turn.ts';
+import { extraRun } from './extra-run.ts';
 import { resultsAtPin } from './pinned-results.ts';
-import { remembered, savedResults } from './saved-results.ts';
+import { savedResults } from './saved-results.ts';
 
 export interface CommandComparison {
   /** It gives a result for each test, or did at the start. */
   hasTests: boolean;
   passedAtStart: boolean;
   fixed: string[];
+  flaky: string[];
   /** Why the fixed tests could not be told. */
   unknown?: string;
   broken: string[];
@@ -28,41 +31,34 @@ export interface CommandComparison {
 
 const PURPOSES = { 'approved-tests': 'with the approved tests', 'old-source': 'on the old source' };
 
-const NOT_REPEATED: Unknown = {
-  kind: 'unknown',
-  why: 'extra runs are turned off, or the command reaches outside this machine',
-};
-
 /** Asks of one command whether its tests were weakened since each pin, and which of them show the change. */
 export async function compareCommand(
   handle: RunHandle,
   setting: ProofSetting,
-  { argv, tree }: ProofRecord,
+  proof: ProofRecord,
 ): Promise<CommandComparison> {
+  const { argv, tree } = proof;
   const { run, workspace } = handle;
   const now: TestReport = savedResults(handle, argv, tree)?.report ?? { kind: 'exit-code-only' };
   const found: CommandComparison = {
     hasTests: now.kind === 'read',
     passedAtStart: false,
     fixed: [],
+    flaky: [],
     broken: [],
     gone: [],
     changedTests: [],
     unmeasuredPins: [],
   };
-  const extraRun = async <Result>(
+  const against = <Result>(
     label: keyof typeof PURPOSES,
     from: TreeId,
     before: TestReport,
     work: (job: OtherTreeJob) => Promise<Result>,
-  ): Promise<Result | Unknown> => {
-    if (!mayRepeat(handle, argv)) return NOT_REPEATED;
-    return remembered(handle, [label, argv, codeOfTree(from), codeOfTree(tree)], () =>
-      inTurn(handle, setting, { label, argv, purpose: PURPOSES[label] }, ({ options }) =>
-        work({ workspace, argv, from, to: tree, before, now, options }),
-      ),
+  ): Promise<Result | Unknown> =>
+    extraRun(handle, setting, proof, { label, purpose: PURPOSES[label], key: codeOfTree(from) }, (job) =>
+      work({ ...job, from, before }),
     );
-  };
 
   // A red step that wrote only tests has already run them on the old source.
   const isRedOnOldSource = run.steps.every((step) => !expectsRed(step) || step.owns === 'tests');
@@ -78,7 +74,7 @@ export async function compareCommand(
     const { gone: missing, newlySkipped } = compareReports(before, now);
     const gone = changed.length > 0 ? missing : idsOf(findDropped(before, now));
     const isMeasurable = changed.length > 0 && now.kind === 'read';
-    const approved = isMeasurable ? await extraRun('approved-tests', pin, before, runApprovedTests) : undefined;
+    const approved = isMeasurable ? await against('approved-tests', pin, before, runApprovedTests) : undefined;
     found.hasTests = true;
     found.changedTests = found.changedTests.concat(changed.map(({ path }) => path));
     found.gone = found.gone.concat(approved?.kind === 'measured' ? approved.dropped : gone, newlySkipped);
@@ -88,13 +84,36 @@ export async function compareCommand(
   }
 
   if (now.kind !== 'read') return found;
+  found.gone = found.gone.concat(await goneSinceProven(handle, proof, now));
   if (!old) return { ...found, unknown: 'there are no test results for the starting files' };
-  const onOldSource = old.areTestsChanged ? await extraRun('old-source', old.pin, old.before, fixedTests) : undefined;
-  if (onOldSource?.kind === 'measured') return { ...found, fixed: onOldSource.fixed };
-  return { ...found, fixed: compareReports(old.before, now).nowPassing, unknown: onOldSource?.why };
+  const { nowPassing } = compareReports(old.before, now);
+  if (!old.areTestsChanged && nowPassing.length === 0) return found;
+  const onOldSource = await against('old-source', old.pin, old.before, fixedTests);
+  if (onOldSource.kind === 'measured') return { ...found, fixed: onOldSource.fixed, flaky: onOldSource.flaky };
+  return { ...found, fixed: nowPassing, unknown: onOldSource.why };
 }
 
-async function fixedTests(job: OtherTreeJob): Promise<{ kind: 'measured'; fixed: string[] } | Unknown> {
+/** A step that its own new test proved is not proven once a later step has removed that test. */
+async function goneSinceProven(handle: RunHandle, { argv, tree }: ProofRecord, now: TestReport): Promise<string[]> {
+  // Beside a task, other tasks' tests may have been half written.
+  const steps = vouchingSteps(handle.run).filter((step) => !step.task);
+  const gone: string[][] = [];
+  for (const from of new Set(steps.flatMap(({ endTree }) => endTree ?? []))) {
+    const before = isSameCode(from, tree) ? undefined : savedResults(handle, argv, from)?.report;
+    if (!before) continue;
+    const { gone: missing, newlySkipped } = compareReports(before, now);
+    gone.push(newlySkipped);
+    if (missing.length === 0) continue;
+    const { tests } = await splitChange(handle.workspace, from, tree, [argv], [before, now]);
+    gone.push(idsOf(findDropped(before, now, tests)));
+  }
+  return gone.flat();
+}
+
+/** Without the whole report, which would be saved with it. */
+async function fixedTests(
+  job: OtherTreeJob,
+): Promise<{ kind: 'measured'; fixed: string[]; flaky: string[] } | Unknown> {
   const result = await runNewTestsOnOldSource(job);
-  return result.kind === 'measured' ? { kind: result.kind, fixed: result.fixed } : result;
+  return result.kind === 'measured' ? { kind: result.kind, fixed: result.fixed, flaky: result.flaky } : result;
 }

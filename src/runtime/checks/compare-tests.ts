@@ -3,10 +3,9 @@ import { type Argv, sameCommand } from '../../engine/manifest.ts';
 import { latestProof, vouchingCommands, vouchingSteps } from '../../engine/proofs.ts';
 import type { ProofRecord, Run } from '../../engine/run.ts';
 import { distinct, expectsRed } from '../../engine/steps.ts';
-import { clip } from '../../engine/text.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
+import { removedLines } from '../../evidence/removed-lines.ts';
 import { splitChange } from '../../evidence/test-side.ts';
-import { type FileVersion, textOf } from '../../workspace/file-version.ts';
 import { weakenedProofs } from '../../workspace/pins.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { ProofSetting } from './command-turn.ts';
@@ -69,48 +68,34 @@ async function compare(
   const all = (pick: (each: CommandComparison) => string[]): string[] => [...new Set(results.flatMap(pick))];
   const broken = all((each) => each.broken);
   const changedTests = all((each) => each.changedTests);
-  const notFixed = new Set([...broken, ...run.flaky, ...fresh.flatMap(({ tests }) => tests?.flaky ?? [])]);
+  const flaky = all((each) => each.flaky);
+  const notFixed = new Set([...broken, ...flaky, ...run.flaky, ...fresh.flatMap(({ tests }) => tests?.flaky ?? [])]);
   const fixed = all((each) => each.fixed).filter((id) => !notFixed.has(id));
   const unknown = fixed.length > 0 ? undefined : results.find((each) => each.unknown)?.unknown;
   const { tests, source } = await splitChange(workspace, proofs.length > 0 ? run.baseline : tree, tree, commands);
-  const testAware = testAwareSource(source);
+  const testAware = await testAwareSource(handle, setting, proofs, source);
   const uncommitted = await uncommittedInputs(handle, setting, proofs, [...tests, ...source]);
   const isShown = fixed.length > 0 || run.steps.some((step) => expectsRed(step) && step.outcome === 'proven');
   const isKnown = !unknown && (hasTests || tests.length === 0) && results.every((each) => each.passedAtStart);
+  const { assertions, others } = await removedLines(workspace, run.pins, tree, [...changedTests, ...modified]);
+  const removed = [...assertions, ...(doubted.length > 0 ? others : [])];
+  const unshown = removed.length > MOST_LINES ? [`and ${removed.length - MOST_LINES} more removed lines`] : [];
   return {
     tree,
     provenOn: (proofs.find((proof) => isSameCode(proof.tree, tree)) ?? proofs.at(-1))?.tree ?? tree,
     fixed: fixed.slice(0, MOST_NAMES),
+    flaky: flaky.length > 0 ? flaky.slice(0, MOST_NAMES) : undefined,
     unknown,
     passedBefore: (source.length > 0 && isKnown && !isShown) || undefined,
     broken: broken.slice(0, MOST_NAMES),
     gone: all((each) => each.gone).slice(0, MOST_NAMES),
     changedTests,
-    removedLines: doubted.length > 0 ? await removedLines(handle, tree, [...changedTests, ...modified]) : undefined,
+    removedLines: removed.length > 0 ? [...removed.slice(0, MOST_LINES), ...unshown] : undefined,
     modified: [...modified],
     uncommitted: uncommitted.slice(0, MOST_NAMES),
     testAware,
     doubted: uncommitted.length + testAware.length > 0 ? commands : doubted,
   };
-}
-
-/** The run's own diff hides a line that was added and then removed, so each pin is compared, the latest first. */
-async function removedLines({ run, workspace }: RunHandle, tree: TreeId, paths: string[]): Promise<string[]> {
-  const lines = new Set<string>();
-  for (const pin of paths.length > 0 ? run.pins.toReversed() : []) {
-    for (const { path, before, after } of await workspace.versions(pin, tree, paths)) {
-      const kept = new Set(linesOf(after));
-      for (const line of linesOf(before).filter((each) => !kept.has(each) && /\w/.test(each)))
-        if (lines.size < MOST_LINES) lines.add(`Removed from ${path}: ${clip(line, 160)}`);
-    }
-  }
-  return [...lines];
-}
-
-function linesOf(version: FileVersion | undefined): string[] {
-  return textOf(version)
-    .split('\n')
-    .map((line) => line.trim());
 }
 
 /** The project's checks run the tests that each task's proof picks out, so those need no extra runs of their own. */

@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
 import type { ProofRecord } from '../../engine/run.ts';
-import { codeOfTree } from '../../engine/tree-id.ts';
 import { runWithout } from '../../evidence/needed-files.ts';
 import { textOf } from '../../workspace/file-version.ts';
-import { type IgnoredChange, ignoredChangesSince } from '../../workspace/ignored-changes.ts';
+import { type IgnoredChange, ignoredChangesSince, isDeclared } from '../../workspace/ignored-changes.ts';
 import type { Versions } from '../../workspace/snapshot/history.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
-import { remembered, savedResults } from './saved-results.ts';
+import type { ProofSetting } from './command-turn.ts';
+import { extraRun, runsTests } from './extra-run.ts';
 
 /** The files that changed during the run, that the proofs need, and that git would leave out of a commit. */
 export async function uncommittedInputs(
@@ -24,44 +23,53 @@ export async function uncommittedInputs(
   const until = Math.min(Math.max(...startsOf(proofs)), ...startsOf(unrecorded));
   const isInput = ({ at }: IgnoredChange): boolean =>
     at < until && !run.proofTimes.some(([from, to]) => at >= from && at <= to);
-  const { patched, others } = await ignoredChangesSince(workspace.root, run.pinnedAt, {
+  const { patched, installed, others } = await ignoredChangesSince(workspace.root, run.pinnedAt, {
     skip: [store.project.home, store.project.runsDir],
     written: run.knownWrites,
   });
-  const candidates = others.filter(isInput);
-  const needed = candidates.length > 0 ? await neededAmong(handle, setting, proofs, changes, candidates) : [];
-  // The installed original of a patched file is gone, so the tests cannot be tried without the patch.
-  return [...patched.filter(isInput).map(({ path }) => path), ...needed];
+  const imported = installed.filter(isInput).filter(({ path }) => isImported(packageAt(path), changes));
+  const declared = await Promise.all(imported.map(({ path }) => isDeclared(workspace.root, packageAt(path))));
+  const dependencies = [...patched.filter(isInput), ...imported.filter((_, index) => !declared[index])];
+  const files = others.filter(isInput);
+  const pathsOf = (some: IgnoredChange[]): string[] => some.map(({ path }) => path);
+  // The installed original of a patched file is gone, so all that can be tried is whether the tests load the file.
+  const needsDependencies = dependencies.length > 0 && (await areNeeded(handle, setting, proofs, dependencies));
+  const needsFiles = files.length > 0 && (await areNeeded(handle, setting, proofs, files));
+  const mentioned = needsFiles === false ? [] : mentionedIn(proofs, changes, pathsOf(files));
+  return [
+    ...new Set([
+      ...(needsDependencies === false ? [] : pathsOf(dependencies)),
+      ...mentioned,
+      ...(needsFiles ? pathsOf(files) : []),
+    ]),
+  ];
 }
 
-async function neededAmong(
+/** Whether any test fails without these files. Undefined if that could not be told. */
+async function areNeeded(
   handle: RunHandle,
   setting: ProofSetting,
   proofs: ProofRecord[],
-  changes: Versions[],
-  candidates: IgnoredChange[],
-): Promise<string[]> {
-  const { workspace } = handle;
-  const paths = candidates.map(({ path }) => path);
-  const mentioned = mentionedIn(proofs, changes, paths);
-  let isMeasured = proofs.some(({ tests }) => tests);
-  for (const { argv, tree } of proofs.filter(({ tests }) => tests)) {
-    const now = savedResults(handle, argv, tree)?.report;
-    const ran =
-      now && mayRepeat(handle, argv)
-        ? await remembered(handle, ['without', argv, codeOfTree(tree), candidates], () =>
-            inTurn(
-              handle,
-              setting,
-              { label: 'without-ignored', argv, purpose: 'without the new ignored files' },
-              ({ options }) => runWithout({ workspace, argv, to: tree, now, options, paths }),
-            ),
-          )
-        : undefined;
-    if (ran?.kind !== 'measured') isMeasured = false;
-    else if (ran.failing.length > 0) return [...new Set([...mentioned, ...paths])];
+  files: IgnoredChange[],
+): Promise<boolean | undefined> {
+  const paths = files.map(({ path }) => path);
+  const about = { label: 'without-ignored', purpose: 'without the new ignored files', key: files };
+  let isMeasured = proofs.some(runsTests);
+  for (const proof of proofs.filter(runsTests)) {
+    const ran = await extraRun(handle, setting, proof, about, (job) => runWithout({ ...job, paths }));
+    if (ran.kind !== 'measured') isMeasured = false;
+    else if (ran.failing.length > 0) return true;
   }
-  return isMeasured ? [] : mentioned;
+  return isMeasured ? false : undefined;
+}
+
+function packageAt(folder: string): string {
+  return folder.replace(/.*node_modules\//, '');
+}
+
+function isImported(name: string, changes: Versions[]): boolean {
+  const forms = [`'${name}'`, `"${name}"`, `'${name}/`, `"${name}/`];
+  return changes.some(({ after }) => forms.some((form) => after?.content?.includes(form)));
 }
 
 /** The files that a command or a changed file refers to. This stands in where the checks cannot be tried without them. */

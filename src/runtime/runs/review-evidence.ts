@@ -2,6 +2,7 @@ import { quoted } from '../../agents/claude/brief.ts';
 import { formatCommand } from '../../engine/argv.ts';
 import { vouchingCommands } from '../../engine/proofs.ts';
 import { isReview } from '../../engine/reduce-step.ts';
+import { lostAssertions } from '../../engine/result.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { failuresAtStart } from '../../engine/start.ts';
 import { writes } from '../../engine/steps.ts';
@@ -22,9 +23,11 @@ export function reviewEvidence(handle: RunHandle, step: Step): string[] {
   if (!isAboutCode || !run.steps.some((each) => writes(each) && each.attempt > 0)) return [];
   const lines = savedLines(handle, run.tree);
   const unnoticed = unnoticedIn(lines).map(describeRange);
+  const lost = isSameCode(run.comparison?.tree, run.tree) ? lostAssertions(run) : [];
   return [
     oldResults(run),
     fixedTests(run),
+    lost.length > 0 && listed(lost),
     lines?.isFinal &&
       lines.hunks.length > 0 &&
       `${summariseLines(lines)}${unnoticed.length > 0 ? ` No test notices these, so read them closely:\n${listed(unnoticed)}` : ''}`,

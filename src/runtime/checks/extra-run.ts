@@ -1,0 +1,39 @@
+import type { ProofRecord } from '../../engine/run.ts';
+import { isTestCommand } from '../../engine/test-command.ts';
+import { codeOfTree } from '../../engine/tree-id.ts';
+import type { OtherTreeJob } from '../../evidence/approved-tests.ts';
+import type { Unknown } from '../../evidence/control.ts';
+import type { TestReport } from '../../evidence/report.ts';
+import type { RunHandle } from '../runs/run-handle.ts';
+import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
+import { remembered, savedResults } from './saved-results.ts';
+
+/** Other runners compile from nothing in a new copy, so their time in the project says little. */
+const UNCOMPILED_RUNNERS = ['node:test', 'jest', 'vitest', 'mocha', 'pytest'];
+/** Old source may loop for ever under a new test, which must not cost the whole of a proof's time limit. */
+const SLOWEST = { times: 10, plusMs: 60_000 };
+
+export function runsTests({ argv, tests }: ProofRecord): boolean {
+  return tests !== undefined || isTestCommand(argv);
+}
+
+/** Repeats a proof's command on another version of the files, if that is allowed, and once for each `key`. */
+export async function extraRun<Result>(
+  handle: RunHandle,
+  setting: ProofSetting,
+  { argv, tree, durationMs }: ProofRecord,
+  { label, purpose, key }: { label: string; purpose: string; key: unknown },
+  work: (job: Omit<OtherTreeJob, 'from' | 'before'>) => Promise<Result>,
+): Promise<Result | Unknown> {
+  if (!mayRepeat(handle, argv))
+    return { kind: 'unknown', why: 'extra runs are turned off, or the command reaches outside this machine' };
+  return remembered(handle, [label, argv, key, codeOfTree(tree)], () =>
+    inTurn(handle, setting, { label, argv, purpose }, ({ options }) => {
+      const now: TestReport = savedResults(handle, argv, tree)?.report ?? { kind: 'exit-code-only' };
+      const isUncompiled = now.kind === 'read' && now.runners.every((runner) => UNCOMPILED_RUNNERS.includes(runner));
+      const enoughMs = isUncompiled ? durationMs * SLOWEST.times + SLOWEST.plusMs : Number.POSITIVE_INFINITY;
+      const timeoutMs = Math.min(options.timeoutMs, enoughMs);
+      return work({ workspace: handle.workspace, argv, to: tree, now, options: { ...options, timeoutMs } });
+    }),
+  );
+}
