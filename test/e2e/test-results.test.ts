@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { FIXED, nodeTest, RED } from '../proof/support.ts';
-import { pipelineProject, yamlFile } from '../support/flows.ts';
+import { pipelineProject, report, yamlFile } from '../support/flows.ts';
 import { approvedRun, call, TRUSTING } from '../support/puppet.ts';
 
 test('a proof has the variables that hooks export, and an old failure is told to the worker and put to the person', async () => {
@@ -43,4 +43,25 @@ test('with no screen, a check that cannot run ends the run with 2 before anythin
     error: expect.stringContaining('`no-such-linter` cannot run'),
   });
   expect(project.run().edits).toEqual([]);
+});
+
+test('a step that a person moved on from stays failed through its own gate, on every surface', async () => {
+  const gated = `steps:
+  - { id: manifest, use: feature/manifest }
+  - { id: build, use: feature/build, rounds: 1, gate: Accept this build? }
+`;
+  const files = { '.steplamp/pipelines/gated.yaml': gated };
+  const project = await pipelineProject({ build: [report('It all passes.')] }, { files });
+  const manifest = yamlFile({ goal: 'Fix it', allowed_paths: ['src'], checks: ['test -f src/missing.js'] });
+  await project.headless('run', 'Fix it', '--pipeline', 'gated', '--manifest', manifest);
+  await project.decide();
+  expect((await project.headless('resume')).exitCode).toBe(2);
+  expect((await project.decide()).kind).toBe('takeover');
+  expect((await project.decide()).question).toBe('Accept this build?');
+
+  const ending = { verdict: 'failed', lamp: 'Done: 1 approved, 1 failed', steps: [{}, { status: 'failed' }] };
+  expect(await project.headless('resume')).toMatchObject({ exitCode: 1, ...ending });
+  expect(await project.cli(['show'])).toMatchObject(ending);
+  expect((await project.cli(['list'])).runs).toMatchObject([{ lamp: ending.lamp }]);
+  expect((await project.cli(['report'])).markdown).toMatch(/build.*failed/i);
 });

@@ -283,9 +283,11 @@ test('an edit after the run makes it stale on every surface, until it is put bac
     steps: [{}, { stale: true }],
   });
   expect((await cli(['report'])).markdown).toMatch(/stale/i);
+  expect((await cli(['list'])).runs).toMatchObject([{ lamp: 'Done: 1 approved, 1 stale' }]);
   await watch.waitFor('stale');
   proving.edit(fix);
   expect((await cli(['show'])).verdict).toBe('done');
+  expect((await cli(['list'])).runs).toMatchObject([{ lamp: 'Done: 1 approved, 1 proven' }]);
 });
 
 test('approval clears a risk only as it was shown', async () => {

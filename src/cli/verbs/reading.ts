@@ -26,7 +26,11 @@ export async function show({ args: [name] }: Invocation): Promise<Outcome> {
 }
 
 export async function list(): Promise<Outcome> {
-  const runs = await allRuns(new Store(process.cwd()));
+  const store = new Store(process.cwd());
+  const recorded = await allRuns(store);
+  const runs = recorded.some(({ state }) => state === 'done' || state === 'halted')
+    ? await (await import('../../runtime/runs/current-tree.ts')).withCurrentLamps(store, recorded)
+    : recorded;
   const width = Math.max(0, ...runs.map(({ id }) => id.length));
   const costs = runs.map(({ cost }) => (cost?.requests ? `${describeSpent(cost)}  ` : ''));
   const costWidth = Math.max(0, ...costs.map(({ length }) => length));
@@ -73,7 +77,7 @@ async function describeOwn(store: Store, id: string): Promise<Outcome> {
   const run = store.readRun(id);
   const isProven = run.steps.some(({ outcome }) => outcome === 'proven') || vouchingSteps(run).length > 0;
   if (!isProven || store.journalOf(id).isForeign) return describeRun(store, run);
-  const { currentTree } = await import('../current-tree.ts');
+  const { currentTree } = await import('../../runtime/runs/current-tree.ts');
   return describeRun(store, run, { tree: await currentTree(store, id) });
 }
 
