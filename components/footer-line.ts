@@ -47,7 +47,8 @@ function leftOf(state: ScreenState, hints: Hint[], room: number): Line {
   const { notice, failure, layout, view, dialog } = state;
   if (notice) return [...chipOf(state), span(' '), NOTICES[notice.tone], span(notice.text)];
   // With several runs, the keys say which one they act on.
-  const isNamed = checkoutsOf(state).length > 1 && !isFrozen(view) && (hasKeys(state) || !layout.sidebarDocked);
+  const isAboutOneRun = hasKeys(state) ? !dialog?.isAboutEveryRun : !layout.sidebarDocked;
+  const isNamed = checkoutsOf(state).length > 1 && !isFrozen(view) && isAboutOneRun;
   const name = isNamed ? [...fit([span(nameOf(view), 'bold')], Math.max(12, Math.floor(room / 5))), GAP] : [];
   const start = [...chipOf(state), span(' '), ...name];
   if (failure && !dialog) {

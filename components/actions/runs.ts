@@ -1,11 +1,11 @@
 import { INTERRUPT_ACTIONS, type InterruptAction } from '../../src/engine/keywords.ts';
 import type { LaneView, RunSummary } from '../../src/view/model.ts';
 import { selectedItem } from '../sidebar/contents.ts';
-import { checkoutsOf } from '../state/needs.ts';
+import { checkoutsOf, needsIn } from '../state/needs.ts';
 import type { Session } from '../state/session.ts';
 import type { Option } from '../state/state.ts';
 import { ACCENT, span } from '../text/line.ts';
-import { glyphOf, LANES, standingLook, wordOf } from '../text/looks.ts';
+import { glyphOf, LANES, runLook, standingLook, wordOf } from '../text/looks.ts';
 import { formatAge } from '../text/time.ts';
 import { act, attempt } from './act.ts';
 import { ask, offer } from './dialogs.ts';
@@ -51,7 +51,10 @@ function resumeAll(session: Session, runs: RunSummary[]): Option[] {
 }
 
 function runOption(session: Session, run: RunSummary): Option {
-  const look = standingLook(run);
+  const { view, tabs } = session.state;
+  // Each open checkout has a foreground run, so that word would not tell them apart.
+  const open = run.state === 'foreground' ? view.checkouts?.find((each) => each.run?.id === run.id) : undefined;
+  const look = open ? runLook(open, needsIn(open, tabs).length > 0) : standingLook(run);
   const origin = run.source === 'steplamp' ? span(run.pipeline, 'dim') : span(run.source, 'magenta');
   const age = span(`  ${formatAge(run.updatedAt, session.state.now).padStart(11)}`, 'dim');
   return {

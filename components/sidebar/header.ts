@@ -36,7 +36,8 @@ export function headerRows(state: ScreenState, width: number): Row[] {
       ...brief(fence && fence.state !== 'on' ? `No fence: ${fence.detail}.` : '', 2, [
         fence?.state === 'off' ? 'dim' : 'yellow',
       ]),
-      ...brief(costOf(run), 1, ['dim']),
+      // A card needs every row, unless it is about the cost.
+      ...brief(pendingOf(view) && run?.gate?.kind !== 'budget' ? '' : costOf(run), 1, ['dim']),
       ...brief(run?.limit, 4, ['yellow']),
       ...messagesOf(state),
     ]),

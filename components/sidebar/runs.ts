@@ -1,3 +1,4 @@
+import { formatDollars } from '../../src/engine/cost.ts';
 import type { View } from '../../src/view/model.ts';
 import { checkoutsOf, isShown, nameOf, needsIn } from '../state/needs.ts';
 import type { ScreenState } from '../state/state.ts';
@@ -22,7 +23,7 @@ export function runsSection(state: ScreenState, width: number): Section | undefi
   const needy = checkouts.filter(isNeedy).length;
   const total = checkouts.reduce((sum, view) => sum + (costOf(view) ?? 0), 0);
   const aside =
-    needy > 0 ? span(`${needy} ${needy === 1 ? 'needs' : 'need'} you`, 'yellow') : span(dollars(total), 'dim');
+    needy > 0 ? span(`${needy} ${needy === 1 ? 'needs' : 'need'} you`, 'yellow') : span(formatDollars(total), 'dim');
   return { title: 'Runs', aside: [aside], rows, anchor: checkouts.findIndex((view) => isShown(view, state)) };
 }
 
@@ -35,15 +36,11 @@ function runLine(view: View, look: Look, isCurrent: boolean, width: number): Lin
   // In a narrow sidebar the title needs the room, and the glyph says the same as the word.
   const aside = [
     ...(view.run && (width >= WORDS_FROM || look.word === 'working') ? [progress] : []),
-    span(cost === undefined ? '' : ` ${dollars(cost)}`, 'dim'),
+    span(cost === undefined ? '' : ` ${formatDollars(cost)}`, 'dim'),
   ];
   return spread([glyphOf(look), name], aside, width);
 }
 
 function costOf({ usage, run }: View): number | undefined {
   return run?.cost?.usd ?? usage?.costUsd;
-}
-
-function dollars(amount: number): string {
-  return `$${amount.toFixed(2)}`;
 }

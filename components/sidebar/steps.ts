@@ -9,7 +9,8 @@ import { formatDuration } from '../text/time.ts';
 import { type Item, type Row, rowsOf, type Section } from './section.ts';
 
 /** A plan's task takes one row however many steps it has, until the person unfolds it. */
-export function stepsSection(run: RunView, { now, unfolded }: ScreenState, width: number): Section {
+export function stepsSection(given: RunView, { now, unfolded }: ScreenState, width: number): Section {
+  const run = given.stopped ? { ...given, steps: given.steps.map(asStopped) } : given;
   const current = run.steps.find(isUnderWay) ?? run.steps.find((step) => !isFinished(step)) ?? run.steps.at(-1);
   const tasks = new Map<string, StepView[]>();
   for (const step of run.steps) {
@@ -36,6 +37,11 @@ export function stepsSection(run: RunView, { now, unfolded }: ScreenState, width
       ? `${tasksDone}/${tasks.size} tasks done`
       : `${run.steps.filter(isFinished).length}/${run.steps.length} done`;
   return { title: 'Steps', aside: [span(count, 'dim')], rows, anchor, rowsPerTurn: 3 };
+}
+
+/** In a parked or abandoned run, no step is at work or needs the person. */
+function asStopped(step: StepView): StepView {
+  return isUnderWay(step) ? { ...step, status: 'queued', detail: 'stopped' } : step;
 }
 
 function itemOf(step: StepView): Item {

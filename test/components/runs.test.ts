@@ -103,6 +103,7 @@ describe('several runs', () => {
     }));
     const screen = await open({ ...checkouts[0], checkouts }, { size: [200, 50] });
     expect(screen.text()).toMatch(/Run 0 +parked.*\n.*Run 1 +abandoned.*\n.*Run 2 +at rest/);
+    expect(screen.text()).toMatch(/○ .* stopped\n/);
     expect(screen.footer()).toContain('^Q s resume');
   });
 
