@@ -20,7 +20,7 @@ export interface CommandComparison {
   passedAtStart: boolean;
   fixed: string[];
   flaky: string[];
-  /** Why the fixed tests could not be told. */
+  /** Why it is not known which tests the change fixes. */
   unknown?: string;
   broken: string[];
   gone: string[];

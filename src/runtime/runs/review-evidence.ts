@@ -14,8 +14,8 @@ import type { RunHandle } from './run-handle.ts';
 const MOST_NAMES = 30;
 
 /**
- * What a reviewer would otherwise check out the old code to learn. The extra runs overlap with reviews, so later calls
- * may give more paragraphs.
+ * The results on the old code, so that a reviewer need not check it out. They are measured while the review goes on,
+ * so a later call may return more.
  */
 export function reviewEvidence(handle: RunHandle, step: Step): string[] {
   const { run } = handle;
