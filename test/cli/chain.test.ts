@@ -87,8 +87,10 @@ test('advance ends a step as claimed or skipped, never as proven', async () => {
   await project.cli(['check']);
   expect((await project.confirm(['advance'])).exitCode).toBe(0);
   expect(await project.cli(['show'])).toMatchObject({ state: 'done', lamp: 'Done: 1 claimed, 1 skipped' });
-  for (const verb of ['advance', 'step-done', 'check', 'abandon'])
+  for (const verb of ['advance', 'step-done', 'abandon'])
     expect(await project.cli([verb])).toMatchObject(refusal(/is completed/));
+  // check proves a finished run again, but not a step that a person skipped.
+  expect(await project.cli(['check'])).toMatchObject(refusal(/no proof to run/));
 });
 
 test('a proof that a later step broke is run again, and reopens its step', async () => {
