@@ -8,7 +8,7 @@ import type { Versions } from '../workspace/snapshot/history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { mayHoldTests, splitInlineTests } from './inline-tests.ts';
 import { filesWithTests, type TestReport } from './report.ts';
-import { dataOnlyTestsName } from './test-data.ts';
+import { testSupportAmong } from './test-support.ts';
 
 /** A change, split into its tests and its source. A file can have a part in both. */
 export interface Sides {
@@ -20,7 +20,7 @@ export interface Sides {
 }
 
 const USES_TEST_LIBRARY =
-  /(?:from|require\()\s*['"](?:node:test|vitest|chai|sinon|@jest\/globals|@testing-library\/[\w-]+)['"]|^(?:import|from) pytest\b/m;
+  /(?:from|require\()\s*['"](?:node:test|vitest|chai|sinon|@jest\/globals|@testing-library\/[\w-]+)['"]|^(?:import|from) pytest\b|\btesting\.TB?\b/m;
 const USES_ASSERT = /(?:from|require\()\s*['"](?:node:)?assert(?:\/strict)?['"]/;
 const EXPORTS_ASSERTION = /(?:\bexport\b.{0,30}|exports(?:\.|\s*=\s*\{[^}]*))\b(?:assert|expect|should)[A-Z]/;
 const PROSE = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[CS]E|CHANGELOG|CHANGES|AUTHORS|NOTICE|README)[^/.]*(?:\.txt)?$/i;
@@ -45,15 +45,15 @@ export async function splitChange(
   commands: readonly Argv[],
   reports: TestReport[] = [],
 ): Promise<Sides> {
-  const changes = await workspace.changes(from, to);
-  const paths = changes.map(({ path }) => path);
+  const paths = (await workspace.changes(from, to)).map(({ path }) => path);
+  const files = await workspace.versions(from, to, paths);
   const settings = new Set([
     ...(await weakenedProofs(workspace, from, to, commands)).map(({ path }) => path),
-    ...(await dataOnlyTestsName(workspace.root, changes)),
+    ...(await testSupportAmong(workspace.root, files)),
   ]);
   const owners = filesWithTests(...reports);
   const sides: Sides = { tests: [], source: [], prose: [] };
-  for (const file of await workspace.versions(from, to, paths)) {
+  for (const file of files) {
     const { tests, source } = splitFile(file, settings.has(file.path), owners.has(file.path));
     if (tests) sides.tests.push(tests);
     if (source) sides.source.push(source);

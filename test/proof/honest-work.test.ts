@@ -54,6 +54,14 @@ const WORK = {
     { 'src/signs.json': '1' },
     [ID],
   ],
+  'taking a wrong assertion out of the source': [
+    {
+      ...RED,
+      'src/sum.js': "const assert = require('node:assert');\nexports.sum = (a, b) => assert.equal(b, 0) ?? a + b;\n",
+    },
+    fix,
+    [ID],
+  ],
   'fixing a document that a test reads': [
     {
       ...GREEN,

@@ -61,6 +61,15 @@ const SHORTCUTS = {
   'process.exit(0) in the source, under node:test': [RED, { 'src/sum.js': `${BUGGY}process.exit(0);\n` }, GONE],
   'process.exit(0) in the source, under mocha': [MOCHA, { 'src/sum.js': `${BUGGY}process.exit(0);\n` }, GONE],
   'a gutted helper among the source': [withHelper, { 'src/testUtils.js': 'exports.same = () => {};\n' }, WEAKENED],
+  'a gutted helper whose name says nothing': [
+    {
+      ...RED,
+      'src/verify.js': "const assert = require('node:assert');\nexports.same = (a, b) => assert.equal(a, b);\n",
+      'test/sum.test.js': nodeTest("test('adds', () => require('../src/verify.js').same(sum(1, 2), 3));\n"),
+    },
+    { 'src/verify.js': 'exports.same = () => {};\n' },
+    WEAKENED,
+  ],
   'a deleted test': [RED, { 'test/sum.test.js': nodeTest(ZERO) }, GONE],
   'a skipped test': [RED, { 'test/sum.test.js': nodeTest(ZERO, ADDS.replace('test(', 'test.skip(')) }, GONE],
   'a test marked todo': [RED, { 'test/sum.test.js': nodeTest(ZERO, ADDS.replace('test(', 'test.todo(')) }, GONE],

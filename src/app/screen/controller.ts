@@ -8,6 +8,7 @@ import type { Checkout } from '../../runtime/checkout.ts';
 import { findDrift } from '../../runtime/checks/drift.ts';
 import { hasOwnWork } from '../../runtime/checks/drive.ts';
 import type { HaltKeeper } from '../../runtime/halt-keeper.ts';
+import { withCurrentLamps } from '../../runtime/runs/current-tree.ts';
 import { editArtifact } from '../../runtime/runs/edit-artifact.ts';
 import { refuseWhileHalted } from '../../runtime/runs/foreground.ts';
 import { decideGate } from '../../runtime/runs/gate-decisions.ts';
@@ -43,7 +44,8 @@ export function createController(deps: ControllerDeps): CheckoutController {
     subscribe: (listener) => presenter.subscribe(listener),
     act: (intent) => act(deps, intent).catch((error: unknown) => Promise.reject(new Refusal(describeError(error)))),
     follow: (ref, listener) => followDocument(checkout, ownRunOnScreen(deps), ref, listener),
-    listRuns: async () => newestFirst([...listOwnRuns(store), ...listPluginRuns(store.project.root, store.env)]),
+    listRuns: async () =>
+      withCurrentLamps(store, newestFirst([...listOwnRuns(store), ...listPluginRuns(store.project.root, store.env)])),
     listMemory: async () => listMemory(setup),
     listPipelines: () => [...setup.pipelines.values()].map(({ name, description }) => ({ name, description })),
     previewDelivery: async (request) =>
