@@ -9,7 +9,7 @@ import { screenToSvg } from './screen-to-svg.ts';
 
 // Plays `steplamp demo` in a terminal, and saves the README's picture of it.
 
-const SIZE = { cols: 148, rows: 40 };
+const SIZE = { cols: 148, rows: 38 };
 const PATIENCE_MS = 90_000;
 
 const term = new xterm.Terminal({ ...SIZE, allowProposedApi: true, logLevel: 'off' });

@@ -2,7 +2,6 @@ import { type ProjectState, TO_RUN } from '../../engine/project-state.ts';
 import { LEAD, type Run } from '../../engine/run.ts';
 import { isLive, isOpen } from '../../engine/steps.ts';
 import { workerId } from '../../engine/workers.ts';
-import { redactAll } from '../../judge/redact-values.ts';
 import { Observed } from '../../runtime/changes.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
 import { hasOwnWork } from '../../runtime/checks/drive.ts';
@@ -10,6 +9,7 @@ import type { HaltKeeper } from '../../runtime/halt-keeper.ts';
 import { currentProgress } from '../../runtime/progress.ts';
 import { isRunning } from '../../store/claim.ts';
 import type { MessageView, RunView, View } from '../../view/model.ts';
+import { maskView } from './mask-view.ts';
 import { PluginFollower } from './plugin-follower.ts';
 import type { Presence } from './presence.ts';
 import { runView, SILENT_AFTER_MS } from './run-view.ts';
@@ -73,7 +73,7 @@ export class Presenter {
     const halt = halts.current && { ...halts.current, readOnly: halts.readOnly || presence?.readOnly === true };
     const problem = checkout.problems.first ?? presence?.problem;
     const progress = currentProgress(checkout.store.project.root);
-    this.current = redactAll({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem, progress });
+    this.current = maskView({ ...this.current, activity: presence?.activity ?? 'unknown', halt, problem, progress });
     // No event says that a worker has gone silent, so this is checked on a timer.
     if (this.current.run?.lanes.length && !this.silenceTimer) {
       this.silenceTimer = setTimeout(() => {
