@@ -18,7 +18,10 @@ export function describeSpent({ usd, isEstimate }: Pick<Spending, 'usd' | 'isEst
 
 /** Such as `$0.42 for 12 requests, with 240k tokens in and 3.1k out`. */
 export function describeUse({ usd, requests, inputTokens, outputTokens }: Cost, dollars = formatDollars(usd)): string {
-  const tokens = (count: number): string => (count < 1000 ? `${count}` : `${Number((count / 1000).toPrecision(3))}k`);
+  const tokens = (count: number): string => {
+    const rounded = Number(count.toPrecision(3));
+    return rounded < 1e3 ? `${rounded}` : rounded < 1e6 ? `${rounded / 1e3}k` : `${rounded / 1e6}M`;
+  };
   const used = inputTokens > 0 ? `, with ${tokens(inputTokens)} tokens in and ${tokens(outputTokens)} out` : '';
   return `${dollars} for ${plural(requests, 'request')}${used}`;
 }

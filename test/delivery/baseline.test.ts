@@ -35,6 +35,32 @@ test.each([
   expect((await project.cli(['report'])).markdown).toMatch(/`src\/sum.js` modified\n- `test\/adds.test.js` added\n\n/);
 });
 
+test.each([
+  ['rebase', ['--rebase'], ['-c', 'core.editor=true', 'rebase', '--continue']],
+  ['merge', ['--no-rebase'], ['commit', '--no-edit']],
+])("the run's work stays its own when it is committed with a %s's resolved conflict", async (_, flags, conclude) => {
+  const project = await started();
+  addRemote(project)({ ...THEIRS, 'src/sum.js': sumOf('a * b', '// Pulled.\n') });
+  commit(project.root, { 'src/sum.js': FIX['src/sum.js'] }, 'By hand');
+  project.write(FIX);
+  expect(() => project.git('pull', '-q', ...flags, 'origin', 'main')).toThrow();
+  project.write({ 'src/sum.js': sumOf('a + b', '// Pulled.\n') });
+  project.git('add', 'src', 'test');
+  project.git(...conclude);
+  await project.confirm(['baseline']);
+  await expectOnlyOwnWork(project);
+});
+
+test("finish after a pull leaves out the person's later files, inside the scope or not, and asks nothing more", async () => {
+  const project = await finished();
+  addRemote(project)({ 'src/other.js': '// Pulled.\n' });
+  project.write({ 'README.md': 'mine\n', 'src/scratch.js': '// Mine.\n' });
+  project.git('pull', '-q', 'origin', 'main');
+  expect(await project.confirm(['finish'])).toMatchObject({ exitCode: 0 });
+  expect(committed(project.root).slice(1)).toEqual(['M\tsrc/sum.js', 'A\ttest/adds.test.js']);
+  expect(project.git('status', '--short')).toBe(' M README.md\n?? src/scratch.js');
+});
+
 test('a pull is noticed and offered, even inside the scope, and hides no change outside it', async () => {
   const project = await started();
   addRemote(project)({ 'src/other.js': '// Pulled.\n' });

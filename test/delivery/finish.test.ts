@@ -65,6 +65,28 @@ test('a change that passes only beside an uncommitted file of the person’s is 
   expect(committed(project.root).slice(1)).toEqual(WORK);
 });
 
+test('nor is it if that file has gone since the proof, or the check gives only an exit code', async () => {
+  const project = await finished({
+    files: {
+      'scope.yaml': 'goal: Add\nallowed_paths: [src/]\nchecks: [node load.js]\n',
+      'load.js': "require('./src/sum.js');\n",
+    },
+    before: (project) => project.write({ 'src/plus.js': '' }),
+    work: { 'src/sum.js': "require('./plus.js');\n" },
+  });
+  project.git('clean', '-qf', 'src/plus.js');
+  expect(await project.confirm(['finish'])).toMatchObject({
+    exitCode: 1,
+    screen: expect.stringContaining('edits to src/plus.js'),
+  });
+});
+
+test("a message's control characters do not reach git's log", async () => {
+  const project = await finished();
+  await project.confirm(['finish', '--message', 'Add \x1b]0;title\x07']);
+  expect(committed(project.root)[0]).toBe('Add ␛]0;title␇');
+});
+
 test('e opens the message in the editor', async () => {
   const project = await finished();
   project.env.EDITOR = `sh -c 'echo "fix: add" > "$0"'`;

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { renderClaims } from '../../src/runtime/receipt/claims.ts';
 import { seal, unseal } from '../../src/runtime/receipt/envelope.ts';
 import { refusal } from '../support/chain.ts';
-import { addRemote, cloneOf, commit, finished, sumOf, testOf } from '../support/delivery.ts';
+import { addRemote, cloneOf, commit, FIX, finished, started, sumOf, testOf } from '../support/delivery.ts';
 import { git, scratchDir } from '../support/scratch.ts';
 
 /** A finished run's branch in a colleague's clone. `forge` makes a well-formed receipt with other claims. */
@@ -71,6 +71,101 @@ test('a widened diff fails, whether it is added, amended in or hidden in a merge
   clone.write({ 'README.md': 'widened\n' });
   git(clone.root, 'commit', '-qam', 'Merge');
   expect(await clone.verify()).toMatchObject(outside);
+});
+
+test("a merge that drops the default branch's change to a file outside the scope is a widened diff", async () => {
+  const clone = await received();
+  clone.push({ 'README.md': 'A fix on main.\n' });
+  git(clone.root, 'pull', '-q', '--no-rebase', '--no-edit', '--strategy=ours', 'origin', 'main');
+  expect(await clone.verify()).toMatchObject(refusal(/outside the stated scope: README.md/));
+});
+
+test('what is judged is the checked-out work, or else the newest version of the branch', async () => {
+  const clone = await received();
+  // As in CI, for another pull request with this one's receipt.
+  git(clone.root, 'switch', '-q', '--detach', 'origin/main');
+  commit(clone.root, { 'README.md': 'something else\n' }, 'Other work');
+  expect(await clone.verify()).toMatchObject(refusal(/outside the stated scope: README.md/));
+
+  git(clone.root, 'switch', '-q', 'main');
+  clone.push({ 'README.md': 'widened\n' }, 'work');
+  git(clone.root, 'fetch', '-q');
+  expect(await clone.verify()).toMatchObject(refusal(/outside the stated scope: README.md/));
+});
+
+test("only the project's own default branch exempts a commit or lists a command", async () => {
+  const clone = await received();
+  commit(clone.root, { 'README.md': 'widened\n' }, 'More');
+  for (const ref of ['origin/trunk', 'fork/main']) git(clone.root, 'update-ref', `refs/remotes/${ref}`, 'HEAD');
+  expect(await clone.verify()).toMatchObject(refusal(/outside the stated scope: README.md/));
+
+  git(clone.root, 'switch', '-qC', 'work', 'origin/main');
+  commit(clone.root, { '.steplamp/config.yaml': 'checks: [node --test, node --version]\n' }, 'List it');
+  const base = git(clone.root, 'rev-parse', 'HEAD');
+  git(clone.root, 'update-ref', 'refs/remotes/fork/main', base);
+  git(clone.root, 'symbolic-ref', 'refs/remotes/fork/HEAD', 'refs/remotes/fork/main');
+  git(clone.root, 'cherry-pick', 'origin/work');
+  const receipt = clone.forge({ base, checks: [...clone.claims.checks, ['node', '--version']] });
+  expect(await clone.verify(receipt)).toMatchObject(refusal(/--trust-commands/));
+  for (const remote of ['fork', 'origin'])
+    git(clone.root, 'update-ref', '--no-deref', '-d', `refs/remotes/${remote}/HEAD`);
+  for (const ref of ['fork/main', 'origin/trunk']) git(clone.root, 'update-ref', '-d', `refs/remotes/${ref}`);
+  git(clone.root, 'update-ref', 'refs/remotes/origin/develop', 'origin/main');
+  git(clone.root, 'update-ref', '-d', 'refs/remotes/origin/main');
+  expect(await clone.verify(receipt)).toMatchObject(refusal(/--trust-commands/));
+
+  // GitHub Actions names the branch that the pull request is for.
+  git(clone.root, 'switch', '-q', '--detach', 'origin/work');
+  const inActions = { input: clone.receipt, env: { ...clone.env, GITHUB_BASE_REF: 'develop' } };
+  expect(await clone.cli(['verify', '-'], inActions)).toMatchObject({ verified: true });
+});
+
+test('a receipt verifies after a rebase and a squash-merge, and a shallow clone is told what to fetch', async () => {
+  const clone = await received();
+  const shallow = scratchDir();
+  git(shallow, 'clone', '-q', '--depth=1', `file://${clone.root}`, '.');
+  expect(await clone.cli(['verify', clone.saved(clone.receipt)], { cwd: shallow })).toMatchObject(
+    refusal(/fetch-depth: 0/),
+  );
+  clone.push({ 'README.md': 'Later, on main.\n' });
+  git(clone.root, 'pull', '-q', '--rebase', 'origin', 'main');
+  expect(await clone.verify()).toMatchObject({ verified: true });
+
+  git(clone.root, 'switch', '-q', 'main');
+  git(clone.root, 'merge', '-q', '--squash', 'work');
+  git(clone.root, 'commit', '-qm', `${clone.claims.commits[0].subject} (#7)`);
+  git(clone.root, 'push', '-q', 'origin', 'main', ':work');
+  git(clone.root, 'branch', '-qD', 'work');
+  expect(await clone.verify()).toMatchObject({ verified: true });
+});
+
+test("the receipt claims only what a clone has, whatever the person's folder held", async () => {
+  const project = await started({
+    before: (project) =>
+      project.write({ 'test/mine.test.js': testOf('mine', 'sum(2, 2) === 4'), 'src/draft.js': '// A draft.\n' }),
+  });
+  project.write(FIX);
+  rmSync(join(project.root, 'src/draft.js'));
+  await project.cli(['step-done']);
+  await project.confirm(['finish']);
+  const path = join(project.dir, 'receipt.md');
+  const receipt = readFileSync(path, 'utf8');
+  expect(unseal(receipt).tests).toMatchObject({ passed: 2, fixed: ['test/adds.test.js > adds'] });
+  expect(receipt).toMatch(/> mine` fails without the change, but that test is \*\*not committed/);
+  expect(await project.cli(['verify', path])).toMatchObject({ verified: true });
+
+  project.git(
+    '-c',
+    'sequence.editor=sed -i.bak 1s/pick/reword/',
+    '-c',
+    'core.editor=sed -i.bak 1s/^/fix:/',
+    'rebase',
+    '-qi',
+    'main',
+  );
+  expect(unseal((await project.cli(['report'])).markdown).commits).toMatchObject([
+    { id: project.git('rev-parse', 'HEAD'), subject: expect.stringMatching(/^fix:/) },
+  ]);
 });
 
 test('claims that are well formed but false fail', async () => {

@@ -10,6 +10,7 @@ import { unfinishedOperation } from '../../workspace/commit/branches.ts';
 import { absorb, type HeadMove, headMoves } from '../../workspace/commit/incoming.ts';
 import { pathsOutOfScope } from '../checks/drift.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import { pathsOfRun } from './proven-files.ts';
 
 export interface BaselinePlan {
   move: BaselineMove;
@@ -29,14 +30,23 @@ export async function planIncoming(handle: RunHandle, tree: TreeId, moves?: Head
   return { move: { trees, tree, branch, head }, paths: changes.map(({ path }) => path) };
 }
 
-/** What came in through git, and the changes outside the scope that no worker is known to have made. */
-export async function planWithOthers(handle: RunHandle, incoming: BaselinePlan, since?: TreeId): Promise<BaselinePlan> {
+/** What came in through git, and all that has changed since the run ended in files that are not the run's. */
+export async function planSinceFinished(handle: RunHandle, incoming: BaselinePlan): Promise<BaselinePlan> {
+  const { run, workspace } = handle;
+  const finished = run.finishedTree ?? run.tree;
+  const own = new Set(await pathsOfRun(handle, finished));
+  const recent = (await workspace.changes(finished, incoming.move.tree)).map(({ path }) => path);
+  return alsoAbsorbing(
+    handle,
+    incoming,
+    recent.filter((path) => !own.has(path)),
+  );
+}
+
+async function alsoAbsorbing(handle: RunHandle, incoming: BaselinePlan, changed: string[]): Promise<BaselinePlan> {
   const { run, workspace } = handle;
   const { move } = incoming;
-  const recent = since && new Set((await workspace.changes(since, move.tree)).map(({ path }) => path));
-  const paths = (await pathsOutOfScope(handle, move.tree)).filter(
-    (path) => isWithin(path, '.') && (recent ? recent.has(path) : !run.knownWrites.includes(path)),
-  );
+  const paths = changed.filter((path) => isWithin(path, '.'));
   if (paths.every((path) => incoming.paths.includes(path))) return incoming;
   const trees: BaselineMove['trees'] = {};
   for (const old of referenceTrees(run))
@@ -62,7 +72,9 @@ export async function planBaseline(handle: RunHandle): Promise<BaselinePlan> {
     return { move: { trees: {}, tree, branch, head }, paths: [], isLost };
   }
   const incoming = await planIncoming(handle, tree);
-  return incoming.paths.length > 0 ? incoming : planWithOthers(handle, incoming);
+  if (incoming.paths.length > 0) return incoming;
+  const outside = (await pathsOutOfScope(handle, tree)).filter((path) => !run.knownWrites.includes(path));
+  return alsoAbsorbing(handle, incoming, outside);
 }
 
 export function describeBaseline({ paths, isLost }: BaselinePlan): string {

@@ -1,4 +1,5 @@
 import type { TreeId } from '../../engine/evidence.ts';
+import { visible } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import type { Attendance } from '../../workspace/commit/attended.ts';
 import { switchInPlace } from '../../workspace/commit/branches.ts';
@@ -41,7 +42,8 @@ export async function commitProven(handle: RunHandle, order: CommitOrder): Promi
 async function commit(handle: RunHandle, order: CommitOrder, mayRetry: boolean): Promise<Committed> {
   const { workspace } = handle;
   const { files, branch, step, merging } = order;
-  const message = `${redact(order.message).trim()}\n`;
+  // `git log` prints a message's control characters as they are.
+  const message = `${visible(redact(order.message)).trim()}\n`;
   const made = await commitFiles(workspace.root, files, message, { ...order.attendance, merging }).catch(
     (error: unknown) => (error instanceof CommitRefused && error.by === 'files' ? error : Promise.reject(error)),
   );

@@ -8,12 +8,12 @@ import type { FinishChoices } from '../../view/finishing.ts';
 import { newBranchFor, refuseBadBranchName, tipOf } from '../../workspace/commit/branches.ts';
 import type { Files } from '../../workspace/commit/commit.ts';
 import { hasIncoming, headMoves } from '../../workspace/commit/incoming.ts';
-import { gitIn, listPaths, uncommittedPaths } from '../../workspace/commit/read-files.ts';
+import { gitIn, groupByRepository, listPaths, topOf, uncommittedPaths } from '../../workspace/commit/read-files.ts';
 import { readVersion } from '../../workspace/file-version.ts';
 import { isSameContent } from '../../workspace/merge-versions.ts';
 import { findRepository } from '../../workspace/repository.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { type BaselinePlan, describeBaseline, planIncoming } from './baseline.ts';
+import { type BaselinePlan, describeBaseline, planIncoming, planSinceFinished } from './baseline.ts';
 import { branchNameFor, messageFor, titleOf } from './commit-message.ts';
 import { baseBranchOf } from './merge.ts';
 import { ofUnsureOrigin, pathsOfRun, type Uncommitted, uncommittedFiles } from './proven-files.ts';
@@ -36,6 +36,8 @@ export interface FinishPlan extends Uncommitted {
   /** Edits that stay uncommitted: in the run's own files, made after the proof; and in any other file. */
   editedSince: string[];
   leftAlone: string[];
+  /** Those, and the files that have changed since the proof, as by a commit or a stash. */
+  mayDiffer: string[];
   mergeInto?: string;
   pullRequest?: PullRequestPlan;
 }
@@ -57,9 +59,10 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
 
   const incoming = await planProofAgain(handle, head.commit, verdict === 'stale');
   const tree = incoming?.move.tree ?? run.tree;
-  const [uncommitted, dirty, branches] = await Promise.all([
+  const [uncommitted, dirty, later, branches] = await Promise.all([
     filesToCommit(handle, tree, incoming?.move.trees[run.baseline]),
     uncommittedPaths(root),
+    incoming ? [] : changedSince(handle, tree),
     chooseBranches(handle, choices),
   ]);
   const { files } = uncommitted;
@@ -67,6 +70,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
   if (files.size === 0 && !hasCommits) throw new Refusal('The run changed no file, so there is nothing to commit.');
   const branch = files.size > 0 || choices.branch || !head.branch ? branches.branch : head.branch;
   const proven = await workspace.readFiles(tree, [...files.keys()]);
+  const leftAlone = dirty.filter((path) => !files.has(path) || !isSameContent(files.get(path), proven.get(path)));
   return {
     ...uncommitted,
     tree,
@@ -78,7 +82,8 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
     message,
     unsure: run.edits.length > 0 ? ofUnsureOrigin(run, [...files.keys()]) : [],
     editedSince: editedSince(root, [...files.keys()], proven),
-    leftAlone: dirty.filter((path) => !files.has(path) || !isSameContent(files.get(path), proven.get(path))),
+    leftAlone,
+    mayDiffer: [...new Set([...leftAlone, ...later])],
     mergeInto: branches.mergeInto === branch ? undefined : branches.mergeInto,
     pullRequest: choices.pr ? await planPullRequest(handle, branch) : undefined,
   };
@@ -122,7 +127,14 @@ async function planProofAgain(
   const isDue = isStale || !isSameCode(run.tree, run.finishedTree) || (await mayUndoCommit());
   if (!isDue && !hasIncoming(moves)) return undefined;
   const plan = await planIncoming(handle, await workspace.snapshot(), moves);
-  return isDue || plan.paths.length > 0 ? plan : undefined;
+  return isDue || plan.paths.length > 0 ? planSinceFinished(handle, plan) : undefined;
+}
+
+/** The files of the project's own repository that are no longer as they were at `tree`. */
+async function changedSince({ workspace }: RunHandle, tree: TreeId): Promise<string[]> {
+  const paths = (await workspace.changes(tree, await workspace.snapshot())).map(({ path }) => path);
+  const byRepository = groupByRepository(workspace.root, paths);
+  return [...(byRepository.get(topOf(workspace.root) ?? '')?.values() ?? [])];
 }
 
 /** Those of `paths` that differ on disk from their proven versions. A file too large for a snapshot is not compared. */

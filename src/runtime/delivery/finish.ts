@@ -64,7 +64,7 @@ async function commitRun(handle: RunHandle, plan: FinishPlan, setting: AttendedS
     await sendToBuilder(handle, `Conflict markers are left in ${listSome(unresolved.map(([path]) => path))}.`);
     throw notFinished(handle, 'Nothing was committed.');
   }
-  if (files.size > 0) await refuseUnlessPassingAlone(handle, setting, { ...plan, files });
+  await refuseUnlessPassingAlone(handle, setting, { ...plan, files });
   if (files.size === 0 && !merging) await switchInPlace(handle.workspace.root, branch);
   try {
     const made = await commitProven(handle, { files, message, branch, merging, attendance: setting, proveAgain });

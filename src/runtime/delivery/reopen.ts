@@ -9,7 +9,13 @@ import { drive } from '../checks/drive.ts';
 import type { ProofSetting } from '../checks/prover.ts';
 import { refuseWhileHalted } from '../runs/foreground.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { type BaselinePlan, describeBaseline, planIncoming, planWithOthers, refuseMidOperation } from './baseline.ts';
+import {
+  type BaselinePlan,
+  describeBaseline,
+  planIncoming,
+  planSinceFinished,
+  refuseMidOperation,
+} from './baseline.ts';
 
 /** Refuses unless the run is finished and nothing stands in the way of taking it up again. */
 export async function refuseUnlessAtRest(handle: RunHandle): Promise<void> {
@@ -29,7 +35,7 @@ export async function planReopening(handle: RunHandle): Promise<BaselinePlan> {
   await refuseUnlessAtRest(handle);
   builderOf(handle.run);
   const incoming = await planIncoming(handle, await handle.workspace.snapshot());
-  return planWithOthers(handle, incoming, handle.run.finishedTree);
+  return planSinceFinished(handle, incoming);
 }
 
 export function reopenRun(handle: RunHandle, { move }: BaselinePlan, note: string): void {

@@ -42,7 +42,7 @@ export function summaryOf(run: Run, most: number): string {
 export function concernsOf(
   run: Run,
   { steps, doubts, remarks, tests }: RunResult,
-  outside: string[],
+  { outside, leftOut }: { outside: string[]; leftOut: string[] },
   most: number,
 ): string {
   const findings = steps
@@ -50,6 +50,7 @@ export function concernsOf(
     .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   const items = [
     ...outside.map((path) => `${code(path)} changed, **outside the scope**.`),
+    ...leftOut.map((name) => `${code(name)} fails without the change, but that test is **not committed**.`),
     ...steps.flatMap(({ step, status }) =>
       status === 'failed' || (status === 'skipped' && step.action !== 'promote')
         ? `${text(step.title)}: **${status}**.`

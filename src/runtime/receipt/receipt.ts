@@ -8,11 +8,12 @@ import { redactAll } from '../../judge/redact-values.ts';
 import { asVerified } from '../../view/summary.ts';
 import { savedLines } from '../checks/saved-lines.ts';
 import { titleOf } from '../delivery/commit-message.ts';
+import { asCommitted } from '../delivery/prove-alone.ts';
 import { pathsOfRun } from '../delivery/proven-files.ts';
 import { type RunHandle, scopeIn } from '../runs/run-handle.ts';
 import { concernsOf, decisionsOf, stepsOf, summaryOf } from './account.ts';
 import { type Claims, RECEIPT_FORMAT, renderClaims } from './claims.ts';
-import { historyOf } from './commits.ts';
+import { historyOf, withoutUnseenByGit } from './commits.ts';
 import { seal } from './envelope.ts';
 import { joinBlocks, section, text } from './markdown.ts';
 import { testedLinesOf } from './tested-lines.ts';
@@ -46,7 +47,9 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
   const finished = run.ended && run.tree;
   const tree = (isOfCommits && finished) || (await handle.workspace.snapshot());
   const result = resultOf(run, tree);
-  const claims = redactAll(await claimsOf(handle, run, result, finished || tree));
+  const tests = result.tests && asCommitted(handle, finished || tree, result.tests);
+  const claims = redactAll(await claimsOf(handle, run, { ...result, tests }, finished || tree));
+  const leftOut = result.tests?.fixed.filter((id) => !tests?.fixed.includes(id)) ?? [];
   const changes = await handle.workspace.changes(run.baseline, finished || tree);
   const outside = changes.flatMap(({ path }) =>
     handle.scope && handle.scope.standingOf(path) !== 'allowed' ? path : [],
@@ -63,7 +66,7 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
       WARNINGS[result.verdict],
       summaryOf(run, most),
       renderClaims(cut),
-      concernsOf(run, result, redactAll(outside), most),
+      concernsOf(run, result, { outside: redactAll(outside), leftOut }, most),
       testedLinesOf(redactAll(savedLines(handle, finished || tree)), most),
       decisionsOf(run, most),
       run.cost.requests > 0 && section('Cost', text(describeCost(run))),
@@ -78,17 +81,19 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
 
 async function claimsOf(handle: RunHandle, run: Run, { verdict, tests }: RunResult, tree: TreeId): Promise<Claims> {
   const paths = await pathsOfRun(handle, tree);
+  const history = await historyOf(
+    handle,
+    paths.filter((path) => isWithin(path, '.')),
+  );
   const own = new Set(paths);
-  const files = (await handle.workspace.changes(run.baseline, tree)).filter(({ path }) => own.has(path));
+  const changes = (await handle.workspace.changes(run.baseline, tree)).filter(({ path }) => own.has(path));
+  const files = await withoutUnseenByGit(handle, tree, history, changes);
   const manifest = run.approvedManifest?.value;
   const { allowed, forbidden } = manifest ? scopeIn(handle.store, manifest) : { allowed: [], forbidden: [] };
   const checks = verdict === 'done' ? vouchingCommands(run) : vouchingCommands(run, run.steps);
   return {
     format: RECEIPT_FORMAT,
-    ...(await historyOf(
-      handle,
-      paths.filter((path) => isWithin(path, '.')),
-    )),
+    ...history,
     scope: manifest && { allowed, forbidden, added: run.amendments },
     files: files.map(({ path, kind }) => ({ path, kind })),
     fileCount: files.length,

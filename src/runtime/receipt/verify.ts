@@ -55,14 +55,14 @@ export async function verifyReceipt(document: string, options: VerifyOptions): P
   const claims = unseal(document);
   const top = topOf(realPathOf(options.cwd) ?? options.cwd);
   if (!top) throw new Refusal('Run this in a clone of the repository that the receipt is about.');
-  const covered = await findCovered(top, claims);
+  const covered = await findCovered(top, claims, options.env.GITHUB_BASE_REF);
   const root = join(top, claims.folder);
   if (!isWithin(relative(top, realPathOf(root) ?? '/'), '.'))
     throw new Refusal(`The receipt is about the folder ${claims.folder}, which this clone lacks.`);
 
   const findings = new Findings();
   const receipt = await committedReceipt(top, covered, claims);
-  const paths = covered.commits.flatMap((commit) => commit.paths).filter((path) => path !== receipt);
+  const paths = covered.paths.filter((path) => path !== receipt);
   const changed = [...new Set(paths)].map((path) => relative(root, join(top, path)));
   checkCommits({ claims, covered, root, changed, receipt }, findings);
   if (claims.checks.length === 0)
@@ -119,7 +119,7 @@ function checkCommits({ claims, covered, root, changed, receipt }: Subject, find
     const outside = changed.filter((path) => scope.standingOf(path) !== 'allowed' && !isSubmoduleInScope(path));
     findings.check(
       outside.length === 0,
-      `The ${plural(changed.length, 'file')} changed by ${plural(commits.length, 'commit')} keep to the stated scope.`,
+      `${plural(changed.length, 'file')} changed in ${plural(commits.length, 'commit')}, within the stated scope: ${listSome([...allowed, ...added], 20)}`,
       `The commits change files outside the stated scope: ${listSome(outside, 20)}`,
     );
   } else findings.unchecked.push('The scope: the receipt states none.');
@@ -131,7 +131,12 @@ function checkCommits({ claims, covered, root, changed, receipt }: Subject, find
   const claimed = claims.files.map(({ path }) => path);
   const missing = claimed.filter((path) => !changed.includes(path) && !isElsewhere(path));
   if (missing.length > 0)
-    findings.failed.push(`The receipt lists files that no commit changes: ${listSome(missing, 20)}`);
+    findings.failed.push(
+      `The receipt lists files that no commit changes: ${listSome(missing, 20)}${unnamed.length === commits.length ? '. Is its branch checked out?' : ''}`,
+    );
+  const unlisted = claims.fileCount > claimed.length ? [] : changed.filter((path) => !claimed.includes(path));
+  if (unlisted.length > 0)
+    findings.unchecked.push(`Why these changed, which the receipt does not list: ${listSome(unlisted, 20)}`);
   if (claimed.some(isElsewhere))
     findings.unchecked.push(`Files in other repositories: ${listSome(claimed.filter(isElsewhere))}`);
   const extra = unnamed.filter((commit) => !commit.paths.every((path) => path === receipt));

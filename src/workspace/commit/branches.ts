@@ -5,7 +5,7 @@ import { listSome } from '../../engine/text.ts';
 import { askGit, git, splitRecords } from '../git.ts';
 import { readHead } from '../repository.ts';
 
-const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
+export const USUAL_DEFAULTS = ['main', 'master', 'trunk'];
 
 /** The file that git keeps while each operation waits for the person. */
 const OPERATIONS = {

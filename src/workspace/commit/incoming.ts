@@ -5,6 +5,7 @@ import { type FileVersion, isSameVersion } from '../file-version.ts';
 import { askGit } from '../git.ts';
 import { applyChange, CONFLICT } from '../merge-versions.ts';
 import type { Workspace } from '../workspace.ts';
+import { resolveCommit } from './log.ts';
 import { gitIn, listPaths, readCommitted, uncommittedPaths } from './read-files.ts';
 
 /** HEAD went from one commit to another. */
@@ -25,15 +26,48 @@ export async function headMoves(cwd: string, since: string, now: string): Promis
   const start = entries.findIndex((entry) => entry.startsWith(since));
   if (start < 0 || !entries[0]?.startsWith(now)) return [{ from: since, to: now, isLocal: false }];
   const moves: HeadMove[] = [];
-  for (const entry of entries.slice(0, start).reverse()) {
-    const last = moves.at(-1);
-    const [to = ''] = entry.split(' ');
-    const isLocal = /^\w+ commit(?: \(amend\))?:/.test(entry);
-    // A rebase takes the local commits away and then replays them, so only its overall effect is wanted.
-    if (last && !last.isLocal && !isLocal) last.to = to;
-    else moves.push({ from: last?.to ?? since, to, isLocal });
+  for (const { from, to, action, resolvedWith } of stepsIn(entries.slice(0, start).reverse(), since)) {
+    const [last, isLocal] = [moves.at(-1), /^commit(?: \(amend\))?$/.test(action)];
+    const theirs = resolvedWith && (await resolveCommit(cwd, resolvedWith));
+    const shared = theirs && (await askGit(['merge-base', from, theirs], { cwd }));
+    // Whoever resolves a conflict commits lines of both sides, and often all else on disk. Only the other side came in.
+    if (theirs && shared) moves.push({ from: shared, to: theirs, isLocal: false }, { from: theirs, to, isLocal: true });
+    // A switch to another branch and back brings nothing in, so only the overall effect is wanted.
+    else if (last && !last.isLocal && !isLocal) last.to = to;
+    else moves.push({ from, to, isLocal });
   }
   return moves;
+}
+
+interface ReflogStep {
+  from: string;
+  to: string;
+  action: string;
+  /** The other side of a merge or rebase that stopped for the person. */
+  resolvedWith?: string;
+}
+
+/** Reflog entries as steps. A rebase takes the local commits away and then replays them, which is one step. */
+function stepsIn(entries: string[], since: string): ReflogStep[] {
+  const steps: ReflogStep[] = [];
+  let onto: string | undefined;
+  for (const entry of entries) {
+    const [, to = '', action = ''] = /^(\w+) ?([^:]*)/.exec(entry) ?? [];
+    const last = steps.at(-1);
+    // `git pull --rebase URL` names its arguments first, and they may hold colons.
+    const stage = /^\w+ (?:rebase|pull)\b.*? \((start|pick|continue|finish|abort)\):/.exec(entry)?.[1];
+    if (last && onto && stage !== 'start') {
+      last.to = to;
+      if (stage === 'continue' || action.startsWith('commit')) last.resolvedWith = onto;
+      if (stage === 'abort') last.resolvedWith = undefined;
+    } else {
+      const resolvedWith = action === 'commit (merge)' ? `${to}^2` : undefined;
+      steps.push({ from: last?.to ?? since, to, action, resolvedWith });
+    }
+    if (stage === 'start') onto = to;
+    if (stage === 'finish' || stage === 'abort' || action === 'checkout') onto = undefined;
+  }
+  return steps;
 }
 
 export function hasIncoming(moves: HeadMove[]): boolean {

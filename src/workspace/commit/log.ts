@@ -4,6 +4,8 @@ export interface LoggedCommit {
   id: string;
   parents: string[];
   subject: string;
+  /** Its author and date, which survive a squash or a new message. */
+  authored: string;
   /** Its author, date and subject, which a rebase keeps. */
   identity: string;
   /** From the repository's top. For a merge, those that differ from every parent. */
@@ -37,7 +39,7 @@ export async function logCommits(cwd: string, revisions: string[], { walks = tru
   const records = output.toString().split('\0');
   for (let at = 0; at < records.length; at++) {
     const record = (records[at] ?? '').trimStart();
-    const [id = '', parents = '', author, subject = ''] = record.split('\n');
+    const [id = '', parents = '', authored = '', subject = ''] = record.split('\n');
     if (record.startsWith(':')) {
       const path = records[++at] ?? '';
       commits.at(-1)?.paths.push(path);
@@ -47,7 +49,8 @@ export async function logCommits(cwd: string, revisions: string[], { walks = tru
         id,
         parents: parents.split(' ').filter(Boolean),
         subject,
-        identity: `${author} ${subject}`,
+        authored,
+        identity: `${authored} ${subject}`,
         paths: [],
         submodules: [],
       });
