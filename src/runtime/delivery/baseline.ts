@@ -81,7 +81,7 @@ export function describeBaseline({ paths, isLost }: BaselinePlan): string {
   if (isLost) return "The run's first snapshot is lost, so nothing that has changed so far will count as its work.";
   return paths.length > 0
     ? `These changes came from elsewhere, and will not count as the run's: ${oneLine(listSome(paths, 20))}`
-    : "Nothing has come in. The run's changes stay as they are.";
+    : 'No change came from outside the run, so its changes stay as they are.';
 }
 
 export function takeBaseline(handle: RunHandle, { move, isLost }: BaselinePlan): void {

@@ -52,7 +52,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
   if (!repository) throw new Refusal(`${root} is not in a git repository, so there is nowhere to commit.`);
   const { verdict, lamp } = resultOf(run, run.tree);
   if (verdict === 'failed')
-    throw new Refusal(`This run did not end proven. ${lamp}. Have it put right with: steplamp reopen NOTE`);
+    throw new Refusal(`This run did not end proven. ${lamp}. Send it back with: steplamp reopen NOTE`);
   const message = choices.message ?? messageFor(run);
   if (!message.trim() || message.length > LONGEST_MESSAGE || message.includes('\0'))
     throw new Refusal(`A commit message holds 1 to ${LONGEST_MESSAGE} characters of text.`);
@@ -189,7 +189,7 @@ export function describeFinish(plan: FinishPlan): string[] {
     ...(incoming?.paths.length ? [describeBaseline(incoming)] : []),
     ...(incoming ? ['The checks will run again first, on the files as they are now.', ''] : []),
     ...(changes.length > 0 ? commit : [`The run's work is already committed, on ${branch}.`]),
-    ...list('No call of Claude’s named these, so check that they are the run’s', plan.unsure),
+    ...list('Claude was not seen to write these, so check that they are not your own edits', plan.unsure),
     ...list('These also hold your edits from before the run, which cannot be kept out', plan.mixed),
     ...list(
       'Edited since the proof. Only the proven version is committed (steplamp check proves the rest)',
