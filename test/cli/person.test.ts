@@ -126,3 +126,18 @@ test('init writes a config once, and trust covers exactly the commands that were
   project.write({ '.steplamp/config.yaml': 'notify: touch other\n' });
   expect((await project.cli(['trust'])).ok).toBe(false);
 });
+
+test('init tries each check once if the person agrees, and leaves out one that turns out to rewrite a file', async () => {
+  const files = {
+    'package.json': JSON.stringify({ scripts: { test: 'node check.cjs', lint: 'node tidy.cjs' } }),
+    'check.cjs': "require('fs').writeFileSync('results.xml', ''); process.exit(3);",
+    'tidy.cjs': "require('fs').writeFileSync('a.txt', 'tidied');",
+    'a.txt': 'untidy',
+  };
+  const [declining, agreeing] = [scratchProject(files), scratchProject(files)];
+  await declining.confirm(['init'], 'n');
+  expect(declining.read('a.txt')).toBe('untidy');
+  expect(declining.read('.steplamp/config.yaml')).toContain('- npm run lint');
+  expect((await agreeing.confirm(['init'])).screen).toContain('Tried `npm test`: it failed, with exit code 3.');
+  expect(agreeing.read('.steplamp/config.yaml')).toContain('- npm test\n# Left out `npm run lint`: it changed a.txt.');
+});

@@ -1,12 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { TOTAL } from '../../src/demo/sample-project.ts';
 import { MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
 import { scratchCounter } from '../support/counter.ts';
 import { heldLine, noFindings, pipelineProject, read, report, shell, type, write, yamlFile } from '../support/flows.ts';
 import { claudePid, untilRun } from '../support/project.ts';
-import { HALT_KEY } from '../support/puppet.ts';
+import { FOCUS_KEY, HALT_KEY } from '../support/puppet.ts';
 import { scratchDir, until } from '../support/scratch.ts';
 
 const files = {
@@ -110,4 +111,47 @@ test('with no screen, a key that the config does not have exits 1', async () => 
     exitCode: 1,
     error: expect.stringContaining('no_such_key'),
   });
+});
+
+test('the sidebar tells and withdraws, and a cancelled first prompt and "continue" lose nothing', async () => {
+  const [first, second] = [heldLine(read(TOTAL)), heldLine(write(TOTAL, RIGHT))];
+  const project = await pipelineProject(
+    {
+      build: (take) => (take === 1 ? [first] : [read(TOTAL), second, report('Built.')]),
+      critique: [noFindings('Fine.')],
+    },
+    { files },
+  );
+  const terminal = project.open(runOf());
+  await project.decide('APPROVE', '', terminal);
+  await until(() => first.isReached, terminal.screen);
+  await terminal.waitFor('Do your step: build');
+  // Claude puts the prompt back into its box, and takes the brief out of the conversation.
+  terminal.write('\x1b');
+  await terminal.waitFor(/─.*\n❯\sDo your step/);
+  terminal.write('\x15');
+  await type(terminal, 'continue');
+  await until(() => second.isReached, terminal.screen);
+
+  const presses = async (keys, expected) => {
+    // The sidebar ignores keys that follow typing at once.
+    await setTimeout(600);
+    terminal.write(keys);
+    await terminal.waitFor(expected);
+  };
+  await presses(FOCUS_KEY, 'Esc Claude');
+  for (const [index, text] of ['use tabs', 'round down'].entries()) {
+    await presses('T', 'Tell the workers');
+    await presses(text, text);
+    await presses('\r', new RegExp(`You said ─+ ${index + 1}`));
+  }
+  await presses('X', 'Withdraw which instruction?');
+  await presses('\r', /You said ─+ 1/);
+  second.open();
+  const { instructions } = await untilRun(project, ({ ended }) => ended, terminal);
+  expect(instructions).toMatchObject([{ text: 'use tabs' }, { text: 'round down', isWithdrawn: true }]);
+  for (const title of ['build', 'critique']) {
+    expect(project.heardBy(title)).toContain('To every worker:\n> use tabs');
+    expect(project.heardBy(title)).not.toContain('round down');
+  }
 });

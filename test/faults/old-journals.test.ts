@@ -1,10 +1,12 @@
-import { appendFileSync, cpSync, readFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { interrupt } from '../../src/runtime/runs/interrupts.ts';
 import { userStateDir } from '../../src/store/user-state.ts';
 import { refusal, statuses } from '../support/chain.ts';
 import { scratchProject } from '../support/project.ts';
 import { REPO } from '../support/scratch.ts';
+import { supervise } from '../support/supervised.ts';
 
 // People keep runs across upgrades. Never write these fixtures again, or change what is expected of them.
 const FIXTURES = join(REPO, 'test/fixtures/journals/format-1');
@@ -69,4 +71,31 @@ test('a newer format is refused by name, and left as it is', async () => {
       refusal(/is in format 99, and this steplamp reads format.*Upgrade steplamp/),
     );
   expect(readFileSync(journal, 'utf8')).toBe(before);
+});
+
+test("a pause that was addressed to an agent's id still holds its step, until the person lifts it", () => {
+  const project = withOldRuns();
+  const run = '2027-01-02-totals';
+  // The run as it stood while its first agent was at work.
+  const journal = join(project.root, '.steplamp/runs', run, 'journal.jsonl');
+  const lines = readFileSync(journal, 'utf8').split('\n');
+  const bound = lines.findIndex((line) => line.includes('"agent-bound"'));
+  writeFileSync(journal, `${lines.slice(0, bound + 1).join('\n')}\n`);
+  const store = project.store();
+  for (const command of [
+    { type: 'release' },
+    { type: 'foreground', run },
+    { type: 'send', to: 'lead', text: 'CONTINUE: go', interrupt: 'continue' },
+    { type: 'send', to: /"agent":"(.*?)"/.exec(lines[bound])[1], text: 'INTERRUPT: wait', interrupt: 'pause' },
+  ])
+    store.issue('person', command);
+
+  const { supervisor, checkout, agents } = supervise(project);
+  supervisor.go('CONTINUE the run.');
+  supervisor.update();
+  expect(agents).toHaveLength(1);
+  const step = /"step":"(.*?)"/.exec(lines[bound])[1];
+  interrupt(checkout.store, checkout.driven, 'person', { action: 'continue', reason: 'Go on', agent: step });
+  supervisor.update();
+  expect(supervisor.workers.map(({ role }) => role?.step)).toEqual([undefined, step]);
 });

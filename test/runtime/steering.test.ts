@@ -1,5 +1,7 @@
 import { expect, test, vi } from 'vitest';
+import { briefFor } from '../../src/agents/claude/brief.ts';
 import { kindOfPrompt, lateInstructions } from '../../src/engine/instructions.ts';
+import { stepOf } from '../../src/engine/steps.ts';
 import { interrupt } from '../../src/runtime/runs/interrupts.ts';
 import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
 import { startChain } from '../../src/runtime/runs/start-run.ts';
@@ -259,4 +261,21 @@ test('no worker is started while steplamp closes', async () => {
   await claude.supervisor.close();
   claude.supervisor.update();
   expect(claude.agents.map(({ isEnded }) => isEnded)).toEqual([true, true]);
+});
+
+test('two lines sent in quick succession, and a stray Enter, lose no instruction', async () => {
+  const { claude, builder } = await building();
+  for (const text of ['use tabs', SAID, '']) await builder.emit({ type: 'typed', text, startedAt: Date.now() });
+  for (const prompt of ['use tabs', SAID, SAID]) await builder.hook('UserPromptSubmit', { prompt });
+  expect(claude.run.instructions.map(({ text }) => text)).toEqual(['use tabs', SAID]);
+});
+
+test("a brief says in plain words what the person decided, and that a check's program is missing", async () => {
+  const claude = supervise(scratchProject(FILES), { isAttended: true });
+  await claude.start('short', { goal: 'Add a limit', allowed_paths: ['src/'], checks: ['true'] });
+  await claude.decide('APPROVE', 'keep it small');
+  const proofs = [{ argv: ['true'], outcome: 'not-run', tree: claude.run.tree }];
+  const brief = briefFor({ ...claude.run, proofs }, stepOf(claude.run, 'build'), { artifacts: [], extras: {} });
+  expect(brief).toContain('- Asked "Approve this scope?", the person approved, and said: keep it small\n');
+  expect(brief).toContain('- `true`: could not be started when steplamp ran it, on the files as they are now\n');
 });

@@ -62,7 +62,7 @@ const HAND_BACK: Record<ReportKind, string> = {
   choice: ', "options" (one line each, with its cost), and a "question" with your recommendation. The person chooses',
   plan: '. To change the scope or the checks, as the person may ask, also give "manifest" with its goal, its allowed_paths and the fields that change',
   criteria:
-    ' and "criteria": one entry for each acceptance criterion, with evidence. Any that is partial or not met sends the work back',
+    ' and "criteria": one entry, with evidence, for each acceptance criterion, or where none is listed, for each thing that the person asked for. Any that is partial or not met sends the work back',
   findings:
     ' and "findings" (an empty list if there are none), each with evidence. A blocker or critical finding sends the work back',
   decision: ' and "decision". It is advice: the person decides',
@@ -142,9 +142,8 @@ export function quoted(text: string): string {
 function endOf(step: Step): string | undefined {
   if (step.gate) return `The person reads what you hand in, and is asked: ${step.gate}`;
   if (isReview(step)) return step.attempt > 1 ? 'The work has been redone since the last review.' : undefined;
-  const again =
-    step.attempt > 1 && writes(step) ? ' This was worked on before: go on from the files as they are now.' : '';
-  return step.condition && `Finished when: ${step.condition}.${again}`;
+  const again = step.attempt > 1 && writes(step) && 'This was worked on before: go on from the files as they are now.';
+  return [step.condition && `Finished when: ${step.condition}.`, again].filter(Boolean).join(' ');
 }
 
 /** What the person has said that bears on the work. Why they once parked the run does not. */
@@ -201,7 +200,9 @@ function checksText(run: Run): string | undefined {
     const when = isSameCode(last?.tree, run.tree) ? 'on the files as they are now' : 'before the latest changes';
     return `\`${formatCommand(argv)}\`${last ? `: ${OUTCOMES[last.outcome]} when steplamp ran it, ${when}` : ''}`;
   });
-  const permission = run.approvedManifest ? '\nFrom the root, these need no permission, also with 2>&1 or | tail.' : '';
+  const permission = run.approvedManifest
+    ? "\nYou may run these in the project's root unasked, also with 2>&1 or | tail."
+    : '';
   return lines.length > 0 ? bullets(lines) + permission : undefined;
 }
 
@@ -215,7 +216,9 @@ export function alreadyFailingText(run: Run): string | undefined {
 function proofText(run: Run, step: Step): string | undefined {
   const commands = proofOf(run, step).map((argv) => `\`${formatCommand(argv)}\``);
   if (commands.length === 0) return undefined;
-  const rule = expectsRed(step) ? 'A new test must fail.' : 'All must pass.';
+  const rule = expectsRed(step)
+    ? 'A new test must fail.'
+    : 'All must pass. You are shown any failure, so you need not run them first.';
   return `When you hand in, steplamp runs ${commands.join(' and ')}. ${rule} Add tests freely. If one is removed, skipped or weakened, the person is shown it.`;
 }
 

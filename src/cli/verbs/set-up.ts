@@ -1,26 +1,32 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
+import type { Argv } from '../../engine/manifest.ts';
 import { oneLine } from '../../engine/text.ts';
+import { type Trial, tryChecks } from '../../runtime/checks/try-checks.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
+import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { formatYaml } from '../../store/formats/yaml-file.ts';
 import { Store } from '../../store/store.ts';
 import { trust } from '../../store/trust.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { findSetupCommands } from '../../workspace/worktree/setup-commands.ts';
-import { confirm } from '../confirm.ts';
+import { choose, confirm, hasTerminal } from '../confirm.ts';
 import type { Outcome } from '../verb.ts';
 
-export function init(): Outcome {
-  const { root, home } = new Store(process.cwd()).project;
+export async function init(): Promise<Outcome> {
+  const store = new Store(process.cwd());
+  const { root, home } = store.project;
+  const existing = ['config.yaml', 'config.yml'].map((name) => join(home, name)).find((path) => existsSync(path));
   const found = surveyProject(root);
+  const trials = existing ? [] : await offerTrials(store, found.checks);
+  const unusable = trials.flatMap(({ command, isUsable, result }) => (isUsable ? [] : { command, why: result }));
   const fields = {
     sources: found.sources,
-    checks: found.checks.map(formatCommand),
-    left_out: found.leftOut.map(({ command, why }) => ({ command: formatCommand(command), why })),
+    checks: found.checks.filter((argv) => !unusable.some(({ command }) => command === argv)).map(formatCommand),
+    left_out: [...found.leftOut, ...unusable].map(({ command, why }) => ({ command: formatCommand(command), why })),
     worktree_setup: findSetupCommands(root).map(formatCommand),
   };
-  const existing = ['config.yaml', 'config.yml'].map((name) => join(home, name)).find((path) => existsSync(path));
   const path = existing ?? join(home, 'config.yaml');
   const leftOut = fields.left_out.map(({ command, why }) => `# ${oneLine(`Left out \`${command}\`: ${why}.`)}\n`);
   const text = [
@@ -37,10 +43,24 @@ export function init(): Outcome {
       fields: { ...fields, path, written: false },
       text: `${path} exists, and was left as it is. This is what was found:\n\n${text}`,
     };
-  const hint = found.checks.length > 0 ? '' : '\nNo checks were found. Add yours under checks.';
+  const tried = trials.map(({ command, result }) => `\nTried \`${formatCommand(command)}\`: ${result}.`).join('');
+  const hint = fields.checks.length > 0 ? '' : '\nNo checks were found. Add yours under checks.';
   mkdirSync(home, { recursive: true });
   writeFileSync(path, text, { flag: 'wx' });
-  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}${hint}` };
+  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}${tried}${hint}` };
+}
+
+/** The commands are the project's own code, which may be a stranger's, so they run only if a person says so. */
+async function offerTrials(store: Store, checks: Argv[]): Promise<Trial[]> {
+  if (checks.length === 0 || !hasTerminal() || actorAt(store) !== 'person') return [];
+  const list = checks.map((argv) => `  ${oneLine(formatCommand(argv))}`).join('\n');
+  const key = await choose(
+    store,
+    `${list}\nThese look like the project's checks. Run each once, to see that it works?`,
+  );
+  if (key !== 'y') return [];
+  const onStart = (argv: Argv): void => void process.stderr.write(`Running ${oneLine(formatCommand(argv))}\n`);
+  return tryChecks(new ProjectSetup(store), checks, onStart);
 }
 
 export async function trustProject(): Promise<Outcome> {

@@ -1,5 +1,6 @@
 import { type Artifact, artifactsText, type Briefing, briefFor, quoted } from '../../agents/claude/brief.ts';
 import { formatCommand } from '../../engine/argv.ts';
+import type { TreeId } from '../../engine/evidence.ts';
 import type { Role } from '../../engine/pipeline.ts';
 import { isReview } from '../../engine/reduce-step.ts';
 import type { Run, Step } from '../../engine/run.ts';
@@ -16,6 +17,19 @@ import { reviewEvidence } from './review-evidence.ts';
 import type { RunHandle } from './run-handle.ts';
 
 const LONGEST_DIFF = 24_000;
+/** A worker that is slower to start, as at a dialog, gets a new look at the disk. */
+const PREPARED_FOR_MS = 5000;
+
+const prepared = new WeakMap<Step, { tree: TreeId; at: number; sections: Promise<GitSections> }>();
+
+type GitSections = Record<'Commit message' | 'The change', string | undefined>;
+
+/** Starts on the slow parts of a step's brief, so that they are ready by the time that its worker has started. */
+export function prepareBriefing(handle: RunHandle, step: Step): void {
+  const sections = gitSections(handle, step);
+  sections.catch(() => prepared.delete(step));
+  prepared.set(step, { tree: handle.run.tree, at: Date.now(), sections });
+}
 
 /** `role` is for a worker that was not started with that role's prompt. */
 export async function briefing(
@@ -39,11 +53,24 @@ export async function briefing(
       "The project's style rules": styleRules && quoted(styleRules),
       "The project's architecture rules":
         isAboutPlan && pack?.architectureRules ? quoted(pack.architectureRules) : undefined,
-      'Commit message': await messageBrief(handle.workspace.root, run, step),
-      'The change': isReview(step) || step.report === 'decision' ? await changeUnderReview(handle, step) : undefined,
+      ...(await (takePrepared(run, step) ?? gitSections(handle, step))),
       'What the tests show': reviewEvidence(handle, step).join('\n\n') || undefined,
     },
   });
+}
+
+function takePrepared(run: Run, step: Step): Promise<GitSections> | undefined {
+  const early = prepared.get(step);
+  prepared.delete(step);
+  return early?.tree === run.tree && Date.now() - early.at < PREPARED_FOR_MS ? early.sections : undefined;
+}
+
+async function gitSections(handle: RunHandle, step: Step): Promise<GitSections> {
+  const [message, change] = await Promise.all([
+    messageBrief(handle.workspace.root, handle.run, step),
+    isReview(step) || step.report === 'decision' ? changeUnderReview(handle, step) : undefined,
+  ]);
+  return { 'Commit message': message, 'The change': change };
 }
 
 /** What the workers have handed in, for the lead to tell the person. */

@@ -30,14 +30,14 @@ export function listenerFor(worker: Worker): AgentListener {
 }
 
 /** These need no reply, and must be noted even when the journal cannot be read. */
-function noteProcessEvent({ state, shared, id }: Worker, event: AgentEvent): boolean {
+function noteProcessEvent({ state, shared, id, witness }: Worker, event: AgentEvent): boolean {
   const { problems } = shared.checkout;
   switch (event.type) {
     case 'activity':
       state.set({ activity: event.activity });
       return true;
     case 'typed':
-      state.set({ typed: { ...event, endedAt: Date.now() } });
+      witness.saw(event);
       problems.set('notice', undefined);
       return true;
     case 'usage':

@@ -18,8 +18,8 @@ import { asksForTeam, startRun } from '../runs/start-run.ts';
 import { orientation, takeContextWarning, takeInstructions, takeInterrupts } from './news.ts';
 import { isOutOfBudget } from './spending.ts';
 import { stopForBudget, stopTurn } from './turn-end.ts';
-import { takeTyped } from './witness.ts';
-import { nothingTold, type Worker, type WorkerState } from './worker.ts';
+import type { TypedPrompt } from './witness.ts';
+import { nothingTold, type Worker } from './worker.ts';
 
 type Prompt = Extract<AgentEvent, { type: 'prompt' }>;
 
@@ -72,7 +72,9 @@ async function answerPrompt(worker: Worker, { text, isNotification }: Prompt, ar
   const { live } = worker.shared.checkout;
   if (ours?.standsAlone && !live) return passOn(worker, ours.context);
   if (ours || !worker.shared.isAttended) return moveOn(worker, 'steplamp', ours?.context);
-  const typed = live && (await takeTyped(worker, text, arrivedAt));
+  // With no run it counts for nothing, but must not be left over to vouch for a later prompt.
+  const witnessed = worker.witness.take(text, arrivedAt);
+  const typed = live && (await witnessed);
   // Claude Code goes on by itself after a usage limit, with a prompt that nobody typed.
   if (live && wasLimited && !typed)
     return live.setup.config.wait_for_usage_limit ? moveOn(worker, 'steplamp') : stopTurn(worker, NOT_WAITING);
@@ -96,7 +98,7 @@ function passOn(worker: Worker, context: string | undefined): Reply {
   return { context: [context] };
 }
 
-async function converse(worker: Worker, text: string, typed: WorkerState['typed']): Promise<Reply> {
+async function converse(worker: Worker, text: string, typed: TypedPrompt | undefined): Promise<Reply> {
   const { checkout, halts } = worker.shared;
   const { live } = checkout;
   // A role that is spoken to in mid-turn goes on to its report. One that was stopped first may just answer.
@@ -151,7 +153,7 @@ async function decideByKeyword(
   worker: Worker,
   handle: RunHandle,
   text: string,
-  typed: NonNullable<WorkerState['typed']>,
+  typed: TypedPrompt,
 ): Promise<Reply | undefined> {
   const reply = readReply(text);
   const gate = currentGate(handle.run);

@@ -5,6 +5,7 @@ import { describeError } from '../../engine/errors.ts';
 import { LEAD, type Run, type Step } from '../../engine/run.ts';
 import { holdingGate, isLive } from '../../engine/steps.ts';
 import { keepsWorker, stepsNeedingWorker, workerId } from '../../engine/workers.ts';
+import { prepareBriefing } from '../runs/briefing.ts';
 import type { DrivenRun, Supervision } from '../supervision.ts';
 import { listenerFor } from './events.ts';
 import type { Message } from './outbox.ts';
@@ -94,6 +95,7 @@ export class RoleWorkers {
     try {
       worker.agent = this.starterFor(step)(spec, listenerFor(worker));
       this.active.set(step.id, worker);
+      prepareBriefing(handle, step);
     } catch (error) {
       handle.issue('steplamp', { type: 'fail-worker', step: step.id, reason: describeError(error), isItsFault: false });
     }

@@ -1,20 +1,41 @@
+import type { Changes } from '../changes.ts';
 import { normalize } from './outbox.ts';
-import type { Worker, WorkerState } from './worker.ts';
+
+export interface TypedPrompt {
+  text: string;
+  startedAt: number;
+}
 
 /** How long after it was sent a typed line may still become a prompt. */
 const WITNESS_MS = 15_000;
 /** The keystrokes come through another thread, and may be a moment behind the hook. */
 const LATE_WITNESS_MS = 250;
+const LINES_KEPT = 20;
 
 /** A model can forge a prompt, so one counts as the person's word only if steplamp saw it typed. Each line counts once. */
-export async function takeTyped(worker: Worker, prompt: string, arrivedAt: number): Promise<WorkerState['typed']> {
-  const take = (): WorkerState['typed'] => {
-    const { typed } = worker.state.now;
-    if (!typed || arrivedAt - typed.endedAt > WITNESS_MS || !couldBecome(typed.text, prompt)) return undefined;
-    worker.state.set({ typed: undefined });
-    return typed;
-  };
-  return worker.shared.checkout.changes.until(take, AbortSignal.timeout(LATE_WITNESS_MS)).catch(() => undefined);
+export class Witness {
+  /** The person may send a second line, or press Enter again, before the first one's hook is answered. */
+  private lines: (TypedPrompt & { endedAt: number })[] = [];
+
+  constructor(private readonly changes: Changes) {}
+
+  saw({ text, startedAt }: TypedPrompt): void {
+    this.lines = [...this.lines, { text, startedAt, endedAt: Date.now() }].slice(-LINES_KEPT);
+    this.changes.notify();
+  }
+
+  /** The typed line that became `prompt`, if there is one. */
+  take(prompt: string, arrivedAt: number): Promise<TypedPrompt | undefined> {
+    const find = (): TypedPrompt | undefined => {
+      const recent = this.lines.filter(({ endedAt }) => arrivedAt - endedAt <= WITNESS_MS);
+      const line =
+        recent.findLast(({ text }) => text.trim() === prompt.trim()) ??
+        recent.findLast(({ text }) => couldBecome(text, prompt));
+      this.lines = this.lines.filter((each) => each !== line);
+      return line;
+    };
+    return this.changes.until(find, AbortSignal.timeout(LATE_WITNESS_MS)).catch(() => undefined);
+  }
 }
 
 /** Completion adds letters that nobody typed, and keys that went to a dialog or to vim mode add ones that never arrive. */

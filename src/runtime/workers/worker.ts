@@ -7,6 +7,7 @@ import { ShellFence } from '../guard/shell-fence.ts';
 import { type Situation, situationOf } from '../guard/situation.ts';
 import type { DrivenRun, Supervision } from '../supervision.ts';
 import { Outbox } from './outbox.ts';
+import { Witness } from './witness.ts';
 
 export interface WorkerState {
   turn: Turn;
@@ -19,8 +20,6 @@ export interface WorkerState {
   conversation?: Conversation;
   /** As its terminal shows it. */
   activity: Activity;
-  /** The latest line that the person sent from its pane, until a prompt is matched with it. */
-  typed?: { text: string; startedAt: number; endedAt: number };
   usage?: Usage;
   /** Why its latest turn was cut short, if not by the person. */
   error?: TurnError;
@@ -76,6 +75,7 @@ export function nothingTold(): Told {
 export class Worker {
   readonly state: Observed<WorkerState>;
   readonly outbox: Outbox;
+  readonly witness: Witness;
   readonly fence: ShellFence;
   readonly startedAt = Date.now();
   agent?: Agent;
@@ -95,6 +95,7 @@ export class Worker {
     const { changes } = shared.checkout;
     this.state = new Observed<WorkerState>(changes, { turn: NO_TURN, isGuarded: false, activity: 'unknown' });
     this.outbox = new Outbox(changes, shared.isAttended);
+    this.witness = new Witness(changes);
     this.fence = new ShellFence(shared);
   }
 
