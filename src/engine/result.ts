@@ -1,13 +1,14 @@
 import { formatCommand } from './argv.ts';
 import { type Doubt, doubtsAbout, doubtsOf } from './doubts.ts';
 import type { TestTally, TreeId } from './evidence.ts';
+import { lateInstructions } from './instructions.ts';
 import { sameCommand } from './manifest.ts';
 import { hasOnlyOldFailures, latestProof, passed, repeatable, vouchingCommands, vouchingSteps } from './proofs.ts';
 import { objectionsIn } from './reports.ts';
 import type { ProofRecord, Run, Step } from './run.ts';
 import { isStale, lampOf, type Status, shownSteps, statusOf } from './status.ts';
 import { allCommands, expectsRed, writes } from './steps.ts';
-import { listSome, plural } from './text.ts';
+import { clip, listSome, oneLine, plural } from './text.ts';
 import { isSameCode } from './tree-id.ts';
 
 export interface RunResult {
@@ -144,6 +145,9 @@ function remarksOn(run: Run): string[] {
       : `Exit code only: \`${formatCommand(argv)}\` gives no result for each test.`;
   });
   return [
+    ...lateInstructions(run).map(
+      ({ text }) => `Said after the last hand-in, so no worker acted on it: "${clip(oneLine(text), 100)}"`,
+    ),
     ...(isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
     ...(comparison?.unknown ? [`Could not tell which tests the change fixes: ${comparison.unknown}.`] : []),
     ...(flaky.length > 0 ? [`Flaky, failing and passing on the same files: ${listSome(flaky)}`] : []),

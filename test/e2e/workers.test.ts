@@ -150,8 +150,9 @@ test('the sidebar tells and withdraws, and a cancelled first prompt and "continu
   second.open();
   const { instructions } = await untilRun(project, ({ ended }) => ended, terminal);
   expect(instructions).toMatchObject([{ text: 'use tabs' }, { text: 'round down', isWithdrawn: true }]);
-  for (const title of ['build', 'critique']) {
-    expect(project.heardBy(title)).toContain('To every worker:\n> use tabs');
-    expect(project.heardBy(title)).not.toContain('round down');
-  }
+  const toldOf = (text) => project.requests.filter(({ news }) => news.includes(text));
+  expect(toldOf('From the person')).toMatchObject([{ system: expect.stringContaining('You build') }]);
+  expect(toldOf('From the person')[0].news).toContain('To every worker:\n> use tabs');
+  expect(project.heardBy('critique')).toContain('To every worker:\n> use tabs');
+  expect(toldOf('round down')).toEqual([]);
 });

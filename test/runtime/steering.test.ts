@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { briefFor } from '../../src/agents/claude/brief.ts';
-import { kindOfPrompt, lateInstructions } from '../../src/engine/instructions.ts';
+import { kindOfPrompt } from '../../src/engine/instructions.ts';
+import { resultOf } from '../../src/engine/result.ts';
 import { stepOf } from '../../src/engine/steps.ts';
 import { interrupt } from '../../src/runtime/runs/interrupts.ts';
 import { ProjectSetup } from '../../src/runtime/runs/project-setup.ts';
@@ -238,7 +239,9 @@ test('what is said after the last hand-in is known to have reached no worker', a
   });
   await builder.calls('step_done');
   stop();
-  expect(lateInstructions(claude.run).map(({ text }) => text)).toEqual([SAID]);
+  expect(resultOf(claude.run, claude.run.tree).remarks.filter((remark) => remark.startsWith('Said'))).toEqual([
+    `Said after the last hand-in, so no worker acted on it: "${SAID}"`,
+  ]);
 });
 
 test('a finished run has no say in later conversation', async () => {
