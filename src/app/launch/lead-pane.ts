@@ -101,7 +101,8 @@ export class LeadPane {
   private expectPrompt(): void {
     const { lead, shared } = this.supervisor;
     const { problems, setup } = shared.checkout;
-    const { typed, hasAnswered, isGuarded } = lead.state.now;
+    const { hasAnswered, isGuarded } = lead.state.now;
+    const typed = lead.witness.latest;
     if (hasAnswered) problems.set('prompt', undefined);
     // What is typed after a slash command may go to one of Claude's own menus.
     this.hasOpenedMenu ||= /^\s*[/!]/.test(typed?.text ?? '');

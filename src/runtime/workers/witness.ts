@@ -19,6 +19,11 @@ export class Witness {
 
   constructor(private readonly changes: Changes) {}
 
+  /** The latest line that no prompt has been matched with. */
+  get latest(): TypedPrompt | undefined {
+    return this.lines.at(-1);
+  }
+
   saw({ text, startedAt }: TypedPrompt): void {
     this.lines = [...this.lines, { text, startedAt, endedAt: Date.now() }].slice(-LINES_KEPT);
     this.changes.notify();
