@@ -28,19 +28,32 @@ const MOST_FOLDERS = 300;
 const LARGEST_FILE = 1024 * 1024;
 const REREAD_AFTER_MS = 2000;
 
-// One list for the whole process. It only grows, since an old log may hold a value that has since been replaced.
-const secrets = new Set<string>();
-const rootsReadAt = new Map<string, number>();
-/** A password that is also the name of one of the project's folders would blank out every path through it. */
-const folderNames = new Set<string>();
-let oldestReadAt = Infinity;
-let pattern: RegExp | undefined;
+interface Learned {
+  /** It only grows, since an old log may hold a value that has since been replaced. */
+  secrets: Set<string>;
+  rootsReadAt: Map<string, number>;
+  /** A password that is also the name of one of the project's folders would blank out every path through it. */
+  folderNames: Set<string>;
+  oldestReadAt: number;
+  pattern?: RegExp;
+}
+
+// The build puts a copy of this file in each of two bundles. One learns a verb's secrets, and the other prints its output.
+const shared = globalThis as { steplampSecrets?: Learned };
+shared.steplampSecrets ??= {
+  secrets: new Set(),
+  rootsReadAt: new Map(),
+  folderNames: new Set(),
+  oldestReadAt: Infinity,
+};
+const learned = shared.steplampSecrets;
+const { secrets, rootsReadAt, folderNames } = learned;
 
 /** From now on, masks the credentials in this environment and in the `.env` files under `root`. */
 export function learnSecrets(env: Variables, root?: string): void {
   if (root !== undefined) {
     rootsReadAt.set(root, -Infinity);
-    oldestReadAt = -Infinity;
+    learned.oldestReadAt = -Infinity;
   }
   for (const name of root?.split('/') ?? []) folderNames.add(name);
   add(credentialsIn(env, false));
@@ -49,27 +62,27 @@ export function learnSecrets(env: Variables, root?: string): void {
 /** Masks the values that `learnSecrets` found, whatever their shape, and nothing else. */
 export function maskKnownSecrets(text: string): string {
   if (countKnownSecrets() === 0) return text;
-  pattern ??= new RegExp(
+  learned.pattern ??= new RegExp(
     [...secrets]
       .sort((a, b) => b.length - a.length)
       .map(patternOf)
       .join('|'),
     'g',
   );
-  const masked = text.replace(pattern, MASK);
+  const masked = text.replace(learned.pattern, MASK);
   return masked.includes('…') ? masked.replace(/\S{1,200}(?=…)/g, maskCutEnd) : masked;
 }
 
 /** Reads the `.env` files again if that is due. While the count stays the same, so does every masked text. */
 export function countKnownSecrets(): number {
-  if (performance.now() - oldestReadAt < REREAD_AFTER_MS) return secrets.size;
+  if (performance.now() - learned.oldestReadAt < REREAD_AFTER_MS) return secrets.size;
   for (const [root, readAt] of rootsReadAt) {
     if (performance.now() - readAt < REREAD_AFTER_MS) continue;
     for (const path of envFilesUnder(root)) add(credentialsIn(readEnvFile(path), true));
     if (existsSync(root)) rootsReadAt.set(root, performance.now());
     else rootsReadAt.delete(root);
   }
-  oldestReadAt = Math.min(...rootsReadAt.values());
+  learned.oldestReadAt = Math.min(...rootsReadAt.values());
   return secrets.size;
 }
 
@@ -79,7 +92,7 @@ function add(values: string[]): void {
     for (const spelling of spellingsOf(value)) {
       if (spelling.length > LONGEST || secrets.has(spelling)) continue;
       secrets.add(spelling);
-      pattern = undefined;
+      learned.pattern = undefined;
     }
   }
 }

@@ -104,6 +104,25 @@ test.each([
   expect(historyOf(project)).toEqual(before);
 });
 
+test('a nested repository that a check deleted gets its files from a rewind, and its history from restore-git', async () => {
+  const project = await withUnpushedWork('rm -rf libs', {
+    prepare({ root }) {
+      git(root, 'clone', '-qc', 'user.name=Test', '-c', 'user.email=test@example.com', '.', 'libs/own');
+      git(join(root, 'libs/own'), 'commit', '-qm', 'Unpushed', '--allow-empty');
+      writeFiles(root, { '.gitignore': 'libs/\n' });
+    },
+  });
+  const cwd = join(project.root, 'libs/own');
+  const log = git(cwd, 'log');
+  await project.cli(['step-done']);
+  await project.confirm(['rewind', '1']);
+  const terminal = project.open(['restore-git'], { cwd });
+  await terminal.waitFor('[y/N]');
+  terminal.write('y');
+  await terminal.exited;
+  expect([git(cwd, 'log'), git(cwd, 'status', '--short')]).toEqual([log, '']);
+});
+
 test.skipIf(!hasFence)(
   "a check cannot delete the person's worktree in the project, and can use one of its own",
   async () => {

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedApi } from '../../src/demo/scripted-api.ts';
 import { scratchProject } from '../support/project.ts';
-import { approvedRun, bash, call, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
+import { approvedRun, bash, call, FOCUS_KEY, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
 import { REPO, scratchDir, until, writeFiles } from '../support/scratch.ts';
+import { claudeWithSettings } from '../support/wrapped-claude.ts';
 import { hasFence } from '../workspace/fence/support.ts';
 
 const OLDEST = join(REPO, 'test/agents/claude/oldest/node_modules/.bin/claude');
@@ -113,24 +114,29 @@ test("--setting-sources keeps the project's status line from running", async () 
   expect(await until(() => readdirSync(signs)[0])).toBe('user');
 });
 
+/** A dialog of Claude's ignores keys for its first moments. */
+async function agreesTo(app, choice) {
+  await app.waitFor(choice);
+  await expect
+    .poll(() => app.screen().includes(`❯ ${choice}`) || void app.write('\x1b[B'), { interval: 1000, timeout: 60_000 })
+    .toBe(true);
+  app.write('\r');
+}
+
+async function addsFolder(app, person, dir) {
+  await person.types(`/add-dir ${dir}`);
+  await agreesTo(app, 'Yes, add it');
+  await agreesTo(app, '1. Yes, for this session');
+  await person.sees('as a working directory');
+}
+
 test('/add-dir and /cd are followed, and a run is not started from somewhere else', async () => {
   const { project, model, person } = await puppetProject();
   const [added, other] = ['added', 'other'].map((name) => join(project.home, name));
   writeFiles(project.home, { 'added/a': '', 'other/a': '' });
   const app = person.open([]);
   await person.sees('✓ guarded');
-  // A dialog of Claude's ignores keys for its first moments.
-  const agreesTo = async (choice) => {
-    await person.sees(choice);
-    await expect
-      .poll(() => app.screen().includes(`❯ ${choice}`) || void app.write('\x1b[B'), { interval: 1000, timeout: 60_000 })
-      .toBe(true);
-    app.write('\r');
-  };
-  await person.types(`/add-dir ${added}`);
-  await agreesTo('Yes, add it');
-  await agreesTo('1. Yes, for this session');
-  await person.sees('as a working directory');
+  await addsFolder(app, person, added);
   await person.types('Go on');
   await model.does(bash(`echo 1 > ${added}/a`));
   await model.does({ tool: 'EnterWorktree', input: { name: 'side' } });
@@ -140,12 +146,46 @@ test('/add-dir and /cd are followed, and a run is not started from somewhere els
   await model.rests();
 
   await person.types(`/cd ${other}`);
-  await agreesTo('Yes, move here');
+  await agreesTo(app, 'Yes, move here');
   await person.sees('Moved to');
   await person.types('And here');
   await model.does(bash('echo 2 > a'));
   expect(await model.does(start)).toContain(`type "/cd ${project.root}"`);
   expect([added, other].map((dir) => readFileSync(join(dir, 'a'), 'utf8'))).toEqual(['1\n', '2\n']);
+});
+
+test('a role reads a folder that was added to the lead with /add-dir', async () => {
+  const pipeline = 'steps:\n  - { id: look, worker: researcher, artifact: look.md }\n';
+  const { project, model, person } = await puppetProject({ files: { '.steplamp/pipelines/look.yaml': pipeline } });
+  writeFiles(project.home, { 'added/notes.txt': 'found in the added folder' });
+  const app = person.open([]);
+  await person.sees('✓ guarded');
+  await addsFolder(app, person, join(project.home, 'added'));
+  await person.types('Look into it');
+  await model.says(call('start_run', { task: 'Look into it', pipeline: 'look' }));
+  await person.sees(/2 . look/);
+  app.write(FOCUS_KEY);
+  await person.sees('Esc Claude');
+  app.write('2');
+  // Claude Code asks each new session whether the folder is trusted.
+  await agreesTo(app, 'Yes, add it');
+  await model.hears();
+  expect(model.requests.at(-1).thread).not.toBe('lead');
+  const read = { tool: 'Read', input: { file_path: join(project.home, 'added/notes.txt') } };
+  expect(await model.does(read)).toContain('found in the added folder');
+});
+
+test('the sidebar warns when the handshake arrives but a typed prompt reaches no hook', async () => {
+  const { project, model, person } = await puppetProject();
+  project.env.STEPLAMP_CLAUDE = claudeWithSettings(`(text) => {
+    const settings = JSON.parse(text);
+    return JSON.stringify({ ...settings, hooks: { SessionStart: settings.hooks.SessionStart } });
+  }`);
+  person.open([]);
+  await person.sees('✓ guarded');
+  await person.types('Hello');
+  await model.rests();
+  await person.sees('Claude has not called');
 });
 
 test("a plan in the project's plansDirectory raises no gate, and a hook's log is put down to the hook", async () => {

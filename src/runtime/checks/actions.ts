@@ -99,7 +99,7 @@ function policyReport(step: Step, results: PolicyResult[]): string {
     status: failed.length > 0 ? 'ERRORS_REMAINING' : 'CLEAN',
     detail: failed.join(', '),
   });
-  return `# ${oneLine(step.title)}\n\n${lines.join('\n')}\n\n${status}\n`;
+  return `# ${oneLine(redact(step.title))}\n\n${lines.join('\n')}\n\n${status}\n`;
 }
 
 function writeArtifact(handle: RunHandle, { artifact }: Step, text: string): void {

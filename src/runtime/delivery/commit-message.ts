@@ -2,6 +2,7 @@ import type { Run, Step } from '../../engine/run.ts';
 import { LEAD } from '../../engine/run.ts';
 import { taskOf, writes } from '../../engine/steps.ts';
 import { clip, oneLine } from '../../engine/text.ts';
+import { redact } from '../../judge/redact.ts';
 import { slugOf } from '../../store/store.ts';
 import { askGit } from '../../workspace/git.ts';
 
@@ -48,7 +49,7 @@ export function titleOf(run: Run): string {
 }
 
 export function branchNameFor(title: string): string {
-  return `steplamp/${slugOf(title)}`;
+  return `steplamp/${slugOf(redact(title))}`;
 }
 
 export function subjectOf(message: string): string {
@@ -61,7 +62,7 @@ function goalOf(run: Run): string {
 
 /** The first sentence, cut at a clause or a word where it is too long for a subject. */
 function summarize(text: string): string {
-  const sentence = subjectOf(text).replace(/(?<=\S{3})[.!?](?: .*)?$/, '');
+  const sentence = subjectOf(redact(text)).replace(/(?<=\S{3})[.!?](?: .*)?$/, '');
   if (sentence.length <= LONGEST_SUBJECT) return sentence;
   const start = sentence.slice(0, LONGEST_SUBJECT);
   return /^(.{24,})[,;:] /.exec(start)?.[1] ?? clip(start.replace(/ \S*$/, '…'), LONGEST_SUBJECT - 1);

@@ -11,7 +11,10 @@ import {
   versionsOf,
   wasDestroyed,
 } from '../../workspace/git-backup/backup.ts';
+import { nestedGitDirs } from '../../workspace/git-backup/nested.ts';
 import type { ProjectSetup } from './project-setup.ts';
+
+const nestedByStore = new WeakMap<Store, Promise<string[]>>();
 
 /** The backups of the project's repository and of `repos`, which are paths from its root. */
 export function gitBackups(store: Store, repos: string[] = []): GitBackup[] {
@@ -26,6 +29,11 @@ export function gitGuard(setup: ProjectSetup, repos?: string[]): GitGuard {
     const backups = gitBackups(setup.store, repos);
     const withRuns = setup.fenceSupport.status.state !== 'on' || setup.claude.sandbox !== undefined;
     for (const [at, backup] of backups.entries()) await backUp(backup, { withRuns: withRuns && at === 0 });
+    // Tests make and delete nested repositories, so only the person can say that one should come back.
+    const { store } = setup;
+    const nested = nestedByStore.get(store) ?? nestedGitDirs(store.project.root);
+    nestedByStore.set(store, nested);
+    for (const gitDir of await nested) await backUp(gitBackupOf(gitDir, store.stateDir), { withRuns: false });
     const whole = backups.filter((backup) => !wasDestroyed(backup));
     return () => {
       const repaired = whole.filter(wasDestroyed).filter(putBack);

@@ -42,13 +42,11 @@ export async function handIn(
       ...given,
       tasks: given.tasks?.length ? given.tasks.map((task) => inProject(handle, task)) : undefined,
     };
-    const report = redacted(fields);
-    const text = renderArtifact(step.title, redactProse(body), report);
+    const text = renderArtifact(redactProse(step.title), redactProse(body), redacted(fields));
     const whole = renderArtifact(step.title, body, fields);
-    const tasks = fields.tasks?.map((task) => ({ ...task, title: redactProse(task.title) }));
-    command.report = { ...report, tasks, digest: sha256(text), unmasked: whole === text ? undefined : whole };
+    command.report = { ...fields, digest: sha256(text), unmasked: whole === text ? undefined : whole };
     files.set(step.report === 'manifest' ? DRAFT_NOTES : (step.artifact ?? `${step.id}.md`), text);
-    if (manifest && (report.status === 'CLEAN' || report.status === 'DONE_WITH_CONCERNS')) {
+    if (manifest && (fields.status === 'CLEAN' || fields.status === 'DONE_WITH_CONCERNS')) {
       // A planner names only the fields that it changes.
       const kept = step.report === 'manifest' ? undefined : handle.run.manifest?.value;
       command.manifest = drafted(handle, { ...kept, ...manifest });

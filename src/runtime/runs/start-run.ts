@@ -6,7 +6,7 @@ import type { ManifestFile, RunSpec } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
 import { clip, oneLine } from '../../engine/text.ts';
-import { redact, redactProse } from '../../judge/redact.ts';
+import { redact } from '../../judge/redact.ts';
 import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
@@ -50,19 +50,13 @@ export async function startChain(setup: ProjectSetup, actor: Actor, request: Cha
   const { title, goal, manifestPath } = request;
   if (!title.trim() || !goal.trim()) throw new Refusal('A chain needs a title and a goal.');
   const manifest = manifestPath === undefined ? undefined : readManifestFile(setup.store, manifestPath);
-  const steps = chainSteps(
-    request.steps.map((step) => ({
-      ...step,
-      title: redactProse(step.title),
-      condition: step.condition && redactProse(step.condition),
-    })),
-  );
+  const steps = chainSteps(request.steps);
   const checks = manifest?.value?.checks ?? [];
   const last = steps.at(-1);
   if (last && checks.length > 0) last.proof = distinct([...(Array.isArray(last.proof) ? last.proof : []), ...checks]);
   const outline = {
-    title: redact(title),
-    goal: redactProse(goal),
+    title,
+    goal,
     pipeline: CHAIN,
     steps,
     taskSteps: [],
@@ -85,11 +79,11 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
   const pipeline = pipelineFor(setup, request, manifest);
   request.vet?.(pipeline);
   const pack = await detectPack(store);
-  const goal = redactProse(task);
   const outline: Outline = {
+    // Masked before it is cut, since half a secret would not be recognised later.
     title: clip(oneLine(redact(task)), 80),
-    goal,
-    request: prompt ?? (goal === task ? undefined : task),
+    goal: task,
+    request: prompt,
     pipeline: pipeline.name,
     openPipeline: namedPipeline(request) === undefined,
     steps: pipeline.steps,
@@ -162,7 +156,7 @@ function reserveId(store: Store, title: string): string {
   const now = new Date();
   const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   for (let count = 1; ; count++) {
-    const id = `${today}-${slugOf(title)}${count > 1 ? `-${count}` : ''}`;
+    const id = `${today}-${slugOf(redact(title))}${count > 1 ? `-${count}` : ''}`;
     try {
       mkdirSync(store.runDir(id), PRIVATE_DIR);
       if (store.worktree) noteWorktree(store.runDir(id), { name: store.worktree, root: store.project.root });

@@ -65,9 +65,15 @@ export function defaultRules(root: string, env: NodeJS.ProcessEnv): Rules {
   // A project at /var/www/shop has the person's other sites beside it.
   const top = ancestorsOf(followLinks(root)).findLast((dir) => rules.get(dirname(dir)) === 'open' && !rules.has(dir));
   set('closed', [home, ...PERSONAL, ...(top ? [top] : [])]);
-  const inHome = (paths: string[]): string[] => paths.map((path) => join(home, path));
-  set('open', inHome(OPEN_IN_HOME));
-  set('closed', inHome(CLOSED_IN_HOME));
+  // Most of these do not exist, and following the links in each would be most of the work of planning a command.
+  const setInHome = (access: 'open' | 'closed', names: string[]): void => {
+    for (const name of names) {
+      const path = `${home}/${name}`;
+      rules.set(existsSync(`${home}/${name.split('/')[0]}`) ? followLinks(path) : join(path), access);
+    }
+  };
+  setInHome('open', OPEN_IN_HOME);
+  setInHome('closed', CLOSED_IN_HOME);
   set('open', placesOfCheckout(root));
   return rules;
 }
