@@ -1,8 +1,15 @@
 /** Work that ends sooner is not worth a line. */
 const SHOWN_AFTER_MS = 300;
 
-const running = new Map<object, { root: string; text: string }>();
-const listeners = new Set<() => void>();
+interface Progress {
+  running: Map<object, { root: string; text: string }>;
+  listeners: Set<() => void>;
+}
+
+// The build puts a copy of this file in each of two bundles. One does a verb's work, and the other shows how it is going.
+const shared = globalThis as { steplampProgress?: Progress };
+shared.steplampProgress ??= { running: new Map(), listeners: new Set() };
+const { running, listeners } = shared.steplampProgress;
 
 /** Runs long work in the project at `root`. Once it has taken a while, the screen or the terminal says what it is doing. */
 export async function withProgress<Result>(
