@@ -4,8 +4,9 @@ import { expect, test } from 'vitest';
 import { scriptedModel } from '../../src/demo/scripted-model.ts';
 import { yamlFile } from '../support/flows.ts';
 import { scratchProject, scriptModel } from '../support/project.ts';
-import { approvedRun, bash, call, MANIFEST, manifestFile, TRUSTING } from '../support/puppet.ts';
+import { approvedRun, bash, call, HALT_KEY, MANIFEST, manifestFile, TRUSTING } from '../support/puppet.ts';
 import { git, until } from '../support/scratch.ts';
+import { atScreen } from '../support/screen.ts';
 
 test('three processes each run a task in a worktree of its own, and nothing crosses over', async () => {
   const names = ['apples', 'pears', 'plums'];
@@ -79,4 +80,27 @@ test('a second terminal is offered a worktree, where Claude is asked nothing new
   await model.says(call('step_done'));
   await until(() => project.store().readRun(project.store().requireRun('sort-it')).ended, second.screen);
   expect(project.store().readRun(first)).toMatchObject({ edits: [], decisions: [{ keyword: 'APPROVE' }] });
+});
+
+test("merging from the sidebar removes the run's worktree, and the main checkout takes its place", async () => {
+  const project = scratchProject({ 'src/a.txt': 'start\n', 'check.sh': 'grep -q figs src/a.txt\n' });
+  const model = scriptedModel({ linesFor: () => [bash('echo figs > src/a.txt'), call('step_done')] });
+  await scriptModel(project, model, { settings: TRUSTING });
+  const manifest = yamlFile({ goal: 'Count the figs', allowed_paths: ['src/'], checks: ['sh check.sh'] });
+  const args = ['run', 'Count the figs', '--pipeline', 'quick', '--manifest', manifest, '--worktree'];
+  const screen = atScreen(project.open(args, { columns: 160, rows: 50 }));
+  await screen.waitFor('◆ Gate');
+  await screen.focusSidebar();
+  await screen.decide('a');
+  const store = project.store();
+  await until(() => store.readRun(store.runIds()[0]).ended, screen.screen);
+  await screen.focusSidebar();
+  await screen.press('f', 'Commit to');
+  await screen.press('m', 'Then merge it into main');
+  await screen.press('y', 'Merged into main');
+  expect(project.read('src/a.txt')).toBe('figs\n');
+  expect(git(project.root, 'worktree', 'list').split('\n')).toHaveLength(1);
+  expect(git(project.root, 'branch')).toBe('* main');
+  await screen.waitFor('✓ guarded');
+  await screen.press(HALT_KEY, 'HALTED');
 });

@@ -16,7 +16,7 @@ export function notifyWhenNeeded({ config, store }: ProjectSetup, switchboard: S
     for (const [key, message] of questions) {
       if (notified.has(key)) continue;
       void execa(program, args, {
-        cwd: store.project.root,
+        cwd: store.hasCheckout ? store.project.root : store.project.mainRoot,
         env: { ...store.env, STEPLAMP_MESSAGE: oneLine(message) },
         stdio: 'ignore',
         timeout: TIME_LIMIT_MS,

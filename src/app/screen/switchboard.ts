@@ -56,6 +56,8 @@ export class Switchboard implements Controller {
     try {
       if (intent.kind === 'start-run' && intent.inWorktree) return await this.startInWorktree(intent);
       if (intent.kind === 'switch-run') return await this.switchTo(intent);
+      if (intent.kind === 'deliver' && intent.request.action === 'finish' && intent.request.choices.merge)
+        return await this.merge(intent);
     } catch (error) {
       throw new Refusal(describeError(error));
     }
@@ -96,6 +98,26 @@ export class Switchboard implements Controller {
       discardIfUnused();
       throw error;
     }
+  }
+
+  /** Once a run is merged, its worktree goes, and so its Claude is closed. The main checkout takes the place of the last. */
+  private async merge(intent: Intent): Promise<string> {
+    const merged = this.shown;
+    const acknowledgement = await merged.controller.act(intent);
+    const { ownWorktreeOf, tidyWorktree, unsavedWork } = await import('../../runtime/worktrees/remove.ts');
+    const { store, driven } = merged.checkout;
+    const worktree = ownWorktreeOf(store);
+    if (!worktree) return acknowledgement;
+    const kept = `${acknowledgement}. Remove its worktree later with: steplamp prune`;
+    // This thread cannot leave the folder that steplamp was started in.
+    const isNeeded = process.cwd().startsWith(worktree.top) || (worktree.isInUse && !driven);
+    if (isNeeded || (await unsavedWork(worktree)).length > 0) return kept;
+    if (this.checkouts.size === 1) {
+      const main = await this.checkoutOf(new Store(store.project.mainRoot, store.env)).catch(() => undefined);
+      if (!main) return kept;
+    }
+    await this.remove(rootOf(merged));
+    return `${acknowledgement}. ${await tidyWorktree(store)}`;
   }
 
   /** A run is always driven from the checkout that it works in. */

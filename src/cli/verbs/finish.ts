@@ -1,11 +1,10 @@
-import { messageOf, Refusal } from '../../engine/errors.ts';
+import { Refusal } from '../../engine/errors.ts';
 import { editMessage } from '../../runtime/delivery/edit-message.ts';
 import { describeFinished, finishRun } from '../../runtime/delivery/finish.ts';
 import { describeFinish, planFinish } from '../../runtime/delivery/finish-plan.ts';
 import { describeReopening, isDriven, planReopening, reopenRun } from '../../runtime/delivery/reopen.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
-import { ownWorktreeOf, removeWorktree } from '../../runtime/worktrees/remove.ts';
-import type { Store } from '../../store/store.ts';
+import { tidyWorktree } from '../../runtime/worktrees/remove.ts';
 import { choose, confirm, lendTerminal } from '../confirm.ts';
 import { describeRun } from '../describe-run.ts';
 import { openRunAtHand } from '../foreground-run.ts';
@@ -46,12 +45,4 @@ export async function reopen({ args, options }: Invocation): Promise<Outcome> {
   reopenRun(handle, plan, args.join(' '));
   const { fields, text } = describeRun(store, handle.run);
   return { fields, text: isDriven(handle) ? text : `${text}\n\nGo on with: steplamp resume ${handle.id}` };
-}
-
-/** A merged run needs its worktree no more. The merge stands whether or not it can be removed. */
-async function tidyWorktree(store: Store): Promise<string> {
-  const worktree = ownWorktreeOf(store);
-  if (!worktree) return '';
-  if (worktree.isInUse) return `The worktree ${worktree.top} is still open. Remove it later with: steplamp prune`;
-  return removeWorktree(worktree).then(() => `Removed the worktree ${worktree.top}.`, messageOf);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
-import { Refusal } from '../../engine/errors.ts';
+import { messageOf, Refusal } from '../../engine/errors.ts';
 import { listSome } from '../../engine/text.ts';
 import { mainTopOf, worktreeTopOf } from '../../store/checkout.ts';
 import { claimant, runningPid } from '../../store/claim.ts';
@@ -101,4 +101,12 @@ export async function removeWorktree(worktree: OwnWorktree, accepted: readonly s
   const tip = await tipOf(cwd, branch);
   if (tip && baseBranch && (await isAncestor(cwd, tip, `refs/heads/${baseBranch}`)))
     await askGit(['branch', '--quiet', '-D', branch], { cwd });
+}
+
+/** A merged run needs its worktree no more. The merge stands whether or not it can be removed. Resolves to what happened. */
+export async function tidyWorktree(store: Store): Promise<string> {
+  const worktree = ownWorktreeOf(store);
+  if (!worktree) return '';
+  if (worktree.isInUse) return `The worktree ${worktree.top} is still open. Remove it later with: steplamp prune`;
+  return removeWorktree(worktree).then(() => `Removed the worktree ${worktree.top}.`, messageOf);
 }
