@@ -31,7 +31,11 @@ export async function openApp({ host, loadSetup, claude }: HeadStart, request: A
   const base = { host, checkout, halts };
   if (claude && request.kind === 'claude') return superviseClaudes(base, claude, request);
   const first = request.kind === 'wrap' ? wrap(base, request.program) : watch(base);
-  return new Switchboard(first, async (store) => watch(joined(base, follow(new ProjectSetup(store), false))));
+  return new Switchboard(
+    first,
+    async (store) => watch(joined(base, follow(new ProjectSetup(store), false))),
+    host.marker,
+  );
 }
 
 function follow(setup: ProjectSetup, takesLock: boolean): Checkout {
@@ -86,6 +90,7 @@ async function superviseClaudes(
   switchboard = new Switchboard(
     await openCheckout({ ...base, claude, ending: endingOf(base.checkout) }, request),
     openAnother,
+    host.marker,
   );
   notifyWhenNeeded(base.checkout.setup, switchboard);
   return switchboard;

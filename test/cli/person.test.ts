@@ -138,6 +138,12 @@ test('init tries each check once if the person agrees, and leaves out one that t
   await declining.confirm(['init'], 'n');
   expect(declining.read('a.txt')).toBe('untidy');
   expect(declining.read('.steplamp/config.yaml')).toContain('- npm run lint');
-  expect((await agreeing.confirm(['init'])).screen).toContain('Tried `npm test`: it failed, with exit code 3.');
+  const terminal = agreeing.open(['init']);
+  for (const question of ['Run each once', 'Put them back?']) {
+    await terminal.waitFor(question);
+    terminal.write('y');
+  }
+  await terminal.waitFor('Tried `npm test`: it failed, with exit code 3.');
+  expect(agreeing.read('a.txt')).toBe('untidy');
   expect(agreeing.read('.steplamp/config.yaml')).toContain('- npm test\n# Left out `npm run lint`: it changed a.txt.');
 });

@@ -23,6 +23,8 @@ export class Switchboard implements Controller {
   constructor(
     first: OpenCheckout,
     private readonly open: (store: Store) => Promise<OpenCheckout>,
+    /** Marks this app's processes, for the halt. */
+    private readonly marker: string,
   ) {
     this.shown = this.add(first);
   }
@@ -87,7 +89,7 @@ export class Switchboard implements Controller {
     // From the checkout that steplamp was opened in, so that a run does not build on another run's branch.
     const { setup } = (this.all[0] as OpenCheckout).checkout;
     this.worktreesInMaking++;
-    const made = createWorktree(setup, intent.task).finally(() => this.worktreesInMaking--);
+    const made = createWorktree(setup, intent.task, { marker: this.marker }).finally(() => this.worktreesInMaking--);
     const { root, branch, discardIfUnused } = await made;
     try {
       const store = new Store(root, setup.store.env);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
 import type { Argv } from '../../engine/manifest.ts';
-import { oneLine } from '../../engine/text.ts';
+import { listSome, oneLine } from '../../engine/text.ts';
 import { type Trial, tryChecks } from '../../runtime/checks/try-checks.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { actorAt } from '../../runtime/runs/who-is-asking.ts';
@@ -59,8 +59,11 @@ async function offerTrials(store: Store, checks: Argv[]): Promise<Trial[]> {
     `${list}\nThese look like the project's checks. Run each once, to see that it works?`,
   );
   if (key !== 'y') return [];
-  const onStart = (argv: Argv): void => void process.stderr.write(`Running ${oneLine(formatCommand(argv))}\n`);
-  return tryChecks(new ProjectSetup(store), checks, onStart);
+  return tryChecks(new ProjectSetup(store), checks, {
+    onStart: (argv) => void process.stderr.write(`Running ${oneLine(formatCommand(argv))}\n`),
+    shouldRestore: async (paths) =>
+      (await choose(store, `Changed or deleted while it ran: ${oneLine(listSome(paths))}. Put them back?`)) === 'y',
+  });
 }
 
 export async function trustProject(): Promise<Outcome> {

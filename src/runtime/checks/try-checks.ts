@@ -5,6 +5,7 @@ import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { prepareRunsDir } from '../../store/project.ts';
 import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 import { runCommand } from '../../workspace/run-command.ts';
+import { applyUndo, planUndo, prepareUndo } from '../../workspace/undo.ts';
 import type { ProjectSetup } from '../runs/project-setup.ts';
 import { projectFence } from '../runs/run-fence.ts';
 import { workspaceOf } from '../runs/run-handle.ts';
@@ -18,8 +19,14 @@ export interface Trial {
   result: string;
 }
 
+export interface TrialListener {
+  onStart(command: Argv): void;
+  /** Only the person knows whether they saved one of these files themselves while the command ran. */
+  shouldRestore(paths: string[]): Promise<boolean>;
+}
+
 /** Runs each command once, fenced as a proof is, to learn what reading it cannot show. */
-export function tryChecks(setup: ProjectSetup, commands: Argv[], onStart: (command: Argv) => void): Promise<Trial[]> {
+export function tryChecks(setup: ProjectSetup, commands: Argv[], listener: TrialListener): Promise<Trial[]> {
   const { store, config } = setup;
   prepareRunsDir(store.project);
   const workspace = workspaceOf(store);
@@ -36,8 +43,14 @@ export function tryChecks(setup: ProjectSetup, commands: Argv[], onStart: (comma
         fence: { ...projectFence(setup), closed: await workspace.uncopied() },
       });
       rmSync(logPath, { force: true });
-      const changes = await workspace.changes(before, await workspace.snapshot());
-      const rewritten = changes.flatMap(({ path, kind }) => (kind === 'added' ? [] : path));
+      const after = await workspace.snapshot();
+      const overwritten = (await workspace.withIgnored.changes(before, after)).filter(({ kind }) => kind !== 'added');
+      const paths = overwritten.map(({ path }) => path);
+      if (paths.length > 0 && (await listener.shouldRestore(paths))) {
+        const plan = await planUndo(workspace, [{ from: before, to: after, paths }]);
+        await applyUndo(workspace, await prepareUndo(workspace, plan));
+      }
+      const rewritten = overwritten.flatMap(({ path, isIgnored }) => (isIgnored ? [] : path));
       if (rewritten.length > 0) return { isUsable: false, result: `it changed ${listSome(rewritten)}` };
       if (outcome === 'not-run') return { isUsable: false, result: `it could not run: ${clip(oneLine(tail), 200)}` };
       if (outcome === 'timeout') return { isUsable: false, result: 'it did not end in time' };
@@ -46,7 +59,7 @@ export function tryChecks(setup: ProjectSetup, commands: Argv[], onStart: (comma
 
     const trials: Trial[] = [];
     for (const command of commands) {
-      onStart(command);
+      listener.onStart(command);
       trials.push({ command, ...(await tryOne(command)) });
     }
     return trials;

@@ -13,6 +13,7 @@ import { loadConfig } from '../../store/formats/config.ts';
 import { prepareRunsDir, projectJournalName } from '../../store/project.ts';
 import { noteOrigin, type WorktreeOrigin, worktreeOfRun } from '../../store/run-worktree.ts';
 import { type Store, slugOf } from '../../store/store.ts';
+import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 import { tipOf } from '../../workspace/commit/branches.ts';
 import { digest } from '../../workspace/disk.ts';
 import { askGit, git, gitEnvironment } from '../../workspace/git.ts';
@@ -33,6 +34,8 @@ export interface NewWorktree extends WorktreeOrigin {
 
 export interface WorktreeOptions {
   signal?: AbortSignal;
+  /** The value by which the halt key finds the set-up's processes. */
+  marker?: string;
   /** Called as each set-up command starts. `withProgress` shows the same. */
   onProgress?(text: string): void;
 }
@@ -71,7 +74,7 @@ export async function createWorktree(
         const text = `Setting up the worktree (${at + 1}/${commands.length}): ${formatCommand(argv)}`;
         report(text);
         options.onProgress?.(text);
-        await runSetup(store, argv, made, options.signal);
+        await runSetup(store, argv, made, options);
       }
       options.signal?.throwIfAborted();
       return made;
@@ -148,12 +151,13 @@ async function runSetup(
   store: Store,
   argv: string[],
   { root }: NewWorktree,
-  signal: AbortSignal | undefined,
+  { signal, marker }: WorktreeOptions,
 ): Promise<void> {
   const logPath = join(store.project.runsDir, `.setup-${basename(root)}.log`);
   const { outcome, exitCode, tail } = await runCommand(argv, {
     cwd: root,
-    env: store.env,
+    env: marker ? { ...store.env, [MARKER_VARIABLE]: marker } : store.env,
+    isPaused: () => store.state().halt !== undefined,
     logPath,
     timeoutMs: SETUP_TIMEOUT_MS,
     signal,
