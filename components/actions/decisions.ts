@@ -34,7 +34,7 @@ export function answerEscalation(session: Session, answer: EscalationAnswer): vo
   else if (!showHiddenTerms(session)) void send('');
 }
 
-/** Sends a decision or a release. Then the keys go back to Claude, unless something else is waiting. */
+/** Decides a gate or ends a halt. Keyboard focus then returns to Claude, unless another question is waiting. */
 export async function settle(session: Session, intent: Intent, busy: string): Promise<boolean> {
   const settled = pendingOf(session.state.view)?.id;
   const { root } = session.state.view;

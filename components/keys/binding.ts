@@ -6,7 +6,7 @@ export interface Binding {
   keys: string[];
   /** Stands for the keys in help, where they are too many to list. */
   label?: string;
-  /** For help and the docs. */
+  /** What the key does, as a sentence for the help page and the manual. */
   does: string;
   /** A word or two for the footer and the card. Without one it is listed only in help. */
   hint?: string | ((state: ScreenState) => string | undefined);

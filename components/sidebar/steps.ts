@@ -78,7 +78,7 @@ function describeFinish({ condition, proof, status }: StepView, width: number): 
   return [...until, ...proof.slice(0, 2).map((argv) => [span(`  proof: ${showCommand(argv)}`, 'dim')])];
 }
 
-/** A finished task is only as good as its weakest step, so `proven` never hides a claim. */
+/** A finished task shows the status of its weakest step, so it is not `proven` if one step had no check. */
 function representativeOf(steps: StepView[]): StepView | undefined {
   return (
     steps.find(isUnderWay) ??

@@ -98,7 +98,7 @@ export interface Reply {
   refusal?: string;
   /** Paragraphs for the model. At the end of a turn they keep it going, and for a tool they are its result. */
   context?: (string | undefined)[];
-  /** Ends the turn with no further request, and tells the person why. */
+  /** Ends the turn without calling the model again. The text is shown to the person as the reason. */
   endTurn?: string;
   /** For the person only. */
   notice?: string;

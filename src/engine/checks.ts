@@ -32,7 +32,9 @@ export function recordComparison(draft: Draft, comparison: Comparison): void {
 export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRound }: CommandOf<'record-check'>): void {
   const step = stepOf(draft.run, id);
   if (step.phase !== 'checking' || step.attempt !== attempt || holdingGate(draft.run, step)) {
-    throw new Refusal(`${step.title} changed while it was being checked, so the result was dropped.`);
+    throw new Refusal(
+      `The step ${step.title} was restarted or put on hold while its checks ran, so their result was dropped.`,
+    );
   }
   switch (check.kind) {
     case 'drift':

@@ -111,7 +111,10 @@ export function decide(run: Run | undefined, command: RunCommand, stamp: Stamp):
 
 export function refuseUnlessLive(run: Run): void {
   if (run.ended) throw new Refusal(`The run ${run.id} is ${run.ended}.`);
-  if (run.parked) throw new Refusal(`The run ${run.id} is parked. Bring it back with: steplamp resume ${run.id}`);
+  if (run.parked)
+    throw new Refusal(
+      `The run ${run.id} is parked: it was set aside, with its files as they were. Bring it back with: steplamp resume ${run.id}`,
+    );
 }
 
 function create({ spec, manifest, source, planOnly }: CommandOf<'create'>, stamp: Stamp): RunEvent[] {

@@ -43,6 +43,9 @@ export function builderOf(run: Run): Step {
   if (run.steps.some(({ publishes, outcome }) => publishes && outcome !== 'omitted'))
     throw new Refusal(`The run ${run.id} published a release, and would publish it again. Start a new run instead.`);
   const builder = lastWriter(run);
-  if (!builder) throw new Refusal(`The run ${run.id} has no step that changes files. Start a new run instead.`);
+  if (!builder)
+    throw new Refusal(
+      `The run ${run.id} only read files, so it has no build step to reopen. Start a new run for the change.`,
+    );
   return builder;
 }

@@ -18,7 +18,7 @@ import type { Actor } from './stamp.ts';
 export const LEAD = 'lead';
 export const STEPLAMP = 'steplamp';
 
-/** The typed part of what a worker hands back. Its prose is in the step's artifact. */
+/** The structured fields that an agent sends to end its step. Its free text goes to a Markdown file, the artifact. */
 export interface Report {
   status: StatusWord;
   summary: string;

@@ -18,7 +18,7 @@ export function spellerFor(root: string): Speller {
     if (!listings.has(folder)) {
       if (name === swapCase(name) || !statOf(join(root, folder, name))) return name;
       const names = ignoresCase(join(root, folder), name) && ifReadable(() => readdirSync(join(root, folder)));
-      const isBothSpellings = names && names.includes(name) && names.includes(swapCase(name));
+      const isBothSpellings = names && [name, swapCase(name)].every((each) => names.includes(each));
       listings.set(
         folder,
         names && !isBothSpellings ? new Map(names.map((each) => [foldCase(each), each])) : undefined,

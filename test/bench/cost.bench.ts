@@ -120,8 +120,8 @@ async function play([file, ...args], respond) {
   let handle = null;
   try {
     await until(async () => {
-      const store = args.includes('run') && !handle && new Store(root, env);
-      if (store && store.state().foreground) handle = new RunHandle(new ProjectSetup(store), store.state().foreground);
+      const store = args.includes('run') && !handle ? new Store(root, env) : undefined;
+      if (store?.state().foreground) handle = new RunHandle(new ProjectSetup(store), store.state().foreground);
       if (handle?.run.gates.length > 0) await approveAsStandIn(handle);
       return requests.some(({ thread, works }) => thread === 'lead' && !works) && (!handle || handle.run.ended);
     });

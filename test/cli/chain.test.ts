@@ -130,7 +130,7 @@ test('bad arguments get one JSON error, and leave nothing behind', async () => {
     [['note', 'x'], /no run here yet/],
     [['switch'], /missing required argument/],
     [['release'], /Nothing is halted/],
-    [['gate', 'maybe'], /not a gate keyword/],
+    [['gate', 'maybe'], /not one of the answers/],
     [['interrupt', 'nap', 'why'], /not an interrupt action/],
     [['interrupt', 'pause', 'why'], /No supervised Claude/],
     [['explain'], /one command in quotes/],

@@ -44,7 +44,7 @@ test('refuses a run that is not finished, a bad branch and an empty message, and
   expect(await project.cli(['finish', '--branch', 'a..b'])).toMatchObject(refusal(/not a valid name/));
   expect(await project.cli(['finish', '--branch=-D'])).toMatchObject(refusal(/not a valid name/));
   expect(await project.cli(['finish', '--branch', 'taken'])).toMatchObject(refusal(/holds other commits/));
-  expect(await project.cli(['finish', '--message', ' '])).toMatchObject(refusal(/commit message holds/));
+  expect(await project.cli(['finish', '--message', ' '])).toMatchObject(refusal(/commit message must not be empty/));
   expect(await project.cli(['finish', '--pr'])).toMatchObject(refusal(/no remote/));
   await project.cli(['rest']);
   await project.confirm(['finish', '--branch', 'main', '--message', '#1 $(as typed)']);

@@ -88,12 +88,12 @@ test('a deleted run is named, and there is a way out', async () => {
   expect((await project.cli(newChainArguments([DESIGN], ['--active']))).ok).toBe(true);
 });
 
-test('state that a proof deletes is named', async () => {
-  const files = { 'clean.sh': 'rm -r .git/steplamp; sleep 0.2' };
+test.each(['auto', 'off'])('the runs outlast a proof that deletes them, with the fence %s', async (fence) => {
+  const files = { 'clean.sh': 'rm -r .git/steplamp; exit 1', '.steplamp/config.yaml': `fence: ${fence}\n` };
   const project = await chainProject(['Clean|c|sh clean.sh'], { files });
-  expect(await project.cli(['step-done'])).toMatchObject(refusal(/was deleted/));
-  await chainProject([DESIGN], { project });
-  expect((await project.cli(['step-done'])).state).toBe('done');
+  if (fence === 'off') await project.confirm(['trust']);
+  expect((await project.cli(['step-done'])).ok).toBe(false);
+  expect((await project.cli(['show'])).lamp).toMatch(/^Step 1\/1 active: Clean/);
 });
 
 test('a read-only home is named', async ({ skip }) => {
@@ -151,7 +151,10 @@ test('state and keys are private whatever the umask, and no temporary file is le
   const paths = [stateDir, runsDir].flatMap((dir) =>
     ['', ...readdirSync(dir, { recursive: true })].map((name) => join(dir, name)),
   );
-  expect(paths.filter((path) => !path.includes('.trees/') && statSync(path).mode & 0o077)).toEqual([]);
+  // Copies keep their own modes, inside a private folder.
+  const isCopy = (path) => /\.trees\/|git-backups\/[^/]+\//.test(path);
+  expect(paths.filter((path) => !isCopy(path) && statSync(path).mode & 0o077)).toEqual([]);
   expect(paths.filter((path) => /\.tmp$|\.lock$|\.turn-|\.checking/.test(path))).toEqual([]);
-  expect(readdirSync(project.env.TMPDIR)).toEqual([]);
+  // The one folder that stays holds the reporters that test runners load.
+  expect(readdirSync(project.env.TMPDIR)).toEqual([`steplamp-${process.getuid()}`]);
 });

@@ -12,6 +12,9 @@ export async function relayHook(connectionFile: string): Promise<void> {
   };
   const outgoing = process.stdin.pipe(request(url, { method: 'POST', headers, agent: false }));
   const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
-  if (response.statusCode !== 200) throw new Refusal(`The supervisor answered ${response.statusCode}.`);
+  if (response.statusCode !== 200)
+    throw new Refusal(
+      `steplamp refused this session's start-up hook (HTTP ${response.statusCode}), so the session is not guarded. Start steplamp again.`,
+    );
   await pipeline(response, process.stdout);
 }

@@ -88,7 +88,9 @@ async function loadFile(path: string, title: string): Promise<Document> {
     throw codeOf(error) === 'ENOENT' ? new Refusal(`${title} is not there any more.`) : error;
   });
   if (!info.isFile() || info.size > LARGEST_DOCUMENT)
-    throw new Refusal(`${title} is not a file of up to 64 MB. Open it yourself: ${path}`);
+    throw new Refusal(
+      `${title} cannot be shown: it is larger than 64 MB, or not a regular file. Open it yourself: ${path}`,
+    );
   return {
     title,
     format: FORMATS[extname(path).toLowerCase()] ?? 'text',

@@ -31,7 +31,8 @@ import type { Invocation, Outcome } from '../verb.ts';
 
 export async function gate({ args: [word = '', ...noteWords], options }: Invocation): Promise<Outcome> {
   const keyword = KEYWORDS.find((known) => known === word.toUpperCase().replace(/:$/, ''));
-  if (!keyword) throw new Refusal(`"${word}" is not a gate keyword. Use ${KEYWORDS.join(', ')}.`);
+  if (!keyword)
+    throw new Refusal(`"${word}" is not one of the answers that "steplamp gate" takes. Use ${KEYWORDS.join(', ')}.`);
   const handle = openRun(options.run);
   if (keyword !== 'VIEW') requirePerson(handle.store);
   noticeEdits(handle);

@@ -61,7 +61,9 @@ async function repair(backup: GitBackup): Promise<LostRef[]> {
     restoreVersion(backup, version);
     return (await refsIn(backup)) ?? [];
   }
-  throw new Refusal(`Git can read no version of the backup in ${backup.dir}.`);
+  throw new Refusal(
+    `Every backup of .git in ${backup.dir} is damaged, so none could be restored. Recover the history from a remote or another clone.`,
+  );
 }
 
 /** A destroyed git folder no longer marks its checkout, so each folder on the way up is tried. */

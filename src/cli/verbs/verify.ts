@@ -40,6 +40,8 @@ async function allow(commands: Argv[], isTrusted: boolean): Promise<void> {
     throw new Refusal(`${lead}\nInside a supervised session, only listed commands run. Ask the person.`);
   if (isTrusted) return;
   if (!hasTerminal())
-    throw new Refusal(`${lead}\nNothing was run. Confirm them in a terminal, or pass --trust-commands.`);
+    throw new Refusal(
+      `${lead}\nNothing was run. To run these commands, run verify in a terminal and confirm, or pass --trust-commands.`,
+    );
   await confirm(undefined, `${lead}\nRun them, as you?`);
 }

@@ -55,7 +55,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
     throw new Refusal(`This run did not end proven. ${lamp}. Send it back with: steplamp reopen NOTE`);
   const message = choices.message ?? messageFor(run);
   if (!message.trim() || message.length > LONGEST_MESSAGE || message.includes('\0'))
-    throw new Refusal(`A commit message holds 1 to ${LONGEST_MESSAGE} characters of text.`);
+    throw new Refusal(`The commit message must not be empty, or longer than ${LONGEST_MESSAGE} characters.`);
 
   const incoming = await planProofAgain(handle, head.commit, verdict === 'stale');
   const tree = incoming?.move.tree ?? run.tree;
@@ -155,7 +155,9 @@ async function chooseBranches(
   if (merge) {
     const mergeInto = named ?? (await baseBranchOf(handle));
     if (!mergeInto || !(await tipOf(root, mergeInto)))
-      throw new Refusal(`There is no branch ${mergeInto ?? 'known'} to merge into. Name one with --branch.`);
+      throw new Refusal(
+        `${mergeInto ? `There is no branch ${mergeInto}` : 'This run has no base branch'} to merge into. Name one with --branch.`,
+      );
     return { branch: head.branch ?? (await newBranchFor(root, branchNameFor(titleOf(run)))) ?? mergeInto, mergeInto };
   }
   const suggested = run.manifest?.value?.branch ?? branchNameFor(titleOf(run));

@@ -6,7 +6,7 @@ import { askGit } from '../../workspace/git.ts';
 import { readHead } from '../../workspace/repository.ts';
 import type { Claims } from './claims.ts';
 
-/** What a receipt is about in this clone, as git has it. */
+/** The commits that a run's receipt describes, looked up in this clone's own git history. */
 export interface Covered {
   /** The newest commit of the branch, on which the checks run. */
   tip: string;

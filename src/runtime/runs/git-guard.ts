@@ -7,6 +7,7 @@ import {
   backUp,
   type GitBackup,
   gitBackupOf,
+  restoreRuns,
   restoreVersion,
   versionsOf,
   wasDestroyed,
@@ -37,6 +38,8 @@ export function gitGuard(setup: ProjectSetup, repos?: string[]): GitGuard {
     const whole = backups.filter((backup) => !wasDestroyed(backup));
     return () => {
       const repaired = whole.filter(wasDestroyed).filter(putBack);
+      if (repaired.length === 0 && withRuns && whole.some(restoreRuns))
+        return "This command deleted steplamp's record of its runs, which has been put back. Leave .git/steplamp alone.";
       if (repaired.length === 0) return undefined;
       const names = listSome(repaired.map(({ gitDir }) => gitDir));
       return `This command destroyed ${names}, which holds the person's history. steplamp has put it back. Make scratch repositories in the temporary folder.`;

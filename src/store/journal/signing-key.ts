@@ -18,7 +18,9 @@ export function loadSigningKey(stateDir: string): SigningKey {
   const path = join(stateDir, 'key');
   const secret = Buffer.from((readText(path) ?? createKey(stateDir, path)).trim());
   if (secret.length === 0)
-    throw new Refusal(`The signing key ${path} is empty. Restore it, or delete it and adopt your runs again.`);
+    throw new Refusal(
+      `The signing key ${path} is empty. Restore it. Or delete it, and take each run over with "steplamp adopt RUN"; secrets in their commands then stay masked.`,
+    );
   const cipherKey = createHmac('sha256', secret).update('\0seal').digest();
   return {
     id: sha256(secret).slice(0, 8),

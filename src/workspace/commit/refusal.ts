@@ -33,7 +33,7 @@ interface TraceEvent {
 /** The exit codes by which a shell says that a program is missing. */
 const NOT_RUN = [126, 127];
 
-/** Reads git's own trace (GIT_TRACE2_EVENT), which names the hook that failed. Its output does not. */
+/** Reads git's own trace (GIT_TRACE2_EVENT), which names the hook that failed. Git's error message does not. */
 export function objectorIn(trace: string): Objector {
   // A git that a hook runs writes to the same file, under a longer session id.
   const lines = trace.split('\n').filter((line) => /^\{"event":"(?:version|child_start|child_exit)".*\}$/.test(line));

@@ -117,14 +117,19 @@ export function removeBackup({ dir }: GitBackup): void {
 }
 
 function restoreObjectsAndRuns(backup: GitBackup): void {
-  const { gitDir, dir } = backup;
   restoreObjects(backup);
-  if (existsSync(join(dir, 'runs')) && !existsSync(join(gitDir, MARKERS.runs)))
-    restoreFolder(join(dir, 'runs'), join(gitDir, RUNS));
+  restoreRuns(backup);
+}
+
+/** Puts steplamp's own folder back if it has been deleted since `backUp`, and says whether it did. */
+export function restoreRuns({ gitDir, dir }: GitBackup): boolean {
+  const isLost = existsSync(join(dir, 'runs')) && !existsSync(join(gitDir, MARKERS.runs));
+  if (isLost) restoreFolder(join(dir, 'runs'), join(gitDir, RUNS));
+  return isLost;
 }
 
 async function addVersion({ gitDir, dir }: GitBackup, name: string): Promise<void> {
-  makeDir(dir, PRIVATE_DIR);
+  for (const folder of [dirname(dir), dir]) makeDir(folder, PRIVATE_DIR);
   const draft = join(dir, 'drafts', randomUUID());
   for (const folder of [join(draft, 'refs'), join(dir, 'versions')]) mkdirSync(folder, { recursive: true });
   try {

@@ -136,7 +136,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
 type File = [path: string, stat: BigIntStats];
 
 interface Storage {
-  /** Too large to copy, but named by its content, as git would name it. */
+  /** Paths of files too large to copy into a snapshot. Only their git hash is recorded. */
   hashed: string[];
   packed: string[];
   media: string[];
