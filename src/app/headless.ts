@@ -143,6 +143,7 @@ function refuseIfBroken({ state, shared }: Worker): void {
   const { exit, isGuarded, hasTools, activity } = state.now;
   if (hasTools === false || setup.claude.obstacles.some(({ isUnseen }) => isUnseen))
     throw new Refusal(whyNotGuarded(setup, 'tools'));
+  if (exit?.code === 0 && !isGuarded) throw new Refusal(whyNotGuarded(setup, 'hooksInTurn'));
   if (exit)
     throw new Refusal(
       `Claude exited with ${exit.code}: ${clip(exit.lastLines.join('\n'), 1000)} ${describeObstacles(setup.claude.obstacles)}`.trim(),

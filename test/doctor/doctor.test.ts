@@ -35,7 +35,7 @@ test("proves a denial with the real claude, and touches neither the project nor 
   expect(exitCode).toBe(0);
   expect(readdirSync(project.root).sort()).toEqual(['.git', 'a.txt']);
   expect(readdirSync(project.home)).toEqual(['.local']);
-  expect(readdirSync(temp)).toEqual([]);
+  expect(readdirSync(temp)).toEqual([`steplamp-${process.getuid()}`]);
 });
 
 const DROP_SETTINGS = "args = args.filter((arg) => !arg.startsWith('--settings='));";
