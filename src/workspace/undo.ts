@@ -76,12 +76,12 @@ export async function prepareUndo(workspace: Workspace, { conflicts, swaps }: Un
  */
 export async function applyUndo(workspace: Workspace, { from, swaps }: PreparedUndo): Promise<Edit> {
   try {
-    writeFiles(workspace.root, swaps);
+    writeFiles(workspace, swaps);
     // Ctrl+C reaches git as well as steplamp.
     const to = await workspace.snapshot().catch(workspace.snapshot);
     return { from, to, paths: [...swaps.keys()].sort() };
   } catch (error) {
-    writeFiles(workspace.root, reversed(swaps));
+    writeFiles(workspace, reversed(swaps));
     throw new Refusal(`Nothing was undone: ${describeError(error)}`);
   }
 }

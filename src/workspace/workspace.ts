@@ -11,8 +11,10 @@ import { type History, openHistory } from './snapshot/history.ts';
 import { type IgnoredScan, scanIgnored } from './snapshot/ignored-scan.ts';
 import { IgnoredWalker } from './snapshot/ignored-walk.ts';
 import { recordLinked } from './snapshot/links.ts';
+import { type PermissionLimit, readPermissionLimit } from './snapshot/permissions.ts';
 import { scanFolder } from './snapshot/scan.ts';
 import { EMPTY_TREE, openStore, type Progress } from './snapshot/store.ts';
+import { uncommitted } from './snapshot/tracked.ts';
 import { openTreeFiles, type TreeFiles } from './snapshot/tree-files.ts';
 import { formatTreeId } from './snapshot/tree-id.ts';
 import { whileNoted } from './snapshot/users.ts';
@@ -35,8 +37,9 @@ export interface Workspace extends History, TreeFiles {
   withIgnored: FullHistory;
   /** Records, byte for byte, every file that git tracks or would offer to track, and ignored data. */
   snapshot(): Promise<TreeId>;
-  /** The files and folders that the latest snapshot found too large to copy, as absolute paths. */
+  /** The files and folders that the latest snapshot found too large to copy and that no commit holds, as absolute paths. */
   uncopied(): Promise<string[]>;
+  permissionLimit(): PermissionLimit;
   head(): Promise<Head>;
   /** Whether a path from the root is in the project or in a sibling. */
   covers(path: string): boolean;
@@ -48,6 +51,8 @@ interface FolderScan {
   /** These two are absolute. */
   links: string[];
   uncopied: string[];
+  /** Asked afresh each time, since a commit changes the answer without changing a file. */
+  uncommitted?(): Promise<string[]>;
 }
 
 const NO_FOLDER: FolderScan = { tree: EMPTY_TREE, ignored: { tree: EMPTY_TREE, digest: '' }, links: [], uncopied: [] };
@@ -61,7 +66,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   // Ours may not exist yet, so it is found by way of the root as well as by its own links.
   const ours = [storeDir, ...exclude].map((path) => realPathOf(path) ?? resolve(root, relative(given, path)));
   const folders = new Map<string, { folder: Folder; walker: IgnoredWalker }>();
-  let latest: { id: TreeId; uncopied: string[] } | undefined;
+  let latest: { id: TreeId; scans: FolderScan[] } | undefined;
 
   async function scan(dir: string, onProgress: Progress): Promise<FolderScan> {
     if (dir !== root && !existsSync(dir)) return NO_FOLDER;
@@ -72,13 +77,14 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     }
     folders.set(dir, opened);
     const { folder, walker } = opened;
-    const { tree, links, uncopied = [], ...rest } = await scanFolder(store, folder, onProgress);
+    const { tree, links, uncopied = [], oversized = [], ...rest } = await scanFolder(store, folder, onProgress);
     const ignored = await scanIgnored(store, folder, await walker.walk(rest.ignored), onProgress);
     return {
       tree,
       ignored,
       links: links.map((link) => join(dir, decode(link))),
       uncopied: [...uncopied.map(decode), ...ignored.uncopied].map((path) => join(dir, path)),
+      uncommitted: async () => (await uncommitted(dir, oversized)).map((path) => join(dir, decode(path))),
     };
   }
 
@@ -94,7 +100,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       linked: recordLinked(store, root, links, [...dirs, ...ours]),
       ignored: { folders: byName(({ ignored }) => ignored.tree), digest: digests && digest(digests).slice(0, 12) },
     });
-    latest = { id, uncopied: scans.flatMap(({ uncopied }) => uncopied) };
+    latest = { id, scans };
     return id;
   }
 
@@ -110,8 +116,11 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     snapshot,
     async uncopied() {
       if (!latest) await snapshot();
-      return latest?.uncopied ?? [];
+      const scans = latest?.scans ?? [];
+      const edited = await Promise.all(scans.map((each) => each.uncommitted?.() ?? []));
+      return [...scans.flatMap(({ uncopied }) => uncopied), ...edited.flat()];
     },
+    permissionLimit: () => readPermissionLimit(store),
     head: () => readHead(root),
     covers: (path) => names.some((name) => isWithin(relative(join(root, name), resolve(root, path)), '.')),
   };

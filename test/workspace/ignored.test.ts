@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
+import { runChanges } from '../../src/runtime/checks/ignored-changes.ts';
 import { IGNORED_DATA } from '../../src/workspace/snapshot/limits.ts';
 import { applyUndo, planUndo, prepareUndo } from '../../src/workspace/undo.ts';
 import { git, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
@@ -39,11 +40,11 @@ test.each([
   ['a subfolder', () => join(scratchRepo({ '.gitignore': RULES, 'my app/a': '' }), 'my app')],
 ])('ignored data in %s is seen to change and is brought back; output is not copied', async (_, make) => {
   const data = { '.env': 'KEY=1\n', 'data/up/a.png': 'png\0', 'data/build/b': 'b', 'src/dev.sqlite': 'rows\0' };
-  const output = { 'dist/a.js': '', 'x.log': '', 'node_modules/a/i.js': '', 'env/pyvenv.cfg': '', 'env/bin/pip': '' };
+  const output = { 'dist/a.js': '', 'node_modules/a/i.js': '', 'env/pyvenv.cfg': '', 'env/bin/pip': '' };
   const { root, workspace, start, changed, all, revert } = await watchIgnored({ ...data, ...output }, make());
   fs.rmSync(join(root, 'data'), { recursive: true });
   fs.rmSync(join(root, '.env'));
-  writeFiles(root, { 'src/dev.sqlite': '', 'src/lib/add.js': '', 'dist/a.js': '1', 'x.log': '1', 'env/bin/pip': '1' });
+  writeFiles(root, { 'src/dev.sqlite': '', 'src/lib/add.js': '', 'dist/a.js': '1', 'env/bin/pip': '1' });
   expect(await changed()).toEqual([]);
   expect(await all()).toEqual([
     'deleted .env',
@@ -186,4 +187,52 @@ test('new and ignored files are told apart in new folders, beside each other, an
   writeFiles(root, { 'only/f.js': '' });
   const all = await ignoredOf();
   expect([all.length, all.filter(([path, isIgnored]) => isIgnored !== path.endsWith('.sqlite'))]).toEqual([606, []]);
+});
+
+test('a tracked file that is too large to copy is fenced while it has uncommitted edits', async () => {
+  const root = scratchRepo();
+  sparse(root, 'big [1].bin', 33 * MB);
+  git(root, 'add', '.');
+  git(root, 'commit', '-qm', 'Add');
+  const { workspace } = await watch(root);
+  expect(await workspace.uncopied()).toEqual([]);
+  fs.appendFileSync(join(root, 'big [1].bin'), 'mine');
+  for (const other of ['a', 'b']) {
+    writeFiles(root, { [other]: '' });
+    await workspace.snapshot();
+    expect(await workspace.uncopied()).toEqual([join(root, 'big [1].bin')]);
+  }
+  git(root, 'commit', '-qam', 'Edit');
+  expect(await workspace.uncopied()).toEqual([]);
+});
+
+test('logs, IDE settings and data of any extension come back, and only a loss of data or settings is asked about', async () => {
+  const root = scratchRepo({ '.gitignore': 'logs/\n.idea/\nuploads/\n*.obj\n*.map\n*.log\n' });
+  const asked = ['.idea/misc.xml', 'uploads/a.log', 'uploads/b.map', 'uploads/c.so'];
+  const paths = [...asked, '.idea/workspace.xml', 'logs/a.log', 'models/ship.obj', 'world.map', 'x.log'].sort();
+  const { workspace, start, revert } = await watchIgnored(Object.fromEntries(paths.map((path) => [path, path])), root);
+  const handle = { workspace, run: { knownWrites: [] }, store: { project: { runsDir: scratchDir() } } };
+  const changes = async () => runChanges(handle, start, await workspace.snapshot());
+  const gated = async () => (await changes()).flatMap(({ path, isRoutine }) => (isRoutine ? [] : path));
+  for (const path of paths.filter((path) => /\.log$|\.idea/.test(path))) fs.appendFileSync(join(root, path), 'more');
+  expect(await gated()).toEqual([]);
+  for (const path of paths) fs.rmSync(join(root, path));
+  expect((await changes()).map(({ path }) => path)).toEqual(paths);
+  expect(await gated()).toEqual(asked);
+  await revert();
+  expect(paths.map((path) => read(root, path))).toEqual(paths);
+});
+
+test('a restore opens no file or folder to more people than before', async () => {
+  const root = scratchRepo({ '.gitignore': RULES, diary: 'a', replaced: 'b', 'own/a': 'c', open: 'd' });
+  writeFiles(root, { 'data/rows': 'e' });
+  const modes = { diary: 0o600, replaced: 0o600, own: 0o700, 'data/rows': 0o600 };
+  for (const [path, mode] of Object.entries(modes)) fs.chmodSync(join(root, path), mode);
+  const modesNow = () => [...Object.keys(modes), 'open'].map((path) => fs.statSync(join(root, path)).mode);
+  const before = modesNow();
+  const { revert } = await watchIgnored({}, root);
+  for (const path of [...Object.keys(modes), 'open']) fs.rmSync(join(root, path), { recursive: true });
+  writeFiles(root, { replaced: 'new' });
+  await revert();
+  expect(modesNow()).toEqual(before);
 });

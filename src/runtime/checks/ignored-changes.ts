@@ -4,7 +4,13 @@ import type { TreeId } from '../../engine/evidence.ts';
 import { PRIVATE_FILE, readText } from '../../store/files.ts';
 import { statOf } from '../../workspace/disk.ts';
 import type { DiskChange } from '../../workspace/snapshot/full-history.ts';
-import { holdsSecrets, isGenerated } from '../../workspace/snapshot/ignored-kinds.ts';
+import {
+  holdsSecrets,
+  isGenerated,
+  isIdeSetting,
+  isLog,
+  mayBeIrreplaceable,
+} from '../../workspace/snapshot/ignored-kinds.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 
 export interface RunChange extends DiskChange {
@@ -18,7 +24,8 @@ const SQLITE_SIDE_FILE = /-(?:wal|journal)$/;
 
 /**
  * What changed between two snapshots, ignored files included. Ignored build output is left out, unless one of Claude's
- * calls named it: those in `named`, or any earlier one.
+ * calls named it: those in `named`, or any earlier one. The deletion of what a tool may not be able to write again
+ * is kept, so that a rewind brings it back.
  */
 export async function runChanges(
   handle: RunHandle,
@@ -34,15 +41,18 @@ export async function runChanges(
   const routineFiles = readRoutineFiles(handle);
   // `rm test.db` names a file too, and is no reason to ask.
   const isWritten = ({ path, kind }: DiskChange): boolean => known.has(path) && kind !== 'deleted';
-  const changes = all.filter((change) => !change.isIgnored || isWritten(change) || !isGenerated(root, change.path));
+  const isLost = ({ path, kind }: DiskChange): boolean => kind === 'deleted' && mayBeIrreplaceable(path);
+  const changes = all.filter(
+    (change) => !change.isIgnored || isWritten(change) || isLost(change) || !isGenerated(root, change.path),
+  );
 
   function isRoutine({ path, kind }: DiskChange): boolean {
-    if (isGenerated(root, path)) return true;
+    if (isGenerated(root, path)) return kind !== 'deleted' || !isIdeSetting(path);
     if (scope?.standingOf(path) === 'forbidden') return false;
     if (kind === 'added') return true;
     if (kind === 'deleted') return SQLITE_SIDE_FILE.test(path);
     const isEmptied = statOf(join(root, path))?.size === 0n && !SQLITE_SIDE_FILE.test(path);
-    return routineFiles.has(databaseOf(path)) && !known.has(path) && !isEmptied;
+    return (isLog(path) || routineFiles.has(databaseOf(path))) && !known.has(path) && !isEmptied;
   }
 
   // A database is whole only with its side files, so they are asked about and restored together.

@@ -90,7 +90,7 @@ async function carryOut(handle: RunHandle, note: Note, path: string): Promise<Ed
     return edit;
   } catch (error) {
     // If this fails too, the note stays for the next command.
-    if (countUndos(handle.run) === note.undos) writeFiles(workspace.root, reversed(note.swaps));
+    if (countUndos(handle.run) === note.undos) writeFiles(workspace, reversed(note.swaps));
     rmSync(path);
     throw error;
   } finally {

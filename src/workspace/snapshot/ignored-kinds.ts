@@ -1,19 +1,24 @@
 import { posix } from 'node:path';
 import { isOutput } from '../../judge/paths/disposable.ts';
-import { isToolCache } from '../../judge/paths/ignored.ts';
+import { isIgnored, isToolCache } from '../../judge/paths/ignored.ts';
 import { isSecretFile } from '../../judge/paths/reads.ts';
+import { foldersAbove } from '../disk.ts';
 
 // What an ignored file is, going by its name. Paths are from `root`, the folder that the snapshot covers.
 
 const REBUILT_FOLDER = new RegExp(
   `^(?:${[
-    'dist|_?build|cmake-build-.+|target|obj|coverage|logs?|DerivedData|Pods|bower_components|zig-(?:out|cache)',
+    'dist|_?build|cmake-build-.+|target|obj|coverage|DerivedData|Pods|bower_components|zig-(?:out|cache)',
     '\\.(?:\\w+[-_])?cache|\\.(?:next|nuxt|output|svelte-kit|astro|angular|docusaurus|expo|vite|gradle|kotlin|build)',
-    '\\.(?:dart_tool|stack-work|terraform|hypothesis|direnv|pnpm-store|yarn|idea|vs|git|hg|svn|jj|steplamp)',
+    '\\.(?:dart_tool|stack-work|terraform|hypothesis|direnv|pnpm-store|yarn|vs|git|hg|svn|jj|steplamp)',
   ].join('|')})$`,
 );
-const REBUILT_FILE =
-  /\.(?:log(?:\.\d+)?|pid|[oad]|obj|so|dylib|dll|class|map|gcda|gcno)$|-shm$|^\..*\.sw[a-p]$|^\.#|^\.steplamp-draft$/;
+const COMPILED_FILE = /\.(?:[oad]|so|dylib|dll|class|gcda|gcno)$/;
+const TRANSIENT_FILE = /\.pid$|-shm$|^\..*\.sw[a-p]$|^\.#|^\.steplamp-draft$/;
+const LOG = /\.log(?:\.\d+)?$|(?:^|\/)logs?(?:\/|$)/;
+const IDE_SETTINGS = /(?:^|\/)\.idea(?:\/|$)/;
+const IDE_STATE =
+  /\.idea\/(?:(?:libraries|caches|dataSources|httpRequests)\/|(?:workspace|tasks|usage\.statistics)\.xml$)|(?:___|~|\.tmp)$/;
 /** Python's environments and Cargo's output say what they are, whatever their folder is called. */
 export const REBUILT_TAGS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 
@@ -22,14 +27,42 @@ const KEPT_BY_EDITORS = /(?:^|\/)\.(?:claude|vscode|cursor|zed|history)\//;
 const SOURCE_OR_SETTINGS =
   /\.(?:[cm]?[jt]sx?|vue|svelte|py|rb|go|rs|java|kt|swift|cs|php|exs?|c|h|cc|cpp|sh|toml|ini|properties)$|(?:^|\/)(?:\.env[^/]*|[^/]*(?:\.local|settings|config)\b[^/]*\.(?:json|ya?ml))$/i;
 
-/** Dependencies, caches, logs and certain build output. Snapshots leave them out. */
+/** Dependencies, caches and certain build output. Snapshots leave them out. */
 export function isRebuilt(path: string, isFolder: boolean): boolean {
-  return isToolCache(path) || (isFolder ? REBUILT_FOLDER : REBUILT_FILE).test(posix.basename(path));
+  return isTransient(path) || (isFolder ? REBUILT_FOLDER : COMPILED_FILE).test(posix.basename(path));
+}
+
+/** Caches, and files that mean something only to a running program. They are left out even of a data folder. */
+export function isTransient(path: string): boolean {
+  return isToolCache(path) || TRANSIENT_FILE.test(posix.basename(path));
+}
+
+export function isLog(path: string): boolean {
+  return LOG.test(path);
+}
+
+/** Tools write these, but may not be able to write them again: logs, an IDE's folder, and what may be a model or a map. */
+export function mayBeIrreplaceable(path: string): boolean {
+  return isLog(path) || IDE_SETTINGS.test(path) || /\.(?:obj|map)$/.test(path);
+}
+
+/** A person's settings, as opposed to the state that the IDE itself creates and deletes beside them. */
+export function isIdeSetting(path: string): boolean {
+  return IDE_SETTINGS.test(path) && !IDE_STATE.test(path);
+}
+
+/** Whether the outermost ignored folder above a file has a name that no tool's output has. */
+export function isInDataFolder(root: string, path: string): boolean {
+  const top = foldersAbove(path).find((folder) => isIgnored(root, `${folder}/_`, false));
+  return top !== undefined && !IDE_SETTINGS.test(top) && !isOutput(root, `${top}/_`, false);
 }
 
 /** Probably written by a tool. It is copied where that is cheap, and a change to it is not worth a question. */
 export function isGenerated(root: string, path: string): boolean {
   if (TEST_DATABASE.test(path) || KEPT_BY_EDITORS.test(path)) return true;
+  // A file in a data folder is data whatever its extension, unless it is a lock, a draft or in a folder of logs.
+  if (isInDataFolder(root, path)) return isToolCache(path) || /\.(?:lock|tmp)$|\/logs?\/.*\.log(?:\.\d+)?$/.test(path);
+  if (mayBeIrreplaceable(path) && !holdsSecrets(root, path)) return true;
   // A rule such as `lib/` is meant for output, and also catches `src/lib/` by accident.
   return isOutput(root, path, false) && !/(?:^|\/)src\/(?!.*(?:gen|\.d\.ts$))/.test(path) && !holdsSecrets(root, path);
 }

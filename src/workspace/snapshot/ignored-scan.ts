@@ -5,9 +5,10 @@ import { LARGEST_KEPT_FILE } from '../file-version.ts';
 import { type Git, joinRecords, splitRecords } from '../git.ts';
 import { spellerFor } from '../spelling.ts';
 import type { Folder } from './folder.ts';
-import { isGenerated, isSourceOrSettings } from './ignored-kinds.ts';
+import { isGenerated, isLog, isSourceOrSettings, mayBeIrreplaceable } from './ignored-kinds.ts';
 import type { IgnoredEntry } from './ignored-walk.ts';
 import { IGNORED_DATA, IGNORED_OUTPUT, standInFor, standInRecord } from './limits.ts';
+import { notePermissions } from './permissions.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import { EMPTY_TREE, type Progress, type Store } from './store.ts';
 
@@ -59,6 +60,11 @@ export function scanIgnored(
       records.length > 0 && run(['update-index', '-z', ...args], { input: joinRecords(records) });
     if (!copy.memo) await run(['read-tree', '--empty']);
     const fresh = due.filter((path) => copied.has(path));
+    notePermissions(
+      store,
+      folder.dir,
+      [...copied].filter(([path]) => isDue(path)),
+    );
     onProgress('ignored file', fresh.length);
     // Git would trust its own record of a file's times, which is coarser than ours.
     await feed(['--force-remove', '--stdin'], [...gone, ...fresh.filter((path) => known.has(path))]);
@@ -88,7 +94,8 @@ interface Choice {
 function choose(dir: string, entries: IgnoredEntry[], known: Map<string, string>): Choice {
   const choice: Choice = { copied: new Map(), standIns: new Map(), uncopied: [] };
   const wasCopied = (path: string): boolean => known.get(path)?.startsWith(STAND_IN) === false;
-  const left = { data: { ...IGNORED_DATA }, output: { ...IGNORED_OUTPUT } };
+  const left = { data: { ...IGNORED_DATA }, output: { ...IGNORED_OUTPUT }, logs: { ...IGNORED_OUTPUT } };
+  const isLiveLog = (path: string): boolean => isLog(path) && isGenerated(dir, path);
   const skippedFolders = new Set<string>();
 
   function take(path: string, stat: BigIntStats, fits: boolean): boolean {
@@ -96,7 +103,9 @@ function choose(dir: string, entries: IgnoredEntry[], known: Map<string, string>
       known.get(path) === stampFor(stat) ||
       stat.isSymbolicLink() ||
       ifReadable(() => accessSync(join(dir, path), constants.R_OK) ?? true) === true;
-    const isKept = (fits || wasCopied(path)) && stat.size <= LARGEST_KEPT_FILE && isReadable();
+    // A growing log would be copied again by every snapshot.
+    const isTooLarge = stat.size > LARGEST_KEPT_FILE || (stat.size > IGNORED_OUTPUT.bytes && isLiveLog(path));
+    const isKept = (fits || wasCopied(path)) && !isTooLarge && isReadable();
     // An unchanged file that was not copied before is not copied now, or it would look modified.
     const isCopied = isKept && (wasCopied(path) || known.get(path) !== STAND_IN + standInFor(stat));
     (isCopied ? choice.copied : choice.standIns).set(path, stat);
@@ -104,7 +113,8 @@ function choose(dir: string, entries: IgnoredEntry[], known: Map<string, string>
   }
 
   for (const { path, isFolder, isGenerated, files, bytes } of entries) {
-    const room = left[isGenerated ? 'output' : 'data'];
+    const outputKind = mayBeIrreplaceable(path) ? 'logs' : 'output';
+    const room = left[isGenerated ? outputKind : 'data'];
     const fits = files !== undefined && files.size <= room.files && bytes <= room.bytes;
     if (fits) Object.assign(room, { files: room.files - files.size, bytes: room.bytes - bytes });
     if (isFolder && !fits) {
@@ -112,7 +122,8 @@ function choose(dir: string, entries: IgnoredEntry[], known: Map<string, string>
       choice.standIns.set(`${path}/${UNCOPIED_MARKER}`, MARKER_STAT);
       if (!isGenerated) choice.uncopied.push(path);
     } else
-      for (const [file, stat] of files ?? []) if (!take(file, stat, fits) && !isGenerated) choice.uncopied.push(file);
+      for (const [file, stat] of files ?? [])
+        if (!take(file, stat, fits) && !isGenerated && !isLiveLog(file)) choice.uncopied.push(file);
   }
   const spell = spellerFor(dir);
   for (const path of skippedFolders.size > 0 ? known.keys() : []) {

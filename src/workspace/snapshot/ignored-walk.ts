@@ -1,12 +1,19 @@
 import { type BigIntStats, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { matchPaths } from '../../engine/paths.ts';
 import { checkoutAt } from '../../store/checkout.ts';
 import { foldersAbove, ifReadable, isSandboxPlaceholder, stampOf, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
 import type { Folder } from './folder.ts';
-import { isGenerated, isRebuilt, REBUILT_TAGS } from './ignored-kinds.ts';
+import {
+  isGenerated,
+  isInDataFolder,
+  isRebuilt,
+  isTransient,
+  mayBeIrreplaceable,
+  REBUILT_TAGS,
+} from './ignored-kinds.ts';
 import { IGNORED_DATA, IGNORED_OUTPUT, type Size } from './limits.ts';
 
 /** An ignored file, or an ignored folder with all that is in it. Paths are from the snapshot's folder. */
@@ -50,8 +57,18 @@ export class IgnoredWalker {
       // A name that is not UTF-8 cannot be opened as text.
       if (isRebuilt(path, path !== name) || isOurs(path) || RUNS_LINK.test(path) || path.includes('\uFFFD'))
         return false;
-      return !foldersAbove(path).some((above) => folders.has(above));
+      const parents = foldersAbove(path).filter((above) => folders.has(above));
+      // `filesIn` passes over these, unless the folder is itself of their kind.
+      const standsAlone = (above: string): boolean => !mayBeIrreplaceable(above) && !isRebuilt(above, true);
+      return (
+        parents.length === 0 ||
+        (mayBeIrreplaceable(basename(path)) && path === name && parents.every(standsAlone) && !this.isInData(path))
+      );
     });
+  }
+
+  private isInData(path: string): boolean {
+    return isInDataFolder(this.folder.dir, path);
   }
 
   private async measure(path: string, isFolder: boolean): Promise<IgnoredEntry> {
@@ -81,6 +98,7 @@ export class IgnoredWalker {
     const isOurs = matchPaths(this.folder.excluded);
     const files: string[] = [];
     const folders = [top];
+    const keepsAll = mayBeIrreplaceable(top) || this.isInData(`${top}/_`);
     for (const folder of folders) {
       const dir = join(this.folder.dir, folder);
       const children = ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? [];
@@ -89,7 +107,9 @@ export class IgnoredWalker {
       for (const child of children) {
         const path = `${folder}/${child.name}`;
         // Below the top, a name such as `build` says little: `data/build` is data.
-        const isSkipped = child.name === '.git' || isRebuilt(child.isDirectory() ? `${path}/_` : path, false);
+        const name = child.isDirectory() ? `${path}/_` : path;
+        const isByproduct = !child.isDirectory() && (isRebuilt(path, false) || mayBeIrreplaceable(child.name));
+        const isSkipped = child.name === '.git' || isTransient(name) || (isByproduct && !keepsAll);
         if (!isSkipped && !isOurs(path)) (child.isDirectory() ? folders : files).push(path);
       }
       if (files.length > limit.files || folders.length > limit.files) return undefined;

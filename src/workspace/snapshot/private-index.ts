@@ -7,6 +7,7 @@ import { decode, type Git, GitFailure, joinRecords, splitRecords } from '../git.
 import { foldCase, ignoresCase, spellerFor } from '../spelling.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import { SMALL_FILE_BYTES, standInFor, standInRecord, UNTRACKED_BYTES } from './limits.ts';
+import { notePermissions } from './permissions.ts';
 import { EMPTY_TREE, type Progress, type Store } from './store.ts';
 
 /** An index file of ours, for one scan of one folder. Paths are relative to the folder, and are bytes held as `latin1`. */
@@ -25,6 +26,8 @@ export interface PrivateIndex {
   writeTree(): Promise<string>;
   /** The files that were found to be too large to copy. */
   uncopied: Set<string>;
+  /** The files that this scan named by their content but did not copy. Most are tracked. */
+  oversized: Set<string>;
 }
 
 interface Update {
@@ -49,6 +52,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
 
   const updated = new Set<string>();
   const uncopied = new Set<string>();
+  const oversized = new Set<string>();
   let tree: string | undefined;
 
   async function update({ paths, dropped = [], isLoose }: Update): ReturnType<PrivateIndex['update']> {
@@ -57,6 +61,11 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
     const { hashed, packed, media, standIns } = chooseStorage(
       files.filter(([path]) => isDue(path)),
       isLoose,
+    );
+    notePermissions(
+      store,
+      dir,
+      files.map(([path, stat]) => [decode(path), stat] as const),
     );
     const add = ['update-index', '--add', '--remove', '--replace'];
     const batches: [string[], string[]][] = [
@@ -77,6 +86,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
     }
     for (const path of paths) updated.add(path);
     for (const [path] of standIns) uncopied.add(path);
+    for (const path of hashed) oversized.add(path);
     return { links, gone };
   }
 
@@ -121,6 +131,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
     takeInEdits,
     namesakes,
     uncopied,
+    oversized,
     ignored: () => list('ls-files', '--cached', '--ignored', ...ignoreArguments(folder)),
     async entries() {
       return (await list('ls-files', '--stage')).map((line) => ({

@@ -16,6 +16,8 @@ export interface Scan {
   links: string[];
   /** Untracked files in the tree that were too large to copy. */
   uncopied?: string[];
+  /** Other files in the tree that were too large to copy. Git may have their content. */
+  oversized?: string[];
   /** The ignored files and folders, which are not in the tree. */
   ignored: string[];
 }
@@ -67,7 +69,12 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
   const becameFolder = edited.some((path) => statOf(join(folder.dir, decode(path)))?.isDirectory());
   const added = await expand(becameFolder ? await listNew(folder, index) : others.fresh, folder, memo?.absent ?? []);
   const dirty = [...added, ...edited, ...(await index.namesakes(added))];
-  const rulesHold = memo?.rulesDigest === rules.rulesDigest && !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
+  // Without these notes, the sizes and permissions of the files already in the index are unknown.
+  if (!memo?.oversized) for (const { path } of await index.entries()) if (!index.uncopied.has(path)) dirty.push(path);
+  const rulesHold =
+    memo?.oversized !== undefined &&
+    memo.rulesDigest === rules.rulesDigest &&
+    !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
   if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return { ...memo, ignored: others.ignored };
 
   const work: Work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
@@ -88,6 +95,7 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     tree,
     links: [...work.links.filter(isUntouched), ...links],
     uncopied: [...index.uncopied],
+    oversized: [...new Set([...(memo?.oversized ?? []).filter(isUntouched), ...index.oversized])],
     absent: [...work.absent.filter(isUntouched), ...gone.filter((path) => forced.has(path))],
     forced: work.forced,
     rulesDigest: rules.rulesDigest,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { checkoutAt } from '../../store/checkout.ts';
 import { namesIn } from '../../store/files.ts';
 import { statOf } from '../disk.ts';
-import { decode, git, splitRecords } from '../git.ts';
+import { decode, git, splitRecords, tryGit } from '../git.ts';
 import { type Folder, LITTER } from './folder.ts';
 import type { Store } from './store.ts';
 
@@ -24,6 +24,18 @@ export async function expandRepositories(dir: string, paths: readonly string[]):
     files = files.concat((await trackedFiles(nestedDir, true)).map((path) => nested + path));
   }
   return files;
+}
+
+/** Those of the files whose content is not known to be in the latest commit. Paths are `latin1`. */
+export async function uncommitted(dir: string, paths: readonly string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const names = ['--', ...paths.map((path) => `:(literal)${decode(path)}`)];
+  const diff = ['-c', 'core.fsmonitor=false', 'diff-index', '-z', '--name-only', '--relative', 'HEAD', ...names];
+  const [listed, changed] = await Promise.all([listTracked(dir, ['-v', ...names]), tryGit(diff, { cwd: dir })]);
+  if (!changed) return [...paths];
+  const edited = new Set(splitRecords(changed, 'latin1'));
+  // Any other letter marks a file that git was told not to look at, or one in conflict.
+  return paths.filter((path) => edited.has(path) || !listed.includes(`H ${path}`));
 }
 
 /** Copies the blobs that git has already compressed, which is far quicker than storing each file anew. */

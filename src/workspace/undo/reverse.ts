@@ -3,7 +3,7 @@ import type { Edit } from '../../engine/evidence.ts';
 import { foldersAbove, statOf } from '../disk.ts';
 import { type FileVersion, readVersion } from '../file-version.ts';
 import { applyChange, CONFLICT } from '../merge-versions.ts';
-import { isGenerated } from '../snapshot/ignored-kinds.ts';
+import { isGenerated, isLog } from '../snapshot/ignored-kinds.ts';
 import { type Speller, spellerFor } from '../spelling.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -38,8 +38,12 @@ export async function reverseEdits(workspace: Workspace, edits: readonly Edit[])
       if (state !== CONFLICT) reversal.states.push(state);
       else if ([before, after].some((side) => side && !side.content))
         Object.assign(reversal, { hasConflict: true, lacksCopy: true });
-      // A database cannot be merged, and a test or a server may well have written it since. Undo brings that back.
-      else if (isIgnored && after && now?.content && (now.content.includes(0) || isGenerated(root, path)))
+      // A database or a log cannot be merged, and a test or a server may well have written it since. Undo brings that back.
+      else if (
+        isIgnored &&
+        now?.content &&
+        ((after && now.content.includes(0)) || isLog(path) || isGenerated(root, path))
+      )
         reversal.states.push(before);
       else reversal.hasConflict = true;
     }

@@ -4,7 +4,9 @@ import { foldersAbove, statOf } from '../disk.ts';
 import { type FileVersion, isSameVersion } from '../file-version.ts';
 import { DRAFT_NAME } from '../snapshot/folder.ts';
 import { holdsSecrets } from '../snapshot/ignored-kinds.ts';
+import type { PermissionLimit } from '../snapshot/permissions.ts';
 import { spellerFor } from '../spelling.ts';
+import type { Workspace } from '../workspace.ts';
 import { obstacleAbove, readState, type State } from './reverse.ts';
 
 /** For each path, the file as it was found and as it is wanted. */
@@ -14,7 +16,9 @@ export type Swaps = Map<string, { found: State; wanted: State }>;
  * Brings each file from `found` to `wanted`, one whole file at a time. A file that is in neither state has been edited
  * since, and is left alone. So a call that was cut short can be repeated, or taken back with `reversed`.
  */
-export function writeFiles(root: string, swaps: Swaps): void {
+export function writeFiles(workspace: Workspace, swaps: Swaps): void {
+  const { root } = workspace;
+  const limitOf = workspace.permissionLimit();
   const spell = spellerFor(root);
   const due = [...swaps].filter(([path, { found }]) => isSameVersion(readState(root, path, spell), found));
   for (const path of swaps.keys())
@@ -24,7 +28,7 @@ export function writeFiles(root: string, swaps: Swaps): void {
   for (const [path, { wanted }] of swaps) if (!wanted) removeEmptyFolders(root, path);
   const folders = new Set(due.flatMap(([path, { wanted }]) => (wanted ? foldersAbove(path) : [])));
   respell(root, folders);
-  for (const [path, { wanted }] of due) if (wanted) writeFile(root, path, wanted);
+  for (const [path, { wanted }] of due) if (wanted) writeFile(root, path, wanted, limitOf);
 }
 
 export function reversed(swaps: Swaps): Swaps {
@@ -40,27 +44,30 @@ function respell(root: string, folders: Set<string>): void {
   }
 }
 
-function writeFile(root: string, path: string, version: FileVersion): void {
+function writeFile(root: string, path: string, version: FileVersion, limitOf: PermissionLimit): void {
   const file = join(root, path);
   const obstacle = obstacleAbove(root, path);
   if (obstacle) throw new Error(`${obstacle} is in the way of ${path}`);
   if (statOf(file)?.isDirectory()) removeEmptyTree(file);
+  for (const folder of foldersAbove(path).map((above) => join(root, above)))
+    mkdirSync(folder, { recursive: true, mode: limitOf(folder) });
   mkdirSync(dirname(file), { recursive: true });
   const draft = join(dirname(file), DRAFT_NAME);
   try {
-    writeDraft(draft, version, file, holdsSecrets(root, path));
+    writeDraft(draft, version, file, holdsSecrets(root, path), limitOf(file));
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });
   }
 }
 
-/** A snapshot knows only whether a file can be run, so the rest of its permissions come from the file that it replaces. */
+/** A snapshot knows only whether a file can be run, so the rest of its permissions come from the file that it replaces, within `limit`. */
 function writeDraft(
   draft: string,
   { mode, content = Buffer.alloc(0) }: FileVersion,
   replaced: string,
   isSecret: boolean,
+  limit: number,
 ): void {
   if (mode === 'link') {
     symlinkSync(content, draft);
@@ -68,11 +75,11 @@ function writeDraft(
   }
   const old = statOf(replaced);
   const isExecutable = mode === 'executable';
-  writeFileSync(draft, content, { mode: (isExecutable ? 0o777 : 0o666) & (isSecret ? 0o700 : 0o777) });
+  writeFileSync(draft, content, { mode: (isExecutable ? 0o777 : 0o666) & (isSecret || old?.isFile() ? 0o700 : limit) });
   if (old?.isFile()) {
     const bits = Number(old.mode & 0o777n);
     const switched = isExecutable ? bits | ((bits & 0o444) >> 2) : bits & 0o666;
-    chmodSync(draft, Boolean(bits & 0o100) === isExecutable ? bits : switched);
+    chmodSync(draft, (Boolean(bits & 0o100) === isExecutable ? bits : switched) & limit);
   }
 }
 
