@@ -51,7 +51,7 @@ test.each(VERBS.map((verb) => [nameOf(verb), verb]))(
     const [usage, examples] = stdout.split('Examples:');
     expect(examples).toContain(`steplamp ${name}`);
     for (const flag of verb.examples.flatMap(
-      (example) => example.replace(/".*?"| -- .*/g, '').match(/--[\w-]+/g) ?? [],
+      (example) => example.replace(/".*?"| -- .*|^.* \| (?=steplamp)/g, '').match(/--[\w-]+/g) ?? [],
     ))
       expect(usage).toContain(`${flag} `);
   },
