@@ -15,7 +15,10 @@ describe('a failure stays a failure', () => {
     const bench = changed('quick', (step) => (step.id === 'build' ? { ...step, gate: 'Ship?' } : step)).playTo('build');
     for (let round = 0; round < 3; round++) bench.handIn('build').check('build', 'failed');
     bench.decide('APPROVE');
-    expect([bench.status('build'), bench.gate.details[0]]).toEqual(['failed', expect.stringMatching(/^Failed.*build/)]);
+    expect([bench.status('build'), bench.gate.details[0]]).toEqual([
+      'failed',
+      expect.stringMatching(/^These steps failed.*build/),
+    ]);
     expect(resultOf(bench.decide('APPROVE').close().run, 't0')).toMatchObject({
       verdict: 'failed',
       lamp: 'Done: 1 approved, 1 failed',
