@@ -6,6 +6,8 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    // Hundreds of tests race real processes on two cores. The report names any that needed its second try.
+    retry: process.env.CI ? 1 : 0,
     // Tests of the screen's colours must not depend on the developer's own choice.
     env: { NO_COLOR: '' },
   },

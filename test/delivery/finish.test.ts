@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { onTerminal, refusal, statuses } from '../support/chain.ts';
-import { addHook, addRemote, commit, committed, FIX, finished, started, sumOf, testOf } from '../support/delivery.ts';
+import { addHook, addRemote, commit, committed, FIX, finished, started, sumOf } from '../support/delivery.ts';
 import { scriptGitHub } from '../support/github.ts';
 import { git, scratchDir } from '../support/scratch.ts';
 
@@ -193,12 +193,12 @@ test('reopen goes back to the build under the same scope, and the next commit ho
   project.write({
     'src/sum.js': sumOf('b + a'),
     'README.md': 'drifted\n',
-    'test/more.test.js': testOf('more', 'sum(2, 2) === 4'),
+    'src/draft.js': '',
   });
   expect((await project.cli(['step-done'])).gate).toMatchObject({ kind: 'drift', paths: ['README.md'] });
   expect(await project.cli(['reopen'])).toMatchObject(refusal(/has not finished/));
   await project.confirm(['gate', 'APPROVE']);
-  rmSync(join(project.root, 'test/more.test.js'));
+  rmSync(join(project.root, 'src/draft.js'));
   expect(statuses(await project.cli(['check']))).toBe('proven');
   await project.confirm(['finish']);
   expect(committed(project.root)).toEqual(['Put b first', 'M\tsrc/sum.js']);

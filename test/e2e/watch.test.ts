@@ -37,7 +37,8 @@ test('gates, escalations, interrupts, halt and release all work from watch', asy
   ]);
 
   await watch.waitFor(/✓ guarded[\s\S]*Approve this scope\?/);
-  expect(app.screen()).not.toContain('May write');
+  // With no sidebar, the terms are printed in Claude's pane.
+  await app.waitFor('May write: src, test');
   await watch.decide('a', /touch src\/asked[\s\S]*allow once/);
   expect(project.read('src/asked')).toBeUndefined();
   await watch.decide('a', 'Which colour?');
@@ -50,7 +51,7 @@ test('gates, escalations, interrupts, halt and release all work from watch', asy
   await app.waitFor(/^(?![\s\S]*HALTED)/);
 
   await watch.press('i', 'Report status');
-  await watch.press('j', 'Ends the task');
+  await watch.press('j', 'Parks the run');
   await watch.press('j\r', 'Give a reason');
   await watch.answer('Where are you');
   await watch.decide('r', 'REVISE: answer');

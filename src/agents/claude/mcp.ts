@@ -28,8 +28,8 @@ export function serveTools(
   return createMcpHandler(({ requestInfo }) => {
     const server = new Server({ name: MCP_SERVER, version: '1' }, FIXED_TOOLS);
     server.setRequestHandler('tools/list', () => {
-      // Claude needs a moment to take the list in.
-      setTimeout(onListed, LISTING_MS);
+      // Counted from when the answer has left, however busy this thread is until then.
+      setImmediate(() => setTimeout(onListed, LISTING_MS));
       return { tools };
     });
     server.setRequestHandler('tools/call', async ({ params }, { mcpReq }): Promise<CallToolResult> => {
@@ -50,7 +50,8 @@ export function serveTools(
   }).fetch;
 }
 
-const LISTING_MS = 30;
+/** Claude gives no sign that it has taken the list in. On a busy machine, 30 ms was at times too little. */
+const LISTING_MS = 150;
 
 function checked(name: ToolName, given: unknown): unknown {
   const { data, error } = TOOLS[name].inputSchema.safeParse(tidyInput(given ?? {}));
