@@ -4,8 +4,18 @@ import { isWithin } from '../../engine/paths.ts';
 import { listSome } from '../../engine/text.ts';
 import { followLinks } from '../../judge/paths/disk.ts';
 import { namesIn } from '../../store/files.ts';
-import { type Needs, planMounts } from './mounts.ts';
-import { accessAt, ancestorsOf, defaultRules, homeOf, openWhole, placesOfCheckout, type Rules } from './places.ts';
+import { type Needs, type Plan, planMounts } from './mounts.ts';
+import {
+  accessAt,
+  ancestorsOf,
+  defaultRules,
+  homeOf,
+  openWhole,
+  pathsIn,
+  placesOfCheckout,
+  type Rules,
+} from './places.ts';
+import { cachedPlan } from './plan-cache.ts';
 import type { FenceSupport } from './probe.ts';
 import { pathToOpen, refusedPaths } from './refusals.ts';
 
@@ -60,8 +70,7 @@ const GROWING_IN_HOME = ['.ssh', '.gnupg'];
 export function fenceCommand(fence: Fence): FencedCommand | undefined {
   const { program } = fence.support;
   if (!program) return undefined;
-  const rules = rulesOf(fence);
-  const { mounts, growable } = planMounts(rules, needsOf(fence));
+  const { mounts, growable } = planFor(fence);
   return {
     prefix: program.prefix(mounts),
     finish(output, cwd) {
@@ -82,6 +91,18 @@ export function whyFenceIsMissing({ mode, status }: FenceSupport): string | unde
   return mode === 'required' && status.state !== 'on'
     ? `The config says "fence: required", but ${status.detail}. See: steplamp doctor`
     : undefined;
+}
+
+function planFor(fence: Fence): Plan {
+  const { root, env, workFolders = [], closed = [], state = [], opened = [], made = [], isStrict } = fence;
+  const given = [[root], workFolders, closed, state, opened, [...made], pathsIn(env)];
+  return cachedPlan(JSON.stringify([given, isStrict]), () => {
+    const [rules, needs] = [rulesOf(fence), needsOf(fence)];
+    // The files of these folders decide some rules: git's own folder, dependencies and lockfiles.
+    const looksInto = [root, ...workFolders].map((dir) => join(dir, '.git'));
+    const paths = [...given.flat(), ...looksInto, ...rules.keys(), ...needs.growable.keys()];
+    return { plan: planMounts(rules, needs), paths };
+  });
 }
 
 function rulesOf({

@@ -48,6 +48,11 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
   return followLinks(env.HOME || homedir());
 }
 
+/** The paths that an environment brings into the rules, as it spells them. */
+export function pathsIn(env: NodeJS.ProcessEnv): string[] {
+  return [env.HOME || homedir(), tmpdir(), ...OPEN_VARIABLES.map((name) => env[name] ?? '')].filter(isAbsolute);
+}
+
 /** The rules for working in `root`, before anything that a run or a person adds. */
 export function defaultRules(root: string, env: NodeJS.ProcessEnv): Rules {
   const home = homeOf(env);

@@ -1,12 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { runAttended } from '../../../src/workspace/commit/attended.ts';
 import { fenceCommand } from '../../../src/workspace/fence/fence.ts';
 import { installLauncher, issueTicket } from '../../../src/workspace/fence/launcher.ts';
 import { probeFence } from '../../../src/workspace/fence/probe.ts';
-import { git, scratchDir, scratchRepo } from '../../support/scratch.ts';
+import { git, scratchDir, scratchRepo, until } from '../../support/scratch.ts';
 import { fencedHome, hasFence } from './support.ts';
 
 const PERSONAL = {
@@ -178,4 +178,21 @@ test('a fence that fails to set up is tried again, and a command that fails is n
   issueTicket(dir, { command: script, prefix, usualPrefix: prefix });
   expect(spawnSync(launcher, ['-c', `eval '${script}'`], { cwd: root, env: fence.env }).status).toBe(1);
   expect(read('code/app/log')).toBe('ran\nran\n');
+});
+
+test.skipIf(!hasFence)('a plan is reused only until a folder that it looked into changes', async () => {
+  const { sh, read, fence, home } = fencedHome(PERSONAL);
+  // Only a plan about folders that have been still for a while is kept.
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 60_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  const first = fenceCommand(fence).prefix;
+  expect(fenceCommand(fence).prefix).toEqual(first);
+  const changedAt = statSync(home).ctimeMs;
+  await until(() => {
+    rmSync(join(home, 'new.txt'), { force: true });
+    writeFileSync(join(home, 'new.txt'), 'mine');
+    return statSync(home).ctimeMs > changedAt;
+  });
+  await sh('echo lost > ~/new.txt');
+  expect(read('new.txt')).toBe('mine');
 });
