@@ -18,7 +18,8 @@ export default function measure() {
     const check = async () => {
       const results = await runPolicy({ root, workspace, from, to: await workspace.snapshot(), manifest });
       ok(results.every(({ outcome }) => outcome !== 'fail'));
-      ok(promotionObjections(run, run.tree).length === 0);
+      // The run is played with no real tests, so none can have been fixed.
+      ok(promotionObjections(run, run.tree).every((why) => why.startsWith('change-tested')));
     };
     const [, ours] = await medians(31, editFive, check);
     return [
