@@ -1,4 +1,4 @@
-import { ok } from 'node:assert';
+import { deepStrictEqual, ok } from 'node:assert';
 import { promotionObjections } from '../../src/engine/promotion.ts';
 import { runPolicy } from '../../src/workspace/policy/policy.ts';
 import { Bench } from '../support/engine.ts';
@@ -18,8 +18,8 @@ export default function measure() {
     const check = async () => {
       const results = await runPolicy({ root, workspace, from, to: await workspace.snapshot(), manifest });
       ok(results.every(({ outcome }) => outcome !== 'fail'));
-      // The run is played with no real tests, so none can have been fixed.
-      ok(promotionObjections(run, run.tree).every((why) => why.startsWith('change-tested')));
+      // The run is played with no real tests, so no comparison of their results ever arrives.
+      deepStrictEqual(promotionObjections(run, run.tree), ['tests-passed: still comparing tests']);
     };
     const [, ours] = await medians(31, editFive, check);
     return [
