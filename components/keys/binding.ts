@@ -43,3 +43,7 @@ export function keyLabel(name: string): string {
   if (name.length === 1) return name;
   return LABELS[name] ?? name.replace(/(?<=^|\+)[a-z]/g, (letter) => letter.toUpperCase());
 }
+
+export function needsRelease({ view }: ScreenState): string | undefined {
+  return unless(!view.halt, 'Release the halt first.');
+}

@@ -8,11 +8,10 @@ import {
   requestShown,
 } from '../actions/delivery.ts';
 import type { ScreenState } from '../state/state.ts';
-import { type KeyGroup, unless } from './binding.ts';
+import { type KeyGroup, needsRelease, unless } from './binding.ts';
 
-const needsOwnRun = ({ view }: ScreenState): string | undefined =>
-  unless(view.run?.source === 'steplamp', 'No run of steplamp’s own is on the screen.') ??
-  unless(!view.halt, 'Release the halt first.');
+const needsOwnRun = (state: ScreenState): string | undefined =>
+  unless(state.view.run?.source === 'steplamp', 'No run of steplamp’s own is on the screen.') ?? needsRelease(state);
 const needsFinishedRun = (state: ScreenState): string | undefined =>
   needsOwnRun(state) ?? unless(state.view.run?.state === 'done', 'The run has not finished.');
 const needsFinishPreview = (state: ScreenState): string | undefined =>

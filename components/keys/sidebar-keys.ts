@@ -14,7 +14,7 @@ import { tell, withdraw } from '../actions/steering.ts';
 import { openPage } from '../actions/viewing.ts';
 import { selectedItem } from '../sidebar/contents.ts';
 import { isFrozen, type ScreenState } from '../state/state.ts';
-import { type Binding, type KeyGroup, unless } from './binding.ts';
+import { type Binding, type KeyGroup, needsRelease, unless } from './binding.ts';
 
 const PAGE_OF_ITEMS = 10;
 
@@ -27,7 +27,6 @@ const needsLiveRun = ({ view }: ScreenState): string | undefined =>
     view.run?.source === 'steplamp' && view.run.state !== 'done' && view.run.stopped !== 'abandoned',
     'No run of steplamp’s own is under way.',
   );
-const needsRelease = ({ view }: ScreenState): string | undefined => unless(!view.halt, 'Release the halt first.');
 const needsCheckpoint = (state: ScreenState): string | undefined =>
   needsOwnRun(state) ?? unless(checkpointOf(state), 'Select a step that has started.');
 
