@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { type BigIntStats, lstatSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../engine/errors.ts';
+import { sha256 } from '../store/journal/signing-key.ts';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EACCES', 'EPERM', 'ENAMETOOLONG']);
 
@@ -56,5 +56,5 @@ export function foldersAbove(path: string): string[] {
 }
 
 export function digest(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex').slice(0, 20);
+  return sha256(content).slice(0, 20);
 }

@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../engine/errors.ts';
 import { maskKnownSecrets } from '../../judge/known-secrets.ts';
+import { sha256 } from '../../store/journal/signing-key.ts';
 import { type HookAnswer, type HookEvent, PART_HEADER } from './hook-events.ts';
 
 export interface Endpoint {
@@ -43,13 +44,12 @@ const MESSAGE_FIELDS = new Set([
 export async function openEndpoint(): Promise<Endpoint> {
   // By digest, so that the time of a look-up says nothing about a token.
   const served = new Map<string, Routes | LogRoute>();
-  const digestOf = (header: string): string => createHash('sha256').update(header).digest('hex');
 
   // Every failure is an error status, which Claude Code turns into a blocked call.
   const server = createServer(
     { keepAliveTimeout: 0, requestTimeout: 0, connectionsCheckingInterval: 2 ** 31 - 1 },
     (request, response) => {
-      const routes = served.get(digestOf(request.headers.authorization ?? ''));
+      const routes = served.get(sha256(request.headers.authorization ?? ''));
       if (request.headers.origin !== undefined) refuse(response, 403, 'Browsers may not call steplamp.');
       else if (!routes) refuse(response, 401, 'Wrong token.');
       else if (request.method !== 'POST') refuse(response, 405, 'Only POST is served.');
@@ -62,7 +62,7 @@ export async function openEndpoint(): Promise<Endpoint> {
   const { port } = server.address() as AddressInfo;
   function open(routes: Routes | LogRoute): Connection {
     const token = randomBytes(32).toString('hex');
-    const digest = digestOf(`Bearer ${token}`);
+    const digest = sha256(`Bearer ${token}`);
     served.set(digest, routes);
     return { url: `http://127.0.0.1:${port}`, token, close: () => void served.delete(digest) };
   }

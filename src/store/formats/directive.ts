@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Argv, Manifest } from '../../engine/manifest.ts';
+import { sha256 } from '../journal/signing-key.ts';
 import { type Assertion, assertionSchema } from './assertions.ts';
 import { hints } from './conform.ts';
 import { command } from './fields.ts';
@@ -35,7 +35,7 @@ export function loadDirective(path: string, root: string): Directive {
   const file = parseYaml(source, schema, path);
   const { author, authority } = file;
   return {
-    hash: createHash('sha256').update(source).digest('hex'),
+    hash: sha256(source),
     author: typeof author === 'string' ? author : author.name,
     authority: typeof authority === 'string' ? authority : `${authority.type}:${authority.reference}`,
     manifest: file.preapproved.manifest,

@@ -30,7 +30,7 @@ export function loadSigningKey(stateDir: string): SigningKey {
   };
 }
 
-export function sha256(content: string | Buffer): string {
+export function sha256(content: string | Uint8Array): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
