@@ -1,7 +1,7 @@
 import { type Command, type ParsedScript, parse, type Statement, type SyntaxNode, type Word } from 'unbash';
 import { Refusal } from './errors.ts';
 import type { Argv } from './manifest.ts';
-import { clip, oneLine } from './text.ts';
+import { clip, oneLine, shellQuote } from './text.ts';
 
 const LONGEST_COMMAND = 20_000;
 const MOST_SUBSTITUTIONS = 100;
@@ -74,7 +74,7 @@ export function formatCommand(argv: Argv): string {
     .map((word, index) => {
       const isSpecial = index === 0 && (word.includes('=') || SHELL_BUILTINS.has(word));
       if (!isSpecial && /^[\p{L}\p{N}_@%+=:,./^-]+$/u.test(word)) return word;
-      return word.includes("'") && !/["\\$`!]/.test(word) ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
+      return word.includes("'") && !/["\\$`!]/.test(word) ? `"${word}"` : shellQuote(word);
     })
     .join(' ');
 }

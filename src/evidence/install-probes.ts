@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import * as z from 'zod';
+import { shellQuote } from '../engine/text.ts';
 import { isAbandoned, namesIn } from '../store/files.ts';
 import { PACKAGE_ROOT } from '../store/package-root.ts';
 import { MOST_RESULT_BYTES, type RunnerOutput, Unreadable } from './runner-output.ts';
@@ -71,13 +72,13 @@ export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
   const nodeOption = `--require=${JSON.stringify(preload)}`;
   const pythonPath = installPythonProbe(join(dir, 'python'), plan !== undefined);
   const wrap = (name: string): string =>
-    `exec ${[process.execPath, join(SOURCES, `${name}.cjs`), dir].map(quote).join(' ')} "$real" "$@"`;
+    `exec ${[process.execPath, join(SOURCES, `${name}.cjs`), dir].map(shellQuote).join(' ')} "$real" "$@"`;
   const actions: Record<string, string> = {
     // Under Node's permission model the preload could not be read, and the program would not start.
-    node: `ours=${quote(nodeOption)}
+    node: `ours=${shellQuote(nodeOption)}
 case "$NODE_OPTIONS" in *"$ours"*) NODE_OPTIONS="\${NODE_OPTIONS%%"$ours"*}\${NODE_OPTIONS#*"$ours"}" ;; esac
 case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS $ours" ;; esac`,
-    python: `ours=${quote(pythonPath)}\ncase "$PYTHONPATH" in *"$ours"*) ;; *) export PYTHONPATH="$ours\${PYTHONPATH:+:$PYTHONPATH}" ;; esac`,
+    python: `ours=${shellQuote(pythonPath)}\ncase "$PYTHONPATH" in *"$ours"*) ;; *) export PYTHONPATH="$ours\${PYTHONPATH:+:$PYTHONPATH}" ;; esac`,
     go: `[ "$1" = test ] && ${wrap('go')}`,
     cargo: `case "$1 $2" in "test "* | "t "* | [+-]*" test") ${wrap('cargo')} ;; esac`,
   };
@@ -111,7 +112,7 @@ function installPythonProbe(dir: string, isCopy: boolean): string {
 /** Finds the real program after our folder on PATH. One before it could be another shim that called this one. */
 function shim(bin: string, program: string, action: string): string {
   return `#!/bin/sh
-bin=${quote(bin)} real= rest=":$PATH:"
+bin=${shellQuote(bin)} real= rest=":$PATH:"
 rest=\${rest##*":$bin:"}
 while [ -n "$rest" ] && [ -z "$real" ]; do
   real="\${rest%%:*}/${program}" rest=\${rest#*:}
@@ -121,10 +122,6 @@ done
 ${action}
 exec "$real" "$@"
 `;
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function readOutputs(dir: string): RunnerOutput[] {

@@ -1,3 +1,4 @@
+import { shellQuote } from '../engine/text.ts';
 import type { Effects } from './effects.ts';
 import { wordsOf } from './names.ts';
 import { entryAt } from './paths/disk.ts';
@@ -99,10 +100,9 @@ function actionOf(input: ToolCall['input']): string[] {
 
 /** A tool that is named after a program often takes its arguments without that name. */
 function noteCommand({ input, cwd }: ToolCall, names: string[], effects: Effects): void {
-  const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
   const command = input.command ?? input.cli_command ?? input.cmd ?? input.argv;
   const line = [command, input.args ?? input.arguments]
-    .flatMap((part) => (typeof part === 'string' ? part : textsIn(part).map(quoted)))
+    .flatMap((part) => (typeof part === 'string' ? part : textsIn(part).map(shellQuote)))
     .join(' ');
   if (line === '') return;
   // With `exec` in the name, the command is one that the program starts.

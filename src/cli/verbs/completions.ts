@@ -1,4 +1,5 @@
 import { Refusal } from '../../engine/errors.ts';
+import { shellQuote } from '../../engine/text.ts';
 import { type Flag, flagsOf, type Invocation, nameOf, type Outcome, type Verb } from '../verb.ts';
 
 /** `open` is steplamp with no verb. */
@@ -57,21 +58,20 @@ complete -o default -F _steplamp steplamp
 }
 
 function zsh({ open, verbs }: Table): string {
-  const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const flags = (verb: Verb): string[] =>
     switchesOf(verb).map(({ name, description, takesValue, takesFile, repeats, choices }) => {
       const action = takesFile ? '_files' : choices.length > 0 ? `(${choices.join(' ')})` : ' ';
       const about = description.replace(/[[\]:]/g, '\\$&');
-      return quote(`${repeats ? '*' : ''}${name}[${about}]${takesValue ? `:value:${action}` : ''}`);
+      return shellQuote(`${repeats ? '*' : ''}${name}[${about}]${takesValue ? `:value:${action}` : ''}`);
     });
   const arms = verbs.map((verb) => {
-    const first = verb.choices ? [quote(`1:choice:(${verb.choices.join(' ')})`)] : [];
+    const first = verb.choices ? [shellQuote(`1:choice:(${verb.choices.join(' ')})`)] : [];
     return `    ${nameOf(verb)}) _arguments -S ${[...flags(verb), ...first, "'*: :_default'"].join(' ')} ;;`;
   });
   return `#compdef steplamp
 _steplamp() {
   local -a verbs=(
-${verbs.map((verb) => `    ${quote(`${nameOf(verb)}:${verb.summary}`)}`).join('\n')}
+${verbs.map((verb) => `    ${shellQuote(`${nameOf(verb)}:${verb.summary}`)}`).join('\n')}
   )
   if [[ $words[2] == -* ]]; then _arguments -S ${flags(open).join(' ')}; return; fi
   if ((CURRENT == 2)); then _describe command verbs; return; fi
@@ -86,6 +86,7 @@ if [[ $funcstack[1] == _steplamp ]]; then _steplamp "$@"; else compdef _steplamp
 }
 
 function fish({ open, verbs }: Table): string {
+  // Unlike other shells, fish reads backslash escapes inside single quotes.
   const quote = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
   const flags = (verb: Verb): string[] =>
     switchesOf(verb).map(({ name, description, takesValue, takesFile, choices }) => {

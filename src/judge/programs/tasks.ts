@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { expandVariables, MAKEFILE_NAMES, parseMakefile, rulesFor } from '../../engine/makefile.ts';
+import { shellQuote } from '../../engine/text.ts';
 import { UNKNOWN } from '../marks.ts';
 import { noteTaskName } from '../names.ts';
 import { cachedReader, findUp } from '../paths/disk.ts';
@@ -87,7 +88,7 @@ function runPackageScript(shell: Shell, pattern: string, args: string[]): boolea
   if (!hasFlag(args, '--dry-run') && !/[./]/.test(pattern)) noteJob(shell, pattern, args);
   if (!file || names.length === 0) return false;
 
-  const quoted = args.map((arg) => ` '${arg.replaceAll("'", "'\\''")}'`).join('');
+  const quoted = args.map((arg) => ` ${shellQuote(arg)}`).join('');
   for (const name of names.flatMap((main) => [`pre${main}`, main, `post${main}`])) {
     const body = scripts?.get(name);
     const inner = shell.fork({ cwd: posix.dirname(file), parameters: undefined });

@@ -3,6 +3,7 @@
 // on a descriptor that everything started from that shell inherits.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellQuote } from '../../engine/text.ts';
 
 export const MARK_DESCRIPTOR = 7;
 
@@ -20,9 +21,9 @@ export function isScriptOf(path: string, marker: string): boolean {
 export function writeShellScript(dir: string, paneMarker: string, theirs: string | undefined): string | undefined {
   const path = join(dir, `${encodeURIComponent(paneMarker)}.sh`);
   const lines = [
-    `if [ -r ${quoted(path)} ]; then exec ${MARK_DESCRIPTOR}<${quoted(path)}; fi`,
+    `if [ -r ${shellQuote(path)} ]; then exec ${MARK_DESCRIPTOR}<${shellQuote(path)}; fi`,
     theirs
-      ? `CLAUDE_ENV_FILE=${quoted(theirs)}; if [ -r "$CLAUDE_ENV_FILE" ]; then . "$CLAUDE_ENV_FILE"; fi`
+      ? `CLAUDE_ENV_FILE=${shellQuote(theirs)}; if [ -r "$CLAUDE_ENV_FILE" ]; then . "$CLAUDE_ENV_FILE"; fi`
       : 'unset CLAUDE_ENV_FILE',
   ];
   try {
@@ -33,8 +34,4 @@ export function writeShellScript(dir: string, paneMarker: string, theirs: string
     // On a full or read-only disk, the marker in the environment has to do.
     return theirs;
   }
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }

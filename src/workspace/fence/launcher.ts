@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { shellQuote } from '../../engine/text.ts';
 import { PRIVATE_DIR, replaceFile } from '../../store/files.ts';
 import { findOnPath, isProgram } from './programs.ts';
 
@@ -34,14 +35,14 @@ let serial = 0;
 export function installLauncher(dir: string, env: NodeJS.ProcessEnv): Record<string, string> {
   const shell = shellOf(env);
   if (shell === undefined) return {};
-  const tickets = quote(join(dir, TICKETS));
+  const tickets = shellQuote(join(dir, TICKETS));
   // Claude Code ignores a shell with any other name.
   const path = join(dir, basename(shell).includes('zsh') ? 'zsh' : 'bash');
   mkdirSync(join(dir, TICKETS), { recursive: true, mode: PRIVATE_DIR });
   replaceFile(
     path,
     `#!/bin/sh
-steplamp_shell=${quote(shell)}
+steplamp_shell=${shellQuote(shell)}
 [ "$SHELL" != "$0" ] || SHELL=$steplamp_shell
 unset CLAUDE_CODE_SHELL
 # Runs a command that starts with the fence's words. Those fail if a file is replaced just as it is being mounted, so
@@ -69,11 +70,11 @@ export function issueTicket(dir: string, { command, prefix, usualPrefix, yieldsT
   const base = join(dir, TICKETS, String(++serial));
   const start = (words: string[]): string =>
     [
-      `true 2>/dev/null >${quote(`${base}.used`)}`,
+      `true 2>/dev/null >${shellQuote(`${base}.used`)}`,
       ...(yieldsToSandbox ? ['[ "$SANDBOX_RUNTIME" != 1 ] || exec "$steplamp_shell" "$@"'] : []),
-      `steplamp_run ${[...words, ...REPORT_START].map(quote).join(' ')} "$steplamp_shell" "$@"\n`,
+      `steplamp_run ${[...words, ...REPORT_START].map(shellQuote).join(' ')} "$steplamp_shell" "$@"\n`,
     ].join('\n');
-  const pieces = (command.match(UNQUOTED) ?? []).slice(0, MOST_PIECES).map((piece) => quote(piece.trim()));
+  const pieces = (command.match(UNQUOTED) ?? []).slice(0, MOST_PIECES).map((piece) => shellQuote(piece.trim()));
   mkdirSync(join(dir, TICKETS), { recursive: true, mode: PRIVATE_DIR });
   replaceFile(`${base}.exact`, `case "$*" in *"eval "*${pieces.join('*')}*)\n${start(prefix)}esac\n`);
   replaceFile(`${base}.any`, start(usualPrefix));
@@ -89,8 +90,4 @@ export function issueTicket(dir: string, { command, prefix, usualPrefix, yieldsT
 function shellOf(env: NodeJS.ProcessEnv): string | undefined {
   const named = [env.CLAUDE_CODE_SHELL, env.SHELL].filter((path) => path && /bash|zsh/.test(path) && isProgram(path));
   return named[0] ?? findOnPath('zsh', env) ?? findOnPath('bash', env);
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }
