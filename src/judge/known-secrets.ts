@@ -8,7 +8,7 @@ type Variables = Record<string, string | undefined>;
 
 const CREDENTIAL_NAME =
   /(?:token|secret|passw(?:or)?d|passphrase|credential|apikey|webhook)|(?:^|_)(?:keys?|pass|pw|pat|auth|authorization|dsn|salt|pepper|cookie|creds?)(?:_|\d*$)|_pwd$/i;
-/** These only describe a credential, or say where it is. */
+/** Names of variables that describe a credential or say where it is, but do not hold one. */
 const OTHER_NAME =
   /_(?:path|file|dir|name|user(?:name)?|sock|type|method|provider|header|prefix|ttl|timeout|expiry|region|host|domain|helper|command|backend|algorithm|tokens)$|(?<!key)_id$|(?:^|_)(?:public|publishable)_key|^GIT_CONFIG_KEY_|^TOKENIZERS_/i;
 /** Defaults that protect nothing. Masking them would blank out ordinary words. */
@@ -29,7 +29,7 @@ const LARGEST_FILE = 1024 * 1024;
 const REREAD_AFTER_MS = 2000;
 
 interface Learned {
-  /** It only grows, since an old log may hold a value that has since been replaced. */
+  /** Values are never removed, since an old log may hold a secret that has since been replaced. */
   secrets: Set<string>;
   rootsReadAt: Map<string, number>;
   /** A password that is also the name of one of the project's folders would blank out every path through it. */
@@ -38,7 +38,7 @@ interface Learned {
   pattern?: RegExp;
 }
 
-// The build puts a copy of this file in each of two bundles. One learns a verb's secrets, and the other prints its output.
+// Kept on globalThis because the build copies this file into two bundles: one learns the secrets, and one prints.
 const shared = globalThis as { steplampSecrets?: Learned };
 shared.steplampSecrets ??= {
   secrets: new Set(),
@@ -111,7 +111,7 @@ function credentialsIn(variables: Variables, isEnvFile: boolean): string[] {
   });
 }
 
-/** A base64 key may begin with a slash too. */
+/** Whether a value is a file path. A base64 key may begin with a slash too, and must not be taken for one. */
 function isPath(value: string): boolean {
   return /^(?:~|\.{0,2})\//.test(value) && !/^[\w+/=]{20,}$/.test(value.replace(/^\/(?:home|Users|etc|tmp)\/.*/, ''));
 }
@@ -140,7 +140,7 @@ function maskCutEnd(word: string): string {
   return word;
 }
 
-/** The nearest folders first, and only so many, since every command that prints waits for this. */
+/** Finds `.env` files, nearest folders first. The search is bounded, since every command that prints waits for it. */
 function envFilesUnder(root: string): string[] {
   const folders = [{ dir: root, depth: 0 }];
   const files: string[] = [];
@@ -161,7 +161,7 @@ function readEnvFile(path: string): Variables {
   // Some password managers put a named pipe there, and reading it would wait for them.
   const stat = ifReadable(() => statSync(path));
   const bytes = stat?.isFile() && stat.size <= LARGEST_FILE ? ifReadable(() => readFileSync(path)) : undefined;
-  const text = new TextDecoder().decode(bytes);
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
   // A shell keeps a # inside a word, where dotenv starts a comment, so a value is taken both ways.
   const asShell = Object.entries(parseEnv(text.replace(/(?<=[^\s"'#])#/g, '\ue000')) as Variables);
   return {

@@ -74,7 +74,8 @@ function readAt(path: string, position: number, bytes: number): string {
   return buffer
     .toString('utf8', 0, length)
     .replace(/^\uFEFF/, '')
-    .replaceAll('\r\n', '\n');
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\u00A0', ' ');
 }
 
 export type Row = Record<string, unknown>;

@@ -35,6 +35,11 @@ test.each([
   expect(maskKnownSecrets(`saw ${value}`)).toBe(`saw ${value}`);
 });
 
+test('a .env file whose lines end in CR alone is read', () => {
+  learnSecrets({}, scratchDir({ '.env': '# local\rA_TOKEN=gooseberry\rB_TOKEN=elderflower\r' }));
+  expect(maskKnownSecrets('gooseberry elderflower')).toBe('[redacted] [redacted]');
+});
+
 test('.env files are read as people save them, in subfolders too, and again when they change', () => {
   const root = scratchDir({
     '.env': '\ufeffFIRST_SECRET=marmalade\r\n\r\n# note\r\nexport B_TOKEN="two worlds" # why\r\nC_KEY=left#right9\r\n',

@@ -78,6 +78,14 @@ test("finds a pack's state path without running its command, and never takes the
   expect(pluginFolders(root, env)).not.toContain('/etc/main');
 });
 
+test.each([
+  ['CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['CR', (text) => text.replaceAll('\n', '\r')],
+  ['no-break spaces', (text) => text.replaceAll(' ', '\u00A0')],
+])('reads a file that was saved with %s', (_, saved) => {
+  expect(run({ 'SPEC.md': saved(SPEC['SPEC.md']) }).goal).toBe('Rate limits for API users');
+});
+
 test('reads a saved plan', () => {
   const view = onlyRun({ '.sherpa/limits.md': '## Spec\nLimit the API\n## Plan\n1. x' });
   expect([view.id, view.goal, progress(view)]).toEqual(['limits', 'Limit the API', 'spec plan']);

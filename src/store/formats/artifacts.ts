@@ -9,7 +9,7 @@ import { formatYaml, parseYaml } from './yaml-file.ts';
 
 const TASKS_FENCE = '```yaml tasks';
 
-/** Counts and the last line come from the report's fields, whatever its prose says. */
+/** Renders a report as Markdown. The lists and the STATUS line come from its typed fields, never from its prose. */
 export function renderArtifact(title: string, body: string, report: Report): string {
   const { status, summary, criteria, findings, settled, options, question, decision, tasks } = report;
   const sections = [
@@ -37,11 +37,11 @@ export function renderArtifact(title: string, body: string, report: Report): str
 
 /** Reads back the tasks of a plan that a person may have edited. */
 export function readPlanTasks(text: string, label: string): Task[] {
-  const lines = text.split(/\r?\n/);
+  const lines = text.split(/\r\n?|\n/);
   const start = lines.findLastIndex((line) => line.trimEnd() === TASKS_FENCE);
   const end = lines.findIndex((line, index) => index > start && line.trimEnd() === '```');
   if (start < 0 || end < 0)
-    throw new Refusal(`${label} has lost its tasks: they belong in a block that opens with ${TASKS_FENCE}.`);
+    throw new Refusal(`${label} has no list of tasks. Put it in a block that opens with ${TASKS_FENCE}.`);
   // Blank lines stand in for the prose, so that an error names the file's own line.
   const yaml = `${'\n'.repeat(start)}tasks:\n${lines.slice(start + 1, end).join('\n')}`;
   return parseYaml(yaml, z.object({ tasks: tasksSchema.min(1) }), label).tasks;

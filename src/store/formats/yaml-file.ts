@@ -21,6 +21,9 @@ const MOST_ALIASES = 100;
 const MOST_PROBLEMS_SHOWN = 5;
 
 const QUOTE_IT = 'Put quotes around a value that holds ": " or starts with one of * ! & [ { @ ` %.';
+/** YAML reads a JavaScript comment as the start of the next key, which would then be unknown and ignored. */
+const JS_COMMENT = /^\/[/*]/;
+const NO_JS_COMMENTS = 'Comments that start with // or /* are not allowed here. Use # instead.';
 const SYNTAX_ADVICE: Record<string, string> = {
   TAB_AS_INDENT: 'Indent with spaces, not tabs.',
   MULTIPLE_DOCS: 'The file holds more than one document. Remove the --- between them.',
@@ -61,7 +64,7 @@ export function openYaml(source: string, label: string): YamlFile {
   const at = (offset: number, message: string): string =>
     `${label}:${lineCounter.linePos(offset).line}: ${clip(oneLine(message), 500)}`;
 
-  const fault = syntaxFault(document) ?? structureFault(document);
+  const fault = syntaxFault(document, text) ?? structureFault(document);
   if (fault) throw new Refusal(at(...fault));
   const raw = expand(document, label);
 
@@ -90,7 +93,7 @@ export function openYaml(source: string, label: string): YamlFile {
   };
 }
 
-/** What copying from a web page or a chat leaves behind. An unseen character in a path would match no file. */
+/** Removes what pasting from a web page or chat leaves behind. An invisible character in a path would match no file. */
 function withoutPasteMarks(source: string): string {
   const text = source
     .replace(/[\uFEFF\u200B]/g, '')
@@ -101,15 +104,16 @@ function withoutPasteMarks(source: string): string {
 
 type Fault = [offset: number, message: string];
 
-function syntaxFault({ errors, warnings }: Document): Fault | undefined {
+function syntaxFault({ errors, warnings }: Document, text: string): Fault | undefined {
   // An unknown tag is only a warning, but `- !src/keys` would then be read as nothing.
   const error = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (!error) return undefined;
+  if (JS_COMMENT.test(text.slice(error.pos[0]))) return [error.pos[0], NO_JS_COMMENTS];
   const general = `This is not valid YAML (${error.message}). Check the indentation. ${QUOTE_IT}`;
   return [error.pos[0], SYNTAX_ADVICE[error.code] ?? general];
 }
 
-/** The library's own checks for these take quadratic time, or name no line. */
+/** Finds duplicate keys, bad aliases and JavaScript comments. The library's checks are quadratic, or name no line. */
 function structureFault(document: Document): Fault | undefined {
   const anchors = new Set<string | undefined>();
   const faults: Fault[] = [];
@@ -123,6 +127,8 @@ function structureFault(document: Document): Fault | undefined {
       const keys = new Set<unknown>();
       for (const { key } of isMap(node) ? node.items : []) {
         if (!isScalar(key)) continue;
+        if (key.type === 'PLAIN' && JS_COMMENT.test(key.source ?? ''))
+          faults.push([key.range?.[0] ?? 0, NO_JS_COMMENTS]);
         if (keys.has(key.value)) faults.push([key.range?.[0] ?? 0, `${key.source} is given twice. Merge the two.`]);
         keys.add(key.value);
       }
@@ -188,7 +194,9 @@ function explainIssue(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-/** Of a union's branches, the one that the value's shape chose has the useful message. */
+/**
+ * For a failed union, picks the errors of the branch that matches the value's shape, since those are the useful ones.
+ */
 function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== 'invalid_union') return [issue];
   const branch = issue.errors.find((issues) => issues.some(({ path, code }) => path.length > 0 || code === 'custom'));
