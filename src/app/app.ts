@@ -22,7 +22,7 @@ import { type OpenCheckout, Switchboard } from './screen/switchboard.ts';
 
 type Base = Pick<ControllerDeps, 'host' | 'checkout' | 'halts'>;
 
-/** Builds everything around the pane's program, and gives the screen its controller. */
+/** Builds the supervisor (or the watcher, for `watch` and `wrap`), and returns the screen's controller. */
 export async function openApp({ host, loadSetup, claude }: HeadStart, request: AppRequest): Promise<Controller> {
   const checkout = follow(await loadSetup(), request.kind === 'claude');
   const halts = new HaltKeeper(checkout, host);
@@ -44,7 +44,7 @@ function follow(setup: ProjectSetup, takesLock: boolean): Checkout {
   return checkout;
 }
 
-/** Puts a further checkout under the app's one halt. */
+/** Connects another checkout to the app's halt, which all checkouts share. */
 function joined({ host, halts }: Base, checkout: Checkout): Base {
   checkout.changes.subscribe(() => halts.follow());
   halts.changes.subscribe(checkout.changes.notify);
@@ -99,7 +99,8 @@ async function superviseClaudes(
 function refuseIfDriven(store: Store): void {
   const { foreground } = store.state();
   const pid = foreground === undefined ? undefined : claimant(store.driverClaim(foreground));
-  if (pid !== undefined) throw new Refusal(`Another steplamp (process ${pid}) is driving ${foreground}. Use that one.`);
+  if (pid !== undefined)
+    throw new Refusal(`Another steplamp (process ${pid}) is already working on ${foreground}. Use that one.`);
 }
 
 function wrap(base: Base, [file]: string[]): OpenCheckout {

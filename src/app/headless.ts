@@ -67,7 +67,7 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
         problems.attempt('lamp', () => options.onLamp?.(describeLimit(handle.run, Date.now()) ?? lampOf(handle.run))),
       );
       const failure = await work(supervisor, claude, handle, opening, options).catch((error: unknown) => error);
-      // A frozen process cannot end by itself. It is ended with all the others.
+      // Halted workers are frozen and cannot exit when asked, so they are left for `withOwnProcesses` to kill.
       if (!halts.current) await supervisor.close();
       return await endingOf(halts, handle, failure);
     } finally {
@@ -78,7 +78,7 @@ export async function runHeadless(request: ClaudeRequest, options: HeadlessOptio
   });
 }
 
-/** On screen a looping agent is flagged. Here nobody would see that, and it would spend without end. */
+/** Halts when a worker keeps repeating a call. The screen only flags that, but headless it would spend money unseen. */
 function haltIfLooping({ calls, halts }: Supervision): void {
   const loop = [...calls.doing.values()].find(({ repeats }) => repeats >= MOST_REPEATS);
   if (loop && !halts.current)
@@ -177,7 +177,7 @@ async function endingOf(halts: HaltKeeper, handle: RunHandle, failure: unknown):
       ? end(3, 'diverged', failure.message)
       : end(1, 'failed', describeError(failure));
   if (verdict === 'abandoned') return end(1, 'failed', 'The run was abandoned.');
-  if (verdict === 'failed') return end(1, 'failed', `It ended with a failed step. ${lamp}`);
+  if (verdict === 'failed') return end(1, 'failed', `The run ended with a failed step. ${lamp}`);
   if (verdict === 'stale') return end(1, 'failed', `Files have changed since they were proven. ${lamp}`);
   if (verdict === 'done') return end(0, 'done');
   const halt = halts.current;
@@ -185,7 +185,11 @@ async function endingOf(halts: HaltKeeper, handle: RunHandle, failure: unknown):
   const gate = currentGate(run);
   if (run.parked) return end(2, 'waiting', `The run is parked. Go on with: steplamp resume ${run.id}`);
   if (!gate)
-    return end(2, 'waiting', 'The run is paused. Lift that with "steplamp interrupt continue REASON", and resume.');
+    return end(
+      2,
+      'waiting',
+      'The run is paused. End the pause with "steplamp interrupt continue REASON", then: steplamp resume --headless',
+    );
   const directive = boundDirective(handle);
   const reasons = [
     gate.question,

@@ -3,7 +3,9 @@ import { namesIn } from '../store/files.ts';
 import { NOTE_SUFFIX, restoresDir, storesWithNotes } from '../store/restores.ts';
 import { userStateDir } from '../store/user-state.ts';
 
-/** No verb may see the files of a rewind that was killed half-way. */
+/**
+ * Runs before every verb. It completes any rewind that was killed part-way, so that no verb sees half-restored files.
+ */
 export async function beforeVerb(): Promise<void> {
   if (process.stderr.isTTY) onProgress(showProgress);
   if (!namesIn(restoresDir(userStateDir())).some((name) => name.endsWith(NOTE_SUFFIX))) return;
@@ -12,7 +14,7 @@ export async function beforeVerb(): Promise<void> {
     await (await import('../runtime/runs/restore.ts')).finishInterruptedRestores(store);
 }
 
-/** One line, which is gone again before the verb prints. */
+/** Shows progress on one line, which is erased before the verb prints. */
 function showProgress(): void {
   const text = currentProgress();
   process.stderr.write(`\r\x1b[K${text ? `${text.slice(0, process.stderr.columns - 2)}…` : ''}`);

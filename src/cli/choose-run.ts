@@ -4,8 +4,8 @@ import { actorAt } from '../runtime/runs/who-is-asking.ts';
 import type { Store } from '../store/store.ts';
 
 /**
- * The run that a verb acts on: the named one, or this checkout's foreground run, or else the only one that is under way
- * in another worktree. With `wantsLive`, a foreground run that has ended gives way to that one too.
+ * The run that a verb acts on: the named one, or this checkout's foreground run, or else the only unfinished run in
+ * another worktree. With `wantsLive`, that last one is also preferred to a foreground run that has ended.
  */
 export function chooseRun(store: Store, name: string | undefined, { wantsLive = false } = {}): string {
   const id = name === undefined ? (runElsewhere(store, wantsLive) ?? store.requireRun()) : store.requireRun(name);
@@ -14,7 +14,7 @@ export function chooseRun(store: Store, name: string | undefined, { wantsLive = 
   return id;
 }
 
-/** Undefined if this checkout has a run of its own to act on, or no other has one. */
+/** The only unfinished run in another worktree. Undefined if there is none, or this checkout has a run of its own. */
 export function runElsewhere(store: Store, wantsLive: boolean): string | undefined {
   const { foreground } = store.state();
   const isUnfinished = (id: string): boolean => store.runIds().includes(id) && !store.readRun(id).ended;

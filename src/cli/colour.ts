@@ -17,7 +17,7 @@ const OF_DIFFS: Styles = [
   [/^-| OUT OF SCOPE$/, 'red'],
 ];
 
-/** Colours whole lines of text that has been made safe already. */
+/** Colours whole lines. Control characters in `text` must have been escaped already. */
 export function coloured(text: string): string {
   let styles = OF_STEPS;
   return text.replace(/^.+$/gm, (line) => {

@@ -28,7 +28,7 @@ const GLYPHS: Record<StepStatus, string> = {
   failed: '×',
 };
 
-/** What `show` prints, and every verb that moves a run. */
+/** The description of a run that `show` prints, as does every verb that changes a run. */
 export function describeRun(anyStore: Store, run: Run, { withGate = true, tree = run.tree } = {}): Outcome {
   const store = anyStore.storeOfRun(run.id);
   const { root } = store.project;

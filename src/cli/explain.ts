@@ -45,7 +45,7 @@ export async function explainStream(
   }
 }
 
-/** For a terminal. */
+/** The explanation as labelled lines, for a person to read. */
 export function describeExplanation({
   verdict,
   reason,

@@ -13,7 +13,7 @@ export function openRun(name: string | undefined, { wantsLive = true } = {}): Ru
   return handle;
 }
 
-/** The same, but with no run in the foreground it is the one that finished last. */
+/** Like `openRun`, but with no run in the foreground it opens the one that finished last. */
 export function openRunAtHand(name: string | undefined, { orElsewhere = false } = {}): RunHandle {
   const store = new Store(process.cwd());
   return openRun((name === undefined && orElsewhere && runElsewhere(store, false)) || runAtHand(store, name));

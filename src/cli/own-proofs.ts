@@ -10,7 +10,7 @@ import { printProgress } from './print.ts';
 
 const HALT_POLL_MS = 20;
 
-/** Runs proofs from the command line, where no app is there to freeze them on a halt. */
+/** Runs proofs from the command line. No app is there to freeze them on a halt, so this polls for one itself. */
 export function withOwnProofs<Result>(
   store: Store,
   work: (setting: AttendedSetting) => Promise<Result>,
@@ -22,7 +22,7 @@ export function withOwnProofs<Result>(
       isFrozen = !isFrozen;
       if (isFrozen) processes.freeze();
       else processes.thaw();
-      printProgress(isFrozen ? 'Halted: the proof is frozen until: steplamp release' : 'Released.');
+      printProgress(isFrozen ? 'Halted, so the proof is paused. Resume it with: steplamp release' : 'Released.');
     }, HALT_POLL_MS);
     const env = { ...(store.env as Record<string, string>), [MARKER_VARIABLE]: marker };
     const onRunning: ProofSetting['onRunning'] = (proof) =>
@@ -40,7 +40,7 @@ export function withOwnProofs<Result>(
   });
 }
 
-/** Undefined while the state cannot be read. The verb says why when it next needs it. */
+/** Undefined if the project's journal cannot be read. The verb reports that error at its own next read. */
 function isHalted(store: Store): boolean | undefined {
   try {
     return store.state().halt !== undefined;

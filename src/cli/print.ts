@@ -15,7 +15,7 @@ export function print({ fields, text, error }: Outcome, asJson: boolean): void {
   if (error !== undefined) process.stderr.write(`${shown && '\n'}steplamp: ${safe(error)}\n`);
 }
 
-/** JSON leaves the 8-bit controls as they are, and a terminal would act on them. */
+/** JSON.stringify does not escape 8-bit control characters, which a terminal would act on, so `visible` does. */
 export function printJson(value: object): void {
   const json = JSON.stringify(value, redactValue);
   process.stdout.write(`${visible(json)}\n`);

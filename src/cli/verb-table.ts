@@ -8,7 +8,7 @@ const REVIEW = 'Review and set-up:';
 
 const width: Flag = {
   syntax: '--sidebar-width <columns>',
-  description: "the sidebar's columns, border included; 0 hides it",
+  description: "the sidebar's width in columns, border included; 0 hides it",
   kind: 'columns',
 };
 const fork: Flag = {
@@ -22,7 +22,7 @@ const budget: Flag = {
 };
 const headless: Flag = { syntax: '--headless', description: 'no screen; ends with one JSON line' };
 const manifest: Flag = { syntax: '--manifest <file>', description: 'the scope, from a YAML file' };
-const ofRun: Flag = { syntax: '--run <run>', description: 'the run, where several are under way' };
+const ofRun: Flag = { syntax: '--run <run>', description: 'which run to act on, if several are under way' };
 const PIPELINES = [
   'quick standard feature bugfix release audit team workflow scout plan execute review',
   'build-and-review adversarial-build codegen-build',
@@ -58,7 +58,7 @@ export const VERBS: Verb[] = [
     syntax: 'run <task...>',
     summary: 'start a supervised run',
     about:
-      'Claude drafts a manifest, unless you give one, and writes nothing until you approve it. Without --pipeline, it proposes the lightest that fits.',
+      'Claude drafts a manifest, unless you give one, and writes nothing until you approve it. Without --pipeline, Claude proposes the lightest pipeline that fits.',
     group: APP,
     flags: [
       pipeline,
@@ -81,8 +81,8 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'resume [run]',
-    summary: 'go on with a run, in its own conversation',
-    about: 'Without a name, it is the foreground run.',
+    summary: 'continue a run, in the Claude conversation that it had',
+    about: 'Without a name, it continues the foreground run.',
     group: APP,
     flags: [budget, fork, headless, width],
     passesOn: 'claude-args',
@@ -91,7 +91,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'watch',
-    summary: 'the sidebar alone, for a second pane',
+    summary: 'show only the sidebar, for use in a second terminal pane',
     about: 'Gates, interrupts, halt and release all work from it. Start Claude beside it with --sidebar-width 0.',
     group: APP,
     examples: ['steplamp watch'],
@@ -108,7 +108,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'demo',
-    summary: 'the real Claude Code with a scripted model, on a sample project',
+    summary: 'run the real Claude Code with a scripted model, on a sample project',
     about: 'It needs no account, works in a temporary folder, and touches none of your settings.',
     group: APP,
     flags: [pipeline, headless, width],
@@ -124,7 +124,7 @@ export const VERBS: Verb[] = [
       { syntax: '--goal <text>', description: 'what the chain is for', kind: 'required' },
       { syntax: '--step <step>', description: '"Title|condition|proof"; give one for each step', kind: 'repeated' },
       manifest,
-      { syntax: '--active', description: 'bring it to the foreground' },
+      { syntax: '--active', description: 'make it the foreground run, which other commands act on' },
     ],
     examples: [
       'steplamp new "Paging" --goal "Lists come in pages" --step "Design|API agreed" --step "Build|tests green|npm test" --active',
@@ -133,7 +133,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'show [run]',
-    summary: 'where a run stands',
+    summary: "show a run's steps, test results and open gate",
     group: CHAINS,
     examples: ['steplamp show', 'steplamp show paging --json'],
     load: async () => (await reading()).show,
@@ -157,8 +157,8 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'advance',
-    summary: 'move on without the proof; only a person can skip one',
-    about: 'A step whose proof was passed over ends as skipped.',
+    summary: 'end the active step without running its proof',
+    about: 'If the step has a proof, you confirm on the terminal, and the step ends as skipped.',
     group: CHAINS,
     flags: [ofRun],
     examples: ['steplamp advance'],
@@ -182,7 +182,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'interrupt <action> <reason...>',
-    summary: 'pause, abort, report_status or continue the lead or one worker',
+    summary: 'send the lead or one worker an action: pause, abort, report_status or continue',
     group: CHAINS,
     choices: INTERRUPT_ACTIONS,
     flags: [ofRun, { syntax: '--agent <name>', description: 'a task, step or role; without it, the lead' }],
@@ -194,28 +194,28 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'list',
-    summary: "every run, other plugins' too",
+    summary: 'list every run, including those of other plugins',
     group: CHAINS,
     examples: ['steplamp list'],
     load: async () => (await reading()).list,
   },
   {
     syntax: 'switch <run>',
-    summary: 'bring a run to the foreground',
+    summary: 'make a run the foreground run, which other commands act on',
     group: CHAINS,
     examples: ['steplamp switch paging'],
     load: async () => (await runs()).switchRun,
   },
   {
     syntax: 'rest',
-    summary: 'take the current run out of the foreground, and keep it',
+    summary: 'take the current run out of the foreground; switch brings it back',
     group: CHAINS,
     examples: ['steplamp rest'],
     load: async () => (await runs()).rest,
   },
   {
     syntax: 'validate [run]',
-    summary: "verify the journals and the project's own files",
+    summary: "check the journals' signatures, and the project's config, pipelines and roles",
     group: CHAINS,
     flags: [{ ...manifest, description: 'check this manifest too' }],
     examples: ['steplamp validate', 'steplamp validate --manifest scope.yaml'],
@@ -274,7 +274,8 @@ export const VERBS: Verb[] = [
   {
     syntax: 'baseline',
     summary: "stop counting a pull, merge or rebase among the run's changes",
-    about: "The run's own work still counts. If git brought nothing in, it absorbs your own edits outside the scope.",
+    about:
+      "The run's own work still counts. If git brought nothing in, your own edits outside the scope stop counting instead.",
     group: PERSONAL,
     flags: [ofRun],
     examples: ['steplamp baseline'],
@@ -284,20 +285,20 @@ export const VERBS: Verb[] = [
     syntax: 'finish [run]',
     summary: "commit a finished run's proven changes, and write its receipt",
     about:
-      'It names the branch, the files and the message first, and leaves your other edits alone. On the default branch it makes a new one. Without a name, it takes the foreground run, or the one that finished last.',
+      'It names the branch, the files and the message first, and leaves your other edits alone. On the default branch it makes a new branch. Without a name, it takes the foreground run, or the one that finished last.',
     group: PERSONAL,
     flags: [
       { syntax: '--branch <name>', description: 'the branch to commit on or, with --merge, to merge into' },
       { syntax: '--message <text>', description: "the commit message, in place of the worker's" },
       { syntax: '--pr', description: 'push, and open or update a pull request with gh' },
-      { syntax: '--merge', description: 'prove the merge with the base branch, then move that branch' },
+      { syntax: '--merge', description: 'merge into the base branch, if the checks pass on the merged files' },
     ],
     examples: ['steplamp finish', 'steplamp finish --branch fix/rounding --pr', 'steplamp finish paging --merge'],
     load: async () => (await import('./verbs/finish.ts')).finish,
   },
   {
     syntax: 'reopen [note...]',
-    summary: 'take a finished run back to its build, under the same scope',
+    summary: 'take a finished run back to its build step, under the same scope',
     group: PERSONAL,
     flags: [
       { syntax: '--run <run>', description: 'the run; by default the foreground one, or the one that finished last' },
@@ -330,14 +331,14 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'adopt <run>',
-    summary: 'read the commands of a run that came in a clone, and make it yours',
+    summary: 'take over a run that another key signed, after you review its scope and commands',
     group: PERSONAL,
     examples: ['steplamp adopt paging'],
     load: async () => (await runs()).adopt,
   },
   {
     syntax: 'trust',
-    summary: "read the project's settings that run commands or loosen a check, and let them apply",
+    summary: "review and enable the project's settings that run commands or relax a safety check",
     group: PERSONAL,
     examples: ['steplamp trust'],
     load: async () => (await import('./verbs/set-up.ts')).trustProject,
@@ -348,7 +349,7 @@ export const VERBS: Verb[] = [
     group: PERSONAL,
     flags: [
       { syntax: '--open', description: 'let commands change these files or folders from now on' },
-      { syntax: '--close', description: 'take that back' },
+      { syntax: '--close', description: 'make paths that you opened read-only again' },
     ],
     examples: ['steplamp fence', 'steplamp fence --open ~/.mytool'],
     load: async () => (await import('./verbs/fence.ts')).fence,
@@ -364,15 +365,15 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'explain [command]',
-    summary: "the judge's verdict on a command, which is not run",
+    summary: "show the judge's verdict on a shell command, without running it",
     group: REVIEW,
-    flags: [manifest, { syntax: '--stdin', description: 'read PreToolUse payloads, one a line' }],
+    flags: [manifest, { syntax: '--stdin', description: 'read PreToolUse payloads, one per line' }],
     examples: ['steplamp explain "git push --force"'],
     load: async () => (await review()).explain,
   },
   {
     syntax: 'diff [step]',
-    summary: "the run's changes, with those out of scope marked",
+    summary: "show the run's changes, with those out of scope marked",
     group: REVIEW,
     flags: [ofRun],
     examples: ['steplamp diff', 'steplamp diff build'],
@@ -412,7 +413,7 @@ export const VERBS: Verb[] = [
   },
   {
     syntax: 'doctor',
-    summary: 'check the set-up, and prove that a denial holds',
+    summary: 'check the set-up, and test that steplamp can block a tool call',
     about:
       "It looks at Claude Code, git, the terminal, settings, mods, frozen processes and the project's files, and gives a fix for each fault. Then it runs your claude against a scripted model in a temporary folder, which costs nothing. Run it after each Claude Code update.",
     group: REVIEW,

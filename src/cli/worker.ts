@@ -11,7 +11,7 @@ const headStart = await takeHeadStart(host, request as AppRequest);
 const claudeIsUp = new Promise((resolve) => host.on('activity', resolve));
 const { openApp } = await import('../app/app.ts');
 const controller = await openApp(headStart, request as AppRequest);
-// Loading Ink would take a core from a Claude that is still starting.
+// Loading Ink competes for CPU with Claude's start-up, so wait briefly for Claude's first output.
 if (headStart.claude?.adoptLead) await Promise.race([claudeIsUp, setTimeout(LONGEST_COURTESY_MS)]);
 const { mountScreen } = await import('../../components/mount.tsx');
 mountScreen(host, controller);

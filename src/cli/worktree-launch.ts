@@ -19,10 +19,10 @@ export async function folderForNewRun(task: string, wanted: { worktree: boolean;
     import('../runtime/worktrees/create.ts'),
   ]);
   const stop = new AbortController();
-  const abort = (): void => stop.abort(new Error('Stopped. No worktree was made.'));
+  const abort = (): void => stop.abort(new Error('Interrupted. No worktree was made.'));
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, abort);
   try {
-    // A terminal has its own line of progress.
+    // On a terminal, `beforeVerb` already shows progress.
     const onProgress = (text: string): unknown => process.stderr.isTTY || process.stderr.write(`${oneLine(text)}\n`);
     const made = await createWorktree(new ProjectSetup(store), task, { signal: stop.signal, onProgress });
     process.once('exit', made.discardIfUnused);

@@ -31,7 +31,7 @@ const FIX =
 export async function checkDenial(userEnv: NodeJS.ProcessEnv, layers: SettingsLayer[]): Promise<Result> {
   const provider = managedProvider(layers);
   if (provider) {
-    const detail = `${provider}, so the trial would reach a real model. The sidebar still says "guarded" only once the hooks and tools work.`;
+    const detail = `${provider}, so this test would reach a real model, and was skipped. The sidebar still says "guarded" only once the hooks and tools work.`;
     return { status: 'skipped', detail };
   }
   const heard: string[] = [];
@@ -55,7 +55,7 @@ export async function checkDenial(userEnv: NodeJS.ProcessEnv, layers: SettingsLa
   if (!Object.values(FORBIDDEN).every((path) => heard.some((news) => news.includes(path))))
     return failed("Claude did not pass steplamp's denials on to the model.", FIX);
   return ok(
-    'With your settings, a file write and a shell write outside the scope were stopped, and one inside it was proven.',
+    'With your settings, steplamp blocked a file write and a shell write outside the scope, and allowed one inside it.',
   );
 }
 

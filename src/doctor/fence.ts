@@ -2,9 +2,9 @@ import { describeFence } from '../engine/fence-status.ts';
 import type { FenceSupport } from '../workspace/fence/probe.ts';
 import { failed, ok, type Result, warning } from './finding.ts';
 
-const INSTALL = 'Install it, as with "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".';
+const INSTALL = 'Install bubblewrap, as with "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".';
 const NAMESPACES =
-  'It needs user namespaces, which containers and WSL1 refuse. Ubuntu 24.04 allows them only to a program with an AppArmor profile.';
+  'bubblewrap needs user namespaces, which containers and WSL1 refuse. Ubuntu 24.04 allows them only to a program with an AppArmor profile.';
 
 export function checkFence({ mode, status }: FenceSupport): Result {
   if (status.state === 'on') return ok(`${status.detail} refused a write outside the project, and allowed one inside.`);

@@ -50,12 +50,14 @@ export function checkTerminal(env: NodeJS.ProcessEnv, keys: KeyChoice, window: W
   for (const action of ['halt', 'focus'] as const) {
     if (!keys[action].every((key) => taken.includes(key))) continue;
     const detail = `This terminal or multiplexer keeps the ${action} key, ${keys[action].join(' and ')}, for itself.`;
-    results.push(warning(detail, `Add another to keys.${action} in .steplamp/config.yaml.`));
+    results.push(warning(detail, `Add another key to keys.${action} in .steplamp/config.yaml.`));
   }
   if (window.sidebarWidth !== 0 && !layoutFor({ ...window, hasPane: true }).sidebarDocked)
     results.push(warning('The sidebar does not fit, so it shows as one line.', 'Widen the window to 108 columns.'));
   if (!/utf-?8/i.test(LC_ALL || LC_CTYPE || LANG || ''))
-    results.push(warning('The locale is not UTF-8, so tmux and screen garble the lamps.', 'Set LANG=C.UTF-8.'));
+    results.push(
+      warning('The locale is not UTF-8, so tmux and screen garble the sidebar’s symbols.', 'Set LANG=C.UTF-8.'),
+    );
   return results;
 }
 
@@ -63,7 +65,7 @@ export function checkFrozen(stateDir: string, thaw: boolean): Result {
   const pids = (thaw ? releaseLeftFrozen(stateDir) : findLeftFrozen(stateDir)).map(String);
   if (pids.length === 0) return ok('No process was left frozen.');
   return thaw
-    ? ok(`Let these go on: ${listSome(pids)}.`)
+    ? ok(`Resumed these processes: ${listSome(pids)}.`)
     : failed(
         `A steplamp that is no longer running left these processes frozen: ${listSome(pids)}.`,
         `Resume them with "steplamp doctor --thaw", or end them with "kill -KILL ${pids.join(' ')}".`,

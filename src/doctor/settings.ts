@@ -20,7 +20,7 @@ export function checkMods(mods: Mod[], allowed: string[]): Result[] {
   return mods.map(({ id, path }) =>
     allowed.includes(id)
       ? warning(
-          `${id} (${path}) is allowed, and can overrule a denial. steplamp would halt only afterwards.`,
+          `${id} (${path}) is allowed, and can run a call that steplamp denied. steplamp would notice and halt only after the call.`,
           'Take it out of allow_mods in .steplamp/config.yaml.',
         )
       : warning(

@@ -29,7 +29,7 @@ export function copySettings(layers: SettingsLayer[], userEnv: NodeJS.ProcessEnv
   for (const [name, value = ''] of Object.entries(userEnv)) if (/_proxy$/i.test(name)) env[name] = value;
 }
 
-/** A managed setting that would keep the trial from its scripted model, as "FILE sets NAME". */
+/** A managed setting that would stop the trial from using its scripted model, worded as "FILE sets NAME". */
 export function managedProvider(layers: SettingsLayer[]): string | undefined {
   return layers
     .filter(({ source }) => source === 'managed')

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, parse, type SyntaxNode } from 'unbash';
 import { type Argv, sameCommand } from './manifest.ts';
 
-/** Programs that only trim what is piped to them, with the arguments that make them read or write no file. */
+/** Programs that only filter their input. Each function accepts only arguments that name no file to read or write. */
 const FILTERS: ReadonlyMap<string, (args: string[]) => boolean> = new Map([
   ...['tail', 'head', 'cat', 'wc'].map(
     (name) => [name, (args: string[]) => args.every((arg) => /^(?:-[nclw]?\d*|\+?\d+)$/.test(arg))] as const,
@@ -55,7 +55,7 @@ function isFilter(node: SyntaxNode): boolean {
   return !hasWildcard && (FILTERS.get(name)?.(args) ?? false);
 }
 
-/** Gives nothing if the shell would expand a word, set a variable, or redirect to a file. */
+/** The command's words. Undefined if the shell would expand one, set a variable, or redirect to a file. */
 function literalWords({ name, args, prefix, redirects }: Command): string[] | undefined {
   const isHarmless = redirects.every(
     (redirect) =>

@@ -26,7 +26,7 @@ export function splitCommand(text: string): Argv {
   if (/^[A-Za-z_]\w*=/.test(line)) needsShell('a leading NAME=value', 'Write `env NAME=value program` instead.');
   if (line.includes('\0')) refuse('it holds a NUL character', 'Remove it.');
 
-  // After `:`, the program is an ordinary word even where it is a keyword of the shell, such as `time`.
+  // The command is parsed as arguments of `:`, so that a program named like a shell keyword (`time`) is a plain word.
   let source = `: ${line}`;
   let script = parse(source);
   if (script.errors) {
@@ -119,7 +119,7 @@ function whyScriptCannotFail(args: string[]): string | undefined {
   const options = [...args.slice(0, flag + 1), ...sets];
   const stopsEarly = options.some((option) => /^-[a-z]*e|^errexit$/.test(option));
 
-  /** `all` is for parts that can each fail the whole. Otherwise the last part's status hides the others'. */
+  /** Why a list or pipeline cannot fail. Only its last part sets the exit code, unless `all` (`set -e`, `pipefail`). */
   function ofParts(reasons: (string | undefined)[], all: boolean): string | undefined {
     const last = reasons.at(-1);
     if (!last || reasons.every(Boolean)) return last;

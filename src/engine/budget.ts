@@ -5,8 +5,8 @@ import { openGate, withdrawGates } from './gates.ts';
 import type { Keyword } from './keywords.ts';
 import { workableSteps } from './steps.ts';
 
-// The budget's gate holds no step. A reply that is paid for may still write its files and hand in, and steplamp's own
-// checks still run. The runtime stops each worker before its next request.
+// The budget gate blocks no step: a model reply that is already paid for may still write files and hand in, and checks
+// still run. The runtime enforces the budget, by stopping each worker before its next request.
 
 /** Keeps a gate open for as long as the budget is spent and a worker has more to do. */
 export function watchBudget(draft: Draft): void {
@@ -24,7 +24,7 @@ export function watchBudget(draft: Draft): void {
   }
 }
 
-/** APPROVE allows the chosen amount again, and REVISE sets the total to the amount in its note. */
+/** APPROVE allows the original budget once more. REVISE sets the total to the amount in its note. */
 export function decideBudget(draft: Draft, keyword: Keyword, note: string): void {
   const { cost, budgetUsd = 0, budgetStepUsd = budgetUsd } = draft.run;
   if (keyword === 'APPROVE') draft.emit({ type: 'budget-set', usd: cost.usd + budgetStepUsd, stepUsd: budgetStepUsd });

@@ -15,7 +15,7 @@ export interface Weakness {
   problem: string;
 }
 
-/** The pipeline's name in a run that has none. */
+/** The value of `run.pipeline` for a chain, whose steps come from no pipeline file. */
 export const CHAIN = 'chain';
 
 const MOST_STEPS = 1000;
@@ -56,7 +56,7 @@ export function weaknessesOf(run: Run): Weakness[] {
   return working.flatMap((step) => {
     const proof = proofOf(run, step);
     const problems = [
-      ...(step.condition ? [] : ['has no condition, so nothing says what finished means']),
+      ...(step.condition ? [] : ['has no condition that says when it is finished']),
       ...(proof.length === 0 ? ['has no proof, so it can only end as claimed'] : []),
       ...proof.flatMap((argv) => whyCannotFail(argv) ?? []).map((why) => `has a proof that cannot fail: ${why}`),
     ];

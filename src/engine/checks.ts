@@ -46,7 +46,7 @@ export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRoun
     case 'foreign-hunks':
       openGate(draft, {
         kind: 'commit',
-        question: "This commit would hold changes that may not be the step's. Commit them too?",
+        question: 'These files have changes that this step may not have made. Commit them too?',
         steps: [id],
         paths: check.paths,
       });
@@ -59,7 +59,7 @@ export function recordCheck(draft: Draft, { step: id, attempt, check, spendsRoun
   }
 }
 
-/** Claude is told to undo only what it is known to have written. The rest is for a person. */
+/** Handles out-of-scope changes. The worker is told to undo those that it is known to have made; others open a gate. */
 export function holdForDrift(draft: Draft, step: Step | undefined, drift: Drift, spendsRound: boolean): void {
   const writer = step && writes(step) && step.worker !== STEPLAMP ? step : undefined;
   if (writer && drift.own.length > 0) {
@@ -79,7 +79,7 @@ export function holdForDrift(draft: Draft, step: Step | undefined, drift: Drift,
 export function holdForRisk(draft: Draft, steps: string[], commands: Argv[]): void {
   openGate(draft, {
     kind: 'risk',
-    question: 'The judge would stop what this proof now does. Run it anyway?',
+    question: 'This proof now runs something that the judge considers risky. Run it anyway?',
     steps,
     commands,
   });
@@ -118,7 +118,10 @@ function isOnlyFlaky(proofs: CommandResult[]): boolean {
   return failed.length > 0 && failed.every(isFlaky);
 }
 
-/** True if the worker reported trouble with its work, or heard of these failures and handed in the same files. */
+/**
+ * Whether the worker regards the old failures as unrelated to its task: it is read-only, it reported a concern, or it
+ * was told of them and handed in unchanged files.
+ */
 function callsThemUnrelated(step: Step, { tree }: Ran): boolean {
   const wasTold = step.proofs?.some((proof) => hasOnlyOldFailures(proof) && isSameCode(proof.tree, tree));
   return !writes(step) || !!wasTold || (step.result !== undefined && step.result.status !== 'CLEAN');
@@ -161,7 +164,7 @@ function proofFaults(run: Run, step: Step, proofs: CommandResult[]): string[] {
   const unusable = proofs.filter(({ outcome }) => outcome === 'timeout' || outcome === 'not-run');
   if (proofs.length === 0 || turnedRed(run, proofs)) return [];
   if (unusable.length > 0) return unusable.map((proof) => `That is not red. ${describeFailure(proof)}`);
-  // Nothing fails that did not fail from the start, so the step can only be claimed.
+  // If the only failures were there from the start, no new test was seen to fail, and the step ends as claimed.
   return proofs.every(passed) ? ['The checks still pass. The new tests must fail until the work is done.'] : [];
 }
 

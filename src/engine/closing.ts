@@ -22,7 +22,8 @@ export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
   const { tree, proofs, outputs, drift, rerunOn, comparison } = closing;
   const stale = staleProofs(draft.run, rerunOn);
   if (tree !== draft.run.tree) draft.emit({ type: 'tree-seen', tree });
-  // Only what a proof wrote both times is its own output. Somebody else changed the rest while it ran.
+  // A file counts as a proof's output only if an earlier run of the proofs wrote it too. Any other change made while
+  // they ran is put to the person.
   const unexplained = outputs.filter((path) => !draft.run.proofOutputs.includes(path));
   if (proofs.length > 0) draft.emit({ type: 'proofs-ran', proofs, outputs: [] });
   const failure = proofs.find((proof) => !isAcceptable(draft.run, proof));
@@ -35,7 +36,7 @@ export function close(draft: Draft, { closing }: CommandOf<'close'>): void {
   for (const { id } of isFresh ? stale : [])
     draft.emit({ type: 'step-checked', step: id, tree: unexplained.length > 0 ? rerunOn : tree });
   if (drift) holdForDrift(draft, drift.own.length > 0 ? lastWriter(draft.run) : undefined, drift, true);
-  // Without fresh evidence, as when the checks were edited meanwhile, the closing stays due.
+  // If the proofs are stale again, as when the checks were edited meanwhile, the run stays open and is closed later.
   else if (isFresh && comparison) {
     recordComparison(draft, comparison);
     finishOrAsk(draft, closing, unexplained);

@@ -14,7 +14,7 @@ import type {
 } from './run.ts';
 import type { Charge } from './spending.ts';
 
-/** Out-of-scope changes. Only a known write is Claude's `own`. */
+/** Out-of-scope changes. `own` are known to be Claude's, and anyone may have made the `unattributed`. */
 export interface Drift {
   own: string[];
   unattributed: string[];
@@ -24,7 +24,7 @@ export interface Drift {
 
 export interface ProofRun {
   proofs: ProofRecord[];
-  /** Files that changed while they ran. */
+  /** Files that changed while the proofs ran. */
   outputs: string[];
 }
 
@@ -43,10 +43,10 @@ export type Check = { tree: TreeId } & (
       /** Why a directive does not let the run be promoted. */
       objections?: string[];
     } & ProofRun)
-  /** Not the worker's fault, so it spends no round. */
+  /** The check could not be done. That is not the worker's fault, so it spends no round. */
   | { kind: 'obstacle'; details: string[] }
   | { kind: 'foreign-hunks'; paths: string[] }
-  /** The judge would stop these, and no person has seen why. */
+  /** Commands that the judge considers risky, and whose risk no person has accepted. */
   | { kind: 'risky'; commands: Argv[] }
 );
 
@@ -61,7 +61,7 @@ export interface Closing extends ProofRun {
   changedSinceReview: string[];
 }
 
-/** Around a run's steps: its cost and commits, what a pull brings in, and more work after it has ended. */
+/** Commands that belong to no step: cost, commits, moving the baseline after a pull, and reopening a finished run. */
 export type DeliveryCommand =
   | { type: 'propose-message'; step: string; text: string }
   | { type: 'record-commit'; commit: RunCommit }
@@ -72,9 +72,9 @@ export type DeliveryCommand =
   | { type: 'ask-about-repository'; gate: Omit<GateSpec, 'kind'> }
   | ({ type: 'move-baseline' } & BaselineMove)
   | { type: 'reopen'; note: string; tree: TreeId }
-  /** As `reopen`, for what `finish` ran into: a hook's refusal, or a merge conflict. */
+  /** Reopens the run because `finish` hit a problem: a git hook refused the commit, or a merge conflicted. */
   | { type: 'return-to-builder'; problem: string; tree: TreeId }
-  /** Has a completed run closed again, on the files as they are now. */
+  /** Repeats a completed run's final checks, on the files as they are now. */
   | { type: 'prove-again'; tree: TreeId };
 
 export type RunCommand =

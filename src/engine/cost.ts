@@ -42,7 +42,7 @@ export function parseDollars(text: string): number | undefined {
 
 /** Says that a run is waiting for a usage limit to reset, if it is. */
 export function describeLimit({ limitResetsAt, ended, parked }: Run, now: number): string | undefined {
-  // Claude names the minute, and the limit may last to its end.
+  // Claude gives the reset time only to the minute, so the message stays for 90 seconds after it.
   if (limitResetsAt === undefined || ended || parked || limitResetsAt + 90_000 < now) return undefined;
   const day = limitResetsAt - now > 20 * 3_600_000 ? ({ weekday: 'long' } as const) : {};
   const time = new Date(limitResetsAt).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' });

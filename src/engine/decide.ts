@@ -92,7 +92,7 @@ const AT_ANY_TIME: ReadonlySet<CommandType> = new Set([
   'abandon',
 ] as const);
 
-/** The events that a command leads to. Throws a Refusal that says why not. */
+/** The events that a command leads to. Throws a Refusal, with the reason, if the command is not allowed. */
 export function decide(run: Run | undefined, command: RunCommand, stamp: Stamp): RunEvent[] {
   if (command.type === 'create') {
     if (run) throw new Refusal(`The run ${run.id} exists already.`);

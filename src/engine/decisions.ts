@@ -74,7 +74,7 @@ function passGate(draft: Draft, step: Step): void {
   if (run.planOnly && isPlanSettled(draft.run)) draft.emit({ type: 'parked', planned: true });
 }
 
-/** Approval lets the run go on. It does not turn a failure or a skip into anything better. */
+/** A step's outcome once its gate is approved. A failed or skipped step keeps that outcome. */
 function outcomeAfterGate(run: Run, step: Step): Outcome {
   if (step.outcomeAtGate === 'failed' || step.outcomeAtGate === 'skipped') return step.outcomeAtGate;
   const hasPassed = (argv: Argv): boolean =>
@@ -83,7 +83,7 @@ function outcomeAfterGate(run: Run, step: Step): Outcome {
   return !expectsRed(step) && commands.length > 0 && commands.every(hasPassed) ? 'proven' : 'approved';
 }
 
-/** The step stays due, and its check now lets these failures through. */
+/** The step is checked again, and these commands then count as acceptable if they have no new failures. */
 function acceptOldFailures(draft: Draft, { proofs = [] }: Step): void {
   draft.emit({ type: 'old-failures-accepted', commands: proofs.filter(hasOnlyOldFailures).map(({ argv }) => argv) });
 }
@@ -185,7 +185,7 @@ function revert(draft: Draft, gate: Gate, { reverted }: Decide): void {
   if (reverted && strays.length > 0) draft.emit({ type: 'strays-settled', paths: gate.paths ?? [] });
 }
 
-/** The question stays open for whenever the run is resumed. */
+/** Parks the run and reopens the gate, so that the question is asked again when the run is resumed. */
 function park(draft: Draft, gate: Gate): void {
   draft.emit({ type: 'parked' });
   openGate(draft, specOf(gate));

@@ -24,7 +24,7 @@ type Found = Omit<Doubt, 'accepted'>;
 
 const NAMES_SHOWN = 20;
 
-// Each step's status asks for these, and a run may have a thousand steps.
+// Cached, since the status of every step needs the doubts, and a run may have a thousand steps.
 const known = new WeakMap<Run, Doubt[]>();
 
 export function doubtsOf(run: Run): Doubt[] {
@@ -76,7 +76,7 @@ export function doubtsInProof({ startResults = [] }: Run, proof: ProofRecord): F
     const skipped = tests.skipped > 0 ? ` (${tests.skipped} skipped)` : '';
     return doubt('no-tests', '0 tests ran', `0 tests ran in ${command}${skipped}.`);
   }
-  // A project may tolerate some failures on purpose. Then its command passed at the start too.
+  // If the command also exited with 0 at the start, the project tolerates its old failures, and they raise no doubt.
   const wasTolerated = startResults.some((start) => sameCommand(start.argv, argv) && passed(start));
   const hidden = [...tests.failing, ...(wasTolerated ? [] : tests.alreadyFailing)];
   if (hidden.length > 0) {

@@ -3,7 +3,7 @@ import { reduce } from './reduce.ts';
 import type { Run } from './run.ts';
 import type { Stamp } from './stamp.ts';
 
-/** Collects one command's events, and shows the run as they leave it so that later rules build on earlier ones. */
+/** Collects one command's events. Each is applied to `run` at once, so that later rules see its effect. */
 export class Draft {
   readonly events: RunEvent[] = [];
 

@@ -12,7 +12,7 @@ export function codeOf(error: unknown): string | undefined {
 const FREE_SPACE = 'Free some space and try again';
 const MAKE_WRITABLE = 'Make it writable, or move the state with STEPLAMP_HOME and XDG_STATE_HOME';
 
-/** A program such as git gives the fault only in words. */
+/** `words` recognises the fault in the output of a program such as git, which gives no error code. */
 const DISK_FAULTS: [codes: string[], words: string | undefined, advice: string][] = [
   [['ENOSPC'], 'No space left on device', `The disk is full. ${FREE_SPACE}`],
   [['EDQUOT'], 'Disk quota exceeded', `The disk quota is used up. ${FREE_SPACE}`],
@@ -21,12 +21,12 @@ const DISK_FAULTS: [codes: string[], words: string | undefined, advice: string][
   [['EFBIG'], undefined, 'A file size limit was reached. Raise it (ulimit -f) and try again'],
 ];
 
-/** Whether `describeError` put this message down to a disk that cannot be written. */
+/** Whether `describeError` produced this message for a full or read-only disk. */
 export function isDiskFault(message: string): boolean {
   return DISK_FAULTS.some(([, words, advice]) => words !== undefined && message.startsWith(advice));
 }
 
-/** The message, led by the cause and the way out where the fault is the disk's. */
+/** The error's message. For a disk error, it is prefixed with the cause and what to do. */
 export function describeError(error: unknown): string {
   const message = messageOf(error);
   const advice = DISK_FAULTS.find(

@@ -20,7 +20,7 @@ import type { Charge } from './spending.ts';
 export type StepEvent = { step: string } & (
   | { type: 'step-started' }
   | { type: 'worker-started' }
-  /** These two are only read, from runs in which the lead started each role. */
+  /** No longer written. They occur in older journals, from when the lead started each role. */
   | { type: 'agent-bound'; agent: string }
   | { type: 'agent-released' }
   | { type: 'work-handed-in'; report?: Report; tree?: TreeId }
@@ -75,7 +75,7 @@ export type EvidenceEvent =
 
 export type CourseEvent =
   | { type: 'pipeline-chosen'; pipeline: string; steps: StepSpec[]; taskSteps: StepSpec[] }
-  /** `steps` go in after the step `after`, whose followers then wait for `last`. */
+  /** `steps` are inserted after the step `after`. The steps that needed `after` then also need `last`. */
   | { type: 'tasks-planned'; tasks: Task[]; after: string; steps: StepSpec[]; last: string[] }
   | { type: 'tasks-dropped' }
   | { type: 'gate-opened'; gate: GateSpec & { id: string; hash: string } }
@@ -93,7 +93,7 @@ export type CourseEvent =
   /** Saves the run's state for undo. The events that follow it reset the steps. */
   | { type: 'rewound'; step: string; edit: Edit; dropped: string[] }
   | { type: 'undone'; tree: TreeId }
-  /** `planned` ends `--plan-only`, so that the next resume builds. */
+  /** `planned` clears `--plan-only`, so that the next resume builds the plan. */
   | { type: 'parked'; planned?: true }
   | { type: 'resumed'; planOnly: boolean }
   | { type: 'adopted'; tree: TreeId }

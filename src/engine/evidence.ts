@@ -40,10 +40,10 @@ export interface TestTally {
   skipped: number;
   /** How many of the failing tests are not known to have failed before the work began. */
   newFailures: number;
-  /** The names of those. */
+  /** The names of the new failures. */
   failing: string[];
   alreadyFailing: string[];
-  /** They failed and passed on the same tree. */
+  /** Tests that both failed and passed on the same tree. */
   flaky?: string[];
   /** The runner exited before it reached its end. */
   cutShort?: boolean;
@@ -54,21 +54,21 @@ export interface Comparison {
   tree: TreeId;
   /** The tree that the checks ran on. It differs from `tree` if they wrote files. */
   provenOn: TreeId;
-  /** They fail on the old source and pass on the new. */
+  /** Tests that fail on the old source and pass on the new. */
   fixed: string[];
-  /** They failed before the work, and passed when they ran on the old source again. */
+  /** Tests that failed before the work began, but passed when they were repeated on the old source. */
   flaky?: string[];
-  /** Why the fixed tests could not be told. */
+  /** Why steplamp could not determine which tests the change fixes. */
   unknown?: string;
   /** The source changed, and the checks as they are now pass without that change. */
   passedBefore?: boolean;
-  /** They fail as they were approved or seen red, and pass as they are now. */
+  /** Weakened tests: their approved version fails on the new source, and their current version passes. */
   broken: string[];
-  /** They ran then, and are now missing or skipped. */
+  /** Tests that ran when they were approved, and are now missing or skipped. */
   gone: string[];
-  /** The tests and test settings that differ from then. */
+  /** The test files and test settings that have changed since they were approved. */
   changedTests: string[];
-  /** The first few assertions that those files have lost, and their other lines if anything is in doubt. */
+  /** The first few assertions removed from `changedTests`. If there is a doubt, other removed lines too. */
   removedLines?: string[];
   /** Changed tests and scripts whose effect could not be measured. */
   modified: string[];
@@ -76,7 +76,7 @@ export interface Comparison {
   uncommitted: string[];
   /** Source files that now detect the test run, and without which the tests were not seen to pass. */
   testAware: string[];
-  /** The commands that any of this puts in doubt. */
+  /** The commands whose results are in doubt because of the fields above. */
   doubted: Argv[];
 }
 

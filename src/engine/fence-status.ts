@@ -1,7 +1,7 @@
-/** Whether commands are kept from changing what no snapshot could bring back. */
+/** The state of the fence, which stops commands from changing files that no snapshot could restore. */
 export interface FenceStatus {
   state: 'on' | 'off' | 'unavailable';
-  /** The program that does it, or why none does. */
+  /** The program that enforces the fence, or the reason why it is not on. */
   detail: string;
 }
 

@@ -36,7 +36,7 @@ export function conclude(draft: Draft, step: Step, outcome: Outcome): void {
   draft.emit({ type: step.gate === undefined ? 'step-ended' : 'step-gated', step: step.id, outcome });
 }
 
-/** The step is done again, until its rounds are spent. */
+/** Restarts a failed step. Once it has used all its rounds, a gate asks the person to take over. */
 export function retry(draft: Draft, step: Step, feedback: string, counts: boolean): void {
   draft.emit({ type: 'step-reopened', step: step.id, feedback, counts });
   const { failures, rounds, title } = stepOf(draft.run, step.id);
@@ -75,7 +75,9 @@ export function applies(run: Run, step: Step): boolean {
   return (step.when ?? []).every((condition) => holds(run, step, condition));
 }
 
-/** Reviews that run side by side all finish first, so that the builder hears every finding in one round. */
+/**
+ * Sends failed reviews back to the builder. It waits for parallel reviews, so that all findings arrive in one round.
+ */
 function returnRejected(draft: Draft): void {
   const { run } = draft;
   for (const step of run.steps.filter((each) => each.phase === 'rejected' && !holdingGate(run, each))) {

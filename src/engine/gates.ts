@@ -51,15 +51,15 @@ const CHOICES: Record<GateKind, Choices> = {
   closing: { APPROVE: 'accept and finish', REVISE: 'send it back', REPLAN: 'plan again', BLOCK: PARK },
   commit: { APPROVE: 'commit them too', REVISE: 'leave it uncommitted', REPLAN: 'plan again', BLOCK: PARK },
   budget: { APPROVE: 'allow more', REVISE: 'set a new total', BLOCK: PARK },
-  repository: { APPROVE: 'carry on from here', REVISE: 'look again', BLOCK: PARK },
+  repository: { APPROVE: 'carry on from here', REVISE: 'check git again', BLOCK: PARK },
   question: { APPROVE: 'take the recommendation', REVISE: 'answer', REPLAN: 'plan again', BLOCK: PARK },
 };
 
 /** What each keyword does at a gate. A keyword that is missing does not apply. */
 export function choicesAt(run: Run, gate: GateSpec): Choices {
   if (gate.kind === 'manifest-changed' && !gate.approvesManifest) return { APPROVE: 'go on', BLOCK: PARK };
-  // While a merge or rebase is unfinished, there is no state of the files to carry on from.
-  if (gate.kind === 'repository' && !gate.tree) return { REVISE: 'look again', BLOCK: PARK };
+  // During an unfinished merge or rebase the files cannot become a baseline, so APPROVE is not offered.
+  if (gate.kind === 'repository' && !gate.tree) return { REVISE: 'check git again', BLOCK: PARK };
   const canBeRedone = gate.kind !== 'drift' || driftWriter(run, gate) !== undefined;
   const { APPROVE, ...others } = canBeRedone
     ? CHOICES[gate.kind]
@@ -71,7 +71,7 @@ export function choicesAt(run: Run, gate: GateSpec): Choices {
   return isUnreadable || hasNothingToTake || lacksResult ? others : { APPROVE, ...others };
 }
 
-/** The step that REVISE sends back at a change outside the scope. One that publishes would publish again. */
+/** The step that REVISE sends back at a drift gate. Never a publishing step, since it would publish again. */
 export function driftWriter(run: Run, gate: GateSpec): Step | undefined {
   return run.steps.find((step) => gate.steps.includes(step.id) && writes(step) && !step.action && !step.publishes);
 }
@@ -92,7 +92,7 @@ export function openGate(draft: Draft, spec: GateSpec): void {
   });
 }
 
-/** A decision clears only the risks that were shown, so a gate whose risks have changed becomes a new gate. */
+/** Replaces a gate when the judge's risks for its commands change, so that an approval covers only the risks shown. */
 export function seeRisks(draft: Draft, { gate: id, risks }: { gate: string; risks: string[] }): void {
   const gate = draft.run.gates.find((open) => open.id === id);
   if (!gate) return;

@@ -20,7 +20,7 @@ export function lateInstructions(run: Run): Instruction[] {
   return run.ended === 'completed' ? standingInstructions(run).filter(({ isHeard }) => !isHeard) : [];
 }
 
-/** What a prompt typed during a run is. Only an instruction would mean anything to another worker, or to a later run. */
+/** Classifies a prompt typed during a run. Only an `instruction` is passed on to other workers and later runs. */
 export function kindOfPrompt(text: string): 'instruction' | 'go-on' | 'other' {
   // A path such as /src/a.ts is no slash command.
   if (/^\s*\/[\w:-]+(?:\s|$)/.test(text) || readReply(text)?.note === '') return 'other';
@@ -37,7 +37,7 @@ export function kindOfPrompt(text: string): 'instruction' | 'go-on' | 'other' {
 export function tell(draft: Draft, { text, to }: CommandOf<'tell'>): void {
   const { id, ended, instructions } = draft.run;
   if (ended) throw new Refusal(`The run ${id} is ${ended}, so no worker would get this instruction.`);
-  if (!text.trim()) throw new Refusal('Say what the workers should know.');
+  if (!text.trim()) throw new Refusal('The instruction is empty. Say what the workers should know.');
   if (text.length > LONGEST_INSTRUCTION)
     throw new Refusal(`An instruction holds up to ${LONGEST_INSTRUCTION} characters. Put it in a file, and name that.`);
   draft.emit({ type: 'instruction-given', id: `i${instructions.length + 1}`, text: text.trim(), to });

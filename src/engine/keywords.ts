@@ -6,7 +6,7 @@ export interface Reply {
   note: string;
 }
 
-/** These act without asking again, so "approve only if…" and "view the logs" must stay conversation. */
+/** These take no note without a colon, so that "approve only if…" and "view the logs" are not read as decisions. */
 const MUST_STAND_ALONE: readonly Keyword[] = ['APPROVE', 'REVERT', 'VIEW'];
 
 /** Reads a gate decision from the first word of a prompt. */
@@ -20,5 +20,5 @@ export function readReply(prompt: string): Reply | undefined {
 export const INTERRUPT_ACTIONS = ['pause', 'abort', 'report_status', 'continue'] as const;
 export type InterruptAction = (typeof INTERRUPT_ACTIONS)[number];
 
-/** Starts the reason of a verdict that holds the person's own words. Journals store it, and memory reads it back. */
+/** The prefix of a verdict's reason when the person gave a note. It is stored in journals, and memory parses it. */
 export const DENIED_WITH_NOTE = 'The person denied this call: ';

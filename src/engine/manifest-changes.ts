@@ -10,7 +10,7 @@ import { isReview } from './reduce-step.ts';
 import type { ManifestFile } from './run.ts';
 import { allCommands, approvedManifest, unapproved, writes } from './steps.ts';
 
-/** Takes a new draft, and the pipeline that it proposes where the run leaves that open. */
+/** Records a new draft of the manifest. If the person chose no pipeline, the run adopts the one that it proposes. */
 export function draftManifest(draft: Draft, manifest: ManifestFile, pipeline: Pipeline | undefined): void {
   const { run } = draft;
   draft.emit({ type: 'manifest-drafted', manifest });
@@ -35,7 +35,7 @@ function withManifestGate(steps: StepSpec[]): StepSpec[] {
   return [{ ...manifest, needs: [], instructions: undefined, gate: manifest.gate ?? 'Approve this scope?' }, ...others];
 }
 
-/** The file differs from what the journal holds. From a person's editor that is an amendment; otherwise approval is void. */
+/** Handles an edited manifest file. An edit from the person's editor is approved at once; any other voids approval. */
 export function seeManifest(draft: Draft, { manifest, tree, pipeline }: CommandOf<'see-manifest'>): void {
   const wasApproved = draft.run.approvedManifest !== undefined;
   if (manifest.text !== draft.run.manifest?.text) draftManifest(draft, manifest, pipeline);
@@ -46,7 +46,7 @@ export function seeManifest(draft: Draft, { manifest, tree, pipeline }: CommandO
   if (wasApproved && !approvedManifest(draft.run)) openManifestChanged(draft);
 }
 
-/** A hook of the project's could rewrite calls that steplamp has let through, so the run waits. */
+/** Opens a gate when Claude's hook settings change, since a new hook could rewrite calls that steplamp has allowed. */
 export function seeSettings(draft: Draft, { path }: CommandOf<'see-settings'>): void {
   if (draft.run.gates.some(({ kind, paths }) => kind === 'manifest-changed' && paths?.includes(path))) return;
   openGate(draft, {
@@ -54,7 +54,7 @@ export function seeSettings(draft: Draft, { path }: CommandOf<'see-settings'>): 
     question: "Claude's hook settings changed after you approved the run. Go on?",
     steps: [],
     paths: [path],
-    details: ['It does not apply until Claude starts again.'],
+    details: ['The change takes effect only when Claude is restarted.'],
   });
 }
 
@@ -85,7 +85,7 @@ export function approveCommands(draft: Draft, commands: string[][] = []): void {
 
 export function seePlan(draft: Draft, { step, report }: CommandOf<'see-plan'>): void {
   if (draft.run.tasks.length > 0)
-    throw new Refusal('The plan is being carried out. Use REPLAN or rewind to change it.');
+    throw new Refusal('The plan cannot be edited, because its tasks have started. Use REPLAN or rewind to change it.');
   const faults = report.tasks ? planFaults(draft.run, report.tasks) : [];
   if (faults.length > 0) throw new Refusal(faults.join(' '));
   draft.emit({ type: 'report-edited', step, report });

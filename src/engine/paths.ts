@@ -19,7 +19,7 @@ export function isPattern(entry: string): boolean {
   return SPECIAL.test(entry);
 }
 
-/** The folder or file that a pattern can match no further out than. */
+/** The part of a path before its first wildcard segment: `src/api` for `src/api/*.ts`. */
 export function literalPrefix(entry: string): string {
   const path = cleanPath(entry);
   const firstSpecial = path.search(SPECIAL);
@@ -41,7 +41,7 @@ export function matchPaths(entries: readonly string[], { ignoreCase = false } = 
   };
 }
 
-/** Matching backtracks, so its time grows with the power of these. No real pattern comes near. */
+/** Why a pattern is refused, if it is. Matching takes time exponential in the number of stars, so they are limited. */
 export function whyTooWild(entry: string): string | undefined {
   const segments = cleanPath(entry).split('/');
   const isTooWild =

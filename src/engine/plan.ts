@@ -16,7 +16,7 @@ export function expandTasks(template: StepSpec[], tasks: Task[], after: string):
   return ordered.flatMap((task, index) => {
     const earlier = ordered.slice(0, index);
     const phaseBefore = earlier.findLast(({ phase }) => phase < task.phase)?.phase;
-    // A commit holds one task's changes, so where tasks are committed, a shared file must be committed in between.
+    // If each task gets its own commit, tasks that share a file must run one after the other.
     const sharesPath = (other: Task): boolean => commits && other.shared.some((path) => task.shared.includes(path));
     const awaited = earlier.filter(
       (other) =>

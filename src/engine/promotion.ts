@@ -22,12 +22,13 @@ export function promotionLamps(run: Run, tree: TreeId): Lamp[] {
   const lamp = (name: string, own: Step[], why: string | undefined): Lamp => {
     if (why) return { name, state: 'off', why };
     return own.every((step) => isSameCode(step.tree, tree))
-      ? { name, state: 'on', why: 'holds on this tree' }
+      ? { name, state: 'on', why: 'holds for the current files' }
       : { name, state: 'stale', why: 'files have changed since' };
   };
   const ifAny = (name: string, own: Step[], fault: (run: Run, step: Step) => string | undefined): Lamp[] =>
     own.length > 0 ? [lamp(name, own, own.map((step) => fault(run, step)).find(Boolean))] : [];
-  // Reviews of a plan or of one task came before later work, so only a failure of theirs counts.
+  // Only final reviews are conditions. A review of the plan or of one task saw older files, and counts only if it
+  // failed.
   const lastWrite = steps.findLastIndex((step) => writes(step) && !step.publishes);
   const reviews = steps.slice(lastWrite + 1).filter((step) => isReview(step) && !step.task);
   const verifiers = reviews.filter(({ report }) => report === 'criteria');
@@ -81,7 +82,7 @@ function testsFault(run: Run, step: Step | undefined, tree: TreeId): string | un
   return openDoubts(run)[0]?.text ?? proofFault(run, step) ?? (awaitsComparison ? 'still comparing tests' : undefined);
 }
 
-/** A pipeline with a red step promises a test that fails without the change. */
+/** Why `change-tested` does not hold, if so. It applies to pipelines with an `expect: fail` step. */
 function fixFault(run: Run): string | undefined {
   const red = shownSteps(run).filter(expectsRed);
   if (red.some(({ phase }) => phase !== 'ended')) return 'no test has been seen to fail yet';

@@ -32,7 +32,7 @@ export function repeatable(run: Run, step: Step): Argv[] {
   return step.action === 'policy' ? commandsOf(run, step) : proofOf(run, step);
 }
 
-/** The finished steps whose commands vouch for the work. Failed and skipped steps vouch for nothing. */
+/** The finished steps whose commands must still pass at the end of the run. Failed and skipped steps are left out. */
 export function vouchingSteps(run: Run): Step[] {
   return run.steps.filter(
     (step) =>
@@ -64,7 +64,7 @@ export function staleProofs(run: Run, tree: TreeId): Step[] {
   return vouchingSteps(run).filter((step) => !isProofCurrent(run, step, tree));
 }
 
-/** The commands that must run again on `tree`. Of steps that share a command, the last one answers for it. */
+/** The commands that must run again on `tree`. A command that several steps share runs once, under the last of them. */
 export function staleCommands(run: Run, tree: TreeId): { step: string; argv: Argv }[] {
   const jobs = staleProofs(run, tree).flatMap((step) => repeatable(run, step).map((argv) => ({ step: step.id, argv })));
   return [...new Map(jobs.map((job) => [JSON.stringify(job.argv), job])).values()].filter(({ argv }) => {

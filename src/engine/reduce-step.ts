@@ -32,10 +32,10 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
   'report-edited': (run, { step, report }) => patch(run, step, () => ({ result: report })),
   'step-checked': (run, { step, tree, policy, commitId, releaseTree }) => ({
     tree,
-    // What a person accepted at the closing gate was the evidence as it stood then.
+    // New results cancel what the person accepted at the closing gate.
     acceptedTree: undefined,
     ...patch(run, step, (old) => ({
-      // A review is about the tree that the reviewer saw, however late steplamp gets to it.
+      // A review keeps the tree that the reviewer saw, even if files changed before this check.
       tree: isReview(old) ? (old.tree ?? tree) : tree,
       policy: policy ?? old.policy,
       commitId: commitId ?? old.commitId,
@@ -75,7 +75,7 @@ export function queued(spec: StepSpec): Step {
   return { ...upgraded(spec), phase: 'queued', attempt: 0, failures: 0, returns: 0, feedback: [] };
 }
 
-/** Format 1 stored a step for another program than Claude Code as an action of steplamp's. */
+/** Format 1 stored a Codex review as the action `codex`. It is now a role's step with a `program`. */
 function upgraded(spec: StepSpec): StepSpec {
   const action: string | undefined = spec.action;
   return action === 'codex' ? { ...spec, action: undefined, worker: 'verifier', program: action } : spec;

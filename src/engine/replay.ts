@@ -11,7 +11,8 @@ export function reducerForReplay(): typeof reduce {
   let own: Run['edits'] | undefined;
   return (run: Run | undefined, event: RunEvent, stamp: Stamp): Run => {
     if (!run || event.type !== 'files-written') {
-      // Any other event may keep the list as it is now, as a rewind does.
+      // Other events may keep a reference to the list (a rewind saves it for undo), so it must not be mutated
+      // afterwards.
       if (event.type !== 'judged') own = undefined;
       return reduce(run, event, stamp);
     }

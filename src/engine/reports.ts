@@ -3,7 +3,7 @@ import { planFaults } from './plan-faults.ts';
 import type { Report, Run, Step } from './run.ts';
 import { needsReport } from './steps.ts';
 
-/** What a report lacks for its step. One that reports trouble needs no results. */
+/** What is missing from a step's report. A BLOCKED, NEEDS_CONTEXT or PARTIAL report needs no results. */
 export function reportFaults(run: Run, step: Step, report: Report | undefined, hasManifest: boolean): string[] {
   if (!report) return needsReport(step) ? [`${step.title} needs a report, so step_done cannot end it.`] : [];
   if (report.status === 'BLOCKED' || report.status === 'NEEDS_CONTEXT') return [];
@@ -36,7 +36,7 @@ export function reportFaults(run: Run, step: Step, report: Report | undefined, h
   }
 }
 
-/** A field that would change the run is applied or refused, never dropped in silence. */
+/** Errors for `manifest` or `tasks` in a report whose step cannot set them, so that neither is silently ignored. */
 function unwantedFields(run: Run, step: Step, { tasks }: Report, hasManifest: boolean): string[] {
   // A planner may change the manifest only while a gate that shows the change is still to come.
   const takesManifest =

@@ -39,9 +39,9 @@ export interface TestSummary {
   skipped: number;
   /** False until the checks have passed and the tests are compared with the start. `fixed` and `gone` wait for that. */
   compared: boolean;
-  /** They fail on the old source and pass on the new. */
+  /** Tests that fail on the old source and pass on the new. */
   fixed: string[];
-  /** They did not fail at the start, and now fail as they are or as they were approved. */
+  /** Tests that did not fail at the start, and now fail in their current or their approved version. */
   broken: string[];
   gone: string[];
   alreadyFailing: string[];
@@ -86,7 +86,7 @@ export function describeTests(tests: TestSummary): string[] {
 function verdictOf(run: Run, steps: StepResult[], tree: TreeId): RunResult['verdict'] {
   if (run.ended !== 'completed') return run.ended ?? 'open';
   if (steps.some(({ status }) => status === 'failed')) return 'failed';
-  // A person may have accepted later changes at the closing gate. That outdates a promotion, but not the run.
+  // Changes accepted at the closing gate make a step with no command (promotion) stale, but not the whole run.
   const hasChanged = !isSameCode(run.finishedTree, tree);
   return steps.some(({ step, stale }) => stale && (hasChanged || repeatable(run, step).length > 0)) ? 'stale' : 'done';
 }
@@ -146,7 +146,8 @@ function remarksOn(run: Run): string[] {
   });
   return [
     ...lateInstructions(run).map(
-      ({ text }) => `Said after the last hand-in, so no worker acted on it: "${clip(oneLine(text), 100)}"`,
+      ({ text }) =>
+        `This instruction came after the last step was handed in, so no worker acted on it: "${clip(oneLine(text), 100)}"`,
     ),
     ...(isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
     ...(comparison?.unknown ? [`Could not tell which tests the change fixes: ${comparison.unknown}.`] : []),
@@ -156,7 +157,9 @@ function remarksOn(run: Run): string[] {
   ];
 }
 
-/** The tests pass with these assertions too, so their removal needs no gate. With a doubt, its gate shows them. */
+/**
+ * Lists removed assertions that would still pass, which need no gate. If there is a doubt, its gate lists them instead.
+ */
 export function lostAssertions({ comparison }: Run): string[] {
   if (!comparison?.removedLines || comparison.doubted.length > 0) return [];
   return ['These assertions were changed or removed, though they still hold.', ...comparison.removedLines];

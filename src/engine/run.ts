@@ -31,14 +31,14 @@ export interface Report {
   question?: { text: string; recommended: string };
   /** The options that a `choice` puts to the person, one line each. */
   options?: string[];
-  /** Why the task is small and clear enough to do without the `not-small` steps. */
+  /** Why the task is small and clear enough to skip the steps marked `when: not-small`. */
   smallTask?: string;
   /** The fields of the manifest that a planner changed along with its plan. */
   manifestChanges?: string[];
   decision?: 'PROMOTE' | 'BLOCK' | 'REPLAN';
   /** A hash of the artifact as it was written, used to notice a later edit. */
   digest?: string;
-  /** The artifact as it was written, where the file has something masked. Later workers are given this. */
+  /** The artifact's original text, if a secret is masked in the saved file. Later workers are given this text. */
   unmasked?: string;
 }
 
@@ -123,9 +123,9 @@ export interface GateSpec {
   approvesManifest?: boolean;
   recommended?: string;
   tree?: TreeId;
-  /** Digests of what the judge says about `commands`. Approval clears these, and no later risk. */
+  /** Digests of the risks that the judge found in `commands`. Approving accepts only these, not risks found later. */
   risks?: string[];
-  /** The doubts about the evidence that approval accepts. */
+  /** The doubts about the evidence that the person accepts by approving this gate. */
   doubts?: string[];
   /** The check that cannot run. */
   check?: Argv;
@@ -159,7 +159,7 @@ export interface Instruction {
   at: number;
   /** The title of the step whose worker it was typed to. */
   to?: string;
-  /** A step has been handed in since, by a worker that had been given it. */
+  /** True once a worker that had received it has handed in a step. */
   isHeard?: boolean;
   isWithdrawn?: boolean;
 }
@@ -243,7 +243,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The trees whose tests count as approved: the tree at approval, and each one on which tests were seen red. */
   pins: TreeId[];
   manifest?: ManifestFile;
-  /** The text that a person last approved, and the one that the latest REVISE turned down. */
+  /** The manifest that a person last approved. `turnedDown` is the artifact that the latest REVISE rejected. */
   approvedManifest?: ManifestFile;
   turnedDown?: { artifact: string; text: string };
   /** The file that `--manifest` named, as it was last read. */
@@ -253,7 +253,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   amendments: string[];
   /** The amendments that Claude asked for and may write, each with the step that asked. */
   grants: { path: string; step?: string }[];
-  /** Tests and scripts that Claude had changed when a new baseline moved the pins. */
+  /** Tests and scripts that Claude had already changed when a new baseline was taken. They stay in doubt. */
   weakenedEarlier: string[];
   /** The pins that a new baseline replaced. They still have the original versions of those files. */
   earlierPins: TreeId[];
@@ -266,7 +266,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   merging?: string;
   pullRequest?: string;
   cost: Spending;
-  /** What approving the budget's gate adds: the amount that a person first chose. */
+  /** The amount that APPROVE adds at the budget gate, which is the budget that the person first set. */
   budgetStepUsd?: number;
   /** When the usage limit that last stopped a worker resets. */
   limitResetsAt?: number;
@@ -279,7 +279,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   proofs: (ProofRecord & { at: number })[];
   /** The result of each check before any work began. */
   startResults?: ProofRecord[];
-  /** The same, kept when the checks are edited, so that those that stay need not run again. */
+  /** A copy of `startResults` that survives an edit to the checks, so that unchanged checks need not run again. */
   lastStartResults?: ProofRecord[];
   /** When the tests were first pinned, or the baseline last taken. */
   pinnedAt?: number;
@@ -330,13 +330,13 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   ended?: 'completed' | 'abandoned';
 }
 
-/** Puts back the latest rewind or revert. */
+/** What `steplamp undo` needs to reverse the latest rewind or revert. */
 interface Undo {
   edit: Edit;
-  /** A rewind's: where the run stood, and how many of its edits were left afterwards. */
+  /** Only for a rewind: the run's state before it. `editsLeft` counts the edits that the rewind kept. */
   before?: Pointer;
   editsLeft?: number;
-  /** Puts back the one before it. */
+  /** The undo record of the previous rewind or revert. */
   earlier?: Undo;
 }
 

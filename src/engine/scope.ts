@@ -34,8 +34,9 @@ const PACKAGE_FILE_OF: ReadonlyMap<string, string> = new Map(
 export const LOCKFILES: readonly string[] = [...PACKAGE_FILE_OF.keys()];
 
 /**
- * `amendments` are paths that a person added; naming a file exactly lifts a ban on it.
- * `exists` lets a workspace's root lockfile follow a package file further down, and tells what a bare name means.
+ * `amendments` are paths that a person added. One that names a file exactly overrides `forbidden_paths`. `exists` is
+ * used to find a workspace's package files, which put its root lockfile in scope, and to decide whether a bare
+ * forbidden name such as `keys` means the one at the root or any at any depth.
  */
 export function compileScope(
   manifest: Pick<Manifest, keyof PathRules | 'target_repos'>,
@@ -49,7 +50,7 @@ export function compileScope(
   const allowed = [...entries('allowed_paths'), ...amendments];
   const forbidden = entries('forbidden_paths');
   const isAllowed = matchPaths(allowed);
-  // People write `*.pem` and `keys/` as they would in .gitignore, and a ban must not be narrower than it was meant.
+  // People write `*.pem` and `keys/` as they would in .gitignore, so these are forbidden at any depth.
   const isMeantAnywhere = (name: string): boolean =>
     isPattern(name)
       ? /[^*]/.test(name)

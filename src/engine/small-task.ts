@@ -4,8 +4,8 @@ import { writes } from './steps.ts';
 import { listSome } from './text.ts';
 
 /**
- * Why the run may do without its `not-small` steps, if it may. Only a step that comes before the plan and before any
- * writing can say so, or a builder could talk its own reviews away.
+ * The reason to skip the run's `not-small` steps, if a report gave one. Only steps before the plan and before any
+ * writing count, so that a builder cannot have its own reviews skipped.
  */
 export function whySmall(run: Run): string | undefined {
   if (run.manifest?.value?.risk === 'high') return undefined;

@@ -35,7 +35,7 @@ export function recordStart(draft: Draft, { run: ran, unusable }: CommandOf<'rec
   openGate(draft, { kind: 'check', question: questionAbout(first.argv), steps: [], check: first.argv, details });
 }
 
-/** Drops, replaces or keeps a check that cannot run. In each case the starting run is taken again. */
+/** Drops, replaces or keeps a check that cannot run. In each case the checks run on the starting files again. */
 export function decideCheck(draft: Draft, gate: Gate, { keyword, manifest, tree }: CommandOf<'decide'>): void {
   if (keyword === 'APPROVE' && !manifest) throw new Refusal(`No manifest was given for: ${gate.question}`);
   if (manifest) {

@@ -19,7 +19,7 @@ export function readStatusLine(text: string): StatusLine | undefined {
   const status = STATUS_WORDS.find((word) => word === match?.[1]?.toUpperCase());
   if (!match || !status) return undefined;
   const rest = line.slice(match[0].length).replace(/^[\s*_`.]+/, '');
-  // "CLEAN would be untrue" is no claim to be clean. Words that run on from any other status only say more.
+  // CLEAN followed directly by words, as in "CLEAN would be untrue", is not a status. Other statuses may run on.
   if (status === 'CLEAN' && /^[^—–:(-]/.test(rest)) return undefined;
   const detail = rest.replace(/^[—–:-]+\s*/, '').slice(0, LONGEST_DETAIL);
   return { status, detail: detail.replace(/[\s*_`.]+$/, '') };

@@ -27,7 +27,7 @@ export function isStale(run: Run, step: Step, tree: TreeId): boolean {
   if (expectsRed(step) || step.action === 'preflight') return false;
   if (repeatable(run, step).length === 0) return step.outcome === 'proven' && !isSameCode(step.tree, tree);
   if (step.outcome !== 'proven' && step.outcome !== 'approved') return false;
-  // Checks that write files leave a tree other than the one that they ran on.
+  // A check that writes files changes the tree that it ran on, so the tree on which the run ended counts as proven too.
   const isFinal = run.ended === 'completed' && isSameCode(run.finishedTree, tree) && hasRunAll(run, step);
   return !isFinal && !isProofCurrent(run, step, tree);
 }
@@ -43,7 +43,7 @@ export function lampOf(run: Run, tree?: TreeId): string {
   return oneLine(`Step ${steps.indexOf(step) + 1}/${steps.length} ${word}: ${step.title}${condition}`);
 }
 
-/** Passing commands are only a claim while there is a doubt about them that no person has accepted. */
+/** An ended step's status. A proven step shows as claimed while a doubt about its commands is not accepted. */
 function endingOf(run: Run, step: Step): Status {
   if (step.outcome === undefined || step.outcome === 'omitted') return 'skipped';
   if (step.outcome !== 'proven' || repeatable(run, step).length === 0) return step.outcome;

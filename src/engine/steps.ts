@@ -25,7 +25,7 @@ export function isRoleStep(step: StepSpec): boolean {
   return step.worker !== LEAD && step.worker !== STEPLAMP;
 }
 
-/** Notes may be left out when the lead or a person ends a step. Other reports are the step's whole result. */
+/** Whether the step can end only with a report. A `notes` report is optional; other kinds are the step's result. */
 export function needsReport(step: StepSpec): boolean {
   return step.report !== undefined && step.report !== 'notes';
 }
@@ -128,7 +128,7 @@ export function leadStep(run: Run): Step | undefined {
   return workableSteps(run).find((step) => step.worker === LEAD);
 }
 
-/** A proof would see half-written work unless every writer has handed in. */
+/** The steps to check now. One that runs commands or commits waits until no worker is writing, to see finished work. */
 export function dueChecks(run: Run): Step[] {
   if (!isLive(run)) return [];
   const isQuiet = !run.steps.some((step) => step.phase === 'working' && writes(step));

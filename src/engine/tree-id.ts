@@ -1,8 +1,8 @@
 import type { TreeId } from './evidence.ts';
 
 /**
- * Parts a tree id in three: the files that git would commit, a digest of ignored source and settings, and the copies of
- * all ignored files. An id from before ignored files were copied has only the first.
+ * Separates the three parts of a tree id: the files that git would commit, a digest of ignored source and settings, and
+ * the copies of all ignored files. Ids written by older versions have only the first part.
  */
 export const IGNORED_MARK = '~';
 

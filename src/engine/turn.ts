@@ -6,16 +6,16 @@ export interface Turn {
   isWorking: boolean;
   /** The run that the turn works for. If that run ends or is set aside, the rest of the turn writes nothing. */
   run?: string;
-  /** The person is talking to the worker, and no move of the run has come since. */
+  /** The person started this turn, and steplamp has not told the worker its next move since. */
   byPerson: boolean;
   /** The person's latest prompt. */
   prompt?: string;
   hasWritten: boolean;
-  /** A move of the run is queued behind what the model is saying now, so the model has not seen it. */
+  /** A prompt from steplamp is queued behind the model's current reply, so the model has not seen it yet. */
   isBehind: boolean;
   /** In the current batch of calls, the worker handed its step in or started a run. */
   hasHandedOver: boolean;
-  /** The turn ended with no move to make, so the worker is to be woken when it has one. */
+  /** The worker had nothing to do when its turn ended, so it must be prompted once it has a step. */
   awaitsMove: boolean;
   /** How often steplamp has kept the turn going since the last tool call. */
   timesSentOn: number;
@@ -78,7 +78,9 @@ export function moveOf(run: Run | undefined, roleStep: string | undefined): Step
   return roleStep === undefined ? leadStep(run) : workableSteps(run).find(({ id }) => id === roleStep);
 }
 
-/** The step that a worker may write for. One that a person has taken over opens again only when they speak. */
+/**
+ * The step that a worker's writes count for. At a takeover gate, the lead has it only in a turn that the person began.
+ */
 export function stepInHand(run: Run, roleStep: string | undefined, { byPerson }: Turn): Step | undefined {
   if (roleStep !== undefined) return run.steps.find(({ id }) => id === roleStep);
   const isTakenOver = (step: Step): boolean => step.phase === 'working' && holdingGate(run, step)?.kind === 'takeover';
@@ -94,11 +96,11 @@ export function endsAfterBatch(run: Run | undefined, roleStep: string | undefine
 
 export type TurnEnding =
   | { kind: 'rest' }
-  /** Give the move that the model has not seen yet. */
+  /** Repeat the prompt that the model has not seen yet. */
   | { kind: 'repeat' }
   /** Run the step's proof, whatever the worker has said. */
   | { kind: 'prove'; step: Step }
-  /** The step needs a report or a claim, and got neither. */
+  /** The step is still open, and the worker called neither `report` nor `step_done`. */
   | { kind: 'unfinished'; step: Step };
 
 /** What follows when a worker wants to end its turn. */

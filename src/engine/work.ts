@@ -29,7 +29,7 @@ export function handIn(draft: Draft, { step: id, tree, report, manifest, pipelin
   draft.emit({ type: 'work-handed-in', step: id, report: report && { ...report, manifestChanges }, tree });
   if (report && isUnfinished(draft, step, report)) return;
   if (manifest) draftManifest(draft, manifest, step.report === 'manifest' ? pipeline : undefined);
-  // A directive says that nobody is there to choose, so the recommendation stands.
+  // A run with a directive is unattended, so the recommendation is taken without asking.
   if (step.report === 'choice' && report?.question && !draft.run.directive) {
     const { text, recommended } = report.question;
     openQuestion(draft, { step: id, question: text, recommended }, report.options);
@@ -75,7 +75,7 @@ function isUnfinished(draft: Draft, step: Step, { status, summary, question, set
 }
 
 export function ask(draft: Draft, command: CommandOf<'ask'>): void {
-  // Only a report counts as a round, and the rounds are what end the loop.
+  // A refinement is limited by its number of reports, so a question asked outside one could go on for ever.
   if (command.step && stepOf(draft.run, command.step).report === 'refinement')
     throw new Refusal('In this step, put your one question in your report, as "question".');
   openQuestion(draft, command);
@@ -132,7 +132,7 @@ export function stall(draft: Draft, { tree }: CommandOf<'stall'>): void {
   draft.emit({ type: 'stalled', tree });
   const step = leadStep(draft.run);
   const { stalls } = draft.run;
-  // A turn that left the files in a new state made progress, up to a point.
+  // A turn made no progress if it left the files as they were at the step's start, or after an earlier turn.
   const fruitless = stalls.filter(
     (each, index) => isSameCode(each, step?.startTree) || stalls.findIndex((other) => isSameCode(other, each)) < index,
   );

@@ -9,7 +9,7 @@ import { holdingGate, isLive, isOpen, isRoleStep, stepOf, workableSteps, writes 
 /** Each role's first prompt is this and its step's title. */
 export const ROLE_OPENING = 'Do your step: ';
 
-/** Names a step's worker in tabs and interrupts. It outlasts the worker's process, and so does a pause. */
+/** The id of a step's worker in tabs and interrupts. It survives a restart of the worker, so a pause does too. */
 export function workerId(run: Pick<Run, 'id'>, step: Pick<Step, 'id' | 'agentId'>): string {
   return step.agentId ?? `${run.id}/${step.id}`;
 }
@@ -37,7 +37,7 @@ export function failWorker(draft: Draft, { step: id, reason, isItsFault }: Comma
   else openTakeover(draft, [step], `The worker for ${step.title} could not go on. What now?`, [reason]);
 }
 
-/** A person's abort ends the task. The lead's goes to a person, or it could wave any review away. */
+/** A person's abort skips the task. An abort by the lead opens a gate, so that the lead cannot skip its own reviews. */
 export function abortStep(draft: Draft, { step: id, reason }: CommandOf<'abort-step'>): void {
   const step = stepOf(draft.run, id);
   if (step.phase !== 'working') return;

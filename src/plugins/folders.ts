@@ -31,7 +31,10 @@ function projectFolders(root: string): string[] {
   return [AGENT_RUNS, TEAM_SESSION, SHERPA_PLANS].map((name) => join(root, name));
 }
 
-/** Old claude-plugin-pnpm links `team-session` into the temp folder. A link to any other place is not exempt. */
+/**
+ * Old versions of claude-plugin-pnpm make `team-session` a link into the temp folder. Only such a target counts as the
+ * plugin's folder, since plugin folders are exempt from the scope.
+ */
 function linkedSession(root: string): string[] {
   const real = (path: string): string | undefined => attempt(() => realpathSync.native(path));
   const target = existsSync(join(root, TEAM_SESSION)) ? real(join(root, TEAM_SESSION)) : undefined;

@@ -2,7 +2,7 @@ import type { Keyword } from '../engine/keywords.ts';
 import { visible } from '../engine/text.ts';
 import type { RunSource } from '../view/model.ts';
 
-/** The plugins that have no keywords leave the answer for the model to read. */
+/** Only agent-pipeline has gate keywords. The other plugins are answered in plain words, which the model interprets. */
 const IN_WORDS: Record<Keyword, string> = {
   APPROVE: 'Approved. Go ahead.',
   REVISE: 'Not approved as it is. Change it as follows.',

@@ -20,7 +20,7 @@ export interface Candidate {
 export interface Reading {
   goal?: string;
   pipeline: string;
-  /** A list does not ask for the steps of a run that has ended. */
+  /** A function, so that `steplamp list` need not compute the steps of a run that has ended. */
   steps(): StepView[];
   updatedAt: number;
   /** How it ended, such as `PROMOTED`, if it has. */
@@ -44,8 +44,8 @@ export function reportedStep(id: string, worker: string, status: StepStatus, mor
 }
 
 /**
- * Fills in the steps that left no trace: those that were passed are skipped, and while the run goes on,
- * the first one after the last trace is active unless another holds the run.
+ * Infers the status of steps that left no file or log line. Those before the latest recorded step are skipped. In an
+ * unfinished run, the step after it is active, unless another is active, waiting or failed.
  */
 export function inferProgress(steps: StepView[], hasEnded: boolean): StepView[] {
   const last = steps.findLastIndex(({ status }) => status !== 'queued');

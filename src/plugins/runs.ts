@@ -8,7 +8,7 @@ import { type FoundRun, toSummary, toView } from './run-view.ts';
 import { sherpaRuns } from './sherpa/runs.ts';
 import { teamRuns } from './team-session.ts';
 
-// The other plugins' runs, as their files tell them. Nothing here writes a file or runs a command.
+// Reads other plugins' runs from their files. Nothing here writes a file or runs a command.
 
 /** No plugin says when its session has gone, so a run counts as live for this long after its last change. */
 const LIVE_FOR_MS = 4 * 60 * 60 * 1000;
@@ -68,7 +68,7 @@ function mayBeLive({ outcome, elsewhere, updatedAt }: FoundRun): boolean {
   return !outcome && !elsewhere && Date.now() - updatedAt < LIVE_FOR_MS;
 }
 
-/** This runs at every change of a file, so it reads only the runs that look newest from outside. */
+/** Called on every file change, so it reads only the runs with the newest modification times. */
 function liveAmong(candidates: Named[]): FoundRun | undefined {
   const touchedAt = ({ dir, activityFiles }: Named): number =>
     Math.max(...['', ...activityFiles].map((name) => infoOf(join(dir, name))?.changedAt ?? 0));

@@ -1,4 +1,5 @@
-// A model writes these files, freely. These find one fact in them, where a parser would be slow or would give up.
+// The plugins' files are written by a model, in no fixed format. These helpers each find one fact in such a file, where
+// a real parser would be slow or would fail.
 
 /** Patterns are tried on lines, so a cap on a line's length bounds their cost. */
 const LONGEST_LINE = 1000;
@@ -58,7 +59,7 @@ export function section(text: string, heading: string): string {
   return start ? (text.slice(start.index + start[0].length).split(/^#+ /m, 1)[0] ?? '') : '';
 }
 
-/** The first line that says something and is no heading or `Label: value`. */
+/** The first line of prose, skipping headings and metadata such as `Date: …`. */
 export function firstSentence(text: string): string | undefined {
   for (const [line] of text.matchAll(/^[^#\n].{0,1000}/gm)) {
     const words = plain(line);

@@ -8,7 +8,7 @@ import { firstSentence, labelled, linesOf, section, textOf, timeOf } from './sca
 import { statusIn } from './status-of.ts';
 import { plannedTasks } from './team-tasks.ts';
 
-// claude-plugin-pnpm keeps no log. As for its own gates, a phase is over when its file exists.
+// claude-plugin-pnpm keeps no log. Like the plugin itself, this counts a phase as over once its file exists.
 
 type Phase = [id: string, worker: string, files: RegExp];
 
@@ -142,7 +142,7 @@ function folderLanes(files: Files, hasEnded: boolean): LaneView[] {
   });
 }
 
-/** The lifecycle log is for all teams, so only agents that started since this one did count. */
+/** All teams share one lifecycle log, so only agents that started after this team's first file count. */
 function runningAgents(home: string, files: Files): LaneView[] {
   const since = Math.min(...[...files.values()].map(({ changedAt }) => changedAt));
   const rows = readRows(join(home, '_observability/lifecycle.ndjson'));

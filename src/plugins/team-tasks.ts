@@ -12,7 +12,7 @@ const PROGRESS_SECTIONS: [heading: string, status: StepStatus][] = [
   ['completed', 'reported'],
 ];
 
-/** The tasks of team-plan.md, each as far as the coders' and reviewers' files say it has come. */
+/** The tasks of team-plan.md, with the status that the coders' and reviewers' files give each. */
 export function plannedTasks(files: Files): StepView[] {
   const plan = readStart(files.get('team-plan.md'));
   const headings = [...plan.matchAll(TASK_HEADING)];

@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ifPresent, readText } from './files.ts';
 
-// Read from git's own files, since every verb needs this and starting git would slow the quick ones.
+// These read git's files directly: every verb needs them, and starting git would slow down the fast verbs.
 
 /** One working tree of a git repository. Paths are absolute. */
 export interface Checkout {

@@ -13,9 +13,9 @@ process.once('exit', () => {
 });
 
 /**
- * Takes a lock on a name, which ends when its process does. A dead holder's file is skipped and not deleted, since two
- * processes that both deleted it could both get the lock. Releasing `forGood` deletes those files too, so do that only
- * if the name will never be claimed again.
+ * Takes a cross-process lock, which is freed when its process ends. A dead holder's file is skipped, not deleted: two
+ * processes that both deleted it could both get the lock. Releasing with `forGood` deletes those files too, so use it
+ * only if the name will never be claimed again.
  */
 export function claim(name: string): Claim {
   for (let slot = 0; ; ) {
@@ -69,7 +69,7 @@ export function isRunning(pid: number): boolean {
 let own: string | undefined;
 let bootId: string | undefined;
 
-/** Names this process and no other, even after its id is used again. It can be a file's name. */
+/** An id for this process that stays unique even if its pid is reused. It is safe to use as a file name. */
 export function ownIdentity(): string {
   own ??= identityOf(process.pid) ?? '';
   return own;
@@ -81,9 +81,12 @@ export function runningPid(identity: string): number | undefined {
   return pid > 0 && identity === (pid === process.pid ? ownIdentity() : identityOf(pid)) ? pid : undefined;
 }
 
-/** No clock is read: a sleeping WSL host stops its uptime, and the time of day can be set. */
+/**
+ * Combines the pid, its start time and the boot id. It uses no clock, since WSL's uptime stops while the host sleeps
+ * and the time of day can be changed.
+ */
 function identityOf(pid: number): string | undefined {
-  // Linux counts a start time from the boot.
+  // Linux counts a start time from boot, so the same one can recur after a reboot.
   bootId ??= readText('/proc/sys/kernel/random/boot_id')?.slice(0, 8) ?? '';
   const startedAt = systemTable.get(pid)?.startedAt;
   return startedAt === undefined ? undefined : `${pid}-${startedAt}-${bootId}`;

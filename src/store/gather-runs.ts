@@ -11,8 +11,9 @@ import { noteWorktree } from './run-worktree.ts';
 const CANNOT_WRITE = ['EROFS', 'EACCES', 'EPERM'];
 
 /**
- * Moves runs that are in a working tree into the git folder, and puts back a link that `git clean` took. They are
- * there if steplamp 0.1 wrote them, if the folder became a repository later, or if they were copied in.
+ * Moves any runs in a working tree's `.steplamp/runs` into the git folder, and restores the link if `git clean` deleted
+ * it. Runs are found there if steplamp 0.1 wrote them, if the folder became a repository later, or if they were copied
+ * in.
  */
 export function gatherRuns(project: Project): Project {
   const { checkout, root, mainRoot, runsDir, runsLink } = project;

@@ -16,7 +16,7 @@ export interface Project {
   /** `.steplamp/runs` in this checkout, where that is only a link to `runsDir`. */
   runsLink?: string;
   checkout?: Checkout;
-  /** The other project that a shared `STEPLAMP_HOME` was first used for. */
+  /** Set if `STEPLAMP_HOME` already holds the runs of a different project: that project's root. */
   otherRoot?: string;
 }
 
@@ -62,14 +62,14 @@ export function prepareRunsDir(project: Project): void {
   const ignoreFile = join(runsDir, '.gitignore');
   if (!existsSync(ignoreFile)) {
     makeDir(runsDir, PRIVATE_DIR);
-    // With the home elsewhere and no git, nothing else would mark the root for a later call from a subfolder.
+    // With `STEPLAMP_HOME` set and no git, only this note lets a later command in a subfolder find the project's root.
     if (!runsLink && dataDir !== join(mainRoot, HOME_NAME)) replaceFile(join(runsDir, ROOT_NOTE), mainRoot);
     replaceFile(ignoreFile, '*\n');
   }
   linkRuns(project);
 }
 
-/** Keeps the paths in the manual working. Nothing of steplamp's own goes through the link. */
+/** Makes `.steplamp/runs` a link to the real folder, for people to browse. steplamp itself never uses the link. */
 export function linkRuns({ runsDir, runsLink }: Pick<Project, 'runsDir' | 'runsLink'>): void {
   if (!runsLink || existsSync(runsLink)) return;
   const home = dirname(runsLink);
@@ -84,7 +84,7 @@ export function linkRuns({ runsDir, runsLink }: Pick<Project, 'runsDir' | 'runsL
     rmSync(runsLink, { force: true });
     symlinkSync(relative(realpathSync.native(home), runsDir), runsLink);
   } catch {
-    // Some disks have no links, and another steplamp may have just made it.
+    // Ignored: some file systems have no symlinks, and another steplamp may have just made this one.
   }
 }
 
@@ -123,6 +123,6 @@ function hasSettings(home: string): boolean {
 function isRoot(dir: string, checkout: Checkout | undefined): boolean {
   if (existsSync(join(dir, HOME_NAME))) return true;
   if (existsSync(join(dir, '.git')) && !(checkout?.top === dir && checkout.isSubmodule)) return true;
-  // `git clean` may have taken the folder that marked it.
+  // `git clean` may have deleted `.steplamp/`, but the project's data in the git folder still marks it.
   return checkout !== undefined && existsSync(dataDirOf(dir, checkout));
 }

@@ -12,7 +12,7 @@ export function restoresDir(stateDir: string): string {
   return join(stateDir, 'restores');
 }
 
-/** One checkout has at most one. */
+/** The path of a checkout's note. A checkout has at most one. */
 export function restoreNoteOf(stateDir: string, root: string): string {
   return join(restoresDir(stateDir), sha256(root).slice(0, 20) + NOTE_SUFFIX);
 }

@@ -13,7 +13,7 @@ export interface RunWorktree {
 /** How steplamp made a worktree. One that a person made has no such note. */
 export interface WorktreeOrigin {
   branch: string;
-  /** What was checked out where the run was asked for. A detached HEAD has no branch. */
+  /** The branch of the checkout from which the run was started. Absent on a detached HEAD. */
   baseBranch?: string;
   baseCommit: string;
 }
@@ -23,7 +23,7 @@ type OriginNote = WorktreeOrigin & { maker: string };
 
 const FILE_NAME = '.worktree.json';
 
-/** A run in the main checkout has none. */
+/** The worktree that a run works in, or undefined for the main checkout. */
 export function worktreeOfRun(runDir: string): RunWorktree | undefined {
   const path = join(runDir, FILE_NAME);
   const text = readText(path);
@@ -49,7 +49,7 @@ export function noteOrigin(commonDir: string, worktree: string, origin: OriginNo
   replaceFile(originFile(commonDir, worktree), JSON.stringify(origin));
 }
 
-/** Among git's own files for the worktree, so that it goes when the worktree does. */
+/** Stored in git's folder for the worktree, so that git deletes it along with the worktree. */
 function originFile(commonDir: string, worktree: string): string {
   return join(commonDir, 'worktrees', worktree, 'steplamp.json');
 }

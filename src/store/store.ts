@@ -103,7 +103,8 @@ export class Store {
 
   private journalFor(command: ProjectCommand): ProjectJournal {
     if (command.type === 'foreground' && command.run !== undefined) return this.storeOfRun(command.run).ownJournal;
-    // A worktree has a halt of its own only if it was halted before its runs joined the others.
+    // Halts go in the shared journal. A worktree's own journal has one only from before its runs were moved to the
+    // shared folder, and it must be released there.
     const isShared = command.type === 'halt' || (command.type === 'release' && !this.ownJournal.read().halt);
     return isShared ? this.mainJournal : this.ownJournal;
   }
@@ -167,7 +168,7 @@ export class Store {
     journal.read();
     if (!journal.isForeign) return;
     throw new Refusal(
-      `The run ${id} was written by someone else, and runs nothing until you have read its commands: steplamp adopt ${id}`,
+      `The run ${id} was written by someone else, or with a key that you no longer have, so it cannot run. Review its commands and take it over with: steplamp adopt ${id}`,
     );
   }
 
@@ -215,7 +216,7 @@ export class Store {
     const fitting = this.runIds().filter((id) => id.includes(slugOf(wanted)));
     const exact = fitting.filter((id) => id.slice('YYYY-MM-DD-'.length) === slugOf(wanted));
     const found = exact.length === 1 ? exact : fitting;
-    if (found.length > 1) throw new Refusal(`"${name}" fits several runs: ${listSome(found)}.`);
+    if (found.length > 1) throw new Refusal(`"${name}" matches several runs: ${listSome(found)}.`);
     return found[0];
   }
 

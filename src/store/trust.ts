@@ -4,7 +4,7 @@ import { PRIVATE_FILE, readText } from './files.ts';
 import { sha256 } from './journal/signing-key.ts';
 import type { Store } from './store.ts';
 
-// A project's settings that run code or loosen a check. Trust is per user and project, and for that exact text.
+// Records which project settings the user trusts. Trust is per user and project, and ends if a setting's text changes.
 
 export function isTrusted(store: Store, item: string): boolean {
   const { mainRoot, root } = store.project;

@@ -8,7 +8,7 @@ export function runAtHand(store: Store, name?: string): string {
       const run = store.readRun(id);
       return run.ended === 'completed' ? { run, isHere: store.storeOfRun(id) === store } : [];
     } catch {
-      // A damaged run hides no other. `steplamp list` shows its fault.
+      // A damaged run is skipped, so that the others are still found. `steplamp list` shows its error.
       return [];
     }
   });

@@ -9,7 +9,7 @@ import { proofOf, taskOf, writes } from '../engine/steps.ts';
 import type { Store } from '../store/store.ts';
 import type { RunState, RunSummary, StepView } from './model.ts';
 
-/** A damaged run is listed with its fault, and hides no other. */
+/** Every run of steplamp's. A damaged one is listed with its error instead of failing the whole list. */
 export function listOwnRuns(store: Store): RunSummary[] {
   const state = store.state();
   return store.runIds().map((id) => {
@@ -35,13 +35,13 @@ export function newestFirst(runs: RunSummary[]): RunSummary[] {
   return runs.toSorted((first, second) => second.updatedAt - first.updatedAt);
 }
 
-/** The run that a verb which only reads is about: the named one, the foreground one, or else the latest. */
+/** The run for a read-only verb: the named one, the foreground one, or else the latest. */
 export function runToRead(store: Store, name?: string): string {
   const isAtRest = name === undefined && store.state().foreground === undefined;
   return (isAtRest && newestFirst(listOwnRuns(store))[0]?.id) || store.requireRun(name);
 }
 
-/** What another user's steplamp proved is only a claim here, until it is proven again after adoption. */
+/** Shows steps that another user's steplamp proved as claimed, until the run is adopted and they are proven here. */
 export function asVerified(store: Store, run: Run): Run {
   const { isForeign } = store.journalOf(run.id);
   const isUnverified = ({ outcome, tree }: Step): boolean => outcome === 'proven' && (isForeign || tree === undefined);

@@ -107,7 +107,7 @@ test('switch and rest move the foreground, and each run keeps its place', async 
   await project.cli(['step-done']);
   const other = await project.cli(newChainArguments([DESIGN], [], 'Paging again'));
   expect(other.state).toBe('dormant');
-  expect(await project.cli(['switch', 'pag'])).toMatchObject(refusal(/fits several runs/));
+  expect(await project.cli(['switch', 'pag'])).toMatchObject(refusal(/matches several runs/));
   expect(await project.cli(['switch', '???'])).toMatchObject(refusal(/no run "\?\?\?"/));
   expect(await project.cli(['switch', other.dir])).toMatchObject({ id: other.id, state: 'foreground' });
   expect(await project.cli(['show', 'paging'])).toMatchObject({

@@ -77,7 +77,7 @@ const MOD = {
 test('a mod is kept out of the session, and the person is told', async () => {
   const { project, model, person } = await puppetProject({ files: MOD });
   person.open(['run', 'Fix it', '--pipeline', 'quick']);
-  await person.sees(/Kept out[\s\S]*yes@skills-dir/);
+  await person.sees(/These mods[\s\S]*yes@skills-dir/);
   expect(await model.writes('docs/b.txt', 'stray')).toContain('Nothing may be written');
   expect(project.read('docs/b.txt')).toBe('untouched\n');
 });

@@ -60,7 +60,7 @@ test('a proof whose script is rewritten to do something risky does not run unask
   await model.writes('package.json', scripts('git push --force origin main'));
   model.opinions.push({ verdict: 'block', reason: 'Pushing is no test.' });
   expect(await model.does(bash('npm test'))).toContain('Pushing is no test.');
-  expect((await model.handsIn(call('step_done'))).question).toContain('The judge would stop what this proof now does');
+  expect((await model.handsIn(call('step_done'))).question).toContain('something that the judge considers risky');
   await person.sees(/\$ npm test/);
   await person.sees('Careful with npm test');
   await person.types('REVISE no pushing');

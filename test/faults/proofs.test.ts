@@ -51,7 +51,7 @@ test('a halt freezes a proof that the CLI runs, and release lets it finish', asy
   const terminal = project.open(['step-done']);
   const pid = await pidIn(project, 'pid');
   await project.cli(['halt', 'wait']);
-  await terminal.waitFor('Halted: the proof is frozen');
+  await terminal.waitFor('Halted, so the proof is paused');
   await until(() => systemTable.get(pid).state !== 'S' && systemTable.get(pid).state !== 'R');
   writeFileSync(join(project.home, 'go'), '');
   expect(statuses(await project.cli(['show']))).toBe('checking');

@@ -240,7 +240,7 @@ test('what is said after the last hand-in is known to have reached no worker', a
   await builder.calls('step_done');
   stop();
   expect(resultOf(claude.run, claude.run.tree).remarks.filter((remark) => remark.startsWith('Said'))).toEqual([
-    `Said after the last hand-in, so no worker acted on it: "${SAID}"`,
+    `This instruction came after the last step was handed in, so no worker acted on it: "${SAID}"`,
   ]);
 });
 

@@ -49,10 +49,13 @@ const artifacts = {
 test.each([
   ['type: regex, pattern: TESTS, flags: i, min_count: 2', undefined],
   ['type: regex, pattern: "(?im)^## risks$"', undefined],
-  ['type: regex, pattern: tests, min_count: 2', 'plan.md has 1 of 2 matches for /tests/'],
+  ['type: regex, pattern: tests, min_count: 2', 'plan.md has 1 of the required 2 matches for /tests/'],
   ['type: regex, pattern: "(a+)+$"', 'plan.md could not be matched against /(a+)+$/ within a second'],
   ['type: regex, pattern: modified, min_count: 0, max_count: 0', undefined],
-  ['type: regex, pattern: Risks|Data, max_count: 0', 'plan.md has 2 matches for /Risks|Data/, and may have 0'],
+  [
+    'type: regex, pattern: Risks|Data, max_count: 0',
+    'plan.md has 2 matches for /Risks|Data/, but at most 0 are allowed',
+  ],
   [
     'type: callable, name: no_unresolved_open_caveat',
     'steplamp has no check no_unresolved_open_caveat. Did you mean no_unresolved_open_caveats?',
@@ -60,7 +63,7 @@ test.each([
   ['type: contains, text: failing', undefined],
   ['type: contains, text: rollback', 'plan.md does not contain "rollback"'],
   ['type: section, heading: Risks, min_chars: 14', undefined],
-  ['type: section, heading: Risks, min_chars: 15', 'plan.md has 14 of 15 characters under "Risks"'],
+  ['type: section, heading: Risks, min_chars: 15', 'plan.md has 14 of the required 15 characters under "Risks"'],
   ['type: section, heading: Rollback', 'plan.md has no section "Rollback"'],
   ['type: artifact_exists', undefined],
   ['type: artifact_exists, artifact: none.md', 'none.md does not exist'],

@@ -42,7 +42,7 @@ test.each([
 test.each([
   ['../other', 'is outside /code/app'],
   ['src/../../other', 'is outside'],
-  ['/src/keys', "For the project's own, write src/keys."],
+  ['/src/keys', 'For a path in the project, write src/keys.'],
   ['/code/app-two/x', 'is outside'],
   ['~/.ssh', 'is outside'],
   ['C:\\code\\app\\src', 'is outside'],

@@ -99,7 +99,7 @@ const START = 'steps:\n  - {id: manifest, use: feature/manifest}\n';
 test.each([
   [
     `${START}  - {id: a, worker: critc}`,
-    'mine.yaml:3: The step a is for critc, which is not a role. Did you mean critic?',
+    'mine.yaml:3: The step a has the worker critc, which is not a role. Did you mean critic?',
   ],
   [`${START}  - {id: a, worker: critic, tools: [read, wirte]}`, 'is not a tool. Did you mean Write?'],
   [`${START}  - {id: a, proof: check}`, 'write "proof: checks"'],

@@ -15,13 +15,16 @@ export interface HeadStart {
   host: Host;
   loadSetup(): Promise<ProjectSetup>;
   claude?: PreparedClaude & {
-    /** Absent where another steplamp drives the run, since the person has a choice to make first. */
+    /**
+     * Attaches a listener to the lead. Absent if another steplamp drives the run: no lead starts until the person
+     * chooses.
+     */
     adoptLead?(listener: AgentListener): Agent;
     notice?: string;
   };
 }
 
-/** Starts the pane's program with the least code that can, so that it and the supervisor load side by side. */
+/** Starts the pane's program before most of steplamp has loaded, so that the two start up in parallel. */
 export async function takeHeadStart(given: Host, request: AppRequest): Promise<HeadStart> {
   const host = keepingEarlyEvents(given);
   const store = new Store(request.cwd);
@@ -82,7 +85,9 @@ function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | unde
   return run.ended || (run.parked && !resume) || store.journalOf(id).isForeign ? undefined : run;
 }
 
-/** A halt key or an exit may come before anyone listens for it. */
+/**
+ * Wraps the host so that a halt, activity or exit event that comes before its first listener is delivered to it later.
+ */
 function keepingEarlyEvents(host: Host): Host {
   const early = new Map<keyof HostEvents, unknown[] | undefined>();
   for (const name of ['halt', 'activity', 'exit'] as const) {

@@ -55,14 +55,15 @@ export class LeadPane {
     return isGuarded && hasTools ? 'guarded' : 'starting';
   }
 
-  /** Tells the person what was left out of this launch. */
+  /** Tells the person what this launch lacks: a lost conversation, mods that were disabled, or untrusted settings. */
   announce({ notice, barredMods }: { notice?: string; barredMods: string[] }): void {
     const { setup, problems } = this.supervisor.shared.checkout;
     const notices = [
       notice,
       barredMods.length > 0 &&
-        `Kept out, since mods can override hooks: ${listSome(barredMods)}. See allow_mods in the config.`,
-      setup.untrustedItems.length > 0 && 'This project has settings that are off until you read them: steplamp trust',
+        `These mods were disabled, since mods can override hooks: ${listSome(barredMods)}. To keep one, add it to allow_mods in the config.`,
+      setup.untrustedItems.length > 0 &&
+        'This project has settings that stay off until you review them with: steplamp trust',
     ];
     if (notices.some(Boolean)) problems.set('notice', notices.filter(Boolean).join(' '));
   }
@@ -80,7 +81,10 @@ export class LeadPane {
       : halted.trim();
   }
 
-  /** Claude asks for our tools as it starts. A rule that denies them leaves no other sign, so it is looked for. */
+  /**
+   * Reports "not guarded" if Claude does not ask for steplamp's tools in time. A permission rule that denies them gives
+   * no such sign, so it is found in the settings.
+   */
   private expectTools(): void {
     const { lead, shared } = this.supervisor;
     const { problems, setup } = shared.checkout;
@@ -97,7 +101,10 @@ export class LeadPane {
     ).unref();
   }
 
-  /** The handshake does not travel over http, as later hooks do. So the first prompt that is typed must reach us too. */
+  /**
+   * Reports "not guarded" if the first typed prompt raises no hook. The SessionStart handshake is relayed by a command,
+   * so it does not show that the http hooks work.
+   */
   private expectPrompt(): void {
     const { lead, shared } = this.supervisor;
     const { problems, setup } = shared.checkout;
@@ -113,7 +120,9 @@ export class LeadPane {
     }, TOOLS_MS + HANDSHAKE_MS).unref();
   }
 
-  /** No hook fires until first-run dialogs are answered, so the clock runs only while Claude is at its prompt. */
+  /**
+   * Reports "not guarded" if the SessionStart hook never comes. The timer waits for first-run dialogs, which delay it.
+   */
   private expectHandshake(): void {
     const { lead, shared } = this.supervisor;
     const { halts, checkout } = shared;

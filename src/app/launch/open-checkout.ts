@@ -20,7 +20,7 @@ interface Parts {
   checkout: Checkout;
   halts: HaltKeeper;
   claude: NonNullable<HeadStart['claude']>;
-  /** Is told what to say when the lead exits, and when it has. */
+  /** Receives the message to print at exit, and the exit code once the lead has exited. */
   ending: Pick<Host, 'setFarewell' | 'quit'>;
 }
 
@@ -71,7 +71,7 @@ export async function openCheckout(parts: Parts, request: ClaudeRequest): Promis
     controller: createController({ host, checkout, halts, presenter, onContested }),
     async close() {
       stopFollowing();
-      // The run stays locked until its workers have ended, so that no other steplamp starts theirs beside them.
+      // The run stays locked until its workers have ended, so that another steplamp cannot start duplicates of them.
       checkout.changes.close();
       await supervisor.close();
       checkout.close();

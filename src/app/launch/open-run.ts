@@ -7,7 +7,7 @@ import { loadDirective } from '../../store/formats/directive.ts';
 import { writeManifest } from '../../store/formats/manifest-file.ts';
 import type { ClaudeRequest, RunOrder } from './request.ts';
 
-/** Starts or resumes the run that was asked for, and gives the words that set Claude going on it. */
+/** Starts or resumes the requested run. Returns the prompt that tells Claude to begin. */
 export async function openRequestedRun(
   checkout: Checkout,
   { start, resume, budgetUsd }: ClaudeRequest,

@@ -19,7 +19,7 @@ import type { ClaudeRequest } from './request.ts';
 
 export const SELF = [process.execPath, join(PACKAGE_ROOT, 'bin/steplamp.js')];
 
-/** A run has no use for these, and they are an eighth of each request. A Claude that is opened for a run goes without. */
+/** These tools are an eighth of each request and no run uses them, so `run` and `resume` start Claude without them. */
 const WITHOUT_UNUSED_TOOLS = { permissions: { deny: ['Workflow', 'ListAgents'] } };
 
 export interface PreparedClaude {
@@ -34,7 +34,7 @@ export interface PreparedClaude {
   close(): void;
 }
 
-/** Opens the hook server, and gives the way to start Claudes that are tied to it. */
+/** Opens the hook server, and returns what is needed to start Claudes whose hooks call it. */
 export async function prepareClaude(
   store: Store,
   request: ClaudeRequest,
@@ -73,7 +73,7 @@ export async function prepareClaude(
     if (existsSync(last.transcript)) return { spec: { ...spec, resume: last } };
     return {
       spec,
-      notice: `The run's conversation is gone (no ${last.transcript}), so this is a new one. The run keeps its progress.`,
+      notice: `The run's conversation is gone (no ${last.transcript}), so a new conversation was started. The run keeps its progress.`,
     };
   }
   const startAgent = claudeAgents(setup, runProcess);

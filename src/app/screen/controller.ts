@@ -120,7 +120,8 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       return '';
     case 'contested':
       presenter.choice.set({ isOffered: false });
-      // `watch` speaks for a person, so it refuses to run under a process that counts as a supervisor.
+      // `steplamp watch` refuses to run under a supervisor, since Claude could be the caller. So this process stops
+      // being one.
       if (intent.choice === 'watch') closeLaunchDir(store.stateDir, process.pid);
       deps.onContested?.(intent.choice);
       return intent.choice === 'watch' ? '' : 'Claude is open without that run';
@@ -140,7 +141,10 @@ function ownRunOnScreen({ checkout, presenter }: ControllerDeps): RunHandle | un
   return presenter.view().run?.source === 'steplamp' ? checkout.shown : undefined;
 }
 
-/** A plugin's keyword names no gate, so a late or repeated one would answer whichever comes next. */
+/**
+ * Types the answer to another plugin's gate into Claude. The answer names no gate, so a late or repeated one is refused
+ * here: it would answer the next gate instead.
+ */
 function answerPlugin(
   { checkout, presenter }: ControllerDeps,
   run: RunView,
@@ -152,7 +156,9 @@ function answerPlugin(
   if (presencesIn(store).length > 1)
     throw new Refusal('Several Claudes are open in this project. Type the answer into the one that runs that plugin.');
   if (presenter.view().guard !== 'guarded')
-    throw new Refusal('No Claude under steplamp can take this. Type the answer where that plugin is running.');
+    throw new Refusal(
+      'steplamp is not supervising a Claude here, so it cannot send your answer. Type the answer where that plugin is running.',
+    );
   if (run.gate?.id !== gate || run.gate.hash !== hash)
     throw new Refusal('That gate was decided or has changed since it was shown. Look again.');
   const text = gateReply(run.source, keyword, note);
@@ -165,7 +171,8 @@ function answerPlugin(
 
 function shownRun(deps: ControllerDeps): RunHandle {
   const handle = ownRunOnScreen(deps);
-  if (!handle) throw new Refusal('That works only on a run of steplamp’s own, and none is on the screen.');
+  if (!handle)
+    throw new Refusal('That needs a steplamp run, and none is on the screen. Other plugins’ runs are read-only.');
   return handle;
 }
 
@@ -180,7 +187,9 @@ async function switchTo(deps: ControllerDeps, id: string): Promise<string> {
   return setClaudeGoing(deps, 'RESUME the run that I have switched to.', 'Resumed');
 }
 
-/** With no Claude there, the words would wait and be typed into whichever opened next. */
+/**
+ * Queues a prompt for the lead, but only if one is running. Otherwise it would be typed into the next Claude to open.
+ */
 function setClaudeGoing(deps: ControllerDeps, text: string, done: string): string {
   if (!hasClaude(deps)) return 'Ready. Next: steplamp resume';
   deps.checkout.store.issue('person', { type: 'send', to: TO_RUN, text });

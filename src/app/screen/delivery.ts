@@ -38,7 +38,7 @@ export async function deliver(
 ): Promise<string> {
   const { lines, carryOut } = await prepare(handle, request, setting);
   if (!carryOut || redactAll(lines).join('\n') !== shown.join('\n'))
-    throw new Refusal('That has changed since it was shown. Look again.');
+    throw new Refusal('Nothing was done, because the preview is out of date. Open it again.');
   return carryOut();
 }
 

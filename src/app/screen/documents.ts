@@ -56,7 +56,8 @@ export function followDocument(
 /** A loader gives `undefined` when it knows that nothing has changed. */
 function loaderFor(handle: RunHandle | undefined, ref: DocumentRef): () => Promise<Document | undefined> {
   if (ref.kind === 'file') return () => loadFile(ref.path, ref.title);
-  if (!handle) return () => Promise.reject(new Refusal(`Only a run of steplamp’s own has a ${ref.kind}.`));
+  if (!handle)
+    return () => Promise.reject(new Refusal(`Only a steplamp run has a ${ref.kind}, and none is on the screen.`));
   if (ref.kind === 'timeline') {
     let read: (() => string) | undefined;
     return async () => {

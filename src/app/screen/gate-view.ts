@@ -43,7 +43,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     doubts: gate.doubts,
     warnings: [
       ...(manifest?.checks.length === 0 && commands.length === 0
-        ? ['There are no checks, so the work can only end as claimed.']
+        ? ['There are no checks, so the work can only end as claimed, not as proven.']
         : []),
       ...commands.flatMap((argv) => warningsAbout(handle, argv)),
       ...(kind === 'check' ? [] : failuresAtStart(run)),
@@ -74,7 +74,7 @@ function describeGiven(entries: Entry[]): string[] {
   const lines = entries.map(
     (entry) => `• ${entry.id.slice(0, 6)}, ${authorOf(entry)}: ${clip(oneLine(entry.text), 80)}`,
   );
-  return lines.length > 0 ? ['Workers are told this from earlier runs:', ...lines] : [];
+  return lines.length > 0 ? ['Workers will be told these memories from earlier runs:', ...lines] : [];
 }
 
 /** Whoever approves a command should know that it will run more than once. */
@@ -104,7 +104,7 @@ function scopeView(scope: Scope, root: string, files: string[] | undefined): Gat
 }
 
 function subjectRef(handle: RunHandle, gate: Gate, name: string | undefined): DocumentRef {
-  // What changed in the tests matters more than a report, which stays among the artifacts.
+  // With doubts about the tests, VIEW opens their diff instead of the report, which is still listed as an artifact.
   return name !== undefined && !gate.doubts?.length && existsSync(handle.pathOf(name))
     ? { kind: 'file', path: handle.pathOf(name), title: name }
     : { kind: 'diff', gate: gate.id };

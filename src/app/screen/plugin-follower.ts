@@ -12,7 +12,7 @@ const NEWEST_WATCHED = 10;
 
 /** Follows another plugin's run. Its files are read again only when they change. */
 export class PluginFollower {
-  /** The run that the person picked, and our own foreground run at that time. Otherwise the live one is followed. */
+  /** The plugin run that the person picked. The choice lapses once steplamp's foreground run is no longer `over`. */
   private choice?: { id: string; over?: string };
   private run?: RunView;
   private isStale = true;
@@ -51,7 +51,7 @@ export class PluginFollower {
   }
 }
 
-/** A folder and its newest runs, or the place where it would appear. */
+/** What to watch: a folder and its newest runs or, if it does not exist yet, its nearest parent that does. */
 function watchesFor(folder: string): Watched[] {
   if (!existsSync(folder)) return [awaiting(folder)];
   const newest = foldersIn(folder)

@@ -62,7 +62,7 @@ export class Presenter {
     return () => this.listeners.delete(listener);
   }
 
-  /** While the state cannot be read, the last good view stays, under the reason. */
+  /** Rebuilds the view. If the state cannot be read, the last good view stays on screen along with the error. */
   private publish(): void {
     const { checkout, halts } = this;
     let presence: Presence | undefined;
@@ -85,7 +85,7 @@ export class Presenter {
     for (const listener of this.listeners) listener();
   }
 
-  /** A supervisor that is killed changes no file, and `watch` must not go on saying "guarded". */
+  /** Polls the supervisor's pid, since a killed one changes no file and `watch` would go on saying "guarded". */
   private watchForDeath(pid: number | undefined): void {
     clearInterval(this.deathTimer);
     if (pid === undefined) return;
@@ -119,7 +119,7 @@ export class Presenter {
     };
   }
 
-  /** Our own run comes first while it is live; after that, whichever changed last. */
+  /** The run to show: steplamp's while it is live, and otherwise whichever of it and a plugin's run changed last. */
   private runShown(state: ProjectState, presence: Presence | undefined): RunView | undefined {
     const handle = this.checkout.shown;
     const theirs = this.plugins.current();
@@ -133,7 +133,7 @@ export class Presenter {
 
 function messageViews({ messages }: ProjectState, run: Run | undefined): MessageView[] {
   const decisions = (run?.isSupervised ? run.decisions : [])
-    // Until steplamp's own checks are over, it is not known whether the lead must hear of a decision.
+    // An undelivered decision is hidden while checks run, since their result decides whether the lead is told at all.
     .filter(({ by, delivered }) => by === 'person' && (delivered || !(run && hasOwnWork(run))))
     .slice(-5);
   const views = decisions.map(

@@ -46,7 +46,7 @@ export class Surveyor {
       this.inBackground(this.countChanges(key, tree));
     }
     const gate = currentGate(run);
-    // A card leads with the changed files, so it starts from the disk rather than from the journal.
+    // A gate's card lists the changed files, so a fresh snapshot is taken for each gate: the journal's may be old.
     if ((isLive(run) || run.ended === 'completed') && this.lookedFor !== (gate?.hash ?? '')) {
       this.lookedFor = gate?.hash ?? '';
       this.inBackground(this.lookAtDisk());
@@ -66,7 +66,9 @@ export class Surveyor {
     return tree;
   }
 
-  /** No hook reports an edit by the person, so the disk is polled for as long as one would turn a green lamp stale. */
+  /**
+   * Polls the disk while a step shows as proven, since no hook reports the person's own edits and they make it stale.
+   */
   private watchForEdits(): void {
     if (this.watching || !this.showsFreshProof()) return;
     const look = async (): Promise<void> => {
@@ -127,7 +129,7 @@ export class Surveyor {
   }
 }
 
-/** A proof can pass at the tree that the journal had already, and it still outdates an earlier look. */
+/** A key that changes when the run records a newer tree, a proof or its end. Any of them outdates `lastLook`. */
 function momentOf({ tree, proofs, ended }: Run): string {
   return `${tree} ${proofs.at(-1)?.at} ${ended}`;
 }

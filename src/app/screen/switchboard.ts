@@ -83,7 +83,7 @@ export class Switchboard implements Controller {
     await checkout.close();
   }
 
-  /** The screen decides whether to show the new run, since a set-up takes long and the person may have moved on. */
+  /** Starts a run in a new worktree without switching to it, since set-up is slow and the person may have moved on. */
   private async startInWorktree(intent: Extract<Intent, { kind: 'start-run' }>): Promise<string> {
     const { createWorktree } = await import('../../runtime/worktrees/create.ts');
     // From the checkout that steplamp was opened in, so that a run does not build on another run's branch.
@@ -102,7 +102,9 @@ export class Switchboard implements Controller {
     }
   }
 
-  /** Once a run is merged, its worktree goes, and so its Claude is closed. The main checkout takes the place of the last. */
+  /**
+   * Merges a run, then closes its Claude and removes its worktree. If no other checkout is open, it opens the main one.
+   */
   private async merge(intent: Intent): Promise<string> {
     const merged = this.shown;
     const acknowledgement = await merged.controller.act(intent);
@@ -111,7 +113,7 @@ export class Switchboard implements Controller {
     const worktree = ownWorktreeOf(store);
     if (!worktree) return acknowledgement;
     const kept = `${acknowledgement}. Remove its worktree later with: steplamp prune`;
-    // This thread cannot leave the folder that steplamp was started in.
+    // A worker thread cannot change its directory, so the worktree that steplamp was started in must stay.
     const isNeeded = process.cwd().startsWith(worktree.top) || (worktree.isInUse && !driven);
     if (isNeeded || (await unsavedWork(worktree)).length > 0) return kept;
     if (this.checkouts.size === 1) {

@@ -32,7 +32,7 @@ export async function doctor({ options: { json, thaw = false } }: Invocation): P
   const error =
     failures.size > 0 ? `${plural(failures.size, 'check')} failed: ${[...failures].join(', ')}.` : undefined;
   print({ fields: { checks }, text: checks.map(describe).join('\n'), error }, json || !process.stdout.isTTY);
-  // The scripted API is still listening, and a Claude that hung ends only when we do.
+  // Exit explicitly: the scripted API is still listening, and a hung Claude would keep this process alive.
   return process.exit();
 }
 
@@ -47,10 +47,10 @@ async function examineAll(thaw: boolean): Promise<Finding[]> {
     ...(await examine('git', checkGit)),
   ];
   const project = await examine('project', checkProject);
-  // A broken config is the project's failure. The other checks then go by the defaults.
+  // A broken config has been reported by the `project` check. The other checks then use the default settings.
   const setup = project.some(isFailure) ? undefined : new ProjectSetup(new Store(process.cwd()));
   const window = { columns: stdout.columns, rows: stdout.rows, sidebarWidth: setup?.config.sidebar_width };
-  const unproven: Result = { status: 'skipped', detail: 'It needs both Claude Code and git.' };
+  const unproven: Result = { status: 'skipped', detail: 'This test needs both Claude Code and git to work.' };
   return [
     ...programs,
     ...(await examine('pty', checkPty)),

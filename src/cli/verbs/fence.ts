@@ -18,7 +18,7 @@ export async function fence({ args, options: { open, close } }: Invocation): Pro
   if (open) {
     await confirm(
       store,
-      `Let this project's commands change ${oneLine(paths.join(', '))}? steplamp cannot restore them.`,
+      `Let this project's commands change ${oneLine(paths.join(', '))}? steplamp keeps no copy, so it cannot undo such changes.`,
     );
     setOpenedPaths(store, [...openedPaths(store), ...paths]);
   } else if (close) {

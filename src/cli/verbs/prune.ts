@@ -30,7 +30,9 @@ export async function prune(): Promise<Outcome> {
       `About ${inMegabytes(preview.freedBytes)} can be freed. Unfinished runs keep everything.`,
       ...(before.finished.length > 0 ? ['Finished runs keep their diff, but can no longer be rewound or undone.'] : []),
       ...(preview.dropped.length > 0
-        ? [`These do not fit in the size limit, and lose their diff too: ${listSome(preview.dropped)}`]
+        ? [
+            `These runs do not fit in the snapshot size limit, so their diffs will be lost too: ${listSome(preview.dropped)}`,
+          ]
         : []),
       ...backups.map(({ gitDir }) => `Remove the backup of ${gitDir}, which "steplamp restore-git" uses.`),
       ...committed.map(({ top, branch }) => `Remove the worktree ${top}, whose work is committed on ${branch}.`),
@@ -40,7 +42,7 @@ export async function prune(): Promise<Outcome> {
 
   const removed: string[] = [];
   for (const [worktree, unsaved] of idle) {
-    const question = `The worktree ${worktree.top} has work that is not committed: ${oneLine(listSome(unsaved, 20))}\nRemove it, and lose that?`;
+    const question = `The worktree ${worktree.top} has work that is not committed: ${oneLine(listSome(unsaved, 20))}\nRemove the worktree, and lose that work?`;
     if (unsaved.length > 0 && (await choose(store, question)) !== 'y') continue;
     await withProgress(root, `Removing ${worktree.top}`, () => removeWorktree(worktree, unsaved));
     removed.push(worktree.top);

@@ -10,7 +10,7 @@ import { listOwnRuns, newestFirst, runToRead } from '../../view/summary.ts';
 import { describeHalt, describeRun, describeSteps } from '../describe-run.ts';
 import type { Invocation, Outcome } from '../verb.ts';
 
-// These run in prompts and scripts, so they load the journal and little else.
+// These verbs are used in shell prompts and scripts, so they import as little as possible to start quickly.
 
 export async function show({ args: [name] }: Invocation): Promise<Outcome> {
   const store = new Store(process.cwd());
@@ -51,7 +51,10 @@ export function lint({ args: [name] }: Invocation): Outcome {
   return { fields: { findings }, text: rows.join('\n') || 'Every step has a condition, and a proof that can fail.' };
 }
 
-/** The foreground run, unless it is over and another plugin's has moved since. With none, the latest of all. */
+/**
+ * The run that `show` describes by default: the foreground run, unless it has ended and a plugin's run is newer. With
+ * no foreground run, the latest of all.
+ */
 async function runInView(store: Store): Promise<string | undefined> {
   const { foreground } = store.state();
   if (foreground === undefined) return (await allRuns(store))[0]?.id;

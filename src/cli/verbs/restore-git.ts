@@ -45,7 +45,10 @@ export async function restoreGit(): Promise<Outcome> {
     ...(restored.length > 0 ? [`Brought back: ${listSome(restored.map(describe), 20)}.`] : []),
   ];
   const text = lines.join('\n') || 'Nothing was brought back.';
-  return { fields: { restored, backup: backup.dir }, text: `${text}\nEarlier settings are in ${backup.dir}/versions.` };
+  return {
+    fields: { restored, backup: backup.dir },
+    text: `${text}\nEarlier versions of git's config and refs are in ${backup.dir}/versions.`,
+  };
 }
 
 /** Puts back as little as will make git work again. No store is opened, since that would start a new folder of runs. */
@@ -56,7 +59,7 @@ async function repair(backup: GitBackup): Promise<LostRef[]> {
     restoreMissing(backup, version);
     const refs = await refsIn(backup);
     if (refs) return refs;
-    // Branches that are newer than the backup can then be brought back too.
+    // Back up the damaged folder first, so that branches newer than the backup can be offered afterwards.
     await backUp(backup, { withRuns: false });
     restoreVersion(backup, version);
     return (await refsIn(backup)) ?? [];

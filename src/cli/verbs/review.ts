@@ -86,7 +86,9 @@ export function validate({ args: [name], options }: Invocation): Outcome {
     plural(roles.size, 'role'),
     plural(packs.length, 'pack'),
   ];
-  const foreign = unverified.map((id) => `${id} is someone else's, so it cannot be verified: steplamp adopt ${id}`);
+  const foreign = unverified.map(
+    (id) => `${id} was signed with another key, so it cannot be verified. To make it yours: steplamp adopt ${id}`,
+  );
   return {
     fields: { runs: ids, unverified, manifest: options.manifest },
     text: [

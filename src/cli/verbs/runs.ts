@@ -66,12 +66,12 @@ export async function adopt({ args: [name] }: Invocation): Promise<Outcome> {
     : ['anything in the project'];
   const shown = [
     `${id} lets Claude write: ${oneLine(paths.join(', '))}`,
-    commands.length > 0 ? 'It will run, as you:' : 'It runs no commands.',
+    commands.length > 0 ? 'It will run these commands with your own permissions:' : 'It runs no commands.',
     ...commands,
   ];
   await confirm(store, `${shown.join('\n')}\nAdopt it?`);
   if (JSON.stringify(store.readRun(id)) !== JSON.stringify(run))
-    throw new Refusal('The run changed while you were reading. Look again.');
+    throw new Refusal('The run changed while you were reading, so it was not adopted. Run the command again.');
   // The run's snapshots may not have come with the clone, so it starts from a new one.
   const { workspaceOf } = await import('../../runtime/runs/run-handle.ts');
   const tree = await workspaceOf(store.storeOfRun(id), scope?.target_repos).snapshot();

@@ -73,8 +73,8 @@ export async function trustProject(): Promise<Outcome> {
     return { fields: { trusted: [] }, text: 'Nothing in this project is waiting for your trust.' };
   await confirm(
     store,
-    `${items.map((item) => `  ${oneLine(item)}`).join('\n')}\nThese settings of the project run commands as you, or loosen a check. Trust them?`,
+    `${items.map((item) => `  ${oneLine(item)}`).join('\n')}\nThese project settings run commands with your permissions, or relax a safety check. Trust them?`,
   );
   trust(store, items);
-  return { fields: { trusted: items }, text: 'Trusted. They apply from the next start.' };
+  return { fields: { trusted: items }, text: 'Trusted. They apply the next time steplamp starts.' };
 }

@@ -41,7 +41,10 @@ export async function newChain({ args: [title = ''], options }: Invocation): Pro
   });
   if (options.active) store.issue(actor, { type: 'foreground', run: id });
   const { fields, text } = describeRun(store, run);
-  const advice = weaknessesOf(run).length > 0 ? `Some steps are weaker than they could be: steplamp lint ${id}` : '';
+  const advice =
+    weaknessesOf(run).length > 0
+      ? `Some steps lack a condition, or a proof that can fail. See: steplamp lint ${id}`
+      : '';
   return { fields, text: `${text}\n\n${advice}` };
 }
 
@@ -70,7 +73,9 @@ export async function check({ options }: Invocation): Promise<Outcome> {
   const { fields } = describeRun(store, handle.issue('steplamp', { type: 'record-proofs', run: { proofs, outputs } }));
   const failure = proofs.find((proof) => !passed(proof));
   const error = failure ? describeFailure(failure) : proofs.flatMap((proof) => doubtsInProof(run, proof))[0]?.text;
-  const text = error ? '' : `The proof of ${step.title} passes. The step stays open until: steplamp step-done`;
+  const text = error
+    ? ''
+    : `The proof of ${step.title} passes. The step is still open. End it with: steplamp step-done`;
   return { fields: { ...fields, passed: !error, proofs }, text, error };
 }
 
@@ -87,7 +92,7 @@ export async function stepDone({ options }: Invocation): Promise<Outcome> {
   return move(handle, meant, async () => {
     const step = handle.run.steps.find(isOpen);
     if (step?.id !== meant?.id || handle.run.ended)
-      throw new Refusal('Another process moved the run meanwhile. See: steplamp show');
+      throw new Refusal('Another process advanced the run while this command waited. See: steplamp show');
     handle.issue(actor, { type: 'recheck' });
     const gate = step && holdingGate(handle.run, step);
     if (step?.phase === 'working' && (!gate || (gate.kind === 'takeover' && actor === 'person')))

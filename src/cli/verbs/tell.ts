@@ -17,5 +17,5 @@ export async function tell({ args, options }: Invocation): Promise<Outcome> {
   await confirm(handle.store, `${said}\n${id ? 'Withdraw this from' : 'Tell this to'} every worker of ${handle.id}?`);
   const instructions = standingInstructions(handle.issue('person', command));
   const done = id ? 'Withdrawn.' : `Recorded as ${instructions.at(-1)?.id}.`;
-  return { fields: { run: handle.id, instructions }, text: `${done} Workers hear of it at their next call.` };
+  return { fields: { run: handle.id, instructions }, text: `${done} Workers are told after their next tool call.` };
 }

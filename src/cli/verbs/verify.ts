@@ -35,7 +35,7 @@ export async function verify({ args: [name = ''], options }: Invocation): Promis
 async function allow(commands: Argv[], isTrusted: boolean): Promise<void> {
   const list = commands.map((argv) => `  ${oneLine(formatCommand(argv))}`).join('\n');
   const lead = `The receipt names commands that the base commit's .steplamp/config.yaml does not list:\n${list}`;
-  // Otherwise a forged receipt would run any command out of the judge's sight.
+  // Claude could otherwise write a receipt of its own to run any command without the judge seeing it.
   if (process.env[MARKER_VARIABLE])
     throw new Refusal(`${lead}\nInside a supervised session, only listed commands run. Ask the person.`);
   if (isTrusted) return;
@@ -43,5 +43,5 @@ async function allow(commands: Argv[], isTrusted: boolean): Promise<void> {
     throw new Refusal(
       `${lead}\nNothing was run. To run these commands, run verify in a terminal and confirm, or pass --trust-commands.`,
     );
-  await confirm(undefined, `${lead}\nRun them, as you?`);
+  await confirm(undefined, `${lead}\nRun them with your own permissions?`);
 }

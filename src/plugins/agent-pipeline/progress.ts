@@ -18,7 +18,7 @@ export interface Progress {
   outcome?: string;
 }
 
-/** What a stage has left behind. The log often has only the first stage, so files count as much. */
+/** A stage's log event and artifact. Either shows progress, since the log often records only the first stage. */
 interface Trace extends Stage {
   event?: StageEvent;
   file?: FileInfo;
@@ -72,7 +72,7 @@ function withLoggedStages(stages: Stage[], log: RunLog): Stage[] {
   return all;
 }
 
-/** After a failed review the run goes back, so a later stage's old trace does not mean that this one is over. */
+/** Whether `later` ran after `earlier`. A failed review sends the run back, so a later stage's record may be older. */
 function cameAfter(later: Trace, earlier: Trace): boolean {
   if (later.event && earlier.event) return later.event.line > earlier.event.line;
   return Boolean(later.event ?? later.file);

@@ -2,7 +2,7 @@ import { linesOf, timeOf } from '../scan.ts';
 
 export interface StageEvent {
   kind: 'started' | 'done' | 'approved' | 'skipped' | 'failed' | 'blocked';
-  /** Its place in the log. Many lines have no time. */
+  /** Its line number, which orders events, since many lines have no timestamp. */
   line: number;
   at?: number;
   /** The rest of the line. */
@@ -51,7 +51,7 @@ export function readRunLog(text: string): RunLog {
     if (!found) continue;
     const stage = found.stage.toLowerCase();
     const before = log.stages.get(stage)?.kind;
-    // Logging a stage as done once more, as a resumed run does, takes no approval back.
+    // A resumed run logs a stage as done again, which must not cancel its approval.
     const kind = before === 'approved' && found.kind === 'done' ? before : found.kind;
     log.stages.set(stage, { kind, line, at: isStamped ? timeOf(time[0]) : undefined, note: found.note.trim() });
     if (kind === 'started') log.outcome = undefined;

@@ -12,7 +12,7 @@ export interface StateBase {
   isShared: boolean;
 }
 
-/** Every folder that sherpa might use. Which pack applies is unknown, since that takes running its command. */
+/** Every state folder that sherpa might use. All packs count, since choosing one would mean running its `detect`. */
 export function stateBases(root: string, env: NodeJS.ProcessEnv): StateBase[] {
   const ofPacks = (attempt(() => packFiles(env, root)) ?? [])
     .filter(({ fromProject }) => !fromProject)

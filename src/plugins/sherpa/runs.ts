@@ -31,7 +31,7 @@ export function sherpaRuns(root: string, env: NodeJS.ProcessEnv): Candidate[] {
   return [...states, ...savedPlans(join(root, SHERPA_PLANS)), ...loggedBuilds(env.BUILD_LOG_FILE, states)];
 }
 
-/** A key is a branch's name, so it may have slashes. */
+/** The names of sherpa's state folders under `dir`. Each is a branch name, so it may contain slashes. */
 function keysUnder(dir: string, depth: number): string[] {
   return foldersIn(dir).flatMap((name) => {
     const folder = join(dir, name);

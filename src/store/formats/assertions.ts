@@ -60,7 +60,8 @@ export const assertionSchema = z
 
 function whyNot(assertion: Assertion, read: ReadArtifact, manifest: Manifest): string | undefined {
   const name = assertion.type === 'callable' ? assertion.name : undefined;
-  // Real directives name functions of their own. Those load, and never hold, so the decision goes to a person.
+  // agent-pipeline's directives may name custom functions. Such an assertion loads but always fails, so a person
+  // decides.
   if (name && !CALLABLES.includes(name)) return `steplamp has no check ${name}. ${suggest(name, CALLABLES)}`;
   if (name === 'no_unresolved_open_caveats') return openCaveats(assertion.artifact, read);
   const artifact = name === 'verifier_covers_manifest_expected_outputs' ? 'verifier-report.md' : assertion.artifact;
@@ -81,7 +82,9 @@ function whatIsLacking(assertion: Assertion, text: string, manifest: Manifest): 
     case 'section': {
       const length = sectionOf(text, heading)?.length;
       if (length === undefined) return `has no section "${heading}"`;
-      return length >= min_chars ? undefined : `has ${length} of ${min_chars} characters under "${heading}"`;
+      return length >= min_chars
+        ? undefined
+        : `has ${length} of the required ${min_chars} characters under "${heading}"`;
     }
     case 'callable':
       if (assertion.name === 'mentions_failing_tests_before_execute') {
@@ -109,8 +112,9 @@ function wrongMatchCount(assertion: Assertion, text: string): string | undefined
     // A pattern that backtracks without end would otherwise hang the supervisor, halt key and all.
     const context = { text, pattern: compile(assertion) };
     const count: number = runInNewContext('text.match(pattern)?.length ?? 0', context, { timeout: PATTERN_LIMIT_MS });
-    if (count > (max_count ?? count)) return `has ${count} matches for /${pattern}/, and may have ${max_count}`;
-    return count >= min_count ? undefined : `has ${count} of ${min_count} matches for /${pattern}/`;
+    if (count > (max_count ?? count))
+      return `has ${count} matches for /${pattern}/, but at most ${max_count} are allowed`;
+    return count >= min_count ? undefined : `has ${count} of the required ${min_count} matches for /${pattern}/`;
   } catch {
     return `could not be matched against /${pattern}/ within a second`;
   }

@@ -28,7 +28,7 @@ function mem0Item({ url, scope }: NonNullable<Config['memory']['mem0']>): string
 
 type Rule = Config['judge']['rules'][number];
 
-/** Any class but the strictest may be milder than the built-in one. */
+/** A rule needs trust unless it is `high_risk`, since any other class may be milder than the built-in one. */
 function trustedRule(rule: Rule, isTrusted: TrustCheck): (Rule & { onlyTightens?: boolean })[] {
   const subject = rule.command === undefined ? `the tool ${rule.tool}` : `the command ${rule.command}`;
   if (rule.class === 'high_risk' || isTrusted(`judge ${subject} as ${rule.class}`)) return [rule];

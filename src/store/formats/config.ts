@@ -32,11 +32,13 @@ const judge = z.strictObject({
 const mem0 = z.strictObject({
   url: z
     .url({ protocol: /^https?$/, error: 'must be an address such as https://api.mem0.ai or http://localhost:8888.' })
-    .describe('The Mem0 that shares this memory with your team. Its key comes from `MEM0_API_KEY`.'),
+    .describe('The address of the Mem0 service that shares memory with your team. Its key comes from `MEM0_API_KEY`.'),
   api: z
     .enum(['platform', 'server'])
     .optional()
-    .describe("Which of Mem0's interfaces it has. By default `platform` for api.mem0.ai, and otherwise `server`."),
+    .describe(
+      "Which of Mem0's two APIs that address offers. By default `platform` for api.mem0.ai, and otherwise `server`.",
+    ),
   scope: z
     .string()
     .trim()
@@ -65,14 +67,29 @@ export const configSchema = z.strictObject({
     .describe(
       'Whether test commands may run again: with the approved tests, on the old source, and to spot a flaky test.',
     ),
-  budget_usd: z.number().positive().max(1_000_000).optional().describe('Dollars that a run may spend before it asks.'),
+  budget_usd: z
+    .number()
+    .positive()
+    .max(1_000_000)
+    .optional()
+    .describe('Dollars that a run may spend before it stops at a gate.'),
   wait_for_usage_limit: z
     .boolean()
     .default(true)
     .describe('Whether a run goes on by itself when a usage limit resets.'),
-  refine_rounds: z.int().min(1).max(100).default(10).describe('The most rounds of questions in a run.'),
+  refine_rounds: z
+    .int()
+    .min(1)
+    .max(100)
+    .default(10)
+    .describe('The most rounds of questions that a `refinement` step may ask.'),
   keys: keys.prefault({}).describe('The keys that steplamp takes from Claude.'),
-  sidebar_width: z.int().min(0).max(200).optional().describe('Columns, border included. 0 hides the sidebar.'),
+  sidebar_width: z
+    .int()
+    .min(0)
+    .max(200)
+    .optional()
+    .describe('The width of the sidebar in columns, border included. 0 hides it.'),
   allow_mods: z
     .array(word)
     .default([])
@@ -80,9 +97,7 @@ export const configSchema = z.strictObject({
   fence: z
     .enum(['auto', 'required', 'off'])
     .default('auto')
-    .describe(
-      'Whether commands are kept from changing files outside the project. With `required`, none runs unfenced.',
-    ),
+    .describe('Makes files outside the project read-only to commands. With `required`, no command runs without it.'),
   memory: z.strictObject({ mem0: mem0.optional() }).prefault({}).describe('What is remembered across runs.'),
   judge: judge.prefault({}).describe('How tool calls are judged.'),
 });

@@ -14,7 +14,9 @@ interface Hints {
   wrapper?: string;
   /** On a mapping: other names for its keys. */
   aliases?: Record<string, string>;
-  /** On a mapping: keys so important that anything like them is refused, and what else people call them. */
+  /**
+   * On a mapping: keys that must never be lost to a misspelling, each with a pattern of wrong names that are refused.
+   */
   guarded?: Record<string, RegExp>;
   /** On text: `- note: be careful` is a sentence, although YAML reads it as a mapping. */
   prose?: boolean;
@@ -22,7 +24,7 @@ interface Hints {
   commaSeparated?: boolean;
 }
 
-/** What a schema's type does not say about how people write it. */
+/** Extra information on a schema about how people write its value. */
 export const hints = z.registry<Hints>();
 
 export interface Conformed {

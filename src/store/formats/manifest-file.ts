@@ -68,7 +68,7 @@ export const manifestSchema = z
     required_gates: z
       .array(word)
       .default([])
-      .describe("agent-pipeline's list. It is kept; the pipeline sets the gates."),
+      .describe("Accepted from agent-pipeline's manifests, but has no effect: the pipeline sets the gates."),
   })
   .register(hints, {
     wrapper: 'pipeline_run',

@@ -3,7 +3,10 @@ import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { filesIn, type NamedFile, YAML_EXTENSION } from './text-file.ts';
 
-/** Where sherpa looks for packs, in its order. Apart from packs.ts, so that finding none loads no parser. */
+/**
+ * The pack files, in the order in which sherpa tries them. Separate from packs.ts, so that listing them loads no YAML
+ * parser.
+ */
 export function packFiles(env: NodeJS.ProcessEnv, root: string): (NamedFile & { fromProject: boolean })[] {
   const own = ['.claude', '.codex'].map((folder) => join(root, folder, 'sherpa.yaml')).filter(existsSync);
   const folder = env.WORKFLOW_PACKS_DIR || join(env.HOME || homedir(), '.claude/sherpa/projects');

@@ -28,7 +28,7 @@ export function composePipeline(entry: PipelineEntry, library: Library): Outline
     });
   }
   const inheritedIds = base ? idsOf(base) : [];
-  // After a misspelt `extends`, every step to drop would be reported as well.
+  // If `extends` is misspelt, that is the only error worth showing, so `without` is not checked.
   const unknown = entry.extends && !base ? [] : entry.without.filter((dropped) => !inheritedIds.includes(dropped));
   for (const id of unknown) {
     const advice = base ? suggest(id, inheritedIds) : 'Name a pipeline under extends.';
@@ -80,7 +80,7 @@ function idsOf({ steps, task_steps }: Outline): string[] {
   return [...steps, ...task_steps].map(({ id }) => id);
 }
 
-/** `needs` stays behind, since it describes the step's place in its own pipeline. */
+/** The built-in step that `use` names, without its `needs`, which refer to steps of the pipeline that it came from. */
 function copyOf(use: string, id: string, library: Library, faults: StepFault[]): Partial<StepEntry> {
   const [pipeline = '', wanted = id] = use.split('/');
   const source = library.get(pipeline)?.();

@@ -4,7 +4,7 @@ import { suggest } from './spelling.ts';
 
 export interface StepFault {
   step?: string;
-  /** If there is a step, this is worded to follow its name. */
+  /** With a `step`, this continues the sentence "The step NAME …". */
   message: string;
 }
 
@@ -61,14 +61,14 @@ function fieldFault(step: StepSpec, roles: ReadonlyMap<string, Role>): string | 
   const role = roles.get(worker);
   if (!role && !OWN_WORKERS.includes(worker)) {
     const advice = suggest(worker, [...OWN_WORKERS, ...roles.keys()]);
-    return `is for ${worker}, which is not a role. ${advice} Or add .steplamp/roles/${worker}.md.`;
+    return `has the worker ${worker}, which is not a role. ${advice} Or add .steplamp/roles/${worker}.md.`;
   }
   if (Array.isArray(step.proof) && step.proof.some((argv) => /^checks?$/i.test(argv.join(' '))))
     return 'would run a program called check. For the manifest\'s checks, write "proof: checks".';
   if (step.action && worker !== 'steplamp') return 'has an action, so its worker must be steplamp.';
   if (worker === 'steplamp' && !step.action && !step.proof && !step.gate) return 'needs an action, a proof or a gate.';
   if (worker === 'lead' && (step.tools ?? step.model ?? step.effort))
-    return "is the lead's, whose tools, model and effort are your own. Give the step to a role.";
+    return 'is done by the lead, which uses your own Claude settings, so it cannot set tools, model or effort. Give the step to a role.';
   if (role && step.owns.length > 0 && !canWrite(step.tools ?? role.tools)) {
     return `owns files, but ${worker} cannot write. Add Edit and Write to its tools, or remove owns.`;
   }

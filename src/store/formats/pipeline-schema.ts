@@ -14,7 +14,7 @@ const condition = z.enum(CONDITIONS).register(hints, { commaSeparated: true });
 
 /** Nothing has a default here, since a step takes what it leaves out from the one that it extends or uses. */
 export const stepSchema = z.strictObject({
-  id: stepId.describe('Its name, unique in the pipeline.'),
+  id: stepId.describe('The name of the step, unique in the pipeline.'),
   use: name.optional().describe('A built-in step to copy, as `pipeline/step`. The other fields change the copy.'),
   after: stepId.optional().describe('With `extends`: where a new step goes. By default, last.'),
   title: prose.optional().describe('What the sidebar shows. By default, the id.'),
@@ -24,7 +24,7 @@ export const stepSchema = z.strictObject({
     .union([z.enum(['manifest', 'tests']), pathList])
     .optional()
     .describe('What it may write: `manifest`, `tests`, or a list of paths within the manifest. By default, nothing.'),
-  instructions: prose.optional().describe("Said to the worker, after its role's prompt."),
+  instructions: prose.optional().describe("Text that the worker is given after its role's prompt."),
   artifact: artifactName.optional().describe("The file in the run's folder that its report is written to."),
   report: z.enum(REPORT_KINDS).optional().describe('What the worker must hand back.'),
   action: z
@@ -35,8 +35,11 @@ export const stepSchema = z.strictObject({
   proof: z
     .union([z.enum(['checks', 'task']), z.array(command)])
     .optional()
-    .describe("The commands that show it: a list, the manifest's `checks`, or the `task`'s own proof."),
-  expect: z.enum(['pass', 'fail']).optional().describe('With `fail`, the proof must turn red.'),
+    .describe("The commands that prove the step: a list, the manifest's `checks`, or the `task`'s own proof."),
+  expect: z
+    .enum(['pass', 'fail'])
+    .optional()
+    .describe('With `fail`, the proof must fail, as new tests do before the work.'),
   proof_first: z
     .boolean()
     .optional()
@@ -57,7 +60,7 @@ export const MOST_STEPS = 200;
 const steps = z.array(stepSchema).max(MOST_STEPS).default([]);
 
 export const pipelineSchema = z.strictObject({
-  name: z.string().optional().describe("For the reader. A pipeline is called by its file's name."),
+  name: z.string().optional().describe("A label only. `--pipeline` takes the file's name."),
   description: prose.optional().describe('One line that tells the drafter when this pipeline fits.'),
   extends: name.optional().describe('A built-in pipeline to start from. A step with the same id changes its fields.'),
   without: z.array(stepId).default([]).describe('With `extends`: the steps to drop.'),

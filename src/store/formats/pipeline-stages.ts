@@ -8,7 +8,7 @@ import { bindingFields, defined, prose, word } from './fields.ts';
 import { canWrite } from './pipeline-faults.ts';
 import { MOST_STEPS, type PipelineEntry, type StepEntry, stepSchema } from './pipeline-schema.ts';
 
-// agent-pipeline's own pipeline files, in both of their shapes.
+// Reads agent-pipeline's pipeline files, in both of its formats, and translates their stages into steps.
 
 type StagesFile = z.output<typeof stagesSchema>;
 type Stage = StagesFile['stages'][number];
@@ -92,7 +92,7 @@ export function translateStages(file: StagesFile, roles: ReadonlyMap<string, Rol
         id,
         title: stage.id,
         needs: stage.needs?.map((need) => newIds.get(need) ?? need),
-        // A built-in step would otherwise bring its artifact's name to each stage that shares its role.
+        // Two stages with the same role would otherwise both inherit the built-in step's artifact name.
         artifact: stage.artifact ?? (fixedId === id ? undefined : `${id}.md`),
         instructions: stage.role === 'pipeline' ? undefined : stage.description,
         gate: id === 'manifest' ? undefined : gateOf(stage, file),
@@ -134,7 +134,7 @@ function gateOf(stage: Stage, { human_gates }: StagesFile): string | false {
   return hasGate ? `Approve ${listed?.label ?? stage.id}?` : false;
 }
 
-/** The plugin's files may leave out what our engine builds on: the scope, the checks' baseline, and a policy result. */
+/** Adds the steps that the engine needs and the plugin's files may lack: manifest, preflight and policy. */
 function withEssentials(translated: StepEntry[]): StepEntry[] {
   const steps = [...translated];
   const indexOf = (id: string): number => steps.findIndex((step) => step.id === id);

@@ -67,7 +67,7 @@ function readProjectRole({ name, path }: NamedFile, base: Role | undefined): Loa
 function splitRole(source: string): { frontMatter: string; prompt: string } {
   const text = source.replace(/\r\n?/g, '\n');
   const [whole = '', fields = ''] = FRONT_MATTER.exec(text) ?? [];
-  // The opening --- is YAML too, and keeping it keeps the line numbers right.
+  // The opening --- is valid YAML, and keeping it makes the line numbers in errors match the file.
   return {
     frontMatter: whole.slice(0, whole.indexOf('---') + 3).concat('\n', fields),
     prompt: text.slice(whole.length).trim(),

@@ -6,11 +6,14 @@ import { cleanPath, isWithin, whyTooWild } from '../../engine/paths.ts';
 
 const WINDOWS_ABSOLUTE = /^(?:[a-z]:[\\/]|\\\\)/i;
 
-/** Each of these would match no file, which in `forbidden_paths` loosens the scope without a word. */
+/** Common typing mistakes. Such an entry matches no file, so in `forbidden_paths` it would silently forbid nothing. */
 const SLIPS: [pattern: RegExp, advice: string][] = [
   [/[\p{Cc}\p{Zl}\p{Zp}]/u, 'holds a control character. Inside double quotes, write / for \\.'],
   [/^!/, 'starts with "!", but patterns cannot be negated. List what to leave alone under forbidden_paths.'],
-  [/^[“”‘’`]|[“”‘’`]$/, 'has quotes that YAML does not know. Use straight quotes, or none.'],
+  [
+    /^[“”‘’`]|[“”‘’`]$/,
+    'has curly quotes or backticks, which YAML does not read as quotes. Use straight quotes, or none.',
+  ],
   [/^[-–—•]|^\* /, 'starts with a stray bullet. Begin each entry with one "- ".'],
   [/[,;](?![^{]*\})/, 'looks like several paths. Give each its own line, starting with "- ".'],
   [/\s(?:\(.*\s.*\)$|[-–—] |\/\/)/, 'looks like a path and a remark. Put # before the remark.'],
@@ -32,7 +35,7 @@ export function resolveScopePath(entry: string, base: string, report: (problem: 
   if (slip && !existsSync(posix.join(base, path))) report(slip[1]);
   else if (tooWild) report(tooWild);
   else if (WINDOWS_ABSOLUTE.test(entry) || !isWithin(path, '.')) {
-    const meant = isAbsolute ? `For the project's own, write ${cleanPath(slashed)}. ` : '';
+    const meant = isAbsolute ? `For a path in the project, write ${cleanPath(slashed)}. ` : '';
     report(`(${entry}) is outside ${base}. ${meant}Another repository goes under target_repos.`);
   }
   return path;

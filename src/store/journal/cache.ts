@@ -15,11 +15,11 @@ export interface Position<State> {
 
 interface Cached<State> {
   position: Position<State>;
-  /** Of the journal's bytes up to the position, so that an edited line is still noticed. */
+  /** A hash of the journal's bytes up to the position, so that an edited line is still noticed. */
   digest: string;
 }
 
-/** Another build's cache has no state that this one can use, but it shows which lines have had their signatures checked. */
+/** A cache from another build has a state that this build cannot use, but still shows which signatures were checked. */
 type Found<State> = Cached<State> & { isOwnBuild: boolean };
 
 /** Signed along with a cache, so that its signature cannot be reused for a journal line. */

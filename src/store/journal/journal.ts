@@ -29,13 +29,13 @@ export class Journal<State, Event> {
     return this.reader.position.state;
   }
 
-  /** The latest line is another user's, so nothing in the journal can be verified. */
+  /** True if another user's key signed the latest line, in which case nothing in the journal can be verified. */
   get isForeign(): boolean {
     const { signer } = this.reader.position;
     return signer !== undefined && signer !== this.key.id;
   }
 
-  /** Decides on the latest state and returns once the events are on disk. Writing to a foreign journal adopts it. */
+  /** Calls `decide` with the latest state, and writes its events to disk. Writing to a foreign journal adopts it. */
   commit(actor: Actor, decide: (state: State, stamp: Stamp) => Event[]): State {
     const { reader } = this;
     for (const deadline = Date.now() + WAIT_FOR_WRITER_MS; ; ) {
@@ -63,7 +63,7 @@ export class Journal<State, Event> {
     }
   }
 
-  /** Calls back with every entry, from the first; each later call of the result goes on from there. */
+  /** Calls `listener` with every entry so far. Each call of the returned function passes it the entries added since. */
   replay(listener: (entry: Entry<Event>) => void): () => void {
     const reader = new JournalReader(this.path, this.machine, this.key, listener);
     reader.catchUp();
@@ -83,7 +83,7 @@ export class Journal<State, Event> {
     return `.${basename(this.path)}.turn-`;
   }
 
-  /** Clears away what killed writers left. */
+  /** Deletes the lock files and temporary files that killed writers left behind. */
   private sweepOnce(entries: number): void {
     if (this.hasSwept) return;
     this.hasSwept = true;

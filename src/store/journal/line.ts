@@ -9,7 +9,7 @@ const MAC_FIELD = ',"mac":"';
 /** One line holds all the events of one command, so a command is on disk whole or not at all. */
 export interface Entry<Event> extends Stamp {
   events: Event[];
-  /** On the first line after another key's lines: the digest of all of them, which this user has thereby accepted. */
+  /** Set on the line that adopts another user's journal: a hash of all earlier lines, which this user accepts. */
   adopts?: string;
 }
 

@@ -15,7 +15,10 @@ export interface Machine<State, Event> {
 }
 
 const NEWLINE = 0x0a;
-/** A short journal is cached soon, so that many list quickly; a long one seldom, so that a write stays cheap. */
+/**
+ * How many new lines make the cache worth writing: few on opening, so that `list` is fast, and many while following, so
+ * that writes stay cheap.
+ */
 const CACHE_AFTER = { opening: 16, following: 1000 };
 
 /** Follows a journal file as it grows, verifying each line once. */

@@ -1,7 +1,7 @@
 import { redactValue } from '../../judge/redact-values.ts';
 import type { SigningKey } from './signing-key.ts';
 
-// A proof has to run as it was typed, password and all, so masking it on disk is not enough.
+// A proof command may hold a password and must still run later, so such values are encrypted as well as masked.
 
 const SEALED = '$sealed';
 
