@@ -1,19 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { marked } from 'marked';
 import { expect, test } from 'vitest';
+import { PAGES, tokensOf } from '../support/manual.ts';
 import { REPO } from '../support/scratch.ts';
-
-const manual = readdirSync(join(REPO, 'docs')).filter((name) => name.endsWith('.md'));
-const pages = ['README.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)];
-
-function tokensOf(page, ...types) {
-  const found = [];
-  marked.walkTokens(marked.lexer(readFileSync(join(REPO, page), 'utf8')), (token) => {
-    if (types.includes(token.type)) found.push(token);
-  });
-  return found;
-}
 
 /** As GitHub makes them. */
 const anchorsOf = (page) =>
@@ -24,7 +13,7 @@ const anchorsOf = (page) =>
       .replaceAll(' ', '-'),
   );
 
-test.each(pages)('every link in %s leads to a file and a heading', (page) => {
+test.each(PAGES)('every link in %s leads to a file and a heading', (page) => {
   const broken = tokensOf(page, 'link', 'image')
     .map(({ href }) => href)
     .filter((href) => !/^https?:/.test(href))
