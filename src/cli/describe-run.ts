@@ -15,6 +15,9 @@ import type { Outcome } from './verb.ts';
 const NOTES_SHOWN = 10;
 const ITEMS_SHOWN = 20;
 
+/** In a parked or abandoned run, these show as stopped, as they do in the sidebar. */
+const UNDER_WAY: StepStatus[] = ['active', 'checking', 'waiting'];
+
 const GLYPHS: Record<StepStatus, string> = {
   queued: '○',
   active: '●',
@@ -120,7 +123,9 @@ export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
   const width = Math.min(40, Math.max(0, ...steps.map((step) => oneLine(step.title).length)));
   const rows = steps.map(({ title, status, stale, isReport, detail, proof, cost }) => {
     const isDone = isReport && status === 'claimed';
-    const [glyph, word] = stale ? ['↻', 'stale'] : isDone ? ['✓', 'done'] : [GLYPHS[status], status];
+    const isStopped = summary.stopped && UNDER_WAY.includes(status);
+    const usual = isStopped ? [GLYPHS.queued, 'stopped'] : [GLYPHS[status], status];
+    const [glyph = '', word = ''] = stale ? ['↻', 'stale'] : isDone ? ['✓', 'done'] : usual;
     const remarks = [detail, proof.map(formatCommand).join(', '), cost && formatDollars(cost.usd)]
       .filter(Boolean)
       .join(' · ');

@@ -160,7 +160,7 @@ test('a worktree that was moved or deleted by hand is named, with the way out', 
   expect(await main.cli(['step-done'])).toMatchObject({ ok: true, root: moved });
   rmSync(moved, { recursive: true });
   git(main.root, 'worktree', 'prune');
-  await main.confirm(['abandon', 'paging']);
+  expect((await main.confirm(['abandon', 'paging'])).screen).toMatch(/○ \w+ +stopped/);
   expect(await main.cli(['show'])).toMatchObject({ ended: 'abandoned' });
 });
 
