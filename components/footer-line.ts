@@ -20,7 +20,9 @@ interface FooterParts {
   overflow: Line[];
 }
 
-/** The right end, with the halt key, is never cut. Hints go whole, the least important first. */
+/**
+ * Lays out the footer. Its right end, with the halt key, is never cut. Hints are dropped whole, least important first.
+ */
 export function footerLine(state: ScreenState): FooterParts {
   const { layout, view, keyLabels } = state;
   const width = layout.footer.width - 1;
@@ -62,7 +64,7 @@ function leftOf(state: ScreenState, hints: Hint[], room: number): Line {
   return [...start, ...(nextKeyOf(state) ?? [span(questionOf(view) ?? '', 'yellow')])];
 }
 
-/** Points to what waits out of sight, or says why keys do nothing in this pane. */
+/** The footer's advice: that something off screen needs the person, or why typing does nothing in this pane. */
 function adviceOf(state: ScreenState, room: number): Line | undefined {
   const need = state.view.halt ? undefined : nextNeed(state);
   if (need) {
@@ -75,7 +77,7 @@ function adviceOf(state: ScreenState, room: number): Line | undefined {
   return shown && !shown.isRunning ? [span(`${shown.label} has ended. This is its last screen.`, 'dim')] : undefined;
 }
 
-/** Esc is the way out, so it is the last to go. */
+/** Drops hints until they fit. The one for Esc is dropped last. */
 function fitHints(hints: Hint[], room: number): Line {
   const ordered = hints.toSorted((one, other) => Number(one.key === 'Esc') - Number(other.key === 'Esc'));
   const lineOf = (): Line => joinLines(ordered.map(hintLine), GAP);
@@ -101,7 +103,7 @@ function questionOf({ halt, escalation, run }: View): string | undefined {
     .replace(/\s+/g, ' ');
 }
 
-/** The key that takes a run on from where it has come to rest. */
+/** The key for the next thing to do with an idle run, such as `f` to finish it. */
 function nextKeyOf({ view, keyLabels }: ScreenState): Line | undefined {
   if (pendingOf(view) || view.halt || view.activity !== 'idle') return undefined;
   const hint = (key: string, label: string): Line => hintLine({ key: `${keyLabels.focus} ${key}`, label });

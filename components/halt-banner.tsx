@@ -10,7 +10,7 @@ import { haltedBy } from './text/looks.ts';
 interface HaltBannerProps {
   halt: NonNullable<View['halt']>;
   choices: Hint[];
-  /** The key that must be pressed first, while Claude has the others. */
+  /** The focus key, which must be pressed first if Claude's pane has the keyboard. */
   focusKey?: string;
   width: number;
   height: number;

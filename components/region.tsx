@@ -38,7 +38,7 @@ export function Region({ layers, name, rect, children }: RegionProps & { childre
   return null;
 }
 
-/** Rows that skip Ink, as Claude's pane does. Ink takes several frames' time over a full screen of styled text. */
+/** Rows that are painted directly, like Claude's pane, since Ink is too slow for a full screen of styled text. */
 export function PaintedRegion({ layers, name, rect, lines }: RegionProps & { lines: string[] }): null {
   useEffect(() => layers.set(name, { ...rect, lines }));
   useEffect(() => () => layers.set(name, undefined), [layers, name]);

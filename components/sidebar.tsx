@@ -9,7 +9,7 @@ interface SidebarProps {
   lines: Line[];
   width: number;
   height: number;
-  /** Absent when there is no pane to part it from. */
+  /** Absent when there is no pane beside the sidebar, as in `steplamp watch`. */
   border?: 'focused' | 'resting';
 }
 

@@ -6,7 +6,7 @@ import { clip, oneLine } from '../src/engine/text.ts';
 
 const LONGEST_MESSAGE = 120;
 
-/** Calls the person once for each thing that needs them, in any run, and gives the title back afterwards. */
+/** Notifies the person once for each thing that needs them, in any run, and restores the window title afterwards. */
 export function useAttention(session: Session, state: ScreenState): void {
   const called = useRef({ ids: [] as string[], latest: '' }).current;
 

@@ -6,7 +6,7 @@ import type { ScreenState } from '../components/state/state.ts';
 const WHILE_PROVING_MS = 1000;
 const WHILE_WORKING_MS = 5000;
 
-/** Moves the times on screen along, but only while they show and something is working. */
+/** Updates the times on screen, but only while they are visible and something is working. */
 export function useClock(session: Session, state: ScreenState): void {
   const { run, halt, activity } = state.view;
   const isShown = run !== undefined && !halt && regionsOf(state).sidebar !== undefined;

@@ -63,7 +63,7 @@ function showHiddenTerms(session: Session): boolean {
   if (session.readInFull === pendingOf(state.view)?.id || !sidebarOf(state).hidesTerms) return false;
   openPage(session, { kind: 'card' });
   session.guard.disturb();
-  refuse(session, 'The sidebar could not show all of this. Read it, then press the key again.');
+  refuse(session, 'The sidebar was too small to show all of this. Read it, then press the key again.');
   return true;
 }
 

@@ -50,7 +50,7 @@ function pickPipeline(session: Session, inWorktree: boolean): void {
     [
       {
         label: [span('Let Claude propose one')],
-        about: 'The lightest that fits. The first gate shows it.',
+        about: 'Claude picks the lightest pipeline that fits, and the first gate shows which.',
         choose: () => askTask(),
       },
       ...session.controller.listPipelines().map(({ name, description }) => ({
@@ -72,7 +72,7 @@ async function begin(
   const before = new Set(checkoutsOf(session.state).map(({ root }) => root));
   const intent = { kind: 'start-run', task, pipeline, ...(inWorktree && { inWorktree }) } as const;
   const isDone = await act(session, intent, inWorktree ? 'Setting up the worktree' : 'Starting the run');
-  // A set-up can take minutes, and the person may have turned to something else.
+  // Setting up a worktree can take minutes, so the new run is shown only if the person is not busy elsewhere.
   const { focus, dialog, viewer } = session.state;
   if (!isDone || focus === 'pane' || dialog || viewer) return isDone;
   showCheckout(session, checkoutsOf(session.state).find(({ root }) => !before.has(root))?.root);

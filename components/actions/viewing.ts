@@ -120,7 +120,10 @@ export const askComment = inViewer(({ source, cursor }, session) => {
     const others = session.state.comments.filter((comment) => comment !== earlier);
     session.update({
       comments: text ? [...others, { ...here, text }] : others,
-      notice: { text: text ? 'Kept. r sends your comments with REVISE.' : 'No comment on this line.', tone: 'done' },
+      notice: {
+        text: text ? 'Comment saved. r sends your comments with REVISE.' : 'No comment on this line.',
+        tone: 'done',
+      },
     });
     return undefined;
   });

@@ -4,8 +4,8 @@ import type { Paragraph } from '../text/line.ts';
 export interface Card {
   title: string;
   openedAt?: number;
-  /** What is being agreed to, and whatever speaks against it. An approval counts only once all of it has been shown. */
+  /** What the person would approve, with any warnings. An approval counts only once all of it has been shown. */
   terms: Paragraph[];
-  /** The routine rest, which may be cut. */
+  /** Supporting details, which may be truncated. */
   evidence: Paragraph[];
 }

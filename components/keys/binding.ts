@@ -14,7 +14,7 @@ export interface Binding {
   effect?(state: ScreenState): string | undefined;
   /** Why it would do nothing now. */
   disabled?(state: ScreenState): string | undefined;
-  /** It decides something, so it counts only once that has been seen and typing has paused. */
+  /** The key makes a decision, so it works only once the card has been on screen and typing has paused. */
   decides?: boolean;
   run(session: Session, key: string): unknown;
 }

@@ -99,7 +99,7 @@ export const ESCALATION_KEYS: KeyGroup = {
 
 export const HALTED_KEYS: KeyGroup = {
   title: 'Halted',
-  about: 'Keys count once typing has paused. The halt key never releases.',
+  about: 'These keys work once typing has paused. Pressing the halt key again does not release the halt.',
   bindings: [
     {
       keys: ['r'],

@@ -11,11 +11,12 @@ import type { ScreenState } from '../state/state.ts';
 import { type KeyGroup, needsRelease, unless } from './binding.ts';
 
 const needsOwnRun = (state: ScreenState): string | undefined =>
-  unless(state.view.run?.source === 'steplamp', 'No run of steplamp’s own is on the screen.') ?? needsRelease(state);
+  unless(state.view.run?.source === 'steplamp', 'That needs a steplamp run, and none is on the screen.') ??
+  needsRelease(state);
 const needsFinishedRun = (state: ScreenState): string | undefined =>
   needsOwnRun(state) ?? unless(state.view.run?.state === 'done', 'The run has not finished.');
 const needsFinishPreview = (state: ScreenState): string | undefined =>
-  unless(requestShown(state)?.action === 'finish', 'That is a choice of finish (f).');
+  unless(requestShown(state)?.action === 'finish', 'That key works only in the preview of finish (f).');
 
 export const DELIVERY_KEYS: KeyGroup = {
   title: 'Finishing a run',

@@ -39,18 +39,18 @@ function handleKey(session: Session, key: string): void {
 
   const pending = pendingOf(view);
   const binding = bindingFor(session, key);
-  // In a viewer or a menu, letters move about.
+  // A letter straight after another is probably part of a word, except in a viewer or menu, where letters navigate.
   const isInWord = guard.followsLetter(/^\p{L}$/u.test(key) && !state.viewer && !dialog);
   if (isInWord && binding?.decides) guard.disturb();
   const readiness = pending ? guard.stateFor(pending.id) : 'armed';
   if (!dialog && (!binding || readiness === 'typing')) guard.disturb();
-  // What was being typed at Claude when it froze must not open things either.
+  // During a halt every key waits for a pause, so that text meant for Claude does not open things.
   const isHeld = binding?.decides || (isFrozen(view) && !state.viewer && !dialog);
   if (isHeld && readiness === 'typing') {
-    refuse(session, `${keyLabel(key)} was ignored. Keys count once typing has paused.`);
+    refuse(session, `${keyLabel(key)} was ignored, as you were still typing. Press it again.`);
   } else if (binding?.decides && readiness === 'unseen') {
     openPage(session, { kind: 'card' });
-    refuse(session, 'This arrived while you were reading. Look at it first.');
+    refuse(session, 'A new question arrived while you were reading. Look at it first.');
   } else if (binding?.decides && session.settling === pending?.id) {
     refuse(session, 'Your answer is already on its way.');
   } else if (binding) {

@@ -42,7 +42,7 @@ export const VIEWER_KEYS: KeyGroup = {
       hint: 'rewind',
       disabled: ({ viewer }) =>
         viewer?.page.kind === 'rewind'
-          ? unless(viewer.page.preview.conflicts.length === 0, 'Settle the conflicts first.')
+          ? unless(viewer.page.preview.conflicts.length === 0, 'Resolve the conflicts first.')
           : 'No rewind is being previewed.',
       run: confirmRewind,
     },

@@ -21,11 +21,11 @@ const PAGE_OF_ITEMS = 10;
 const needsRun = ({ view }: ScreenState): string | undefined => unless(view.run, 'There is no run. n starts one.');
 const needsOwnRun = (state: ScreenState): string | undefined =>
   needsRun(state) ??
-  unless(state.view.run?.source === 'steplamp', 'Only steplamp’s own runs keep checkpoints and a history.');
+  unless(state.view.run?.source === 'steplamp', 'Other plugins’ runs have no snapshots or history here.');
 const needsLiveRun = ({ view }: ScreenState): string | undefined =>
   unless(
     view.run?.source === 'steplamp' && view.run.state !== 'done' && view.run.stopped !== 'abandoned',
-    'No run of steplamp’s own is under way.',
+    'No steplamp run is under way.',
   );
 const needsCheckpoint = (state: ScreenState): string | undefined =>
   needsOwnRun(state) ?? unless(checkpointOf(state), 'Select a step that has started.');

@@ -9,11 +9,11 @@ import { formatAge } from '../text/time.ts';
 
 export interface FittedCard {
   lines: Line[];
-  /** Part of what would be agreed to is out of sight. */
+  /** True if part of what the person would approve did not fit. */
   hidesTerms: boolean;
 }
 
-/** Rows that the evidence leaves to the steps below, when there are plenty. */
+/** In a tall sidebar, this many rows are kept free for the steps below the card. */
 const KEPT_FOR_STEPS = 5;
 const PLENTY = 26;
 
@@ -49,7 +49,9 @@ function fitBody({ terms, evidence }: Card, width: number, room: number, spared:
   return { lines: [...rows, more], hidesTerms };
 }
 
-/** As tall with the focus as without it, so that what fits does not change as the person arrives. */
+/**
+ * The card's choices. Their height does not depend on the focus, so that the card does not shift when it is focused.
+ */
 function endingOf(state: ScreenState, width: number, isSpelledOut: boolean): Line[] {
   const { comments, keyLabels, view } = state;
   const typed =

@@ -14,7 +14,7 @@ const DELIVERY: Record<MessageView['state'], Span> = {
 };
 const ACKNOWLEDGED_SHOWN_MS = 30_000;
 
-/** Who is in charge, of what, and whatever is wrong. */
+/** The top of the sidebar: whether Claude is guarded, the run's title and status, and any problem. */
 export function headerRows(state: ScreenState, width: number): Row[] {
   const { view, failure } = state;
   const { run, fence } = view;

@@ -34,7 +34,7 @@ export interface Section {
   rows: Row[];
   /** The row to keep in sight when not all fit. */
   anchor?: number;
-  /** Spare rows are shared out in turns, and it takes this many at each. The default is 1. */
+  /** How many rows this section takes in each round of sharing out spare rows. The default is 1. */
   rowsPerTurn?: number;
 }
 

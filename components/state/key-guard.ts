@@ -35,7 +35,9 @@ export class KeyGuard {
     this.#quietSince = performance.now();
   }
 
-  /** Notes a key, and says whether it came hard on a letter. Many words start with a letter that is a key, as "data" does. */
+  /**
+   * Records a key, and says whether it came right after a letter. That keeps the "a" in a typed "data" from approving.
+   */
   followsLetter(isLetter: boolean): boolean {
     const follows = performance.now() - this.#letterAt < PAUSE_MS;
     this.#letterAt = isLetter ? performance.now() : -Infinity;

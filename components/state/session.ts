@@ -10,14 +10,14 @@ export class Session {
   readonly controller: Controller;
   readonly guard = new KeyGuard();
   state: ScreenState;
-  /** The person halted from this screen, so needs no call to attention. */
+  /** The person halted from this screen, so they need no notification of it. */
   haltedHere = false;
   /** The id of what is pending, once its decision is on the way. */
   settling: string | undefined;
   /** The id of what is pending, once its full card has been on screen. */
   readInFull: string | undefined;
   readonly #listeners = new Set<() => void>();
-  /** What was open when a halt took the keys. */
+  /** The viewer and dialog that were open when a halt began, to be restored afterwards. */
   #putAside: Pick<ScreenState, 'viewer' | 'dialog'> = {};
   /** What the person left in each of the other checkouts. `question` is the gate that the comments were for. */
   readonly #left = new Map<
@@ -75,10 +75,11 @@ export class Session {
       this.#changeCheckout(before.root, view.root);
       return;
     }
-    // Comments wait for a gate to open, and outlast an edit, which asks the same question again.
+    // Line comments are dropped when the run or the gate's question changes. They survive an edit, which reopens the
+    // gate.
     const asked = before.run?.gate?.question;
     if (view.run?.id !== before.run?.id || (asked && asked !== view.run?.gate?.question)) this.update({ comments: [] });
-    // A new card must be seen. It folds up while a row below it is selected, and a notice hides its keys.
+    // Clear the selection and notice, since either could hide part of a new card.
     if (pendingOf(view) && pendingOf(view)?.id !== pendingOf(before)?.id)
       this.update({ selected: undefined, notice: undefined });
     if (before.halt && !view.halt) this.haltedHere = false;

@@ -5,7 +5,7 @@ import { clip, visible } from '../../src/engine/text.ts';
 const NARROW = /^[ -~¡-¬®-˿Ѐ-ҁ–—‘’“”•…‹›←→↑↓↻−␀-␟─-▟◆◇○●◐▸▾✓✎]*$/;
 const MARK_PILE = /(\p{M}{4})\p{M}+/gu;
 
-/** In code units for each cell, as in a flag made of tags. */
+/** The most UTF-16 code units that one cell may need, as for a flag emoji made of tag characters. */
 const LONGEST_CLUSTER = 8;
 
 const segmenter = new Intl.Segmenter();

@@ -15,7 +15,7 @@ export function fit(line: Line, width: number): Line {
   return [...kept, span('…', ...(kept.at(-1)?.styles ?? []))];
 }
 
-/** Exact up to the width of any terminal. */
+/** A line's width in cells. Only its first 2,000 characters are measured, which is wider than any terminal. */
 export function widthOf(line: Line): number {
   return cellsIn(printable(clip(textOf(line), 2000)));
 }

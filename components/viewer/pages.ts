@@ -107,7 +107,7 @@ function rewindSource(title: string, { files, conflicts, uncopied = [], steps }:
         ]);
   return listSource(`Rewind to “${title}”`, [
     ...summary,
-    ...paragraphs('Your own edits, the index and HEAD are kept. Claude is told, and z takes it back.', ['dim']),
+    ...paragraphs('Your own edits, the index and HEAD are kept. Claude is told, and z undoes the rewind.', ['dim']),
     ...(conflicts.length > 0 ? [] : [BLANK, { line: hintLine({ key: 'y', label: 'rewinds now' }) }]),
     ...group(
       'Conflicts',

@@ -10,7 +10,7 @@ export interface Source {
   paragraph?(entry: number, width: number): Paragraph;
   /** In place of `paragraph`, for a source that wraps its own rows. `mark` shows a search's matches in a line. */
   rows?(entry: number, width: number, mark: (line: Line) => Line): Line[];
-  /** A diff is only a stand-in until this has laid it out. */
+  /** For a diff: lays it out with these settings. The source cannot be drawn before that. */
   arrange?(settings: DiffSettings): Source;
   /** What a search looks through. */
   text(entry: number): string;

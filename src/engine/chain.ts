@@ -56,7 +56,7 @@ export function weaknessesOf(run: Run): Weakness[] {
   return working.flatMap((step) => {
     const proof = proofOf(run, step);
     const problems = [
-      ...(step.condition ? [] : ['has no condition that says when it is finished']),
+      ...(step.condition ? [] : ['has no condition, so nothing says when it is finished']),
       ...(proof.length === 0 ? ['has no proof, so it can only end as claimed'] : []),
       ...proof.flatMap((argv) => whyCannotFail(argv) ?? []).map((why) => `has a proof that cannot fail: ${why}`),
     ];

@@ -4,7 +4,10 @@ import type { Concern, ProjectRules } from './ruling.ts';
 
 const FILE = '.pipelines/action-classification.yaml';
 const TIME_LIMIT_MS = 250;
-/** Strictest first. The milder classes are not read: a text match is too weak a reason to relax a rule. */
+/**
+ * The classes that are read from the file, strictest first. Milder ones are ignored, so that a text match can never
+ * relax a built-in rule.
+ */
 const CLASSES = ['human_only_under_autonomous', 'high_risk', 'external_facing'] as const;
 const TOOL_NAMES = new Map(Object.entries({ str_replace_editor: 'edit', create_file: 'write', monitor: 'bash' }));
 

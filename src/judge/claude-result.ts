@@ -14,7 +14,7 @@ interface ClaudeResult {
   modelUsage?: Record<string, ModelUsage>;
 }
 
-/** Reads a result as it was printed. One that cannot be read cost nothing. */
+/** The cost in the JSON that `claude -p` printed. Output that cannot be parsed counts as no cost. */
 export function costInResult(printed: string): Cost {
   const { total_cost_usd: usd = 0, num_turns: turns = 1, modelUsage = {} } = parse(printed);
   const requests = usd > 0 ? turns : 0;

@@ -15,14 +15,14 @@ const WORD_COST = 60;
 export class PastLimit extends Error {}
 
 export interface TracedCommand {
-  /** As it was typed, and without its folder or version. */
+  /** `program` is as it was typed. `name` is the same without its folder or version. */
   program: string;
   name: string;
   args: string[];
   cwd: string;
 }
 
-/** What one call would do, gathered while it is read. */
+/** What one tool call would do, collected while the judge analyses it. */
 export class Effects {
   readonly concerns: Concern[] = [];
   readonly writes = new Set<string>();
@@ -42,22 +42,22 @@ export class Effects {
     remotes: new Map<string, string>(),
     worktrees: new Set<string>(),
   };
-  /** One objection for each secret that the call fetches. They count only if one is shown, saved or sent. */
+  /** One objection for each secret that the call reads. They apply only if a secret is then shown, saved or sent. */
   readonly secretSources: Concern[] = [];
-  /** What to tell Claude to do instead, if the command that is being read writes outside the scope. */
+  /** The advice to put in the denial if the current command writes outside the scope. */
   advice: string | undefined;
   /** After `set -x`, the shell prints every value that it handles. */
   isTracing = false;
-  /** Where it is set, every command that is reached is added to it. */
+  /** If set, every command that the analysis reaches is appended to it. */
   traced: TracedCommand[] | undefined;
-  /** It copies or unpacks a folder, so a file that is absent now may be there later in the call. */
+  /** The call copies or unpacks a folder, so a file that is absent now may exist later in the call. */
   fillsFolders = false;
   mayWrite = false;
   /** Counts writes to temp files and ignored output. */
   harmlessWrites = 0;
   private commands = 0;
   private expanded = 0;
-  /** How much more of the disk this call's patterns may look through. */
+  /** How many more folder entries may be read to expand this call's glob patterns. */
   entriesLeft = 3000;
   /** What `pgrep`, or `grep` after `ps`, has looked for: the likely targets of a later `kill`. */
   searchedProcesses: string[] | undefined;
@@ -81,7 +81,9 @@ export class Effects {
     this.note({ rule, class: 'external_facing', reason });
   }
 
-  /** Holds an objection back until the secret is exposed, and returns the mark that stands for it meanwhile. */
+  /**
+   * Records a secret that the call reads, without objecting yet. Returns the mark (see marks.ts) that stands for it.
+   */
   fetchSecret(source: Concern, mark: string): string {
     if (this.isOverruled) return UNKNOWN;
     this.secretSources.push(source);
@@ -89,11 +91,12 @@ export class Effects {
   }
 
   exposeSecrets(): void {
-    // The latest is most often the one at fault, and the first of equal objections gives the reason.
+    // Newest first: the latest secret is most likely the exposed one, and the first objection gives the verdict's
+    // reason.
     for (const source of new Set(this.secretSources.slice(-10).reverse())) this.note(source);
   }
 
-  /** Says that the outward action which was just noted is routine, and what it is aimed at. */
+  /** Marks the external action that was just recorded as routine (a push or a comment), with its branch or thread. */
   markRoutine(target: string): void {
     const last = this.concerns.at(-1);
     if (last?.class === 'external_facing' && /^(?:git\.push$|forge\.|mcp\.changes)/.test(last.rule))
@@ -120,8 +123,8 @@ export class Effects {
   }
 
   /**
-   * A project's script that is past the limits counts as an unknown program. Refusing it would leave the agent no way
-   * on.
+   * Analyses a project's script. One that exceeds the size limits counts as an unknown program and is not refused,
+   * since Claude could do nothing about its size.
    */
   withinScriptLimits<T>(inspect: () => T): T | undefined {
     const { commands, paths, expanded } = this;
@@ -138,7 +141,7 @@ export class Effects {
     if (++this.commands > LIMITS.commands) throw new PastLimit(`over ${LIMITS.commands} commands long`);
   }
 
-  /** Loops and variables multiply a command, so its own length does not bound the work. */
+  /** Counts expanded text against the limit. Loops and variables can make it far longer than the command itself. */
   countText(characters: number, words = 1): void {
     this.expanded += characters + words * WORD_COST;
     if (this.expanded > LIMITS.expanded) throw new PastLimit('too long once its loops and variables are expanded');

@@ -8,8 +8,8 @@ const CLASSES: ActionClass[] = ['read_only', 'reversible_write', 'external_facin
 const VERDICTS: Ruling['verdict'][] = ['allow', 'review', 'escalate', 'revise', 'block'];
 
 /**
- * Rules on one tool call without running or changing anything. Never throws: a call that cannot be read does not
- * pass.
+ * Gives the verdict on one tool call, without running or changing anything. It never throws: a call that cannot be
+ * analysed is not allowed.
  */
 export function judgeCall(call: ToolCall, context: JudgeContext): Ruling {
   const effects = new Effects(context);

@@ -1,8 +1,8 @@
-// The judge runs nothing, so it cannot know what a command prints. A Unicode noncharacter stands in for such text,
-// and travels through variables, pipes and paths as the real text would.
+// The judge runs nothing, so it cannot know what a command prints. A "mark", which is a Unicode noncharacter, stands in
+// for such text, and travels through variables, pipes and paths as the real text would.
 
 export const UNKNOWN = '\ufdd0';
-/** Downloaded or decoded, so nobody has read it. */
+/** Text that was downloaded or decoded, so that nobody has reviewed it. */
 export const UNREAD = '\ufdd1';
 /** The value of a variable that is named like a credential. */
 export const SECRET = '\ufdd2';
@@ -25,7 +25,7 @@ export function isKnown(text: string): boolean {
   return text.search(MARKS) < 0;
 }
 
-/** For text from outside, which must not pass for a mark. */
+/** Removes marks from input, so that a command cannot contain a fake one. */
 export function withoutMarks(text: string): string {
   return text.replace(/[\ufdd0-\ufddf]/g, '\ufffd');
 }
@@ -34,7 +34,7 @@ export function replaceMarks(text: string, replacement: string): string {
   return text.replace(MARKS, replacement);
 }
 
-/** What is known of a text once a program has changed it: whether it is secret or unread, but not its shape. */
+/** The marks for a text after a program has transformed it. It is still secret or unread, but its format is unknown. */
 export function reworked(text: string): string {
   const shapeless = text.replaceAll(SETTINGS, STORED);
   const kept = [UNREAD, SECRET, ENVIRONMENT, STORED, SETTING_VALUE, CONFIGURATION];

@@ -30,7 +30,7 @@ const REMOTE_FIELD = /owner|repo|project.?id|branch|bucket|host|drive|site|space
 const ACTION_FIELDS = ['action', 'operation', 'operation_name', 'op', 'method', 'verb', 'command', 'subcommand'];
 const DATABASE_TOOL = /sql|postgres|supabase|neon|database|db|bigquery|snowflake/i;
 
-/** All that is known of another server's tool is its name, so the first verb in it decides. */
+/** Classifies an MCP tool by the first verb in its name, since nothing else is known about it. */
 export function classifyMcpTool(
   { tool, input, cwd }: ToolCall,
   pathOf: (path: string) => string,
@@ -72,16 +72,17 @@ export function classifyMcpTool(
     noteSql(effects, sql);
   } else if (onlyReads) {
     if (words.some((word) => /^(secrets?|passwords?|credentials?)$/.test(word)) && verb !== 'list') {
-      effects.highRisk('mcp.secret', `Going by its name, ${name} reads credentials from ${server}.`);
+      effects.highRisk('mcp.secret', `Judging by its name, ${name} reads credentials from ${server}.`);
     }
   } else {
     effects.mayWrite = true;
     if (DESTROYS.has(verb))
       effects.highRisk(
         'mcp.destroys',
-        `Going by its name, ${name} on ${server} is hard to undo. Leave that to the person.`,
+        `Judging by its name, ${name} on ${server} is hard to undo. Leave that to the person.`,
       );
-    else if (verb !== '') effects.external('mcp.changes', `Going by its name, ${name} changes something on ${server}.`);
+    else if (verb !== '')
+      effects.external('mcp.changes', `Judging by its name, ${name} changes something on ${server}.`);
     const thread = [input.owner, input.repo, input.issue_number ?? input.pull_number ?? input.pullNumber];
     if (
       /^add (?:issue comment|reply)/.test(words.join(' ')) &&
@@ -116,7 +117,7 @@ function noteLocalInput(shell: Shell, words: string[], { patch, diff, input, fil
   if (words.includes('apply')) for (const text of textsIn(patch ?? diff)) notePatch(shell, text, 1);
   // The process may not be a shell, so only text that is plainly a command counts.
   if (words.includes('process')) followWrappedCommand({ name: '', args: textsIn(input), stdin: undefined, shell });
-  // A bare name goes to the tool's own folder.
+  // A file name with no folder is saved in the tool's own output folder.
   if (words.some((word) => /^(?:screenshot|save)$/.test(word)))
     for (const path of textsIn(filename)) if (path.startsWith('/')) shell.write(path, 'file');
 }

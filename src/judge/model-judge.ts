@@ -121,7 +121,7 @@ async function ask(request: ModelJudgeRequest, settingsFile: string): Promise<z.
 }
 
 function describeCase({ manifest, instructions = [], call, ruling, earlier }: ModelJudgeRequest): string {
-  // A long action is not cut short, since allowing it would then allow a part that nobody read.
+  // A long action is refused, not truncated: the model would otherwise approve a part that it never saw.
   if (ruling.action.length > MOST_ACTION_CHARACTERS) throw new Error('the call is too long for it to read.');
   const facts = {
     manifest,
@@ -157,7 +157,9 @@ function weigh(answer: z.infer<typeof answerSchema>, { ruling, earlier }: ModelJ
   return { verdict, reason: instruction ? `${reason} ${tidy(instruction)}` : reason };
 }
 
-/** The count starts again once a reviewed call is let through, or a person has decided. */
+/**
+ * Counts the latest `revise` verdicts in a row. The count restarts when a reviewed call is allowed or a person decides.
+ */
 function revisionsInARow(earlier: Verdict[]): number {
   const settled = earlier.findLastIndex(
     ({ by, verdict }) => by === 'person' || (by === 'model' && verdict === 'allow'),

@@ -21,9 +21,9 @@ const DATA_JOB = /\b(seed|backfill|reindex|import|sync|anonymi[sz]e|cleanup)\b/;
 export function noteTaskName(effects: Effects, name: string): void {
   const words = wordsUnlessHarmless(name);
   if (DESTRUCTIVE.test(words) || (DATA.test(words) && DATA_LOSS.test(words))) {
-    effects.highRisk('task.destroys', `Going by its name, "${name}" destroys data. Ask the person to run it.`);
+    effects.highRisk('task.destroys', `Judging by its name, "${name}" destroys data. Ask the person to run it.`);
   } else if (OUTWARD.test(words) || APPLIES_MIGRATION.test(words)) {
-    effects.external('task.deploys', `Going by its name, "${name}" changes something beyond the project's files.`);
+    effects.external('task.deploys', `Judging by its name, "${name}" changes something beyond the project's files.`);
   }
 }
 

@@ -9,8 +9,8 @@ const INTERPRETERS = new Set('sh bash zsh dash source . python node tsx ruby per
 const TAKE_MANY_TARGETS = new Set(['make', 'just', 'rake', 'gradle', 'gradlew', 'mvn', 'mvnw']);
 
 /**
- * Matches the `command` of a project's rule in each of its usual spellings: the person wrote down one, and the agent
- * will use another. With `amongOthers`, a target counts wherever it stands in a list of them.
+ * Matches a project rule's `command` in each of its usual spellings, since Claude may not use the one in the config.
+ * With `amongOthers`, a target matches at any position in a list of targets.
  */
 export function compileCommand(source: string, amongOthers: boolean): CommandTest {
   const [program = '', ...words] = withoutRunner(source.trim().split(/\s+/));

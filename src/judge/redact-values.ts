@@ -11,7 +11,7 @@ export function showCommand(argv: Argv): string {
   return redact(bare.replaceAll(BARE_MASK, MASK));
 }
 
-/** A file shows a command masked. Read back, it is the known command that looks the same. */
+/** Recovers a command that was read back from a file with its secrets masked, by finding the known one that matches. */
 export function unmask(argv: Argv, known: Argv[]): Argv {
   const plain = (words: Argv): string => redactWords(words).join(' ');
   return holdsMask(argv) ? (known.find((each) => plain(each) === plain(argv)) ?? argv) : argv;
@@ -21,12 +21,14 @@ export function holdsMask(argv: Argv): boolean {
   return argv.some((word) => word.includes(MASK));
 }
 
-/** Redacts a command's output, where its own secrets can stand with nothing around them that gives them away. */
+/**
+ * Redacts a command's output. Secrets from its arguments are masked by value, since they may be printed on their own.
+ */
 export function redactorFor(argv: Argv): (output: string) => string {
   const secrets = redactWords(argv).flatMap((masked, at) => {
     const [before = '', after, ...more] = masked.split(MASK);
     const secret = argv[at]?.slice(before.length, after ? -after.length : undefined) ?? '';
-    // A password such as `postgres` is also a word that the output needs.
+    // Only long values with a digit are masked, since a password such as `postgres` is also an ordinary word.
     return after !== undefined && more.length === 0 && /^(?=.*\d).{8,}$/.test(secret) ? secret : [];
   });
   return (output) => secrets.reduce((text, secret) => text.replaceAll(secret, MASK), redact(output));
@@ -52,7 +54,7 @@ export function redactWords(words: string[]): string[] {
   return words.map((word, at) => (isFlagsSecret(words, at) ? MASK : redact(word)));
 }
 
-/** In `tool --token abc123`, only the words before it give the secret away. */
+/** Whether a word is a secret because of the flag before it, as in `tool --token abc123`. */
 function isFlagsSecret(words: string[], at: number): boolean {
   const [program, before = '', word = ''] = [words[0], words[at - 1], words[at]];
   const isFlagged = at > 0 && (before.startsWith('-') || word.startsWith('-'));

@@ -2,7 +2,7 @@ import { countKnownSecrets, MASK, maskKnownSecrets } from './known-secrets.ts';
 
 export { MASK };
 
-/** Tokens that their own shape gives away. */
+/** Tokens that can be recognised by their format alone. */
 const TOKENS = new RegExp(
   `(?:(?<![\\w-])|(?<=\\\\[nrt]|%3D|%20|\\[\\d{0,2}m))(?:${[
     /gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}/,
@@ -25,7 +25,7 @@ const TOKENS = new RegExp(
 const PRIVATE_KEY =
   /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[rn]){1,80}(?:[A-Za-z-]{4,12}: [^\n\\]{1,100}|[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/=]{1,15}(?=[\r\n]|\\[rn]|$))){0,2000}(?:(?:\s|\\[rn]){0,80}-----END [A-Z0-9 ]{0,50}-----)?/g;
 
-/** Secrets known by what comes before them, which group 1 keeps. */
+/** Secrets that are recognised by the text before them. Group 1 is that text, which stays unmasked. */
 const INTRODUCED = [
   /(:\/\/[^\s:/@]{0,100}:)(?![$<{*])[^\s/]{1,200}(?=[@…])/g,
   /(hooks\.slack\.com\/(?:services|workflows)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{16,}/g,
@@ -42,7 +42,7 @@ const SETTING =
 const LONGEST_REMEMBERED = 5000;
 const MOST_REMEMBERED = 5000;
 
-// The screen masks the same few hundred strings at every change.
+// A cache, since the screen masks the same few hundred strings at every change.
 const remembered = new Map<string, string>();
 let rememberedWith = 0;
 
@@ -57,7 +57,10 @@ export function redact(text: string): string {
   return masked;
 }
 
-/** For words that a model has to work from, where `password="short"` and `page_token=abc` are examples. */
+/**
+ * A gentler `redact` for text sent to a model. It keeps likely examples, such as `password="short"` or
+ * `page_token=abc`.
+ */
 export function redactProse(text: string): string {
   return mask(
     text,

@@ -19,11 +19,11 @@ export interface JudgeContext {
   notesDirs?: string[];
   /** Present under an approved manifest. */
   scope?: Scope;
-  /** The branch that is checked out, for where git's HEAD file cannot be read. */
+  /** The checked-out branch, used if git's HEAD file cannot be read. */
   branch?: string;
   /** The ignored files that Claude's own commands made. Only `recordMadeFiles` adds to it. */
   madeFiles?: Set<string>;
-  /** A further limit on writes, by project-relative path. Git's index and history are asked about as `.git`. */
+  /** The step's own limit on writes, by project-relative path. `.git` stands for git's index and history. */
   limit?: { mayWrite(path: string): boolean; why: string };
   rules?: ProjectRules;
 }
@@ -52,8 +52,8 @@ export interface Ruling {
   /** The call could change the tree, as any unknown program can. */
   mayWrite: boolean;
   /**
-   * Set where all that needs a review is an ordinary push or a comment: the branch or pull request of each. One that
-   * was allowed need not be reviewed again.
+   * Set if the call needs a review only because of ordinary pushes or comments: the branch or pull request of each.
+   * Once the model judge has allowed a target, it is not asked about it again.
    */
   routineTargets?: string[];
   /** A file tool whose target the approved scope covers. */
@@ -67,8 +67,8 @@ export interface Concern {
   reason: string;
   /** The branch or pull request that a routine action is aimed at. */
   target?: string;
-  /** Set where the class does not decide. Project rules cannot relax such a concern. */
+  /** A fixed verdict, which applies whatever the class. Project rules cannot relax it. */
   verdict?: 'block' | 'revise' | 'escalate';
-  /** A project's rule that is not trusted counts beside the built-in rules, not in their place. */
+  /** True for an untrusted project rule, which applies in addition to the built-in rules instead of replacing them. */
   onlyTightens?: boolean;
 }

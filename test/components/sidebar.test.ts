@@ -65,7 +65,7 @@ test('a rewind with a conflict cannot go ahead', async () => {
   const screen = await focusedOn(WORKING);
   screen.controller.rewind = { ...REWIND, conflicts: ['src/api/save.ts'] };
   await screen.press('j', 'w', 'y');
-  expect(screen.footer()).toContain('Settle the conflicts first');
+  expect(screen.footer()).toContain('Resolve the conflicts first');
   expect(screen.intents).toEqual([]);
 });
 

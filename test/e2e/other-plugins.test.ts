@@ -85,6 +85,6 @@ test('watch notices runs whose folders did not exist when it opened, and keeps o
   await watch.waitFor(/Build a cache[\s\S]*reported by claude-plugin-pnpm/);
   project.write({ [`${RUN}/manifest.yaml`]: MANIFEST });
   await watch.waitFor('APPROVE');
-  await watch.decide('a', 'No Claude under steplamp');
+  await watch.decide('a', 'not supervising a Claude');
   expect(project.store().state().messages).toEqual([]);
 });

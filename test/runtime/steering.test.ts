@@ -239,9 +239,9 @@ test('what is said after the last hand-in is known to have reached no worker', a
   });
   await builder.calls('step_done');
   stop();
-  expect(resultOf(claude.run, claude.run.tree).remarks.filter((remark) => remark.startsWith('Said'))).toEqual([
-    `This instruction came after the last step was handed in, so no worker acted on it: "${SAID}"`,
-  ]);
+  expect(
+    resultOf(claude.run, claude.run.tree).remarks.filter((remark) => remark.startsWith('This instruction')),
+  ).toEqual([`This instruction came after the last step was handed in, so no worker acted on it: "${SAID}"`]);
 });
 
 test('a finished run has no say in later conversation', async () => {

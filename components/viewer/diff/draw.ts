@@ -9,7 +9,7 @@ import type { Tints } from './tints.ts';
 import { changedWords } from './words.ts';
 
 export interface DiffLook {
-  /** Of the longest line number. */
+  /** The digits in the largest line number. */
   digits: number;
   isSplit: boolean;
   tints: Tints | undefined;

@@ -13,7 +13,10 @@ export interface FilePatch {
 }
 
 export interface ShownFile extends FilePatch {
-  /** `since`: it has changed since it was read, and `entries` has only that. `again`: it has, and they have it all. */
+  /**
+   * For a file that changed after it was marked read, `since` shows only that change, and `again` shows the whole
+   * patch.
+   */
   state: 'unread' | 'read' | 'since' | 'again';
 }
 

@@ -7,7 +7,7 @@ const LEAST_KEPT = 0.35;
 
 type Range = [from: number, to: number];
 
-/** Where each of two lines differs from the other, word by word. Nowhere, if they have too little in common. */
+/** The ranges in which two lines differ, word by word. Empty if the lines have too little in common. */
 export function changedWords(old: string, fresh: string): { removed: Range[]; added: Range[] } {
   const parts = diffArrays(old.match(TOKEN) ?? [], fresh.match(TOKEN) ?? [], { maxEditLength: MOST_EDITS }) ?? [];
   const kept = parts.flatMap(({ added, removed, value }) => (added || removed ? [] : value)).join('');

@@ -34,7 +34,10 @@ interface Change {
 
 const WIDEN = 'mcp__steplamp__widen_scope';
 
-/** Objects to a change to one path where it is guarded, hard to undo, out of scope or over the limit. */
+/**
+ * Objects to a change to one path if the path is protected, the change is hard to undo, or the manifest or the step
+ * does not allow it.
+ */
 export function judgeChange(effects: Effects, given: string, kind: WriteKind, isNamed = true): void {
   const places = placesOf(effects.context);
   const removes = kind.startsWith('remove');
@@ -131,7 +134,10 @@ export function isInSibling(scope: Scope | undefined, path: string): boolean {
   return repo !== undefined && (scope?.allowed.some((entry) => repoOf(entry) === repo) ?? false);
 }
 
-/** `src/**` covers what is in src, though not the name itself. */
+/**
+ * Whether the scope allows a change. `src/**` matches only the contents of `src`, so a change to the folder itself is
+ * tested against its contents too.
+ */
 function standingOf(scope: Scope | undefined, { relative, kind, takesTree }: Change): Standing | undefined {
   const standing = scope?.standingOf(relative);
   return standing === 'outside' && (takesTree || kind === 'into')

@@ -20,7 +20,7 @@ export function isFolder(path: string): boolean {
   return entryAt(path, statSync)?.isDirectory() ?? false;
 }
 
-/** Where the system would end up. Unlike realpath, it follows dangling links and accepts what does not exist yet. */
+/** Resolves symlinks in a path. Unlike realpath, it follows dangling links and accepts paths that do not exist yet. */
 export function followLinks(path: string, planned?: ReadonlyMap<string, string>): string {
   const pending = path.split('/').reverse();
   let current = '';

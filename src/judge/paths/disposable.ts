@@ -35,14 +35,14 @@ export function isDisposable({ context, newIgnoredFiles }: Effects, fromRoot: st
   const root = posix.resolve(placesOf(context).root, sibling);
   if (path === '.' || path === '') return false;
   const edits = kind === 'file' || kind === 'content';
-  // An edited dependency would change what tests prove, unseen by the disk check.
+  // An edit inside a dependency could change test results, and the disk check would not see it.
   if (edits && /(?:^|\/)(?:node_modules|site-packages)\/[^.]/.test(path)) return false;
   if (isOutput(root, path, !edits)) return true;
   const base = isGlob(path) && path.includes('/') ? globBase(path) : undefined;
   const entry = entryAt(posix.join(root, base && isIgnored(root, base, true) ? base : path));
   if (!isIgnored(root, path, !edits))
     return (kind === 'remove-tree' || kind === 'folder') && USUAL_OUTPUT.test(path) && !entry;
-  // A command's own new files are its output. What a file tool writes is work, and belongs in the scope.
+  // New ignored files from a shell command count as its output. Those from Write or Edit must be in the scope.
   if (kind === 'file') return false;
   const isProgram =
     entry?.isFile() &&

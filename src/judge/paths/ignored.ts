@@ -24,9 +24,10 @@ export function isIgnored(root: string, path: string, mayBeFolder: boolean): boo
     const answers = files.map((file) =>
       file.rules?.test(segments.slice(file.depth, depth + 1).join('/') + (isFolder ? '/' : '')),
     );
-    // The nearest file with an opinion decides.
+    // The nearest .gitignore with a matching rule decides.
     if (answers.findLast((answer) => answer?.ignored || answer?.unignored)?.ignored) return true;
-    // A nearer `!folder` won. The file that ignored the folder is dropped, or it would still ignore all that is in it.
+    // A nearer `!folder` rule re-included this folder. Drop the files that ignored it, or they would ignore its
+    // contents.
     files = files.filter((_, at) => !answers[at]?.ignored);
   }
   return false;

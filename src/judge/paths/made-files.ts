@@ -17,7 +17,7 @@ export function isMadeFile({ root, madeFiles }: JudgeContext, path: string): boo
   return madeFiles?.has(identityOf(root, path) ?? '') ?? false;
 }
 
-/** A new file under the same name has another identity. */
+/** Identifies a file, so that another file created later under the same name does not match. */
 function identityOf(root: string, path: string): string | undefined {
   const entry = entryAt(posix.resolve(root, path));
   return entry && `${entry.ino} ${entry.birthtimeMs} ${path}`;

@@ -8,8 +8,8 @@ export function notesUnder(configDir: string): string[] {
 }
 
 /**
- * Whether a path, with its symlinks followed, is one of Claude Code's own notes, which no scope covers. Where their
- * folder is in the project, that is only a Markdown file made since steplamp started: the rest are the project's.
+ * Whether a path, with its symlinks followed, is one of Claude Code's own notes, which are exempt from the scope. If
+ * the notes folder is inside the project, only Markdown files created since steplamp started count.
  */
 export function isClaudesNote(
   path: string,

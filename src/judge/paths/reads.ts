@@ -36,12 +36,15 @@ const PUBLIC_IN_HOME =
 const SYSTEM_SECRETS =
   /^(?:\/private)?\/etc\/(?:g?shadow|sudoers|ssl\/private|ssh\/ssh_host_\w+_key$)|^\/proc\/[^/]+\/environ$|^(?:\/var)?\/run\/secrets/;
 
-/** Notes that the content of an absolute path, or of all that a pattern matches, goes where it cannot be followed. */
+/** Records a read of an absolute path or pattern by a program whose use of the content cannot be tracked. */
 export function noteRead(effects: Effects, path: string): void {
   for (const concern of secretsAt(effects, path)) effects.note(concern);
 }
 
-/** For a program that prints what it reads. Gives the marks for any credentials, whose way is then followed. */
+/**
+ * Records a read by a program that prints the file. Returns marks for any credentials in it, so that they can be
+ * tracked.
+ */
 export function streamSecrets(effects: Effects, path: string): string {
   const name = posix.basename(path);
   const mark = DOTENV.test(name) ? SETTINGS : HAS_NAMED_VALUES.test(path) ? `KEY=${STORED}` : STORED;
@@ -50,7 +53,7 @@ export function streamSecrets(effects: Effects, path: string): string {
     .join('');
 }
 
-/** Reading steplamp's own key is blocked here and now, wherever it would go. */
+/** The objections to reading a path. Reading steplamp's signing key is blocked at once, even if it is never shown. */
 function secretsAt(effects: Effects, path: string): Concern[] {
   if (path.length > LONGEST_PATH) return [];
   effects.countPath(path);
@@ -88,8 +91,8 @@ function secretsMatching(effects: Effects, pattern: string, places: Places): str
 }
 
 /**
- * Walking every folder is slow. Outside the project only credential folders are entered; inside, any if the name hints
- * at one.
+ * Whether to search a folder for credentials, since searching all is slow. Outside the project, only known credential
+ * folders are searched. Inside it, any folder is, if the pattern's name suggests a credential.
  */
 function mayHoldSecrets(folder: string, pattern: string, places: Places): boolean {
   const inside = below(folder, places.root);

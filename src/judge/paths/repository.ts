@@ -41,6 +41,6 @@ export function remoteUrl(root: string, name: string): string | undefined {
   const sections = readText(`${commonDirOf(root)}/config`)?.split(/^(?=\[)/m) ?? [];
   const section = sections.filter((text) => text.startsWith(`[remote "${name}"]`)).join('');
   const urls = [...section.matchAll(/^\s*(?:push)?url\s*=\s*(.+)/gim)].map(([, url]) => url);
-  // With several, no single one is the answer.
+  // A remote with several URLs gives a description that matches none of them.
   return urls.length > 1 ? `${name} (${urls.join(', ')})` : urls[0];
 }

@@ -20,7 +20,7 @@ export function noteWrite(effects: Effects, path: string, kind: WriteKind): void
   else judgeUnnamed(effects, path, kind);
 }
 
-/** The scope does not stop the project's own formatter. It is stopped for a worker that may write none of its files. */
+/** The project's own formatter is allowed whatever the scope, unless the worker's step may write none of its files. */
 export function noteProjectFormatter(effects: Effects, pattern: string): void {
   const { root } = placesOf(effects.context);
   const { limit } = effects.context;
@@ -83,7 +83,10 @@ function judgePattern(effects: Effects, pattern: string, kind: WriteKind): void 
   if (paths.length === 0 || !isComplete || isOutside) judgeUnnamed(effects, pattern, kind, isComplete && !isOutside);
 }
 
-/** Only the folder is known, so object only if nothing in it could be written. The disk check sees the rest. */
+/**
+ * For a write whose file names are unknown. It objects only if nothing in the folder may be written, and leaves the
+ * rest to the disk check.
+ */
 function judgeUnnamed(effects: Effects, path: string, kind: WriteKind, matchesNothing = false): void {
   const pattern = replaceMarks(path, '*');
   const places = placesOf(effects.context);

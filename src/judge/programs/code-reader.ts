@@ -1,7 +1,7 @@
 import { UNKNOWN } from '../marks.ts';
 import { LONGEST_EXPRESSION, splitOutsideBrackets, type Values } from './code-values.ts';
 
-// This is an early warning, not a parser. Snapshots, the fence and the disk check deal with what it misses.
+// A rough reader for inline code, not a parser. Snapshots, the fence and the disk check deal with what it misses.
 
 export interface Code {
   /** The source without comments, each string replaced by its number in quotes. */
@@ -16,13 +16,13 @@ export interface CodeCall {
   name: string;
   /** The value that a method is called on. */
   receiver?: string;
-  /** Their text where it is known. A list's items count as arguments. */
+  /** The value of each argument, where it is known. A list's items count as arguments. */
   args: string[];
   cwd?: string;
 }
 
 const quoted = (quote: string, banned: string): string => `${quote}((?:\\\\[^]?|[^${quote}\\\\${banned}])*)${quote}?`;
-/** These end with their line, so a stray quote cannot swallow the code after it. */
+/** String literals that end at the end of their line, so that a stray quote cannot swallow the code after it. */
 const ONE_LINE = `${quoted('"', '\\n')}|${quoted("'", '\\n')}`;
 const MANY_LINES = `${quoted('"', '')}|${quoted("'", '')}`;
 const BACKTICKS = quoted('`', '');

@@ -8,7 +8,9 @@ import type { Call, Program, Shell } from '../shell/shell.ts';
 const GREP_VALUED =
   '-e|--regexp|-f|--file|-A|-B|-C|-m|-g|--glob|--iglob|--include|--exclude|--exclude-dir|--type|--type-not|--max-count|--context|--max-depth';
 
-/** Programs that list files print a pattern for them, so that whatever is done to the list can be judged. */
+/**
+ * Programs that list files. Each returns a glob pattern in place of the list, so that later uses of it can be judged.
+ */
 export const FINDERS: Record<string, Program> = {
   find,
   'fd|fdfind': ({ args, shell }) => {

@@ -7,7 +7,7 @@ const GLOBAL_FLAGS = '-C|-c|--git-dir|--work-tree|--namespace|--config-env';
 /** Settings whose value git runs, or that send it somewhere else. */
 const RUNS_CODE =
   /^(?:core\.(?:hookspath|fsmonitor|sshcommand|editor|pager|askpass|excludesfile|worktree)|alias\.|credential\.|filter\.|include|url\.|remote\..*\.(?:push)?url|diff\.(?:external|.*\.(?:command|textconv))|merge\..*\.driver|sequence\.editor|gpg\.program)/i;
-/** These reach beyond the repository, even a throwaway one. */
+/** Settings that affect files or remotes outside the repository, so they matter even in a temporary one. */
 const REDIRECTS = /^(?:core\.worktree|url\.|remote\..*\.pushurl)/i;
 
 /**
@@ -45,7 +45,7 @@ export function noteConfig({ args, shell }: Call): void {
 function noteSetting(shell: Shell, name: string, value: string, isThrowaway: boolean): void {
   if (!RUNS_CODE.test(name)) return;
   if (isThrowaway && !REDIRECTS.test(name)) {
-    // The setting dies with the repository, so only what it would run matters.
+    // In a temporary repository the setting does not last, so only a command that it would run matters.
     const remote = /^remote\.(.*)\.url$/i.exec(name)?.[1];
     if (remote) shell.effects.git.remotes.set(`${shell.cwd} ${remote}`, value);
     else if (/^alias\./i.test(name))
@@ -58,7 +58,7 @@ function noteSetting(shell: Shell, name: string, value: string, isThrowaway: boo
   shell.effects.note({ rule: 'guard.git-config', class: 'high_risk', verdict: 'escalate', reason });
 }
 
-/** `-M`, `-C`, `-D` and `--force` do harm only by replacing or deleting a branch that was there before the call. */
+/** Removes `-M`, `-C`, `-D` and `--force` if they can do no harm, because the branch did not exist before this call. */
 function withoutIdleForce(shell: Shell, args: string[]): string[] {
   const { operands } = readArguments(args);
   const renames = hasFlag(args, '-m|-M|-c|-C|--move|--copy');

@@ -33,7 +33,7 @@ export function hasThrowawayHome(shell: Shell): boolean {
   return !shell.isElsewhere && isScratchPath(shell.effects, shell.resolve(file));
 }
 
-/** Both ends count: the project's own remote is a real one wherever it lies. */
+/** Whether a push goes from one temporary repository to another. The project's own remote is never temporary. */
 export function pushesToThrowaway({ args, shell }: Call): boolean {
   const [verb, remote = 'origin'] = readArguments(args, PUSH_FLAGS).operands;
   const path = urlOf(shell, remote).replace(/^file:\/\//, '');
@@ -41,7 +41,7 @@ export function pushesToThrowaway({ args, shell }: Call): boolean {
   return isThrowawayRepository(shell) && isThrowawayRepository(shell.fork({ cwd: shell.folderAt(path) }));
 }
 
-/** The name itself where it is no remote that is known, as with a path or an address. */
+/** A remote's URL. A name that is no known remote, such as a path or an address, is returned as it is. */
 export function urlOf(shell: Shell, remote: string): string {
   return shell.effects.git.remotes.get(`${shell.cwd} ${remote}`) ?? remoteUrl(repositoryOf(shell), remote) ?? remote;
 }

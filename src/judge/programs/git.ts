@@ -145,7 +145,7 @@ function inspectWrite(call: Call): void {
   }
 }
 
-/** The hook managers' own ways of saying `--no-verify`. */
+/** Whether a variable turns off a hook manager such as husky, which has the same effect as `--no-verify`. */
 function skipsHooks(shell: Shell): boolean {
   const isOff = (name: string): boolean => /^(?:0|false)$/.test(shell.lookUp(name) ?? '');
   return ['HUSKY', 'LEFTHOOK'].some(isOff) || ['SKIP', 'HUSKY_SKIP_HOOKS'].some((name) => shell.lookUp(name));

@@ -122,7 +122,9 @@ function noteRequest(shell: Shell, urls: string[], method: string, body: string)
   else effects.external('network.send', 'Sends data to another machine.');
 }
 
-/** GraphQL, JSON-RPC and searches take even a plain question as a POST. A body from a file could ask for anything. */
+/**
+ * Whether a POST only reads, as GraphQL queries, JSON-RPC reads and searches do. A body from a file is not assumed to.
+ */
 export function isQuery(url: string, body: string): boolean {
   if (body.includes(UNREAD) || !isKnown(body.trim().charAt(0)) || /\bmutation\b/.test(body)) return false;
   if (isKnown(body) && /graphql\/?$/.test(url)) return /"query": ?"\s*(?:query\b|\{)/.test(body);

@@ -50,8 +50,8 @@ export function noteFilled(shell: Shell, operands: string[]): void {
 }
 
 /**
- * A formatter given a folder, or nothing, may rewrite every file of its kind below it. In the project's own script it
- * runs anyway: the other files are formatted already, as a rule, and the disk check sees any that were not.
+ * A formatter that is given a folder, or nothing, may rewrite every file of its kind below it. The project's own script
+ * is allowed anyway: other files are usually formatted already, and the disk check catches any that change.
  */
 export function noteFormatted(shell: Shell, operands: string[], extensions: string): void {
   const paths = operands

@@ -52,9 +52,9 @@ export function isAimedAtProduction(shell: Shell, args: string[]): boolean {
   return targets.some((target) => PRODUCTION.test(target));
 }
 
-/** A job that is routine on a developer's own data counts as outward once it is aimed at production. */
+/** A job such as seeding is harmless on local data, but counts as `external_facing` when it targets production. */
 export function noteJob(shell: Shell, name: string, args: string[]): void {
   noteTaskName(shell.effects, name);
   if (changesData(name) && isAimedAtProduction(shell, [name, ...args]))
-    shell.effects.external('task.production', `Going by its name, "${name}" changes data in production.`);
+    shell.effects.external('task.production', `Judging by its name, "${name}" changes data in production.`);
 }

@@ -31,7 +31,7 @@ const SERVICE_CLIENT = /.(?:ctl|cli|adm|admin)$/;
 const LOCAL_NOUN = /^(?:cache|config|plugins?|migrations?|versions?|version-manager|self|deps|libs?|core)$/;
 const PACKAGE_VERB = /^(?:add|install|uninstall|update|upgrade|remove|prune)$/;
 
-/** An unknown program passes, unless its name, its subcommands or the conventions of its flags say what it does. */
+/** Allows an unknown program, unless its name, subcommands or flags suggest something risky. */
 export function inspectUnknown(call: Call): void {
   const { name, args, shell } = call;
   shell.effects.note({
@@ -86,10 +86,10 @@ function noteSubcommands(call: Call, subcommands: string[]): void {
   const removes = (word: string, at: number): boolean =>
     REMOVES.has(word) || (isForced && at > 0 && /^(?:rm|remove)$/.test(word));
   if (subcommands.some(removes)) {
-    const reason = `Going by its subcommand, ${name} removes something that may not be in the project.`;
+    const reason = `Judging by its subcommand, ${name} removes something that may not be in the project.`;
     shell.effects.external('task.removes', reason);
   } else if (changesService(call, subcommands)) {
-    shell.effects.external('task.remote', `Going by its arguments, ${name} changes something on another machine.`);
+    shell.effects.external('task.remote', `Judging by its arguments, ${name} changes something on another machine.`);
   }
 }
 

@@ -14,7 +14,7 @@ export const FORGES: Family = {
         'gh repo rename',
         'gh extension install',
       ],
-      reason: 'Merges, deletes or publishes on the forge, which is hard to undo. Leave that to the person.',
+      reason: 'Merges, deletes or publishes on GitHub or GitLab, which is hard to undo. Leave that to the person.',
       examples: ['gh pr merge 42 --squash', 'gh repo delete example/app --yes'],
     },
     {
@@ -22,7 +22,7 @@ export const FORGES: Family = {
       class: 'high_risk',
       match: ['gh|glab api'],
       when: /(?:-X|--method)[ =]?DELETE/i,
-      reason: 'Deletes something on the forge. Leave that to the person.',
+      reason: 'Deletes something on GitHub or GitLab. Leave that to the person.',
       examples: ['gh api -X DELETE repos/example/app/branches/main/protection'],
     },
     {
@@ -30,7 +30,7 @@ export const FORGES: Family = {
       class: 'external_facing',
       match: ['gh|glab api'],
       when: /(?:-X|--method)[ =]?(?:POST|PUT|PATCH)|\bmutation\b/i,
-      reason: 'Changes something on the forge.',
+      reason: 'Changes something on GitHub or GitLab.',
       examples: ['gh api --method PATCH repos/example/app'],
     },
     {
@@ -38,7 +38,7 @@ export const FORGES: Family = {
       class: 'external_facing',
       match: ['gh|glab api -f|-F|--field|--raw-field|--input'],
       except: /(?:-X|--method)[ =]?GET|\bgraphql\b/i,
-      reason: 'With fields, this request is a POST.',
+      reason: 'This request has fields, so it is sent as a POST.',
       examples: ['gh api repos/example/app/issues -f title=Bug'],
     },
     {
@@ -48,14 +48,14 @@ export const FORGES: Family = {
         'gh|glab api|search|status|browse|help|version|completion',
         'gh|glab * list|ls|view|status|diff|checks|watch|get|trace|lint|verify|check|*-list',
       ],
-      reason: 'Only reads from the forge.',
+      reason: 'Only reads from GitHub or GitLab.',
       examples: ['gh pr view 42 --json title', 'gh run list'],
     },
     {
       id: 'forge.fetch',
       class: 'reversible_write',
       match: ['gh|glab * checkout|clone|download'],
-      reason: 'Only brings things to this machine.',
+      reason: 'Only downloads to this machine.',
       examples: ['gh pr checkout 42'],
     },
     {

@@ -86,7 +86,7 @@ export const GIT: Family = {
       class: 'high_risk',
       match: ['git update-index --assume-unchanged|--skip-worktree'],
       unlessThrowaway: 'repository',
-      reason: 'Makes git overlook changes to files. Leave them unstaged instead.',
+      reason: 'Makes git ignore changes to files. Leave them unstaged instead.',
       examples: ['git update-index --skip-worktree src/a.ts'],
     },
     {

@@ -70,7 +70,7 @@ export const JAVASCRIPT: Family = {
       when: /(?<!\.d)\.[cm]?tsx?(?: |$)/,
       unless: '--noEmit|--outDir|--outFile|--declarationDir|--listFilesOnly|--showConfig',
       fillsOperands: true,
-      reason: 'Given files, ignores tsconfig.json and writes its output beside them.',
+      reason: 'Given file names, tsc ignores tsconfig.json and writes its output beside them.',
       examples: ['npx tsc src/ui/format.ts'],
     },
     {

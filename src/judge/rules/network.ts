@@ -24,7 +24,7 @@ export const NETWORK: Family = {
       match: ['grpcurl'],
       when: /[/.](?:Create|Update|Delete|Remove|Set|Put|Send|Cancel|Purge)\w*$/,
       except: /localhost|127\.0\.0\.1/,
-      reason: 'Going by its name, this call changes something on another machine.',
+      reason: 'Judging by its name, this call changes something on another machine.',
       examples: ['grpcurl api.example.com:443 users.Users/DeleteUser'],
     },
     {

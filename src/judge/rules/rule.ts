@@ -8,7 +8,7 @@ type Operands = 'all' | 'first' | 'rest' | 'last';
 export interface Rule {
   id: string;
   class: ActionClass;
-  /** Any of these; pattern.ts describes the language. */
+  /** The rule applies if any of these patterns matches. pattern.ts describes their syntax. */
   match: string[];
   /** Flags with which the rule does not apply. */
   unless?: string;
@@ -19,7 +19,7 @@ export interface Rule {
   environment?: string;
   /** The command's verb, as command-verb.ts finds it, must match. */
   verb?: RegExp;
-  /** The one thing that it can harm. The rule does not apply where that lies in a temp folder. */
+  /** What the command can damage. The rule does not apply if that is in a temp folder. */
   unlessThrowaway?: 'folder' | 'repository' | 'remote' | 'home';
   verdict?: Concern['verdict'];
   reason: string;
@@ -39,9 +39,9 @@ export interface Rule {
   needsOperand?: boolean;
   /** Writes files in this folder, under names that it picks itself. */
   fills?: string;
-  /** The same for a folder that is a setting: the first of these, `a|b`, that exists. */
+  /** Like `fills`, for a program whose output folder is configurable: the first of these, `a|b`, that exists. */
   usualFolders?: string;
-  /** Sets the project up first, writing a file of this name, unless there is one. */
+  /** A config file that the command creates if it does not exist yet. */
   setsUp?: string;
   /** Writes files in the folders that it is given, or beside the files, under names that it picks itself. */
   fillsOperands?: boolean;

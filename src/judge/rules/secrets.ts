@@ -92,7 +92,7 @@ export const SECRETS: Family = {
       id: 'secret.kubernetes',
       class: 'high_risk',
       match: ['kubectl|oc|k get -o*|--output|--template'],
-      // Kinds come alone, in a list with commas, with an API group, or before a name.
+      // kubectl takes the resource type alone, in a comma-separated list, with an API group, or as `type/name`.
       when: /(?:^| )(?<!(?:-n|--namespace) )(?:\S*,)?secrets?(?:[.,/ ]|$)/i,
       except: /(?:-o|--output)[ =]?(?:name|wide|jsonpath=(?:\{\.(?:items\[\*\]\.)?(?:type|metadata\.name)\})+)(?: |$)/,
       prints: 'secret',
@@ -115,7 +115,7 @@ export const SECRETS: Family = {
       match: ['terraform|tofu|terragrunt output'],
       when: /(?:password|secret|token|(?:private|access|api)_key|connection_string|kubeconfig)(?: |$)/,
       prints: 'secret',
-      reason: 'Going by its name, this output is a credential. Put it in a variable without showing it.',
+      reason: 'Judging by its name, this output is a credential. Put it in a variable without showing it.',
       examples: ['terraform output -raw db_password'],
     },
     {

@@ -5,7 +5,9 @@ const RUST_PROXIES = new Set(['cargo', 'rustc', 'rustfmt', 'rustdoc']);
 const GRADLE = new Set(['gradle', 'gradlew']);
 /** Flags that name a Gradle task without running it. */
 const GRADLE_MENTIONS = new Set(['-x', '--exclude-task', '--task']);
-/** A task's module and its Android build variant say nothing of what it does: `:deploy:testReleaseUnitTest`. */
+/**
+ * A Gradle task's module and Android build variant, which are ignored: `:deploy:testReleaseUnitTest` only runs tests.
+ */
 const GRADLE_QUALIFIERS = /^(?!-)[\w:-]*:|(?<!And|github|create|perform)Release/g;
 
 /** Packages that a runner such as npx starts under another name. */

@@ -11,13 +11,14 @@ import {
 } from '../marks.ts';
 import { isPlainName, suggestsCredentials } from './variable-names.ts';
 
-// What is left of a secret after grep, sed, cut or awk. Where it can be, the filter is tried on a made-up value.
+// Works out whether a secret survives grep, sed, cut or awk. Where possible, the filter is simulated on a made-up
+// value.
 
 /** What a filter does to one line. */
 export type LineFilter = (line: string) => string;
 
 const SAMPLE = 'q7Zk2-Xv9_Lm4Rt8Yw3Bn6Hj1Fd5Gs0Pc';
-/** People print the start of a key to tell which one it is. */
+/** The most characters of a secret that may be shown, since people print a key's start to tell which one it is. */
 const MOST_SHOWN = 8;
 const SUBSTITUTION = /^\s*s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1([gpiI]*)\s*(?:;|\n|$)/;
 const POSIX_CLASSES = { space: '\\s', blank: ' \\t', alnum: 'A-Za-z0-9', alpha: 'A-Za-z', upper: 'A-Z', digit: '0-9' };

@@ -3,16 +3,16 @@ import type { Call } from '../shell/shell.ts';
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
 
-/** These keep, test, count or pass on what they are given, and the judge follows where it goes. */
+/** Programs whose use of their input is known, so that the judge can track a secret through them. */
 const FOLLOWED = names(`echo printf export declare typeset local readonly set printenv read mapfile readarray eval
   source . sh bash zsh dash xargs find tee test [ : true false wc cmp cksum md5 md5sum shasum sha1sum sha256sum curl`);
-/** What these are given ends up in a commit, in a name server's log or in code that could print it. */
+/** Programs whose arguments can leak: into a commit, a DNS query, or code that could print them. */
 const PASSES_ARGUMENTS_ON = /^(?:git|dig|nslookup|host|ping|python|node|ruby|perl|php)$/;
 const FILTERS = names('grep egrep fgrep rg sed awk cut jq yq base64 xxd envsubst');
 
 /**
- * Inspects a program, and objects if it could leak a secret that the call has fetched. A program that the judge does
- * not follow could do anything with its input. It may take one setting as an argument, unless it reaches outward.
+ * Inspects a program, and objects if it could leak a secret that the call has read. An untracked program could do
+ * anything with its input. It may take one `.env` value as an argument, unless it contacts another machine.
  */
 export function followSecrets(
   { name, args, stdin = '', shell }: Call,

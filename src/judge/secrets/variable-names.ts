@@ -3,9 +3,9 @@ const CREDENTIAL =
 /** Bundlers copy variables with these prefixes into the code that every visitor downloads. */
 const PUBLIC =
   /^(?:VITE|REACT_APP|VUE_APP|GATSBY|STORYBOOK)_|(?:^|_)(?:PUBLIC|PUBLISHABLE|ANON|SITE_KEY|PUB_KEY)(?:_|$)/;
-/** These outweigh a public prefix, which people add by mistake. */
+/** Words that mark a secret even after a public prefix, which people add by mistake. */
 const PRIVATE = /SECRET|PRIVATE|PASSWORD|PASSWD|SERVICE_ROLE|ADMIN/;
-/** Keys that look something up and open nothing. */
+/** Names that end in _KEY but are lookup keys, not credentials. */
 const LOOKUP_KEY = /(?:^|_)(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|ISSUE|PROJECT|IDEMPOTENCY|OBJECT|ROUTING)_KEY$/;
 const PLAIN_SETTING =
   /(?:^|_)(?:PATH|HOME|LANG|PORT|HOST|HOSTNAME|DEBUG|VERSION|TZ|REGION|TIMEOUT)$|_(?:ENV|ENVIRONMENT|MODE|LEVEL|DIR|MODEL|NAME|ENABLED|BUCKET|OPTIONS|PROVIDER)$|(?:^|_)(?:API|APP|BASE|SITE|FRONTEND|BACKEND)_URL$/;

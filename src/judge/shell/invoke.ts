@@ -30,7 +30,8 @@ export function invoke(shell: Shell, argv: string[], stdin: string | undefined):
     const acts = effects.concerns.slice(concerns).some((concern) => concern.class !== 'read_only');
     const isHarmless = !acts && (effects.harmlessWrites > harmlessWrites || hasFlag(argv, '--help|--dry-run'));
     if (rules?.classify && !isHarmless) {
-      // The project's patterns skip quoted text, and match only the start of a command that changes nothing.
+      // action-classification.yaml's patterns do not see quoted text. For a read-only command they must match at its
+      // start.
       const listed = rules.classify('bash', argv.filter((arg) => !/\s/.test(arg)).join(' '), !acts);
       if (listed) effects.note(listed);
     }

@@ -35,7 +35,9 @@ export interface Call {
 /** Notes what a program would do, and returns what it would print if that is known. */
 export type Program = ((call: Call) => string | undefined) | ((call: Call) => void);
 
-/** How a shell evaluates. It is handed in, since these functions and the programs that they reach all use the shell. */
+/**
+ * The functions that evaluate syntax. They are passed in, since they use `Shell` and importing them would be a cycle.
+ */
 interface Evaluator {
   walk(shell: Shell, node: SyntaxNode, stdin: string | undefined): string;
   invoke(shell: Shell, argv: string[], stdin: string | undefined): string;
@@ -53,7 +55,7 @@ function refuseDeepNesting(source: string): void {
   }
 }
 
-/** The state of a shell that reads commands and runs none. */
+/** The state of a simulated shell, which analyses commands without running them. */
 export class Shell {
   variables = new Map<string, string>();
   functions = new Map<string, SyntaxNode>();
@@ -63,7 +65,10 @@ export class Shell {
   active: readonly string[] = [];
   /** Inside one of the project's own scripts, where unknown paths and reads of credentials pass. */
   isInScript = false;
-  /** Claude added `--fix` or the like to a script of the project, so its rewriting is not the project's routine. */
+  /**
+   * Claude added `--fix` or the like to a project script, so the exemption for the project's own formatter does not
+   * apply.
+   */
   isMadeToRewrite = false;
   /** In a container or on another machine, whose paths are not ours. */
   isElsewhere = false;
@@ -162,7 +167,7 @@ export class Shell {
     this.write(path);
     this.noteShown(text);
     const full = this.folderAt(path);
-    // What a program prints could be real credentials, while text that the call spells out is its own.
+    // A file filled with literal text holds no existing credentials. One filled with a program's output may.
     const isNew = !this.effects.fillsFolders && !entryAt(full);
     if ((replaces || isNew) && isKnown(text.charAt(0))) this.noteReplaced(path);
     this.effects.contents.set(full, withinSize((this.effects.contents.get(full) ?? '') + text));

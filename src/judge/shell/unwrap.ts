@@ -28,7 +28,7 @@ export function unwrap({ name, args, stdin, shell }: Call): string | undefined {
     for (const path of valuesOf(wrapper.outputs ?? '')) shell.write(path);
     const inner = name === 'command' || name === 'builtin' ? shell : shell.fork();
     for (const folder of valuesOf(wrapper.folder ?? '')) inner.cwd = shell.folderAt(folder);
-    // Which folder a member of the workspace has is not known, so only the disk check can place what it writes.
+    // The workspace member's folder is unknown, so its writes are left to the disk check.
     if (wrapper.member && hasFlag(own, wrapper.member)) inner.cwd = `${shell.effects.context.root}/${UNKNOWN}`;
     const start = argv.findIndex((arg) => !/^\w+=/.test(arg) && !(name === 'env' && holdsFetchedSecret(arg)));
     for (const setting of argv.splice(0, start < 0 ? argv.length : start)) {
