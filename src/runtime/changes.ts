@@ -2,7 +2,7 @@ import { describeError, isDiskFault } from '../engine/errors.ts';
 
 /**
  * Tells listeners that something may have changed. Only the sources of state call `notify`: the journals, the disk
- * watcher, and the classes below. Code that changes state through them need not think of it.
+ * watcher, and the classes below. Code that changes state through those need not call it.
  */
 export class Changes {
   private readonly listeners = new Set<() => void>();
@@ -13,7 +13,7 @@ export class Changes {
     return () => this.listeners.delete(listener);
   }
 
-  /** Calls in one tick count once. */
+  /** Several calls in one tick notify the listeners once. */
   readonly notify = (): void => {
     if (this.isDue) return;
     this.isDue = true;
@@ -44,7 +44,7 @@ export class Changes {
     });
   }
 
-  /** Gives nothing if `holds` is true already, so that the usual case costs no promise and no signal. */
+  /** Waits until `holds` is true. Returns undefined if it already is, so that the usual case allocates no promise. */
   waitFor(holds: () => boolean, signal: () => AbortSignal): Promise<true> | undefined {
     return holds() ? undefined : this.until(() => holds() || undefined, signal());
   }

@@ -41,7 +41,7 @@ export class Checkout {
     this.changes.notify();
   }
 
-  /** The foreground run, unless another steplamp has it and this one would have driven it. */
+  /** The foreground run to show. Undefined if this process wanted its lock and another steplamp holds it. */
   get shown(): RunHandle | undefined {
     return this.lockHolder === undefined ? this.foreground : undefined;
   }
@@ -56,7 +56,7 @@ export class Checkout {
     const { foreground } = this.store.state();
     if (foreground !== this.foreground?.id) {
       const handle = foreground === undefined ? undefined : new RunHandle(this.setup, foreground);
-      // A Claude that was opened without the run must not take the next one from the steplamp that has it.
+      // While another steplamp holds the lock, the next foreground run is left to it too.
       if (this.isLockedByOther) this.foreground = handle;
       else this.lock(handle);
     }

@@ -27,12 +27,12 @@ export class Driver {
     return this.state.now.running !== undefined;
   }
 
-  /** The checks are running beside the workers, which need not wait for that unless they write. */
+  /** True while the starting checks or the test comparison run in the background. Only workers that write must wait. */
   get isMeasuring(): boolean {
     return this.state.now.measuring !== undefined;
   }
 
-  /** What stopped the latest drive. */
+  /** The error that stopped the latest `drive`, if any. */
   get failure(): unknown {
     return this.state.now.failure;
   }

@@ -55,7 +55,7 @@ export class HaltKeeper {
     if (!this.current) throw new Refusal('Nothing is halted.');
     const { freezes } = this;
     await this.processes.cancelTurn();
-    // Only now, so that no held call is answered before the Esc has dropped it.
+    // Set only after the Esc has been sent, so that a held call is cancelled before it can be answered.
     this.state.set({ readOnly: this.current !== undefined && this.freezes === freezes });
   }
 

@@ -22,7 +22,7 @@ export interface Surroundings {
 
 /** Time spent running tests, for one tree. */
 const BUDGET_MS = 120_000;
-/** Longer than others take to see that a turn is free, so they get theirs between two of ours. */
+/** Longer than the interval at which others poll for the turn, so that they can run between two of these commands. */
 const POLL_MS = 60;
 const QUICK_CHECKS_MS = 1000;
 const LONGEST_EXIT_WAIT_MS = 3000;
@@ -57,7 +57,7 @@ export class LineTester {
     this.current = { tree, checksMs, stop, done };
   }
 
-  /** Before steplamp exits, a suite that takes a moment gets to finish. A slower one is not waited for. */
+  /** Called before steplamp exits. It waits for a very quick test suite, but not for a slower one. */
   async finishIfQuick(): Promise<void> {
     this.update();
     if (this.current && this.current.checksMs <= QUICK_CHECKS_MS)
@@ -78,7 +78,7 @@ export class LineTester {
       const report = savedResults(handle, argv, ranOn)?.report;
       return report && mayRepeat(handle, argv) ? { argv, report } : [];
     });
-    // A command that is left out might have been the one to notice.
+    // Every proof must be repeatable, since one that is left out might be the only one to notice a hunk.
     if (checks.length === 0 || checks.length < proofs.length || savedLines(handle, tree)?.isFinal) return;
     let spentMs = 0;
     const lines = await findTestedLines({
@@ -129,7 +129,7 @@ export class LineTester {
   }
 }
 
-/** The tree whose checks have passed and whose tests are compared, while nobody is set to change it. */
+/** The tree whose checks have passed and whose tests have been compared, if no step is about to change it. */
 function provenTree(run: Run): TreeId | undefined {
   const isSettled = run.steps.every((step) => !writes(step) || step.phase !== 'working');
   const isWanted = run.pipeline !== CHAIN && (isLive(run) || run.ended === 'completed');

@@ -6,7 +6,7 @@ interface Progress {
   listeners: Set<() => void>;
 }
 
-// The build puts a copy of this file in each of two bundles. One does a verb's work, and the other shows how it is going.
+// Kept on globalThis because the build copies this file into two bundles: one does the work, and one shows progress.
 const shared = globalThis as { steplampProgress?: Progress };
 shared.steplampProgress ??= { running: new Map(), listeners: new Set() };
 const { running, listeners } = shared.steplampProgress;

@@ -23,7 +23,7 @@ export class RunRuntime implements DrivenRun {
   private readonly mem0?: Mem0Forwarder;
   private readonly closing = new AbortController();
   private readonly state: Observed<{ isGoing: boolean }>;
-  /** How much the person had said when the run was picked up. Anything more sets it going. */
+  /** The count of the person's instructions and decisions when the run was opened. One more resumes its workers. */
   private readonly saidAtStart: number;
   private firstSession?: string;
 

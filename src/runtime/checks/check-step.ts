@@ -15,7 +15,7 @@ export async function checkStep(handle: RunHandle, setting: ProofSetting, step: 
   const tree = await handle.workspace.snapshot();
   const drift = await findDrift(handle, tree, step);
   if (drift) return { kind: 'drift', tree, ...drift };
-  // Once a release is out, the end of the run would be too late to find a stale proof.
+  // Stale proofs normally run again when the run ends. Before publishing they must run now, or it would be too late.
   const isLastChance = opensPublishing(handle.run, step);
   const stale = isLastChance ? staleCommands(handle.run, tree) : [];
   const risky = unclearedRisks(handle, [...commandsOf(handle.run, step), ...stale.map(({ argv }) => argv)]);

@@ -40,9 +40,9 @@ const POLL_MS = 50;
 let logsOpened = 0;
 
 /**
- * Gives `work` the options to run a command with, once no other command of the project's runs and no worker's shell is
- * running. Suites share ports and databases, so they take turns. `label` names the log. A quiet command is not shown
- * as running, and its log replaces the last one of that label.
+ * Waits until no other check and no worker's shell command is running, then calls `work` with the options to run a
+ * command. Test suites share ports and databases, so they take turns. `label` names the log. A quiet command is not
+ * shown as running, and its log replaces the last one with that label.
  */
 export async function inTurn<Result>(
   handle: RunHandle,

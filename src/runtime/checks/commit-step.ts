@@ -89,7 +89,9 @@ function editsOf(run: Run, step: Step): Run['edits'] {
   return run.edits.filter((edit) => own.has(edit.step));
 }
 
-/** The disk decides, not the record of calls: a background command, or one cut short by a crash, leaves no record. */
+/**
+ * The files to commit, found by comparing snapshots. The record of calls misses background commands and crashed ones.
+ */
 async function filesOf(handle: RunHandle, step: Step, tree: TreeId): Promise<Files> {
   const { run } = handle;
   const task = taskOf(run, step);
@@ -106,7 +108,7 @@ async function filesOf(handle: RunHandle, step: Step, tree: TreeId): Promise<Fil
   return (await uncommittedFiles(handle, tree, paths, { against: run.merging })).files;
 }
 
-/** The person's "try again" at this step's takeover, if that is what led here. */
+/** The person's REVISE at this step's takeover gate, if that is why the step is running again. */
 function retryOf({ decisions }: Run, { title, startedAt = 0 }: Step): Decision | undefined {
   const last = decisions.at(-1);
   return last?.kind === 'takeover' && last.at >= startedAt && last.question.startsWith(title) ? last : undefined;

@@ -31,7 +31,7 @@ export interface CommandComparison {
 
 const PURPOSES = { 'approved-tests': 'with the approved tests', 'old-source': 'on the old source' };
 
-/** Asks of one command whether its tests were weakened since each pin, and which of them show the change. */
+/** For one command: finds the tests that were weakened since each pin, and those that the change fixes. */
 export async function compareCommand(
   handle: RunHandle,
   setting: ProofSetting,
@@ -93,9 +93,9 @@ export async function compareCommand(
   return { ...found, fixed: nowPassing, unknown: onOldSource.why };
 }
 
-/** A step that its own new test proved is not proven once a later step has removed that test. */
+/** The tests that passed when an earlier step was proven, and that a later step has removed. */
 async function goneSinceProven(handle: RunHandle, { argv, tree }: ProofRecord, now: TestReport): Promise<string[]> {
-  // Beside a task, other tasks' tests may have been half written.
+  // Steps of tasks are left out: when their proofs ran, parallel tasks' tests may have been half written.
   const steps = vouchingSteps(handle.run).filter((step) => !step.task);
   const gone: string[][] = [];
   for (const from of new Set(steps.flatMap(({ endTree }) => endTree ?? []))) {
@@ -110,7 +110,7 @@ async function goneSinceProven(handle: RunHandle, { argv, tree }: ProofRecord, n
   return gone.flat();
 }
 
-/** Without the whole report, which would be saved with it. */
+/** The tests that the change fixes. The full report is left out, since the result is saved to disk. */
 async function fixedTests(
   job: OtherTreeJob,
 ): Promise<{ kind: 'measured'; fixed: string[]; flaky: string[] } | Unknown> {

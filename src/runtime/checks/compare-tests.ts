@@ -56,7 +56,7 @@ async function compare(
     const proof = proofs.find((each) => sameCommand(each.argv, argv));
     const own = proof && measured.get(proof.argv);
     const { unmeasuredPins = run.pins, gone = [], broken = [] } = own ?? {};
-    // Beside a suite whose results are known, a linter does not answer for the test files.
+    // If another command has per-test results, one without them (a linter) is not put in doubt by changed test files.
     const mayRunTests = !hasTests || (!!own && (own.hasTests || argv.some((word) => /test|spec/i.test(word))));
     const changes = await Promise.all(
       unmeasuredPins.map((pin) => weakenedProofs(workspace, pin, tree, [argv], { withTests: mayRunTests })),

@@ -7,7 +7,7 @@ import { clip, listSome } from '../../engine/text.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { isInScope, runChanges } from './ignored-changes.ts';
 
-/** The changes that hold a step's end, or the run's: any outside the scope, and any outside the step's own files. */
+/** The changes that stop a step or the run from ending: any outside the scope, or outside the step's own files. */
 export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): Promise<Drift | undefined> {
   const { run, workspace } = handle;
   const outside = await pathsOutOfScope(handle, tree);
@@ -29,7 +29,7 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
   };
 }
 
-/** Who else may have written them: git, one of the user's hooks, or the person. */
+/** A hint for the drift gate on who else may have changed these files: git, one of the user's hooks, or the person. */
 async function originHint({ run, workspace, setup }: RunHandle, paths: string[]): Promise<string> {
   const { branch, commit } = await workspace.head();
   const rebase = 'take a new baseline with: steplamp baseline';
@@ -60,7 +60,7 @@ function outputHint({ proofOutputs }: Run, paths: string[]): string | undefined 
     : undefined;
 }
 
-/** Such files look new, though they may have been there all along, and a commit would now take them in. */
+/** A hint about files that git used to ignore. They look new, although they may be old, and would now be committed. */
 export async function uncoveredHint({ run, workspace }: RunHandle, paths: string[]): Promise<string | undefined> {
   const uncovered = await workspace.ignoredAt(run.baseline, paths);
   const tracked = new Set(uncovered.length > 0 ? await workspace.listFiles(run.baseline) : []);

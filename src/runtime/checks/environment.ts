@@ -46,7 +46,7 @@ async function exportedBy(files: string[], cwd: string, env: Variables): Promise
     reject: false,
     timeout: SOURCING_LIMIT_MS,
   });
-  // A file that exits or hangs breaks Claude's own commands too, where the person will see it.
+  // A broken env file is not reported here. It also breaks Claude's own commands, where the person will see it.
   if (failed || !stdout) return {};
   const after: Variables = JSON.parse(stdout.slice(stdout.lastIndexOf('\n') + 1));
   return Object.fromEntries(

@@ -8,7 +8,7 @@ import type { RunHandle } from '../runs/run-handle.ts';
 import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
 import { remembered, savedResults } from './saved-results.ts';
 
-/** Other runners compile from nothing in a new copy, so their time in the project says little. */
+/** Runners whose time in the project predicts their time in a copy. The others must first compile everything there. */
 const UNCOMPILED_RUNNERS = ['node:test', 'jest', 'vitest', 'mocha', 'pytest'];
 /** Old source may loop for ever under a new test, which must not cost the whole of a proof's time limit. */
 const SLOWEST = { times: 10, plusMs: 60_000 };

@@ -72,7 +72,7 @@ async function runAtStart(handle: RunHandle, setting: ProofSetting): Promise<voi
   const reused = await Promise.all(commands.map((argv) => reusedResult(handle, setting, argv, tree)));
   const toRun = commands.filter((_, index) => !reused[index]);
   const { outputs, ...ran } = await prove(handle, setting, tree, jobsFor(START, toRun), { pastFailure: true });
-  // No work has been done yet, so this is what the project's own checks rewrite.
+  // No work has been done yet, so any file that changed is one that the checks routinely rewrite.
   noteRoutine(handle, await runChanges(handle, tree, ran.after));
   const proofs = [...reused.flatMap((proof) => proof ?? []), ...ran.proofs];
   const unusable = proofs.filter((proof) => proof.outcome === 'not-run' && !namesFileToCome(handle, proof));

@@ -12,7 +12,7 @@ export async function withOwnProcesses<Result>(
 ): Promise<Result> {
   const marker = randomUUID();
   const processes = superviseProcesses({ marker, ledgerDir: store.stateDir });
-  // A proof that we kill must not be recorded as one that failed, so nothing more runs after a signal.
+  // Nothing more runs after a signal, so that a proof which was killed is not recorded as failed.
   const onSignal = (signal: (typeof ENDING_SIGNALS)[number]): void => {
     if (signal === 'SIGINT')
       process.stderr.write('\nsteplamp: Interrupted. What was running counts as neither passed nor failed.\n');

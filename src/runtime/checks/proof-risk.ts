@@ -4,8 +4,8 @@ import { judgeCall } from '../../judge/judge.ts';
 import { sha256 } from '../../store/journal/signing-key.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 
-// A proof is never a way round the judge. Approval covers what a command did when a person saw it, so a script that is
-// later rewritten to publish or destroy something goes back to a person.
+// Proofs must not bypass the judge. An approval covers what a command did when the person saw it, so they are asked
+// again if its script is later changed to publish or destroy something.
 
 /** Why the judge would stop this command, if it would. */
 export function riskOf({ setup }: RunHandle, argv: Argv): string | undefined {

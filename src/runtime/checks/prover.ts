@@ -35,7 +35,7 @@ export function jobsFor(step: string, commands: Argv[]): Job[] {
   return commands.map((argv) => ({ step, argv }));
 }
 
-/** The failing result that a person has accepted for these very files. It need not be taken again. */
+/** A failed result that the person has accepted for these same files, so the command need not run again. */
 function acceptedFailure({ run }: RunHandle, { step, argv }: Job, tree: TreeId): ProofRecord | undefined {
   const proof = latestProof(run, argv);
   const isAccepted = proof && !passed(proof) && isAcceptable(run, proof) && isSameCode(proof.tree, tree);

@@ -11,7 +11,7 @@ import { START, tallyOf } from './run-proof.ts';
 import { PROOFS_DIR } from './running-proof.ts';
 import { savedResults, saveResults } from './saved-results.ts';
 
-/** A tree does not name the installed tools, so a result is not trusted for long. */
+/** A tree id does not cover installed tools, which may change, so a result is reused only for this long. */
 const REUSED_FOR_MS = 24 * 60 * 60 * 1000;
 
 /** A recent result of the same command on the same files, from any run, copied into this one as its starting result. */

@@ -7,7 +7,8 @@ import { replaceFile } from '../../store/files.ts';
 import { PROOFS_DIR } from './running-proof.ts';
 import { readSaved } from './saved-results.ts';
 
-// Nothing is decided by these, and they may arrive after the run's end, so they are kept beside the journal.
+// Which changed lines are tested. Stored outside the journal, since no decision uses it and it may arrive after the
+// end.
 
 export interface SavedLines extends TestedLines {
   tree: TreeId;

@@ -13,7 +13,7 @@ import { withOwnProcesses } from './own-processes.ts';
 
 export interface Trial {
   command: Argv;
-  /** False if it could never prove anything. One that merely fails today still can. */
+  /** False if the command cannot serve as a check. One that runs and merely fails is still usable. */
   isUsable: boolean;
   /** What happened, as a clause. */
   result: string;

@@ -32,7 +32,7 @@ export async function uncommittedInputs(
   const dependencies = [...patched.filter(isInput), ...imported.filter((_, index) => !declared[index])];
   const files = others.filter(isInput);
   const pathsOf = (some: IgnoredChange[]): string[] => some.map(({ path }) => path);
-  // The installed original of a patched file is gone, so all that can be tried is whether the tests load the file.
+  // A patched dependency's original is not available, so the only experiment is whether the tests load the file at all.
   const needsDependencies = dependencies.length > 0 && (await areNeeded(handle, setting, proofs, dependencies));
   const needsFiles = files.length > 0 && (await areNeeded(handle, setting, proofs, files));
   const mentioned = needsFiles === false ? [] : mentionedIn(proofs, changes, pathsOf(files));
@@ -72,7 +72,7 @@ function isImported(name: string, changes: Versions[]): boolean {
   return changes.some(({ after }) => forms.some((form) => after?.content?.includes(form)));
 }
 
-/** The files that a command or a changed file refers to. This stands in where the checks cannot be tried without them. */
+/** The files that a command or a changed file refers to. Used as a guess when the checks cannot be run without them. */
 function mentionedIn(proofs: ProofRecord[], changes: Versions[], paths: string[]): string[] {
   const texts = changes.filter(({ path }) => !path.endsWith('.gitignore')).map(({ after }) => textOf(after));
   const text = [...proofs.flatMap(({ argv }) => argv), ...texts].join('\n');

@@ -4,7 +4,9 @@ import { judgeCall } from '../../judge/judge.ts';
 import type { Worker } from '../workers/worker.ts';
 import { isSameRuling } from './call-rules.ts';
 
-/** Looks at a call that has run. One that we denied, or would have, halts the project. */
+/**
+ * Checks a call after it has run. If steplamp denied it, or would have, something overrode the hook: the project halts.
+ */
 export function checkForBreach(worker: Worker, call: Call): void {
   const { calls, halts } = worker.shared;
   const open = calls.get(call.id);

@@ -101,7 +101,7 @@ const RULES: Rule[] = [
   },
 ];
 
-/** What steplamp says to a call, short of asking a model or a person. It changes nothing, so `explain` uses it too. */
+/** The verdict on a call, before any model or person is asked. It has no side effects, so `explain` uses it too. */
 export function answerCall(call: Omit<Call, 'id'>, situation: Situation): Answer {
   const ruling = judgeCall(call, situation.context);
   for (const rule of RULES) {
@@ -111,7 +111,7 @@ export function answerCall(call: Omit<Call, 'id'>, situation: Situation): Answer
   return ruling;
 }
 
-/** No approval of steplamp's covers leaving Claude's plan mode or its sandbox. */
+/** False for a call made in plan mode or outside Claude's sandbox. Claude's own dialog must still ask about those. */
 export function mayBeApproved({ isPlanning, input }: Omit<Call, 'id'>): boolean {
   return !isPlanning && !input.dangerouslyDisableSandbox;
 }

@@ -6,8 +6,8 @@ import { ancestorsOf } from '../../workspace/fence/places.ts';
 import type { ProjectSetup } from '../runs/project-setup.ts';
 
 /**
- * Notes the folder that a prompt comes from. Claude Code keeps a session inside the folders that the person has given
- * it, so one that we do not know of is where they took it with `/cd`.
+ * Records the folder that a prompt comes from. Claude Code confines a session to the folders that the person gave it,
+ * so an unknown folder means that they moved there with `/cd`.
  */
 export function noteFolder({ store, claude }: ProjectSetup, given: string): void {
   const cwd = followLinks(given);
@@ -19,14 +19,14 @@ export function noteFolder({ store, claude }: ProjectSetup, given: string): void
   }
 }
 
-/** What to do about a session that has left the checkout that its runs are about. Nothing if it has not. */
+/** If the session has left the checkout that its runs work in, a message that says how to go back. */
 export function whyNotHere({ store, claude }: ProjectSetup, given: string): string | undefined {
   const { root } = store.project;
   const cwd = followLinks(given);
   const worktree = [...ancestorsOf(cwd), cwd].find(
     (dir) => dir.startsWith(`${root}/.claude/worktrees/`) && existsSync(join(dir, '.git')),
   );
-  const fault = (place: string): string => `This session is in ${place}, but steplamp's runs are about ${root}.`;
+  const fault = (place: string): string => `This session is in ${place}, but steplamp's runs work in ${root}.`;
   if (worktree) return `${fault(`the worktree ${worktree}`)} Leave it with ExitWorktree, keeping it, and then go on.`;
   if (isWithin(cwd, root) || !claude.movedTo.some((dir) => isWithin(cwd, dir))) return undefined;
   return `${fault(cwd)} Ask the person to type "/cd ${root}", or to start steplamp in the other folder.`;

@@ -73,7 +73,7 @@ export class OpenCalls {
     return this.take(open, { ...use, user: `${open.worker} ${open.call.helper}` }, signal);
   }
 
-  /** The shell, for a command of steplamp's own. Resolves to the way to give it back. */
+  /** Takes the turn at the shell for a command of steplamp's own. Resolves to the function that releases it. */
   async takeShell(): Promise<() => void> {
     const holder = {};
     await this.take(holder, { usesShell: true, paths: [], user: STEPLAMP }, NEVER);

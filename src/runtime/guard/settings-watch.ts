@@ -5,7 +5,10 @@ import type { Checkout } from '../checkout.ts';
 /** The settings that can add, change or switch off hooks. */
 const HOOK_KEYS = ['hooks', 'disableAllHooks', 'allowedHttpHookUrls', 'enabledPlugins', 'env'];
 
-/** Gives the handler for a changed settings file: during an approved run, a change to hooks is kept out and shown to the person. */
+/**
+ * Returns the handler for a changed settings file. During an approved run, it refuses a change to hooks and shows it to
+ * the person.
+ */
 export function watchHookSettings(checkout: Checkout): (path: string) => Reply {
   const known = new Map(checkout.setup.claude.layers.map(({ path }) => [path, hookSettingsIn(path)]));
   const shown = new Map<string, string>();
@@ -18,7 +21,7 @@ export function watchHookSettings(checkout: Checkout): (path: string) => Reply {
     }
     if (shown.get(path) !== now) handle.issue('steplamp', { type: 'see-settings', path });
     shown.set(path, now);
-    return { refusal: 'Changes to hooks are kept out of a run. They apply from the next start.' };
+    return { refusal: 'Hook changes are not applied during a run, only at the next start.' };
   };
 }
 

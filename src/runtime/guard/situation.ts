@@ -69,7 +69,7 @@ function limitOf({ paths, granted, mayCommit, reason: why }: Permissions, root: 
   return { mayWrite: (path) => isOwn(path) || isGranted(path), why };
 }
 
-/** Read as a scope is, so that a lockfile goes with its package file. */
+/** Matches a step's own paths by the same rules as a scope, so that a package file brings its lockfile with it. */
 function ownedBy(entries: string[], root: string): PathTest {
   const rules = { allowed_paths: entries, forbidden_paths: [], target_repos: [] };
   const scope = ownedScopes.get(entries) ?? compileScope(rules, [], (path) => existsSync(join(root, path)));

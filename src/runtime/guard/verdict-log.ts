@@ -11,7 +11,7 @@ const LONGEST_ACTION = 2000;
 
 /** A refusal is journalled before Claude hears it. Allowed calls go in batches, so that they never wait for the disk. */
 export class VerdictLog {
-  /** Of calls made with no run. */
+  /** The verdicts on calls that were made with no run. They are kept only in memory. */
   readonly loose: Pick<View, 'verdicts' | 'verdictCounts'> = {
     verdicts: [],
     verdictCounts: { allow: 0, block: 0, revise: 0, escalate: 0 },

@@ -17,7 +17,7 @@ import { reviewEvidence } from './review-evidence.ts';
 import type { RunHandle } from './run-handle.ts';
 
 const LONGEST_DIFF = 24_000;
-/** A worker that is slower to start, as at a dialog, gets a new look at the disk. */
+/** How long a prepared brief stays valid. If the worker takes longer to start, as at a dialog, it is prepared again. */
 const PREPARED_FOR_MS = 5000;
 
 const prepared = new WeakMap<Step, { tree: TreeId; at: number; sections: Promise<GitSections> }>();

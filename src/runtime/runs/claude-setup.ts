@@ -30,7 +30,7 @@ export interface ClaudeSetup {
   notesDirs: string[];
   /** Present if Claude's own sandbox is on. `isTrusted` is false where a clone has widened it. */
   sandbox?: { writable: string[]; isTrusted: boolean };
-  /** The settings that take a request to the user's provider, for a Claude that is started elsewhere. */
+  /** The settings for the user's model provider, to pass to a Claude that does not read them itself. */
   provider: Json;
 }
 

@@ -5,7 +5,9 @@ import { asVerified } from '../../view/summary.ts';
 import { ProjectSetup } from './project-setup.ts';
 import { RunHandle } from './run-handle.ts';
 
-/** The run's files as they are now. If they cannot be read, this matches no tree, so that nothing shows as proven. */
+/**
+ * The tree id of the run's files now. If they cannot be read, it is an id that matches no tree, so nothing is proven.
+ */
 export async function currentTree(store: Store, id: string): Promise<string> {
   try {
     return await new RunHandle(new ProjectSetup(store), id).workspace.snapshot();

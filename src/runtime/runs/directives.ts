@@ -36,7 +36,7 @@ export function refuseUncheckedTerms({ manager, scopeLock }: Directive, { name, 
     (manager.length > 0 && lacks('promote') && 'acceptance.manager') || (scopeLock && lacks('policy') && 'scope_lock');
   if (term)
     throw new Refusal(
-      `No step of the ${name} pipeline checks the directive's ${term}. Remove that, or use --pipeline feature.`,
+      `No step of the ${name} pipeline checks the directive's ${term}. Remove that key from the directive, or use --pipeline feature.`,
     );
 }
 
@@ -92,7 +92,7 @@ export function whyNotApproved(handle: RunHandle, directive: Directive, gate: Ga
       ? unclearedRisks(handle, commands).map((argv) => `The judge would stop \`${formatCommand(argv)}\`.`)
       : []),
     ...(isPlanGate && !isCommandGate && directive.plan.length === 0
-      ? ['The directive asserts nothing about the plan.']
+      ? ['The directive has no acceptance.plan, so it cannot approve the plan.']
       : []),
     ...(isPlanGate && !isCommandGate ? directiveObjections(handle, 'plan') : []),
   ];

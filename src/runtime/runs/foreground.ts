@@ -4,7 +4,7 @@ import type { Actor } from '../../engine/stamp.ts';
 import { isLive } from '../../engine/steps.ts';
 import type { Store } from '../../store/store.ts';
 
-/** Without this, Claude could escape its scope by moving the run out of the foreground. */
+/** Refuses to let Claude move a scoped run out of the foreground, which would free it from the scope. */
 export function refuseToShedManifest(store: Store, actor: Actor): void {
   const { foreground } = store.state();
   if (actor === 'person' || foreground === undefined) return;

@@ -27,7 +27,7 @@ export function subjectOf(run: Run, gate: Gate): string | undefined {
   return own ?? (gate.approvesManifest ? MANIFEST_NAME : undefined);
 }
 
-/** A person's decision, by whichever way it came. */
+/** Applies a person's decision, whether it came from a key, a typed keyword or the command line. */
 export async function decideGate(handle: RunHandle, choice: Choice): Promise<void> {
   const { keyword } = choice;
   refuseWhileHalted(handle.store);
@@ -100,7 +100,7 @@ async function planRevert(handle: RunHandle, { paths = [] }: Gate, tree: string)
   return plan;
 }
 
-/** A person who keeps the change to a development database is not asked about it in every run. */
+/** Marks the ignored files that the person kept as routine, so that later runs do not ask about a database again. */
 async function noteKept(handle: RunHandle, { paths = [] }: Gate, tree: string): Promise<void> {
   const { baseline, knownWrites } = handle.run;
   const kept = new Set(paths.filter((path) => !knownWrites.includes(path)));

@@ -23,8 +23,8 @@ import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 const DRAFT_NOTES = 'draft-provenance.md';
 
 /**
- * Ends the work on a step, and writes its artifact. The check that follows is the driver's. `lastCheck` may still
- * refuse, with no wait between it and the record.
+ * Ends the work on a step, and writes its artifact. The driver then runs its check. `lastCheck` may still refuse the
+ * hand-in: it is called synchronously just before the journal is written.
  */
 export async function handIn(
   handle: RunHandle,
@@ -62,7 +62,9 @@ export async function handIn(
   handle.issue(actor, command);
 }
 
-/** A false citation goes back to its author now, and not to the builder or the person later. */
+/**
+ * Refuses a report that cites a file or line which does not exist, so that its author fixes it before anyone reads it.
+ */
 async function refuseUnfounded(
   { run, workspace, setup, dir }: RunHandle,
   step: Step,

@@ -10,7 +10,7 @@ import type { RunHandle } from './run-handle.ts';
 /** What was recalled for each scope that the run has had, by a digest of its paths. */
 type Recalled = Record<string, Entry[]>;
 
-/** Those who draft, plan or build are given entries. A reviewer reads the change cold. */
+/** Steps that draft, plan or build are given memory entries. Reviewers get none, so that they stay unbiased. */
 export function takesMemory(step: Step): boolean {
   return step.report === 'manifest' || step.report === 'plan' || writes(step);
 }

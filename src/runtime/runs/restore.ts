@@ -15,8 +15,8 @@ import { withProgress } from '../progress.ts';
 import { ProjectSetup } from './project-setup.ts';
 import { RunHandle } from './run-handle.ts';
 
-// Files and journal cannot change in one step. So all that is needed to do both is noted first, and whichever command
-// comes next finishes what a killed one began.
+// The files and the journal cannot be changed atomically together. So a note with everything needed for both is written
+// first, and if the process is killed, the next command finishes the work from that note.
 
 type CommandOf<Type> = Extract<RunCommand, { type: Type }>;
 

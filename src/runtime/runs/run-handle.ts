@@ -32,7 +32,7 @@ interface Scopes {
 
 /** One run: its journal, its folder and the tree that it is about. */
 export class RunHandle {
-  /** These two are of the checkout that the run works in, wherever the handle was opened from. */
+  /** `setup` and `store` belong to the checkout that the run works in, wherever the handle was opened from. */
   readonly setup: ProjectSetup;
   readonly store: Store;
   readonly dir: string;
@@ -58,7 +58,7 @@ export class RunHandle {
     return this.store.issueToRun(this.id, actor, command);
   }
 
-  /** Refuses as `issue` would, so that a file need not be written for a command that cannot follow. */
+  /** A dry run of `issue`: throws the same refusal, but records nothing. Call it before writing files for a command. */
   rehearse(actor: Actor, command: RunCommand): void {
     decide(this.run, command, { actor, at: Date.now() });
   }
