@@ -24,7 +24,7 @@ import { splitChange } from './test-side.ts';
 export interface OtherTreeJob {
   workspace: Workspace;
   argv: Argv;
-  /** The tree as approved, as seen red or at the start, and the command's results on it. */
+  /** The earlier tree (a pin, or the run's start). `before` is the command's results on it. */
   from: TreeId;
   before: TestReport;
   /** The tree that was just checked, and the command's results on it. */

@@ -34,7 +34,7 @@ export function runOnTree({
 
     const control = await openCopy({ workspace, tree: to }, options)(argv, new Map());
     const unfit = new Set(idsOf(failingInCopy(control, now, [])));
-    // A test that fails on both trees may have been given today's source both times.
+    // If a test fails on both trees, check that the copy did not just load the current source.
     if (
       compareReports(report, now).alreadyFailing.length > 0 &&
       testsOf(report).some(({ status }) => status === 'passed')

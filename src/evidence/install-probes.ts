@@ -139,7 +139,10 @@ function readOutputs(dir: string): RunnerOutput[] {
   });
 }
 
-/** Those of a steplamp that was killed. They go by age, since a live one may be in a container, where we cannot see it. */
+/**
+ * Removes the probe folders that a killed steplamp left. Age decides, since a live one in a container has no visible
+ * pid.
+ */
 function removeLeftovers(parent: string): void {
   for (const name of namesIn(parent))
     if (isAbandoned(join(parent, name))) rmSync(join(parent, name), { recursive: true, force: true });

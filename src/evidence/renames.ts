@@ -7,8 +7,8 @@ export type ReadText = (file: string) => string;
 const MOST_PAIRS = 250_000;
 
 /**
- * Those of the tests that are `gone` which no `added` test stands in for. One does if it has the same name in another
- * suite or file, or if its code holds all of the old test's code. Deleting one test and adding another is no rename.
+ * The `gone` tests that were not renamed. A test counts as renamed if an `added` one has its name in another suite or
+ * file, or contains all of its code. Deleting one test and adding a different one is not a rename.
  */
 export function withoutRenamed(
   gone: TestResult[],
@@ -43,8 +43,8 @@ export function withoutRenamed(
     const match = body?.length && [...free].find((other) => holdsInOrder(bodyOf(other) ?? [], body));
     return !(match && free.delete(match));
   });
-  // A name that is computed, from a parameter or the time, is not in the file. Then it is enough that as many run,
-  // unless it was failing.
+  // A computed name, from a parameter or the time, cannot be found in the file. Such a test counts as renamed if the
+  // file runs as many tests as before, unless it was failing.
   return unpaired(left, (test) => (bodyOf(test) || test.status === 'failed' ? undefined : test.file));
 }
 

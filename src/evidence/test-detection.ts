@@ -6,9 +6,9 @@ import { CouldNotTell, isWorse, orUnknown, requireCopyIsUsed, requireEnded, type
 import { type Overlay, openCopy } from './copy.ts';
 import { countTests } from './report.ts';
 
-// No test can catch code that behaves well only under test. So the text says which hunks to suspect, and a run without
-// them says whether the tests depend on them. The condition is never just flipped, since it may be all that keeps the
-// tests from sending real mail or emptying a real database.
+// Finds source that behaves differently under test, which no test can catch. A text search picks suspect hunks, and a
+// run without them shows whether the tests depend on them. The condition is never inverted, since it may be what keeps
+// the tests from sending real mail or emptying a real database.
 
 const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|rb|php)$/;
 const SETTINGS_FILE = /(?:^|\/)(?:\.[^/]*rc|[^/]*\.config|noxfile|setup)\.\w+$/;

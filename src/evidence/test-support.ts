@@ -35,7 +35,10 @@ export async function testSupportAmong(root: string, files: readonly Versions[])
   return found;
 }
 
-/** Source asserts its preconditions too. But it also returns results, and a fix seldom takes an assertion away. */
+/**
+ * Whether a module may be a test helper. Ordinary source has assertions too, but it also returns values, and a fix
+ * seldom removes an assertion.
+ */
 function maySupport({ path, before, after }: Versions): boolean {
   if (!MODULE.test(path)) return DATA.test(path) && !READ_BY_TOOLS.test(path);
   const [old = 0, now = 0] = [before, after].map((version) => textOf(version).match(ASSERTION)?.length);

@@ -8,7 +8,7 @@ import type { Entry } from './entry.ts';
 import { type Indexed, indexed } from './rank.ts';
 import { type Remark, remarksIn } from './remarks.ts';
 
-// These files are in the user's own state folder, so that a cloned project cannot plant words as the person's.
+// The catalog is kept in the user's state folder, so that a cloned project cannot supply entries that look like theirs.
 
 /** Each run's entries, and the size that its journal had when they were derived. */
 type Catalog = Record<string, { size: number; entries: Indexed[] }>;

@@ -9,7 +9,7 @@ import type { Remark } from './remarks.ts';
 /** A name with a folder or an extension in it. */
 const PATH = /[\p{L}\p{N}_@.-]+(?:\/[\p{L}\p{N}_@.-]+)+|[\p{L}\p{N}_-]+(?:\.[\p{L}\p{N}_-]+)+/gu;
 
-/** What a run is worth remembering for. No model is asked. */
+/** The memory entries that a run gives. They are derived by rules, with no model. */
 export function entriesOf(run: Run, remarks: Remark[]): Entry[] {
   const written = [...new Set(run.edits.flatMap(({ paths }) => paths))];
   const ownPaths = written.length > 0 ? written : (run.manifest?.value?.allowed_paths ?? []);

@@ -22,9 +22,9 @@ export interface Supervision {
   lendTerminal?: LendTerminal;
   /** Builders start as forks of the lead. */
   forks: boolean;
-  /** For every process that steplamp starts, so that a halt finds it. */
+  /** The environment for every process that steplamp starts. It holds the marker by which a halt finds them. */
   childEnv: Record<string, string>;
-  /** What a person allowed "for this run" while there was none. */
+  /** The calls that the person allowed "for this run" while no run was under way. */
   allowedActions: Set<string>;
   routines: RoutineCalls;
   /** What the screen is asked to open. */
@@ -38,6 +38,9 @@ export interface DrivenRun {
   driver: Driver;
   /** Gates whose answer a held tool call or a typed prompt will carry, so that it is not sent twice. */
   awaitedGates: Set<string>;
-  /** Lets workers start. A run that was only picked up, as by a plain `steplamp`, waits for this. */
+  /**
+   * Lets workers start. A run that was only reopened on screen, as by plain `steplamp`, starts none until this is
+   * called.
+   */
   go(): void;
 }

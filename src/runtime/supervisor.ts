@@ -63,7 +63,7 @@ export class Supervisor {
     this.lead.agent = start(listenerFor(this.lead));
   }
 
-  /** Sets the foreground run going. `words` are what the lead is told, if and when it has a step. */
+  /** Lets the foreground run start its workers. `words` is the prompt that the lead gets once it has a step. */
   go(words: string): void {
     this.wakeText = words;
     this.runtime?.go();

@@ -73,14 +73,14 @@ describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/
 });
 
 describe.skipIf(!hasEngine)('Mem0 (needs test/memory/packages installed)', () => {
-  test('rests for five minutes after five failures, and then catches up', async () => {
+  test('waits five minutes after five failures, and then catches up', async () => {
     const mem0 = await startMem0('server');
     const person = teammate(mem0, 'server');
     person.tell('Bill in cents');
     mem0.fault = ({ response }) => response.writeHead(503).end('busy');
     for (let count = 0; count < 5; count++) expect(await person.sync()).toBe('Mem0 answered 503: busy.');
     mem0.fault = undefined;
-    expect(await person.sync()).toMatch(/rests for five minutes/);
+    expect(await person.sync()).toMatch(/waits five minutes/);
     expect(mem0.requests).toHaveLength(5);
 
     vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 5 * 60_000 });

@@ -146,7 +146,7 @@ function endOf(step: Step): string | undefined {
   return [step.condition && `Finished when: ${step.condition}.`, again].filter(Boolean).join(' ');
 }
 
-/** What the person has said that bears on the work. Why they once parked the run does not. */
+/** The person's notes and answers at gates that matter to the work. A reason for parking the run is left out. */
 function answersIn({ decisions }: Run): Decision[] {
   return decisions.filter(
     ({ kind, keyword, note, by }) => by === 'person' && keyword !== 'BLOCK' && (note || kind === 'question'),

@@ -119,7 +119,7 @@ function answerOf({ hook_event_name: name }: HookEvent, reply: Reply, context: s
   };
 }
 
-/** Claude Code would show a bare status code. A reason tells the person what to repair. */
+/** Turns an error into a refusal with a reason, since Claude Code would otherwise show only an HTTP status code. */
 function failClosed({ hook_event_name: name }: HookEvent, error: unknown): Reply {
   const reason = describeError(error);
   if (name === 'PreToolUse' || name === 'PreSkillShellCommand')

@@ -81,7 +81,7 @@ function field(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((inner, key) => (inner as Record<string, unknown> | null | undefined)?.[key], value);
 }
 
-// What cannot be read here, Claude Code cannot load either.
+// An unreadable file is ignored, since Claude Code could not load it either.
 
 function readJson(path: string, read: (path: string) => Uint8Array | undefined = readFileSync): unknown {
   try {

@@ -24,7 +24,9 @@ const EFFECTS: Record<Obstacle['blocks'], string> = {
 };
 const ADMIT = `add {"serverName": "${MCP_SERVER}"} to it, or {"serverUrl": "http://127.0.0.1:*/*"} if it lists URLs`;
 
-/** Explains a failure. Whether the hooks and tools work is known only by seeing them work. */
+/**
+ * The settings that may explain why hooks or tools failed. It is only a diagnosis: "guarded" needs them seen to work.
+ */
 export function findObstacles(
   layers: SettingsLayer[],
   env: NodeJS.ProcessEnv,

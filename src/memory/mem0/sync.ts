@@ -38,7 +38,8 @@ export async function syncMem0(
   const save = (): void => writeJson(path, state);
   let client: Mem0Client | undefined;
   try {
-    if (Date.now() < (state.restsUntil ?? 0)) return `${state.problem} It rests for five minutes after five failures.`;
+    if (Date.now() < (state.restsUntil ?? 0))
+      return `${state.problem} After five failures, steplamp waits five minutes before it tries again.`;
     client = new Mem0Client(await addressOf(store, settings), store.env, signal);
     await fetchShared(client, state, query);
     save();
@@ -46,7 +47,7 @@ export async function syncMem0(
     await sendNew(store, client, state, save);
     Object.assign(state, { failures: 0, problem: undefined });
   } catch (error) {
-    // steplamp's own exit says nothing about Mem0.
+    // A request that was aborted because steplamp is exiting is not counted as a failure of Mem0.
     if (!signal.aborted || signal.reason?.name === 'TimeoutError') countFailure(state, error);
   } finally {
     try {
@@ -97,7 +98,7 @@ async function sendNew(store: Store, client: Mem0Client, state: Mem0State, save:
     state.sent[entry.id] = record;
     const isThere =
       held.has(entry.id) || (earlier && (await client.list(entry.id)).some((row) => row.entry.id === entry.id));
-    // Saved first, so that a crash between the request and its answer leads to a look, and not to a second copy.
+    // Saved as `unsure` before sending, so that after a crash the entry is looked up and not stored twice.
     if (!isThere) save();
     record.outcome = isThere ? 'stored' : await client.add(entry).then(() => 'stored' as const, refusedOrThrow);
   }

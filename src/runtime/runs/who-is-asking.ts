@@ -5,7 +5,7 @@ import { supervisorPids } from '../../store/launches.ts';
 import type { Store } from '../../store/store.ts';
 import { ancestorsOf, MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 
-/** Whoever runs a command from inside a supervised Claude, or from a proof, is not the person. */
+/** Who is running this command. From inside a supervised Claude or a proof, it is never the person. */
 export function actorAt(store: Store): Actor {
   if (store.env[MARKER_VARIABLE]) return 'lead';
   const supervisors = [...supervisorPids(store.stateDir), ...driverOf(store)];

@@ -2,7 +2,7 @@ import { describeObstacles } from '../../agents/claude/obstacles.ts';
 import type { ProjectSetup } from './project-setup.ts';
 
 const SYMPTOMS = {
-  hooks: "Claude has not called steplamp's hooks, so it is not guarded and no run goes on.",
+  hooks: "Claude has not called steplamp's hooks, so it is not guarded and runs are on hold.",
   hooksInTurn: "Claude never called steplamp's hooks in a whole turn, so it was not guarded.",
   tools: "Claude has not loaded steplamp's tools, so it cannot hand a step in.",
 };

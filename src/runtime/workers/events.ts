@@ -101,7 +101,7 @@ function onCallEnded(worker: Worker, ended: Extract<AgentEvent, { type: 'call-en
   return { context: [allowed && worker.fence.explain(allowed, ended)] };
 }
 
-/** We let the turn end, and it went on: a hook of the user's kept it going. That stays on screen until they type. */
+/** Warns if a Stop hook of the user's continued a turn that steplamp had let end. The warning stays until they type. */
 function noteOtherStopHook({ shared: { checkout } }: Worker, wasKeptGoing: boolean): void {
   if (!wasKeptGoing || !checkout.live) return;
   const hooks = hooksIn(checkout.setup.claude.layers, 'Stop').join(', ') || 'from a plugin';

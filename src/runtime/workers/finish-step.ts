@@ -16,7 +16,7 @@ const MOST_BAD_REPORTS = 6;
 const WIDENING = { APPROVE: 'The person widened the scope.', REVISE: 'The person refused. Stay within the scope.' };
 const ANSWERING = { APPROVE: 'The person takes your recommendation.', REVISE: 'The person answers:' };
 
-/** The report may be good, but the person has said something since. */
+/** Refuses a hand-in because the person has given an instruction that the worker has not seen yet. */
 class NotHeard extends Refusal {}
 
 export function liveRun(worker: Worker): DrivenRun {
@@ -39,7 +39,7 @@ export async function finishStep(
   const step = worker.role ? stepNow(worker.role.step) : worker.move;
   if (!step) throw new Refusal(`No step is yours to hand in.\n${await orientation(worker)}`);
   if (worker.role && !report) throw new Refusal(`A role hands in with ${toolName('report')}.`);
-  // The worker finished without having seen these, and nobody after it might act on them.
+  // The worker must see new instructions before it hands in, since no later step may be left to act on them.
   const refuseIfBehind = (): void => {
     const unseen = takeInstructions(worker);
     if (unseen) throw new NotHeard(`${unseen}\nTake that in first, then hand in again.`);

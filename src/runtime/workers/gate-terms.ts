@@ -4,7 +4,7 @@ import { showCommand } from '../../judge/redact-values.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { scopeIn } from '../runs/run-handle.ts';
 
-/** What APPROVE would permit. The word can be typed while the sidebar is folded away or too short to show that. */
+/** The scope and commands that APPROVE would permit, to print in the pane when the sidebar cannot show them. */
 export function termsOf({ run, store }: RunHandle, gate: Gate): string | undefined {
   const manifest = gate.approvesManifest ? run.manifest?.value : undefined;
   const scope = manifest && scopeIn(store, manifest, []);

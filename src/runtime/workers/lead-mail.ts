@@ -45,7 +45,7 @@ function wakeFor(lead: Worker, driven: DrivenRun, { wakeText, showsTerms }: Mail
   return isUntold ? [{ key: `terms ${gate.hash}`, text: 'Show what I am asked to approve.', isForPerson: true }] : [];
 }
 
-/** A decision that gives the lead nothing to do reaches the other workers in their briefs. */
+/** The gate decisions to send to the lead. If it has no step, none is sent: other workers read them in their briefs. */
 function decisionsFor(lead: Worker, driven: DrivenRun): Message[] {
   const { handle, awaitedGates } = driven;
   const waiting = handle.run.decisions.filter(

@@ -11,7 +11,7 @@ import { reviewEvidence } from '../runs/review-evidence.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Worker } from './worker.ts';
 
-// What a worker is told. Each function notes what it gave in `worker.told`, so that nothing is paid for twice.
+// The text that is sent to a worker. Each function records what it sent in `worker.told`, so nothing is sent twice.
 
 export const STATUS_REPLY =
   'Reply with your review. Its last line must be "STATUS: CLEAN", "STATUS: DONE_WITH_CONCERNS — what", or "STATUS: ERRORS_REMAINING — what must be fixed".';
@@ -123,7 +123,7 @@ export function takeStartResults({ told, driven }: Worker): string | undefined {
   return text && `[steplamp] Already failing:\n${text}`;
 }
 
-/** The interrupts that wait for a role. They go with its calls' results, so that no call is lost to them. */
+/** A role's undelivered interrupts. They are added to a call's result, so that no call has to be cancelled for them. */
 export function takeInterrupts(worker: Worker): string | undefined {
   if (!worker.role) return undefined;
   const { store } = worker.shared.checkout;

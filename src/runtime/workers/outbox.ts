@@ -14,7 +14,7 @@ export interface Message {
 }
 
 const RETRY_MS = 300;
-/** Claude's hook shows a prompt within moments, even one that is queued. */
+/** A typed prompt counts as lost if no hook has reported it by then. Even a queued prompt is reported at once. */
 const LOST_AFTER_MS = 5000;
 
 /** Carries prompts to one worker. Each is typed once, and counts as delivered when the worker's hook shows it. */
@@ -25,7 +25,7 @@ export class Outbox {
 
   constructor(
     private readonly changes: Changes,
-    /** Typed text can go astray, as with other key bindings. Text on a pipe cannot. */
+    /** True for a pane, where typed text can be lost, as with custom key bindings. Text sent on a pipe cannot. */
     private readonly canLose: boolean,
   ) {}
 
@@ -97,7 +97,7 @@ export class Outbox {
   }
 }
 
-/** Typing may change spaces and disarm signs such as `@`; the letters and digits stay. */
+/** Keeps only letters and digits, to match a prompt with what was typed: typing alters spaces and signs such as `@`. */
 export function normalize(text: string): string {
   return text.replace(/[^\p{L}\p{N}]/gu, '');
 }

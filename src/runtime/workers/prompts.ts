@@ -26,7 +26,7 @@ type Prompt = Extract<AgentEvent, { type: 'prompt' }>;
 const VIEWED = 'steplamp has opened it. The gate stays open.';
 const NOT_WAITING = 'wait_for_usage_limit is off. Type "continue" to go on.';
 const NOT_SEEN =
-  'steplamp did not see this typed in full, so it decides no gate and reaches no other worker. Type it out, or use the sidebar.';
+  'steplamp did not see you type all of this, so it cannot decide a gate or reach other workers. Type it out, or use the sidebar.';
 
 /** Answers SessionStart. After a resume, a compaction or `/clear`, it tells the worker where the run stands. */
 export async function onStarted(worker: Worker, conversation: Conversation): Promise<Reply> {
@@ -56,7 +56,7 @@ export async function onPrompt(worker: Worker, prompt: Prompt, signal: () => Abo
   try {
     return await answerPrompt(worker, prompt, arrivedAt);
   } catch (error) {
-    // The prompt is refused, so no turn follows, and nothing would ever end one that had begun.
+    // A refused prompt starts no turn and raises no Stop hook, so the turn state is put back here.
     worker.forgetUnansweredPrompt();
     worker.state.set({ turn });
     throw error;
@@ -72,7 +72,7 @@ async function answerPrompt(worker: Worker, { text, isNotification }: Prompt, ar
   const { live } = worker.shared.checkout;
   if (ours?.standsAlone && !live) return passOn(worker, ours.context);
   if (ours || !worker.shared.isAttended) return moveOn(worker, 'steplamp', ours?.context);
-  // With no run it counts for nothing, but must not be left over to vouch for a later prompt.
+  // The typed line is consumed even with no run, so that it cannot be matched with a later, forged prompt.
   const witnessed = worker.witness.take(text, arrivedAt);
   const typed = live && (await witnessed);
   // Claude Code goes on by itself after a usage limit, with a prompt that nobody typed.
@@ -81,7 +81,7 @@ async function answerPrompt(worker: Worker, { text, isNotification }: Prompt, ar
   return (live && typed && (await decideByKeyword(worker, live, text, typed))) || converse(worker, text, typed);
 }
 
-/** The prompt is a move of the run. If it leaves the worker nothing to do or tell, the model is not asked. */
+/** Handles a prompt that steplamp or a notification sent. If the worker has nothing to do, no model request is made. */
 async function moveOn(worker: Worker, from: 'steplamp' | 'notification', context?: string): Promise<Reply> {
   const driven = worker.driven();
   const run = driven?.handle.run;
@@ -160,7 +160,7 @@ async function decideByKeyword(
   if (!reply || !gate || typed.startedAt < gate.openedAt || readReply(typed.text)?.keyword !== reply.keyword)
     return undefined;
   const { keyword, note } = reply;
-  // A stopped prompt that is queued would end the running turn, and hold up the prompts behind it.
+  // During a turn the prompt cannot be stopped: that would end the turn, and delay the prompts queued behind it.
   const withoutModel = (said: string): Reply =>
     worker.turn.isWorking ? { context: [`${said} Say nothing about it.`] } : { endTurn: said };
   if (keyword === 'VIEW') {

@@ -123,7 +123,7 @@ export class RoleWorkers {
     worker.outbox.update(due, worker.canBeSentTo ? agent?.send : undefined);
   }
 
-  /** From here on the worker may write nothing. One that has just handed in may finish its turn. */
+  /** Retires a worker, which may then write nothing. One that has just handed in may finish its turn first. */
   private dismiss(step: string, worker: Worker, { atOnce = false } = {}): void {
     this.active.delete(step);
     this.dismissed.set(step, worker);

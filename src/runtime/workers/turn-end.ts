@@ -27,7 +27,9 @@ const MOST_REMINDERS = 2;
 /** Claude Code ignores the ninth Stop hook in a row that keeps a turn going, so we start a new turn well before. */
 const MOST_TIMES_SENT_ON = 5;
 
-/** The model is about to be asked again. That is the moment to tell it news, or to save the request. */
+/**
+ * Runs just before the next model request: adds anything new to it, or ends the turn if the request would be wasted.
+ */
 export async function onBatchEnded(worker: Worker): Promise<Reply> {
   worker.shared.calls.endAllOf(worker.id);
   const { turn, role } = worker;
@@ -52,7 +54,7 @@ export async function onBatchEnded(worker: Worker): Promise<Reply> {
   };
 }
 
-/** The worker wants to end its turn. On an unfinished step the proof decides, whatever it has said. */
+/** The worker wants to end its turn. If its step is unfinished the proof runs, whatever the worker has claimed. */
 export async function onTurnEnding(
   worker: Worker,
   event: EventOf<'turn-ending'>,
@@ -80,7 +82,7 @@ export async function onTurnEnding(
   return onOpenStep(worker, driven, ending.step, ending.kind === 'prove');
 }
 
-/** By Esc, or by an error such as a usage limit or an outage. Neither is the worker's fault, so no round is spent. */
+/** The turn was ended by Esc, or by an error such as an outage. Neither is the worker's fault, so no round is spent. */
 export function onTurnCutShort(worker: Worker, { error }: EventOf<'turn-cut-short'>): Reply {
   worker.shared.calls.endAllOf(worker.id);
   const awaitsMove = isInLiveRun(worker) && (!worker.move || hasUnheardMove(worker));
@@ -117,7 +119,7 @@ function rest(worker: Worker): Reply {
   return { notice: termsOf(handle, gate) };
 }
 
-/** Its move came while it was answering the person, who has not stopped it from making that one. */
+/** True if the worker got a new step while it was answering the person, and has not been told of it yet. */
 function hasUnheardMove({ turn, told, moveKey }: Worker): boolean {
   return turn.byPerson && moveKey !== told.moveWhenAsked;
 }
@@ -139,7 +141,10 @@ function sendOn(worker: Worker, ...context: (string | undefined)[]): Reply {
   return {};
 }
 
-/** Its proof would see half-done work. A server never ends, though, so the worker is asked once about each command. */
+/**
+ * Delays the proof while the worker's background commands run. A server never ends, so the worker is asked once whether
+ * it is waiting for each.
+ */
 function onBackgroundWork(worker: Worker, commands: string[]): Reply {
   const { told, role } = worker;
   const finish = toolName(role ? 'report' : 'step_done');
@@ -156,7 +161,7 @@ function onBackgroundWork(worker: Worker, commands: string[]): Reply {
   return { ...reply, notice: 'steplamp waits for the work in the background. To go on without it, say so here.' };
 }
 
-/** With nobody to say "go on", a command gets as long as a proof would. */
+/** In a headless run nobody can end the wait, so a background command gets only as long as a proof would. */
 function limitWait(worker: Worker, commands: string[]): void {
   const { turn, told, state, shared } = worker;
   setTimeout(() => {

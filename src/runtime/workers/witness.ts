@@ -43,7 +43,10 @@ export class Witness {
   }
 }
 
-/** Completion adds letters that nobody typed, and keys that went to a dialog or to vim mode add ones that never arrive. */
+/**
+ * Whether the typed keys could have produced this prompt. The match is loose, since completion adds letters, and keys
+ * sent to a dialog or to vim mode never reach the prompt.
+ */
 function couldBecome(typed: string, prompt: string): boolean {
   const [keys, text] = [normalize(typed), normalize(prompt)];
   if (!text) return typed.trim() === prompt.trim();

@@ -13,7 +13,7 @@ export interface WorkerState {
   turn: Turn;
   /** Its hooks have been seen to work. */
   isGuarded: boolean;
-  /** A hook other than the first has been heard. The first takes another route, which fewer settings can block. */
+  /** An http hook has arrived. The first hook is relayed by a command, so it does not show that http hooks work. */
   hasAnswered?: boolean;
   /** Unknown until it has asked for steplamp's tools, or has been slow to. */
   hasTools?: boolean;
@@ -45,7 +45,7 @@ export interface Told {
   contextLevel: number;
   /** Commands in the background that it has said it is waiting for. */
   commands: string[];
-  /** Those that it has waited for too long, with nobody there to see that. */
+  /** The background commands that it has waited too long for, in a headless run. */
   overdue: string[];
   /** What it has been told that the tests show, if it reviews code. */
   evidence?: string[];
@@ -151,7 +151,10 @@ export class Worker {
     this.state.set({ turn: nextTurn(this.turn, event) });
   }
 
-  /** A prompt that is refused, or cancelled before the model's first reply, leaves the conversation with all that it brought. */
+  /**
+   * Restores `told` after a prompt is refused or cancelled before any reply, since Claude then drops the text added to
+   * it.
+   */
   forgetUnansweredPrompt(): void {
     this.told = this.toldBeforeTurn ?? this.told;
   }

@@ -85,7 +85,9 @@ export async function createWorktree(
   });
 }
 
-/** Outside the checkout, where no test runner, watcher or search of the person's will come across it. */
+/**
+ * The folder for worktrees. It is outside the checkout, so that the person's test runners and watchers never see it.
+ */
 function worktreesDirOf({ env }: Store, { commonDir }: Checkout): string {
   const data = env.XDG_DATA_HOME || join(env.HOME || homedir(), '.local/share');
   const dir = join(
@@ -124,7 +126,7 @@ async function addWorktree(
     const [top, branch] = [join(parent, name), `steplamp/${name}`];
     const discardIfUnused = (): void => {
       if (store.runIds().some((id) => worktreeOfRun(store.runDir(id))?.name === name)) return;
-      // Not `git`, which is asynchronous: this also runs as the process exits.
+      // Uses spawnSync instead of the asynchronous `git` helper, since this also runs while the process exits.
       const run = (...args: string[]): unknown => spawnSync('git', args, { cwd, env: gitEnvironment() });
       run('worktree', 'remove', '--force', '--force', top);
       run('update-ref', '-d', `refs/heads/${branch}`, baseCommit);

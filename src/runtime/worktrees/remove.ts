@@ -103,7 +103,7 @@ export async function removeWorktree(worktree: OwnWorktree, accepted: readonly s
     await askGit(['branch', '--quiet', '-D', branch], { cwd });
 }
 
-/** A merged run needs its worktree no more. The merge stands whether or not it can be removed. Resolves to what happened. */
+/** Removes a merged run's worktree if it can, and resolves to a sentence on what happened. A failure undoes nothing. */
 export async function tidyWorktree(store: Store): Promise<string> {
   const worktree = ownWorktreeOf(store);
   if (!worktree) return '';
