@@ -28,7 +28,9 @@ export const PLAIN_MODES: Modes = {
   progress: pastTmux('\x1b]9;4;0;\x07'),
 };
 
-/** Every terminal answers the last query, and in order, so that answer means that no other will follow. */
+/**
+ * Asks for the colours, then sends a query that every terminal answers. Answers come in order, so that one is the last.
+ */
 const ASK_COLOURS = '\x1b]10;?\x1b\\\x1b]11;?\x1b\\\x1b[c';
 export const LAST_ANSWER = /\x1b\[\?[\d;]*c/;
 const ENTER = `\x1b[22;0t\x1b[?1049h\x1b[m\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1006h`;
@@ -89,7 +91,7 @@ export class OuterTerminal {
     this.isOurs = false;
     this.write(this.switchTo(PLAIN_MODES) + LEAVE);
     await this.flush();
-    // An answer that came after we had gone would be typed into the shell.
+    // Wait for the terminal's pending answers, or they would be typed into the shell after steplamp exits.
     while (Date.now() < this.answerDueAt) await sleep(2);
     this.keyboard?.setRawMode(false).pause();
   }

@@ -34,7 +34,7 @@ export function serveWorker({ worker, start, early, ended, ledgerDir }: Started)
   async function quit(code: number, complaint?: string): Promise<void> {
     if (isQuitting) return;
     isQuitting = true;
-    // The worker goes first, or it would record a proof that we are about to kill as one that failed.
+    // Stop the worker thread first, or it would record a proof that is about to be killed as failed.
     notify({ kind: 'stop' });
     const left = outer.close();
     await Promise.race([ended, sleep(WORKER_CLEAN_UP_MS)]);

@@ -87,7 +87,7 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   };
 }
 
-/** The fence's program stands between us and the command, so its way of reporting an ending is translated back. */
+/** Starts a command inside the fence, and translates the fence program's exit status back into the command's own. */
 async function startFenced(
   argv: Argv,
   fence: Fence,

@@ -50,7 +50,7 @@ export class TypedLine {
     else this.edit(keys === 'escape' && this.previousKey === 'escape' ? 'ctrl+c' : keys);
   }
 
-  /** A draft is put aside, and an empty box takes back what was. */
+  /** Mirrors Claude's stash key: it stashes a draft, or restores the stashed one if the box is empty. */
   private swapStash(): void {
     const { text, startedAt, stash } = this;
     this.stash = text ? { text, startedAt } : undefined;

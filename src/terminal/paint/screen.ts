@@ -13,7 +13,7 @@ const FLOOD_FRAME_MS = 33;
 /** Output this soon after a key is assumed to be its echo, and is painted without waiting for the next frame. */
 const ECHO_MS = 50;
 const ECHO_CHUNKS = 3;
-/** How long a program may keep its frame open before we show it anyway. */
+/** How long a synchronized update may stay unfinished before it is painted anyway. */
 const LONGEST_FRAME_MS = 1000;
 /** An update this small reaches the terminal in one piece, and needs no frame around it. */
 const SMALL_UPDATE = 48;

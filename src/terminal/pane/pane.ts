@@ -160,7 +160,10 @@ function paneEnvironment(
   };
 }
 
-/** Frozen between fork and exec, the child would hold our watchdog's pipe open, and so outlive a crash. */
+/**
+ * Waits until the child has called exec. If it were frozen before that, it would hold the watchdog's pipe open, and the
+ * watchdog would not notice a crash.
+ */
 function awaitExec(pid: number, marker: string): void {
   if (process.platform !== 'linux') return;
   const hasMarker = (): boolean => systemTable.marked([pid], marker).length > 0;

@@ -137,7 +137,7 @@ function applyFinal(handler: Core['_inputHandler'], final: string, parameters: C
   }
 }
 
-/** The commonest styles, 256 colours and true colour, for which xterm.js makes garbage. */
+/** Applies the commonest styles, 256 colours and true colour, without the allocations that xterm.js makes for them. */
 function applyColour(style: { fg: number; bg: number }, { params, length }: CsiParameters): boolean {
   const target = params[0];
   if (target !== 38 && target !== 48) return false;

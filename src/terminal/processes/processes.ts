@@ -16,7 +16,7 @@ export interface Supervision {
 }
 
 export interface Processes {
-  /** Takes in a process and its descendants, whether or not they carry the marker. */
+  /** Tracks a process and its descendants, whether or not they carry the marker. */
   add(pid: number): void;
   /** `children`, running children of ours that were added, are stopped before any process is looked up. */
   freeze(children?: number[]): void;
@@ -59,7 +59,10 @@ export function superviseProcesses({
     for (const { pid, startedAt } of unrecorded) family.known.set(pid, startedAt);
   }
 
-  /** True when there was nothing left to stop. A process that someone else stopped is left alone, also at release. */
+  /**
+   * Stops these processes, and returns true if none was left to stop. One that someone else had stopped is not tracked,
+   * so that a release does not resume it.
+   */
   function stop(members: ProcessInfo[]): boolean {
     const moving = members.filter(({ state }) => state !== 'T');
     remember(moving);

@@ -31,7 +31,7 @@ export function writeShellScript(dir: string, paneMarker: string, theirs: string
     writeFileSync(path, `${lines.join('\n')}\n`, { mode: 0o400 });
     return path;
   } catch {
-    // On a full or read-only disk, the marker in the environment has to do.
+    // On a full or read-only disk there is no script, so processes are recognised only by their environment.
     return theirs;
   }
 }

@@ -67,7 +67,7 @@ export function defaultRules(root: string, env: NodeJS.ProcessEnv): Rules {
     'open',
     [tmpdir(), ...moved].filter((path) => path !== home && path !== '/'),
   );
-  // A project at /var/www/shop has the person's other sites beside it.
+  // Folders beside a project such as /var/www/shop are probably the person's too, although /var is otherwise open.
   const top = ancestorsOf(followLinks(root)).findLast((dir) => rules.get(dirname(dir)) === 'open' && !rules.has(dir));
   set('closed', [home, ...PERSONAL, ...(top ? [top] : [])]);
   // Most of these do not exist, and following the links in each would be most of the work of planning a command.

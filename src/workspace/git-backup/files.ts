@@ -83,7 +83,7 @@ export function forgetMirrors(): void {
   mirrored.clear();
 }
 
-/** Lets the screen and the hooks have the thread now and then. */
+/** Yields to the event loop now and then, so that a long copy does not block the screen or the hooks. */
 export function breathe(): Promise<void> | undefined {
   return ++filesSeen % FILES_BETWEEN_PAUSES === 0 ? setImmediate() : undefined;
 }

@@ -13,7 +13,9 @@ export interface LostRef {
 }
 
 const FOLDERS = { branch: 'refs/heads/', tag: 'refs/tags/' } as const;
-/** Beside refs, what is worth putting back on its own. The rest belongs to a moment, such as a merge under way. */
+/**
+ * The files, other than refs, that are restored on their own. The rest is transient state, such as a merge in progress.
+ */
 const SETTINGS = /^(?:hooks|info)\//;
 
 /** Undefined if git cannot read the folder, which then has to be put back whole. */

@@ -3,7 +3,10 @@ import { parsePackageJson } from '../package-json.ts';
 /** A kind of file that decides which tests run, or how strict a check is. */
 export interface Setting {
   files: RegExp;
-  /** It counts only for commands that reach one of these. Test runners hide behind too many wrappers to be named. */
+  /**
+   * The setting matters only for commands that run one of these tools. Omitted for test runners, which are often
+   * wrapped.
+   */
   tools?: string[];
   /** The part of the file that matters. By default, all of it. */
   part?(text: string): string;

@@ -6,7 +6,7 @@ import { judged } from './result.ts';
 
 const MAY_HAVE_MARKER = /todo|fixme|hack/i;
 const MARKER = /(?<![\w`"'/.-])(?:TODO|FIXME|HACK)(?![\w`"']|\.\w|-[a-z])|^\W+(?:TODO|FIXME|HACK)\b(?![`"'.-])/;
-/** In lower case they are ordinary words, unless they are set out as a marker. */
+/** A lower-case "todo" or "hack" is an ordinary word, unless it is formatted as a marker. */
 const QUIET_MARKER = /^\W*(?:(?:todo|fixme|hack)(?:\([^)]*\))?:|(?:todo|fixme)\W*$)|@todo\b/i;
 const THIRD_PARTY = /(?:^|\/)(?:vendor|third_party|node_modules)\/|\.min\.\w+$/;
 

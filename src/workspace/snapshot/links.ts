@@ -15,7 +15,7 @@ interface Fingerprint {
   isNewerThanLink: boolean;
 }
 
-/** A linked folder with more entries is somebody's library or data set, and is not watched. */
+/** A linked folder with more entries than this is probably a library or a data set, and is not watched. */
 const MOST_LINKED_ENTRIES = 500;
 const LARGEST_HASHED_FILE = 2 ** 16;
 

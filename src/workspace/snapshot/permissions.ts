@@ -31,7 +31,7 @@ export function notePermissions(store: Store, dir: string, files: (readonly [str
   for (const line of fresh) known.add(line);
 }
 
-/** Others get no more than the least that they were ever seen to have. */
+/** Limits a restored file's permissions to the strictest that were ever recorded for it. */
 export function readPermissionLimit(store: Store): PermissionLimit {
   const limits = new Map<string, number>();
   for (const line of readLines(store)) {

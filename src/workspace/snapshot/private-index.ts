@@ -101,7 +101,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
     }
   }
 
-  /** Git takes every stand-in for a changed file, without reading it. */
+  /** Git reports every stand-in (the placeholder for an uncopied file) as changed, without reading the file. */
   async function takeInEdits(wasUncopied: ReadonlySet<string>): Promise<string[]> {
     const records = await list('diff-files', '--relative');
     const edited: string[] = [];

@@ -12,7 +12,9 @@ import type { Store } from './store.ts';
 
 const RECENT_KEPT = 20;
 
-/** Takes a snapshot, and keeps pruning away from it while it is taken and for as long as it is among this process's latest. */
+/**
+ * Takes a snapshot, and protects it from pruning while it is being taken and while it is among this process's latest.
+ */
 export async function whileNoted(store: Store, take: () => Promise<TreeId>, last?: TreeId): Promise<TreeId> {
   store.prepare();
   const notes = join(store.dir, 'users', ownIdentity());
@@ -27,7 +29,9 @@ export async function whileNoted(store: Store, take: () => Promise<TreeId>, last
   }
 }
 
-/** What live processes hold, and when the earliest snapshot that is being taken began. Clears the notes of the dead. */
+/**
+ * The snapshots that running processes hold, and when the oldest unfinished one began. Deletes dead processes' notes.
+ */
 export function readUsers(store: Store): { trees: TreeId[]; scanningSince: number } {
   const users = { trees: [] as TreeId[], scanningSince: Date.now() };
   for (const name of namesIn(join(store.dir, 'users'))) {

@@ -98,7 +98,10 @@ function candidatesIn(top: Folder, projects: Project[]): Candidate[] {
   ];
 }
 
-/** The jobs of the tools that a candidate reaches, and the job that its name promises if none of them does it. */
+/**
+ * The jobs (such as lint or test) that a candidate command does: those of its tools, or else the one that its name
+ * suggests.
+ */
 function jobsOf({ folder, purpose, ecosystem }: Candidate, tools: Inspection['tools'], projects: Project[]): Job[] {
   // A tool that runs inside a member of a workspace does that workspace's job.
   const reached = tools.map((tool) => ({

@@ -90,7 +90,7 @@ export function fixesByDefault(folder: Folder): boolean {
   return folder.upward().some((each) => /^fix *= *true/m.test(each.text('pyproject.toml', 'ruff.toml', '.ruff.toml')));
 }
 
-/** A task with nothing behind it, or a script that passes whatever happens. */
+/** Why a command checks nothing, if so: its task is empty, or its script always succeeds. */
 function whyHollow(folder: Folder, [first, ...rest]: TracedCommand[]): string | undefined {
   if (!first || !/^(?:npm|pnpm|yarn|bun|make|just|task|composer)$/.test(first.name) || toolOf(first.name, first.args))
     return undefined;
