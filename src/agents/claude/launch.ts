@@ -15,7 +15,7 @@ import { describeObstacles, findObstacles } from './obstacles.ts';
 import { layerProxyingLoopback, proxyExceptions } from './proxy.ts';
 import { type Inherited, roleFlags } from './role-flags.ts';
 import { mergeLayers, type SettingsLayer, settingAt, settingsLayers, variablesIn } from './settings-layers.ts';
-import { MCP_SERVER, toolName } from './tool-names.ts';
+import { MCP_SERVER, READY_TOOL, toolName } from './tool-names.ts';
 import type { UserFlags } from './user-flags.ts';
 
 export interface Launch extends Cast {
@@ -116,6 +116,8 @@ function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: st
     ? relays
     : targets.map(({ file: _, ...target }) => ({ type: 'http', ...target }));
   const listener = { ...first, ...held };
+  // By itself Claude sends a prompt without the tools of a server that is still connecting.
+  const untilToolsLoad = { type: 'mcp_tool', server: MCP_SERVER, tool: READY_TOOL };
   return {
     disableAllHooks: false,
     // steplamp wakes a role when a usage limit resets, if the project's settings say to.
@@ -131,7 +133,9 @@ function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: st
     sandbox: { network: { allowedDomains: [new URL(launch.endpoint.url).host] } },
     hooks: {
       ...Object.fromEntries(HTTP_HOOKS.map((name) => [name, [{ hooks: [listener] }]])),
-      UserPromptSubmit: [{ hooks: [listener, ...further.map((hook) => ({ ...hook, timeout: HOLD_SECONDS }))] }],
+      UserPromptSubmit: [
+        { hooks: [listener, ...further.map((hook) => ({ ...hook, timeout: HOLD_SECONDS })), untilToolsLoad] },
+      ],
       // A role's handshake is its first prompt, which saves starting a relay.
       SessionStart: [{ matcher: launch.spec.role && 'compact|clear', hooks: [{ ...relays[0], ...held }] }],
     },

@@ -5,7 +5,7 @@ import { maskKnownSecrets } from '../../judge/known-secrets.ts';
 import type { AgentListener, RoleSpec } from '../agent.ts';
 import { tidyInput } from './tidy-input.ts';
 import { listTools } from './tool-listing.ts';
-import { MCP_SERVER } from './tool-names.ts';
+import { MCP_SERVER, READY_TOOL } from './tool-names.ts';
 import { TOOLS, type ToolName } from './tool-schemas.ts';
 
 /** Otherwise Claude keeps a stream open to hear of changes, and its heartbeat wakes an idle app. */
@@ -28,13 +28,14 @@ export function serveTools(
   return createMcpHandler(({ requestInfo }) => {
     const server = new Server({ name: MCP_SERVER, version: '1' }, FIXED_TOOLS);
     server.setRequestHandler('tools/list', () => {
-      // Counted from when the answer has left, however busy this thread is until then.
-      setImmediate(() => setTimeout(onListed, LISTING_MS));
+      onListed();
       return { tools };
     });
     server.setRequestHandler('tools/call', async ({ params }, { mcpReq }): Promise<CallToolResult> => {
       const signal = AbortSignal.any([mcpReq.signal, ...(requestInfo ? [requestInfo.signal] : [])]);
       const { name } = params;
+      // Any other text would be added to the prompt.
+      if (name === READY_TOOL) return { content: [{ type: 'text', text: '{}' }] };
       try {
         if (!tools.some((tool) => tool.name === name)) throw new Refusal(`You have no tool "${name}".`);
         const input = checked(name as ToolName, params.arguments);
@@ -49,9 +50,6 @@ export function serveTools(
     return server;
   }).fetch;
 }
-
-/** Claude gives no sign that it has taken the list in. On a busy machine, 30 ms was at times too little. */
-const LISTING_MS = 150;
 
 function checked(name: ToolName, given: unknown): unknown {
   const { data, error } = TOOLS[name].inputSchema.safeParse(tidyInput(given ?? {}));
