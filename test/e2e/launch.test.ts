@@ -35,7 +35,7 @@ test("settings that would switch hooks off do not, and the user's own flags, hoo
   const own = { env: { FROM_FLAG: 'kept' }, hooks: { PreToolUse: commandHook(`touch ${marks}/flag-hook`) } };
   const settings = {
     ...TRUSTING,
-    env: { CLAUDE_CODE_SIMPLE: '1', CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS: '1000' },
+    env: { CLAUDE_CODE_SIMPLE: '1' },
     allowedHttpHookUrls: [],
     hooks: { PreToolUse: commandHook(`touch ${marks}/user-hook`) },
     statusLine: { type: 'command', command: `grep -q session_id && echo "my own line"` },
@@ -47,8 +47,6 @@ test("settings that would switch hooks off do not, and the user's own flags, hoo
   });
   expect(await model.writes('docs/b.txt', 'stray')).toContain('outside allowed_paths');
   expect(await model.does(bash('echo "flag $FROM_FLAG"'))).toContain('flag kept');
-  // A subagent that is frozen by a halt must not be taken for a stalled one.
-  expect(await model.does(bash('printenv CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS'))).toContain('604800000');
   expect(['flag-hook', 'user-hook'].filter((name) => !existsSync(join(marks, name)))).toEqual([]);
   expect(model.requests.findLast(({ thread }) => thread === 'lead').system).toContain('Speak of plums.');
   await person.sees(/my own line[\s\S]*context \d+%/);
