@@ -94,7 +94,7 @@ const INTERRUPTS: Record<InterruptAction, { label: string; about: string }> = {
   report_status: { label: 'Report status', about: 'It says where it is, and carries on.' },
   continue: { label: 'Continue', about: 'Lifts the pause.' },
 };
-const LIVE: LaneView['status'][] = ['working', 'paused', 'silent', 'looping'];
+const LIVE: LaneView['status'][] = ['working', 'asking', 'paused', 'silent', 'looping'];
 
 export function interrupt(session: Session): void {
   const lanes = session.state.view.run?.lanes.filter(({ status }) => LIVE.includes(status)) ?? [];

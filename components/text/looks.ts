@@ -108,6 +108,7 @@ export const REPORTS: Record<StatusWord, Look> = {
 export const LANES: Record<LaneView['status'], Look> = {
   ...REPORTS,
   working: look('●', 'working', ACCENT),
+  asking: STEPS.waiting,
   paused: look('=', 'paused', 'yellow'),
   silent: look('!', 'silent', 'yellow'),
   looping: look('↻', 'looping', 'red'),

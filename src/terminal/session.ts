@@ -166,7 +166,10 @@ export class Session {
     const isPaused = this.isFrozen || (this.hold === 'talking' && pane !== this.pane);
     if (!pane?.isRunning || isPaused || performance.now() - pane.typedAt < TYPING_PAUSE_MS) return false;
     const keys = keysToSubmit(pane, message);
-    if (!keys) return false;
+    if (!keys) {
+      this.panes.heldUp(id);
+      return false;
+    }
     pane.sendText(keys);
     pane.typedAt = performance.now();
     return true;

@@ -128,7 +128,7 @@ export interface LaneView {
   role: string;
   task: string;
   action?: string;
-  status: 'working' | 'paused' | 'silent' | 'looping' | StatusWord;
+  status: 'working' | 'asking' | 'paused' | 'silent' | 'looping' | StatusWord;
   startedAt: number;
 }
 

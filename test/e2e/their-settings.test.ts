@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedApi } from '../../src/demo/scripted-api.ts';
+import { showTab } from '../support/flows.ts';
 import { scratchProject } from '../support/project.ts';
-import { approvedRun, bash, call, FOCUS_KEY, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
+import { approvedRun, bash, call, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
 import { REPO, scratchDir, until, writeFiles } from '../support/scratch.ts';
 import { claudeWithSettings } from '../support/wrapped-claude.ts';
 import { hasFence } from '../workspace/fence/support.ts';
@@ -154,7 +156,7 @@ test('/add-dir and /cd are followed, and a run is not started from somewhere els
   expect([added, other].map((dir) => readFileSync(join(dir, 'a'), 'utf8'))).toEqual(['1\n', '2\n']);
 });
 
-test('a role reads a folder that was added to the lead with /add-dir', async () => {
+test('a hidden role that asks whether to trust a folder from /add-dir is shown as needing the person, and then reads it', async () => {
   const pipeline = 'steps:\n  - { id: look, worker: researcher, artifact: look.md }\n';
   const { project, model, person } = await puppetProject({ files: { '.steplamp/pipelines/look.yaml': pipeline } });
   writeFiles(project.home, { 'added/notes.txt': 'found in the added folder' });
@@ -163,16 +165,45 @@ test('a role reads a folder that was added to the lead with /add-dir', async () 
   await addsFolder(app, person, join(project.home, 'added'));
   await person.types('Look into it');
   await model.says(call('start_run', { task: 'Look into it', pipeline: 'look' }));
-  await person.sees(/2 . look/);
-  app.write(FOCUS_KEY);
-  await person.sees('Esc Claude');
-  app.write('2');
-  // Claude Code asks each new session whether the folder is trusted.
+  // Claude Code asks each new session, and does not report this dialog to its terminal.
+  await person.sees(/2 ◆ look[\s\S]*◆ waiting for you[\s\S]*◆ researcher look +needs you/);
+  app.write('\x1bOR');
   await agreesTo(app, 'Yes, add it');
   await model.hears();
+  await person.sees(/2 ● look[\s\S]*● working[\s\S]*● researcher look/);
   expect(model.requests.at(-1).thread).not.toBe('lead');
   const read = { tool: 'Read', input: { file_path: join(project.home, 'added/notes.txt') } };
   expect(await model.does(read)).toContain('found in the added folder');
+});
+
+test('with no screen, a role that is given an untrusted folder does not wait at a dialog', async () => {
+  const pipeline = 'steps:\n  - { id: look, worker: researcher, artifact: look.md }\n';
+  const { project, model } = await puppetProject({ files: { '.steplamp/pipelines/look.yaml': pipeline } });
+  const added = scratchDir({ 'notes.txt': 'found in the added folder' });
+  const ended = project.cli(['run', 'Look into it', '--pipeline', 'look', '--headless', '--', '--add-dir', added]);
+  const read = { tool: 'Read', input: { file_path: join(added, 'notes.txt') } };
+  expect(await model.does(read)).toContain('found in the added folder');
+  await model.says(call('report', { status: 'CLEAN', summary: 'Found.', body: 'It is there.' }));
+  expect(await ended).toMatchObject({ exitCode: 0 });
+});
+
+test('a menu that the person left open in a hidden pane is flagged only once it holds up a message', async () => {
+  const pipeline = 'steps:\n  - { id: look, worker: researcher, artifact: look.md }\n';
+  const { project, model, person } = await puppetProject({ files: { '.steplamp/pipelines/look.yaml': pipeline } });
+  const app = person.open(['run', 'Look into it', '--pipeline', 'look']);
+  await model.hears();
+  await person.sees('Do your step');
+  await showTab(app, 'lead');
+  await expect.poll(app.screen).not.toContain('Do your step');
+  await person.types('/model');
+  await person.sees('Select model');
+  await showTab(app, 'look');
+  await person.sees('Do your step');
+  await setTimeout(2000);
+  expect(app.screen()).toContain('1 ○ lead');
+  await model.says(call('report', { status: 'CLEAN', summary: 'Found.', body: 'It is there.' }));
+  await person.sees('1 ◆ lead');
+  expect(project.run().ended).toBe('completed');
 });
 
 test('the sidebar warns when the handshake arrives but a typed prompt reaches no hook', async () => {

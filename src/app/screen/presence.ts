@@ -22,7 +22,7 @@ export interface Presence extends Pick<View, 'guard' | 'fence' | 'activity' | 'u
   awaitsResume?: boolean;
   readOnly?: boolean;
   /** The roles' workers, by id. */
-  workers?: Record<string, { startedAt: number; doing?: Doing }>;
+  workers?: Record<string, { startedAt: number; doing?: Doing; isAsking?: boolean }>;
   loose?: Pick<View, 'verdicts' | 'verdictCounts'>;
 }
 
@@ -44,7 +44,12 @@ export function presenceOf({ shared, lead, workers, runtime }: Supervisor, guard
     activity,
     usage: lead.state.now.usage,
     readOnly: halts.readOnly,
-    workers: Object.fromEntries(roles.map(({ id, startedAt }) => [id, { startedAt, doing: calls.doing.get(id) }])),
+    workers: Object.fromEntries(
+      roles.map(({ id, startedAt, activity }) => [
+        id,
+        { startedAt, doing: calls.doing.get(id), isAsking: activity === 'blocked' },
+      ]),
+    ),
     loose: verdicts.loose,
   };
 }

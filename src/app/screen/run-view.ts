@@ -92,9 +92,10 @@ function artifactViews(handle: RunHandle, run: Run): ArtifactView[] {
 function laneOf(run: Run, step: Step, { paused }: ProjectState, { workers }: Presence): LaneView[] {
   const id = workerId(run, step);
   // A paused step may have no process, as after a restart.
-  const { startedAt, doing } = workers?.[id] ?? (paused.includes(id) ? { startedAt: step.startedAt } : {});
+  const { startedAt, doing, isAsking } = workers?.[id] ?? (paused.includes(id) ? { startedAt: step.startedAt } : {});
   if (startedAt === undefined || !isOpen(step)) return [];
   const status = (): LaneView['status'] => {
+    if (isAsking) return 'asking';
     if (step.phase !== 'working') return step.result?.status ?? 'working';
     if (paused.includes(id) || paused.includes('lead')) return 'paused';
     if ((doing?.repeats ?? 0) >= LOOPING_AFTER) return 'looping';

@@ -1,4 +1,5 @@
-// All that steplamp reads off Claude's screen. It decides only whether typing is safe, and cannot advance a step.
+// All that steplamp reads off Claude's screen. It decides whether typing is safe and whether a dialog is open, and
+// cannot advance a step.
 import type { IBuffer, IBufferLine } from '@xterm/headless';
 import { visible } from '../../engine/text.ts';
 import type { Pane } from '../pane/pane.ts';
@@ -55,6 +56,13 @@ export function isComposing({ isRunning, emulator, typedLine }: Pane): boolean {
   if (!isRunning) return false;
   const box = readBox(emulator.term.buffer.active);
   return box ? box.hasDraft : typedLine.text !== '' || typedLine.wasCommand;
+}
+
+/** True if Claude takes keys, and shows something in place of its input box. */
+export function isBoxCovered({ isRunning, emulator: { modes, term } }: Pane): boolean {
+  if (!isRunning || !modes.bracketedPasteMode) return false;
+  const buffer = term.buffer.active;
+  return !readBox(buffer) && textBetween(buffer, buffer.baseY, buffer.length).trim() !== '';
 }
 
 /** A message as Claude will receive it: no command, no shell line, no attached file and no control character. */

@@ -1,8 +1,9 @@
 import type { PaneId, Program, Tab, TabDetails, TabState } from '../host.ts';
-import { isComposing } from '../input/claude-box.ts';
+import { isBoxCovered, isComposing } from '../input/claude-box.ts';
 import type { Screen } from '../paint/screen.ts';
 import type { Processes } from '../processes/processes.ts';
 import type { Emit } from '../protocol.ts';
+import { DialogWatch } from './dialog-watch.ts';
 import { type Followed, paneToFollow } from './follow.ts';
 import { Pane } from './pane.ts';
 
@@ -20,6 +21,7 @@ interface Parts {
 interface Entry extends Followed {
   tab: Tab & TabDetails;
   pane: Pane;
+  dialog: DialogWatch;
   shownAt: number;
   /** It goes as soon as it has exited and is out of sight. */
   isClosed: boolean;
@@ -63,6 +65,18 @@ export class Panes {
     const ownMarker = `${marker}-${++this.started}`;
     const script = processes.shellScript(ownMarker, program.env.CLAUDE_ENV_FILE);
     const env = { ...program.env, ...(script && { CLAUDE_ENV_FILE: script }) };
+    const updateActivity = (): void => {
+      const activity = dialog.isOpen && pane.isRunning ? 'blocked' : pane.activity;
+      if (this.get(id) !== pane || activity === entry.activity) return;
+      if (activity === 'working' && entry.activity !== 'blocked') entry.workingSince = performance.now();
+      entry.activity = activity;
+      emit('activity', activity, id);
+      this.changed();
+    };
+    const dialog = new DialogWatch(
+      { isCovered: () => isBoxCovered(pane), isUnwatched: () => screen.pane !== pane && !this.parts.isHalted() },
+      updateActivity,
+    );
     const pane: Pane = new Pane(
       { ...program, env },
       {
@@ -75,18 +89,16 @@ export class Panes {
         // A hidden program gets no say over the bell, the clipboard or the title.
         relay: (sequence) => screen.pane === pane && screen.relay(sequence),
         onTitle: (title) => screen.pane === pane && screen.setTitle(title),
-        onOutput: (output) => (screen.pane === pane ? screen.show(pane, output) : pane.emulator.write(output)),
+        onOutput: (output) => {
+          if (screen.pane === pane) screen.show(pane, output);
+          else pane.emulator.write(output);
+          dialog.lookSoon();
+        },
         onTyped: (typed) => {
           this.chosenAt = performance.now();
           emit('typed', typed, id);
         },
-        onActivity: (activity) => {
-          if (this.get(id) !== pane) return;
-          if (activity === 'working' && entry.activity !== 'blocked') entry.workingSince = performance.now();
-          entry.activity = activity;
-          emit('activity', activity, id);
-          this.changed();
-        },
+        onActivity: updateActivity,
         onExit: (exit) => {
           if (this.get(id) !== pane) return;
           entry.finishedAt ||= performance.now();
@@ -99,6 +111,7 @@ export class Panes {
     const entry: Entry = {
       tab,
       pane,
+      dialog,
       activity: 'unknown',
       workingSince: 0,
       finishedAt: 0,
@@ -162,6 +175,14 @@ export class Panes {
     if (running && !this.current?.pane.isRunning) this.show(running.tab.id);
   }
 
+  /** A message could not be typed into this pane. */
+  heldUp(id: PaneId): void {
+    const dialog = this.entries.get(id)?.dialog;
+    if (!dialog) return;
+    dialog.isPersonsOwn = false;
+    dialog.lookSoon();
+  }
+
   /** The person typed, clicked or scrolled in the shown pane. */
   touch(): void {
     this.touchedAt = performance.now();
@@ -197,9 +218,12 @@ export class Panes {
   }
 
   private display(entry: Entry): void {
+    const left = this.current;
+    if (left) left.dialog.isPersonsOwn = left.pane.typedAt > left.shownAt && isBoxCovered(left.pane);
     this.current = entry;
     entry.shownAt = performance.now();
     this.parts.screen.setPane(entry.pane);
+    left?.dialog.lookSoon();
   }
 
   private dropEnded(): void {
