@@ -15,6 +15,8 @@ export interface Edit {
   from: TreeId;
   to: TreeId;
   paths: string[];
+  /** Ignored files that changed too, such as a build's output. Only a rewind heeds them. */
+  byproducts?: string[];
 }
 
 export interface CommandResult {

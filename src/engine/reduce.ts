@@ -118,7 +118,7 @@ const EVIDENCE_REDUCERS: Reducers<EvidenceEvent> = {
   'tree-seen': (_, { tree }) => ({ tree }),
   'files-written': (run, { step, edit, known, strays }) => ({
     tree: edit.to,
-    edits: edit.paths.length > 0 ? [...run.edits, { ...edit, step, known }] : run.edits,
+    edits: edit.paths.length > 0 || edit.byproducts ? [...run.edits, { ...edit, step, known }] : run.edits,
     knownWrites: union(run.knownWrites, known),
     strays: strays.length > 0 ? [...run.strays, { ...edit, paths: strays, step }] : run.strays,
   }),
@@ -275,7 +275,7 @@ function underNewChecks({ steps, manifest, approvedManifest, startResults, edits
   });
   return {
     acceptedTree: undefined,
-    startResults: edits.length === 0 ? undefined : startResults,
+    startResults: edits.every(({ paths }) => paths.length === 0) ? undefined : startResults,
     steps: steps.map((step) => (step.proof === 'checks' && !expectsRed(step) ? outdated(step) : step)),
   };
 }

@@ -1,4 +1,15 @@
-import { type BigIntStats, lstatSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import {
+  type BigIntStats,
+  closeSync,
+  lstatSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../engine/errors.ts';
@@ -27,6 +38,18 @@ export function realPathOf(path: string): string | undefined {
 /** A regular file's text, without a BOM. */
 export function readProjectText(path: string): string | undefined {
   return ifReadable(() => (statSync(path).isFile() ? new TextDecoder().decode(readFileSync(path)) : undefined));
+}
+
+/** Part of a file. It is shorter than `length` where the file is, or cannot be read. */
+export function readBytes(path: string, start: number, length: number): Buffer {
+  const descriptor = ifReadable(() => openSync(path, 'r'));
+  const bytes = Buffer.alloc(length);
+  if (descriptor === undefined) return bytes.subarray(0, 0);
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, start));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Changes whenever the file is written or replaced. */

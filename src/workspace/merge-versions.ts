@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withTempDir } from './disk.ts';
-import { type FileVersion, isSameVersion } from './file-version.ts';
+import { contentOf, type FileVersion, isSameVersion } from './file-version.ts';
 import { tryGit } from './git.ts';
 
 export const CONFLICT = Symbol('conflict');
@@ -13,7 +13,7 @@ export async function applyChange(
   to: FileVersion | undefined,
 ): Promise<FileVersion | undefined | typeof CONFLICT> {
   if (isSameVersion(file, to) || isSameVersion(from, to)) return file;
-  if (to && !to.content) return CONFLICT;
+  if (to && !contentOf(to)) return CONFLICT;
   if (isSameVersion(file, from)) return to;
   if (!file?.content || !from?.content || !to?.content) return CONFLICT;
   if ([file, from, to].some(({ mode }) => mode === 'link')) return CONFLICT;

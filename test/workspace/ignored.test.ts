@@ -40,7 +40,13 @@ test.each([
   ['a subfolder', () => join(scratchRepo({ '.gitignore': RULES, 'my app/a': '' }), 'my app')],
 ])('ignored data in %s is seen to change and is brought back; output is not copied', async (_, make) => {
   const data = { '.env': 'KEY=1\n', 'data/up/a.png': 'png\0', 'data/build/b': 'b', 'src/dev.sqlite': 'rows\0' };
-  const output = { 'dist/a.js': '', 'node_modules/a/i.js': '', 'env/pyvenv.cfg': '', 'env/bin/pip': '' };
+  const output = {
+    'package.json': '{}',
+    'dist/a.js': '',
+    'node_modules/a/i.js': '',
+    'env/pyvenv.cfg': '',
+    'env/bin/pip': '',
+  };
   const { root, workspace, start, changed, all, revert } = await watchIgnored({ ...data, ...output }, make());
   fs.rmSync(join(root, 'data'), { recursive: true });
   fs.rmSync(join(root, '.env'));

@@ -1,17 +1,20 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../../engine/evidence.ts';
 import { PRIVATE_FILE, readText } from '../../store/files.ts';
 import { statOf } from '../../workspace/disk.ts';
+import { contentOf, growsInto } from '../../workspace/file-version.ts';
 import type { DiskChange } from '../../workspace/snapshot/full-history.ts';
 import {
   holdsSecrets,
+  isEditorFile,
   isGenerated,
   isIdeSetting,
   isLog,
-  mayBeIrreplaceable,
+  kindOf,
 } from '../../workspace/snapshot/ignored-kinds.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
+import { START } from './run-proof.ts';
 
 export interface RunChange extends DiskChange {
   /** A change to an ignored file that lost nothing, or that this project's tests or servers make all the time. */
@@ -24,8 +27,7 @@ const SQLITE_SIDE_FILE = /-(?:wal|journal)$/;
 
 /**
  * What changed between two snapshots, ignored files included. Ignored build output is left out, unless one of Claude's
- * calls named it: those in `named`, or any earlier one. The deletion of what a tool may not be able to write again
- * is kept, so that a rewind brings it back.
+ * calls named it: those in `named`, or any earlier one. Its deletion is kept, since it may have been a person's work.
  */
 export async function runChanges(
   handle: RunHandle,
@@ -34,21 +36,23 @@ export async function runChanges(
   named: readonly string[] = [],
 ): Promise<RunChange[]> {
   const { workspace, run, scope } = handle;
-  const all = await workspace.withIgnored.changes(from, to);
-  if (!all.some(({ isIgnored }) => isIgnored)) return all;
   const { root } = workspace;
+  const seen = await workspace.withIgnored.changes(from, to);
+  if (!seen.some(({ isIgnored }) => isIgnored)) return seen;
+  const all = seen.filter(({ path, isFolder }) => !isFolder || kindOf(root, path, true) !== 'output');
   const known = new Set([...run.knownWrites, ...named]);
   const routineFiles = readRoutineFiles(handle);
   // `rm test.db` names a file too, and is no reason to ask.
   const isWritten = ({ path, kind }: DiskChange): boolean => known.has(path) && kind !== 'deleted';
-  const isLost = ({ path, kind }: DiskChange): boolean => kind === 'deleted' && mayBeIrreplaceable(path);
+  const isLost = ({ path, kind }: DiskChange): boolean => kind === 'deleted' && !statOf(join(root, path));
   const changes = all.filter(
     (change) => !change.isIgnored || isWritten(change) || isLost(change) || !isGenerated(root, change.path),
   );
 
   function isRoutine({ path, kind }: DiskChange): boolean {
-    if (isGenerated(root, path)) return kind !== 'deleted' || !isIdeSetting(path);
-    if (scope?.standingOf(path) === 'forbidden') return false;
+    const isForbidden = scope?.standingOf(path) === 'forbidden';
+    if (isGenerated(root, path)) return kind !== 'deleted' || !(isForbidden || isIdeSetting(path));
+    if (isForbidden) return false;
     if (kind === 'added') return true;
     if (kind === 'deleted') return SQLITE_SIDE_FILE.test(path);
     const isEmptied = statOf(join(root, path))?.size === 0n && !SQLITE_SIDE_FILE.test(path);
@@ -85,11 +89,39 @@ export function noteRoutine(handle: RunHandle, changes: readonly DiskChange[]): 
     });
 }
 
-/** What a check does to ignored data is the run's doing, so a rewind of its step takes that back too. */
+/** The changes to ignored files that a rewind takes back, asked about or not. Lines added to a log lose nothing. */
+export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, to: TreeId): Promise<string[]> {
+  const { root, withIgnored } = workspace;
+  // A folder can come into sight of the snapshots or drop out of it, as the evidence that a tool makes it changes.
+  function isReal({ path, kind }: DiskChange): boolean {
+    const stat = statOf(join(root, path));
+    return kind === 'deleted' ? !stat : Number(stat?.ctimeMs) >= statSync(dir).birthtimeMs;
+  }
+  const isNewData = ({ path, kind }: DiskChange): boolean =>
+    kind === 'added' && !isGenerated(root, path) && !SQLITE_SIDE_FILE.test(path);
+  const changes = (await withIgnored.changes(from, to)).filter(
+    (change) =>
+      change.isIgnored && !change.isFolder && !isEditorFile(change.path) && !isNewData(change) && isReal(change),
+  );
+  const logs = changes.flatMap(({ path, kind }) => (kind !== 'deleted' && isLog(path) ? path : []));
+  const grown = new Set<string>();
+  for (const { path, before, after } of logs.length > 0 ? await withIgnored.versions(from, to, logs) : []) {
+    const [earlier, later] = [before, after].map((side) => side && contentOf(side));
+    if (!earlier || !later || growsInto(earlier, later)) grown.add(path);
+  }
+  return changes.flatMap(({ path }) => (grown.has(path) ? [] : path));
+}
+
+/** What a check does to ignored files is the run's doing, so a rewind takes that back too. */
 export async function recordIgnoredWrites(handle: RunHandle, step: string, from: TreeId, to: TreeId): Promise<void> {
-  const paths = (await runChanges(handle, from, to)).flatMap(({ path, isIgnored }) => (isIgnored ? path : []));
-  if (paths.length > 0 && handle.run.steps.some(({ id, phase }) => id === step && phase !== 'queued'))
-    handle.issue('steplamp', { type: 'record-writes', step, edit: { from, to, paths }, known: [], strays: [] });
+  const isOfStep = handle.run.steps.some(({ id, phase }) => id === step && phase !== 'queued');
+  if (!isOfStep && step !== START) return;
+  const changes = isOfStep ? await runChanges(handle, from, to) : [];
+  const paths = changes.flatMap(({ path, isIgnored }) => (isIgnored ? path : []));
+  const byproducts = await byproductsOf(handle, from, to);
+  const edit = { from, to, paths, ...(byproducts.length > 0 && { byproducts }) };
+  if (paths.length + byproducts.length > 0)
+    handle.issue('steplamp', { type: 'record-writes', step, edit, known: [], strays: [] });
 }
 
 function databaseOf(path: string): string {

@@ -5,7 +5,7 @@ import type { Step } from '../../engine/run.ts';
 import { isLive } from '../../engine/steps.ts';
 import { ifPresent } from '../../store/files.ts';
 import type { Checkout } from '../checkout.ts';
-import { runChanges } from '../checks/ignored-changes.ts';
+import { byproductsOf, runChanges } from '../checks/ignored-changes.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Limit } from './situation.ts';
 
@@ -87,7 +87,6 @@ export class WriteTracker {
     const to = await handle.workspace.snapshot();
     this.lookedAt = lookedAt;
     if (to === from) return;
-    const byCall = new Map<WritingCall | undefined, string[]>();
     const changes = await runChanges(
       handle,
       from,
@@ -98,16 +97,13 @@ export class WriteTracker {
       changes.flatMap(({ path, isIgnored, isRoutine }) => (isIgnored && !isRoutine ? path : [])),
     );
     const routine = new Set(changes.flatMap(({ path, isRoutine }) => (isRoutine ? path : [])));
-    for (const { path } of changes) {
-      const call = this.authorOf(path);
-      byCall
-        .set(call, byCall.get(call) ?? [])
-        .get(call)
-        ?.push(path);
-    }
+    const byCall = this.byAuthor(changes.map(({ path }) => path));
+    const byproductsByCall = this.byAuthor(await byproductsOf(handle, from, to));
+    const authors = new Set([...byCall.keys(), ...byproductsByCall.keys()]);
     const scope = handle.writableScope;
     const isInScope = (path: string): boolean => !scope || scope.standingOf(path) === 'allowed';
-    for (const [call, changed] of byCall.size > 0 ? byCall : [[undefined, []] as const]) {
+    for (const call of authors.size > 0 ? authors : [undefined]) {
+      const [changed, byproducts] = [byCall.get(call) ?? [], call && byproductsByCall.get(call)];
       const known = changed.filter((path) => call?.knownWrites.includes(path));
       // Timing does not show who wrote a file, so beyond its own paths a call is credited only with known writes.
       const paths = changed.filter(
@@ -116,15 +112,27 @@ export class WriteTracker {
       const strays = call
         ? changed.filter((path) => !call.mayWrite(path) && isInScope(path) && !routine.has(path))
         : [];
-      call?.onWrite?.();
+      if (changed.length > 0) call?.onWrite?.();
       handle.issue('steplamp', {
         type: 'record-writes',
         step: call?.step ?? '',
-        edit: { from, to, paths },
+        edit: { from, to, paths, ...(byproducts && { byproducts }) },
         known,
         strays,
       });
     }
+  }
+
+  private byAuthor(paths: string[]): Map<WritingCall | undefined, string[]> {
+    const byCall = new Map<WritingCall | undefined, string[]>();
+    for (const path of paths) {
+      const call = this.authorOf(path);
+      byCall
+        .set(call, byCall.get(call) ?? [])
+        .get(call)
+        ?.push(path);
+    }
+    return byCall;
   }
 
   private authorOf(path: string): WritingCall | undefined {

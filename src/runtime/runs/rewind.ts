@@ -8,6 +8,7 @@ import type { RewindPreview } from '../../view/model.ts';
 import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { pathsOutOfScope, stillClaudes } from '../checks/drift.ts';
 import { runChanges } from '../checks/ignored-changes.ts';
+import { START } from '../checks/run-proof.ts';
 import { restoreFiles } from './restore.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -27,7 +28,9 @@ export function findStep(run: Run, name: string): Step {
 export async function previewRewind(handle: RunHandle, name: string): Promise<RewindPreview> {
   const { steps, edits } = await rewound(handle, name);
   const { files, conflicts, uncopied } = await planUndo(handle.workspace, edits);
-  const named = new Set(handle.run.edits.flatMap((edit) => (edits.includes(edit) ? (edit.known ?? []) : [])));
+  const named = new Set(
+    handle.run.edits.flatMap(({ step, known = [] }) => (steps.some(({ id }) => id === step) ? known : [])),
+  );
   const marked = files.map((file) => ({
     ...file,
     ...(handle.run.isSupervised && !named.has(file.path) && { isUnsure: true }),
@@ -97,11 +100,16 @@ async function rewound(handle: RunHandle, name: string): Promise<{ steps: Step[]
     step,
     ...stepsAfter(run, step.id).filter(({ phase, outcome }) => phase !== 'queued' && outcome !== 'omitted'),
   ];
-  const edits = await editsOf(handle, steps);
-  if (run.isSupervised || !scope) return { steps, edits };
+  const isRewound = (edit: { step: string }): boolean => steps.some(({ id }) => id === edit.step);
+  // The checks that ran before any work began go back with the first step that wrote.
+  const isFirst = run.edits.every((edit) => isRewound(edit) || edit.step === START || edit.paths.length === 0);
+  const own = run.edits.filter((edit) => isRewound(edit) || (isFirst && edit.step === START));
+  if (run.isSupervised)
+    return { steps, edits: own.map((edit) => ({ ...edit, paths: [...edit.paths, ...(edit.byproducts ?? [])] })) };
   // Nobody saw who made these changes, so those outside the manifest count as the person's and are not rewound.
   const byChecks = new Set(run.edits.flatMap(({ paths }) => paths));
   const isTheRuns = (path: string): boolean =>
-    byChecks.has(path) || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
-  return { steps, edits: edits.map((edit) => ({ ...edit, paths: edit.paths.filter(isTheRuns) })) };
+    !scope || byChecks.has(path) || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
+  const work = (await editsOf(handle, steps)).map((edit) => ({ ...edit, paths: edit.paths.filter(isTheRuns) }));
+  return { steps, edits: [...work, ...own.map((edit) => ({ ...edit, paths: edit.byproducts ?? [] }))] };
 }

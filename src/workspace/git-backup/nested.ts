@@ -17,7 +17,7 @@ export async function nestedGitDirs(root: string): Promise<string[]> {
     for (const { name } of entries.filter((entry) => entry.isDirectory())) {
       const path = join(folder, name);
       if (name === '.git' && folder) found.push(join(root, path));
-      else if (folders.length < MOST_FOLDERS && !isRebuilt(path, true)) folders.push(path);
+      else if (folders.length < MOST_FOLDERS && !isRebuilt(root, path, true)) folders.push(path);
     }
     await breathe();
   }

@@ -5,12 +5,14 @@ import { statOf } from '../disk.ts';
 import { isSameVersion } from '../file-version.ts';
 import type { LineCounts } from './compare.ts';
 import { coveredBy, type History, openHistory, type Versions } from './history.ts';
-import { UNCOPIED_MARKER } from './ignored-scan.ts';
+import { UNCOPIED_MARKER } from './ignored-choice.ts';
 import type { Store } from './store.ts';
 
 export interface DiskChange extends Change {
   /** Git ignores the file. */
   isIgnored?: true;
+  /** It stands for a whole folder that was too large to copy. */
+  isFolder?: true;
 }
 
 /** `History`, with the copies of ignored files too. Its diffs mask their secrets. */
@@ -37,7 +39,9 @@ export function openFullHistory(store: Store, root: string, committable: History
       kind === 'added' && shrunk.some((dir) => isWithin(path, dir));
     return [
       ...all.filter((change) => !isMarker(change) && !wasUnseen(change)),
-      ...shrunk.map((path): Change => ({ path, kind: statOf(posix.join(root, path)) ? 'modified' : 'deleted' })),
+      ...shrunk.map(
+        (path): DiskChange => ({ path, kind: statOf(posix.join(root, path)) ? 'modified' : 'deleted', isFolder: true }),
+      ),
     ].map((change) => ({ ...change, isIgnored: true }));
   }
 

@@ -19,7 +19,9 @@ import {
   writePatch,
 } from './compare.ts';
 import { ignoredInTree } from './ignore-rules.ts';
+import { standInFor } from './limits.ts';
 import { linkedChanges } from './links.ts';
+import { keepSpares, spareFinder } from './spares.ts';
 import type { Store } from './store.ts';
 import { parseTreeId } from './tree-id.ts';
 
@@ -43,6 +45,8 @@ export interface History {
   listFiles(tree: TreeId): Promise<string[]>;
   /** Those of `paths` that were git-ignored at the time, and so may have existed unseen. */
   ignoredAt(tree: TreeId, paths: readonly string[]): Promise<string[]>;
+  /** Copies a large file as it is on disk now, if there is room. `tree` says which folders are covered. */
+  keepSpare(tree: TreeId, path: string): Promise<FileVersion | undefined>;
 }
 
 const REMEMBERED_COMPARISONS = 64;
@@ -64,13 +68,17 @@ export function openHistory(store: Store, root: string, part: Part = 'committabl
 
   async function withContent(differences: Difference[]): Promise<Versions[]> {
     const blobs = await store.readBlobs(differences.flatMap(blobsOf));
-    const load = (entry?: Entry): FileVersion | undefined =>
-      entry && { mode: entry.mode, content: blobs.get(entry.blob) };
-    return differences.map(({ path, kind, before, after }) => ({
+    const findSpare = spareFinder(store);
+    function load(path: string, entry?: Entry): FileVersion | undefined {
+      if (!entry) return undefined;
+      const content = blobs.get(entry.blob);
+      return (content ? undefined : findSpare(entry.blob, path)) ?? { mode: entry.mode, content };
+    }
+    return differences.map(({ path, inFolder, kind, before, after }) => ({
       path,
       kind,
-      before: load(before),
-      after: load(after),
+      before: load(inFolder, before),
+      after: load(inFolder, after),
     }));
   }
 
@@ -150,6 +158,12 @@ export function openHistory(store: Store, root: string, part: Part = 'committabl
         ),
       );
       return [...new Set((await Promise.all(lists)).flat())];
+    },
+    async keepSpare(id, path) {
+      const [place, stat] = [locate(id, path), statOf(join(root, path))];
+      if (!place || !stat) return undefined;
+      await keepSpares(store, join(root, place.name), new Map([[place.inFolder, stat]]));
+      return spareFinder(store)(standInFor(stat), place.inFolder);
     },
     async ignoredAt(id, paths) {
       const places = paths.map((path) => locate(id, path));

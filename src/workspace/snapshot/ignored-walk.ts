@@ -1,65 +1,99 @@
 import { type BigIntStats, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { matchPaths } from '../../engine/paths.ts';
+import { isIgnored } from '../../judge/paths/ignored.ts';
 import { checkoutAt } from '../../store/checkout.ts';
 import { foldersAbove, ifReadable, isSandboxPlaceholder, stampOf, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
+import { isMadeByTool } from './build-output.ts';
 import type { Folder } from './folder.ts';
 import {
-  isGenerated,
+  type IgnoredKind,
   isInDataFolder,
   isRebuilt,
   isTransient,
+  kindOf,
   mayBeIrreplaceable,
   REBUILT_TAGS,
 } from './ignored-kinds.ts';
-import { IGNORED_DATA, IGNORED_OUTPUT, type Size } from './limits.ts';
+import { IGNORED_DATA, IGNORED_OUTPUT, IGNORED_UNSURE, type Size } from './limits.ts';
 
 /** An ignored file, or an ignored folder with all that is in it. Paths are from the snapshot's folder. */
 export interface IgnoredEntry {
   path: string;
   isFolder: boolean;
-  isGenerated: boolean;
+  kind: IgnoredKind;
   /** Undefined for a folder that is too large to copy. */
   files: Map<string, BigIntStats> | undefined;
   bytes: number;
 }
 
+type Top = Pick<IgnoredEntry, 'path' | 'kind'>;
+type PassesOver = (path: string, isFolder: boolean) => boolean;
+
 /** The link to the runs, and the rule that hides it from git. */
 const RUNS_LINK = /(?:^|\/)\.steplamp\/(?:runs|\.gitignore)$/;
 const FILES_BETWEEN_PAUSES = 250;
+const MOST_PARTS = 200;
+const LIMITS: Record<IgnoredKind, Size> = {
+  data: IGNORED_DATA,
+  unsure: { ...IGNORED_UNSURE, bytes: Infinity },
+  output: IGNORED_OUTPUT,
+};
 
-/** Remembers what is slow to find out: which entries are generated, and which folders are too large to list. */
+/** Remembers what is slow to find out: the kind of each entry, and which folders are too large to list. */
 export class IgnoredWalker {
-  private readonly generated = new Map<string, boolean>();
+  private readonly kinds = new Map<string, IgnoredKind>();
   private readonly tooLarge = new Map<string, string>();
+  private readonly isOurs: (path: string) => boolean;
   private seen = 0;
 
-  constructor(private readonly folder: Folder) {}
+  constructor(private readonly folder: Folder) {
+    this.isOurs = matchPaths(folder.excluded);
+  }
 
-  /** `listed` is from `git ls-files --others --ignored --directory`. Data comes first, and then the smallest. */
+  /** `listed` is from `git ls-files --others --ignored --directory`. The smallest comes first. */
   async walk(listed: string[]): Promise<IgnoredEntry[]> {
     const entries: IgnoredEntry[] = [];
     for (const name of this.worthCopying(listed)) {
-      const entry = await this.measure(name.replace(/\/$/, ''), name.endsWith('/'));
-      if (entry.files?.size !== 0) entries.push(entry);
+      const [path, isFolder] = [name.replace(/\/$/, ''), name.endsWith('/')];
+      const entry = await this.measure(path, isFolder, this.kindOf(path, isFolder));
+      entries.push(...(entry.kind === 'unsure' && !entry.files ? await this.split(entry) : [entry]));
     }
-    return entries.sort((a, b) => Number(a.isGenerated) - Number(b.isGenerated) || a.bytes - b.bytes);
+    return entries.filter(({ files }) => files?.size !== 0).sort((a, b) => a.bytes - b.bytes);
+  }
+
+  /** A build may yet leave its mark in a folder. But no later mark opens one that has had to be fenced. */
+  private kindOf(path: string, isFolder: boolean): IgnoredKind {
+    const known = this.kinds.get(path);
+    const mayChange = isFolder && known !== 'data' && !(known === 'unsure' && this.tooLarge.has(path));
+    const kind = known && !mayChange ? known : kindOf(this.folder.dir, path, isFolder);
+    this.kinds.set(path, kind);
+    return kind;
+  }
+
+  /** Tools must be able to write in `tmp/`, so only the parts of it that are too large are left to the fence. */
+  private async split(whole: IgnoredEntry): Promise<IgnoredEntry[]> {
+    const children = this.childrenOf(whole.path, this.byproductsOf(whole));
+    if (children.length > MOST_PARTS) return [whole];
+    const parts: IgnoredEntry[] = [];
+    for (const [path, isFolder] of children) parts.push(await this.measure(path, isFolder, 'unsure'));
+    return parts;
   }
 
   /** Git lists a folder that holds only ignored files, and then those files too. */
   private worthCopying(listed: string[]): string[] {
-    const isOurs = matchPaths(this.folder.excluded);
+    const { dir } = this.folder;
     const folders = new Set(listed.flatMap((name) => (name.endsWith('/') ? name.slice(0, -1) : [])));
     return listed.filter((name) => {
       const path = name.replace(/\/$/, '');
       // A name that is not UTF-8 cannot be opened as text.
-      if (isRebuilt(path, path !== name) || isOurs(path) || RUNS_LINK.test(path) || path.includes('\uFFFD'))
+      if (isRebuilt(dir, path, path !== name) || this.isOurs(path) || RUNS_LINK.test(path) || path.includes('\uFFFD'))
         return false;
       const parents = foldersAbove(path).filter((above) => folders.has(above));
       // `filesIn` passes over these, unless the folder is itself of their kind.
-      const standsAlone = (above: string): boolean => !mayBeIrreplaceable(above) && !isRebuilt(above, true);
+      const standsAlone = (above: string): boolean => !mayBeIrreplaceable(above) && !isRebuilt(dir, above, true);
       return (
         parents.length === 0 ||
         (mayBeIrreplaceable(basename(path)) && path === name && parents.every(standsAlone) && !this.isInData(path))
@@ -71,15 +105,13 @@ export class IgnoredWalker {
     return isInDataFolder(this.folder.dir, path);
   }
 
-  private async measure(path: string, isFolder: boolean): Promise<IgnoredEntry> {
+  private async measure(path: string, isFolder: boolean, kind: IgnoredKind): Promise<IgnoredEntry> {
     const { dir } = this.folder;
-    const generated = this.generated.get(path) ?? isGenerated(dir, isFolder ? `${path}/_` : path);
-    this.generated.set(path, generated);
-    const entry = { path, isFolder, isGenerated: generated };
+    const entry = { path, isFolder, kind };
     const stamp = isFolder ? stampOf(join(dir, path)) : undefined;
     if (stamp && this.tooLarge.get(path) === stamp) return { ...entry, files: undefined, bytes: 0 };
-    const limit = generated ? IGNORED_OUTPUT : IGNORED_DATA;
-    const paths = isFolder ? await this.filesIn(path, limit) : [path];
+    const limit = LIMITS[kind];
+    const paths = isFolder ? await this.filesIn(entry, limit) : [path];
     const files = new Map<string, BigIntStats>();
     let bytes = 0;
     for (const file of paths ?? []) {
@@ -89,33 +121,45 @@ export class IgnoredWalker {
       if (stat.size <= LARGEST_KEPT_FILE) bytes += Number(stat.size);
       await this.breathe();
     }
+    this.tooLarge.delete(path);
     if (!stamp || (paths && bytes <= limit.bytes)) return { ...entry, files, bytes };
     this.tooLarge.set(path, stamp);
     return { ...entry, files: undefined, bytes: 0 };
   }
 
-  private async filesIn(top: string, limit: Size): Promise<string[] | undefined> {
-    const isOurs = matchPaths(this.folder.excluded);
+  private async filesIn(top: Top, limit: Size): Promise<string[] | undefined> {
     const files: string[] = [];
-    const folders = [top];
-    const keepsAll = mayBeIrreplaceable(top) || this.isInData(`${top}/_`);
+    const folders = [top.path];
+    const passesOver = this.byproductsOf(top);
     for (const folder of folders) {
-      const dir = join(this.folder.dir, folder);
-      const children = ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? [];
-      if (children.some(({ name }) => REBUILT_TAGS.includes(name) || (name === '.git' && checkoutAt(dir)?.worktree)))
-        continue;
-      for (const child of children) {
-        const path = `${folder}/${child.name}`;
-        // Below the top, a name such as `build` says little: `data/build` is data.
-        const name = child.isDirectory() ? `${path}/_` : path;
-        const isByproduct = !child.isDirectory() && (isRebuilt(path, false) || mayBeIrreplaceable(child.name));
-        const isSkipped = child.name === '.git' || isTransient(name) || (isByproduct && !keepsAll);
-        if (!isSkipped && !isOurs(path)) (child.isDirectory() ? folders : files).push(path);
-      }
+      for (const [path, isFolder] of this.childrenOf(folder, passesOver)) (isFolder ? folders : files).push(path);
       if (files.length > limit.files || folders.length > limit.files) return undefined;
       await this.breathe();
     }
     return files;
+  }
+
+  private childrenOf(folder: string, passesOver: PassesOver): [path: string, isFolder: boolean][] {
+    const dir = join(this.folder.dir, folder);
+    const children = ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? [];
+    if (children.some(({ name }) => REBUILT_TAGS.includes(name) || (name === '.git' && checkoutAt(dir)?.worktree)))
+      return [];
+    return children
+      .filter(({ name }) => name !== '.git')
+      .map((child): [string, boolean] => [`${folder}/${child.name}`, child.isDirectory()])
+      .filter(([path, isFolder]) => !isTransient(path) && !passesOver(path, isFolder) && !this.isOurs(path));
+  }
+
+  /** Below the top, a name such as `build` says little: `data/build` is data. Only `tmp/cache` and its like are a tool's. */
+  private byproductsOf({ path: top, kind }: Top): PassesOver {
+    const { dir } = this.folder;
+    if (mayBeIrreplaceable(top) || this.isInData(`${top}/_`)) return () => false;
+    // Where the folder itself is not ignored, git lists its logs too, and they stand alone.
+    const keepsLogs = kind === 'unsure' && isIgnored(dir, `${top}/_`, false);
+    return (path, isFolder) =>
+      isFolder
+        ? keepsLogs && dirname(path) === top && isMadeByTool(join(dir, path))
+        : isRebuilt(dir, path, false) || (!keepsLogs && mayBeIrreplaceable(basename(path)));
   }
 
   /** Hooks are answered on this thread. */

@@ -10,8 +10,15 @@ const MB = 2 ** 20;
 
 /** What one snapshot copies of ignored data. An ignored folder is copied whole or not at all, smallest first. */
 export const IGNORED_DATA: Size = { files: 10_000, bytes: 128 * MB };
-/** The same for ignored files that look like build output but may not be, such as `lib/`. */
+/** The same for what a tool is known to make. The rest of that is left uncopied, and open. */
 export const IGNORED_OUTPUT: Size = { files: 1000, bytes: 8 * MB };
+/** The same for what only looks like a tool's output, such as `tmp/` or a log. Further bytes go to spares. */
+export const IGNORED_UNSURE: Size = { files: 10_000, bytes: 32 * MB };
+/** A larger file of that kind always gets a spare, since git would compress it again after every write. */
+export const LARGEST_UNSURE_FILE = 8 * MB;
+/** What one snapshot keeps as spares, and what all of them together may take. */
+export const SPARES_BYTES = 1024 * MB;
+export const ALL_SPARES_BYTES = 4 * SPARES_BYTES;
 /** What one snapshot copies of new files that git does not track, smallest first, not counting small files. */
 export const UNTRACKED_BYTES = 128 * MB;
 export const SMALL_FILE_BYTES = 64 * 1024;

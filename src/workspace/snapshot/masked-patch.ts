@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
 import { MASK, redact } from '../../judge/redact.ts';
-import type { FileVersion } from '../file-version.ts';
+import { contentOf, type FileVersion, sizeOf } from '../file-version.ts';
 import type { LineCounts } from './compare.ts';
 import type { Versions } from './history.ts';
-import { holdsSecrets } from './ignored-kinds.ts';
+import { holdsSecrets, isGenerated } from './ignored-kinds.ts';
 
 const LARGEST_SHOWN = 2 ** 18;
 const MOST_CHANGED_LINES = 2000;
@@ -22,14 +22,14 @@ export function describeCopy(root: string, { path, before, after }: Versions): L
     removed: 0,
     patch: `${header}${text}\n`,
   });
-  if ([before, after].some((side) => side && !side.content)) return note('Ignored by git, and too large to copy');
+  if ([before, after].some((side) => side && !contentOf(side))) return note('Ignored by git, and too large to copy');
   const [oldText, newText] = [textIn(before), textIn(after)];
   const options = { context: 3, maxEditLength: MOST_CHANGED_LINES };
   const hunks =
-    oldText !== undefined && newText !== undefined
+    oldText !== undefined && newText !== undefined && (after || !isGenerated(root, path))
       ? structuredPatch('', '', oldText, newText, '', '', options)?.hunks
       : undefined;
-  if (!hunks?.length) return note(`Ignored by git: ${sizeOf(before)} before, ${sizeOf(after)} now`);
+  if (!hunks?.length) return note(`Ignored by git: ${describeSize(before)} before, ${describeSize(after)} now`);
 
   const holdsKey = /PRIVATE KEY-----/.test(`${oldText}${newText}`);
   const mask = holdsKey || holdsSecrets(root, path) ? maskWhole : maskSettings;
@@ -53,11 +53,12 @@ function maskSettings(line: string): string {
 
 function textIn(version: FileVersion | undefined): string | undefined {
   const content = version?.content ?? Buffer.alloc(0);
-  return content.length > LARGEST_SHOWN || content.includes(0) ? undefined : content.toString();
+  return version?.large || content.length > LARGEST_SHOWN || content.includes(0) ? undefined : content.toString();
 }
 
-function sizeOf(version: FileVersion | undefined): string {
-  return version ? `${version.content?.length} bytes` : 'absent';
+function describeSize(version: FileVersion | undefined): string {
+  const content = version && contentOf(version);
+  return content ? `${sizeOf(content)} bytes` : 'absent';
 }
 
 function quote(path: string): string {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { namesIn } from '../../store/files.ts';
 import { stampOf, statOf } from '../disk.ts';
 import { readMemo } from './shared-index.ts';
+import { listSpares, measureSpares } from './spares.ts';
 import { openStore, type Store } from './store.ts';
 import { readUsers } from './users.ts';
 
@@ -33,7 +34,8 @@ export async function measureStore(dir: string): Promise<number> {
   const store = openStore(dir);
   store.prepare();
   const counts = (await store.git(['count-objects', '-v'])).toString();
-  return [...counts.matchAll(/^size(?:-pack)?: (\d+)/gm)].reduce((sum, [, kb]) => sum + Number(kb) * 1024, 0);
+  const sizes = [...counts.matchAll(/^size(?:-pack)?: (\d+)/gm)].map(([, kb]) => Number(kb) * 1024);
+  return Math.round([...sizes, ...measureSpares(listSpares(store))].reduce((sum, bytes) => sum + bytes, 0));
 }
 
 /**
@@ -82,29 +84,37 @@ function currentTrees(store: Store): string[] {
 async function listObjects(store: Store): Promise<Objects> {
   const format = '--batch-check=%(objectname) %(objecttype) %(objectsize:disk)';
   const lines = linesOf(await store.git(['cat-file', '--batch-all-objects', '--unordered', '--buffer', format]));
-  return new Map(
+  const objects: Objects = new Map(
     lines.map((line) => {
       const [id = '', type, bytes] = line.split(' ');
       return [id, { isTree: type === 'tree', bytes: Number(bytes) }];
     }),
   );
+  const spares = listSpares(store);
+  const sizes = measureSpares(spares);
+  for (const [at, { standIn }] of spares.entries())
+    objects.set(standIn, { isTree: false, bytes: (objects.get(standIn)?.bytes ?? 0) + (sizes[at] ?? 0) });
+  return objects;
 }
 
-/** All that is in `trees`, less what is in `without`. */
+/** All that is in `trees`, stand-ins included, less what is in `without`. */
 async function reachable(store: Store, trees: string[], without: string[]): Promise<string[]> {
   if (trees.length === 0) return [];
   const input = `${[...trees, ...without.map((id) => `^${id}`)].join('\n')}\n`;
   return linesOf(
-    await store.git(['rev-list', '--objects', '--no-object-names', '--missing=allow-any', '--stdin'], { input }),
-  );
+    await store.git(['rev-list', '--objects', '--no-object-names', '--missing=print', '--stdin'], { input }),
+  ).map((line) => line.replace('?', ''));
 }
 
 async function removeAllBut(store: Store, live: Set<string>, since: number): Promise<void> {
   const dir = join(store.dir, 'objects');
-  const isOld = (path: string): boolean => {
-    const touchedAt = Number(statOf(path)?.mtimeMs ?? since);
+  const isOld = (path: string, time: 'mtimeMs' | 'ctimeMs' = 'mtimeMs'): boolean => {
+    const touchedAt = Number(statOf(path)?.[time] ?? since);
     return touchedAt + CLOCK_SLACK_MS[touchedAt % 1000 === 0 ? 'wholeSeconds' : 'fine'] < since;
   };
+  // A copy may keep the time of its original.
+  const unused = listSpares(store).filter(({ standIn, file }) => !live.has(standIn) && isOld(file, 'ctimeMs'));
+  for (const { file } of unused) rmSync(file, { force: true });
   for (const prefix of namesIn(dir).filter((name) => name.length === 2)) {
     for (const name of namesIn(join(dir, prefix))) {
       const path = join(dir, prefix, name);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Edit } from '../../engine/evidence.ts';
 import { foldersAbove, statOf } from '../disk.ts';
-import { type FileVersion, readVersion } from '../file-version.ts';
+import { contentOf, type FileVersion, readVersion } from '../file-version.ts';
 import { applyChange, CONFLICT } from '../merge-versions.ts';
 import { isGenerated, isLog } from '../snapshot/ignored-kinds.ts';
 import { type Speller, spellerFor } from '../spelling.ts';
@@ -18,6 +18,8 @@ export interface Reversal {
   /** That is because the file was too large to copy. */
   lacksCopy?: boolean;
 }
+
+const NO_COPY = { hasConflict: true, lacksCopy: true };
 
 /** Takes edits back in memory, keeping whatever else has happened to their files. `edits` are oldest first. */
 export async function reverseEdits(workspace: Workspace, edits: readonly Edit[]): Promise<Map<string, Reversal>> {
@@ -36,24 +38,29 @@ export async function reverseEdits(workspace: Workspace, edits: readonly Edit[])
       const now = reversal.states.at(-1);
       const state = await applyChange(now, after, before);
       if (state !== CONFLICT) reversal.states.push(state);
-      else if ([before, after].some((side) => side && !side.content))
-        Object.assign(reversal, { hasConflict: true, lacksCopy: true });
-      // A database or a log cannot be merged, and a test or a server may well have written it since. Undo brings that back.
-      else if (
-        isIgnored &&
-        now?.content &&
-        ((after && now.content.includes(0)) || isLog(path) || isGenerated(root, path))
-      )
+      else if ([before, after].some((side) => side && !contentOf(side))) Object.assign(reversal, NO_COPY);
+      // A database, a log or a build's output cannot be merged, and may well have been written since. Undo brings that back.
+      else if (isIgnored && ((after && now?.content?.includes(0)) || isLog(path) || isGenerated(root, path)))
         reversal.states.push(before);
       else reversal.hasConflict = true;
     }
+  }
+  for (const [path, reversal] of reversals) {
+    const { states, hasConflict } = reversal;
+    if (hasConflict || !states[0]?.large || states.at(-1) === states[0]) continue;
+    // The file on disk is about to be replaced, and an undo will need it.
+    const spare = await workspace.keepSpare(edits.at(-1)?.to ?? '', path);
+    if (spare) states[0] = spare;
+    else Object.assign(reversal, NO_COPY);
   }
   return reversals;
 }
 
 /** What is at a path. Nothing is, where a symlink has taken the place of a folder above it, or its case differs. */
 export function readState(root: string, path: string, spell: Speller): State {
-  return obstacleAbove(root, path) || spell(path) !== path ? undefined : readVersion(join(root, path));
+  const file = join(root, path);
+  const state = obstacleAbove(root, path) || spell(path) !== path ? undefined : readVersion(file);
+  return !state || state.content ? state : { ...state, large: { file, size: Number(statOf(file)?.size) } };
 }
 
 /** The file or link that stands where `path` needs a folder. */

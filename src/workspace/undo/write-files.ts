@@ -1,7 +1,20 @@
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { foldersAbove, statOf } from '../disk.ts';
-import { type FileVersion, isSameVersion } from '../file-version.ts';
+import { type FileVersion, isSameVersion, type LargeContent } from '../file-version.ts';
 import { DRAFT_NAME } from '../snapshot/folder.ts';
 import { holdsSecrets } from '../snapshot/ignored-kinds.ts';
 import type { PermissionLimit } from '../snapshot/permissions.ts';
@@ -64,7 +77,7 @@ function writeFile(root: string, path: string, version: FileVersion, limitOf: Pe
 /** A snapshot knows only whether a file can be run, so the rest of its permissions come from the file that it replaces, within `limit`. */
 function writeDraft(
   draft: string,
-  { mode, content = Buffer.alloc(0) }: FileVersion,
+  { mode, content = Buffer.alloc(0), large }: FileVersion,
   replaced: string,
   isSecret: boolean,
   limit: number,
@@ -76,11 +89,20 @@ function writeDraft(
   const old = statOf(replaced);
   const isExecutable = mode === 'executable';
   writeFileSync(draft, content, { mode: (isExecutable ? 0o777 : 0o666) & (isSecret || old?.isFile() ? 0o700 : limit) });
+  if (large) fillFromSpare(draft, large);
   if (old?.isFile()) {
     const bits = Number(old.mode & 0o777n);
     const switched = isExecutable ? bits | ((bits & 0o444) >> 2) : bits & 0o666;
     chmodSync(draft, (Boolean(bits & 0o100) === isExecutable ? bits : switched) & limit);
   }
+}
+
+/** A copy takes the spare's permissions, so the draft's are put back. */
+function fillFromSpare(draft: string, { file, size }: LargeContent): void {
+  const { mode } = statSync(draft);
+  copyFileSync(file, draft, constants.COPYFILE_FICLONE);
+  chmodSync(draft, mode);
+  truncateSync(draft, size);
 }
 
 /** Fails if it holds any file. */
