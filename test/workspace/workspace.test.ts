@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
 import { askGit } from '../../src/workspace/git.ts';
+import { planPrune } from '../../src/workspace/snapshot/prune.ts';
 import { openWorkspace } from '../../src/workspace/workspace.ts';
 import { git, REPO, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
 import { watch } from './support.ts';
@@ -365,4 +366,23 @@ describe('faults', () => {
     expect(await Promise.all(signals)).toEqual(['SIGKILL', 'SIGKILL', 'SIGKILL']);
     expect(await openWorkspace({ root, storeDir }).snapshot()).toBe((await watch(root)).start);
   });
+});
+
+test('the split index of a large project outlasts pruning and the loss of its base, and goes with the project', async () => {
+  const root = scratchDir(Object.fromEntries(Array.from({ length: 9000 }, (_, n) => [`src/${n}.txt`, ''])));
+  const { storeDir, start, changed } = await watch(root);
+  const bases = () => fs.readdirSync(storeDir).filter((name) => name.startsWith('sharedindex.'));
+  async function prune() {
+    for (const name of bases()) fs.utimesSync(join(storeDir, name), 1, 1);
+    await (await planPrune(storeDir, () => ({ required: [start], optional: [], budgetBytes: 0 }))).carryOut();
+    return bases().length;
+  }
+  expect(await prune()).toBe(1);
+  for (const text of ['a', 'b']) {
+    writeFiles(root, { 'src/1.txt': text, new: text });
+    expect(await changed()).toEqual(['added new', 'modified src/1.txt']);
+    for (const name of text === 'a' ? bases() : []) fs.rmSync(join(storeDir, name));
+  }
+  fs.rmSync(root, { recursive: true });
+  expect(await prune()).toBe(0);
 });

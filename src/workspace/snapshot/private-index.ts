@@ -38,6 +38,8 @@ interface Update {
 }
 
 const MOST_NAMED = 100;
+/** Git splits a larger index, of some 10,000 files, into a base and the changes since. It then writes only those. */
+const LARGEST_WHOLE_INDEX = 2 ** 19;
 const FILES_BETWEEN_PAUSES = 250;
 
 export function openIndex(store: Store, folder: Folder, file: string, onProgress: Progress): PrivateIndex {
@@ -92,8 +94,9 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
 
   async function writeTree(): Promise<string> {
     const prefix = repository?.prefix ? [`--prefix=${repository.prefix}`] : [];
+    const split = (statOf(file)?.size ?? 0) > LARGEST_WHOLE_INDEX ? ['-c', 'core.splitIndex=true'] : [];
     try {
-      tree ??= (await run(['write-tree', '--missing-ok', ...prefix])).toString().trim();
+      tree ??= (await run([...split, 'write-tree', '--missing-ok', ...prefix])).toString().trim();
       return tree;
     } catch (error) {
       if (error instanceof GitFailure && (await list('ls-files')).length === 0) return EMPTY_TREE;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../../store/files.ts';
-import { stampOf, statOf } from '../disk.ts';
+import { ifReadable, stampOf, statOf } from '../disk.ts';
 import { readMemo } from './shared-index.ts';
 import { listSpares, measureSpares } from './spares.ts';
 import { openStore, type Store } from './store.ts';
@@ -115,6 +115,7 @@ async function removeAllBut(store: Store, live: Set<string>, since: number): Pro
   // A copy may keep the time of its original.
   const unused = listSpares(store).filter(({ standIn, file }) => !live.has(standIn) && isOld(file, 'ctimeMs'));
   for (const { file } of unused) rmSync(file, { force: true });
+  for (const file of unusedIndexBases(store).filter((path) => isOld(path))) rmSync(file, { force: true });
   for (const prefix of namesIn(dir).filter((name) => name.length === 2)) {
     for (const name of namesIn(join(dir, prefix))) {
       const path = join(dir, prefix, name);
@@ -135,6 +136,16 @@ async function removeAllBut(store: Store, live: Set<string>, since: number): Pro
     if (isOld(`${pack}.pack`))
       for (const suffix of ['idx', 'pack', 'rev']) rmSync(`${pack}.${suffix}`, { force: true });
   }
+}
+
+/** A split index holds the id of its base. Git sets a base's time whenever it reads it. */
+function unusedIndexBases({ dir }: Store): string[] {
+  const names = namesIn(join(dir, 'folders')).filter((name) => !name.endsWith('.json'));
+  const indexes = names.map((name) => ifReadable(() => readFileSync(join(dir, 'folders', name))));
+  return namesIn(dir).flatMap((name) => {
+    const id = /^sharedindex\.(\w+)$/.exec(name)?.[1];
+    return id && !indexes.some((index) => index?.includes(id, 0, 'hex')) ? join(dir, name) : [];
+  });
 }
 
 function linesOf(output: Buffer): string[] {
