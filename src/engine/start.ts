@@ -11,6 +11,9 @@ import type { Gate, Run } from './run.ts';
 import { approvedManifest, isLive, writes } from './steps.ts';
 import { listSome } from './text.ts';
 
+/** The step id under which the checks run before any work, since that is part of no step. */
+export const START = 'start';
+
 /** True from the approval of a scope until its checks have run on the starting tree. Writes must wait for that. */
 export function awaitsStart(run: Run): boolean {
   if (run.startResults !== undefined || run.pipeline === CHAIN || !isLive(run)) return false;

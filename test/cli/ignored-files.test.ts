@@ -124,5 +124,5 @@ test('a check that runs git clean loses nothing, and steplamp’s own files are 
   await project.cli(['step-done']);
   expect((await project.cli(['show'])).gate.paths).toEqual(['.env', 'data/users.json', 'dev.db']);
   await project.confirm(['rewind', '1']);
-  expect(ignoredFiles(project)).toEqual({ ...IGNORED, 'test.db': undefined });
+  expect(ignoredFiles(project)).toEqual(IGNORED);
 });

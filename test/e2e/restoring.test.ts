@@ -61,6 +61,39 @@ process.exit(Number(!fs.readFileSync('src/a.txt', 'utf8').includes('right')));`;
   expect(await project.cli(['show'])).toMatchObject({ verdict: 'done' });
 });
 
+test('what commands and checks destroy under the names of build output asks nothing, and a rewind brings it back', async () => {
+  const mine = {
+    'tmp/scans.bin': 'scan'.repeat(10 * 2 ** 20),
+    'out/results.csv': 'rows',
+    'lib/notes.txt': 'notes',
+    'audit.log': 'line\n'.repeat(2 * 2 ** 20),
+    'shop.db': 'rows\0',
+  };
+  const check = `const fs = require('fs');
+fs.writeFileSync('lib/notes.txt', 'built');
+fs.appendFileSync('shop.db', 'more');
+process.exit(Number(!fs.readFileSync('src/a.txt', 'utf8').includes('right')));`;
+  const build = `const fs = require('fs'), [tmp, out, audit, shop] = Object.keys({ tmp: 1, out: 1, audit: 1, shop: 1 });
+fs['rm' + 'Sync'](tmp, { recursive: true });
+for (const path of [out + '/results.csv', out + '/new.js', audit + '.log', shop + '.db']) fs['write' + 'FileSync'](path, 'built\\0');`;
+  const { project, model, person } = await approvedRun({
+    files: { '.gitignore': 'tmp/\nout/\nlib/\n*.log\n*.db\n', 'check.cjs': check, 'build.cjs': build },
+    prepare: (project) => project.write({ ...mine, 'server.log': 'one\n' }),
+  });
+  await model.does(bash('node build.cjs && echo two >> server.log && echo right > src/a.txt'));
+  expect([project.read('tmp/scans.bin'), project.read('audit.log')]).toEqual([undefined, 'built\0']);
+  await person.untilRun(({ edits }) => edits.some(({ paths }) => paths.includes('src/a.txt')));
+  project.write({ 'out/saved-since.txt': 'mine' });
+  await model.says(call('step_done'));
+  const run = await person.untilRun(({ ended, gates }) => ended || gates.length > 0);
+  expect([run.ended, run.decisions.length]).toEqual(['completed', 1]);
+
+  await project.confirm(['rewind', 'build']);
+  expect(Object.keys(mine).filter((path) => project.read(path) !== mine[path])).toEqual([]);
+  const others = ['out/new.js', 'out/saved-since.txt', 'server.log'];
+  expect(others.map((path) => project.read(path))).toEqual([undefined, 'mine', 'one\ntwo\n']);
+});
+
 test('a disk that fills up during a headless run is named at once', async ({ skip }) => {
   const project = scratchProject({ 'src/a.txt': 'start', 'check.cjs': '' });
   const disk = join(project.home, 'disk');

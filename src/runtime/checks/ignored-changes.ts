@@ -1,6 +1,7 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../../engine/evidence.ts';
+import { START } from '../../engine/start.ts';
 import { PRIVATE_FILE, readText } from '../../store/files.ts';
 import { statOf } from '../../workspace/disk.ts';
 import { contentOf, growsInto } from '../../workspace/file-version.ts';
@@ -14,7 +15,6 @@ import {
   kindOf,
 } from '../../workspace/snapshot/ignored-kinds.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { START } from './run-proof.ts';
 
 export interface RunChange extends DiskChange {
   /** A change to an ignored file that lost nothing, or that this project's tests or servers make all the time. */

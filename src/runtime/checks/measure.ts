@@ -4,7 +4,7 @@ import { CHAIN } from '../../engine/chain.ts';
 import { cleanPath } from '../../engine/paths.ts';
 import { staleCommands, vouchingSteps } from '../../engine/proofs.ts';
 import type { ProofRecord, Run } from '../../engine/run.ts';
-import { awaitsStart } from '../../engine/start.ts';
+import { awaitsStart, START } from '../../engine/start.ts';
 import { approvedManifest, isLive, writes } from '../../engine/steps.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
@@ -13,7 +13,6 @@ import { noteRoutine, runChanges } from './ignored-changes.ts';
 import { riskOf } from './proof-risk.ts';
 import { jobsFor, type ProofSetting, prove } from './prover.ts';
 import { reusedResult } from './reused-results.ts';
-import { START } from './run-proof.ts';
 
 /** The work in flight for each run's folder. */
 const inFlight = new Map<string, Promise<void>>();

@@ -2,12 +2,13 @@ import { basename, join } from 'node:path';
 import type { TreeId } from '../../engine/evidence.ts';
 import { type Argv, sameCommand } from '../../engine/manifest.ts';
 import type { ProofRecord } from '../../engine/run.ts';
+import { START } from '../../engine/start.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
 import { readText, replaceFile } from '../../store/files.ts';
 import type { Store } from '../../store/store.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { environmentDigest, newLogPath, type ProofSetting } from './command-turn.ts';
-import { START, tallyOf } from './run-proof.ts';
+import { tallyOf } from './run-proof.ts';
 import { PROOFS_DIR } from './running-proof.ts';
 import { savedResults, saveResults } from './saved-results.ts';
 

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { TestTally, TreeId } from '../../engine/evidence.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import type { ProofRecord } from '../../engine/run.ts';
+import { START } from '../../engine/start.ts';
 import { expectsRed } from '../../engine/steps.ts';
 import { countTests, failsIn, idsOf, statusesIn, type TestReport, testsOf } from '../../evidence/report.ts';
 import { runTests, type TestRun } from '../../evidence/run-tests.ts';
@@ -16,9 +17,6 @@ export interface Job {
 }
 
 type Attempt = TestRun & { log: string; startedAt: number; environment: string };
-
-/** The step id under which the checks run before any work, since that is part of no step. */
-export const START = 'start';
 
 /** The journal keeps this many names of each kind. */
 export const MOST_NAMES = 500;

@@ -1,6 +1,7 @@
 import { Refusal } from '../../engine/errors.ts';
 import type { Edit } from '../../engine/evidence.ts';
 import type { Run, Step } from '../../engine/run.ts';
+import { START } from '../../engine/start.ts';
 import { shownSteps } from '../../engine/status.ts';
 import { stepsAfter } from '../../engine/steps.ts';
 import { listSome, oneLine } from '../../engine/text.ts';
@@ -8,7 +9,6 @@ import type { RewindPreview } from '../../view/model.ts';
 import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { pathsOutOfScope, stillClaudes } from '../checks/drift.ts';
 import { runChanges } from '../checks/ignored-changes.ts';
-import { START } from '../checks/run-proof.ts';
 import { restoreFiles } from './restore.ts';
 import type { RunHandle } from './run-handle.ts';
 
