@@ -25,7 +25,7 @@ export async function pickRun(session: Session): Promise<void> {
   );
 }
 
-/** After a restart, the runs that were under way. Each goes on in its own checkout. */
+/** The menu option that resumes all unfinished runs after a restart, each in its own checkout. */
 function resumeAll(session: Session, runs: RunSummary[]): Option[] {
   const going = checkoutsOf(session.state).flatMap(({ run }) => (run && !run.awaitsResume ? run.id : []));
   const waiting = runs.filter(
@@ -91,7 +91,7 @@ export function stopRun(session: Session): void {
 const INTERRUPTS: Record<InterruptAction, { label: string; about: string }> = {
   pause: { label: 'Pause', about: 'The current call ends, and no write runs until you continue.' },
   abort: { label: 'Abort', about: 'Ends the task, and keeps its work.' },
-  report_status: { label: 'Report status', about: 'It says where it is, and carries on.' },
+  report_status: { label: 'Report status', about: 'The worker reports its progress, and carries on.' },
   continue: { label: 'Continue', about: 'Lifts the pause.' },
 };
 const LIVE: LaneView['status'][] = ['working', 'asking', 'paused', 'silent', 'looping'];
@@ -157,8 +157,8 @@ export function confirmRewind(session: Session): void {
 
 /** Asks first, because it changes files and its key is easily hit. */
 export function undo(session: Session): void {
-  offer(session, 'Take back the latest rewind or revert?', [
-    { label: [span('Yes, take it back')], choose: () => void act(session, { kind: 'undo' }, 'Undoing') },
+  offer(session, 'Undo the latest rewind or revert?', [
+    { label: [span('Yes, undo it')], choose: () => void act(session, { kind: 'undo' }, 'Undoing') },
     { label: [span('No')], choose: () => undefined },
   ]);
 }

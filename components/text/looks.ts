@@ -53,7 +53,7 @@ export const ENDINGS: (Look & { meaning: string })[] = [
   { ...STEPS.proven, meaning: 'steplamp ran its proof and saw the result.' },
   { ...STEPS.approved, meaning: 'A person approved it.' },
   { ...REPORTED, meaning: 'Its report was handed in. Research and reviews have nothing to prove.' },
-  { ...STEPS.claimed, meaning: 'Its work was said to be finished, but no check shows that.' },
+  { ...STEPS.claimed, meaning: 'Its worker says that it is finished, but no check proves it.' },
   { ...STALE, meaning: 'The files have changed since it finished.' },
   { ...STEPS.skipped, meaning: 'It was skipped, and nothing about it is proven.' },
   { ...STEPS.reported, meaning: 'Another plugin’s files say that it is finished. steplamp has not checked.' },

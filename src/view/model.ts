@@ -8,7 +8,7 @@ import type { GateKind, Instruction } from '../engine/run.ts';
 import type { Cost } from '../engine/spending.ts';
 import type { DeliveryPreview, DeliveryRequest } from './finishing.ts';
 
-// Times are epoch milliseconds. Every string may hold anything: the screen makes it safe to show.
+// Times are epoch milliseconds. Any string may hold control characters, which the screen must escape.
 
 export type RunSource = 'steplamp' | 'agent-pipeline' | 'claude-plugin-pnpm' | 'sherpa';
 export type RunState = 'foreground' | 'dormant' | 'done' | 'halted';
@@ -16,7 +16,7 @@ export type RunState = 'foreground' | 'dormant' | 'done' | 'halted';
 export type StepStatus =
   | 'queued'
   | 'active'
-  /** steplamp is running its proof, or will once the other writers are quiet. */
+  /** steplamp is running its proof, or will once no other worker is writing. */
   | 'checking'
   /** At a gate. */
   | 'waiting'
@@ -94,14 +94,14 @@ export interface Choice {
 
 export interface GateView {
   id: string;
-  /** Of what is shown. A decision names it, and is refused if the gate has changed since. */
+  /** A hash of what the gate shows. A decision must name it, and is refused if the gate has changed since. */
   hash: string;
   kind: GateKind;
   question: string;
   openedAt: number;
   /** The goal of the manifest that is being approved. */
   goal?: string;
-  /** Reasons for care. Like the scope and the commands, they are never cut from what a person approves. */
+  /** Warnings about what is being approved. Like the scope and the commands, they are never truncated. */
   warnings?: string[];
   /** The `details` that say why passing checks may not prove the work. */
   doubts?: string[];

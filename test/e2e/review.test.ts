@@ -94,7 +94,7 @@ test('a quick run is reviewed, amended, watched, rewound and put back from the s
   expect(timesTold(requests, 'REWIND: I took the run back')).toBe(1);
 
   await app.focusSidebar();
-  await app.press('z', 'Yes, take it back');
+  await app.press('z', 'Yes, undo it');
   await app.press('\r');
   await untilRun(project, ({ ended }) => ended, app);
   expect(files()).toEqual([LINES.replace('one', 'ONE').replace('eight', 'mine'), 'and edited\n', 'mine\n']);

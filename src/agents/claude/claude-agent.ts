@@ -89,7 +89,8 @@ function noteChoices(inherited: Inherited, { role }: AgentSpec): (hook: HookEven
     if (role) return;
     inherited.conversation = { id, transcript };
     firstModel ??= model;
-    // Until then the settings choose it, and they may say more than its id does, such as a larger context.
+    // The model is passed on only after the lead has switched it. The settings may hold more than its id, such as a
+    // larger context.
     if (model && (model !== firstModel || inherited.model)) inherited.model = model;
   };
 }

@@ -139,7 +139,7 @@ function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: st
       // A role's handshake is its first prompt, which saves starting a relay.
       SessionStart: [{ matcher: launch.spec.role && 'compact|clear', hooks: [{ ...relays[0], ...held }] }],
     },
-    // Only added to: making a new allow-list would block the user's own http hooks.
+    // Extended only if the user has such a list: creating one would block their own http hooks.
     allowedHttpHookUrls: theirs.allowedHttpHookUrls === undefined ? undefined : targets.map(({ url }) => url),
     enabledPlugins: Object.fromEntries(launch.barredMods.map((id) => [id, false])),
     statusLine: statusLine(theirs.statusLine, join(launch.dir, USAGE_FILE)),

@@ -13,10 +13,12 @@ import type { View } from '../../view/model.ts';
 const PRESENCE_FILE = /^presence-\d+\.json$/;
 let published = 0;
 
-/** What only a running supervisor knows. It is published for `steplamp watch`, and decides nothing. */
+/**
+ * A running supervisor's live state, which is in no journal. It is written to a file for `steplamp watch` to display.
+ */
 export interface Presence extends Pick<View, 'guard' | 'fence' | 'activity' | 'usage' | 'problem'> {
   home: string;
-  /** Set where it was read from another process. */
+  /** The supervisor's pid. Set only when this was read from its file. */
   pid?: number;
   run?: string;
   awaitsResume?: boolean;

@@ -11,7 +11,7 @@ const STASHED = /\bdraft stashed\b/;
 const RULE = '─';
 /** In screen-reader mode there are no rules around the box, and a draft follows this after a no-break space. */
 const FLAT_PROMPT = '$';
-/** In that mode the box looks the same while it runs a shell line or searches, and only a status row above tells. */
+/** In screen-reader mode, only a status row above the box shows that it is running a shell line or a search. */
 const FLAT_OTHER_MODE = /^(?:! for shell mode|search prompts:|no matching prompt)/m;
 const ESCAPE = '\x1b[27u';
 const CTRL_C = '\x1b[99;5u';

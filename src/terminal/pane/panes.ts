@@ -86,7 +86,7 @@ export class Panes {
         rows: height,
         scrollback: isFirst ? LEAD_SCROLLBACK : WORKER_SCROLLBACK,
         colour,
-        // A hidden program gets no say over the bell, the clipboard or the title.
+        // A hidden pane may not ring the bell, or set the clipboard or the title.
         relay: (sequence) => screen.pane === pane && screen.relay(sequence),
         onTitle: (title) => screen.pane === pane && screen.setTitle(title),
         onOutput: (output) => {
