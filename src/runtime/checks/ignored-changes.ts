@@ -26,8 +26,9 @@ const ROUTINE_FILE = '.routine-files';
 const SQLITE_SIDE_FILE = /-(?:wal|journal)$/;
 
 /**
- * What changed between two snapshots, ignored files included. Ignored build output is left out, unless one of Claude's
- * calls named it: those in `named`, or any earlier one. Its deletion is kept, since it may have been a person's work.
+ * What changed between two snapshots, ignored files included. Ignored build output is left out, unless a call of
+ * Claude's named it, in `named` or earlier. Deletions of files that a tool may not be able to regenerate are included,
+ * so that a rewind restores them.
  */
 export async function runChanges(
   handle: RunHandle,
@@ -112,7 +113,7 @@ export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, 
   return changes.flatMap(({ path }) => (grown.has(path) ? [] : path));
 }
 
-/** What a check does to ignored files is the run's doing, so a rewind takes that back too. */
+/** Records a check's changes to ignored data as edits of its step, so that rewinding the step undoes them too. */
 export async function recordIgnoredWrites(handle: RunHandle, step: string, from: TreeId, to: TreeId): Promise<void> {
   const isOfStep = handle.run.steps.some(({ id, phase }) => id === step && phase !== 'queued');
   if (!isOfStep && step !== START) return;

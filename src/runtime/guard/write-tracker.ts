@@ -39,7 +39,10 @@ export class WriteTracker {
     private readonly checkout: Pick<Checkout, 'problems'>,
   ) {}
 
-  /** Somebody else's edit since the last look must be recorded first, or a rewind would take it back with Claude's. */
+  /**
+   * Whether one of `paths` was edited since the last snapshot. Such an edit must be recorded first, or a rewind would
+   * undo it along with Claude's.
+   */
   hasUnseenEdit(paths: string[]): boolean {
     return paths.some(
       (path) =>
@@ -105,7 +108,8 @@ export class WriteTracker {
     for (const call of authors.size > 0 ? authors : [undefined]) {
       const [changed, byproducts] = [byCall.get(call) ?? [], call && byproductsByCall.get(call)];
       const known = changed.filter((path) => call?.knownWrites.includes(path));
-      // Timing does not show who wrote a file, so beyond its own paths a call is credited only with known writes.
+      // Timing does not show who wrote a file. So outside its step's paths, a call is blamed only for files that it
+      // named.
       const paths = changed.filter(
         (path) => known.includes(path) || (call && ignoredData.has(path)) || (call?.mayWrite(path) && isInScope(path)),
       );

@@ -76,7 +76,9 @@ export async function undoOwnDrift(handle: RunHandle): Promise<string[]> {
   return own;
 }
 
-/** What the steps wrote. With no supervised Claude nobody saw who wrote what, so it is all that changed during them. */
+/**
+ * The edits that the steps made. With no supervised Claude the author is unknown, so it is all that changed meanwhile.
+ */
 export async function editsOf(handle: RunHandle, steps: Step[]): Promise<Edit[]> {
   const { run, workspace } = handle;
   if (run.isSupervised) return run.edits.filter((edit) => steps.some(({ id }) => id === edit.step));

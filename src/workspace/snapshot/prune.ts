@@ -69,7 +69,9 @@ export async function planPrune(dir: string, keep: () => Keep): Promise<PrunePla
   return { kept, freedBytes, carryOut: () => removeAllBut(store, live, scanningSince) };
 }
 
-/** The trees of the indexes that scans start from. An index that nothing can vouch for is dropped, and rebuilt when next needed. */
+/**
+ * The trees of the indexes that scans start from. An index whose tree is unknown is deleted, and rebuilt when needed.
+ */
 function currentTrees(store: Store): string[] {
   const dir = join(store.dir, 'folders');
   return [...new Set(namesIn(dir).map((name) => name.replace(/\.json$/, '')))].flatMap((name) => {

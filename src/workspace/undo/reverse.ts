@@ -29,7 +29,7 @@ export async function reverseEdits(workspace: Workspace, edits: readonly Edit[])
   for (const { from, to, paths } of edits.filter(({ paths }) => paths.length > 0).reverse()) {
     const versions = await workspace.withIgnored.versions(from, to, paths);
     const added = versions.filter(({ kind, isIgnored }) => kind === 'added' && !isIgnored).map(({ path }) => path);
-    // These may have been there all along, and only come into sight.
+    // These files were ignored before, so they may have existed already although they look new.
     const unseenBefore = new Set(await workspace.ignoredAt(from, added));
     for (const { path, before, after, isIgnored } of versions.filter(({ path }) => !unseenBefore.has(path))) {
       const reversal = reversals.get(path) ?? { states: [readState(root, path, spell)], hasConflict: false };
@@ -56,7 +56,7 @@ export async function reverseEdits(workspace: Workspace, edits: readonly Edit[])
   return reversals;
 }
 
-/** What is at a path. Nothing is, where a symlink has taken the place of a folder above it, or its case differs. */
+/** The file at a path. There is none if a folder above it has become a symlink, or if the name's case differs. */
 export function readState(root: string, path: string, spell: Speller): State {
   const file = join(root, path);
   const state = obstacleAbove(root, path) || spell(path) !== path ? undefined : readVersion(file);
