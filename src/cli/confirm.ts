@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { closeSync, openSync, writeSync } from 'node:fs';
-import { ReadStream } from 'node:tty';
+import { isatty, ReadStream } from 'node:tty';
 import { Refusal } from '../engine/errors.ts';
 import { visible } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
@@ -37,9 +37,11 @@ export async function choose(
 /** Runs a program on the controlling terminal, even if steplamp's own output goes to a pipe. */
 export async function lendTerminal([program = '', ...args]: string[]): Promise<number> {
   const { execa } = await import('execa');
-  const onTerminal = 'exec "$@" </dev/tty >/dev/tty 2>&1';
+  // Opened as /dev/tty, a terminal cannot tell its own name, which gpg's agent needs in order to ask on it.
+  const named = ([0, 1, 2] as const).find(isatty);
+  const onTerminal = `exec "$@" ${named === undefined ? '</dev/tty' : `<&${named}`} >/dev/tty 2>&1`;
   const { exitCode = 127 } = await execa('sh', ['-c', onTerminal, 'sh', program, ...args], {
-    stdio: 'ignore',
+    stdio: 'inherit',
     reject: false,
   });
   return exitCode;
