@@ -294,7 +294,7 @@ export const VERBS: Verb[] = [
       { syntax: '--merge', description: 'merge into the base branch, if the checks pass on the merged files' },
     ],
     examples: ['steplamp finish', 'steplamp finish --branch fix/rounding --pr', 'steplamp finish paging --merge'],
-    load: async () => (await import('./verbs/finish.ts')).finish,
+    load: () => whileGitReads(async () => (await import('./verbs/finish.ts')).finish),
   },
   {
     syntax: 'reopen [note...]',
@@ -400,7 +400,7 @@ export const VERBS: Verb[] = [
       },
     ],
     examples: ['steplamp verify receipt.md', 'gh pr view --json body --jq .body | steplamp verify -'],
-    load: async () => (await import('./verbs/verify.ts')).verify,
+    load: () => whileGitReads(async () => (await import('./verbs/verify.ts')).verify),
   },
   {
     syntax: 'init',
@@ -437,3 +437,9 @@ export const VERBS: Verb[] = [
     },
   },
 ];
+
+/** For a command that starts by asking git what is uncommitted. */
+async function whileGitReads<Loaded>(load: () => Promise<Loaded>): Promise<Loaded> {
+  (await import('../workspace/commit/status.ts')).startStatus(process.cwd());
+  return load();
+}

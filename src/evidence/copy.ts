@@ -53,11 +53,7 @@ export function openCopy(original: Original, usual: CopyOptions): RunInCopy {
       const inCopy = (text: string): string => redirect(Buffer.from(text)).toString();
       const env = {
         ...Object.fromEntries(Object.entries(options.env).map(([name, value]) => [name, value && inCopy(value)])),
-        // Python would take a stale .pyc for a file that changes twice in a second.
-        PYTHONDONTWRITEBYTECODE: '1',
-        // A build folder that the person shares between projects must not get this version's binaries.
-        CARGO_TARGET_DIR: existsSync(join(copy, 'Cargo.toml')) ? join(copy, 'target') : join(base, '.cargo-target'),
-        GIT_CEILING_DIRECTORIES: base,
+        ...copyEnvironment(copy, base, base),
       };
       const plan = { original: root, copy, skip: skip.map((file) => join(copy, file)) };
       // Where there is a fence, not even a path that a test works out for itself can change the original.
@@ -99,6 +95,17 @@ export function openCopy(original: Original, usual: CopyOptions): RunInCopy {
   }
 }
 
+/** Keeps the tools that run in `copy` from mixing its files with others. git looks no higher than `ceiling`. */
+export function copyEnvironment(copy: string, ceiling: string, scratch: string): Record<string, string> {
+  return {
+    // Python would take a stale .pyc for a file that changes twice in a second.
+    PYTHONDONTWRITEBYTECODE: '1',
+    // A build folder that the person shares between projects must not get this version's binaries.
+    CARGO_TARGET_DIR: existsSync(join(copy, 'Cargo.toml')) ? join(copy, 'target') : join(scratch, '.cargo-target'),
+    GIT_CEILING_DIRECTORIES: ceiling,
+  };
+}
+
 /** Removes the copies that `isUnwanted` picks, unless one is in use. */
 export async function removeCopies(isUnwanted: (copy: { of: string; usedAt: number }) => boolean): Promise<void> {
   const parent = scratchFolder('copies');
@@ -128,7 +135,12 @@ async function restoringSnapshot(original: Original, copyDisk: () => Promise<voi
   return new Map(paths.map((path) => [path, files.get(path)]));
 }
 
-function applyOverlay(base: string, root: string, overlay: Overlay, redirect: (content: Buffer) => Buffer): void {
+export function applyOverlay(
+  base: string,
+  root: string,
+  overlay: Overlay,
+  redirect: (content: Buffer) => Buffer,
+): void {
   // Removals come first, since a file may take the place of a folder.
   for (const [path, version] of [...overlay].sort(([, first], [, second]) => Number(!!first) - Number(!!second))) {
     const target = base + resolve(root, path);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Argv } from '../engine/manifest.ts';
 import { isTestFile } from '../engine/test-files.ts';
+import type { ChangeSource } from '../workspace/pins.ts';
 import type { OtherTreeJob } from './approved-tests.ts';
 import {
   CouldNotTell,
@@ -44,15 +45,15 @@ const MOST_UNLOADED_FILES = 5;
 const LISTS_DEPENDENCIES = /^(?:package\.json|pyproject\.toml|requirements.*\.txt|.*[.-]lock(?:\.\w+)?)$/;
 
 /** Runs the tests of `to` on the source of `from`. */
-export function runNewTestsOnOldSource({
-  workspace,
-  argv,
-  from,
-  to,
-  before,
-  now,
-  options,
-}: OtherTreeJob): Promise<FixedTests> {
+export function runNewTestsOnOldSource(job: OtherTreeJob): Promise<FixedTests> {
+  return findFixedTests(job, openCopy({ workspace: job.workspace, tree: job.to }, job.options));
+}
+
+/** The same, given a way to run a command on the files of `to`. */
+export function findFixedTests(
+  { workspace, argv, from, to, before, now }: Omit<OtherTreeJob, 'workspace' | 'options'> & { workspace: ChangeSource },
+  run: RunInCopy,
+): Promise<FixedTests> {
   return orUnknown(async (): Promise<FixedTests> => {
     requireResults(now);
     const { tests, source, prose } = await splitChange(workspace, from, to, [argv], [before, now]);
@@ -72,7 +73,6 @@ export function runNewTestsOnOldSource({
     const skip = isNarrow ? [...owners].filter((file) => !needed.has(file) && known.has(file)) : [];
     const oldSource = new Map([...source, ...prose].map((file) => [file.path, file.before]));
     const isUnchanged = ({ file }: TestResult): boolean => isNarrow && !changed.has(file);
-    const run = openCopy({ workspace, tree: to }, options);
     return measure({ root: workspace.root, run, argv, oldSource, now, before, skip, isUnchanged });
   });
 }

@@ -42,7 +42,7 @@ interface Place {
   budget: { left: number } | undefined;
 }
 
-const NEVER_COPIED = new Set(['.git', '.hg', '.jj', '.steplamp', '.gradle', '.tox', '.nox', '.pytest_cache']);
+export const NEVER_COPIED = new Set(['.git', '.hg', '.jj', '.steplamp', '.gradle', '.tox', '.nox', '.pytest_cache']);
 /** Folders that the copy builds for itself, and the files beside which they are. */
 const BUILD_OUTPUT = new Map([
   ['target', ['Cargo.toml', 'pom.xml']],

@@ -22,17 +22,17 @@ const JVM_RESULTS = ['**/target/{surefire,failsafe}-reports/TEST-*.xml', '**/bui
 const NEVER_THERE = ['**/node_modules', '**/src', '**/classes', '**/test-classes'];
 
 /** Call this before a command. The function that it returns reads only the files that the command then wrote. */
-export async function watchResultFiles(root: string, patterns: readonly string[]): Promise<ReadFresh> {
-  const search = (wanted: string[], ignore: string[], dot = false): Promise<string[]> =>
-    glob(wanted, { cwd: root, ignore, dot, followSymbolicLinks: false, expandDirectories: false });
-  const builds = await search([BUILD_FILES, `*/${BUILD_FILES}`, `*/*/${BUILD_FILES}`], NEVER_THERE);
+export async function watchResultFiles(root: string, patterns: readonly string[], writesTo = root): Promise<ReadFresh> {
+  const search = (cwd: string, wanted: string[], ignore: string[], dot = false): Promise<string[]> =>
+    glob(wanted, { cwd, ignore, dot, followSymbolicLinks: false, expandDirectories: false });
+  const builds = await search(root, [BUILD_FILES, `*/${BUILD_FILES}`, `*/*/${BUILD_FILES}`], NEVER_THERE);
   const jvmPatterns = [...new Set(builds.map((path) => posix.dirname(path)))].flatMap((folder) =>
     JVM_RESULTS.map((pattern) => posix.join(escapePath(folder), pattern)),
   );
 
   async function list(): Promise<ResultFile[]> {
-    const named = await search(patterns.map(cleanPath), ['**/node_modules', '.git'], true);
-    const jvm = await search(jvmPatterns, NEVER_THERE);
+    const named = await search(writesTo, patterns.map(cleanPath), ['**/node_modules', '.git'], true);
+    const jvm = await search(writesTo, jvmPatterns, NEVER_THERE);
     return [...new Set([...jvm, ...named])].sort().map((path) => {
       const [, module = '', output] = /^(.*?)(target\/\w+-reports|build\/test-results)\//.exec(path) ?? [];
       return { path, module, runner: output ? (output.startsWith('target') ? 'maven' : 'gradle') : 'file' };
@@ -40,7 +40,7 @@ export async function watchResultFiles(root: string, patterns: readonly string[]
   }
 
   // The time of the last change to the inode, which no program can set back.
-  const stampOf = ({ path }: ResultFile): string => `${statOf(resolve(root, path))?.ctimeNs}`;
+  const stampOf = ({ path }: ResultFile): string => `${statOf(resolve(writesTo, path))?.ctimeNs}`;
   const before = new Map((await list()).map((file) => [file.path, stampOf(file)]));
 
   return async ({ logPath, wasProbed }) => {
@@ -50,10 +50,10 @@ export async function watchResultFiles(root: string, patterns: readonly string[]
         before.get(file.path) !== stampOf(file) ||
         vouched.some((folder) => `/${posix.dirname(file.path)}`.endsWith(folder) && isModuleOf(file, folder, root)),
     );
-    if (fresh.reduce((bytes, { path }) => bytes + statSync(resolve(root, path)).size, 0) > MOST_RESULT_BYTES)
+    if (fresh.reduce((bytes, { path }) => bytes + statSync(resolve(writesTo, path)).size, 0) > MOST_RESULT_BYTES)
       throw new Unreadable(`the result files take more than ${MOST_RESULT_BYTES / 2 ** 20} MB`);
     const outputs: RunnerOutput[] = [];
-    for (const file of fresh) outputs.push(await readResultFile(root, file));
+    for (const file of fresh) outputs.push(await readResultFile(root, writesTo, file));
     // A runner that we follow may write a named file too, and its tests would be counted twice.
     return wasProbed ? outputs.filter(({ runner }) => runner === 'maven' || runner === 'gradle') : outputs;
   };
@@ -72,8 +72,8 @@ function isModuleOf({ module }: ResultFile, folder: string, root: string): boole
   return ['settings.gradle', 'settings.gradle.kts'].some((name) => statOf(join(root, module, name)));
 }
 
-async function readResultFile(root: string, { path, runner, module }: ResultFile): Promise<RunnerOutput> {
-  const text = new TextDecoder().decode(readFileSync(resolve(root, path)));
+async function readResultFile(root: string, dir: string, { path, runner, module }: ResultFile): Promise<RunnerOutput> {
+  const text = new TextDecoder().decode(readFileSync(resolve(dir, path)));
   try {
     const output = /^\s*</.test(text)
       ? (await import('./junit.ts')).parseJUnit(text, findTestFile(root, module))

@@ -30,7 +30,7 @@ export async function runTests(argv: Argv, options: TestOptions, plan?: CopyPlan
     return { ...(await run(argv, given)), report: unreadable(error) };
   }
   try {
-    const readFiles = await watchResultFiles(root, resultFiles);
+    const readFiles = await watchResultFiles(root, resultFiles, given.writesTo);
     const result = await run(argv, { ...given, env: probes.env });
     try {
       const probed = probes.read();

@@ -5,7 +5,7 @@ import { Refusal } from '../engine/errors.ts';
 import { PRIVATE_DIR } from '../store/files.ts';
 
 /** A folder for this user alone, outside every project, so that no runner or search in a project finds what it holds. */
-export function scratchFolder(name: 'probes' | 'copies'): string {
+export function scratchFolder(name: 'probes' | 'copies' | 'layers'): string {
   const uid = process.getuid?.();
   const base = join(realpathSync(tmpdir()), `steplamp-${uid}`);
   mkdirSync(base, { recursive: true, mode: PRIVATE_DIR });

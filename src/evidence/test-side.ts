@@ -3,7 +3,7 @@ import type { Change, TreeId } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
 import { isTestFile } from '../engine/test-files.ts';
 import { type FileVersion, textOf } from '../workspace/file-version.ts';
-import { weakenedProofs } from '../workspace/pins.ts';
+import { type ChangeSource, weakenedProofs } from '../workspace/pins.ts';
 import type { Versions } from '../workspace/snapshot/history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { mayHoldTests, splitInlineTests } from './inline-tests.ts';
@@ -39,7 +39,7 @@ export async function changedTests(
 
 /** A file in which one of the `reports` found tests is a test file, whatever its name. */
 export async function splitChange(
-  workspace: Workspace,
+  workspace: ChangeSource,
   from: TreeId,
   to: TreeId,
   commands: readonly Argv[],

@@ -8,6 +8,9 @@ import { findReach, type Reach, reachInMakefile, scriptsNamed } from './pins/rea
 import { SETTINGS } from './pins/settings.ts';
 import type { Workspace } from './workspace.ts';
 
+/** What it takes to read a change. */
+export type ChangeSource = Pick<Workspace, 'root' | 'changes' | 'versions' | 'read'>;
+
 type Comparison = (before: string, after: string) => boolean;
 
 /**
@@ -15,7 +18,7 @@ type Comparison = (before: string, after: string) => boolean;
  * `withTests`, only the scripts and tool settings that the commands reach count.
  */
 export async function weakenedProofs(
-  workspace: Workspace,
+  workspace: ChangeSource,
   from: TreeId,
   to: TreeId,
   commands: readonly Argv[],
@@ -43,7 +46,7 @@ export async function weakenedProofs(
   return changes.filter((change) => isPinned(change) || paths.has(change.path));
 }
 
-function reachAt(workspace: Workspace, tree: TreeId, commands: readonly Argv[], changes: Change[]): Promise<Reach> {
+function reachAt(workspace: ChangeSource, tree: TreeId, commands: readonly Argv[], changes: Change[]): Promise<Reach> {
   const texts = new Map<string, string | undefined>();
   const changed = new Set(changes.map(({ path }) => path));
   const above = [...new Set([...changed].flatMap(foldersAbove))].map((folder) => `${folder}/package.json`);

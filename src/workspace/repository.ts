@@ -39,9 +39,9 @@ export async function findRepository(cwd: string): Promise<Repository | undefine
 }
 
 export async function readHead(cwd: string): Promise<Head> {
-  const [branch, commit] = await Promise.all([
-    askGit(['branch', '--show-current'], { cwd }),
-    askGit(['rev-parse', '--verify', '--quiet', 'HEAD'], { cwd }),
-  ]);
+  const both = await askGit(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { cwd });
+  const [commit, ref = ''] = both?.split('\n') ?? [];
+  // That fails on a branch with no commit yet.
+  const branch = commit ? /^refs\/heads\/(.+)/.exec(ref)?.[1] : await askGit(['branch', '--show-current'], { cwd });
   return { ...(branch && { branch }), ...(commit && { commit }) };
 }

@@ -16,6 +16,8 @@ import { endMarked, signalGroup } from './leftovers.ts';
 
 export interface CommandOptions {
   cwd: string;
+  /** Where the files that the command writes under `cwd` end up, if not there. */
+  writesTo?: string;
   /** The whole environment. */
   env: NodeJS.ProcessEnv;
   logPath: string;
@@ -57,10 +59,10 @@ const LONGEST_RUNNER_COMPLAINT = 1500;
 
 /** Runs a command without a shell, and leaves none of its processes behind. Its faults are results, never errors. */
 export async function runCommand(argv: Argv, options: CommandOptions): Promise<CommandResult> {
-  learnSecrets(options.env, options.cwd);
+  const { fence, cwd, writesTo = cwd } = options;
+  learnSecrets(options.env, writesTo);
   const log = openLog(options.logPath, redactorFor(argv));
   const elapsed = startClock(options.isPaused);
-  const { fence, cwd } = options;
   let ending: Ending;
   try {
     const start = (words: Argv): Promise<Ending> => supervise(words, options, log.append, elapsed);
@@ -73,7 +75,7 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   }
   const { note, ...result } = ending;
   // The command may have written a .env file.
-  learnSecrets({}, options.cwd);
+  learnSecrets({}, writesTo);
   const tail = log.close(note);
   const complaints = result.outcome === 'failed' ? NOTHING_TO_RUN : [NOTHING_SELECTED];
   const ranNothing = !note && tail.length < LONGEST_RUNNER_COMPLAINT && complaints.some((text) => text.test(tail));

@@ -10,7 +10,7 @@ const CHECK = ['node', '--test', 'test/'];
 
 export default async function measure() {
   const large = Number(process.env.BENCH_FILES ?? 100_000);
-  return [...(await measureAt(100, 5)), ...(await measureAt(large, 2))];
+  return [...(await measureAt(100, 5)), ...(await measureAt(large, 5))];
 }
 
 /** Each figure is the verb's time less that of the commands it has to run: `git commit`, or the checks. */
@@ -51,8 +51,8 @@ function measureAt(count, rounds) {
       check,
       commitByHand,
     );
-    // A run that fixes a test makes verify copy the project, and run the checks there twice more.
-    for (const fixes of isSmall ? [false, true] : [false]) {
+    // With a fixed test, verify runs the checks twice more: on the old source, and on the new in the same setting.
+    for (const fixes of [false, true]) {
       for (let round = 1; round <= rounds; round++) {
         const value = round + (fixes ? 100 : 0);
         const { dir } = steplamp(
@@ -78,14 +78,12 @@ function measureAt(count, rounds) {
       }
     }
     const names = { finish: 'finish', verify: 'verify', verifyFixed: 'verify with a fixed test' };
-    return Object.entries(times).flatMap(([key, list]) => {
+    return Object.entries(times).map(([key, list]) => {
       const ours = list.sort((a, b) => a - b)[Math.floor((list.length - 1) / 2)];
       const target = isSmall
         ? { target: '< 500 ms', met: ours < 500 }
         : { peer: { name: 'git status', value: status }, target: '≤ 3×', met: ours <= 3 * status };
-      return ours === undefined
-        ? []
-        : { name: `${names[key]} adds, ${count.toLocaleString('en')} files`, unit: 'ms', ours, ...target };
+      return { name: `${names[key]} adds, ${count.toLocaleString('en')} files`, unit: 'ms', ours, ...target };
     });
   });
 }

@@ -1,8 +1,11 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { renderClaims } from '../../src/runtime/receipt/claims.ts';
 import { seal, unseal } from '../../src/runtime/receipt/envelope.ts';
+import { probeFence } from '../../src/workspace/fence/probe.ts';
+import { findOnPath } from '../../src/workspace/fence/programs.ts';
 import { refusal } from '../support/chain.ts';
 import { addRemote, cloneOf, commit, FIX, finished, started, sumOf, testOf } from '../support/delivery.ts';
 import { git, scratchDir } from '../support/scratch.ts';
@@ -230,3 +233,60 @@ test('a missing file, an edited receipt and a folder that is no clone each get a
     refusal(/in a clone/),
   );
 });
+
+test.skipIf(probeFence('auto', process.env).status.state !== 'on')(
+  'the old source runs under a layer, which copies nothing and takes every write, and in a copy where there are no layers',
+  async () => {
+    // On the old source only, it wrecks the folder that it runs in.
+    const wrecker = `const fs = require('node:fs');
+if (!fs.existsSync('src/plus.js')) {
+  fs.writeFileSync('README.md', 'overwritten');
+  fs.rmSync('data', { recursive: true });
+  fs.writeFileSync('litter', '');
+}
+require('node:test')('has a plus', () => require('node:assert').ok(!fs.existsSync('src/minus.js') && require('../src/plus.js')));\n`;
+    const clone = await received({
+      files: { 'src/minus.js': '// Goes.\n', 'data/rows.csv': '1\n' },
+      work: { ...FIX, 'src/plus.js': '', 'test/plus.test.js': wrecker },
+      removed: ['src/minus.js'],
+    });
+    clone.env.TMPDIR = scratchDir();
+    const copies = join(clone.env.TMPDIR, `steplamp-${process.getuid()}/copies`);
+    const verified = { verified: true, confirmed: expect.arrayContaining([expect.stringMatching(/adds.*has a plus/)]) };
+    expect(await clone.verify()).toMatchObject(verified);
+    expect([git(clone.root, 'status', '--short', '--ignored'), existsSync(copies)]).toEqual(['', !hasLayers()]);
+
+    const withoutOverlays = `#!/bin/sh\ncase "$*" in *--overlay*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1;; esac\nexec ${findOnPath('bwrap', process.env)} "$@"\n`;
+    const older = scratchDir({ bwrap: withoutOverlays });
+    chmodSync(join(older, 'bwrap'), 0o755);
+    clone.env.PATH = `${older}:${clone.env.PATH}`;
+    expect(await clone.verify()).toMatchObject(verified);
+    expect([git(clone.root, 'status', '--short', '--ignored'), existsSync(copies)]).toEqual(['', true]);
+  },
+);
+
+test('results that a runner writes to a file are read from the old source too', async () => {
+  const check = `const ok = require('./src/sum.js').sum(1, 2) === 3;
+require('node:fs').writeFileSync('results.tap', \`TAP version 13\\n1..1\\n\${ok ? '' : 'not '}ok 1 - adds\\n\`);
+process.exitCode = ok ? 0 : 1;\n`;
+  const clone = await received({
+    files: {
+      '.gitignore': 'results.tap\n',
+      'check.js': check,
+      'scope.yaml': 'goal: Make sum add\nallowed_paths: [src/]\nchecks: [node check.js]\n',
+      '.steplamp/config.yaml': 'checks: [node check.js]\ntest_results: [results.tap]\n',
+    },
+    work: { 'src/sum.js': sumOf('a + b') },
+  });
+  clone.env.TMPDIR = scratchDir();
+  expect((await clone.verify()).confirmed.at(-1)).toMatch(/fail without the change.*adds/);
+  expect(clone.read('results.tap')).toContain('\nok 1');
+  expect(existsSync(join(clone.env.TMPDIR, `steplamp-${process.getuid()}/copies`))).toBe(!hasLayers());
+});
+
+/** It takes bubblewrap 0.11, and a temporary folder that overlayfs can write to. */
+function hasLayers() {
+  const [lower, upper, work] = [scratchDir(), scratchDir(), scratchDir()];
+  const mounts = ['--dev-bind', '/', '/', '--overlay-src', lower, '--overlay', upper, work, lower];
+  return spawnSync('bwrap', [...mounts, '--unshare-pid', '--proc', '/proc', 'true']).status === 0;
+}

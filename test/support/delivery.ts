@@ -1,4 +1,4 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { chainProject } from './chain.ts';
@@ -27,9 +27,10 @@ export async function started({ files = {}, before, project = scratchProject({ .
 }
 
 /** The same, done and proven. */
-export async function finished({ work = FIX, ...options } = {}) {
+export async function finished({ work = FIX, removed = [], ...options } = {}) {
   const project = await started(options);
   project.write(work);
+  for (const path of removed) rmSync(join(project.root, path));
   expect(await project.cli(['step-done'])).toMatchObject({ state: 'done' });
   return project;
 }

@@ -8,10 +8,11 @@ import type { FinishChoices } from '../../view/finishing.ts';
 import { newBranchFor, refuseBadBranchName, tipOf } from '../../workspace/commit/branches.ts';
 import type { Files } from '../../workspace/commit/commit.ts';
 import { hasIncoming, headMoves } from '../../workspace/commit/incoming.ts';
-import { gitIn, groupByRepository, listPaths, topOf, uncommittedPaths } from '../../workspace/commit/read-files.ts';
+import { gitIn, groupByRepository, listPaths, topOf } from '../../workspace/commit/read-files.ts';
+import { uncommittedPaths } from '../../workspace/commit/status.ts';
 import { readVersion } from '../../workspace/file-version.ts';
 import { isSameContent } from '../../workspace/merge-versions.ts';
-import { findRepository } from '../../workspace/repository.ts';
+import { findRepository, type Head, type Repository } from '../../workspace/repository.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { type BaselinePlan, describeBaseline, planIncoming, planSinceFinished } from './baseline.ts';
 import { branchNameFor, messageFor, titleOf } from './commit-message.ts';
@@ -44,10 +45,14 @@ export interface FinishPlan extends Uncommitted {
 
 const LONGEST_MESSAGE = 50_000;
 const FILES_SHOWN = 30;
+const MOST_COMPARED = 200;
 
 export async function planFinish(handle: RunHandle, choices: FinishChoices): Promise<FinishPlan> {
   const { run, workspace } = handle;
   const { root } = workspace;
+  // In a large project this takes longer than all the other questions to git, which are asked meanwhile.
+  const status = uncommittedPaths(root);
+  status.catch(() => {});
   const [repository, head] = await Promise.all([findRepository(root), workspace.head(), refuseUnlessAtRest(handle)]);
   if (!repository) throw new Refusal(`${root} is not in a git repository, so there is nowhere to commit.`);
   const { verdict, lamp } = resultOf(run, run.tree);
@@ -59,18 +64,18 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
 
   const incoming = await planProofAgain(handle, head.commit, verdict === 'stale');
   const tree = incoming?.move.tree ?? run.tree;
-  const [uncommitted, dirty, later, branches] = await Promise.all([
+  const [uncommitted, unlikeHead, branches] = await Promise.all([
     filesToCommit(handle, tree, incoming?.move.trees[run.baseline]),
-    uncommittedPaths(root),
-    incoming ? [] : changedSince(handle, tree),
-    chooseBranches(handle, choices),
+    incoming ? [] : mayDifferFromHead(handle, tree, repository, head.commit),
+    chooseBranches(handle, head, choices),
   ]);
   const { files } = uncommitted;
   const hasCommits = run.commits.length > 0 || (await pathsOfRun(handle, tree)).length > 0;
   if (files.size === 0 && !hasCommits) throw new Refusal('The run changed no file, so there is nothing to commit.');
   const branch = files.size > 0 || choices.branch || !head.branch ? branches.branch : head.branch;
-  const proven = await workspace.readFiles(tree, [...files.keys()]);
-  const leftAlone = dirty.filter((path) => !files.has(path) || !isSameContent(files.get(path), proven.get(path)));
+  const [proven, dirty] = await Promise.all([workspace.readFiles(tree, [...files.keys()]), status]);
+  const isLeftOut = (path: string): boolean => !files.has(path) || !isSameContent(files.get(path), proven.get(path));
+  const leftAlone = dirty.filter(isLeftOut);
   return {
     ...uncommitted,
     tree,
@@ -83,7 +88,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
     unsure: run.edits.length > 0 ? ofUnsureOrigin(run, [...files.keys()]) : [],
     editedSince: editedSince(root, [...files.keys()], proven),
     leftAlone,
-    mayDiffer: [...new Set([...leftAlone, ...later])],
+    mayDiffer: [...new Set([...leftAlone, ...unlikeHead.filter(isLeftOut)])],
     mergeInto: branches.mergeInto === branch ? undefined : branches.mergeInto,
     pullRequest: choices.pr ? await planPullRequest(handle, branch) : undefined,
   };
@@ -130,9 +135,19 @@ async function planProofAgain(
   return isDue || plan.paths.length > 0 ? planSinceFinished(handle, plan) : undefined;
 }
 
-/** The files of the project's own repository that are no longer as they were at `tree`. */
-async function changedSince({ workspace }: RunHandle, tree: TreeId): Promise<string[]> {
-  const paths = (await workspace.changes(tree, await workspace.snapshot())).map(({ path }) => path);
+/** With the uncommitted files, these are all in the project's own repository that differ between `tree` and HEAD. */
+async function mayDifferFromHead(
+  { workspace }: RunHandle,
+  tree: TreeId,
+  { objects, prefix }: Repository,
+  head: string | undefined,
+): Promise<string[]> {
+  const unlike = head && (await workspace.differingFrom(tree, { objects, tree: `${head}:${prefix}` }));
+  // Where git converts line endings, every file's bytes differ from HEAD's. It is quicker then to read the disk again.
+  const paths =
+    unlike && unlike.length <= MOST_COMPARED
+      ? unlike
+      : (await workspace.changes(tree, await workspace.snapshot())).map(({ path }) => path);
   const byRepository = groupByRepository(workspace.root, paths);
   return [...(byRepository.get(topOf(workspace.root) ?? '')?.values() ?? [])];
 }
@@ -145,12 +160,12 @@ function editedSince(root: string, paths: string[], proven: Files): string[] {
 
 async function chooseBranches(
   handle: RunHandle,
+  head: Head,
   { branch: named, merge, pr }: FinishChoices,
 ): Promise<{ branch: string; mergeInto?: string }> {
   const { run, workspace } = handle;
   const { root } = workspace;
   if (merge && pr) throw new Refusal('Choose one of --merge and --pr.');
-  const head = await workspace.head();
   if (named !== undefined) await refuseBadBranchName(root, named);
   if (merge) {
     const mergeInto = named ?? (await baseBranchOf(handle));
@@ -164,8 +179,9 @@ async function chooseBranches(
   const isSettled = run.commits.at(-1)?.branch === head.branch && head.branch !== undefined;
   const fresh = named === undefined && !isSettled && suggested !== head.branch;
   const branch = named ?? (fresh ? await newBranchFor(root, suggested) : undefined) ?? head.branch ?? suggested;
+  if (branch === head.branch) return { branch };
   await refuseBadBranchName(root, branch);
-  const tip = branch === head.branch ? undefined : await tipOf(root, branch);
+  const tip = await tipOf(root, branch);
   if (tip !== undefined && tip !== head.commit)
     throw new Refusal(`The branch ${branch} exists, and holds other commits. Name a new one, or add --merge.`);
   return { branch };

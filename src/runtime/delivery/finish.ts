@@ -31,8 +31,7 @@ const CONFLICT_MARKER = /^(?:<{7}|>{7}) /m;
 /** Carries out a plan that a person has confirmed. */
 export function finishRun(handle: RunHandle, plan: FinishPlan, setting: AttendedSetting): Promise<Finished> {
   return withTurnToCheck(handle, async () => {
-    await refuseUnlessAtRest(handle);
-    const { commit: head } = await handle.workspace.head();
+    const [{ commit: head }] = await Promise.all([handle.workspace.head(), refuseUnlessAtRest(handle)]);
     if (head !== plan.head || handle.run.finishedTree !== plan.finishedTree)
       throw new Refusal('The run or the branch changed while you were reading. Look again.');
     const commit = await commitRun(handle, plan, setting);

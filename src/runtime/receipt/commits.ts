@@ -15,7 +15,7 @@ export async function historyOf({ run, workspace }: RunHandle, paths: string[]):
   const { root } = workspace;
   const inTop = relative(topOf(root) ?? root, root);
   const folder = inTop && `${inTop}/`;
-  const { branch, commit: head } = await workspace.head();
+  const [{ branch, commit: head }, defaults] = await Promise.all([workspace.head(), defaultRefs(root)]);
   if (!head) return { folder, commits: [], others: [] };
   const start = run.start?.commit;
   const byHand = start ? (await headMoves(root, start, head)).flatMap(({ to, isLocal }) => (isLocal ? to : [])) : [];
@@ -34,9 +34,9 @@ export async function historyOf({ run, workspace }: RunHandle, paths: string[]):
   const own = range.filter(isOwn);
   if (own.length === 0) return { folder, branch, base: head, commits: [], others: [] };
   const base = own[0]?.parents[0];
-  const upstreams = (await defaultRefs(root)).filter((ref) => branchNameOf(ref) !== branch);
+  const upstreams = defaults.filter((ref) => branchNameOf(ref) !== branch);
   const excluded = [...(base ? [base] : []), ...upstreams].map((name) => `^${name}`);
-  const others = (await logCommits(root, [head, ...excluded])).filter(
+  const others = (range.every(isOwn) ? [] : await logCommits(root, [head, ...excluded])).filter(
     (commit) => !isOwn(commit) && commit.parents.length < 2,
   );
   const brief = ({ id, subject }: LoggedCommit): Claims['commits'][number] => ({ id, subject });

@@ -1,7 +1,7 @@
 import { Refusal } from '../../engine/errors.ts';
 import { branchNameOf, defaultRefs, isAncestor, USUAL_DEFAULTS } from '../../workspace/commit/branches.ts';
 import { type LoggedCommit, logCommits, resolveCommit } from '../../workspace/commit/log.ts';
-import { gitIn, listPaths } from '../../workspace/commit/read-files.ts';
+import { pathsBetween } from '../../workspace/commit/read-files.ts';
 import { askGit } from '../../workspace/git.ts';
 import { readHead } from '../../workspace/repository.ts';
 import type { Claims } from './claims.ts';
@@ -29,17 +29,23 @@ const OWN_REMOTES = ['refs/remotes/upstream/', 'refs/remotes/origin/'];
 /** `target` is the branch that the pull request is to be merged into, where CI says so. */
 export async function findCovered(cwd: string, claims: Claims, target?: string): Promise<Covered> {
   const { base } = claims;
-  if (base && !(await resolveCommit(cwd, base)))
+  const [hasBase, trunk, { commit: head }] = await Promise.all([
+    base && resolveCommit(cwd, base),
+    findTrunk(cwd, claims, target),
+    readHead(cwd),
+  ]);
+  if (base && !hasBase)
     throw new Refusal(
       `This clone lacks the receipt's base commit, ${base.slice(0, 10)}. ${FETCH} If a rebase replaced that commit, ask for a fresh receipt, from: steplamp report`,
     );
-  const trunk = await findTrunk(cwd, claims, target);
-  const tip = await findTip(cwd, claims, trunk);
+  if (!head) throw new Refusal(`This clone has no commit checked out. ${FETCH}`);
+  const tip = await findTip(cwd, claims, trunk, head);
   const upstreams = await upstreamsOf(cwd, claims, tip, trunk);
   const not = (names: (string | undefined)[]): string[] => names.flatMap((name) => (name ? `^${name}` : []));
-  const [sinceBase, offDefault] = await Promise.all([
+  const [sinceBase, offDefault, trusted] = await Promise.all([
     logCommits(cwd, [tip, ...not([base])]),
     logCommits(cwd, [tip, ...not(upstreams.length > 0 ? upstreams : [base])]),
+    base && trunk[0] && askGit(['merge-base', base, trunk[0]], { cwd }),
   ]);
   const idsOf = (list: { id: string }[]): Set<string> => new Set(list.map(({ id }) => id));
   const [named, others, unmerged] = [idsOf(claims.commits), idsOf(claims.others), idsOf(offDefault)];
@@ -61,7 +67,7 @@ export async function findCovered(cwd: string, claims: Claims, target?: string):
     paths: [...commits.flatMap(({ paths }) => paths), ...(await undoneByMerges(cwd, tip, upstreams, offDefault))],
     unnamed: commits.filter(({ id }) => !named.has(id)),
     uncovered: offDefault.filter(({ id }) => !isCovered.has(id)),
-    trusted: base && trunk[0] && (await askGit(['merge-base', base, trunk[0]], { cwd })),
+    trusted,
   };
 }
 
@@ -88,11 +94,9 @@ async function refsNamed(cwd: string, branch: string | undefined): Promise<strin
  * HEAD, unless it is on the default branch and lacks the work: then the receipt's own branch. A HEAD with commits of
  * its own is always what is judged, or a pull request could pass with the receipt of another.
  */
-async function findTip(cwd: string, { commits, branch }: Claims, trunk: string[]): Promise<string> {
-  const { commit: head } = await readHead(cwd);
-  if (!head) throw new Refusal(`This clone has no commit checked out. ${FETCH}`);
+async function findTip(cwd: string, { commits, branch }: Claims, trunk: string[], head: string): Promise<string> {
   const last = commits.at(-1)?.id;
-  if (!last || (await isAncestor(cwd, last, head))) return head;
+  if (!last || last === head || (await isAncestor(cwd, last, head))) return head;
   if (!(await Promise.all(trunk.map((ref) => isAncestor(cwd, head, ref)))).includes(true)) return head;
   let newest: string | undefined;
   for (const ref of await refsNamed(cwd, branch)) if (!newest || (await isAncestor(cwd, newest, ref))) newest = ref;
@@ -113,6 +117,6 @@ async function undoneByMerges(cwd: string, tip: string, upstreams: string[], own
   const shared = await askGit(['merge-base', tip, ...upstreams], { cwd });
   if (!shared) return [];
   const shown = new Set(own.flatMap(({ paths }) => paths));
-  const differing = await listPaths(gitIn(cwd), 'diff-tree', '-r', '--name-only', '--no-renames', shared, tip);
+  const differing = await pathsBetween(cwd, shared, tip);
   return differing.filter((path) => !shown.has(path));
 }

@@ -10,12 +10,14 @@ import { type Config, configSchema } from '../../store/formats/config.ts';
 import { parseYaml } from '../../store/formats/yaml-file.ts';
 import { HOME_NAME } from '../../store/project.ts';
 import { topOf } from '../../workspace/commit/read-files.ts';
+import { uncommittedPaths } from '../../workspace/commit/status.ts';
 import { realPathOf } from '../../workspace/disk.ts';
 import { askGit } from '../../workspace/git.ts';
 import type { Claims } from './claims.ts';
 import { type Covered, findCovered } from './covered.ts';
 import { holdsReceipt, unseal } from './envelope.ts';
-import { Findings, rerunChecks } from './rerun.ts';
+import { Findings } from './findings.ts';
+import { rerunChecks } from './rerun.ts';
 
 export interface Verification {
   /** The commit that the checks ran on. */
@@ -55,10 +57,13 @@ export async function verifyReceipt(document: string, options: VerifyOptions): P
   const claims = unseal(document);
   const top = topOf(realPathOf(options.cwd) ?? options.cwd);
   if (!top) throw new Refusal('Run this in a clone of the repository that the receipt is about.');
-  const covered = await findCovered(top, claims, options.env.GITHUB_BASE_REF);
   const root = join(top, claims.folder);
-  if (!isWithin(relative(top, realPathOf(root) ?? '/'), '.'))
-    throw new Refusal(`The receipt is about the folder ${claims.folder}, which this clone lacks.`);
+  const hasRoot = isWithin(relative(top, realPathOf(root) ?? '/'), '.');
+  // In a large project this takes longer than all the other questions to git, which are asked meanwhile.
+  const dirty = hasRoot ? uncommittedPaths(root) : Promise.resolve([]);
+  dirty.catch(() => {});
+  const covered = await findCovered(top, claims, options.env.GITHUB_BASE_REF);
+  if (!hasRoot) throw new Refusal(`The receipt is about the folder ${claims.folder}, which this clone lacks.`);
 
   const findings = new Findings();
   const receipt = await committedReceipt(top, covered, claims);
@@ -76,7 +81,7 @@ export async function verifyReceipt(document: string, options: VerifyOptions): P
     if (claims.checks.some(holdsMask))
       throw new Refusal('A check in the receipt held a secret, which was masked, so it cannot be run from here.');
     if (unlisted.length > 0) await options.allow(unlisted);
-    await rerunChecks({ ...options, root, claims, covered, changed, config }, findings);
+    await rerunChecks({ ...options, top, root, claims, covered, changed, dirty, config }, findings);
   }
   const { confirmed, failed, unchecked } = findings;
   return { commit: covered.tip, confirmed, failed, unchecked: [...unchecked, FROM_JOURNAL] };

@@ -18,13 +18,17 @@ const OPERATIONS = {
 
 /** The refs, local and remote, of the branches that work is merged into. A remote's own default comes first. */
 export async function defaultRefs(cwd: string): Promise<string[]> {
-  const listRefs = async (format: string, patterns: string[]): Promise<string[]> =>
-    (await askGit(['for-each-ref', `--format=${format}`, ...patterns], { cwd }))?.split('\n').filter(Boolean) ?? [];
-  const named = await listRefs('%(symref)', ['refs/remotes/*/HEAD']);
-  const names = [...named.map(branchNameOf), ...USUAL_DEFAULTS];
-  const others = await listRefs(
-    '%(refname)',
-    names.flatMap((name) => [`refs/remotes/*/${name}`, `refs/heads/${name}`]),
+  const listRefs = async (patterns: string[]): Promise<string[][]> => {
+    const lines = await askGit(['for-each-ref', '--format=%(refname) %(symref)', ...patterns], { cwd });
+    return (lines ?? '').split('\n').map((line) => line.split(' '));
+  };
+  const refsOf = (names: string[]): string[] =>
+    names.flatMap((name) => [`refs/remotes/*/${name}`, `refs/heads/${name}`]);
+  const usual = await listRefs(['refs/remotes/*/HEAD', ...refsOf(USUAL_DEFAULTS)]);
+  const named = usual.flatMap(([ref, target]) => (ref?.endsWith('/HEAD') && target) || []);
+  const names = [...new Set([...named.map(branchNameOf), ...USUAL_DEFAULTS])];
+  const others = (names.length > USUAL_DEFAULTS.length ? await listRefs(refsOf(names)) : usual).map(
+    ([ref = '']) => ref,
   );
   return [...new Set([...named, ...others])].filter((ref) => names.includes(branchNameOf(ref)));
 }

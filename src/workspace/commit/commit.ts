@@ -1,13 +1,13 @@
-import { cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readProjectText, withTempDir } from '../disk.ts';
+import { readProjectText, stampOf, withTempDir } from '../disk.ts';
 import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
 import { askGit, type Git, joinRecords, splitRecords } from '../git.ts';
 import { applyChange, CONFLICT, isSameContent } from '../merge-versions.ts';
 import { readHead } from '../repository.ts';
 import { indexRecord } from '../tree-entry.ts';
 import { type Attendance, runAttended } from './attended.ts';
-import { gitIn, groupByRepository, listPaths, readCommitted, topOf } from './read-files.ts';
+import { gitIn, groupByRepository, listPaths, readCommitted, topOf, WITHOUT_INDEX } from './read-files.ts';
 import { CommitRefused, objectorIn } from './refusal.ts';
 
 /** Files by path. Undefined deletes one. */
@@ -82,18 +82,25 @@ async function commitIn(
 ): Promise<Commit | undefined> {
   const [index, trace, messageFile] = [join(temp, 'index'), join(temp, 'trace'), join(temp, 'message')];
   const [real, ours] = [gitIn(top), gitIn(top, { GIT_INDEX_FILE: index })];
-  const [{ commit: parent }, staged, places = '', signs] = await Promise.all([
+  const [{ commit: parent }, places = '', signs] = await Promise.all([
     readHead(top),
-    listPaths(real, 'diff', '--cached', '--name-only', '--no-renames', '--ita-visible-in-index'),
     askGit(['rev-parse', '--git-path', 'index', '--git-path', 'MERGE_HEAD'], { cwd: top }),
     askGit(['config', '--type=bool', 'commit.gpgSign'], { cwd: top }),
   ]);
   const [realIndex = '', mergeHead = ''] = places.split('\n').map((place) => resolve(top, place));
+  const stamp = stampOf(realIndex);
   // A copy of the person's index knows which files are unchanged, which saves git reading them all.
-  if (parent && existsSync(realIndex)) cpSync(realIndex, index, { preserveTimestamps: true });
-  if (parent && (merging || staged.length > 0 || !existsSync(index)))
+  if (parent && stamp) cpSync(realIndex, index, { preserveTimestamps: true });
+  const submodules = await submodulesAmong(real, nested);
+  const [staged] = await Promise.all([
+    listPaths(real, 'diff', '--cached', '--name-only', '--no-renames', '--ita-visible-in-index'),
+    stage(ours, top, files, submodules),
+  ]);
+  const isPlainCopy = !merging && staged.length === 0 && stamp !== '';
+  if (parent && !isPlainCopy) {
     await ours(['read-tree', '--reset', merging ?? parent]);
-  await stage(ours, top, files, await submodulesAmong(real, nested));
+    await stage(ours, top, files, submodules);
+  }
   const wanted = await rawChanges(ours, 'diff', '--cached');
   if (wanted.length === 0 && !merging) return undefined;
 
@@ -117,16 +124,24 @@ async function commitIn(
   }
 
   const id = (await real(['rev-parse', 'HEAD'])).toString().trim();
-  const made = await rawChanges(real, 'diff-tree', '-r', '--no-commit-id', ...(parent ? [parent] : ['--root']), id);
+  const made = await rawChanges(
+    gitIn(top, WITHOUT_INDEX),
+    'diff-tree',
+    '-r',
+    '--no-commit-id',
+    ...(parent ? [parent] : ['--root']),
+    id,
+  );
   const touched = new Set([...wanted, ...made].map(({ path }) => path));
   const wasStaged = staged.filter((path) => touched.has(path));
   const stagedBefore = wasStaged.length > 0 ? await rawChanges(real, 'diff', '--cached', parent ?? id) : [];
   const keptStaged = await rebaseStaged(top, wasStaged, parent, id);
-  await setEntries(
-    real,
-    made.filter(({ path }) => !keptStaged.has(path)),
-    'after',
-  );
+  if (!(parent && isPlainCopy && replaceIndex(realIndex, stamp, index)))
+    await setEntries(
+      real,
+      made.filter(({ path }) => !keptStaged.has(path)),
+      'after',
+    );
   await stage(real, top, keptStaged, []);
   return {
     id,
@@ -143,6 +158,20 @@ async function commitIn(
       );
     },
   };
+}
+
+/** Makes `next` the person's index, under git's own lock, unless theirs has changed. Editing a large one takes longer. */
+function replaceIndex(index: string, stamp: string, next: string): boolean {
+  const lock = `${index}.lock`;
+  try {
+    cpSync(next, lock, { mode: constants.COPYFILE_EXCL, force: false, errorOnExist: true, preserveTimestamps: true });
+  } catch {
+    return false;
+  }
+  const isUnchanged = stampOf(index) === stamp;
+  if (isUnchanged) renameSync(lock, index);
+  else rmSync(lock);
+  return isUnchanged;
 }
 
 async function stage(run: Git, top: string, files: Files, submodules: string[]): Promise<void> {

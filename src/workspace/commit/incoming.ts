@@ -6,7 +6,8 @@ import { askGit } from '../git.ts';
 import { applyChange, CONFLICT } from '../merge-versions.ts';
 import type { Workspace } from '../workspace.ts';
 import { resolveCommit } from './log.ts';
-import { gitIn, listPaths, readCommitted, uncommittedPaths } from './read-files.ts';
+import { pathsBetween, readCommitted } from './read-files.ts';
+import { uncommittedPaths } from './status.ts';
 
 /** HEAD went from one commit to another. */
 export interface HeadMove {
@@ -85,8 +86,7 @@ export async function absorb(
   now: TreeId,
 ): Promise<Map<TreeId, TreeId>> {
   const { root } = workspace;
-  const changedBy = ({ from, to }: HeadMove): Promise<string[]> =>
-    listPaths(gitIn(root), 'diff-tree', '-r', '--name-only', '--no-renames', '--relative', from, to);
+  const changedBy = ({ from, to }: HeadMove): Promise<string[]> => pathsBetween(root, from, to);
   const pulls = moves.filter(({ isLocal }) => !isLocal);
   const incoming = new Set((await Promise.all(pulls.map(changedBy))).flat());
   if (incoming.size === 0) return new Map();

@@ -1,4 +1,5 @@
 import { askGit, git } from '../git.ts';
+import { WITHOUT_INDEX } from './read-files.ts';
 
 export interface LoggedCommit {
   id: string;
@@ -17,7 +18,7 @@ export interface LoggedCommit {
 /** The commits that `revisions` select, as `git rev-list` reads them, oldest first. */
 export async function logCommits(cwd: string, revisions: string[], { walks = true } = {}): Promise<LoggedCommit[]> {
   if (revisions.length === 0) return [];
-  const options = { cwd, input: `${revisions.join('\n')}\n`, env: { GIT_NO_REPLACE_OBJECTS: '1' } };
+  const options = { cwd, input: `${revisions.join('\n')}\n`, env: { ...WITHOUT_INDEX, GIT_NO_REPLACE_OBJECTS: '1' } };
   const ids = await git(
     ['rev-list', '--ignore-missing', '--reverse', walks ? '--topo-order' : '--no-walk', '--stdin'],
     options,

@@ -13,6 +13,24 @@ export async function listPaths(run: Git, command: string, ...args: string[]): P
   return splitRecords(await run([command, '-z', ...args, '--']));
 }
 
+/** git reads the whole index even to compare two commits, which is slow in a large project. */
+export const WITHOUT_INDEX = { GIT_INDEX_FILE: '' };
+
+/** The files under `dir` that differ between two commits. */
+export function pathsBetween(dir: string, from: string, to: string, ...flags: string[]): Promise<string[]> {
+  return listPaths(
+    gitIn(dir, WITHOUT_INDEX),
+    'diff-tree',
+    '-r',
+    '--name-only',
+    '--no-renames',
+    '--relative',
+    ...flags,
+    from,
+    to,
+  );
+}
+
 /** Files of a commit as a checkout would write them, with line endings and filters applied. Paths are from `dir`. */
 export async function readCommitted(
   dir: string,
@@ -31,14 +49,6 @@ export async function readCommitted(
     await run(['checkout-index', '--all', `--prefix=${temp}/files/`]);
     return new Map([...entries.keys()].map((name) => [names.get(name) ?? '', readVersion(join(temp, 'files', name))]));
   });
-}
-
-/** The files under `dir` that differ from its repository's HEAD, or that git would offer to add. */
-export async function uncommittedPaths(dir: string): Promise<string[]> {
-  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules', '.'];
-  const records = splitRecords(await git(status, { cwd: dir }));
-  const top = topOf(dir) ?? dir;
-  return [...new Set(records.map((record) => relative(dir, join(top, record.slice(3)))))];
 }
 
 /** For each repository's top folder, its own name for each path, mapped to the path from `root`. */

@@ -9,9 +9,21 @@ export interface FenceProgram {
   name: 'bubblewrap' | 'sandbox-exec';
   /** The words to put before the command. */
   prefix(mounts: Mount[]): string[];
+  /** The same program, mounting a layer too. The command then fails to start on a system that has no such mounts. */
+  withLayer?(layer: Layer): FenceProgram;
+}
+
+/** An overlayfs mount. The files in `upper` hide those in `over`, and every write to `over` goes to `upper`. */
+interface Layer {
+  over: string;
+  upper: string;
+  /** An empty folder beside `upper`, for the kernel. */
+  work: string;
 }
 
 const SSH_INCLUDES = '/etc/ssh/ssh_config.d';
+/** A build server that outlived the command would go on serving the layer's files as the project's. */
+const WITHOUT_SURVIVORS = ['--unshare-pid', '--proc', '/proc', '--die-with-parent'];
 
 export function findFenceProgram(env: NodeJS.ProcessEnv, platform: NodeJS.Platform): FenceProgram | undefined {
   const path = findOnPath(platform === 'darwin' ? 'sandbox-exec' : 'bwrap', env);
@@ -19,9 +31,14 @@ export function findFenceProgram(env: NodeJS.ProcessEnv, platform: NodeJS.Platfo
   if (platform === 'darwin') return { name: 'sandbox-exec', prefix: (mounts) => [path, '-p', profileOf(mounts)] };
   const ssh = ownCopyOfSshIncludes(env);
   // No other namespace is made, so the network, process ids and signals work as they do outside.
-  return {
+  const bubblewrap = (more: string[]): FenceProgram => ({
     name: 'bubblewrap',
-    prefix: (mounts) => [path, '--dev-bind', '/', '/', ...mounts.flatMap(bind), ...ssh, '--'],
+    prefix: (mounts) => [path, '--dev-bind', '/', '/', ...mounts.flatMap(bind), ...ssh, ...more, '--'],
+  });
+  return {
+    ...bubblewrap([]),
+    withLayer: ({ over, upper, work }) =>
+      bubblewrap(['--overlay-src', over, '--overlay', upper, work, over, ...WITHOUT_SURVIVORS]),
   };
 }
 

@@ -4,7 +4,7 @@ import type { TreeId } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { withTempDir } from '../disk.ts';
 import type { FileVersion } from '../file-version.ts';
-import { joinRecords } from '../git.ts';
+import { joinRecords, splitRecords } from '../git.ts';
 import { type Entry, indexRecord, listEntries } from '../tree-entry.ts';
 import { fromRoot } from './compare.ts';
 import type { Store } from './store.ts';
@@ -21,6 +21,11 @@ export interface TreeEdit {
 export interface TreeFiles {
   /** A file that the snapshot lacks is left out. */
   readFiles(tree: TreeId, paths: readonly string[]): Promise<Map<string, FileVersion>>;
+  /**
+   * The project's own files whose bytes or mode differ between a snapshot and a tree of the repository whose objects are
+   * in `objects`. Undefined if the two cannot be compared, as when the repository uses SHA-256.
+   */
+  differingFrom(tree: TreeId, other: { objects: string; tree: string }): Promise<string[] | undefined>;
   /** Stores a snapshot that differs from `tree` in some of the project's own files. The disk is not touched. */
   editTree(tree: TreeId, edit: TreeEdit): Promise<TreeId>;
 }
@@ -54,6 +59,12 @@ export function openTreeFiles(store: Store, root: string): TreeFiles {
           files.set(fromRoot(root, name, path), { mode, content: blobs.get(blob) });
       }
       return files;
+    },
+
+    async differingFrom(id, { objects, tree }) {
+      const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
+      const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', tree, ownTree(id), '--'];
+      return store.git(args, { env }).then(splitRecords, () => undefined);
     },
 
     editTree: (id, { files, copy }) =>
