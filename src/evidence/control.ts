@@ -8,8 +8,8 @@ import { countTests, statusesIn, type TestReport, type TestResult, testsOf } fro
 import type { TestRun } from './run-tests.ts';
 import { asFile } from './test-side.ts';
 
-// A copy can mislead in two ways. It may lack something, so that tests fail for no fault of the code. Or it may lead
-// back to the original, so that tests pass whatever it holds. Each is ruled out by one more run.
+// A run in a copy of the project can mislead in two ways. The copy may lack something, so that correct code fails. Or
+// its tests may load the original's source, so that they pass whatever the copy holds. A control run rules out each.
 
 /** Shown as "could not tell". */
 export interface Unknown {
@@ -23,7 +23,7 @@ export const CODE_FILE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|scala|rb
 const TOOLING = /(?:^|\/)(?:\.|scripts?\/|tools\/|[^/]*(?:config|setup)[^/]*$)/;
 const MOST_BROKEN_FILES = 500;
 
-/** No fault of a copy may fail a run. */
+/** Turns any error in the copy into "could not tell", so that it never fails the run. */
 export async function orUnknown<Result>(measure: () => Promise<Result>): Promise<Result | Unknown> {
   try {
     return await measure();
@@ -58,7 +58,10 @@ export function failingInCopy(control: TestRun, now: TestReport, skip: string[])
   return failing;
 }
 
-/** Breaks the source around `changed`. If the tests do just as well as in `usual`, they get that source from elsewhere. */
+/**
+ * Checks that the tests load the copy's source, by breaking it around `changed` and expecting worse results than
+ * `usual`.
+ */
 export async function requireCopyIsUsed(
   run: RunInCopy,
   { root, argv, changed, usual, skip }: { root: string; argv: Argv; changed: string[]; usual: TestRun; skip: string[] },

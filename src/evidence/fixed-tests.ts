@@ -101,7 +101,8 @@ async function measure(trial: Trial): Promise<FixedTests> {
   const suspects = testsOf(now).filter((test) => {
     if (test.status !== 'passed') return false;
     if (statuses.has(test.id)) return fails(test);
-    // It did not get to run. If it passed at the start, that is the fault of a new test beside it.
+    // The test did not run. If it passed at the start, a new test in its file broke the file, so it is not counted as
+    // fixed.
     return (fails(test) || isRemoved(test.file)) && statusesBefore.get(test.id) !== 'passed';
   });
   const failedBefore = failsIn(before);
@@ -114,7 +115,7 @@ async function measure(trial: Trial): Promise<FixedTests> {
       ? { kind: 'measured', fixed: [...idsOf(fixed), ...flipped], flaky: [], report }
       : { kind: 'measured', fixed: idsOf(fixed), flaky: flipped, report };
   if (suspects.length === 0 && !isUnbuilt && !measured.some(({ isSuite }) => isSuite)) {
-    // A flaky test need not load any source, so the whole suite is asked.
+    // The control uses the whole suite, since a flaky test may load no source at all.
     const asked = flipped.length > 0 ? { usual: { ...first, report }, skip: [] } : { usual: first, skip };
     await requireCopyIsUsed(run, { root, argv, changed: [...oldSource.keys()], ...asked });
   }

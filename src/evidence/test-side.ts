@@ -78,7 +78,7 @@ function splitFile(
   return { source: !PROSE.test(file.path) && file };
 }
 
-/** A helper that lives among the source decides what passes as surely as one among the tests. */
+/** Whether a file among the source is really a test helper. Changing one can weaken tests just as editing them can. */
 function isHelper(text: string): boolean {
   return USES_TEST_LIBRARY.test(text) || (USES_ASSERT.test(text) && EXPORTS_ASSERTION.test(text));
 }

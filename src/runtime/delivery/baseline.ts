@@ -30,7 +30,9 @@ export async function planIncoming(handle: RunHandle, tree: TreeId, moves?: Head
   return { move: { trees, tree, branch, head }, paths: changes.map(({ path }) => path) };
 }
 
-/** What came in through git, and all that has changed since the run ended in files that are not the run's. */
+/**
+ * The changes to leave out of a finished run: what git brought in, and later changes to files that are not the run's.
+ */
 export async function planSinceFinished(handle: RunHandle, incoming: BaselinePlan): Promise<BaselinePlan> {
   const { run, workspace } = handle;
   const finished = run.finishedTree ?? run.tree;

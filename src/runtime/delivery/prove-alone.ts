@@ -31,7 +31,10 @@ interface UncommittedTests {
   tests: Pick<TestResult, 'id' | 'status'>[];
 }
 
-/** The proof saw the person's uncommitted edits, which the commit will lack. Refuses if the checks depend on them. */
+/**
+ * Runs the checks on a copy without the person's uncommitted edits, which the commit will lack. Refuses if they fail
+ * there.
+ */
 export async function refuseUnlessPassingAlone(
   handle: RunHandle,
   setting: ProofSetting,
@@ -51,7 +54,7 @@ export async function refuseUnlessPassingAlone(
         // A failure counts only if the same copy, with the edits, does not have it.
         return { alone, fails: alone.outcome === 'failed' && hasNewFailure(alone, await inCopy(argv, new Map())) };
       } catch {
-        // A copy that cannot be made shows nothing against the commit.
+        // If the copy cannot be made, the commit is allowed, since nothing shows that it is wrong.
         return undefined;
       }
     });

@@ -64,8 +64,8 @@ function setGoing(handle: RunHandle): void {
 }
 
 /**
- * Closes a finished run again on the files at `tree`, and resolves to whether it is finished once more. If not, it is
- * in the foreground, at a gate or back with its builder. Call it in your turn to check.
+ * Repeats a finished run's final checks on the files at `tree`, and resolves to whether it is finished again. If not,
+ * it is left in the foreground, at a gate or with its builder. Call it inside `withTurnToCheck`.
  */
 export async function closeAgain(handle: RunHandle, setting: ProofSetting, tree: TreeId): Promise<boolean> {
   handle.issue('steplamp', { type: 'prove-again', tree });
@@ -83,7 +83,7 @@ export async function sendToBuilder(handle: RunHandle, problem: string): Promise
   setGoing(handle);
 }
 
-/** Says where a run went instead of staying finished, and how to go on. */
+/** The error for a finished run that has been reopened by a failure: where it is now, and how to go on. */
 export function notFinished(handle: RunHandle, outcome: string): Refusal {
   const { run } = handle;
   const gate = currentGate(run);

@@ -10,7 +10,7 @@ import { planIncoming } from './baseline.ts';
 
 type Question = Omit<GateSpec, 'kind' | 'steps'>;
 
-/** Opens a gate if git has moved under the run, so that nothing is proven or committed in the wrong place. */
+/** Opens a gate after a pull, a switch of branch or an unfinished merge, before anything is proven or committed. */
 export async function holdIfRepositoryMoved(handle: RunHandle, steps: Step[]): Promise<boolean> {
   const question = await questionAbout(
     handle,

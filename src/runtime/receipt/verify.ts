@@ -155,7 +155,7 @@ function checkCommits({ claims, covered, root, changed, receipt }: Subject, find
     );
 }
 
-/** A config that a branch brings with it would let the branch vouch for its own commands. */
+/** Reads the config from the base commit. The branch's own config could list any command as trusted. */
 async function configAt(cwd: string, commit: string | undefined, folder: string): Promise<Config> {
   for (const name of commit ? ['config.yaml', 'config.yml'] : []) {
     const path = `${folder}${HOME_NAME}/${name}`;

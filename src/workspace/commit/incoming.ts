@@ -13,7 +13,7 @@ import { uncommittedPaths } from './status.ts';
 export interface HeadMove {
   from: string;
   to: string;
-  /** By `git commit`, which records what was on disk. Any other move, such as a pull, changes what is on disk. */
+  /** True if HEAD moved by `git commit`, which changes no file. Any other move, such as a pull, changes the files. */
   isLocal: boolean;
 }
 
@@ -31,7 +31,8 @@ export async function headMoves(cwd: string, since: string, now: string): Promis
     const [last, isLocal] = [moves.at(-1), /^commit(?: \(amend\))?$/.test(action)];
     const theirs = resolvedWith && (await resolveCommit(cwd, resolvedWith));
     const shared = theirs && (await askGit(['merge-base', from, theirs], { cwd }));
-    // Whoever resolves a conflict commits lines of both sides, and often all else on disk. Only the other side came in.
+    // A conflict's resolution commits lines of both sides, and often local edits too. Only the other side counts as
+    // pulled.
     if (theirs && shared) moves.push({ from: shared, to: theirs, isLocal: false }, { from: theirs, to, isLocal: true });
     // A switch to another branch and back brings nothing in, so only the overall effect is wanted.
     else if (last && !last.isLocal && !isLocal) last.to = to;

@@ -1,6 +1,6 @@
 import { Refusal } from '../../engine/errors.ts';
 
-/** What stopped a commit: a hook's view of the files or of the message, the signing key, or anything else. */
+/** What refused a commit: a hook that checks the files, one that checks the message, signing, or anything else. */
 export type Objector = 'files' | 'message' | 'signing' | 'git';
 
 export class CommitRefused extends Refusal {
