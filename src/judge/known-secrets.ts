@@ -1,28 +1,22 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { credentialsIn, type Setting, settingsIn } from './credentials.ts';
 
 export const MASK = '[redacted]';
 
 type Variables = Record<string, string | undefined>;
 
-const CREDENTIAL_NAME =
-  /(?:token|secret|passw(?:or)?d|passphrase|credential|apikey|webhook)|(?:^|_)(?:keys?|pass|pw|pat|auth|authorization|dsn|salt|pepper|cookie|creds?)(?:_|\d*$)|_pwd$/i;
-/** Names of variables that describe a credential or say where it is, but do not hold one. */
-const OTHER_NAME =
-  /_(?:path|file|dir|name|user(?:name)?|sock|type|method|provider|header|prefix|ttl|timeout|expiry|region|host|domain|helper|command|backend|algorithm|tokens)$|(?<!key)_id$|(?:^|_)(?:public|publishable)_key|^GIT_CONFIG_KEY_|^TOKENIZERS_/i;
 /** Defaults that protect nothing. Masking them would blank out ordinary words. */
 const PLACEHOLDER =
   /^(?:password|postgres(?:ql)?|secret|changeme|example|testing|development|production|localhost|default|disabled|enabled|required|undefined|rabbitmq|mongodb|mariadb|\$\{?\w+\}?)$/i;
-const RANDOM = /(?:^|[^a-z\d])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}|^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-const URL_PASSWORD = /:\/\/([^\s:/@]*):([^\s/]+)@/;
 const SHORTEST = 6;
 /** A shorter value is masked only as a whole word. */
 const UNMISTAKABLE = 12;
 const LONGEST = 8000;
 
-const ENV_FILE = /^(?!.*\.(?:example|sample|template|dist)$)(?:\.env(?:rc)?(?:[.-].+)?|.+\.env|\.dev\.vars)$/i;
-const NOT_SEARCHED = /^(?:\.|(?:node_modules|vendor|target|dist|build|venv)$)/;
+const ENV_FILE =
+  /^(?!.*\.(?:example|sample|template|dist)$)(?:\.(?:flask)?env(?:rc)?(?:[._-].+)?|.+\.env|\.dev\.vars)$/i;
+const NOT_SEARCHED = /^(?:\.(?!devcontainer$|docker$|vercel$)|(?:node_modules|vendor|target|dist|build|venv)$)/;
 const DEEPEST = 3;
 const MOST_FOLDERS = 300;
 const LARGEST_FILE = 1024 * 1024;
@@ -56,7 +50,7 @@ export function learnSecrets(env: Variables, root?: string): void {
     learned.oldestReadAt = -Infinity;
   }
   for (const name of root?.split('/') ?? []) folderNames.add(name);
-  add(credentialsIn(env, false));
+  add(credentialsIn(Object.entries(env), false));
 }
 
 /** Masks the values that `learnSecrets` found, whatever their shape, and nothing else. */
@@ -97,33 +91,10 @@ function add(values: string[]): void {
   }
 }
 
-/** In a `.env` file, a long random value counts under any name. */
-function credentialsIn(variables: Variables, isEnvFile: boolean): string[] {
-  return Object.entries(variables).flatMap(([name, given = '']) => {
-    const value = given.trim();
-    const [, user, password] = URL_PASSWORD.exec(value) ?? [];
-    if (password !== undefined) return password === user ? [] : [password, percentDecoded(password)];
-    if (OTHER_NAME.test(name) || isPath(value)) return [];
-    const isCredential = CREDENTIAL_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1_$2'));
-    if (/^https?:\/\//.test(value)) return RANDOM.test(value) && (isCredential || isEnvFile) ? [value] : [];
-    if (!isCredential) return isEnvFile && RANDOM.test(value) ? [value] : [];
-    return [value, value.replace(/^(?:bearer|basic|token) /i, '')];
-  });
-}
-
-/** Whether a value is a file path. A base64 key may begin with a slash too, and must not be taken for one. */
-function isPath(value: string): boolean {
-  return /^(?:~|\.{0,2})\//.test(value) && !/^[\w+/=]{20,}$/.test(value.replace(/^\/(?:home|Users|etc|tmp)\/.*/, ''));
-}
-
 function spellingsOf(value: string): string[] {
   const lines = value.split(/\r?\n/).filter((line) => line.length >= UNMISTAKABLE && !line.startsWith('-----'));
   const base64 = Buffer.from(value).toString('base64').replace(/=+$/, '');
   return [value, ...lines, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed()), base64];
-}
-
-function percentDecoded(text: string): string {
-  return new URLSearchParams(`value=${text.replace(/[+&]/g, encodeURIComponent)}`).get('value') ?? text;
 }
 
 function patternOf(secret: string): string {
@@ -157,17 +128,13 @@ function envFilesUnder(root: string): string[] {
   return files;
 }
 
-function readEnvFile(path: string): Variables {
+function readEnvFile(path: string): Setting[] {
   // Some password managers put a named pipe there, and reading it would wait for them.
   const stat = ifReadable(() => statSync(path));
   const bytes = stat?.isFile() && stat.size <= LARGEST_FILE ? ifReadable(() => readFileSync(path)) : undefined;
-  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
-  // A shell keeps a # inside a word, where dotenv starts a comment, so a value is taken both ways.
-  const asShell = Object.entries(parseEnv(text.replace(/(?<=[^\s"'#])#/g, '\ue000')) as Variables);
-  return {
-    ...parseEnv(text),
-    ...Object.fromEntries(asShell.map(([name, value]) => [`_${name}`, value?.replaceAll('\ue000', '#')])),
-  };
+  // Windows PowerShell saves in UTF-16.
+  const encoding = bytes?.[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
+  return settingsIn(new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n'));
 }
 
 function ifReadable<Value>(read: () => Value): Value | undefined {

@@ -30,9 +30,37 @@ test.each([
   ['MAX_THINKING_TOKENS', '128000'],
   ['DATABASE_URL', 'postgres://shopfront:shopfront@localhost/shopfront'],
   ['API_KEY', 'true'],
+  ['LIST_URL', 'https://example.com/?sort_key=created'],
+  ['COMMIT_MESSAGE', 'auth: improve the token: rotation'],
 ])('%s=%s is no secret', (name, value) => {
   learnSecrets({ [name]: value });
   expect(maskKnownSecrets(`saw ${value}`)).toBe(`saw ${value}`);
+});
+
+test.each([
+  ['PGPASS=threetree', 'threetree'],
+  ['my.api-key=dotted-name', 'dotted-name'],
+  ['SECRET_KEY_BASE=/slash!first', '/slash!first'],
+  ['SMTP_PASS: after-a-colon', 'after-a-colon'],
+  ['API_TOKEN=overwritten-one\nAPI_TOKEN=x', 'overwritten-one'],
+  ['# OLD_TOKEN=commented-out', 'commented-out'],
+  ['export A=1; export B_TOKEN=second-on-line', 'second-on-line'],
+  ['CONNECTION="Server=h;User Id=sa;Password=sunshine;"', 'sunshine'],
+  ['JDBC_URL=jdbc:mysql://h/db?user=a&password=eight-ball', 'eight-ball'],
+  ['ACCOUNT={"private_key":"inside-json","client":"x"}', 'inside-json'],
+  ['CUSTOM_HEADERS=x-api-key: in-a-header', 'in-a-header'],
+  ['REMOTE=https://token-as-a-user@example.com/x.git', 'token-as-a-user'],
+  ['API_KEYS=first-of-two,second-of-two', 'second-of-two'],
+  ['BASIC_AUTH=admin:afteradmin', 'afteradmin'],
+  [Buffer.from('\ufeffWIN_TOKEN=saved-wide\r\n', 'utf16le'), 'saved-wide'],
+])('the secret in %s is masked when it is printed alone', (text, secret) => {
+  learnSecrets({}, scratchDir({ '.devcontainer/.env_local': text }));
+  expect(maskKnownSecrets(`saw ${secret}`)).toBe('saw [redacted]');
+});
+
+test('the words of a comment in a .env file are no secret', () => {
+  learnSecrets({}, scratchDir({ '.env': '# API_KEY: generate\n# token = whatever you were sent\n' }));
+  expect(maskKnownSecrets('generate whatever')).toBe('generate whatever');
 });
 
 test('a .env file whose lines end in CR alone is read', () => {
