@@ -126,3 +126,16 @@ test('a check that runs git clean loses nothing, and steplamp’s own files are 
   await project.confirm(['rewind', '1']);
   expect(ignoredFiles(project)).toEqual(IGNORED);
 });
+
+test('a rewind brings back uncommitted work and editor settings that a check destroyed without a question', async () => {
+  const mine = { 'src/draft.txt': 'draft\n', 'src/a.txt': 'edited\n', '.vscode/launch.json': '{}\n' };
+  const project = withIgnored({
+    '.gitignore': `${RULES}.vscode/\n`,
+    'test/check.sh': 'git checkout -q src; rm src/draft.txt; : > .vscode/launch.json',
+  });
+  project.write(mine);
+  await chainProject([BUILD], { project, scoped: true });
+  await project.cli(['step-done']);
+  await project.confirm(['rewind', '1']);
+  expect(Object.keys(mine).map(project.read)).toEqual(Object.values(mine));
+});

@@ -242,3 +242,28 @@ test('a restore opens no file or folder to more people than before', async () =>
   await revert();
   expect(modesNow()).toEqual(before);
 });
+
+test.each(['dev.sqlite', 'src/a.js'])(
+  '%s comes back after it outgrew the limit, and that can be undone',
+  async (path) => {
+    const { root, workspace, revert } = await watchIgnored({ [path]: 'mine' });
+    sparse(root, path, 33 * MB);
+    const edit = await revert();
+    expect(read(root, path)).toBe('mine');
+    await applyUndo(workspace, await prepareUndo(workspace, await planUndo(workspace, [edit])));
+    expect(fs.statSync(join(root, path)).size).toBe(33 * MB);
+  },
+);
+
+test("a person's file in a Python environment is data", async () => {
+  const { root, all } = await watchIgnored({ 'env/pyvenv.cfg': '', 'env/lib/a.py': '', 'env/thesis.py': 'mine' });
+  fs.rmSync(join(root, 'env'), { recursive: true });
+  expect(await all()).toEqual(['deleted env/thesis.py']);
+});
+
+test.skipIf(process.platform !== 'linux')('a folder that holds a name which is not UTF-8 is fenced', async () => {
+  const root = scratchRepo({ '.gitignore': RULES });
+  writeFiles(root, { 'data/a': '' });
+  fs.writeFileSync(Buffer.from(`${root}/data/café`, 'latin1'), 'mine');
+  expect(await (await watch(root)).workspace.uncopied()).toEqual([join(root, 'data')]);
+});

@@ -8,7 +8,7 @@ import { contentOf, growsInto } from '../../workspace/file-version.ts';
 import type { DiskChange } from '../../workspace/snapshot/full-history.ts';
 import {
   holdsSecrets,
-  isEditorFile,
+  isEditorState,
   isGenerated,
   isIdeSetting,
   isLog,
@@ -102,7 +102,11 @@ export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, 
     kind === 'added' && !isGenerated(root, path) && !SQLITE_SIDE_FILE.test(path);
   const changes = (await withIgnored.changes(from, to)).filter(
     (change) =>
-      change.isIgnored && !change.isFolder && !isEditorFile(change.path) && !isNewData(change) && isReal(change),
+      change.isIgnored &&
+      !change.isFolder &&
+      !isEditorState(change.path, change.kind === 'added') &&
+      !isNewData(change) &&
+      isReal(change),
   );
   const logs = changes.flatMap(({ path, kind }) => (kind !== 'deleted' && isLog(path) ? path : []));
   const grown = new Set<string>();
@@ -113,16 +117,31 @@ export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, 
   return changes.flatMap(({ path }) => (grown.has(path) ? [] : path));
 }
 
-/** Records a check's changes to ignored data as edits of its step, so that rewinding the step undoes them too. */
+/** Records what a check changed as an edit of its step, so that rewinding the step undoes that too. */
 export async function recordIgnoredWrites(handle: RunHandle, step: string, from: TreeId, to: TreeId): Promise<void> {
   const isOfStep = handle.run.steps.some(({ id, phase }) => id === step && phase !== 'queued');
   if (!isOfStep && step !== START) return;
   const changes = isOfStep ? await runChanges(handle, from, to) : [];
   const paths = changes.flatMap(({ path, isIgnored }) => (isIgnored ? path : []));
-  const byproducts = await byproductsOf(handle, from, to);
+  const byproducts = [...(await byproductsOf(handle, from, to)), ...(await lossesInScope(handle, step, from, to))];
   const edit = { from, to, paths, ...(byproducts.length > 0 && { byproducts }) };
   if (paths.length + byproducts.length > 0)
     handle.issue('steplamp', { type: 'record-writes', step, edit, known: [], strays: [] });
+}
+
+/** Those outside the scope go to a gate. Beside other tasks, and before any work, an edit is more likely someone else's. */
+async function lossesInScope(
+  { run, scope, workspace }: RunHandle,
+  step: string,
+  from: TreeId,
+  to: TreeId,
+): Promise<string[]> {
+  const isAlone = run.steps.some(({ id, task }) => id === step && !task);
+  return (await workspace.changes(from, to)).flatMap(({ path, kind }) => {
+    const isLoss = kind === 'deleted' || (isAlone && kind !== 'added');
+    const isAllowed = !scope || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
+    return isLoss && isAllowed && workspace.covers(path) ? path : [];
+  });
 }
 
 function databaseOf(path: string): string {

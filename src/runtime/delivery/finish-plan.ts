@@ -85,7 +85,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
     branch,
     isNewBranch: branch !== head.branch && (await tipOf(root, branch)) === undefined,
     message,
-    unsure: run.edits.length > 0 ? ofUnsureOrigin(run, [...files.keys()]) : [],
+    unsure: run.edits.some(({ paths }) => paths.length > 0) ? ofUnsureOrigin(run, [...files.keys()]) : [],
     editedSince: editedSince(root, [...files.keys()], proven),
     leftAlone,
     mayDiffer: [...new Set([...leftAlone, ...unlikeHead.filter(isLeftOut)])],

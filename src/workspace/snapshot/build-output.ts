@@ -24,7 +24,7 @@ const WRITTEN_BY = new Map([
 
 /** What a tool leaves at the top of a folder that it made. */
 const LEFT_INSIDE = [
-  ...['CMakeCache.txt', 'build.ninja', 'project.assets.json', '_next', 'asset-manifest.json'],
+  ...['CMakeCache.txt', 'build.ninja', 'project.assets.json', '_next', 'nitro.json', 'asset-manifest.json'],
   ...['lcov.info', 'coverage-final.json', '.resultset.json', 'composer/installed.json', 'modules.txt'],
 ];
 

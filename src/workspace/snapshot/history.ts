@@ -19,9 +19,8 @@ import {
   writePatch,
 } from './compare.ts';
 import { ignoredInTree } from './ignore-rules.ts';
-import { standInFor } from './limits.ts';
 import { linkedChanges } from './links.ts';
-import { keepSpares, spareFinder } from './spares.ts';
+import { keepSpare, spareFinder } from './spares.ts';
 import type { Store } from './store.ts';
 import { parseTreeId } from './tree-id.ts';
 
@@ -160,10 +159,8 @@ export function openHistory(store: Store, root: string, part: Part = 'committabl
       return [...new Set((await Promise.all(lists)).flat())];
     },
     async keepSpare(id, path) {
-      const [place, stat] = [locate(id, path), statOf(join(root, path))];
-      if (!place || !stat) return undefined;
-      await keepSpares(store, join(root, place.name), new Map([[place.inFolder, stat]]));
-      return spareFinder(store)(standInFor(stat), place.inFolder);
+      const place = locate(id, path);
+      return place && keepSpare(store, join(root, place.name), place.inFolder);
     },
     async ignoredAt(id, paths) {
       const places = paths.map((path) => locate(id, path));

@@ -14,20 +14,19 @@ export type IgnoredKind = 'data' | 'unsure' | 'output';
 const REBUILT_FOLDER = new RegExp(
   `^(?:${[
     'cmake-build-.+|DerivedData|Pods|bower_components|zig-(?:out|cache)',
-    '\\.(?:\\w+[-_])?cache|\\.(?:next|nuxt|output|svelte-kit|astro|angular|docusaurus|expo|vite|gradle|kotlin|build)',
+    '\\.(?:\\w+[-_])?cache|\\.(?:next|nuxt|svelte-kit|astro|angular|docusaurus|expo|vite|gradle|kotlin|build)',
     '\\.(?:dart_tool|stack-work|terraform|hypothesis|direnv|pnpm-store|yarn|vs|git|hg|svn|jj|steplamp)',
   ].join('|')})$`,
 );
 /** Names that a person may give too. Where a tool made the folder, nobody keeps source in it, as they do in `lib`. */
-const BUILD_FOLDER = /^(?:dist|_?build|target|obj|bin|coverage)$/;
+const BUILD_FOLDER = /^(?:dist|_?build|target|obj|bin|coverage|\.output)$/;
 const COMPILED_FILE = /\.(?:[oad]|so|dylib|dll|class|gcda|gcno)$/;
 const TRANSIENT_FILE = /\.pid$|-shm$|^\..*\.sw[a-p]$|^\.#|^\.steplamp-draft$/;
 const LOG = /\.log(?:\.\d+)?$|(?:^|\/)logs?(?:\/|$)/;
 const IDE_SETTINGS = /(?:^|\/)\.idea(?:\/|$)/;
 const IDE_STATE =
   /\.idea\/(?:(?:libraries|caches|dataSources|httpRequests)\/|(?:workspace|tasks|usage\.statistics)\.xml$)|(?:___|~|\.tmp)$/;
-/** Python's environments and Cargo's output say what they are, whatever their folder is called. */
-export const REBUILT_TAGS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
+const PART_OF_VENV = /^(?:bin|lib|lib64|include|share|etc|man|Scripts|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock)$/i;
 
 const TEST_DATABASE = /(?:^|[/._-])test(?:s|ing)?(?:[._-][^/]*)?\.(?:db|sqlite3?)(?:-wal|-journal)?$/i;
 const KEPT_BY_EDITORS = /(?:^|\/)\.(?:claude|vscode|cursor|zed|history)\//;
@@ -66,9 +65,18 @@ export function isIdeSetting(path: string): boolean {
   return IDE_SETTINGS.test(path) && !IDE_STATE.test(path);
 }
 
-/** Editors write these at any time, whatever a run is doing. */
-export function isEditorFile(path: string): boolean {
-  return IDE_SETTINGS.test(path) || KEPT_BY_EDITORS.test(path);
+/** Editors and Claude Code write these at any time, whatever a run is doing. */
+export function isEditorState(path: string, isNew: boolean): boolean {
+  if (IDE_SETTINGS.test(path)) return isNew || !isIdeSetting(path);
+  return (
+    KEPT_BY_EDITORS.test(path) && (isNew || /\.history\/|\.claude\/(?:settings\.local\.json$|.*\.lock$)/.test(path))
+  );
+}
+
+/** Python's environments and caches say what they are, whatever their folder is called. People keep scripts in the first. */
+export function ownNamesAmong(names: string[]): string[] {
+  if (names.includes('pyvenv.cfg')) return names.filter((name) => !PART_OF_VENV.test(name));
+  return names.includes('CACHEDIR.TAG') ? [] : names;
 }
 
 /** Whether the outermost ignored folder above a file has a name that no tool's output has. */

@@ -15,7 +15,7 @@ import {
   isTransient,
   kindOf,
   mayBeIrreplaceable,
-  REBUILT_TAGS,
+  ownNamesAmong,
 } from './ignored-kinds.ts';
 import { IGNORED_DATA, IGNORED_OUTPUT, IGNORED_UNSURE, type Size } from './limits.ts';
 
@@ -24,7 +24,7 @@ export interface IgnoredEntry {
   path: string;
   isFolder: boolean;
   kind: IgnoredKind;
-  /** Undefined for a folder that is too large to copy. */
+  /** Undefined for a folder that is too large to copy, or that holds a name which cannot be opened. */
   files: Map<string, BigIntStats> | undefined;
   bytes: number;
 }
@@ -76,7 +76,7 @@ export class IgnoredWalker {
   /** Tools must be able to write in `tmp/`, so only the parts of it that are too large are left to the fence. */
   private async split(whole: IgnoredEntry): Promise<IgnoredEntry[]> {
     const children = this.childrenOf(whole.path, this.byproductsOf(whole));
-    if (children.length > MOST_PARTS) return [whole];
+    if (children.length > MOST_PARTS || children.some(([path]) => isUnnameable(path))) return [whole];
     const parts: IgnoredEntry[] = [];
     for (const [path, isFolder] of children) parts.push(await this.measure(path, isFolder, 'unsure'));
     return parts;
@@ -88,8 +88,7 @@ export class IgnoredWalker {
     const folders = new Set(listed.flatMap((name) => (name.endsWith('/') ? name.slice(0, -1) : [])));
     return listed.filter((name) => {
       const path = name.replace(/\/$/, '');
-      // A name that is not UTF-8 cannot be opened as text.
-      if (isRebuilt(dir, path, path !== name) || this.isOurs(path) || RUNS_LINK.test(path) || path.includes('\uFFFD'))
+      if (isRebuilt(dir, path, path !== name) || this.isOurs(path) || RUNS_LINK.test(path) || isUnnameable(path))
         return false;
       const parents = foldersAbove(path).filter((above) => folders.has(above));
       // `filesIn` passes over these, unless the folder is itself of their kind.
@@ -132,7 +131,10 @@ export class IgnoredWalker {
     const folders = [top.path];
     const passesOver = this.byproductsOf(top);
     for (const folder of folders) {
-      for (const [path, isFolder] of this.childrenOf(folder, passesOver)) (isFolder ? folders : files).push(path);
+      for (const [path, isFolder] of this.childrenOf(folder, passesOver)) {
+        if (isUnnameable(path)) return undefined;
+        (isFolder ? folders : files).push(path);
+      }
       if (files.length > limit.files || folders.length > limit.files) return undefined;
       await this.breathe();
     }
@@ -142,10 +144,10 @@ export class IgnoredWalker {
   private childrenOf(folder: string, passesOver: PassesOver): [path: string, isFolder: boolean][] {
     const dir = join(this.folder.dir, folder);
     const children = ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? [];
-    if (children.some(({ name }) => REBUILT_TAGS.includes(name) || (name === '.git' && checkoutAt(dir)?.worktree)))
-      return [];
+    const own = new Set(ownNamesAmong(children.map(({ name }) => name)));
+    if (own.delete('.git') && checkoutAt(dir)?.worktree) return [];
     return children
-      .filter(({ name }) => name !== '.git')
+      .filter(({ name }) => own.has(name))
       .map((child): [string, boolean] => [`${folder}/${child.name}`, child.isDirectory()])
       .filter(([path, isFolder]) => !isTransient(path) && !passesOver(path, isFolder) && !this.isOurs(path));
   }
@@ -166,4 +168,9 @@ export class IgnoredWalker {
   private breathe(): Promise<void> | undefined {
     return ++this.seen % FILES_BETWEEN_PAUSES === 0 ? setImmediate() : undefined;
   }
+}
+
+/** A name that is not UTF-8 cannot be opened as text. */
+function isUnnameable(path: string): boolean {
+  return path.includes('\uFFFD');
 }

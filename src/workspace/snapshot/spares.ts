@@ -69,6 +69,20 @@ export async function keepSpares(store: Store, dir: string, files: Map<string, B
   return lacking;
 }
 
+/** Copies one file as it is now, if there is room. A tree names a large file by a stand-in, or by its hash if git tracks it. */
+export async function keepSpare(store: Store, dir: string, path: string): Promise<FileVersion | undefined> {
+  const stat = statOf(join(dir, path));
+  if (!stat) return undefined;
+  await keepSpares(store, dir, new Map([[path, stat]]));
+  const version = spareFinder(store)(standInFor(stat), path);
+  if (!version?.large) return undefined;
+  const { file } = version.large;
+  const hash = (await store.git(['hash-object', '--no-filters', file])).toString().trim();
+  const byHash = file.replace(standInFor(stat), hash);
+  if (!statOf(byHash)) await link(file, byHash);
+  return version;
+}
+
 /** False if the file has gone or cannot be read, or the disk is full. */
 async function writeSpare(store: Store, now: LargeContent, start: Spare | undefined, target: string): Promise<boolean> {
   const draft = store.scratchPath();

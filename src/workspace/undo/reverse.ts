@@ -38,6 +38,8 @@ export async function reverseEdits(workspace: Workspace, edits: readonly Edit[])
       const now = reversal.states.at(-1);
       const state = await applyChange(now, after, before);
       if (state !== CONFLICT) reversal.states.push(state);
+      // A file that outgrew the limit cannot be merged either, so it goes back whole.
+      else if (before && contentOf(before) && after && !contentOf(after) && !now?.content) reversal.states.push(before);
       else if ([before, after].some((side) => side && !contentOf(side))) Object.assign(reversal, NO_COPY);
       // A database, a log or a build's output cannot be merged, and may well have been written since. Undo brings that back.
       else if (isIgnored && ((after && now?.content?.includes(0)) || isLog(path) || isGenerated(root, path)))
