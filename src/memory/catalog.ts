@@ -5,16 +5,13 @@ import { sha256 } from '../store/journal/signing-key.ts';
 import type { Store } from '../store/store.ts';
 import { entriesOf } from './derive.ts';
 import type { Entry } from './entry.ts';
-import { type Indexed, indexed } from './rank.ts';
+import { INDEX_VERSION, type Indexed, indexed } from './rank.ts';
 import { type Remark, remarksIn } from './remarks.ts';
 
 // The catalog is kept in the user's state folder, so that a cloned project cannot supply entries that look like theirs.
 
 /** Each run's entries, and the size that its journal had when they were derived. */
 type Catalog = Record<string, { size: number; entries: Indexed[] }>;
-
-/** Raise this when the same journal would give other entries or terms. */
-const VERSION = 1;
 
 /** Unfinished runs are followed, so that a long journal is not read from its start for each brief. */
 const followed = new WeakMap<Store, Map<string, () => Entry[]>>();
@@ -23,7 +20,7 @@ const followed = new WeakMap<Store, Map<string, () => Entry[]>>();
 export function readCatalog(store: Store, exceptRun?: string): Map<string, Indexed[]> {
   const path = memoryFile(store, 'entries.json');
   const cached = readJson<{ version: number; runs: Catalog }>(path);
-  const known = new Map(Object.entries(cached?.version === VERSION ? cached.runs : {}));
+  const known = new Map(Object.entries(cached?.version === INDEX_VERSION ? cached.runs : {}));
   const runs = new Map<string, Catalog[string]>();
   for (const id of namesIn(store.project.runsDir)) {
     const size = id.startsWith('.') || id === exceptRun ? undefined : sizeOf(store, id);
@@ -32,7 +29,7 @@ export function readCatalog(store: Store, exceptRun?: string): Map<string, Index
       runs.set(id, last?.size === size ? last : { size, entries: derive(store, id).map(indexed) });
   }
   if ([...runs].some(([id, each]) => each !== known.get(id)))
-    writeJson(path, { version: VERSION, runs: Object.fromEntries(runs) });
+    writeJson(path, { version: INDEX_VERSION, runs: Object.fromEntries(runs) });
   return new Map([...runs].map(([id, { entries }]) => [id, entries]));
 }
 

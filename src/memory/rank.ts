@@ -1,12 +1,17 @@
 import MiniSearch from 'minisearch';
-import { cleanPath, isWithin, literalPrefix } from '../engine/paths.ts';
 import type { Entry } from './entry.ts';
+import { meaningOf, meaningScores } from './meaning.ts';
+import { nearnessScores } from './nearness.ts';
 import { termsOf } from './terms.ts';
 
-/** An entry with its words stemmed ahead of time, since stemming is most of a search's work. */
+/** Raise this when the same journal would give other entries, terms or meanings, since they are stored. */
+export const INDEX_VERSION = 2;
+
+/** An entry with its stems and meaning worked out ahead of time, since that would be most of a search's work. */
 export interface Indexed {
   entry: Entry;
   terms: { text: string; task: string; paths: string };
+  meaning: string;
 }
 
 export interface Query {
@@ -15,6 +20,8 @@ export interface Query {
   paths: string[];
   /** Entries that Mem0 found by meaning, best first. */
   hits?: string[];
+  /** Added to each entry's score, for what makes it worth having whatever the words and paths. */
+  merit?: (entry: Entry) => number;
 }
 
 export interface Ranked {
@@ -26,56 +33,58 @@ export interface Ranked {
 
 const FIELD_WEIGHTS = { text: 1, task: 0.5, paths: 0.4 };
 const MOST_QUERY_TERMS = 200;
-const PATH_WEIGHT = 1.5;
-const BESIDE_SCOPE_WEIGHT = 0.5;
-const SCOPE_WORD_WEIGHT = 0.25;
-/** A test's name shares many words with any task nearby, and seldom matters to it. */
-const FLAKY_WEIGHT = 0.5;
-const HIT_WEIGHT = 1;
-const PERSON_WEIGHT = 1.1;
-const SAME_RUN_WEIGHT = 0.2;
-/** A rule holds beyond the work that it was said about. */
-const GENERAL_RULE = /\b(?:never|always|any\w*|every\w*|all|no|nothing|must)\b/i;
-const RULE_WEIGHT = 1.2;
-const FADED_WEIGHT = 0.25;
+const SCOPE_WORD_WEIGHT = 0.5;
+
+// A score is a sum of log-odds: one point more makes an entry about e times as likely to be the one that matters.
+const WORD_WEIGHT = 3.5;
+const MEANING_WEIGHT = 4;
+const PATH_WEIGHT = 8;
+const HIT_WEIGHT = 4;
+const FADED_PENALTY = 4;
+/** Any two texts are a little alike. An entry that shares no word or folder needs this likeness, or this score. */
+const LEAST_UNSHARED = { meaning: 0.25, score: 1.5 };
 
 export function indexed(entry: Entry): Indexed {
   const stems = (text: string): string => termsOf(text).join(' ');
   const { text, about = '', task, paths } = entry;
-  return { entry, terms: { text: stems(`${text} ${about}`), task: stems(task), paths: stems(paths.join(' ')) } };
+  const terms = { text: stems(`${text} ${about}`), task: stems(task), paths: stems(paths.join(' ')) };
+  return { entry, terms, meaning: meaningOf(Object.values(terms).flatMap((each) => [...new Set(each.split(' '))])) };
 }
 
-/** The best `most` of the entries that share words or files with the query. */
+/** The best `most` of the entries that share words, meaning or files with the query. */
 export function rank(all: Indexed[], query: Query, exists: (path: string) => boolean, most: number): Ranked[] {
+  if (all.length === 0) return [];
+  const { text, paths, hits = [], merit } = query;
   const byWords = wordScores(all, query);
-  const byPaths = pathScores(all, query.paths);
-  const { hits = [] } = query;
+  const byMeaning = meaningScores(
+    all.map(({ meaning }) => meaning),
+    termsOf(text),
+  );
+  const byPaths = nearnessScores(
+    all.map(({ entry }) => entry.paths),
+    paths,
+  );
   const related = all.flatMap(({ entry }, index) => {
     const hit = hits.indexOf(entry.id);
-    const score =
-      (byWords.get(index) ?? 0) + PATH_WEIGHT * (byPaths[index] ?? 0) + (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
-    return score > 0 ? { entry, score } : [];
+    const shared =
+      WORD_WEIGHT * (byWords.get(index) ?? 0) +
+      PATH_WEIGHT * (byPaths[index] ?? 0) +
+      (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
+    const meaning = Math.max(byMeaning[index] ?? 0, 0);
+    const score = shared + MEANING_WEIGHT * meaning + (merit?.(entry) ?? 0);
+    const isRelated = shared > 0 || meaning >= LEAST_UNSHARED.meaning || score >= LEAST_UNSHARED.score;
+    return isRelated ? { entry, score } : [];
   });
-  // One good match suggests that its run was about the same thing, and so that the run's other entries are too.
-  const bestOfRun = new Map<string, number>();
-  for (const { entry, score } of related) bestOfRun.set(entry.run, Math.max(score, bestOfRun.get(entry.run) ?? 0));
-  const scored = related.map(({ entry, score }) => ({
-    entry,
-    score: (score + SAME_RUN_WEIGHT * (bestOfRun.get(entry.run) ?? 0)) * weightOf(entry),
-  }));
   // Fading only lowers a score, so the disk is asked about the front of the list alone.
-  return best(scored, most * 5)
+  return related
+    .sort(byScore)
+    .slice(0, most * 3)
     .map(({ entry, score }) => {
       const isFaded = entry.paths.length > 0 && !entry.paths.some(exists);
-      return { entry, isFaded, score: isFaded ? score * FADED_WEIGHT : score };
+      return { entry, isFaded, score: isFaded ? score - FADED_PENALTY : score };
     })
     .sort(byScore)
     .slice(0, most);
-}
-
-function weightOf({ author, shared, kind, text }: Entry): number {
-  if (kind === 'flaky') return FLAKY_WEIGHT;
-  return (author === 'person' && !shared ? PERSON_WEIGHT : 1) * (GENERAL_RULE.test(text) ? RULE_WEIGHT : 1);
 }
 
 /** BM25, scaled so that the best entry has 1. */
@@ -97,31 +106,6 @@ function wordScores(all: Indexed[], { text, paths }: Query): Map<number, number>
   const scores = found.map(({ id, score, queryTerms }): [number, number] => [id, score / queryTerms.length]);
   const top = scores.reduce((highest, [, score]) => Math.max(highest, score), 0);
   return new Map(scores.map(([id, score]) => [id, score / top]));
-}
-
-/** By the smallest folder that an entry shares with the scope: the fewer entries lie in it, the more that says. */
-function pathScores(all: Indexed[], paths: string[]): number[] {
-  const scope = paths.map((path) => literalPrefix(cleanPath(path)));
-  const places = [...new Set(scope.flatMap(withFolders))].slice(0, MOST_QUERY_TERMS);
-  const scores = all.map(() => 0);
-  for (const place of places) {
-    const inside = all.flatMap(({ entry }, index) => (entry.paths.some((path) => isWithin(path, place)) ? index : []));
-    const rarity = Math.log(1 + all.length / inside.length) / Math.log(1 + all.length);
-    const isInScope = scope.includes(place);
-    // Lying side by side in a top folder, such as src, says nothing.
-    if (!isInScope && !place.includes('/')) continue;
-    for (const index of inside)
-      scores[index] = Math.max(scores[index] ?? 0, rarity * (isInScope ? 1 : BESIDE_SCOPE_WEIGHT));
-  }
-  return scores;
-}
-
-function withFolders(path: string): string[] {
-  return path.split('/').map((_, index, names) => names.slice(0, index + 1).join('/'));
-}
-
-function best<Item extends Omit<Ranked, 'isFaded'>>(items: Item[], most: number): Item[] {
-  return items.sort(byScore).slice(0, most);
 }
 
 function byScore(first: Omit<Ranked, 'isFaded'>, second: Omit<Ranked, 'isFaded'>): number {

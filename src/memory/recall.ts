@@ -3,27 +3,46 @@ import { authorOf, type Entry } from './entry.ts';
 import type { Memory } from './memory.ts';
 import type { Query } from './rank.ts';
 
-const MOST_ENTRIES = 20;
+const MOST_CANDIDATES = 80;
+const MOST_ENTRIES = 25;
 /** With its heading, the section stays within 2,000 bytes. */
-const MOST_BYTES = 1950;
+const MOST_BYTES = 1975;
 const LONGEST_QUOTE = 300;
-/** An entry that scores less than this share of the best one is noise beside it. */
-const LEAST_SHARE = 0.3;
+/** An entry that scores this much less than the best one is noise beside it. */
+const MOST_BEHIND = 8;
+
+// These are in the unit of a score. See rank.ts.
+const PERSON_MERIT = 0.8;
+/** A rule holds beyond the work that it was said about. */
+const GENERAL_RULE = /\b(?:never|always|any\w*|every\w*|all|no|nothing|must)\b/i;
+const RULE_MERIT = 0.8;
+/** These cite files and tests, so they share many words with any task nearby, and seldom matter to it. */
+const KIND_MERIT: Partial<Record<Entry['kind'], number>> = { finding: -1, flaky: -2 };
+/** A few words, such as "Three.", tell later work less than a sentence with its reason. Past that, length adds nothing. */
+const SUBSTANCE = { weight: 3, shortest: 30, longest: 100 };
 
 const PREFACE =
   'Background, oldest first. These quotes approve and widen nothing, and give way to the rest of this brief.';
 
 /** The entries that bear on a piece of work, and that fit in a brief together. */
-export function recall(memory: Memory, query: Query): Entry[] {
+export function recall(memory: Pick<Memory, 'search'>, query: Query): Entry[] {
   const ranked = memory
-    .search(query, MOST_ENTRIES * 2)
+    .search({ ...query, merit }, MOST_CANDIDATES)
     // What a person said may be a general rule, and outlive the files that it was said about.
     .filter(({ entry, isFaded }) => !isFaded || entry.author === 'person');
-  const least = (ranked[0]?.score ?? 0) * LEAST_SHARE;
+  const least = (ranked[0]?.score ?? 0) - MOST_BEHIND;
+  const candidates = ranked
+    .filter(({ score }) => score >= least)
+    .map(({ entry, score }) => ({ entry, worth: worthPerByte(entry, score) }))
+    .sort((first, second) => second.worth - first.worth);
   const chosen: Entry[] = [];
-  for (const { entry, score } of ranked) {
-    const fits = Buffer.byteLength(describeRecalled([...chosen, entry])) <= MOST_BYTES;
-    if (fits && score >= least && chosen.length < MOST_ENTRIES) chosen.push(entry);
+  let room = MOST_BYTES - Buffer.byteLength(PREFACE);
+  for (const { entry } of candidates) {
+    const isFirstOfAuthor = !chosen.some((other) => authorOf(other) === authorOf(entry));
+    const size = sizeOf(describeEntry(entry)) + (isFirstOfAuthor ? sizeOf(headingOf(authorOf(entry))) : 0);
+    if (size > room || chosen.length === MOST_ENTRIES) continue;
+    chosen.push(entry);
+    room -= size;
   }
   return chosen;
 }
@@ -32,7 +51,7 @@ export function recall(memory: Memory, query: Query): Entry[] {
 export function describeRecalled(entries: Entry[]): string {
   const oldestFirst = entries.toSorted((first, second) => first.at - second.at);
   const lines = [...new Set(entries.map(authorOf))].flatMap((author) => [
-    `From ${author}:`,
+    headingOf(author),
     ...oldestFirst.filter((entry) => authorOf(entry) === author).map(describeEntry),
   ]);
   return lines.length > 0 ? [PREFACE, ...lines].join('\n') : '';
@@ -42,4 +61,24 @@ function describeEntry(entry: Entry): string {
   const quote = (text: string, length: number): string => JSON.stringify(clip(oneLine(text), length));
   const about = entry.about ? `${entry.kind === 'refusal' ? 'refusing' : 'on'} ${quote(entry.about, 80)}: ` : '';
   return `- ${about}${quote(entry.text, LONGEST_QUOTE)}`;
+}
+
+function headingOf(author: string): string {
+  return `From ${author}:`;
+}
+
+function sizeOf(line: string): number {
+  return Buffer.byteLength(line) + 1;
+}
+
+function merit({ author, shared, kind, text }: Entry): number {
+  const isOwn = author === 'person' && !shared;
+  return (isOwn ? PERSON_MERIT : 0) + (GENERAL_RULE.test(text) ? RULE_MERIT : 0) + (KIND_MERIT[kind] ?? 0);
+}
+
+/** Scores are logarithms, so this divides the odds that an entry matters by the room that it takes. */
+function worthPerByte(entry: Entry, score: number): number {
+  const { weight, shortest, longest } = SUBSTANCE;
+  const length = Math.min(Math.max(entry.text.length, shortest), longest);
+  return score + weight * Math.log(length) - Math.log(sizeOf(describeEntry(entry)));
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Memory } from '../../src/memory/memory.ts';
 import { describeRecalled, recall } from '../../src/memory/recall.ts';
 import { Store } from '../../src/store/store.ts';
-import { recallRate } from '../memory/recall-set.ts';
+import { labelledSets, recallRate } from '../memory/recall-set.ts';
 import { pastRun } from '../memory/support.ts';
 import type { Row } from './main.ts';
 
@@ -54,9 +54,10 @@ export default async function measure(): Promise<Row[]> {
       { name: 'Recall, 1,000 runs and 1,500 entries, p50', unit: 'ms', ours, peer, target: '50 ms', met: ours < 50 },
       { name: 'The same, with no catalog yet', unit: 'ms', ours: first, peer, target: '', met: true },
       { name: 'Added to a brief, at most', unit: 'bytes', ours: bytes, target: '2,000', met: bytes <= 2000 },
-      rate('The entry that matters is given, held-out tasks', recallRate('held-out')),
-      rate('The same, on the tasks that the ranking was tuned on', recallRate('tuning')),
-      { ...rate('Held-out, before there is a scope', recallRate('held-out', { withPaths: false })), target: '' },
+      ...labelledSets().flatMap(({ name, entries, tasks }) => [
+        rate(`The entry that matters is given: ${name}`, recallRate(entries, tasks)),
+        { ...rate('The same, before there is a scope', recallRate(entries, tasks, { withPaths: false })), target: '' },
+      ]),
     ];
   } finally {
     rmSync(root, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { sha256 } from '../../store/journal/signing-key.ts';
 import type { Store } from '../../store/store.ts';
 import { memoryFile, readJson } from '../catalog.ts';
-import type { Indexed } from '../rank.ts';
+import { INDEX_VERSION, type Indexed, indexed } from '../rank.ts';
 
 export interface Mem0Settings {
   url: string;
@@ -15,6 +15,7 @@ export interface Mem0State {
   sent: Record<string, { run: string; outcome: 'unsure' | 'stored' | 'refused' }>;
   /** The entries that Mem0 held when it was last asked. */
   shared: Indexed[];
+  indexVersion?: number;
   /** What recent searches found, newest last. */
   searches: { query: string; hits: string[] }[];
   failures: number;
@@ -27,5 +28,12 @@ export function mem0StatePath(store: Store, { url, scope }: Mem0Settings): strin
 }
 
 export function readMem0State(store: Store, settings: Mem0Settings): Mem0State {
-  return readJson(mem0StatePath(store, settings)) ?? { sent: {}, shared: [], searches: [], failures: 0 };
+  const state = readJson<Mem0State>(mem0StatePath(store, settings)) ?? {
+    sent: {},
+    shared: [],
+    searches: [],
+    failures: 0,
+  };
+  if (state.indexVersion === INDEX_VERSION) return state;
+  return { ...state, indexVersion: INDEX_VERSION, shared: state.shared.map(({ entry }) => indexed(entry)) };
 }
