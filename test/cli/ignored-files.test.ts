@@ -29,7 +29,7 @@ test('a check that wipes ignored data holds the run, is shown without secrets, a
     'scope.yaml': `${CHAIN_FILES['scope.yaml']}forbidden_paths: [data/]\n`,
   });
   await chainProject([BUILD], { project, scoped: true });
-  await project.cli(['step-done']);
+  expect(await project.cli(['step-done'])).toMatchObject(refusal(/only REVERT can bring back/));
   const shown = await project.cli(['show']);
   expect(shown).toMatchObject({ state: 'foreground', gate: { kind: 'drift', paths: ['.env', 'data/users.json'] } });
   const { diff, files } = await project.cli(['diff']);

@@ -22,7 +22,7 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
     own,
     unattributed: [...unattributed],
     hint:
-      (await uncoveredHint(handle, [...unattributed])) ??
+      (await uncoveredHint(handle, tree, [...unattributed])) ??
       (await ignoredHint(handle, tree, [...unattributed])) ??
       outputHint(run, [...unattributed]) ??
       (await originHint(handle, [...unattributed])),
@@ -61,8 +61,14 @@ function outputHint({ proofOutputs }: Run, paths: string[]): string | undefined 
 }
 
 /** A hint about files that git used to ignore. They look new, although they may be old, and would now be committed. */
-export async function uncoveredHint({ run, workspace }: RunHandle, paths: string[]): Promise<string | undefined> {
-  const uncovered = await workspace.ignoredAt(run.baseline, paths);
+export async function uncoveredHint(
+  { run, workspace }: RunHandle,
+  tree: TreeId,
+  paths: string[],
+): Promise<string | undefined> {
+  const wereIgnored = await workspace.ignoredAt(run.baseline, paths);
+  const areIgnored = new Set(await workspace.ignoredAt(tree, wereIgnored));
+  const uncovered = wereIgnored.filter((path) => !areIgnored.has(path));
   const tracked = new Set(uncovered.length > 0 ? await workspace.listFiles(run.baseline) : []);
   const names = uncovered.filter((path) => !tracked.has(path));
   return names.length > 0

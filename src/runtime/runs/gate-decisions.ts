@@ -95,7 +95,7 @@ async function planRevert(handle: RunHandle, { paths = [] }: Gate, tree: string)
   const why =
     plan.uncopied.length > 0
       ? `There is no copy of ${listSome(plan.uncopied)}, because of its size. Restore it yourself, or keep the change.`
-      : await uncoveredHint(handle, paths);
+      : await uncoveredHint(handle, tree, paths);
   if (why) throw new Refusal(`Nothing was reverted. ${why}`);
   return plan;
 }
