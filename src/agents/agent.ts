@@ -92,8 +92,8 @@ export type AgentEvent =
 export interface Reply {
   /** The call runs without the agent's own permission dialog. */
   isApproved?: boolean;
-  /** How to fence in the call's shell command. */
-  fence?: Ticket;
+  /** Prepares the fence for the call's shell command, which must not start before this has resolved. */
+  fence?: () => Promise<Ticket>;
   /** Why the call, prompt or change of settings is refused. */
   refusal?: string;
   /** Paragraphs for the model. At the end of a turn they keep it going, and for a tool they are its result. */

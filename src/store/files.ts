@@ -33,11 +33,16 @@ export function ifPresent<Value>(read: () => Value): Value | undefined {
 }
 
 export function readText(path: string): string | undefined {
-  return ifPresent(() => readFileSync(path, 'utf8'));
+  return ifPresent(() => isThere(path) && readFileSync(path, 'utf8'));
 }
 
 export function namesIn(dir: string): string[] {
-  return ifPresent(() => readdirSync(dir)) ?? [];
+  return ifPresent(() => isThere(dir) && readdirSync(dir)) ?? [];
+}
+
+/** Throwing for a missing file costs several times as much as looking first. */
+function isThere(path: string): true | undefined {
+  return statSync(path, { throwIfNoEntry: false }) && true;
 }
 
 /** Like `mkdir -p`, with `mode` for the last folder. Node's own reports a read-only disk as ENOENT. */

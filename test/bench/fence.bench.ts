@@ -25,9 +25,10 @@ async function withHomeOf(entries) {
   const fence = { support: probeFence('required', env), root, env };
   const launcher = installLauncher(join(dir, 'launch'), env).CLAUDE_CODE_SHELL;
   const plain = () => ok(spawnSync(env.SHELL, SCRIPT, { cwd: root, env }).status === 0);
-  const fenced = () => {
+  const fenced = async () => {
     const { prefix, finish } = fenceCommand(fence);
-    const ticket = issueTicket(join(dir, 'launch'), { command: 'true', prefix, usualPrefix: prefix });
+    const ticket = issueTicket(join(dir, 'launch'), async () => ({ command: 'true', prefix, usualPrefix: prefix }));
+    await ticket.ready;
     ok(spawnSync(launcher, SCRIPT, { cwd: root, env }).status === 0 && ticket.wasUsed());
     finish('', root);
     ticket.withdraw();

@@ -1,9 +1,10 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { spawn } from 'node-pty';
 import { launchDirOf } from '../../src/store/launches.ts';
 import { REPO, STEPLAMP, until } from '../support/scratch.ts';
@@ -66,6 +67,7 @@ export default function measure(): Promise<Row[]> {
     const short = await withApp(user, async (app) => ({
       ...(await work(app, [undefined])),
       refused: await refusals(app),
+      withoutLauncher: (await work({ ...app, shell: () => {} }, [undefined])).verdicts,
       openedIn: app.openedIn,
     }));
     user.lengthen(id, 100_000);
@@ -88,6 +90,7 @@ export default function measure(): Promise<Row[]> {
       verdictRow('a short run', short.verdicts),
       verdictRow('100,000 events', long.verdicts),
       verdictRow('8 agents and 200 tasks', team.verdicts),
+      plain('Verdict p50, where the reply waits for the fence', quantile(short.withoutLauncher, 0.5)),
       plain('Verdict p99, a short run', quantile(short.verdicts, 0.99)),
       plain('Verdict p99, 8 agents and 200 tasks', quantile(team.verdicts, 0.99)),
       plain('A denial, journalled first, p50', quantile(short.refused, 0.5)),
@@ -122,7 +125,10 @@ async function withApp({ root, home, env, store }, use) {
     const openedIn = performance.now() - began;
     const launch = launchDirOf(store().stateDir, pty.pid);
     const folders = () => readdirSync(launch).filter((name) => name.startsWith('agent-'));
-    const connectionIn = (folder) => JSON.parse(readFileSync(join(launch, folder, 'connection-0.json'), 'utf8'));
+    const connectionIn = (folder) => ({
+      ...JSON.parse(readFileSync(join(launch, folder, 'connection-0.json'), 'utf8')),
+      launcher: ['bash', 'zsh'].map((shell) => join(launch, folder, shell)).find(existsSync),
+    });
     const [leads] = folders();
     const lead = connectionIn(leads);
     const { url } = lead;
@@ -137,6 +143,8 @@ async function withApp({ root, home, env, store }, use) {
       if (!answer.startsWith('HTTP/1.1 200') || !answer.endsWith('}')) throw new Error(answer);
       return answer;
     };
+    /** Starts a command that does nothing, as Claude would start the real one. */
+    const shell = ({ launcher } = lead) => promisify(execFile)(launcher, ['-c', "eval 'true'"], { cwd: root, env });
     await hook({ hook_event_name: 'SessionStart', source: 'resume' });
     await setTimeout(1500);
     let typed = 0;
@@ -160,7 +168,7 @@ async function withApp({ root, home, env, store }, use) {
       }
       return found;
     };
-    return await use({ root, hook, echo, openedIn, builders });
+    return await use({ root, hook, shell, echo, openedIn, builders });
   } finally {
     socket?.destroy();
     pty.kill('SIGTERM');
@@ -169,7 +177,7 @@ async function withApp({ root, home, env, store }, use) {
 }
 
 /** Each agent makes everyday calls in turn, and a key is typed between them. */
-async function work({ root, hook, echo }, agents) {
+async function work({ root, hook, shell, echo }, agents) {
   const times = { verdicts: [], afterwards: [], echoes: [], echoesAtRest: [] };
   for (let count = 0; count < 200; count++) await setTimeout(GAP_MS).then(() => timed(times.echoesAtRest, echo));
   for (let count = 0; count < CALLS; count++) {
@@ -182,6 +190,7 @@ async function work({ root, hook, echo }, agents) {
     const answer = await timed(times.verdicts, () => hook({ hook_event_name: 'PreToolUse', ...call }, agent));
     if (answer.includes('"deny"')) throw new Error(answer);
     await setTimeout(GAP_MS);
+    if (call.tool_name === 'Bash') await shell(agent);
     await timed(times.afterwards, () => hook({ hook_event_name: 'PostToolUse', ...call }, agent));
     await hook({ hook_event_name: 'PostToolBatch' }, agent);
     await setTimeout(GAP_MS);

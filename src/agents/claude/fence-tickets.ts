@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { type IssuedTicket, issueTicket } from '../../workspace/fence/launcher.ts';
 import type { AgentListener, Call } from '../agent.ts';
 
@@ -7,13 +8,16 @@ const START_GRACE_MS = 10_000;
 /** Carries out the `fence` of each reply, by leaving a ticket for this Claude's launcher until the call is over. */
 export function withFenceTickets(dir: string, listener: AgentListener): AgentListener {
   const issued = new Map<string, { call: Call; ticket: IssuedTicket }>();
+  let isLauncherUsed = false;
 
   function withdraw(isOver: (call: Call) => boolean): void {
     for (const [id, { call, ticket }] of issued) {
       if (!isOver(call)) continue;
       issued.delete(id);
-      if (isInBackground(call) && !ticket.wasUsed()) setTimeout(ticket.withdraw, START_GRACE_MS).unref();
-      else ticket.withdraw();
+      const mayStartLate = isInBackground(call) && !ticket.wasUsed();
+      ticket.ready
+        .then(() => mayStartLate && setTimeout(START_GRACE_MS, undefined, { ref: false }))
+        .then(ticket.withdraw, ticket.withdraw);
     }
   }
 
@@ -22,12 +26,21 @@ export function withFenceTickets(dir: string, listener: AgentListener): AgentLis
       case 'call': {
         const { call } = event;
         const reply = await listener(event, signal);
-        if (reply.fence) issued.set(call.id, { call, ticket: issueTicket(dir, reply.fence) });
+        const { fence } = reply;
+        if (!fence) return reply;
+        // A launcher that is in use holds the command, so the reply can go first. Otherwise the reply has to wait.
+        const prepared = isLauncherUsed ? undefined : await fence();
+        const ticket = issueTicket(dir, async () => prepared ?? setImmediate().then(fence));
+        // On a full disk the ticket stays empty, so the command waits until Claude gives up on it.
+        ticket.ready.catch(() => {});
+        issued.set(call.id, { call, ticket });
         return reply;
       }
       case 'call-ended': {
         const { call, hasFailed } = event;
-        const wasUnfenced = !hasFailed && !isInBackground(call) && issued.get(call.id)?.ticket.wasUsed() === false;
+        const wasUsed = issued.get(call.id)?.ticket.wasUsed();
+        const wasUnfenced = !hasFailed && !isInBackground(call) && wasUsed === false;
+        if (wasUsed || wasUnfenced) isLauncherUsed = !wasUnfenced;
         withdraw(({ id }) => id === call.id);
         return listener({ ...event, wasUnfenced }, signal);
       }

@@ -31,9 +31,7 @@ export async function authorize(worker: Worker, call: Call, signal: Signal): Pro
       verdicts.record(handle, verdict);
     }
     if (verdict.verdict !== 'allow') return { refusal: verdict.reason };
-    const fence = situation.isInRun
-      ? await worker.fence.around(call, worker.driven()?.handle, answer, verdict)
-      : undefined;
+    const fence = situation.isInRun ? worker.fence.around(call, worker.driven()?.handle, answer, verdict) : undefined;
     open.wasDenied = false;
     if (handle && answer.mayWrite) {
       const intent = { step, knownWrites: answer.writes, isShell: !isFileTool(call.tool), limit: context.limit };

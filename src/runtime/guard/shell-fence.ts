@@ -12,6 +12,7 @@ import {
   type Refused,
   whyFenceIsMissing,
 } from '../../workspace/fence/fence.ts';
+import type { Ticket } from '../../workspace/fence/launcher.ts';
 import { gitBackupsDir } from '../../workspace/git-backup/backup.ts';
 import type { Checkout } from '../checkout.ts';
 import { projectFence, runFence } from '../runs/run-fence.ts';
@@ -65,17 +66,26 @@ export class ShellFence {
     return { ...verdict, by: 'person', reason: `You opened the fence ${isLasting ? 'for this project' : 'once'}.` };
   }
 
-  /** The fence for a call that is about to run. What a person has allowed it to write is open to it. */
-  async around(call: Call, handle: RunHandle | undefined, ruling: Ruling, verdict: Verdict): Promise<Reply['fence']> {
-    const { setup } = this.shared.checkout;
+  /** The fence for a call that is about to run. */
+  around(call: Call, handle: RunHandle | undefined, ruling: Ruling, verdict: Verdict): Reply['fence'] {
     const command = commandOf(call);
-    if (command === undefined) return undefined;
+    return command === undefined ? undefined : () => this.prepare(call, command, handle, ruling, verdict);
+  }
+
+  /** Backs up git's folder and plans the mounts. What a person has allowed the call to write is open to it. */
+  private async prepare(
+    call: Call,
+    command: string,
+    handle: RunHandle | undefined,
+    ruling: Ruling,
+    verdict: Verdict,
+  ): Promise<Ticket> {
+    const { setup } = this.shared.checkout;
     // Only proofs need to imitate Claude's sandbox. A command that reaches the fence is one that the sandbox leaves out.
     const usual = { ...(handle ? await runFence(handle, call.cwd) : projectFence(setup)), isStrict: false };
     const repair = await usual.guardGit?.();
     // The person may mean to start the repository afresh.
     this.repair = verdict.by === 'person' && NAMES_GIT_FOLDER.test(command) ? undefined : repair;
-    if (!setup.fenceSupport.program) return undefined;
     const once = this.openedOnce.get(call);
     const allowed = verdict.by === 'person' ? ruling.writes.map((path) => resolve(usual.root, path)) : [];
     const opened = [...allowed, ...(once?.paths ?? [])];

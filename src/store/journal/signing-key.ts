@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, hash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { createFile, makeDir, PRIVATE_DIR, readText, syncToDisk } from '../files.ts';
@@ -31,7 +31,7 @@ export function loadSigningKey(stateDir: string): SigningKey {
 }
 
 export function sha256(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
+  return hash('sha256', content);
 }
 
 function seal(key: Buffer, text: string): string {

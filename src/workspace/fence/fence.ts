@@ -4,6 +4,7 @@ import { isWithin } from '../../engine/paths.ts';
 import { listSome } from '../../engine/text.ts';
 import { followLinks } from '../../judge/paths/disk.ts';
 import { namesIn } from '../../store/files.ts';
+import { DiskCache } from '../disk-cache.ts';
 import { type Needs, type Plan, planMounts } from './mounts.ts';
 import {
   accessAt,
@@ -15,7 +16,6 @@ import {
   placesOfCheckout,
   type Rules,
 } from './places.ts';
-import { cachedPlan } from './plan-cache.ts';
 import type { FenceSupport } from './probe.ts';
 import { pathToOpen, refusedPaths } from './refusals.ts';
 
@@ -66,6 +66,8 @@ const MOST_ENTRIES = 300;
 /** ssh makes its control sockets here, and gpg its lock files. */
 const GROWING_IN_HOME = ['.ssh', '.gnupg'];
 
+const plans = new DiskCache<Plan>();
+
 /** Plans one command's fence from the disk as it is now. Undefined where there is no fence. */
 export function fenceCommand(fence: Fence): FencedCommand | undefined {
   const { program } = fence.support;
@@ -96,13 +98,17 @@ export function whyFenceIsMissing({ mode, status }: FenceSupport): string | unde
 function planFor(fence: Fence): Plan {
   const { root, env, workFolders = [], closed = [], state = [], opened = [], made = [], isStrict } = fence;
   const given = [[root], workFolders, closed, state, opened, [...made], pathsIn(env)];
-  return cachedPlan(JSON.stringify([given, isStrict]), () => {
-    const [rules, needs] = [rulesOf(fence), needsOf(fence)];
-    // The files of these folders decide some rules: git's own folder, dependencies and lockfiles.
-    const looksInto = [root, ...workFolders].map((dir) => join(dir, '.git'));
-    const paths = [...given.flat(), ...looksInto, ...rules.keys(), ...needs.growable.keys()];
-    return { plan: planMounts(rules, needs), paths };
-  });
+  const key = JSON.stringify([given, isStrict]);
+  const known = plans.get(key);
+  if (known) return known;
+  const since = Date.now();
+  const [rules, needs] = [rulesOf(fence), needsOf(fence)];
+  const plan = planMounts(rules, needs);
+  // The files of these folders decide some rules: git's own folder, dependencies and lockfiles.
+  const looksInto = [root, ...workFolders].map((dir) => join(dir, '.git'));
+  const paths = [...given.flat(), ...looksInto, ...rules.keys(), ...needs.growable.keys()];
+  plans.set(key, plan, [...plan.growable.keys(), ...paths.flatMap(ancestorsOf)], since);
+  return plan;
 }
 
 function rulesOf({

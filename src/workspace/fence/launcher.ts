@@ -1,12 +1,15 @@
-import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { describeError } from '../../engine/errors.ts';
 import { shellQuote } from '../../engine/text.ts';
-import { PRIVATE_DIR, replaceFile } from '../../store/files.ts';
+import { PRIVATE_DIR, PRIVATE_FILE, replaceFile } from '../../store/files.ts';
 import { findOnPath, isProgram } from './programs.ts';
 
 // Claude Code starts each command with the shell that CLAUDE_CODE_SHELL names. That is our launcher, which starts the
 // real shell inside the fence. It is told nothing of the call, so each allowed call leaves a ticket for it to find.
 // A command with no ticket waiting, such as one that the person runs with "!", is not fenced.
+// A ticket is empty while its fence is being prepared, and the launcher waits for it. So Claude can be told the verdict
+// at once, and the preparation overlaps with the time that Claude takes to start the shell.
 
 export interface Ticket {
   command: string;
@@ -19,6 +22,8 @@ export interface Ticket {
 }
 
 export interface IssuedTicket {
+  /** Resolves once the launcher need not wait any longer. */
+  ready: Promise<void>;
   wasUsed(): boolean;
   withdraw(): void;
 }
@@ -55,8 +60,15 @@ steplamp_run() {
   done
   exit $steplamp_code
 }
-for steplamp_ticket in ${tickets}/*.exact ${tickets}/*.any; do
-  [ ! -f "$steplamp_ticket" ] || command . "$steplamp_ticket"
+for steplamp_ticket in ${tickets}/*.ticket; do
+  while [ -f "$steplamp_ticket" ] && [ ! -s "$steplamp_ticket" ]; do sleep 0.005; done
+done
+# The folder goes when Claude Code exits, and a command that was still waiting must not then run with no fence.
+[ -d ${tickets} ] || exit 1
+for steplamp_match in exact any; do
+  for steplamp_ticket in ${tickets}/*.ticket; do
+    [ ! -f "$steplamp_ticket" ] || command . "$steplamp_ticket"
+  done
 done
 exec "$steplamp_shell" "$@"
 `,
@@ -66,24 +78,38 @@ exec "$steplamp_shell" "$@"
   return { CLAUDE_CODE_SHELL: path, SANDBOX_RUNTIME: '' };
 }
 
-export function issueTicket(dir: string, { command, prefix, usualPrefix, yieldsToSandbox }: Ticket): IssuedTicket {
-  const base = join(dir, TICKETS, String(++serial));
-  const start = (words: string[]): string =>
-    [
-      `true 2>/dev/null >${shellQuote(`${base}.used`)}`,
-      ...(yieldsToSandbox ? ['[ "$SANDBOX_RUNTIME" != 1 ] || exec "$steplamp_shell" "$@"'] : []),
-      `steplamp_run ${[...words, ...REPORT_START].map(shellQuote).join(' ')} "$steplamp_shell" "$@"\n`,
-    ].join('\n');
-  const pieces = (command.match(UNQUOTED) ?? []).slice(0, MOST_PIECES).map((piece) => shellQuote(piece.trim()));
-  mkdirSync(join(dir, TICKETS), { recursive: true, mode: PRIVATE_DIR });
-  replaceFile(`${base}.exact`, `case "$*" in *"eval "*${pieces.join('*')}*)\n${start(prefix)}esac\n`);
-  replaceFile(`${base}.any`, start(usualPrefix));
+/** Holds back the launcher's commands from now until `prepare` has given the ticket. If that fails, they do not run. */
+export function issueTicket(dir: string, prepare: () => Promise<Ticket>): IssuedTicket {
+  const base = `${dir}/${TICKETS}/${++serial}`;
+  const [path, usedMark] = [`${base}.ticket`, `${base}.used`];
+  closeSync(openSync(path, 'w', PRIVATE_FILE));
+  const markUsed = `true 2>/dev/null >${shellQuote(usedMark)}`;
+  const refusal = (error: unknown): string =>
+    `${markUsed}\nprintf '%s\\n' ${shellQuote(`steplamp could not prepare the fence, so this command did not run. ${describeError(error)}`)} >&2\nexit 1\n`;
   return {
-    wasUsed: () => existsSync(`${base}.used`),
+    ready: prepare()
+      .then((ticket) => scriptOf(ticket, markUsed), refusal)
+      .then((script) => replaceFile(path, script)),
+    wasUsed: () => existsSync(usedMark),
     withdraw() {
-      for (const kind of ['exact', 'any', 'used']) rmSync(`${base}.${kind}`, { force: true });
+      for (const file of [path, usedMark]) rmSync(file, { force: true });
     },
   };
+}
+
+/** The launcher reads every ticket twice: first for one that names its command, then for any. */
+function scriptOf({ command, prefix, usualPrefix, yieldsToSandbox }: Ticket, markUsed: string): string {
+  const start = (words: string[]): string =>
+    [
+      markUsed,
+      ...(yieldsToSandbox ? ['[ "$SANDBOX_RUNTIME" != 1 ] || exec "$steplamp_shell" "$@"'] : []),
+      `${words.length > 0 ? ['steplamp_run', ...[...words, ...REPORT_START].map(shellQuote)].join(' ') : 'exec'} "$steplamp_shell" "$@"`,
+    ].join('\n');
+  const pieces = (command.match(UNQUOTED) ?? []).slice(0, MOST_PIECES).map((piece) => shellQuote(piece.trim()));
+  return `case "$steplamp_match $*" in
+exact*"eval "*${pieces.join('*')}*)\n${start(prefix)};;
+any*)\n${start(usualPrefix)};;
+esac\n`;
 }
 
 /** The shell that Claude Code would have chosen. */

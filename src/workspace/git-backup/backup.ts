@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { makeDir, namesIn, PRIVATE_DIR } from '../../store/files.ts';
 import { digest, ifReadable, stampOf, statOf } from '../disk.ts';
+import { DiskCache } from '../disk-cache.ts';
 import { breathe, copyFile, filesUnder, forgetMirrors, linkFile, mirror, restoreFolder } from './files.ts';
 
 // Git's folder cannot be fenced off, since committing needs every right that destroying it does. So it is backed up:
@@ -40,6 +41,8 @@ const NOT_KEPT =
 /** These folders are kept empty: what is in them is rebuilt when needed. */
 const RUNS_NOT_KEPT = /\.tmp$|(?:^|\/)\.trees\/(?:scratch|users|folders)\/./;
 
+const upToDate = new DiskCache<true>();
+
 export function gitBackupsDir(stateDir: string): string {
   return join(stateDir, 'git-backups');
 }
@@ -62,14 +65,19 @@ export function versionsOf({ dir }: Pick<GitBackup, 'dir'>): Version[] {
 /** Brings the backup up to date. While the refs stay as they are, that takes a few `stat` calls. */
 export async function backUp(backup: GitBackup, { withRuns }: { withRuns: boolean }): Promise<void> {
   const { gitDir, dir } = backup;
-  // What is left of a destroyed folder must not become the latest version.
-  if (!isRepository(gitDir) || !mark(gitDir, MARKERS.git)) return;
-  const stamp = digest(refStamps(gitDir).join());
-  const last = Math.max(0, ...namesIn(join(dir, 'versions')).map(numberOf));
-  if (!existsSync(join(dir, 'versions', `${last}-${stamp}`))) {
-    await addVersion(backup, `${last + 1}-${stamp}`);
-    forgetMirrors();
-    await expire(backup);
+  if (!upToDate.get(dir)) {
+    const since = Date.now();
+    // What is left of a destroyed folder must not become the latest version.
+    if (!isRepository(gitDir) || !mark(gitDir, MARKERS.git)) return;
+    const [refs, versions] = [refPaths(gitDir), join(dir, 'versions')];
+    const stamp = digest(refs.map(stampOf).join());
+    const last = Math.max(0, ...namesIn(versions).map(numberOf));
+    if (!existsSync(join(versions, `${last}-${stamp}`))) {
+      await addVersion(backup, `${last + 1}-${stamp}`);
+      forgetMirrors();
+      await expire(backup);
+    }
+    upToDate.set(dir, true, [...refs, ...refs.map(dirname), join(gitDir, MARKERS.git), versions], since);
   }
   if (withRuns && dirname(dir) !== gitDir && mark(gitDir, MARKERS.runs))
     await mirror(join(gitDir, RUNS), join(dir, 'runs'), (path) => RUNS_NOT_KEPT.test(path));
@@ -172,8 +180,8 @@ async function expire({ gitDir, dir }: GitBackup): Promise<void> {
   for (const other of others) if (isOld(join(other, 'versions'))) remove(other);
 }
 
-/** Changes with every commit, stash, branch, tag, checkout or setting. Git writes a ref by a rename in its folder. */
-function refStamps(gitDir: string): string[] {
+/** One of these changes with every commit, stash, branch, tag, checkout or setting. Git writes a ref by a rename. */
+function refPaths(gitDir: string): string[] {
   const foldersIn = (path: string): string[] =>
     (ifReadable(() => readdirSync(path, { withFileTypes: true })) ?? []).flatMap((entry) =>
       entry.isDirectory() ? join(path, entry.name) : [],
@@ -184,7 +192,7 @@ function refStamps(gitDir: string): string[] {
     ...['config', 'packed-refs', 'hooks', 'reftable', 'refs', 'logs/refs/stash'].map((name) => join(gitDir, name)),
     ...['refs/heads', 'refs/tags'].flatMap((name) => withFolders(join(gitDir, name))),
     ...checkouts.flatMap((each) => [join(each, 'HEAD'), join(each, 'logs/HEAD')]),
-  ].map(stampOf);
+  ];
 }
 
 /** False where the folder cannot be written, and so cannot be destroyed either. */

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { runAttended } from '../../../src/workspace/commit/attended.ts';
 import { fenceCommand } from '../../../src/workspace/fence/fence.ts';
@@ -175,9 +176,45 @@ test('a fence that fails to set up is tried again, and a command that fails is n
   const script = 'echo ran >> log; exit 1';
   expect(await sh(script)).toMatchObject({ outcome: 'failed', exitCode: 1 });
   const launcher = installLauncher(dir, fence.env).CLAUDE_CODE_SHELL;
-  issueTicket(dir, { command: script, prefix, usualPrefix: prefix });
+  await issueTicket(dir, async () => ({ command: script, prefix, usualPrefix: prefix })).ready;
   expect(spawnSync(launcher, ['-c', `eval '${script}'`], { cwd: root, env: fence.env }).status).toBe(1);
   expect(read('code/app/log')).toBe('ran\nran\n');
+});
+
+describe('a command that starts before its fence is prepared', () => {
+  async function startEarly() {
+    const dir = scratchDir();
+    // The launcher calls `sleep` only while it waits.
+    const bin = scratchDir({ sleep: `#!/bin/sh\n: > '${dir}.waits'\n` });
+    chmodSync(join(bin, 'sleep'), 0o755);
+    onTestFinished(() => rmSync(`${dir}.waits`, { force: true }));
+    const env = { PATH: `${bin}:${process.env.PATH}`, SHELL: '/bin/bash' };
+    const launcher = installLauncher(dir, env).CLAUDE_CODE_SHELL;
+    const preparing = {};
+    issueTicket(dir, () => new Promise((resolve, reject) => Object.assign(preparing, { resolve, reject })));
+    const ended = execa(launcher, ['-c', "eval 'echo ran $FENCED'"], { env, extendEnv: false, reject: false });
+    await until(() => existsSync(`${dir}.waits`));
+    return { ...preparing, ended, dir };
+  }
+
+  test('waits, and then runs inside it', async () => {
+    const { resolve, ended } = await startEarly();
+    resolve({ command: 'echo ran $FENCED', prefix: ['env', 'FENCED=inside'], usualPrefix: ['false'] });
+    expect(await ended).toMatchObject({ stdout: 'ran inside', exitCode: 0 });
+  });
+
+  test('does not run if that fails, and says why', async () => {
+    const { reject, ended } = await startEarly();
+    reject(new Error("git's $(folder) is unreadable"));
+    const stderr = expect.stringContaining("git's $(folder) is unreadable");
+    expect(await ended).toMatchObject({ stdout: '', stderr, exitCode: 1 });
+  });
+
+  test('does not run if Claude Code exits meanwhile', async () => {
+    const { dir, ended } = await startEarly();
+    renameSync(join(dir, 'tickets'), join(dir, 'gone'));
+    expect(await ended).toMatchObject({ stdout: '', exitCode: 1 });
+  });
 });
 
 test.skipIf(!hasFence)('a plan is reused only until a folder that it looked into changes', async () => {
