@@ -9,7 +9,16 @@ import { isSameCode } from './tree-id.ts';
 
 /** A reason why passing checks may not show that the work is right. Only a person can set it aside. */
 export interface Doubt {
-  kind: 'no-tests' | 'hidden-failures' | 'cut-short' | 'gone' | 'broken' | 'modified' | 'uncommitted' | 'test-aware';
+  kind:
+    | 'no-tests'
+    | 'hidden-failures'
+    | 'cut-short'
+    | 'gone'
+    | 'broken'
+    | 'modified'
+    | 'uncommitted'
+    | 'outside'
+    | 'test-aware';
   text: string;
   /** A few words, for a step's row. */
   label: string;
@@ -87,12 +96,16 @@ export function doubtsInProof({ startResults = [] }: Run, proof: ProofRecord): F
 }
 
 function inComparison(run: Run, comparison: Comparison): Found[] {
-  const { gone, broken, changedTests, uncommitted, testAware, doubted } = comparison;
+  const { gone, broken, changedTests, uncommitted, outside = [], testless = [], testAware, doubted } = comparison;
   const modified = [...new Set([...comparison.modified, ...run.weakenedEarlier])];
   const commands = run.weakenedEarlier.length > 0 ? vouchingCommands(run) : doubted;
   const doubt = (kind: Doubt['kind'], items: string[], label: string, heading: string, paths = items): Found[] =>
     items.length > 0 ? [{ kind, label, text: `${heading}: ${listSome(items, NAMES_SHOWN)}`, commands, paths }] : [];
   return [
+    ...testless.map((argv): Found => {
+      const text = `0 tests ran in \`${formatCommand(argv)}\`: it counts none, or passes even with the code broken.`;
+      return { kind: 'no-tests', label: '0 tests ran', text, commands: [argv], paths: [] };
+    }),
     ...doubt('gone', gone, `${plural(gone.length, 'test')} gone`, 'These tests no longer run', changedTests),
     ...doubt(
       'broken',
@@ -108,6 +121,7 @@ function inComparison(run: Run, comparison: Comparison): Found[] {
       'needs ignored files',
       'The checks depend on files that changed in this run and that git would not commit',
     ),
+    ...doubt('outside', outside, 'needs this machine', 'The checks depend on what only this machine has', []),
     ...doubt('test-aware', testAware, 'source detects tests', 'This source now detects tests, or tampers with them'),
   ];
 }

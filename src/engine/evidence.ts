@@ -78,6 +78,10 @@ export interface Comparison {
   uncommitted: string[];
   /** Source files that now detect the test run, and without which the tests were not seen to pass. */
   testAware: string[];
+  /** Paths and packages that the change makes the checks depend on, and that only this machine has. */
+  outside?: string[];
+  /** Test commands that give no result for each test, and were found to run none. */
+  testless?: Argv[];
   /** The commands whose results are in doubt because of the fields above. */
   doubted: Argv[];
 }

@@ -10,7 +10,7 @@ import {
   type Unknown,
 } from './control.ts';
 import { openCopy } from './copy.ts';
-import { compareReports, idsOf, type TestReport, testsOf } from './report.ts';
+import { compareReports, filesWithTests, idsOf, type TestReport, testsOf } from './report.ts';
 import { splitChange } from './test-side.ts';
 
 export type EarlierResults = { kind: 'measured'; report: TestReport; outcome: CommandResult['outcome'] } | Unknown;
@@ -32,8 +32,9 @@ export function runOnTree({
     if (report.kind !== 'read') throw new CouldNotTell('the command gave no result for each test on the earlier files');
     if (outcome === 'passed' && testsOf(report).length > 0) return { kind: 'measured', report, outcome };
 
-    const control = await openCopy({ workspace, tree: to }, options)(argv, new Map());
-    const unfit = new Set(idsOf(failingInCopy(control, now, [])));
+    const skip = filesNotInQuestion(report, now);
+    const control = await openCopy({ workspace, tree: to }, options)(argv, new Map(), { skip });
+    const unfit = new Set(idsOf(failingInCopy(control, now, skip)));
     // If a test fails on both trees, check that the copy did not just load the current source.
     if (
       compareReports(report, now).alreadyFailing.length > 0 &&
@@ -48,4 +49,12 @@ export function runOnTree({
       return { kind: 'measured', report: { ...report, tests }, outcome: 'passed' };
     return { kind: 'measured', report: { ...report, tests }, outcome };
   });
+}
+
+/** Only a failure can be the copy's fault. One file that passed still runs, to show that the copy works at all. */
+function filesNotInQuestion(earlier: TestReport, now: TestReport): string[] {
+  const failed = new Set(testsOf(earlier).flatMap(({ file, status }) => (status === 'failed' ? file : [])));
+  const [before, files] = [filesWithTests(earlier), filesWithTests(now)];
+  if (failed.size === 0 || [...failed].some((file) => !files.has(file))) return [];
+  return [...files].filter((file) => before.has(file) && !failed.has(file)).slice(1);
 }

@@ -49,6 +49,7 @@ const outputSchema = z.object({
   runner: z.string(),
   finished: z.boolean(),
   error: z.string().optional(),
+  modules: z.record(z.string(), z.string()).optional(),
   tests: z.array(
     z.object({
       file: z.string(),
@@ -70,7 +71,7 @@ export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
   const preload = join(dir, 'node.cjs');
   writeFileSync(preload, `require(${JSON.stringify(join(SOURCES, 'node.cjs'))}).install(__dirname);\n`);
   const nodeOption = `--require=${JSON.stringify(preload)}`;
-  const pythonPath = installPythonProbe(join(dir, 'python'), plan !== undefined);
+  const pythonPath = installPythonProbes(join(dir, 'python'));
   const wrap = (name: string): string =>
     `exec ${[process.execPath, join(SOURCES, `${name}.cjs`), dir].map(shellQuote).join(' ')} "$real" "$@"`;
   const actions: Record<string, string> = {
@@ -100,9 +101,9 @@ case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "
 }
 
 /** As an installed plugin, and not in PYTEST_PLUGINS, where pytest would refuse to start if it could not import it. */
-function installPythonProbe(dir: string, isCopy: boolean): string {
-  copyFileSync(join(SOURCES, 'steplamp_probe.py'), join(dir, 'steplamp_probe.py'));
-  if (isCopy) copyFileSync(join(SOURCES, 'sitecustomize.py'), join(dir, 'sitecustomize.py'));
+function installPythonProbes(dir: string): string {
+  for (const name of namesIn(SOURCES).filter((each) => each.endsWith('.py')))
+    copyFileSync(join(SOURCES, name), join(dir, name));
   const about = join(dir, 'steplamp_probe-1.dist-info');
   writeFileSync(join(about, 'METADATA'), 'Metadata-Version: 2.1\nName: steplamp-probe\nVersion: 1\n');
   writeFileSync(join(about, 'entry_points.txt'), '[pytest11]\nsteplamp_probe = steplamp_probe\n');

@@ -1,19 +1,32 @@
 import { formatCommand } from '../engine/argv.ts';
+import type { Argv } from '../engine/manifest.ts';
 import type { OtherTreeJob } from './approved-tests.ts';
 import { CouldNotTell, failingInCopy, isWorse, orUnknown, requireEnded, type Unknown } from './control.ts';
-import { openCopy } from './copy.ts';
+import { type CopyOptions, type Overlay, openCopy } from './copy.ts';
 import { idsOf, statusesIn, testsOf } from './report.ts';
 
 export type WithoutFiles = { kind: 'measured'; failing: string[] } | Unknown;
 
-/** Runs the command on `to` without some files, as a clone would that lacks them. Gives the tests that then do not pass. */
+/** How someone else's clone differs from the project as it is here. */
+export interface Clone {
+  overlay: Overlay;
+  variables?: CopyOptions['env'];
+  /** Words to put before the command. */
+  prefix?: Argv;
+}
+
+export function lacking(paths: readonly string[]): Overlay {
+  return new Map(paths.map((path) => [path, undefined]));
+}
+
+/** Runs the command on `to` as it would run in such a clone. Gives the tests that then do not pass. */
 export function runWithout(
-  job: Omit<OtherTreeJob, 'from' | 'before'> & { paths: readonly string[] },
+  { workspace, argv, to, now, options }: Omit<OtherTreeJob, 'from' | 'before'>,
+  { overlay, variables, prefix = [] }: Clone,
 ): Promise<WithoutFiles> {
-  const { workspace, argv, to, now, options, paths } = job;
   return orUnknown(async (): Promise<WithoutFiles> => {
     const run = openCopy({ workspace, tree: to }, options);
-    const without = requireEnded(await run(argv, new Map(paths.map((path) => [path, undefined]))));
+    const without = requireEnded(await run([...prefix, ...argv], overlay, { env: { ...options.env, ...variables } }));
     const statuses = statusesIn(without.report);
     const suspects = testsOf(now).filter(({ id, status }) => status === 'passed' && statuses.get(id) !== 'passed');
     if (suspects.length === 0 && without.outcome === 'passed') return { kind: 'measured', failing: [] };

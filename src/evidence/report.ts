@@ -17,6 +17,8 @@ export type TestReport =
       tests: TestResult[];
       /** A runner started and never reached its end, as after `process.exit(0)`. */
       cutShort: boolean;
+      /** The file of each outermost Python module that the tests loaded, by its name. */
+      modules?: Record<string, string>;
     }
   /** No known runner took part: the command is a linter, say. */
   | { kind: 'exit-code-only' }

@@ -17,6 +17,7 @@ export interface RunnerOutput {
   runner: string;
   tests: RawResult[];
   finished: boolean;
+  modules?: Record<string, string> | undefined;
 }
 
 /** Results that are too large, or not in the format that they claim. */
@@ -48,10 +49,12 @@ export function toReport(outputs: RunnerOutput[], root: string): TestReport {
     return isSuite ? { id, file, status, isSuite } : { id, file, status };
   }
 
+  const modules = outputs.flatMap((output) => Object.entries(output.modules ?? {}));
   return {
     kind: 'read',
     runners: [...new Set(outputs.map(({ runner }) => runner))].sort(),
     tests: outputs.flatMap(({ tests }) => tests.map(toResult)),
     cutShort: outputs.some(({ finished }) => !finished),
+    ...(modules.length > 0 && { modules: Object.fromEntries(modules) }),
   };
 }

@@ -14,6 +14,8 @@ export interface IgnoredChange {
 export const DEPENDENCIES = /(?:^|\/)(?:node_modules|site-packages)\//;
 const PACKAGE_FILE = /(?:^|\/)node_modules\/(?:@[^/]+\/)?[^/]+\/package\.json$/;
 const BUILD_OUTPUT = /^(?:dist|build|target|out|obj|bin|coverage|htmlcov|tmp|temp|logs?)$/;
+/** The output that a package is imported from. */
+const LOADED_OUTPUT = /(?:^|\/)(?:dist|build|out|bin)$/;
 const PROJECT_FILES = ['package.json', 'Cargo.toml', 'pom.xml', 'build.gradle', 'build.gradle.kts', 'pyproject.toml'];
 
 /** Tools make these again whenever they are missing. */
@@ -33,15 +35,15 @@ const INSTALL_SLACK_MS = 2000;
 const PATHS_PER_SEARCH = 500;
 
 /**
- * The git-ignored files written after `since`, without caches and build output. `patched` are files of installed
+ * The git-ignored files written after `since`, without caches. `built` are in a build folder. `patched` are files of installed
  * dependencies that neither an installer nor a patch in the project wrote. `installed` are the folders of new Node
- * packages. The files in `written` were made on purpose, so they count even in a build folder.
+ * packages. The files in `written` were made on purpose, so they are `others` even in a build folder.
  */
 export async function ignoredChangesSince(
   root: string,
   since: number,
   { skip, written }: { skip: string[]; written: string[] },
-): Promise<Record<'patched' | 'installed' | 'others', IgnoredChange[]>> {
+): Promise<Record<'patched' | 'installed' | 'built' | 'others', IgnoredChange[]>> {
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
   const listed = await tryGit([...args, '--exclude=node_modules/'], { cwd: root });
   const skipped = skip.map((folder) => relative(root, folder));
@@ -51,10 +53,11 @@ export async function ignoredChangesSince(
   const outputs = ignored.filter((entry) => isBuildOutput(root, entry));
   const searched = ignored.filter((entry) => !outputs.some((folder) => isWithin(entry, folder)));
   const named = written.filter((path) => outputs.some((folder) => isWithin(path, folder)));
-  const changes = [...new Set([...(await newerFiles(root, searched, since)), ...named])].flatMap((path) => {
-    const at = writtenAt(join(root, path));
-    return at >= since ? { path, at } : [];
-  });
+  const dated = (paths: string[]): IgnoredChange[] =>
+    [...new Set(paths)].map((path) => ({ path, at: writtenAt(join(root, path)) })).filter(({ at }) => at >= since);
+  const changes = dated([...(await newerFiles(root, searched, since)), ...named]);
+  const loadable = outputs.filter((folder) => LOADED_OUTPUT.test(folder));
+  const built = loadable.length > 0 ? await newerFiles(root, loadable, since) : [];
   const pythonInstalledAt = Math.max(
     0,
     ...changes.flatMap(({ path, at }) => (path.endsWith('-info/RECORD') ? at : [])),
@@ -66,6 +69,7 @@ export async function ignoredChangesSince(
   return {
     patched: patched.filter(({ path }) => !saved.some((each) => path.endsWith(each))),
     installed: changes.flatMap(({ path, at }) => (PACKAGE_FILE.test(path) ? { path: posix.dirname(path), at } : [])),
+    built: dated(built.filter((path) => !named.includes(path))),
     others: changes.filter(({ path }) => !DEPENDENCIES.test(path) && !isInVirtualEnvironment(root, path)),
   };
 }
@@ -83,7 +87,7 @@ async function pathsInPatches(root: string): Promise<string[]> {
 }
 
 /** `dist` beside a package's own file is its output. `src/build` is source that a broad rule happens to match. */
-function isBuildOutput(root: string, entry: string): boolean {
+export function isBuildOutput(root: string, entry: string): boolean {
   const { dir, base } = posix.parse(entry);
   return BUILD_OUTPUT.test(base) && (dir === '' || PROJECT_FILES.some((name) => statOf(join(root, dir, name))));
 }

@@ -90,3 +90,49 @@ test('cargo test: modules, integration and doc tests, exits midway, and code tha
   writeFiles(root, { 'calc/tests/api.rs': 'nonsense' });
   expect((await run(root, 'cargo test --test api')).lines).toEqual(['failed (did not load or finish)']);
 });
+
+test('unittest: subtests, skips, fixtures and files that fail, but not a runner that a test starts', async () => {
+  const root = scratchDir({
+    'tests/__init__.py': '',
+    'tests/test_broken.py': 'import missing\n',
+    'tests/test_a.py': `import unittest
+class Sums(unittest.TestCase):
+    def test_nested(self): unittest.TextTestRunner().run(unittest.FunctionTestCase(lambda: 1 / 0))
+    def test_each(self):
+        for n in (0, 1):
+            with self.subTest(n): self.assertTrue(n)
+    @unittest.skip("later")
+    def test_later(self): pass
+    @unittest.expectedFailure
+    def test_known(self): self.fail()
+class Unready(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): raise ValueError
+    def test_never(self): pass
+`,
+  });
+  const { lines, report, tail } = await run(root, 'PYTHONPATH=src python3 -m unittest');
+  expect(lines, tail).toEqual([
+    'failed tests/test_a.py > Sums > test_each',
+    'failed tests/test_a.py > Unready > (did not load or finish)',
+    'failed tests/test_broken.py > (did not load or finish)',
+    'passed tests/test_a.py > Sums > test_nested',
+    'skipped tests/test_a.py > Sums > test_known',
+    'skipped tests/test_a.py > Sums > test_later',
+  ]);
+  expect(report).toMatchObject({ runners: ['unittest'], cutShort: false });
+  expect((await run(root, 'pytest tests/test_a.py')).report).toMatchObject({ runners: ['pytest'] });
+});
+
+test("unittest: a script that exits with 0 midway, beside the person's own sitecustomize", async () => {
+  const root = scratchDir({
+    'own/sitecustomize.py': 'print("their own")\n',
+    'check.py':
+      'import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self): os._exit(0)\nunittest.main()\n',
+  });
+  expect(await run(root, 'PYTHONPATH=own python3 -u check.py')).toMatchObject({
+    outcome: 'passed',
+    tail: expect.stringContaining('their own'),
+    report: { cutShort: true },
+  });
+});

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findDropped } from '../../src/evidence/approved-tests.ts';
 import { runOnTree } from '../../src/evidence/earlier-tree.ts';
-import { runWithout } from '../../src/evidence/needed-files.ts';
+import { lacking, runWithout } from '../../src/evidence/needed-files.ts';
 import { scratchDir, writeFiles } from '../support/scratch.ts';
 import { ENV, linesOf, NODE_PROJECT, nodeTest, SUM, scripts, tried } from './support.ts';
 
@@ -250,8 +250,10 @@ test('the tests that need an ignored file are named', async () => {
     { ...NODE_PROJECT, '.gitignore': 'lib/' },
     { 'src/lib/add.js': FIXED_SUM, 'src/lib/unused.js': '', 'src/sum.js': "module.exports = require('./lib/add.js');" },
   );
-  expect(await runWithout({ ...job, paths: ['src/lib/unused.js'] })).toEqual({ kind: 'measured', failing: [] });
-  expect((await runWithout({ ...job, paths: ['src/lib/add.js'] })).failing).toContain('test/sum.test.js > adds zero');
+  expect(await runWithout(job, { overlay: lacking(['src/lib/unused.js']) })).toEqual({ kind: 'measured', failing: [] });
+  expect((await runWithout(job, { overlay: lacking(['src/lib/add.js']) })).failing).toContain(
+    'test/sum.test.js > adds zero',
+  );
 });
 
 test.each([

@@ -48,6 +48,27 @@ describe('the starting run', () => {
     expect(awaitsStart(handle.run)).toBe(false);
   });
 
+  test('is taken by a chain from an earlier run, so its first step runs the suite once', async () => {
+    const proving = await provingProject({ ...GREEN, 'package.json': COUNTED }).chain('npm test');
+    expect((await proving.edit(fix).handIn()).tally()).toBe('xx');
+    await (await proving.chain('npm test')).edit({ 'src/sum.js': `${FIXED}exports.one = 1;\n` }).handIn();
+    expect([proving.run.ended, proving.run.comparison.passedBefore, proving.tally()]).toEqual([
+      'completed',
+      true,
+      'xxx',
+    ]);
+  });
+
+  test('in a chain repeats only the files that failed at the start, and one other', async () => {
+    const counted = (letter) => nodeTest(ZERO, `require('node:fs').appendFileSync(process.env.TALLY, '${letter}');\n`);
+    const others = { 'test/a.test.js': counted('a'), 'test/b.test.js': counted('b') };
+    const proving = await (await provingProject({ ...RED, ...others }).chain('npm test')).edit(fix).handIn();
+    expect([proving.run.comparison.fixed, proving.tally().replaceAll('a', '')]).toEqual([
+      ['test/sum.test.js > adds'],
+      'bb',
+    ]);
+  });
+
   test('does not happen in a chain, where nothing runs until a step is handed in', async () => {
     expect((await provingProject({ ...GREEN, 'package.json': COUNTED }).chain('npm test')).tally()).toBe('');
   });

@@ -2,45 +2,29 @@
 
 import json
 import os
-import time
-from typing import Dict, List, Optional, Set, Tuple
+from typing import List, Optional, Set, Tuple
 
 import pytest
-
-PROBES = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-IS_ACTIVE = "STEPLAMP_PYTEST"
+from steplamp_results import PROBES, UNLOADED, Results, is_nested
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: "pytest.Config") -> None:
-    # A pytest that a test starts is not counted, nor is a worker of xdist, whose results reach the first process.
-    if os.environ.get(IS_ACTIVE) != PROBES:
+    if not is_nested():
         early_config.pluginmanager.register(Recorder(early_config), "steplamp-recorder")
 
 
-class Recorder:
+class Recorder(Results):
     def __init__(self, config: "pytest.Config") -> None:
+        super().__init__("pytest")
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
-        self.path = os.path.join(PROBES, "results", "%d-%d.json" % (time.time() * 1000, os.getpid()))
-        self.tests: Dict[str, Dict[str, object]] = {}
-        self.finished = False
         self.has_started = False
         self.skip: Optional[Set[str]] = None
         plan = os.path.join(PROBES, "plan.json")
         if os.path.exists(plan):
             with open(plan, encoding="utf8") as file:
                 self.skip = set(json.load(file)["skip"])
-        self.environment = {name: os.environ.get(name) for name in (IS_ACTIVE, "PATH", "NODE_OPTIONS")}
-        self.hide_probes()
-        self.save()
         config.add_cleanup(self.close)
-
-    def hide_probes(self) -> None:
-        os.environ[IS_ACTIVE] = PROBES
-        folders = os.environ.get("PATH", "").split(os.pathsep)
-        os.environ["PATH"] = os.pathsep.join(folder for folder in folders if not folder.startswith(PROBES))
-        preload = "--require=" + json.dumps(os.path.join(PROBES, "node.cjs"), ensure_ascii=False)
-        os.environ["NODE_OPTIONS"] = os.environ.get("NODE_OPTIONS", "").replace(preload, "").strip()
 
     def pytest_configure(self, config: "pytest.Config") -> None:
         self.has_started = True
@@ -61,7 +45,7 @@ class Recorder:
 
     def pytest_collectreport(self, report: "pytest.CollectReport") -> None:
         if report.failed:
-            self.note(report.nodeid, "failed", "(did not load or finish)")
+            self.note(report.nodeid, "failed", UNLOADED)
         elif report.skipped:
             self.note(report.nodeid, "skipped")
 
@@ -90,18 +74,5 @@ class Recorder:
 
     def close(self) -> None:
         if not self.has_started:
-            self.note("", "failed", "(did not load or finish)")
-        self.save()
-        for name, value in self.environment.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-
-    def save(self) -> None:
-        try:
-            with open(self.path + ".part", "w", encoding="utf8") as file:
-                json.dump({"runner": "pytest", "finished": self.finished, "tests": list(self.tests.values())}, file)
-            os.replace(self.path + ".part", self.path)
-        except OSError:
-            pass  # The tests' own outcome must not depend on us.
+            self.note("", "failed", UNLOADED)
+        super().close()

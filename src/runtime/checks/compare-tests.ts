@@ -10,8 +10,10 @@ import { weakenedProofs } from '../../workspace/pins.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { ProofSetting } from './command-turn.ts';
 import { type CommandComparison, compareCommand } from './compare-command.ts';
+import { outsideInputs } from './outside-inputs.ts';
 import { MOST_NAMES } from './run-proof.ts';
 import { testAwareSource } from './test-aware.ts';
+import { testlessCommands } from './testless.ts';
 import { uncommittedInputs } from './uncommitted.ts';
 
 const MOST_LINES = 6;
@@ -75,6 +77,9 @@ async function compare(
   const { tests, source } = await splitChange(workspace, proofs.length > 0 ? run.baseline : tree, tree, commands);
   const testAware = await testAwareSource(handle, setting, proofs, source);
   const uncommitted = await uncommittedInputs(handle, setting, proofs, [...tests, ...source]);
+  const outside = await outsideInputs(handle, setting, proofs, [...tests, ...source]);
+  const withoutResults = proofs.filter(({ argv }) => !measured.get(argv)?.hasTests);
+  const testless = await testlessCommands(handle, setting, withoutResults);
   const isShown = fixed.length > 0 || run.steps.some((step) => expectsRed(step) && step.outcome === 'proven');
   const isKnown = !unknown && (hasTests || tests.length === 0) && results.every((each) => each.passedAtStart);
   const { assertions, others } = await removedLines(workspace, run.pins, tree, [...changedTests, ...modified]);
@@ -94,7 +99,9 @@ async function compare(
     modified: [...modified],
     uncommitted: uncommitted.slice(0, MOST_NAMES),
     testAware,
-    doubted: uncommitted.length + testAware.length > 0 ? commands : doubted,
+    outside: outside.length > 0 ? outside.slice(0, MOST_NAMES) : undefined,
+    testless: testless.length > 0 ? testless : undefined,
+    doubted: uncommitted.length + outside.length + testAware.length > 0 ? commands : doubted,
   };
 }
 

@@ -3,13 +3,20 @@ import { isTestCommand } from '../../engine/test-command.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
 import type { OtherTreeJob } from '../../evidence/approved-tests.ts';
 import type { Unknown } from '../../evidence/control.ts';
+import { type Clone, runWithout } from '../../evidence/needed-files.ts';
 import type { TestReport } from '../../evidence/report.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
 import { remembered, savedResults } from './saved-results.ts';
 
+interface About {
+  label: string;
+  purpose: string;
+  key: unknown;
+}
+
 /** Runners whose time in the project predicts their time in a copy. The others must first compile everything there. */
-const UNCOMPILED_RUNNERS = ['node:test', 'jest', 'vitest', 'mocha', 'pytest'];
+const UNCOMPILED_RUNNERS = ['node:test', 'jest', 'vitest', 'mocha', 'pytest', 'unittest'];
 /** Old source may loop for ever under a new test, which must not cost the whole of a proof's time limit. */
 const SLOWEST = { times: 10, plusMs: 60_000 };
 
@@ -22,7 +29,7 @@ export async function extraRun<Result>(
   handle: RunHandle,
   setting: ProofSetting,
   { argv, tree, durationMs }: ProofRecord,
-  { label, purpose, key }: { label: string; purpose: string; key: unknown },
+  { label, purpose, key }: About,
   work: (job: Omit<OtherTreeJob, 'from' | 'before'>) => Promise<Result>,
 ): Promise<Result | Unknown> {
   if (!mayRepeat(handle, argv))
@@ -36,4 +43,21 @@ export async function extraRun<Result>(
       return work({ workspace: handle.workspace, argv, to: tree, now, options: { ...options, timeoutMs } });
     }),
   );
+}
+
+/** Whether any test fails in such a clone. Undefined if that could not be told. */
+export async function failsInClone(
+  handle: RunHandle,
+  setting: ProofSetting,
+  proofs: ProofRecord[],
+  about: About,
+  clone: Clone,
+): Promise<boolean | undefined> {
+  let isMeasured = proofs.some(runsTests);
+  for (const proof of proofs.filter(runsTests)) {
+    const ran = await extraRun(handle, setting, proof, about, (job) => runWithout(job, clone));
+    if (ran.kind !== 'measured') isMeasured = false;
+    else if (ran.failing.length > 0) return true;
+  }
+  return isMeasured ? false : undefined;
 }

@@ -5,6 +5,7 @@ import { runOnTree } from '../../evidence/earlier-tree.ts';
 import type { TestReport } from '../../evidence/report.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { environmentDigest, inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
+import { recentResult } from './recent-result.ts';
 import { masked, remembered, type SavedResults, savedResults, saveResults } from './saved-results.ts';
 
 interface Question {
@@ -15,7 +16,7 @@ interface Question {
   now: TestReport;
 }
 
-/** How a command did on a pinned tree. If it never ran there, as in a chain, a test command runs on a copy. */
+/** How a command did on a pinned tree. If no recent run has that result either, a test command runs on a copy. */
 export async function resultsAtPin(
   handle: RunHandle,
   setting: ProofSetting,
@@ -27,6 +28,8 @@ export async function resultsAtPin(
   const startTree = isStart ? run.startResults?.find((each) => sameCommand(each.argv, argv))?.tree : undefined;
   const saved = savedResults(handle, argv, pin) ?? (startTree ? savedResults(handle, argv, startTree) : undefined);
   if (now.kind !== 'read' || saved?.outcome === 'passed' || isSameCode(pin, tree)) return saved;
+  const recent = saved ? undefined : await recentResult(handle, setting, argv, pin);
+  if (recent) return recent.saved;
   // Tests may have failed only because Claude's hooks had not set their variables yet.
   if (saved?.environment === (await environmentDigest(handle, setting)) || !mayRepeat(handle, argv)) return saved;
 

@@ -1,19 +1,14 @@
 import { basename, join } from 'node:path';
 import type { TreeId } from '../../engine/evidence.ts';
-import { type Argv, sameCommand } from '../../engine/manifest.ts';
+import type { Argv } from '../../engine/manifest.ts';
 import type { ProofRecord } from '../../engine/run.ts';
 import { START } from '../../engine/start.ts';
-import { isSameCode } from '../../engine/tree-id.ts';
 import { readText, replaceFile } from '../../store/files.ts';
-import type { Store } from '../../store/store.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
-import { environmentDigest, newLogPath, type ProofSetting } from './command-turn.ts';
+import { newLogPath, type ProofSetting } from './command-turn.ts';
+import { recentResult } from './recent-result.ts';
 import { tallyOf } from './run-proof.ts';
 import { PROOFS_DIR } from './running-proof.ts';
-import { savedResults, saveResults } from './saved-results.ts';
-
-/** A tree id does not cover installed tools, which may change, so a result is reused only for this long. */
-const REUSED_FOR_MS = 24 * 60 * 60 * 1000;
 
 /** A recent result of the same command on the same files, from any run, copied into this one as its starting result. */
 export async function reusedResult(
@@ -22,36 +17,11 @@ export async function reusedResult(
   argv: Argv,
   tree: TreeId,
 ): Promise<ProofRecord | undefined> {
-  const { store } = handle;
-  const environment = await environmentDigest(handle, setting);
-  for (const id of new Set([handle.id, ...store.runIds().sort().reverse()])) {
-    const dir = store.runDir(id);
-    const saved = savedResults({ dir }, argv, tree);
-    const proof = saved?.environment === environment ? recordedResult(store, id, argv, tree) : undefined;
-    if (!saved || proof?.outcome !== saved.outcome) continue;
-    // When nothing passed, something was probably not installed, and may be by now.
-    if (proof.outcome !== 'passed' && !proof.tests?.passed) continue;
-    const logPath = newLogPath(handle, START);
-    replaceFile(logPath, readText(join(dir, PROOFS_DIR, basename(proof.log))) ?? proof.tail);
-    saveResults(handle, argv, tree, saved);
-    const tests = tallyOf(saved.report, saved.report);
-    return { ...proof, step: START, tree, log: basename(logPath), tests, isReused: true };
-  }
-  return undefined;
-}
-
-function recordedResult(store: Store, id: string, argv: Argv, tree: TreeId): ProofRecord | undefined {
-  try {
-    if (store.journalOf(id).isForeign) return undefined;
-    const { proofs, lastStartResults = [] } = store.readRun(id);
-    return [...proofs, ...lastStartResults].find(
-      (proof) =>
-        sameCommand(proof.argv, argv) &&
-        isSameCode(proof.tree, tree) &&
-        Date.now() - (proof.startedAt ?? 0) < REUSED_FOR_MS,
-    );
-  } catch {
-    // A damaged run must not stop a new one.
-    return undefined;
-  }
+  const recent = await recentResult(handle, setting, argv, tree);
+  if (!recent) return undefined;
+  const { dir, proof, saved } = recent;
+  const logPath = newLogPath(handle, START);
+  replaceFile(logPath, readText(join(dir, PROOFS_DIR, basename(proof.log))) ?? proof.tail);
+  const tests = tallyOf(saved.report, saved.report);
+  return { ...proof, step: START, tree, log: basename(logPath), tests, isReused: true };
 }

@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommandResult, TreeId } from '../../engine/evidence.ts';
 import type { Argv } from '../../engine/manifest.ts';
@@ -5,7 +6,7 @@ import { codeOfTree } from '../../engine/tree-id.ts';
 import type { TestReport } from '../../evidence/report.ts';
 import { redact } from '../../judge/redact.ts';
 import { redactValue } from '../../judge/redact-values.ts';
-import { readText, replaceFile } from '../../store/files.ts';
+import { PRIVATE_DIR, readText, replaceFile } from '../../store/files.ts';
 import { digest } from '../../workspace/disk.ts';
 import { PROOFS_DIR } from './running-proof.ts';
 
@@ -28,6 +29,7 @@ export function savedResults(run: RunFolder, argv: Argv, tree: TreeId): SavedRes
 }
 
 export function saveResults(run: RunFolder, argv: Argv, tree: TreeId, results: SavedResults): void {
+  mkdirSync(join(run.dir, PROOFS_DIR), { recursive: true, mode: PRIVATE_DIR });
   replaceFile(pathOf(run, 'tests', [argv, codeOfTree(tree)]), JSON.stringify(results));
 }
 

@@ -1,12 +1,16 @@
 import { posix } from 'node:path';
 import type { ProofRecord } from '../../engine/run.ts';
-import { runWithout } from '../../evidence/needed-files.ts';
+import { lacking } from '../../evidence/needed-files.ts';
 import { textOf } from '../../workspace/file-version.ts';
 import { type IgnoredChange, ignoredChangesSince, isDeclared } from '../../workspace/ignored-changes.ts';
 import type { Versions } from '../../workspace/snapshot/history.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { ProofSetting } from './command-turn.ts';
-import { extraRun, runsTests } from './extra-run.ts';
+import { editedOutput } from './edited-output.ts';
+import { failsInClone } from './extra-run.ts';
+
+/** A file's time comes from a coarse clock, and can be this much earlier than the write. */
+const CLOCK_TICK_MS = 10;
 
 /** The files that changed during the run, that the proofs need, and that git would leave out of a commit. */
 export async function uncommittedInputs(
@@ -22,11 +26,15 @@ export async function uncommittedInputs(
   // What was written while a check ran is its output, and what was written later cannot have helped it.
   const until = Math.min(Math.max(...startsOf(proofs)), ...startsOf(unrecorded));
   const isInput = ({ at }: IgnoredChange): boolean =>
-    at < until && !run.proofTimes.some(([from, to]) => at >= from && at <= to);
-  const { patched, installed, others } = await ignoredChangesSince(workspace.root, run.pinnedAt, {
-    skip: [store.project.home, store.project.runsDir],
-    written: run.knownWrites,
-  });
+    at < until && !run.proofTimes.some(([from, to]) => at >= from && at <= to - CLOCK_TICK_MS);
+  const { patched, installed, built, others } = await ignoredChangesSince(
+    workspace.root,
+    run.pinnedAt - CLOCK_TICK_MS,
+    {
+      skip: [store.project.home, store.project.runsDir],
+      written: run.knownWrites,
+    },
+  );
   const imported = installed.filter(isInput).filter(({ path }) => isImported(packageAt(path), changes));
   const declared = await Promise.all(imported.map(({ path }) => isDeclared(workspace.root, packageAt(path))));
   const dependencies = [...patched.filter(isInput), ...imported.filter((_, index) => !declared[index])];
@@ -41,12 +49,13 @@ export async function uncommittedInputs(
       ...(needsDependencies === false ? [] : pathsOf(dependencies)),
       ...mentioned,
       ...(needsFiles ? pathsOf(files) : []),
+      ...(await editedOutput(handle, setting, proofs, changes, built.filter(isInput))),
     ]),
   ];
 }
 
 /** Whether any test fails without these files. Undefined if that could not be told. */
-async function areNeeded(
+function areNeeded(
   handle: RunHandle,
   setting: ProofSetting,
   proofs: ProofRecord[],
@@ -54,13 +63,7 @@ async function areNeeded(
 ): Promise<boolean | undefined> {
   const paths = files.map(({ path }) => path);
   const about = { label: 'without-ignored', purpose: 'without the new ignored files', key: files };
-  let isMeasured = proofs.some(runsTests);
-  for (const proof of proofs.filter(runsTests)) {
-    const ran = await extraRun(handle, setting, proof, about, (job) => runWithout({ ...job, paths }));
-    if (ran.kind !== 'measured') isMeasured = false;
-    else if (ran.failing.length > 0) return true;
-  }
-  return isMeasured ? false : undefined;
+  return failsInClone(handle, setting, proofs, about, { overlay: lacking(paths) });
 }
 
 function packageAt(folder: string): string {
