@@ -10,6 +10,9 @@ const GRADLE_MENTIONS = new Set(['-x', '--exclude-task', '--task']);
  */
 const GRADLE_QUALIFIERS = /^(?!-)[\w:-]*:|(?<!And|github|create|perform)Release/g;
 
+/** With one of these first, `wsl` starts no command, and manages its distributions as `wslconfig` does. */
+const MANAGES_WSL = /^(?:-t|--(?:unregister|(?:un)?install|(?:un)?mount|shutdown|terminate|import.*|set-.+))$/;
+
 /** Packages that a runner such as npx starts under another name. */
 const PACKAGED = /^(trash|del|cpy|rimraf)-cli$|^(firebase)-tools$/;
 
@@ -65,6 +68,7 @@ export function plainForm(name: string, args: string[]): [name: string, args: st
   const packaged = PACKAGED.exec(name);
   if (packaged) return [packaged[1] ?? packaged[2] ?? name, args];
   if (/^git-(?:reset|clean|push|checkout|restore|branch|stash)$/.test(name)) return ['git', [name.slice(4), ...args]];
+  if (name === 'wsl' && MANAGES_WSL.test(first)) return ['wslconfig', args];
   if (RUST_PROXIES.has(name) && first.startsWith('+')) return plainForm(name, rest);
   if (name === 'cargo' && CARGO_PLUGINS.has(first)) return [first, rest];
   const fetched = first === 'run' && FETCHED_PROGRAM.exec(`${name} ${rest[0]}`);

@@ -1,10 +1,11 @@
 const CREDENTIAL =
   /(?:^|_)(?:SECRET|TOKEN|PASSWORD|PASSWD|PASS|CREDENTIALS|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|KEY|PAT)$|._PWD$|^PGPASSWORD$|^DATABASE_URL$/;
 /** Bundlers copy variables with these prefixes into the code that every visitor downloads. */
-const PUBLIC =
-  /^(?:VITE|REACT_APP|VUE_APP|GATSBY|STORYBOOK)_|(?:^|_)(?:PUBLIC|PUBLISHABLE|ANON|SITE_KEY|PUB_KEY)(?:_|$)/;
+const PUBLIC_PREFIX = /^(?:VITE|REACT_APP|VUE_APP|GATSBY|STORYBOOK|(?:(?:NEXT|NUXT|EXPO|PLASMO)_)?PUBLIC)_/;
+/** Elsewhere in a name the word must describe the key itself: `CI_PUBLIC_REPO_TOKEN` is a secret. */
+const PUBLIC_KEY = /(?:^|(?<!NON|NOT)_)(?:(?:PUBLIC|PUBLISHABLE|ANON)(?:_?$|(?:_API)?_(?:KEY|TOKEN))|(?:SITE|PUB)_KEY)/;
 /** Words that mark a secret even after a public prefix, which people add by mistake. */
-const PRIVATE = /SECRET|PRIVATE|PASSWORD|PASSWD|SERVICE_ROLE|ADMIN/;
+const PRIVATE = /SECRET|PRIVATE|PASSWORD|PASSWD|SERVICE_ROLE|ADMIN|(?:GITHUB|GITLAB|GH|NPM)_TOKEN/;
 /** Names that end in _KEY but are lookup keys, not credentials. */
 const LOOKUP_KEY = /(?:^|_)(?:CACHE|SORT|PARTITION|PRIMARY|FOREIGN|ISSUE|PROJECT|IDEMPOTENCY|OBJECT|ROUTING)_KEY$/;
 const PLAIN_SETTING =
@@ -28,5 +29,5 @@ export function suggestsCredentials(searched: string): boolean {
 }
 
 function isPublicName(name: string): boolean {
-  return PUBLIC.test(name) && !PRIVATE.test(name);
+  return (PUBLIC_PREFIX.test(name) || PUBLIC_KEY.test(name)) && !PRIVATE.test(name);
 }
