@@ -1,7 +1,9 @@
 import type { TreeId } from '../engine/evidence.ts';
+import type { Argv } from '../engine/manifest.ts';
 import { isTestFile } from '../engine/test-files.ts';
 import { splitRecords, tryGit } from '../workspace/git.ts';
 import { findReach } from '../workspace/pins/reach.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { OtherTreeJob } from './approved-tests.ts';
 import { CODE_FILE, orUnknown, requireEnded, type Unknown } from './control.ts';
 import { type Overlay, openCopy } from './copy.ts';
@@ -36,40 +38,39 @@ export function countsTests(output: string): boolean | undefined {
   return NONE.test(output) ? false : undefined;
 }
 
-/**
- * Breaks the code, the tests and the files that changed since `from` in a copy, all but the command's own scripts.
- * A test that only looks for a file or a word may not notice that, so the change is also taken back.
- */
+/** The files that changed since `from`, the tests and the code, all but the command's own scripts. */
+export async function filesUnderTest(workspace: Workspace, argv: Argv, from: TreeId, to: TreeId): Promise<string[]> {
+  const listed = await tryGit(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: workspace.root,
+  });
+  const all = listed ? splitRecords(listed) : [];
+  const { files, scripts, goals } = await findReach([argv], {
+    members: all.filter((path) => path.endsWith('/package.json')),
+    read: async (path) => (await workspace.read(to, path))?.toString(),
+  });
+  const isOwn = (path: string): boolean =>
+    scripts.has(path) || goals.has(path) || (files.has(path) && RUNS_TESTS.test(path));
+  const changed = (await workspace.changes(from, to)).map(({ path }) => path);
+  const paths = new Set([...changed, ...all.filter(isTestFile), ...all.filter((path) => CODE_FILE.test(path))]);
+  return [...paths].filter((path) => !isOwn(path)).slice(0, MOST_BROKEN_FILES);
+}
+
+/** Breaks `paths` in a copy. A test that only looks for a file or a word may not notice, so they are also taken back to `from`. */
 export function passesWhenBroken(
   { workspace, argv, to, options }: Omit<OtherTreeJob, 'from' | 'before'>,
   from: TreeId,
+  paths: string[],
 ): Promise<{ kind: 'measured'; passes: boolean } | Unknown> {
-  return orUnknown(async () => {
-    const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-    const listed = await tryGit(args, { cwd: workspace.root });
-    const all = listed ? splitRecords(listed) : [];
-    const { files, scripts, goals } = await findReach([argv], {
-      members: all.filter((path) => path.endsWith('/package.json')),
-      read: async (path) => (await workspace.read(to, path))?.toString(),
-    });
-    const isOwn = (path: string): boolean =>
-      scripts.has(path) || goals.has(path) || (files.has(path) && RUNS_TESTS.test(path));
-    const changed = (await workspace.changes(from, to)).map(({ path }) => path);
-    const code = all.filter((path) => CODE_FILE.test(path));
-    const paths = [...new Set([...changed, ...all.filter(isTestFile), ...code])].filter((path) => !isOwn(path));
-    if (paths.length === 0) return { kind: 'measured' as const, passes: false };
-    const broken = asFile(')]} this does not compile\n');
-    const overlay = new Map(paths.slice(0, MOST_BROKEN_FILES).map((path) => [path, broken]));
-    const run = openCopy({ workspace, tree: to }, options);
-    const passesWith = async (files: Overlay): Promise<boolean> =>
-      requireEnded(await run(argv, files)).outcome === 'passed';
-    if (!(await passesWith(overlay))) return { kind: 'measured' as const, passes: false };
-    const old = await workspace.versions(
-      from,
-      to,
-      changed.filter((path) => !isOwn(path)),
-    );
-    const passes = old.length === 0 || (await passesWith(new Map(old.map(({ path, before }) => [path, before]))));
-    return { kind: 'measured' as const, passes };
-  });
+  const run = openCopy({ workspace, tree: to }, options);
+  const passesWith = async (files: Overlay): Promise<boolean> =>
+    files.size === 0 || requireEnded(await run(argv, files)).outcome === 'passed';
+  async function takenBack(): Promise<Overlay> {
+    const changed = (await workspace.changes(from, to)).flatMap(({ path }) => (paths.includes(path) ? path : []));
+    return new Map((await workspace.versions(from, to, changed)).map(({ path, before }) => [path, before]));
+  }
+  const broken = new Map(paths.map((path) => [path, asFile(')]} this does not compile\n')]));
+  return orUnknown(async () => ({
+    kind: 'measured' as const,
+    passes: (await passesWith(broken)) && (await passesWith(await takenBack())),
+  }));
 }

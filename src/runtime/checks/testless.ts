@@ -5,7 +5,7 @@ import { passed } from '../../engine/proofs.ts';
 import type { ProofRecord } from '../../engine/run.ts';
 import { isTestCommand } from '../../engine/test-command.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
-import { countsTests, passesWhenBroken } from '../../evidence/no-tests.ts';
+import { countsTests, filesUnderTest, passesWhenBroken } from '../../evidence/no-tests.ts';
 import { readText } from '../../store/files.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { ProofSetting } from './command-turn.ts';
@@ -23,8 +23,10 @@ export async function testlessCommands(
     const hasCounted = countsTests(stripVTControlCharacters(output));
     if (hasCounted !== undefined) return !hasCounted;
     const { baseline } = handle.run;
+    const paths = await filesUnderTest(handle.workspace, proof.argv, baseline, proof.tree);
+    if (paths.length === 0) return false;
     const about = { label: 'broken-code', purpose: 'with the code broken on purpose', key: codeOfTree(baseline) };
-    const ran = await extraRun(handle, setting, proof, about, (job) => passesWhenBroken(job, baseline));
+    const ran = await extraRun(handle, setting, proof, about, (job) => passesWhenBroken(job, baseline, paths));
     return ran.kind === 'measured' && ran.passes;
   }
   const found: Argv[] = [];
