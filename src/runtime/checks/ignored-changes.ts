@@ -27,8 +27,7 @@ const SQLITE_SIDE_FILE = /-(?:wal|journal)$/;
 
 /**
  * What changed between two snapshots, ignored files included. Ignored build output is left out, unless a call of
- * Claude's named it, in `named` or earlier. Deletions of files that a tool may not be able to regenerate are included,
- * so that a rewind restores them.
+ * Claude's named it, in `named` or earlier. Its deletion is always included, since it may have been a person's work.
  */
 export async function runChanges(
   handle: RunHandle,
