@@ -55,7 +55,7 @@ export function makeDir(dir: string, mode?: number): void {
   }
 }
 
-/** Readers see the old text or the new, never a part. */
+/** Replaces a file atomically: readers see the old text or the new, never a part. */
 export function replaceFile(path: string, text: string): void {
   const draft = `${path}.${randomUUID()}${DRAFT_SUFFIX}`;
   try {
@@ -66,7 +66,7 @@ export function replaceFile(path: string, text: string): void {
   }
 }
 
-/** Makes the file with all its text at once, unless it exists. Of several processes that try, one gets true. */
+/** Creates a file atomically, unless it exists. If several processes try at once, exactly one gets true. */
 export function createFile(path: string, text: string, { flush = false } = {}): boolean {
   const draft = `${path}.${randomUUID()}${DRAFT_SUFFIX}`;
   try {
@@ -86,7 +86,7 @@ export function isAbandoned(draft: string): boolean {
   return Date.now() - (statSync(draft, { throwIfNoEntry: false })?.mtimeMs ?? 0) > ABANDONED_AFTER_MS;
 }
 
-/** A new file survives a power cut only once its folder is on disk too. */
+/** Calls fsync on a file or folder. A new file survives a power cut only once its folder has been synced too. */
 export function syncToDisk(path: string): void {
   const descriptor = openSync(path, 'r');
   try {

@@ -84,7 +84,7 @@ async function verdictOn(
   return reviewCall(worker.shared, handle, call, answer, signal());
 }
 
-/** Says whether there was anything to wait for. As a rule there is not. */
+/** Waits until the call may run. Resolves to whether it had to wait, which is rare. */
 async function untilItsTurn(worker: Worker, open: OpenCall, evaluation: Evaluation, signal: Signal): Promise<boolean> {
   const { situation, answer } = evaluation;
   const writes = situation.handle && answer.mayWrite ? worker.driven()?.writes : undefined;

@@ -32,7 +32,10 @@ const LAUNCHER_UNUSED =
 
 /** Puts one worker's shell commands inside the fence, explains what it refuses, and asks the person to open it. */
 export class ShellFence {
-  /** By command. Running one of these again is how a worker asks the person. */
+  /**
+   * What the fence refused, by command. If the worker runs the same command again, the person is asked to open the
+   * path.
+   */
   private readonly refused = new Map<string, Refused>();
   private readonly openedOnce = new WeakMap<Call, Refused>();
   private readonly running = new WeakMap<Call, FencedCommand>();

@@ -41,7 +41,10 @@ export interface Fence {
   guardGit?: GitGuard;
 }
 
-/** Call before a command, and call its result afterwards. That repairs what the command destroyed, and says so. */
+/**
+ * Call this before a command to back up `.git`. The returned function repairs any damage, and gives a message if it
+ * did.
+ */
 export type GitGuard = () => Promise<() => string | undefined>;
 
 export interface FencedCommand {
@@ -129,7 +132,7 @@ function rulesOf({
   return rules;
 }
 
-/** Thousands of files cannot each have a mount, so in the fullest part of the project their folders are closed instead. */
+/** Each closed path needs a mount. When there are too many, whole folders are closed instead of their files. */
 function fewerPaths(paths: string[], root: string): string[] {
   if (paths.length <= MOST_CLOSED) return paths;
   const topOf = (path: string): string => relative(root, path).replace(/^((?:\.\.\/)*[^/]+).*/s, '$1');
