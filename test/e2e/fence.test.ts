@@ -135,6 +135,28 @@ describe.skipIf(!hasFence)('with a fence', () => {
     expect(app.screen()).not.toContain('No fence');
   });
 
+  test("Claude's own sandbox keeps data that is too large to copy read-only, until the person opens it", async () => {
+    const { project, model, person, app } = await fencedRun({
+      files: { 'save.cjs': SAVE, '.gitignore': '*.db\n' },
+      settings: { ...TRUSTING, sandbox: { enabled: true, failIfUnavailable: true } },
+    });
+    const path = join(project.root, 'src/huge.db');
+    // It arrives after Claude has read its settings.
+    project.write({ 'src/huge.db': '' });
+    truncateSync(path, 2 ** 31);
+    await model.writes('src/a.txt', 'right');
+    await person.untilRun(({ edits }) => edits.length > 0);
+    const command = `echo "sandbox=$SANDBOX_RUNTIME"; ${save(path)}`;
+    expect(await model.does(bash(command))).toMatch(/sandbox=1.*fence refused a write to \S+huge\.db/s);
+    expect(statSync(path).size).toBe(2 ** 31);
+    await model.says(bash(command));
+    await person.sees('Open the fence?');
+    if (!app.screen().includes('Esc Claude')) app.write(FOCUS_KEY);
+    await person.presses('a', 'A open for this project');
+    await model.hears();
+    expect(project.read('src/huge.db')).toBe('lost');
+  });
+
   test('a Claude that starts its commands some other way is not shown as fenced', async () => {
     const { model, person } = await fencedRun({
       prepare: ({ env }) => {

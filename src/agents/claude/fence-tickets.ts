@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { type IssuedTicket, issueTicket } from '../../workspace/fence/launcher.ts';
+import { type IssuedTicket, issueTicket, type Ticket } from '../../workspace/fence/launcher.ts';
 import type { AgentListener, Call } from '../agent.ts';
+import { sandboxCloser } from './sandbox-links.ts';
 
 /** A command in the background is reported as ended once it is spawned, which may be before it has read its ticket. */
 const START_GRACE_MS = 10_000;
@@ -8,7 +9,16 @@ const START_GRACE_MS = 10_000;
 /** Carries out the `fence` of each reply, by leaving a ticket for this Claude's launcher until the call is over. */
 export function withFenceTickets(dir: string, listener: AgentListener): AgentListener {
   const issued = new Map<string, { call: Call; ticket: IssuedTicket }>();
+  const closeInSandbox = sandboxCloser(dir);
   let isLauncherUsed = false;
+  let hasSandbox = false;
+
+  async function prepare(fence: () => Promise<Ticket>): Promise<Ticket> {
+    const ticket = await fence();
+    closeInSandbox(ticket.closed);
+    hasSandbox = ticket.hasSandbox;
+    return ticket;
+  }
 
   function withdraw(isOver: (call: Call) => boolean): void {
     for (const [id, { call, ticket }] of issued) {
@@ -27,10 +37,12 @@ export function withFenceTickets(dir: string, listener: AgentListener): AgentLis
         const { call } = event;
         const reply = await listener(event, signal);
         const { fence } = reply;
+        // With no run, nothing is closed.
+        if (!fence && !reply.refusal && typeof call.input.command === 'string') closeInSandbox([]);
         if (!fence) return reply;
         // A launcher that is in use holds the command, so the reply can go first. Otherwise the reply has to wait.
-        const prepared = isLauncherUsed ? undefined : await fence();
-        const ticket = issueTicket(dir, async () => prepared ?? setImmediate().then(fence));
+        const prepared = isLauncherUsed && !hasSandbox ? undefined : await prepare(fence);
+        const ticket = issueTicket(dir, async () => prepared ?? setImmediate().then(() => prepare(fence)));
         // On a full disk the ticket stays empty, so the command waits until Claude gives up on it.
         ticket.ready.catch(() => {});
         issued.set(call.id, { call, ticket });

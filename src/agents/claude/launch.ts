@@ -14,6 +14,7 @@ import { meterEnvironment } from './meter.ts';
 import { describeObstacles, findObstacles } from './obstacles.ts';
 import { layerProxyingLoopback, proxyExceptions } from './proxy.ts';
 import { type Inherited, roleFlags } from './role-flags.ts';
+import { sandboxLinks } from './sandbox-links.ts';
 import { mergeLayers, type SettingsLayer, settingAt, settingsLayers, variablesIn } from './settings-layers.ts';
 import { MCP_SERVER, READY_TOOL, toolName } from './tool-names.ts';
 import type { UserFlags } from './user-flags.ts';
@@ -130,7 +131,10 @@ function ourSettings(launch: Launch, layers: SettingsLayer[], targets: { url: st
       ...installLauncher(launch.dir, variables),
     },
     // Set even while the sandbox is off, since /sandbox can switch it on at any time.
-    sandbox: { network: { allowedDomains: [new URL(launch.endpoint.url).host] } },
+    sandbox: {
+      network: { allowedDomains: [new URL(launch.endpoint.url).host] },
+      filesystem: { denyWrite: sandboxLinks(launch.dir) },
+    },
     hooks: {
       ...Object.fromEntries(HTTP_HOOKS.map((name) => [name, [{ hooks: [listener] }]])),
       UserPromptSubmit: [

@@ -99,7 +99,8 @@ export class ShellFence {
     const usualPrefix = (opened.length > 0 || usesState ? fenceCommand(usual) : fenced)?.prefix ?? [];
     if (fenced && !isFree) this.running.set(call, fenced);
     const yieldsToSandbox = setup.claude.sandbox?.isTrusted ?? true;
-    return { command, prefix: isFree ? [] : (fenced?.prefix ?? []), usualPrefix, yieldsToSandbox };
+    const { prefix = [], closed = [] } = isFree ? {} : (fenced ?? {});
+    return { command, prefix, usualPrefix, yieldsToSandbox, closed, hasSandbox: setup.claude.sandbox !== undefined };
   }
 
   /** Puts git's folder back if a command has destroyed it. Call it before reading the journals, which are kept there. */

@@ -5,7 +5,7 @@ import { listSome } from '../../engine/text.ts';
 import { followLinks } from '../../judge/paths/disk.ts';
 import { namesIn } from '../../store/files.ts';
 import { DiskCache } from '../disk-cache.ts';
-import { type Needs, type Plan, planMounts } from './mounts.ts';
+import { type Mount, type Needs, type Plan, planMounts } from './mounts.ts';
 import {
   accessAt,
   ancestorsOf,
@@ -50,6 +50,8 @@ export type GitGuard = () => Promise<() => string | undefined>;
 export interface FencedCommand {
   /** The words to put before the command. */
   prefix: string[];
+  /** The read-only paths inside the project and the other folders to work in. */
+  closed: string[];
   /** Call once it has ended. Says what its output shows to have been refused. */
   finish(output: string, cwd: string): Refused | undefined;
 }
@@ -78,6 +80,7 @@ export function fenceCommand(fence: Fence): FencedCommand | undefined {
   const { mounts, growable } = planFor(fence);
   return {
     prefix: program.prefix(mounts),
+    closed: closedInWorkFolders(fence, mounts),
     finish(output, cwd) {
       for (const [dir, before] of growable) {
         const entries = namesIn(dir).map((name) => join(dir, name));
@@ -96,6 +99,16 @@ export function whyFenceIsMissing({ mode, status }: FenceSupport): string | unde
   return mode === 'required' && status.state !== 'on'
     ? `The config says "fence: required", but ${status.detail}. See: steplamp doctor`
     : undefined;
+}
+
+/** A list of closed paths can have no exceptions, so one that holds the project or its git folder is left out. */
+function closedInWorkFolders({ root, workFolders = [], opened = [] }: Fence, mounts: Mount[]): string[] {
+  const needed = mounts.filter(({ path, isWritable }) => isWritable && !opened.includes(path));
+  const dirs = [root, ...workFolders].map((dir) => followLinks(dir));
+  const isWorkedIn = (path: string): boolean => dirs.some((dir) => isWithin(path, dir));
+  return mounts.flatMap(({ path, isWritable }) =>
+    !isWritable && isWorkedIn(path) && !needed.some((open) => isWithin(open.path, path)) ? path : [],
+  );
 }
 
 function planFor(fence: Fence): Plan {

@@ -19,6 +19,10 @@ export interface Ticket {
   usualPrefix: string[];
   /** Leaves the command to Claude's own sandbox if that wraps the launcher, since one cannot run inside the other. */
   yieldsToSandbox: boolean;
+  /** What that sandbox must then keep read-only, though it lies in a folder that Claude works in. */
+  closed: string[];
+  /** The sandbox is on. It is set up before the launcher starts, so `closed` cannot wait until then. */
+  hasSandbox: boolean;
 }
 
 export interface IssuedTicket {
