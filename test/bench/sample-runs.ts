@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { spawn } from 'node-pty';
 import { encodeLine } from '../../src/store/journal/line.ts';
 import { loadSigningKey } from '../../src/store/journal/signing-key.ts';
 import { Store } from '../../src/store/store.ts';
@@ -26,6 +27,21 @@ export function sampleUser(root) {
     });
     if (status !== 0) throw new Error(`steplamp ${args[0]} failed: ${stdout}`);
     return stdout;
+  }
+
+  /** A person's verb, on a terminal that answers yes. */
+  function confirmed(...args) {
+    const child = spawn(process.execPath, [STEPLAMP, ...args], { cwd: root, env });
+    let shown = '';
+    child.onData((text) => {
+      shown += text;
+      if (text.includes('[y/N]')) child.write('y');
+    });
+    return new Promise((resolve, reject) => {
+      child.onExit(({ exitCode }) =>
+        exitCode === 0 ? resolve(shown) : reject(new Error(`${args[0]} failed: ${shown}`)),
+      );
+    });
   }
 
   /** Signs lines as a writer would, without waiting for the disk after each. */
@@ -101,5 +117,5 @@ export function sampleUser(root) {
     cli('switch', 'team');
   }
 
-  return { root, home, env, store, cli, newChain, lengthen, addFinishedRuns, newTeam };
+  return { root, home, env, store, cli, confirmed, newChain, lengthen, addFinishedRuns, newTeam };
 }

@@ -169,6 +169,8 @@ test('the command lists, searches and forgets, and only a person can forget', as
 test.each([
   ['shop/tuning', 89, 49],
   ['game/tuning', 92, 74],
+  ['shop/held-out', 90, 66],
+  ['river/held-out', 74, 54],
 ])('the ranking does no worse on %s than the manual says', (set, withScope, withoutScope) => {
   const { entries, tasks } = labelledSets().find(({ name }) => name === set);
   expect(recallRate(entries, tasks)).toBeGreaterThanOrEqual(withScope);
