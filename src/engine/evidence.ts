@@ -15,7 +15,7 @@ export interface Edit {
   from: TreeId;
   to: TreeId;
   paths: string[];
-  /** Ignored files that changed too, such as a build's output. Only a rewind heeds them. */
+  /** Files that changed too but are no part of the work, such as a build's output. Only a rewind heeds them. */
   byproducts?: string[];
 }
 
