@@ -274,3 +274,25 @@ test("doctor's trial uses the person's settings, and changes, runs and pays for 
   );
   expect([paid, readdirSync(signs), readdirSync(join(project.home, '.claude'))]).toEqual([[], [], ['settings.json']]);
 });
+
+test.each([
+  ['screen-reader mode', ['--ax-screen-reader'], {}],
+  ['the classic renderer and vim keys', [], { editorMode: 'vim', env: { CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN: '1' } }],
+])(
+  'in %s, hidden workers that rest, think or run a command are not taken to be at a dialog',
+  async (_, flags, more) => {
+    const { model, person } = await puppetProject({
+      files: { '.steplamp/pipelines/look.yaml': 'steps:\n  - { id: look, worker: researcher, artifact: look.md }\n' },
+      settings: { ...TRUSTING, ...more },
+    });
+    const app = person.open(['run', 'Look into it', '--pipeline', 'look', '--', ...flags]);
+    await model.hears();
+    await person.sees('Do your step');
+    await setTimeout(1500);
+    await showTab(app, 'lead');
+    await setTimeout(1500);
+    await model.does(bash('sleep 2'));
+    await setTimeout(1500);
+    expect(app.raw()).not.toContain('◆');
+  },
+);

@@ -4,9 +4,7 @@ import { isAlive } from '../../src/terminal/processes/table.ts';
 import { until } from '../support/scratch.ts';
 import { isStopped, openApp } from './support.ts';
 
-/** A hidden program without an input box is taken to be showing a dialog. */
-const BOX = '\r\n❯ ';
-const status = (state) => `${BOX}\x1b]7501;state=${state}\x07`;
+const status = (state) => `\x1b]7501;state=${state}\x07`;
 const shown = (app) => app.call('host.shown');
 const showing = (app, id) => until(async () => (await shown(app)) === id, app.screen);
 
@@ -55,7 +53,7 @@ test('the pane follows whoever starts working, but waits for a draft to be sent'
 test('a message goes to a hidden pane while the person types in another', async () => {
   const app = await openApp();
   const build = await app.openPane('build');
-  build.print(status('idle'));
+  build.print(`\r\n❯ ${status('idle')}`);
   await app.waitForEvents('activity');
   app.write('typing');
   expect(await app.call("host.type('carry on', 'build')")).toBe(true);
@@ -84,7 +82,6 @@ test('the halt key pauses every pane, and one that starts during the halt', asyn
 
 test('ending a worker ends what it detached, spares the others, and keeps its last screen', async () => {
   const app = await openApp();
-  app.print(BOX);
   const detach = `require('child_process').spawn(process.execPath, ['-e', 'setInterval(() => {}, 1e3)'], { detached: true, stdio: 'ignore' }).pid`;
   const script = `console.log('left', ${detach}); process.on('SIGTERM', () => { console.log('\\x1b[2J'); process.exit(143) })`;
   await app.call(`start(${JSON.stringify([process.execPath, '-e', script])}, { id: 'scout', label: 'scout' })`);

@@ -13,6 +13,8 @@ const RULE = '─';
 const FLAT_PROMPT = '$';
 /** In screen-reader mode, only a status row above the box shows that it is running a shell line or a search. */
 const FLAT_OTHER_MODE = /^(?:! for shell mode|search prompts:|no matching prompt)/m;
+/** A question and two choices. In screen-reader mode Claude starts by showing one line for some seconds. */
+const FEWEST_DIALOG_ROWS = 3;
 const ESCAPE = '\x1b[27u';
 const CTRL_C = '\x1b[99;5u';
 /**
@@ -62,7 +64,9 @@ export function isComposing({ isRunning, emulator, typedLine }: Pane): boolean {
 export function isBoxCovered({ isRunning, emulator: { modes, term } }: Pane): boolean {
   if (!isRunning || !modes.bracketedPasteMode) return false;
   const buffer = term.buffer.active;
-  return !readBox(buffer) && textBetween(buffer, buffer.baseY, buffer.length).trim() !== '';
+  if (readBox(buffer)) return false;
+  const rows = textBetween(buffer, buffer.baseY, buffer.length).split('\n');
+  return rows.filter((row) => row.trim()).length >= FEWEST_DIALOG_ROWS;
 }
 
 /** A message as Claude will receive it: no command, no shell line, no attached file and no control character. */
