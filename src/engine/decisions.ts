@@ -25,7 +25,7 @@ export function decideGate(draft: Draft, command: Decide): void {
     draft.stamp.actor === 'directive' &&
     (keyword !== 'APPROVE' || !['step', 'chain', 'commands'].includes(gate.kind))
   ) {
-    throw new Refusal('A directive approves only a manifest, a plan and commands.');
+    throw new Refusal('A --directive file can approve only a manifest, a plan or commands. A person must decide this.');
   }
   if (gate.kind === 'question' && keyword === 'REVISE' && !note) throw new Refusal('Give the answer as the note.');
   draft.emit({ type: 'gate-decided', gate: id, hash, keyword, note, via, turnedDown });

@@ -199,6 +199,7 @@ const COURSE_REDUCERS: Reducers<CourseEvent> = {
       earlier: undo,
     },
     comparison: undefined,
+    proofs: run.proofs.map((proof) => (dropped.includes(proof.step) ? { ...proof, isRewound: true } : proof)),
     steps: steps.map((step) => (dropped.includes(step.id) ? { ...step, startTree: undefined } : step)),
     edits: edits.filter(({ step }) => !dropped.includes(step)),
     // Tests that were seen red go with the step that wrote them.

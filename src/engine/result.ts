@@ -1,9 +1,9 @@
 import { formatCommand } from './argv.ts';
 import { type Doubt, doubtsAbout, doubtsOf } from './doubts.ts';
-import type { TestTally, TreeId } from './evidence.ts';
+import type { Comparison, TestTally, TreeId } from './evidence.ts';
 import { lateInstructions } from './instructions.ts';
 import { sameCommand } from './manifest.ts';
-import { hasOnlyOldFailures, latestProof, passed, repeatable, vouchingCommands, vouchingSteps } from './proofs.ts';
+import { hasOnlyOldFailures, passed, repeatable, vouchingCommands, vouchingSteps } from './proofs.ts';
 import { objectionsIn } from './reports.ts';
 import type { ProofRecord, Run, Step } from './run.ts';
 import { isStale, lampOf, type Status, shownSteps, statusOf } from './status.ts';
@@ -37,6 +37,8 @@ export interface TestSummary {
   passed: number;
   failed: number;
   skipped: number;
+  /** The tests have not run on the files as they are now, so the counts are from earlier ones. */
+  stale: boolean;
   /** False until the checks have passed and the tests are compared with the start. `fixed` and `gone` wait for that. */
   compared: boolean;
   /** Tests that fail on the old source and pass on the new. */
@@ -63,9 +65,9 @@ export function resultOf(run: Run, tree: TreeId): RunResult {
     verdict: verdictOf(run, steps, tree),
     lamp: lampOf(run, tree),
     steps,
-    tests: testsOf(run),
+    tests: testsOf(run, tree),
     doubts: doubtsOf(run),
-    remarks: remarksOn(run),
+    remarks: remarksOn(run, tree),
   };
 }
 
@@ -73,7 +75,7 @@ export function resultOf(run: Run, tree: TreeId): RunResult {
 export function describeTests(tests: TestSummary): string[] {
   const some = (count: number, word: string): string[] => (count > 0 ? [`${count} ${word}`] : []);
   return [
-    `${tests.passed} pass`,
+    `${tests.passed} pass${tests.stale ? ' on earlier files' : ''}`,
     ...(tests.compared ? [`${tests.fixed.length} fixed`, `${tests.gone.length} gone`] : []),
     ...some(tests.broken.length, 'broken'),
     ...some(tests.broken.length > 0 ? 0 : tests.failed - tests.alreadyFailing.length, 'fail'),
@@ -91,23 +93,46 @@ function verdictOf(run: Run, steps: StepResult[], tree: TreeId): RunResult['verd
   return steps.some(({ step, stale }) => stale && (hasChanged || repeatable(run, step).length > 0)) ? 'stale' : 'done';
 }
 
-/** The latest result of each command, or its result at the start if it has not run since. */
-function latestResults(run: Run): ProofRecord[] {
-  return allCommands(run).flatMap(
-    (argv) => latestProof(run, argv) ?? run.startResults?.find((proof) => sameCommand(proof.argv, argv)) ?? [],
+/** Each command's result on the files at `tree`, or its latest result if it has not run on them. */
+function resultsFor(run: Run, tree: TreeId): ProofRecord[] {
+  const newestFirst = [
+    ...run.proofs.filter((proof) => !proof.isRewound || isAbout(run, proof, tree)),
+    ...run.steps.flatMap(({ phase, proofs }) => (phase === 'ended' && proofs) || []).reverse(),
+    ...(run.startResults ?? []),
+  ];
+  const byCommand = new Map<string, ProofRecord>();
+  for (const proof of newestFirst) {
+    const key = JSON.stringify(proof.argv);
+    const newer = byCommand.get(key);
+    if (!newer || (!isAbout(run, newer, tree) && isAbout(run, proof, tree))) byCommand.set(key, proof);
+  }
+  return allCommands(run).flatMap((argv) => byCommand.get(JSON.stringify(argv)) ?? []);
+}
+
+/** A check that writes files changes the tree that it ran on, so its result also holds for the tree that it left. */
+function isAbout({ comparison, ended, finishedTree }: Run, proof: ProofRecord, tree: TreeId): boolean {
+  return (
+    isSameCode(proof.tree, tree) ||
+    (isSameCode(proof.tree, comparison?.provenOn) && isSameCode(comparison?.tree, tree)) ||
+    (ended === 'completed' && isSameCode(finishedTree, tree))
   );
 }
 
-function testsOf(run: Run): TestSummary | undefined {
-  const results = latestResults(run);
+/** The run's comparison of tests, if it was made from these results. */
+function comparisonOf({ comparison }: Run, results: ProofRecord[]): Comparison | undefined {
+  return results.some(({ tree }) => isSameCode(tree, comparison?.provenOn)) ? comparison : undefined;
+}
+
+export function testsOf(run: Run, tree: TreeId): TestSummary | undefined {
+  const results = resultsFor(run, tree);
   // A task's own proof runs some of the tests that the project's checks run, which must not count twice.
   const isOfTask = ({ step }: ProofRecord): boolean =>
     run.steps.some(({ id, proof }) => id === step && proof === 'task');
   const whole = results.filter((proof) => proof.tests && !isOfTask(proof));
-  const tallies = (whole.length > 0 ? whole : results).flatMap(({ tests }) => tests ?? []);
-  const comparison = run.proofs.some(({ tree }) => isSameCode(tree, run.comparison?.provenOn))
-    ? run.comparison
-    : undefined;
+  const counted = whole.length > 0 ? whole : results.filter(({ tests }) => tests);
+  const tallies = counted.flatMap(({ tests }) => tests ?? []);
+  const stale = counted.some((proof) => !isAbout(run, proof, tree));
+  const comparison = stale ? undefined : comparisonOf(run, results);
   if (tallies.length === 0 && !comparison?.gone.length) return undefined;
   const sum = (key: 'passed' | 'failed' | 'skipped'): number => tallies.reduce((total, each) => total + each[key], 0);
   const names = (pick: (tally: TestTally) => string[], more: string[] = []): string[] => [
@@ -118,6 +143,7 @@ function testsOf(run: Run): TestSummary | undefined {
     passed: sum('passed'),
     failed: sum('failed'),
     skipped: sum('skipped'),
+    stale,
     compared: comparison !== undefined,
     fixed: comparison?.fixed ?? [],
     broken: names(({ failing }) => (isRed ? [] : failing), comparison?.broken),
@@ -131,10 +157,10 @@ function flakyTests({ flaky, comparison }: Run): string[] {
   return [...new Set([...flaky, ...(comparison?.flaky ?? [])])];
 }
 
-function remarksOn(run: Run): string[] {
-  const { comparison } = run;
+function remarksOn(run: Run, tree: TreeId): string[] {
   const flaky = flakyTests(run);
-  const results = latestResults(run);
+  const results = resultsFor(run, tree);
+  const comparison = comparisonOf(run, results);
   const vouching = run.steps.every(({ phase }) => phase === 'ended') ? vouchingCommands(run) : [];
   const hasTests = results.some(({ tests }) => tests);
   const exitCodeOnly = results.flatMap(({ argv, tests, unreadable }) => {
@@ -149,10 +175,10 @@ function remarksOn(run: Run): string[] {
       ({ text }) =>
         `This instruction came after the last step was handed in, so no worker acted on it: "${clip(oneLine(text), 100)}"`,
     ),
-    ...(isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
+    ...(comparison && isUntested(run) ? ['The checks passed before this change too, and nothing tests it.'] : []),
     ...(comparison?.unknown ? [`Could not tell which tests the change fixes: ${comparison.unknown}.`] : []),
     ...(flaky.length > 0 ? [`Flaky, failing and passing on the same files: ${listSome(flaky)}`] : []),
-    ...lostAssertions(run),
+    ...(comparison ? lostAssertions(run) : []),
     ...exitCodeOnly.slice(0, 3),
   ];
 }

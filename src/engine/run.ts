@@ -179,6 +179,8 @@ export interface ProofRecord extends CommandResult {
   startedAt?: number;
   /** It ran earlier, on the same files. */
   isReused?: boolean;
+  /** Its step was rewound. It is still evidence about its own tree, but no longer the latest word on the work. */
+  isRewound?: boolean;
 }
 
 export interface PackRules {

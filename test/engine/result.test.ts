@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { choicesAt } from '../../src/engine/gates.ts';
 import { promotionObjections } from '../../src/engine/promotion.ts';
 import { reduce } from '../../src/engine/reduce.ts';
-import { resultOf } from '../../src/engine/result.ts';
+import { describeTests, resultOf } from '../../src/engine/result.ts';
 import { Bench, PIPELINES } from '../support/engine.ts';
 
 const finding = (severity) => ({ findings: [{ severity, title: 'loses data', evidence: 'a.ts:1' }] });
@@ -79,7 +79,7 @@ describe('the gate for a risky proof', () => {
   });
 
   test('is not a directive’s to approve', () => {
-    expect(() => atRisk().decide('APPROVE', '', 'directive')).toThrow('A directive approves only');
+    expect(() => atRisk().decide('APPROVE', '', 'directive')).toThrow('A --directive file can approve only');
   });
 
   test('keeps its meaning in a journal that stored it as a chain’s gate', () => {
@@ -88,5 +88,52 @@ describe('the gate for a risky proof', () => {
       stamp,
     }));
     expect(events.reduce((run, { event, stamp }) => reduce(run, event, stamp), undefined).gates[0].kind).toBe('risk');
+  });
+});
+
+describe('the test count is about the files as they are now', () => {
+  const tally = (passed) => ({ passed, failed: 0, skipped: 0, newFailures: 0, failing: [], alreadyFailing: [] });
+  const count = (bench, tree = bench.run.tree) => describeTests(resultOf(bench.run, tree).tests).join(', ');
+  const edit = (from, to) => ({ from, to, paths: ['src/a'] });
+
+  function build(bench, tree, passed) {
+    bench.tree = tree;
+    const proofs = bench.proofs('build', 'passed', tally(passed));
+    return bench.handIn('build').check('build', 'passed', { proofs, comparison: bench.comparison({ fixed: ['a'] }) });
+  }
+
+  function built() {
+    const bench = Bench.pipeline('standard').finish('manifest').decide('APPROVE').start('passed', tally(2));
+    return build(bench.playTo('build'), 't1', 5);
+  }
+
+  const rewound = (to) => built().issue('person', { type: 'rewind', step: 'build', edit: edit('t1', to) });
+
+  test('after a rewind, and after its undo', () => {
+    const bench = rewound('t0');
+    expect(count(bench)).toBe('2 pass');
+    expect(count(build(bench, 't2', 9))).toBe('9 pass, 1 fixed, 0 gone');
+    expect(count(bench.issue('person', { type: 'undo', tree: 't1' }))).toBe('5 pass, 1 fixed, 0 gone');
+  });
+
+  test("after a rewind that keeps the person's own edits", () => {
+    expect(count(rewound('mine'))).toBe('2 pass on earlier files');
+  });
+
+  test('after the work is reverted', () => {
+    expect(count({ run: reduce(built().run, { type: 'reverted', edit: edit('t1', 't0') }, { at: 99 }) })).toBe(
+      '2 pass',
+    );
+  });
+
+  test('after a new baseline', () => {
+    const bench = built().issue('person', { type: 'move-baseline', trees: { t0: 'pulled' }, tree: 't2' });
+    expect(count(bench)).toBe('5 pass on earlier files');
+  });
+
+  test('after an edit to a finished run, and when it is reopened', () => {
+    const bench = built().playTo('the end').close();
+    expect([count(bench), count(bench, 't2')]).toEqual([expect.stringMatching(/^5 pass, /), '5 pass on earlier files']);
+    expect(count(bench.issue('person', { type: 'reopen', note: 'More', tree: 't2' }))).toBe('5 pass on earlier files');
   });
 });

@@ -4,6 +4,7 @@ import { awaitsStart } from '../../src/engine/start.ts';
 import { stepOf } from '../../src/engine/steps.ts';
 import { drive } from '../../src/runtime/checks/drive.ts';
 import { measureAhead } from '../../src/runtime/checks/measure.ts';
+import { writeReceipt } from '../../src/runtime/receipt/receipt.ts';
 import { briefing } from '../../src/runtime/runs/briefing.ts';
 import { decideGate } from '../../src/runtime/runs/gate-decisions.ts';
 import { handIn } from '../../src/runtime/runs/hand-in.ts';
@@ -320,4 +321,21 @@ test('approval clears a risk only as it was shown', async () => {
     decideGate(proving.handle, { gate: id, hash, keyword: 'APPROVE', note: '', via: 'cli' }),
   ).rejects.toThrow('has changed');
   expect([kind, proving.gate.kind, proving.run.allowedActions]).toEqual(['risk', 'risk', []]);
+});
+
+test('show and the receipt count the tests of the files as they are, through a rewind and its undo', async () => {
+  const proving = await provingProject(GREEN).start();
+  await proving.edit({ 'src/sum.js': FIXED, 'test/sum.test.js': RED['test/sum.test.js'] }).handIn();
+  const { project } = proving;
+  const tests = async () => (await project.cli(['show'])).tests;
+  expect(await tests()).toMatchObject({ passed: 2, stale: false, fixed: [expect.stringContaining('adds')] });
+  expect((await project.confirm(['rewind', 'build'])).screen).toMatch(/Tests: 1 pass$/m);
+  expect(await tests()).toMatchObject({ passed: 1, stale: false, fixed: [] });
+  expect(await writeReceipt(proving.handle)).not.toContain('fail without the change');
+  project.write({ 'notes.txt': 'mine' });
+  expect(await tests()).toMatchObject({ passed: 1, stale: true });
+  proving.edit({ 'notes.txt': undefined });
+  await project.confirm(['undo']);
+  expect(await tests()).toMatchObject({ passed: 2, stale: false, fixed: [expect.stringContaining('adds')] });
+  expect(await writeReceipt(proving.handle)).toContain('with 2 tests passing');
 });

@@ -1,5 +1,6 @@
 import { describeError } from '../../engine/errors.ts';
 import { vouchingSteps } from '../../engine/proofs.ts';
+import { testsOf } from '../../engine/result.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { isStale } from '../../engine/status.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
@@ -67,7 +68,7 @@ export class Surveyor {
   }
 
   /**
-   * Polls the disk while a step shows as proven, since no hook reports the person's own edits and they make it stale.
+   * Polls the disk while a proven step or a test count shows as current, since no hook reports the person's own edits.
    */
   private watchForEdits(): void {
     if (this.watching || !this.showsFreshProof()) return;
@@ -94,7 +95,8 @@ export class Surveyor {
   private showsFreshProof(): boolean {
     const { run } = this.handle;
     const isFresh = (step: Step): boolean => !isStale(run, step, this.shownTree());
-    return this.checkout.shown === this.handle && vouchingSteps(run).some(isFresh);
+    if (this.checkout.shown !== this.handle) return false;
+    return vouchingSteps(run).some(isFresh) || testsOf(run, this.shownTree())?.stale === false;
   }
 
   private shownTree(): string {

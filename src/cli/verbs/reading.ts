@@ -2,6 +2,7 @@ import { weaknessesOf } from '../../engine/chain.ts';
 import { describeSpent } from '../../engine/cost.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { vouchingSteps } from '../../engine/proofs.ts';
+import { testsOf } from '../../engine/result.ts';
 import { oneLine } from '../../engine/text.ts';
 import { mayHavePluginRuns } from '../../plugins/folders.ts';
 import { HOW_TO_START, Store } from '../../store/store.ts';
@@ -75,11 +76,12 @@ async function describeAny(store: Store, name: string): Promise<Outcome> {
   return { fields: { ...fields, goal, gate, artifacts, dir, halt }, text: `${text}\n\n${further.join('\n')}` };
 }
 
-/** Looks at the disk only if something is proven, since only that can have gone stale. */
+/** Looks at the disk only if a step is proven or tests were counted, since nothing else can have gone stale. */
 async function describeOwn(store: Store, id: string): Promise<Outcome> {
   const run = store.readRun(id);
   const isProven = run.steps.some(({ outcome }) => outcome === 'proven') || vouchingSteps(run).length > 0;
-  if (!isProven || store.journalOf(id).isForeign) return describeRun(store, run);
+  const canBeStale = isProven || testsOf(run, run.tree) !== undefined;
+  if (!canBeStale || store.journalOf(id).isForeign) return describeRun(store, run);
   const { currentTree } = await import('../../runtime/runs/current-tree.ts');
   return describeRun(store, run, { tree: await currentTree(store, id) });
 }

@@ -2,7 +2,7 @@ import { describeCost } from '../../engine/cost.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { vouchingCommands } from '../../engine/proofs.ts';
-import { type RunResult, resultOf } from '../../engine/result.ts';
+import { type RunResult, resultOf, testsOf } from '../../engine/result.ts';
 import type { Run } from '../../engine/run.ts';
 import { redactAll } from '../../judge/redact-values.ts';
 import { asVerified } from '../../view/summary.ts';
@@ -46,7 +46,8 @@ export async function writeReceipt(handle: RunHandle, options: ReceiptOptions = 
   const run = redactAll(asVerified(handle.store, handle.run));
   const finished = run.ended && run.tree;
   const tree = (isOfCommits && finished) || (await handle.workspace.snapshot());
-  const result = resultOf(run, tree);
+  // The claims are about the files that the run finished with. If those have changed since, the verdict says so.
+  const result = { ...resultOf(run, tree), tests: testsOf(run, finished || tree) };
   const tests = result.tests && asCommitted(handle, finished || tree, result.tests);
   const claims = redactAll(await claimsOf(handle, run, { ...result, tests }, finished || tree));
   const leftOut = result.tests?.fixed.filter((id) => !tests?.fixed.includes(id)) ?? [];
