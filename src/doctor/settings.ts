@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
 import type { Mod } from '../agents/claude/mods.ts';
 import { hooklessModes, type Obstacle } from '../agents/claude/obstacles.ts';
 import { type SettingsLayer, settingAt } from '../agents/claude/settings-layers.ts';
+import { messageOf } from '../engine/errors.ts';
+import { oneLine } from '../engine/text.ts';
+import { ownBindings } from '../terminal/input/claude-keys.ts';
 import { failed, ok, type Result, warning } from './finding.ts';
 
 /** Looks through Claude Code's settings for what would keep steplamp's hooks or tools from working. */
@@ -13,6 +17,17 @@ export function checkSettings(layers: SettingsLayer[], obstacles: Obstacle[], mo
     }),
   ];
   return results.length > 0 ? results : [ok("Nothing in Claude Code's settings stops steplamp's hooks or tools.")];
+}
+
+/** Says nothing if the file is sound, or if there is none. */
+export function checkKeybindings(file: string): Result[] {
+  try {
+    if (existsSync(file)) ownBindings(file);
+    return [];
+  } catch (error) {
+    const detail = `Cannot use ${file}: ${oneLine(messageOf(error))}.`;
+    return [warning(detail, "Repair it. Until then, steplamp types into Claude with Claude's default keys.")];
+  }
 }
 
 export function checkMods(mods: Mod[], allowed: string[]): Result[] {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { messageOf } from '../engine/errors.ts';
 import { readProjectText } from './disk.ts';
 
 const names = z.record(z.string(), z.string()).catch({});
@@ -25,6 +26,18 @@ export function parsePackageJson(text: string | undefined): PackageJson | undefi
     return packageSchema.parse(JSON.parse(text ?? ''));
   } catch {
     return undefined;
+  }
+}
+
+/** Why the folder's package.json cannot be used. Undefined if it can, or if there is none. */
+export function packageJsonFault(dir: string): string | undefined {
+  const text = readProjectText(join(dir, 'package.json'));
+  try {
+    return text === undefined || packageSchema.safeParse(JSON.parse(text)).success
+      ? undefined
+      : 'it is not a JSON object';
+  } catch (error) {
+    return `it is not valid JSON (${messageOf(error)})`;
   }
 }
 

@@ -103,3 +103,16 @@ test('finds a process that a crash left frozen, and lets it go only when asked',
   expect(find(await project.cli(['doctor', '--thaw']), 'processes')[0].status).toBe('ok');
   expect(isFrozen()).toBe(false);
 });
+
+test('doctor and init name a malformed file that would otherwise be passed over', async () => {
+  const project = scratchProject({ 'package.json': '{ broken' });
+  const config = scratchDir({ 'keybindings.json': '{"bindings": {}}' });
+  const terminal = project.open(['doctor'], { env: { ...project.env, CLAUDE_CONFIG_DIR: config } });
+  await terminal.exited;
+  const fault = 'No checks were taken from package.json: it is not valid JSON';
+  expect(terminal.screen()).toContain(`! project    ${fault}`);
+  expect(terminal.screen().replaceAll('\n', '')).toMatch(/keybindings.json: it has no "bindings" list/);
+  const init = project.open(['init']);
+  await init.exited;
+  expect(init.screen()).toContain(fault);
+});

@@ -207,3 +207,20 @@ test('finds the documents that say what to build, most telling first', () => {
   const root = scratchDir(empty(...sources, 'requirements.txt', 'docs/inspect.md', 'spec/a_spec.rb', 'CHANGELOG.md'));
   expect(surveyProject(root).sources).toEqual(sources);
 });
+
+test.each([
+  ['Makefile', 'all:\r\tcc a.c\rtest:\r\t./a\r', /lines end in CR alone/],
+  ['Makefile', Buffer.from('test:\n\t./a\n', 'utf16le'), /not UTF-8/],
+  ['package.json', '{"scripts": {"test": "jest",}}', /not valid JSON \(.*position 28/],
+  ['web/package.json', '[]', /not a JSON object/],
+  ['.github/workflows/ci.yml', 'on: push\njobs:\n\ttest: {}\n', /cannot be parsed \(Tabs .* line 3, column 1\)$/],
+  ['.github/workflows/ci.yml', 'on: push\njob: {}\n', /no map of "jobs"/],
+  ['.gitlab-ci.yml', 'test: *missing\n', /cannot be parsed .*missing/],
+])('a malformed %s is named, with the cause', (path, text, why) => {
+  expect(surveyProject(scratchDir({ [path]: text })).unreadable).toEqual([{ path, why: expect.stringMatching(why) }]);
+});
+
+test('a workflow with CR-only line ends reads as a clean one', () => {
+  const ci = 'on: push\rjobs:\r  ci:\r    steps:\r      - run: go test -race ./...\r';
+  expect(survey({ 'go.mod': '', '.github/workflows/ci.yml': ci }).checks).toContain('go test -race ./...');
+});

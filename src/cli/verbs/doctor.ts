@@ -8,7 +8,7 @@ import { checkDenial } from '../../doctor/denial.ts';
 import { checkFence } from '../../doctor/fence.ts';
 import { examine, type Finding, ok, type Result, warning } from '../../doctor/finding.ts';
 import { checkFrozen, checkGit, checkPty, checkTerminal } from '../../doctor/machine.ts';
-import { checkMods, checkSettings } from '../../doctor/settings.ts';
+import { checkKeybindings, checkMods, checkSettings } from '../../doctor/settings.ts';
 import { oneLine, plural } from '../../engine/text.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { describeHoldings, holdingsOf } from '../../runtime/runs/prune.ts';
@@ -17,8 +17,10 @@ import { ownWorktrees } from '../../runtime/worktrees/remove.ts';
 import { findProject } from '../../store/project.ts';
 import { Store } from '../../store/store.ts';
 import { userStateDir } from '../../store/user-state.ts';
+import { bindingsFile } from '../../terminal/input/claude-keys.ts';
 import { chooseKeys } from '../../terminal/input/key-choice.ts';
 import { probeFence } from '../../workspace/fence/probe.ts';
+import { describeUnreadable, findChecks } from '../../workspace/survey/checks.ts';
 import { print } from '../print.ts';
 import type { Invocation } from '../verb.ts';
 import { validate } from './review.ts';
@@ -58,6 +60,7 @@ async function examineAll(thaw: boolean): Promise<Finding[]> {
       checkTerminal(env, chooseKeys(setup?.config.keys), stdout.isTTY ? window : undefined),
     )),
     ...(await examine('settings', () => checkSettings(layers, findObstacles(layers, env), mods))),
+    ...(await examine('settings', () => checkKeybindings(bindingsFile(env)))),
     ...(await examine('mods', () => checkMods(mods, setup?.config.allow_mods ?? []))),
     ...(await examine('fence', () => checkFence(setup?.fenceSupport ?? probeFence('auto', env)))),
     ...(await examine('processes', () => checkFrozen(userStateDir(), thaw))),
@@ -73,6 +76,9 @@ async function checkProject(): Promise<Result[]> {
   const { halt } = store.state();
   return [
     ok(text),
+    ...findChecks(store.project.root, process.env).unreadable.map((file) =>
+      warning(describeUnreadable(file), 'Repair the file, or list your checks in .steplamp/config.yaml.'),
+    ),
     ...new ProjectSetup(store).untrustedItems.map((item) =>
       warning(`Off until you trust it: ${item}`, 'Run "steplamp trust".'),
     ),

@@ -9,6 +9,7 @@ import { actorAt } from '../../runtime/runs/who-is-asking.ts';
 import { formatYaml } from '../../store/formats/yaml-file.ts';
 import { Store } from '../../store/store.ts';
 import { trust } from '../../store/trust.ts';
+import { describeUnreadable } from '../../workspace/survey/checks.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { findSetupCommands } from '../../workspace/worktree/setup-commands.ts';
 import { choose, confirm, hasTerminal } from '../confirm.ts';
@@ -25,6 +26,7 @@ export async function init(): Promise<Outcome> {
     sources: found.sources,
     checks: found.checks.filter((argv) => !unusable.some(({ command }) => command === argv)).map(formatCommand),
     left_out: [...found.leftOut, ...unusable].map(({ command, why }) => ({ command: formatCommand(command), why })),
+    unreadable: found.unreadable,
     worktree_setup: findSetupCommands(root).map(formatCommand),
   };
   const path = existing ?? join(home, 'config.yaml');
@@ -38,16 +40,17 @@ export async function init(): Promise<Outcome> {
         ]
       : []),
   ].join('\n');
+  const faults = found.unreadable.map((file) => `\n${describeUnreadable(file)}`).join('');
   if (existing)
     return {
       fields: { ...fields, path, written: false },
-      text: `${path} exists, and was left as it is. This is what was found:\n\n${text}`,
+      text: `${path} exists, and was left as it is. This is what was found:\n\n${text}${faults}`,
     };
   const tried = trials.map(({ command, result }) => `\nTried \`${formatCommand(command)}\`: ${result}.`).join('');
   const hint = fields.checks.length > 0 ? '' : '\nNo checks were found. Add yours under checks.';
   mkdirSync(home, { recursive: true });
   writeFileSync(path, text, { flag: 'wx' });
-  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}${tried}${hint}` };
+  return { fields: { ...fields, path, written: true }, text: `Wrote ${path}:\n\n${text}${tried}${faults}${hint}` };
 }
 
 /** The commands are the project's own code, which may be a stranger's, so they run only if a person says so. */

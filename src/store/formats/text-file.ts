@@ -26,6 +26,13 @@ export function readTextFile(path: string): string {
   }
 }
 
+export const BARE_CR = 'its lines end in CR alone. Save it with LF line ends';
+
+/** True for the line ends of classic Mac OS. git and make read such a file as one line. */
+export function hasBareCr(text: string): boolean {
+  return /^[^\n\r]*\r[^\n]+$/.test(text.trimEnd());
+}
+
 export function refuseOversize(bytes: number, label: string): void {
   if (bytes <= LARGEST_FILE_BYTES) return;
   const size = `${Math.ceil(bytes / 1024)} KB, and the limit is ${LARGEST_FILE_BYTES / 1024} KB`;

@@ -34,24 +34,33 @@ const ALIASES: Record<string, string> = {
 const MODIFIERS = Object.entries({ super: 8, ctrl: 4, alt: 2, shift: 1 });
 const CODES: Record<string, number> = { enter: 13, tab: 9, escape: 27, space: 32, backspace: 127 };
 
-export function bindingsFile(env: Record<string, string>): string {
+export function bindingsFile(env: NodeJS.ProcessEnv): string {
   return join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'), 'keybindings.json');
 }
 
 /** The defaults with the person's own laid over them. Claude applies edits at once, so this is read at each use. */
 export function readBindings(file: string): Bindings {
   try {
-    const { bindings } = JSON.parse(readFileSync(file, 'utf8').trim()) as {
-      bindings: { context: string; bindings: Record<string, string | null> }[];
-    };
-    const own = bindings
-      .flatMap((block) => (CONTEXTS.includes(block.context) ? Object.entries(block.bindings) : []))
-      .map(([chord, action]) => [chord.trim().split(/\s+/).map(nameOf).join(' '), action] as const);
-    return new Map([...DEFAULT_BINDINGS, ...own]);
+    return new Map([...DEFAULT_BINDINGS, ...ownBindings(file)]);
   } catch {
-    // Claude too falls back to its defaults when the file is missing or malformed.
+    // Claude too falls back to its defaults when the file is missing or malformed. `doctor` names the cause.
     return DEFAULT_BINDINGS;
   }
+}
+
+/** Throws if the file is missing or malformed. */
+export function ownBindings(file: string): (readonly [string, string | null])[] {
+  const { bindings } = (JSON.parse(readFileSync(file, 'utf8').trim()) ?? {}) as {
+    bindings?: ({ context: string; bindings?: Record<string, string | null> } | null)[];
+  };
+  if (!Array.isArray(bindings)) throw new Error('it has no "bindings" list');
+  return bindings
+    .flatMap((block) => {
+      if (block && !CONTEXTS.includes(block.context)) return [];
+      if (!block?.bindings) throw new Error('an entry of its list has no "bindings"');
+      return Object.entries(block.bindings);
+    })
+    .map(([chord, action]) => [chord.trim().split(/\s+/).map(nameOf).join(' '), action] as const);
 }
 
 export function startsChord(bindings: Bindings, keys: string): boolean {

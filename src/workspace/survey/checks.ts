@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { formatCommand } from '../../engine/argv.ts';
 import type { Argv } from '../../engine/manifest.ts';
+import { oneLine } from '../../engine/text.ts';
 import { type CiCommand, ciCommands } from './ci.ts';
 import { ECOSYSTEMS } from './ecosystems.ts';
 import { Folder } from './folder.ts';
@@ -15,6 +16,8 @@ export interface FoundChecks {
   checks: Argv[];
   /** The project's own commands that could not be used, where nothing else does their job. */
   leftOut: { command: Argv; why: string }[];
+  /** Malformed files, in which no check could be looked for. */
+  unreadable: { path: string; why: string }[];
 }
 
 interface Candidate {
@@ -79,7 +82,12 @@ export function findChecks(root: string, env: NodeJS.ProcessEnv): FoundChecks {
       const { command, jobs, fault } = attempt;
       return fault && !isDone(jobs[0]) && firstFor(jobs[0]) === attempt ? { command, why: fault } : [];
     }),
+    unreadable: [...top.unreadable].map(([path, why]) => ({ path, why })),
   };
+}
+
+export function describeUnreadable({ path, why }: FoundChecks['unreadable'][number]): string {
+  return oneLine(`No checks were taken from ${path}: ${why}.`);
 }
 
 /** Best first, and each command once. */

@@ -53,7 +53,7 @@ export function ciCommands(root: Folder): CiCommand[] {
     ...names
       .sort((a, b) => isMain(b) - isMain(a))
       .slice(0, MOST_WORKFLOWS)
-      .flatMap((name) => githubCommands(root, workflows.data(name))),
+      .flatMap((name) => githubCommands(root, workflows.at(name).dir)),
     ...Object.entries(z.record(z.string(), z.unknown()).safeParse(root.data('.gitlab-ci.yml')).data ?? {}).flatMap(
       ([name, job]) => {
         const script = OTHER_WORKFLOW.test(name) ? undefined : gitlabJob.safeParse(job).data?.script;
@@ -69,8 +69,10 @@ export function ciCommands(root: Folder): CiCommand[] {
   ];
 }
 
-function githubCommands(root: Folder, data: unknown): CiCommand[] {
+function githubCommands(root: Folder, path: string): CiCommand[] {
+  const data = root.data(path);
   const workflow = githubSchema.safeParse(data).data;
+  if (data && !workflow) root.reject(path, 'it has no map of "jobs"');
   if (!workflow || !/push|pull_request|workflow_call|merge_group/.test(JSON.stringify(workflow.on ?? 'push')))
     return [];
   return Object.entries(workflow.jobs).flatMap(([name, job]) => {

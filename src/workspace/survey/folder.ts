@@ -1,6 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { parseDocument } from 'yaml';
+import { messageOf } from '../../engine/errors.ts';
+import { oneLine } from '../../engine/text.ts';
+import { BARE_CR, hasBareCr } from '../../store/formats/text-file.ts';
 import { ifReadable, readProjectText, statOf } from '../disk.ts';
 
 /** A folder of the project. Paths that its methods take are relative to it. */
@@ -10,6 +13,8 @@ export class Folder {
     readonly root: string,
     readonly dir = '.',
     private readonly cache = new Map<string, unknown>(),
+    /** The malformed files that the survey has met so far, by path, each with the cause. */
+    readonly unreadable = new Map<string, string>(),
   ) {}
 
   get path(): string {
@@ -17,7 +22,7 @@ export class Folder {
   }
 
   at(path: string): Folder {
-    return new Folder(this.root, posix.join(this.dir, path).replace(/\/$/, ''), this.cache);
+    return new Folder(this.root, posix.join(this.dir, path).replace(/\/$/, ''), this.cache, this.unreadable);
   }
 
   /** The folder at an absolute path. */
@@ -41,23 +46,38 @@ export class Folder {
     return names.some((name) => statOf(join(this.path, name)));
   }
 
+  /** Records that a file gave no checks because it is malformed. */
+  reject(name: string, why: string): undefined {
+    this.unreadable.set(this.at(name).dir, oneLine(why));
+  }
+
   /** The text of those files that exist, one after the other. */
   text(...names: string[]): string {
-    return names.map((name) => readProjectText(join(this.path, name))?.replaceAll('\r\n', '\n') ?? '').join('\n');
+    return names.map((name) => this.read(name).replace(/\r\n?/g, '\n')).join('\n');
+  }
+
+  /** The first of these Makefiles or justfiles that exists. Empty if make or just could not read it either. */
+  recipes(...names: string[]): string {
+    const name = names.find((each) => this.has(each)) ?? '';
+    return hasBareCr(this.read(name)) ? (this.reject(name, BARE_CR) ?? '') : this.text(name);
   }
 
   /** The first of these YAML or JSON files that exists. Undefined if it cannot be parsed. */
   data(...names: string[]): unknown {
-    const document = parseDocument(this.text(names.find((name) => this.has(name)) ?? ''), {
-      merge: true,
-      uniqueKeys: false,
-    });
+    const name = names.find((each) => this.has(each)) ?? '';
+    const document = parseDocument(this.text(name), { merge: true, uniqueKeys: false });
     try {
-      return document.errors.length > 0 ? undefined : document.toJS();
-    } catch {
-      // An alias without an anchor, or far too many aliases.
-      return undefined;
+      if (document.errors[0]) throw document.errors[0];
+      // This throws for an alias without an anchor, or far too many aliases.
+      return document.toJS();
+    } catch (error) {
+      return this.reject(name, `it cannot be parsed (${messageOf(error).replace(/:?\n.*/s, '')})`);
     }
+  }
+
+  private read(name: string): string {
+    const text = readProjectText(join(this.path, name)) ?? '';
+    return text.includes('\0') ? (this.reject(name, 'it is not UTF-8 text. Save it as UTF-8') ?? '') : text;
   }
 
   files(pattern: RegExp): string[] {

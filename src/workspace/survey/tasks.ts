@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { MAKEFILE_NAMES, parseMakefile } from '../../engine/makefile.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import { findMembers, type Member } from '../members.ts';
-import { readPackageJson } from '../package-json.ts';
+import { packageJsonFault, readPackageJson } from '../package-json.ts';
 import { type Folder, sectionOf } from './folder.ts';
 import type { Ecosystem } from './tools.ts';
 
@@ -63,8 +63,8 @@ function readRunners(folder: Folder): TaskRunner[] {
   const composer = z.object({ scripts: z.record(z.string(), lines) }).safeParse(folder.data('composer.json')).data;
   const deno = z.object({ tasks: z.record(z.string(), lines) }).safeParse(folder.data('deno.json')).data;
   return [
-    runner('make', targetsIn(folder.text(MAKEFILE_NAMES.find((name) => folder.has(name)) ?? ''))),
-    runner('just', targetsIn(folder.text('justfile', 'Justfile', '.justfile').replace(/^@/gm, ''), 1)),
+    runner('make', targetsIn(folder.recipes(...MAKEFILE_NAMES))),
+    runner('just', targetsIn(folder.recipes('justfile', 'Justfile', '.justfile').replace(/^@/gm, ''), 1)),
     runner('task', taskfileSchema.safeParse(folder.data(...TASKFILES)).data?.tasks),
     packageScripts(folder),
     runner('deno task', deno?.tasks, 'js'),
@@ -97,6 +97,8 @@ export function membersOf(folder: Folder): Member[] {
 
 /** The package's own scripts, and those that only members of its workspace have. */
 function packageScripts(folder: Folder): TaskRunner {
+  const fault = packageJsonFault(folder.path);
+  if (fault) folder.reject('package.json', fault);
   const own = readPackageJson(folder.path)?.scripts ?? {};
   const manager = packageManagerOf(folder);
   const names = [own, ...membersOf(folder).map(({ json }) => json.scripts)].flatMap((scripts) => Object.keys(scripts));

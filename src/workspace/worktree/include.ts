@@ -1,7 +1,8 @@
 import { constants, existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readTextFile } from '../../store/formats/text-file.ts';
+import { Refusal } from '../../engine/errors.ts';
+import { BARE_CR, hasBareCr, readTextFile } from '../../store/formats/text-file.ts';
 import { foldersAbove, statOf } from '../disk.ts';
 import { git, splitRecords } from '../git.ts';
 
@@ -13,8 +14,9 @@ export const CLAUDE_LOCAL_FILES = ['.claude/settings.local.json', 'CLAUDE.local.
 export async function includedFiles(root: string): Promise<string[]> {
   const own = CLAUDE_LOCAL_FILES.filter((path) => statOf(join(root, path)));
   if (!existsSync(join(root, INCLUDE_FILE))) return own;
-  // Refuses a file that is not UTF-8, in which git would find no pattern and say nothing.
-  readTextFile(join(root, INCLUDE_FILE));
+  // git would find no pattern in a file that is not UTF-8, or whose lines end in CR alone, and would say nothing.
+  if (hasBareCr(readTextFile(join(root, INCLUDE_FILE))))
+    throw new Refusal(`Cannot read ${join(root, INCLUDE_FILE)}: ${BARE_CR}.`);
   const args = ['ls-files', '-z', '--others', '--ignored'];
   const ignored = splitRecords(await git([...args, '--directory', '--exclude-standard'], { cwd: root }));
   const isIgnored = new Set(ignored.map((path) => path.replace(/\/$/, '')));
