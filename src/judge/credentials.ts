@@ -15,7 +15,10 @@ const URL_PASSWORD = /:\/\/([^\s:/@]*):([^\s/]+)@/;
 const URL_TOKEN = /^https?:\/\/([^\s:/@]{12,})@/;
 /** A setting inside a value: in a connection string, a query, a list of options or JSON. */
 const INNER_SETTING = /([\w.-]{2,60})(?:=|"\s?:\s?)"?((?:bearer |basic )?[^\s"&;,]+)/gi;
-/** What a parser would pass over or overwrite: a repeated name, one commented out, `NAME: value`, two on a line. */
+/**
+ * Finds the values in a `.env` file that `parseEnv` drops, since they may be secrets too: a name that is set twice, a
+ * line that is commented out, `NAME: value`, and two settings on one line.
+ */
 const ASSIGNMENT =
   /(?:^[# \t]*|; *)(?:export +)?([\w.-]+ *=|(?<!#.*)[A-Z][A-Z\d_]+: ) *("[^"\n]*"|'[^'\n]*'|\S{1,8000}$)/gm;
 

@@ -8,7 +8,10 @@ import { resetTimeIn } from './usage-limit.ts';
 const LONGEST_CONTEXT = 9000;
 const CUT_SHORT = "\n[The rest is cut. steplamp's brief tool has all of it.]";
 
-/** Turns a hook into an event, and the reply into one answer for each hook that is registered for it. */
+/**
+ * Passes a hook call to the listener, and returns its reply. Claude Code limits how much text one hook may add, so
+ * several hooks are registered for a prompt, and a long reply is split into one answer for each.
+ */
 export async function answerHook(
   hook: HookEvent,
   listener: AgentListener,

@@ -124,7 +124,7 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       // being one.
       if (intent.choice === 'watch') closeLaunchDir(store.stateDir, process.pid);
       deps.onContested?.(intent.choice);
-      return intent.choice === 'watch' ? '' : 'Claude is open without that run';
+      return intent.choice === 'watch' ? '' : 'Claude is open here. The run stays with the other steplamp';
   }
 }
 

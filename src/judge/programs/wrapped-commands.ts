@@ -41,7 +41,10 @@ function isIntroduced(args: string[], index: number): boolean {
   return INTRODUCTION.test(args[index - 1] ?? '') && COMMON_PROGRAM.test(nameOf(program));
 }
 
-/** `git` alone may be a package or a topic, so words count as a command only with a risky subcommand: `git push`. */
+/**
+ * True if these arguments of an unknown program look like a command for it to run. A program's name is not enough, as
+ * `git` may be a package or a topic. They must match PLAIN_COMMAND, or have a risky subcommand, as `git push` does.
+ */
 function isCommand(call: Call, words: string[]): boolean {
   if (PLAIN_COMMAND.test(words.join(' '))) return true;
   const [program = '', ...args] = words;

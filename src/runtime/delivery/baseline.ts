@@ -83,7 +83,7 @@ export function describeBaseline({ paths, isLost }: BaselinePlan): string {
   if (isLost) return "The run's first snapshot is lost, so nothing that has changed so far will count as its work.";
   return paths.length > 0
     ? `These changes came from elsewhere, and will not count as the run's: ${oneLine(listSome(paths, 20))}`
-    : 'No change came from outside the run, so its changes stay as they are.';
+    : "Nothing was pulled in or edited outside the scope, so every change so far still counts as the run's.";
 }
 
 export function takeBaseline(handle: RunHandle, { move, isLost }: BaselinePlan): void {
