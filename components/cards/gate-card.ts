@@ -1,5 +1,6 @@
 import { plural } from '../../src/engine/text.ts';
 import type { GateView, RunView } from '../../src/view/model.ts';
+import { hintLine } from '../keys/hints.ts';
 import { BLANK, type Paragraph, paragraphs, span, splitText } from '../text/line.ts';
 import type { Card } from './card-type.ts';
 import {
@@ -69,8 +70,25 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
       ...(isQuestion ? [] : spacedDetails),
       ...(allPass ? [] : proofs),
     ],
-    evidence: [...(allPass ? proofs : []), ...group('Changes', changes, sumChanges(run.changes))],
+    evidence: [
+      ...(allPass ? proofs : []),
+      ...group('Changes', changes, sumChanges(run.changes)),
+      ...describeMemories(gate.memories, inFull),
+    ],
   };
+}
+
+/** The sidebar gives only the count, since there may be dozens. */
+function describeMemories(memories: GateView['memories'] = [], inFull: boolean): Paragraph[] {
+  if (memories.length === 0) return [];
+  const count = `${plural(memories.length, 'note')} from earlier runs`;
+  if (!inFull)
+    return [BLANK, { line: [span(`Workers also get ${count}. `, 'dim'), ...hintLine({ key: 'f', label: 'list' })] }];
+  const entries = memories.map(({ id, author, text }) => ({
+    lead: [span('• ', 'dim')],
+    line: [span(text), span(`  ${author}, ${id}`, 'dim')],
+  }));
+  return group('Memory', entries, [span(`${count}, given to workers as background`, 'dim')]);
 }
 
 function describeScope(scope: GateView['scope']): Paragraph[] {

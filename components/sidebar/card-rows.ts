@@ -42,6 +42,9 @@ function fitBody({ terms, evidence }: Card, width: number, room: number, spared:
   if (squeezed.whole === tight.length) return { lines: squeezed.rows, hidesTerms: false };
   const needed = wrapSome(tightTerms, width, room - 1);
   const hidesTerms = needed.whole < tightTerms.length;
+  // If the terms fill the room exactly, they get the row that would point to the evidence.
+  const exact = wrapSome(tightTerms, width, room);
+  if (hidesTerms && exact.whole === tightTerms.length) return { lines: exact.rows, hidesTerms: false };
   const { rows } = wrapSome(tight, width, Math.max(needed.rows.length, room - spared - 1));
   const more = hidesTerms
     ? [span('… Cut short. ', 'yellow', 'bold'), ...hintLine({ key: 'f', label: 'read it all' })]

@@ -107,6 +107,8 @@ export interface GateView {
   doubts?: string[];
   /** Lines of explanation: a failure, a recommended answer, a plan's tasks. */
   details: string[];
+  /** What workers will be told from earlier runs. It is background, and no part of what is approved. */
+  memories?: { id: string; author: string; text: string }[];
   scope?: { allowed: string[]; forbidden: string[]; lockfiles: string[]; fileCount?: number };
   /** The commands that approval lets run. */
   commands: Argv[];

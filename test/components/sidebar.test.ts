@@ -173,3 +173,15 @@ test('tests are named with what happened to them, and a review shows its count o
   );
   expect(text).toMatch(/critic-report.md +1 finding/);
 });
+
+test('memory never crowds out what is being approved, and the full card lists it', async () => {
+  const memories = Array.from({ length: 33 }, (_, n) => ({ id: `id${n}`, author: 'you', text: `Rule number ${n}` }));
+  for (let height = 14; height <= 34; height++) {
+    const isCut = async (view) => (await focusedOn(view, { size: [120, height] })).text().includes('Cut short');
+    expect([height, await isCut(atGate({ memories }))]).toEqual([height, await isCut(atGate())]);
+  }
+  const screen = await focusedOn(atGate({ memories }), { size: [160, 45] });
+  expect(screen.text()).toContain('33 notes');
+  await screen.press('f');
+  expect(screen.text()).toContain('Rule number 0  you, id0');
+});

@@ -52,9 +52,9 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     details: [
       ...(gate.details ?? []),
       ...extraRunsNotice(handle, gate),
-      ...(manifest && !run.approvedManifest ? describeGiven(entriesGiven(handle)) : []),
       ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
+    memories: manifest && !run.approvedManifest ? entriesGiven(handle).map(memoryView) : undefined,
     scope: scope && scopeView(scope, store.project.root, files),
     findings:
       kind === 'step' || kind === 'takeover' || kind === 'closing'
@@ -70,11 +70,8 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
   };
 }
 
-function describeGiven(entries: Entry[]): string[] {
-  const lines = entries.map(
-    (entry) => `• ${entry.id.slice(0, 6)}, ${authorOf(entry)}: ${clip(oneLine(entry.text), 80)}`,
-  );
-  return lines.length > 0 ? ['Workers will be told these memories from earlier runs:', ...lines] : [];
+function memoryView(entry: Entry): NonNullable<GateView['memories']>[number] {
+  return { id: entry.id.slice(0, 6), author: authorOf(entry), text: clip(oneLine(entry.text), 300) };
 }
 
 /** Whoever approves a command should know that it will run more than once. */

@@ -45,7 +45,9 @@ export async function gate({ args: [word = '', ...noteWords], options }: Invocat
   if (keyword === 'VIEW') {
     const subject = await readSubject(handle, view);
     const choices = view.choices.map((choice) => `  steplamp gate ${choice.keyword.padEnd(7)}  ${choice.label}`);
-    const text = [subject?.trimEnd(), describeGate(view), choices.join('\n')].filter(Boolean).join('\n\n');
+    const text = [subject?.trimEnd(), describeMemories(view), describeGate(view), choices.join('\n')]
+      .filter(Boolean)
+      .join('\n\n');
     return { fields: { gate: view, subject }, text };
   }
   refuseWhileHalted(handle.store);
@@ -145,6 +147,11 @@ async function carryOn(handle: RunHandle): Promise<Outcome> {
 async function readSubject(handle: RunHandle, { id, subject }: GateView): Promise<string | undefined> {
   if (subject?.kind === 'file') return readText(subject.path);
   return handle.journal.isForeign ? undefined : (await diffOfGate(handle, await handle.workspace.snapshot(), id)).text;
+}
+
+function describeMemories({ memories = [] }: GateView): string {
+  const lines = memories.map(({ id, author, text }) => `  ${id}, ${oneLine(author)}: ${text}`);
+  return lines.length > 0 ? ['Workers also get these notes from earlier runs:', ...lines].join('\n') : '';
 }
 
 function describeGate({
