@@ -1,5 +1,5 @@
 import { formatCommand } from '../engine/argv.ts';
-import { costFields, describeCost, describeLimit, formatDollars } from '../engine/cost.ts';
+import { costFields, describeCost, describeLimit, describeSpent } from '../engine/cost.ts';
 import { choicesAt } from '../engine/gates.ts';
 import { standingInstructions } from '../engine/instructions.ts';
 import { describeTests, type RunResult } from '../engine/result.ts';
@@ -126,7 +126,7 @@ export function describeSteps(summary: RunSummary, steps: StepView[]): Outcome {
     const isStopped = summary.stopped && UNDER_WAY.includes(status);
     const usual = isStopped ? [GLYPHS.queued, 'stopped'] : [GLYPHS[status], status];
     const [glyph = '', word = ''] = stale ? ['↻', 'stale'] : isDone ? ['✓', 'done'] : usual;
-    const remarks = [detail, proof.map(formatCommand).join(', '), cost && formatDollars(cost.usd)]
+    const remarks = [detail, proof.map(formatCommand).join(', '), cost && describeSpent(cost)]
       .filter(Boolean)
       .join(' · ');
     return `  ${glyph} ${oneLine(title).padEnd(width)}  ${word.padEnd(8)}  ${oneLine(remarks)}`.trimEnd();

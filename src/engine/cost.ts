@@ -11,13 +11,19 @@ export function formatDollars(usd: number): string {
   return `$${Number.isInteger(usd) ? usd : usd.toFixed(usd < 0.01 ? 3 : 2)}`;
 }
 
-/** Such as `$0.42 of $5`. A `~` marks an estimate. */
-export function describeSpent({ usd, isEstimate }: Pick<Spending, 'usd' | 'isEstimate'>, budgetUsd?: number): string {
-  return `${isEstimate ? '~' : ''}${formatDollars(usd)}${budgetUsd === undefined ? '' : ` of ${formatDollars(budgetUsd)}`}`;
+/** Such as `$0.42 of $5`. A `~` marks an estimate, and a `+` that some requests have no price. */
+export function describeSpent(
+  { usd, isEstimate, unpricedRequests }: Pick<Cost, 'usd' | 'unpricedRequests'> & { isEstimate?: boolean },
+  budgetUsd?: number,
+): string {
+  const spent = `${isEstimate ? '~' : ''}${formatDollars(usd)}${unpricedRequests ? '+' : ''}`;
+  if (budgetUsd !== undefined) return `${spent} of ${formatDollars(budgetUsd)}`;
+  return usd === 0 && unpricedRequests ? 'price unknown' : spent;
 }
 
 /** Such as `$0.42 for 12 requests, with 240k tokens in and 3.1k out`. */
-export function describeUse({ usd, requests, inputTokens, outputTokens }: Cost, dollars = formatDollars(usd)): string {
+export function describeUse(cost: Cost, dollars = describeSpent(cost)): string {
+  const { requests, inputTokens, outputTokens } = cost;
   const tokens = (count: number): string => {
     const rounded = Number(count.toPrecision(3));
     return rounded < 1e3 ? `${rounded}` : rounded < 1e6 ? `${rounded / 1e3}k` : `${rounded / 1e6}M`;
@@ -30,6 +36,9 @@ export function describeCost({ cost, budgetUsd }: Run): string {
   return [
     `${describeUse(cost, describeSpent(cost, budgetUsd))}.`,
     ...(cost.judge.requests > 0 ? [`The model judge took ${formatDollars(cost.judge.usd)} of that.`] : []),
+    ...(cost.unpricedRequests
+      ? [`The dollars leave out ${plural(cost.unpricedRequests, 'request')} by Codex, which reports no price.`]
+      : []),
     ...(cost.isEstimate ? ['On a subscription, dollars are an estimate at API prices.'] : []),
   ].join(' ');
 }

@@ -4,6 +4,8 @@ export interface Cost {
   requests: number;
   inputTokens: number;
   outputTokens: number;
+  /** Those of the requests whose price is not known, and so is not in `usd`. */
+  unpricedRequests?: number;
 }
 
 export interface Charge {
@@ -40,11 +42,13 @@ export function costOfStep({ steps }: Spending, id: string): Cost | undefined {
 }
 
 function add(first: Cost, second: Cost): Cost {
+  const unpricedRequests = (first.unpricedRequests ?? 0) + (second.unpricedRequests ?? 0);
   return {
     // Whole millionths, so that sums do not drift.
     usd: Math.round((first.usd + second.usd) * 1e6) / 1e6,
     requests: first.requests + second.requests,
     inputTokens: first.inputTokens + second.inputTokens,
     outputTokens: first.outputTokens + second.outputTokens,
+    ...(unpricedRequests > 0 && { unpricedRequests }),
   };
 }

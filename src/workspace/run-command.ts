@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
 import { execa } from 'execa';
 import { formatCommand } from '../engine/argv.ts';
@@ -28,6 +29,8 @@ export interface CommandOptions {
   /** While this is true, the time limit does not run. */
   isPaused?: (() => boolean) | undefined;
   input?: string | undefined;
+  /** Is given each line of standard error. One that it returns true for stays out of the log. */
+  takeErrorLine?: ((line: string) => boolean) | undefined;
   /** Sent if steplamp exits first. */
   exitSignal?: NodeJS.Signals;
   /** Keeps it from changing what no snapshot could bring back. `cwd` is open too. */
@@ -127,7 +130,7 @@ async function startFenced(
 
 async function supervise(
   [program = '', ...args]: Argv,
-  { cwd, env, timeoutMs, signal, onSpawn, input, exitSignal = 'SIGKILL' }: CommandOptions,
+  { cwd, env, timeoutMs, signal, onSpawn, input, takeErrorLine, exitSignal = 'SIGKILL' }: CommandOptions,
   onOutput: (chunk: Buffer) => void,
   elapsed: () => number,
 ): Promise<Ending> {
@@ -151,7 +154,9 @@ async function supervise(
     Promise.race([event.then(() => true), setTimeout(ms, false, { ref: false })]);
   const kill = (): void => signalGroup(pid, 'SIGKILL');
   child.stdout?.on('data', onOutput);
-  child.stderr?.on('data', onOutput);
+  if (takeErrorLine && child.stderr)
+    createInterface(child.stderr).on('line', (line) => takeErrorLine(line) || onOutput(Buffer.from(`${line}\n`)));
+  else child.stderr?.on('data', onOutput);
   const atExit = (): void => signalGroup(pid, exitSignal);
   process.on('exit', atExit);
 

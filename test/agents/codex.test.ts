@@ -41,6 +41,16 @@ test('Codex is started read-only, and its write does not land', async () => {
   expect(readdirSync(cwd)).toEqual([]);
 });
 
+test('each answered request is counted with its tokens and no price, even in a turn that then fails', async () => {
+  const replies = [{ command: 'ls' }, { command: 'pwd' }, { status: 400 }];
+  const charges = [];
+  const { result, evidenceDir } = await ask(() => replies.shift(), { onCharge: (cost) => charges.push(cost) });
+  expect(result).toMatchObject({ failure: 'turn-status-nonzero' });
+  const each = { usd: 0, requests: 1, unpricedRequests: 1, inputTokens: 700, outputTokens: 30 };
+  expect(charges).toEqual([each, each]);
+  expect(readFileSync(join(evidenceDir, 'codex-task-1.log'), 'utf8')).not.toContain('codex_otel');
+});
+
 test.each([
   ['binary-unreachable', () => '', { path: '/nonexistent' }, /Install/],
   ['not-logged-in', () => '', { config: '' }, /codex login/],

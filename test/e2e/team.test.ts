@@ -213,6 +213,16 @@ test("Codex's verdict sends a task back, and its transport failure goes to the p
   expect(project.briefs['T1 build'][1]).toContain('It lacks a test.');
   expect(project.briefs['T1 spec review']).toBeUndefined();
   expect(project.artifact('spec-review-T1.md')).toMatch(/All met\.\n\n## Criteria[\s\S]*STATUS: CLEAN\n$/);
+
+  const review = project.run().cost.steps['T1.codex-review'];
+  expect(review).toEqual({ usd: 0, requests: 2, unpricedRequests: 2, inputTokens: 1400, outputTokens: 60 });
+  expect((await project.cli(['show'])).cost).toMatchObject({
+    requests: project.requests.length + 2,
+    unpricedRequests: 2,
+  });
+  expect((await project.cli(['report'])).markdown).toMatch(
+    /\d\\?\+ for .*leave out 2 requests by Codex[\s\S]*price unknown, 2 requests/,
+  );
 });
 
 test('a task that was paused is still paused after a crash', async () => {

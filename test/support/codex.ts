@@ -5,6 +5,8 @@ import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { REPO, scratchDir } from './scratch.ts';
 
+const USAGE = { input_tokens: 700, input_tokens_details: { cached_tokens: 200 }, output_tokens: 30, total_tokens: 730 };
+
 /**
  * A scripted Responses API on loopback, and an environment in which the real `codex` talks only to it.
  * `respond(body)` gives the reply's text, `{ command }` to run one, or `{ status }` for an HTTP error.
@@ -68,6 +70,6 @@ function eventsOf(reply, id) {
   return [
     { type: 'response.created', response: { id } },
     { type: 'response.output_item.done', item },
-    { type: 'response.completed', response: { id, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } } },
+    { type: 'response.completed', response: { id, usage: USAGE } },
   ];
 }

@@ -13,6 +13,7 @@ export function codexAgents(options: Pick<CodexOptions, 'env' | 'isPaused' | 'ev
     const ending = new AbortController();
     const { signal } = ending;
     const emit = (event: AgentEvent): Promise<Reply> => listener(event, () => signal);
+    const onCharge: CodexOptions['onCharge'] = (cost) => void emit({ type: 'charged', cost }).catch(() => {});
     const told: string[] = [];
     let turns = Promise.resolve();
 
@@ -21,7 +22,8 @@ export function codexAgents(options: Pick<CodexOptions, 'env' | 'isPaused' | 'ev
       while (reply.context && !signal.aborted) {
         told.push(...reply.context.filter((paragraph) => paragraph !== undefined));
         const label = `${id.slice(id.indexOf('/') + 1)}-${Date.now()}`;
-        const result = await runCodex({ ...options, cwd, signal, label, prompt: maskKnownSecrets(told.join('\n\n')) });
+        const prompt = maskKnownSecrets(told.join('\n\n'));
+        const result = await runCodex({ ...options, cwd, signal, label, prompt, onCharge });
         if (signal.aborted) return;
         reply = await emit({
           type: 'turn-ending',

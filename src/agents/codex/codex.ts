@@ -1,6 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { CommandResult, StatusWord } from '../../engine/evidence.ts';
+import type { Cost } from '../../engine/spending.ts';
 import { readStatusLine } from '../../engine/status-line.ts';
 import { clip, oneLine } from '../../engine/text.ts';
 import { readProjectText, withTempDir } from '../../workspace/disk.ts';
@@ -12,6 +14,8 @@ export interface CodexOptions extends Pick<CommandOptions, 'cwd' | 'env' | 'sign
   evidenceDir: string;
   label: string;
   timeoutMs?: number | undefined;
+  /** Is told of each request, once it is answered. */
+  onCharge?(cost: Cost): void;
 }
 
 export type CodexFailure =
@@ -30,6 +34,11 @@ export type CodexResult =
 const TURN_TIMEOUT_MS = 15 * 60_000;
 const LOGIN_TIMEOUT_MS = 30_000;
 const EXEC = ['exec', '--sandbox', 'read-only', '--skip-git-repo-check', '--ephemeral', '--json'];
+/**
+ * Codex's own events count no requests, and give no tokens for a turn that fails. This part of its log has both, and
+ * reading it leaves the person's telemetry settings alone.
+ */
+const USAGE_LOG = 'codex_otel.trace_safe';
 
 /** Runs one fresh, read-only Codex turn. Failing to get an answer is never mistaken for one. */
 export async function runCodex({
@@ -37,6 +46,7 @@ export async function runCodex({
   evidenceDir,
   label,
   timeoutMs = TURN_TIMEOUT_MS,
+  onCharge,
   ...rest
 }: CodexOptions): Promise<CodexResult> {
   const options = { ...rest, logPath: join(evidenceDir, `codex-${label.replace(/[^\w.-]+/g, '-')}.log`) };
@@ -56,12 +66,27 @@ export async function runCodex({
       ...options,
       timeoutMs,
       input: prompt,
+      env: { ...rest.env, RUST_LOG: `${rest.env.RUST_LOG || 'error'},${USAGE_LOG}=info` },
+      takeErrorLine(line) {
+        if (!line.includes(USAGE_LOG)) return false;
+        const cost = costIn(stripVTControlCharacters(line));
+        if (cost) onCharge?.(cost);
+        return true;
+      },
     });
     const text = (readProjectText(replyPath) ?? '').trim();
     if (result.outcome !== 'passed' || !text) return failureOf(result);
     const line = readStatusLine(text) ?? { status: 'ERRORS_REMAINING', detail: 'Codex gave no STATUS line.' };
     return { kind: 'verdict', ...line, text };
   });
+}
+
+/** Codex reports no price, and a table of ours would go out of date. Its input count includes cached tokens. */
+function costIn(line: string): Cost | undefined {
+  const [, input, output] =
+    / event\.kind=response\.completed .*?\binput_token_count=(\d+) output_token_count=(\d+)/.exec(line) ?? [];
+  if (input === undefined) return undefined;
+  return { usd: 0, requests: 1, unpricedRequests: 1, inputTokens: Number(input), outputTokens: Number(output) };
 }
 
 /** A key in the environment, or a provider of the person's own, stands in for a login. */

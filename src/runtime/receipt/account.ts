@@ -1,6 +1,6 @@
 import { formatCommand } from '../../engine/argv.ts';
 import { CHAIN } from '../../engine/chain.ts';
-import { formatDollars } from '../../engine/cost.ts';
+import { describeSpent } from '../../engine/cost.ts';
 import { SEVERITIES } from '../../engine/evidence.ts';
 import { describeFence } from '../../engine/fence-status.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
@@ -121,5 +121,5 @@ function describeStep({ step, status, stale, detail, proofs }: StepResult, cost:
   );
   const said = status === 'claimed' && step.result ? [`Its worker said: ${text(step.result.summary, 300)}`] : [];
   const state = [status, ...(stale ? ['**stale**'] : []), ...(detail ? [text(detail)] : [])].join(', ');
-  return `${text(step.title, 200)}: ${[state, ...results, ...(cost ? [text(`${formatDollars(cost.usd)}, ${plural(cost.requests, 'request')}`)] : []), ...said].join(' · ')}`;
+  return `${text(step.title, 200)}: ${[state, ...results, ...(cost ? [text(`${describeSpent(cost)}, ${plural(cost.requests, 'request')}`)] : []), ...said].join(' · ')}`;
 }
