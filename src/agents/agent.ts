@@ -49,8 +49,8 @@ export interface Call extends ToolCall {
 export interface Usage {
   contextPercent?: number;
   costUsd: number;
-  /** What else is known of its use since it started. */
-  totals?: Partial<Cost>;
+  /** What else is known of its use since it started. `plan` names the login's subscription. */
+  totals?: Partial<Cost> & { plan?: string };
 }
 
 export interface TurnError {
@@ -117,6 +117,8 @@ export interface Agent {
   mark(mark: Mark | undefined): void;
   /** Resolves once the person is not looking at it, so that ending it loses nothing that they are typing. */
   untilUnwatched(): Promise<void>;
+  /** Resolves once its requests so far have been charged, where that can take a moment. */
+  untilCharged?(): Promise<void>;
   /** Ends it and all that it started. What it last showed stays readable. */
   end(): Promise<void>;
   /** Ends it, and takes it off the screen. */

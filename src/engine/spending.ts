@@ -24,7 +24,7 @@ export interface Spending extends Cost {
   isEstimate: boolean;
 }
 
-const NO_COST: Cost = { usd: 0, requests: 0, inputTokens: 0, outputTokens: 0 };
+export const NO_COST: Cost = { usd: 0, requests: 0, inputTokens: 0, outputTokens: 0 };
 export const NO_SPENDING: Spending = { ...NO_COST, steps: {}, judge: NO_COST, isEstimate: false };
 
 export function withCharge(spending: Spending, { cost, step, isJudge, isEstimate = false }: Charge): Spending {

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOTAL } from '../../src/demo/sample-project.ts';
 import { DISCOUNT_TEST, FEATURE, MANIFEST, RIGHT, TESTS } from '../../src/demo/stories/discount.ts';
 import { TEAM } from '../../src/demo/stories/tasks.ts';
 import { call, pipelineProject, read, shell, write, yamlFile } from '../support/flows.ts';
 import { untilRun } from '../support/project.ts';
-import { writeFiles } from '../support/scratch.ts';
+import { until, writeFiles } from '../support/scratch.ts';
 
 const BUILD = [read(TOTAL), write(DISCOUNT_TEST, TESTS), write(TOTAL, RIGHT), call('step_done')];
 const quick = () => ['run', 'Add a discount', '--pipeline', 'quick', '--manifest', yamlFile(MANIFEST)];
@@ -134,20 +135,65 @@ test('with no screen it waits too, unless the setting is off', async () => {
   });
 });
 
-test("the person's own collector keeps Claude's log, and the cost comes from Claude's totals", async () => {
-  let exports = 0;
-  const collector = createServer((request, response) =>
-    request.resume().on('end', () => response.end(`${++exports && '{}'}`)),
-  );
+/** A project whose settings send Claude's log to a collector of the person's. `exported` is what that has been sent. */
+async function collectedProject() {
+  let exported = '';
+  const collector = createServer(async (request, response) => {
+    exported += await text(request).catch(() => '');
+    response.end('{}');
+  });
   await once(collector.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => collector.close().closeAllConnections());
   const env = {
     CLAUDE_CODE_ENABLE_TELEMETRY: '1',
     OTEL_LOGS_EXPORTER: 'otlp',
+    OTEL_LOGS_EXPORT_INTERVAL: '200',
+    CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
     OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
     OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}`,
   };
-  const project = await pipelineProject({ build: BUILD }, { settings: { env } });
+  const build = [shell('echo 1'), shell('echo 2'), ...BUILD];
+  const project = await pipelineProject({ build }, { settings: { env } });
+  const isAllCollected = () => exported.split('"claude_code.api_request"').length - 1 === project.requests.length;
+  return Object.assign(project, { untilCollected: () => until(isAllCollected, () => 'a record of each request') });
+}
+
+test("the person's own collector keeps Claude's log, and the cost comes from Claude's totals", async () => {
+  const project = await collectedProject();
   const { cost } = await project.approving(...quick());
-  expect([exports > 0, cost.usd > 0, cost.inputTokens]).toEqual([true, true, project.requests.length * 20_000]);
+  const count = project.requests.length;
+  expect([cost.usd > 0, cost.requests, cost.inputTokens]).toEqual([true, count, count * 20_000]);
+  await project.untilCollected();
+});
+
+test("beside the person's collector, a budget with no screen is passed by one request at most", async () => {
+  const project = await collectedProject();
+  expect(await project.approving(...quick(), '--budget', '0.001')).toMatchObject({
+    exitCode: 2,
+    cost: { requests: 1, inputTokens: 20_000 },
+  });
+  expect(project.requests).toHaveLength(1);
+  const { usd } = project.run().cost;
+  expect(await project.headless('resume', '--budget', `${usd * 2.5}`)).toMatchObject({
+    exitCode: 2,
+    cost: { requests: 3 },
+  });
+  expect(project.requests).toHaveLength(3);
+  await project.untilCollected();
+});
+
+test("beside the person's collector, so is a budget on screen", async () => {
+  const project = await collectedProject();
+  const terminal = project.open([...quick(), '--budget', '0.001']);
+  const untilStopped = async (count) => {
+    await untilRun(project, ({ gates }) => gates[0]?.kind === 'budget', terminal);
+    await terminal.waitFor('Gate: budget');
+    await untilRun(project, ({ cost }) => cost.requests === project.requests.length, terminal);
+    expect(project.requests).toHaveLength(count);
+  };
+  await project.decide('APPROVE', '', terminal);
+  await untilStopped(1);
+  await project.decide('REVISE', `${project.run().cost.usd * 2.5}`);
+  await untilStopped(3);
+  await project.untilCollected();
 });

@@ -64,7 +64,7 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
       const usage = name === USAGE_FILE && readUsage(join(dir, name));
       if (usage) onUsage(usage);
     }).on('error', () => {});
-    return runProcess({ file: claudeProgram(setup.env), args, cwd, env }, spec, (event) => {
+    const agent = runProcess({ file: claudeProgram(setup.env), args, cwd, env }, spec, (event) => {
       if (event.type === 'exited') {
         watcher.close();
         endpoint.close();
@@ -74,6 +74,7 @@ export function claudeAgents(setup: ClaudeSetup, runProcess: RunProcess): StartA
       if (event.type === 'usage') onUsage(event.usage);
       else emit(event);
     });
+    return { ...agent, untilCharged: () => meter.untilTotalled(agent.untilCharged) };
   };
 }
 

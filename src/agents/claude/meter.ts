@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Cost } from '../../engine/spending.ts';
-import type { AgentEvent } from '../agent.ts';
+import { type Cost, NO_COST } from '../../engine/spending.ts';
+import type { AgentEvent, Usage } from '../agent.ts';
 import type { Connection } from './endpoint.ts';
 
 // Claude Code reports each request's tokens and price in one place only: its OpenTelemetry log. Hooks carry neither,
@@ -18,11 +18,13 @@ interface LogRecord {
 }
 
 /** What one Claude has used since it started, as its status line and its results under -p give it. */
-export type Totals = Partial<Cost>;
+export type Totals = NonNullable<Usage['totals']>;
 
 const REQUEST_RECORD = 'claude_code.api_request';
-/** A record arrives some 10 ms after its reply. */
+/** A record arrives some 10 ms after its reply, and the status line runs some 300 ms after. */
 const RECORD_WAIT_MS = 2000;
+/** Claude may fetch a subscription's limits before it answers a question about its totals. */
+const ANSWER_WAIT_MS = 15_000;
 const SUBSCRIPTIONS = /^(?:pro|max|team|enterprise)/;
 
 /** True if Claude's log already goes to a collector of the person's or their company's, which must keep getting it. */
@@ -52,8 +54,9 @@ export function meterEnvironment(
 /** Turns what one Claude reports into charges. */
 export class Meter {
   private hasLog = false;
-  private totals: Cost = { usd: 0, requests: 0, inputTokens: 0, outputTokens: 0 };
+  private totals: Cost | undefined;
   private isReplyCharged = false;
+  private isInBatch = false;
   private readonly waiting: (() => void)[] = [];
 
   constructor(private readonly emit: (event: Charged) => void) {}
@@ -78,15 +81,15 @@ export class Meter {
       };
       this.emit({ type: 'charged', cost, isEstimate: SUBSCRIPTIONS.test(fields.get('anthropic.plan') ?? '') });
       // The others are titles, summaries and subagents.
-      if (!/^(?:repl_main_thread|sdk)/.test(fields.get('query_source') ?? '')) continue;
-      this.isReplyCharged = true;
-      for (const resolve of this.waiting.splice(0)) resolve();
+      if (/^(?:repl_main_thread|sdk)/.test(fields.get('query_source') ?? '')) this.noteReplyCharged();
     }
   }
 
   /** Where the log goes elsewhere, the growth of Claude's running totals is charged instead. */
-  readTotals(given: Totals): void {
-    const [before, now] = [this.totals, { ...this.totals, ...given }];
+  readTotals({ plan = '', ...given }: Totals): void {
+    const now = { ...(this.totals ?? NO_COST), ...given };
+    // A conversation that is resumed starts with the totals that it had.
+    const before = this.totals ?? (now.requests === 0 ? now : NO_COST);
     this.totals = now;
     // `/clear` starts the totals again.
     const growth = (key: keyof Cost): number => now[key] - (now.usd < before.usd ? 0 : Math.min(before[key], now[key]));
@@ -96,20 +99,46 @@ export class Meter {
       inputTokens: growth('inputTokens'),
       outputTokens: growth('outputTokens'),
     };
-    if (!this.hasLog && cost.usd > 0) this.emit({ type: 'charged', cost });
+    if (this.hasLog || (cost.usd === 0 && cost.requests === 0)) return;
+    this.emit({ type: 'charged', cost, isEstimate: SUBSCRIPTIONS.test(plan) });
+    if (cost.usd > 0) this.noteReplyCharged();
   }
 
   /**
    * Holds an event until the reply that led to it is charged: a hand-in, so that the charge goes to that step, and the
    * end of a batch or turn, so that a budget is judged before the next request.
    */
-  async holdUntilCharged({ type }: AgentEvent): Promise<void> {
-    if (type !== 'tool' && type !== 'batch-ended' && type !== 'turn-ending') return;
-    if (this.hasLog && !this.isReplyCharged) {
-      const charged = new Promise<void>((resolve) => this.waiting.push(resolve));
-      await Promise.race([charged, setTimeout(RECORD_WAIT_MS, undefined, { ref: false })]);
+  async holdUntilCharged(event: AgentEvent): Promise<void> {
+    const { type } = event;
+    const endsBatch = type === 'batch-ended' || type === 'turn-ending';
+    if (this.hasLog) {
+      if (type === 'tool' || endsBatch) await this.untilReplyCharged();
+      if (endsBatch) this.isReplyCharged = false;
+    } else if (type === 'prompt' || (type === 'call' && !event.call.helper && !this.isInBatch)) {
+      // The status line runs a moment after a reply, so totals that came before its first call are an earlier reply's.
+      this.isReplyCharged = false;
     }
-    if (type !== 'tool') this.isReplyCharged = false;
+    if (type === 'call' || type === 'prompt' || endsBatch) this.isInBatch = type === 'call';
+  }
+
+  /** Where the log goes elsewhere, waits for totals that hold the latest reply: by `ask`, or else from the status line. */
+  async untilTotalled(ask?: () => Promise<void>): Promise<void> {
+    if (this.hasLog) return;
+    await (ask
+      ? Promise.race([ask(), setTimeout(ANSWER_WAIT_MS, undefined, { ref: false })])
+      : this.untilReplyCharged());
+    this.isReplyCharged = false;
+  }
+
+  private async untilReplyCharged(): Promise<void> {
+    if (this.isReplyCharged) return;
+    const charged = new Promise<void>((resolve) => this.waiting.push(resolve));
+    await Promise.race([charged, setTimeout(RECORD_WAIT_MS, undefined, { ref: false })]);
+  }
+
+  private noteReplyCharged(): void {
+    this.isReplyCharged = true;
+    for (const resolve of this.waiting.splice(0)) resolve();
   }
 }
 

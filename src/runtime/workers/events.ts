@@ -9,7 +9,7 @@ import { noteFolder } from '../guard/moved-session.ts';
 import { watchHookSettings } from '../guard/settings-watch.ts';
 import { whyNotGuarded } from '../runs/why-not-guarded.ts';
 import { onPrompt, onStarted } from './prompts.ts';
-import { BUDGET_SPENT, isOutOfBudget, recordCharge } from './spending.ts';
+import { BUDGET_SPENT, isOutOfBudget, recordCharge, untilBudgetIsKnown } from './spending.ts';
 import { onBatchEnded, onTurnCutShort, onTurnEnding } from './turn-end.ts';
 import type { Worker } from './worker.ts';
 
@@ -20,6 +20,7 @@ export function listenerFor(worker: Worker): AgentListener {
     if (event.type === 'charged') recordCharge(worker, event);
     if (event.type === 'charged' || noteProcessEvent(worker, event)) return {};
     const repaired = worker.fence.repairGit(event);
+    await untilBudgetIsKnown(worker, event);
     worker.shared.checkout.sync();
     const reply =
       event.type === 'settings-changed' ? onSettingsChanged(event.path) : await answer(worker, event, signal);

@@ -21,6 +21,12 @@ export function recordCharge(worker: Worker, { cost, isEstimate }: Extract<Agent
   });
 }
 
+/** Under a budget, a worker's next request waits until the price of its last one is known. */
+export async function untilBudgetIsKnown(worker: Worker, { type }: AgentEvent): Promise<void> {
+  const isBeforeRequest = type === 'batch-ended' || type === 'helper-paused' || type === 'turn-ending';
+  if (isBeforeRequest && worker.driven()?.handle.run.budgetUsd !== undefined) await worker.agent?.untilCharged?.();
+}
+
 /** True if the worker's next request would be for a run whose budget is spent. */
 export function isOutOfBudget(worker: Worker): boolean {
   const run = worker.driven()?.handle.run;
