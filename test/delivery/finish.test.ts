@@ -87,6 +87,51 @@ test("a message's control characters do not reach git's log", async () => {
   expect(committed(project.root)[0]).toBe('Add ␛]0;title␇');
 });
 
+test.each([
+  ['before', (project) => project.write({ '.git/index.lock': '' })],
+  ['during', (project) => addHook(project.root, 'post-commit', 'touch .git/index.lock; rm "$0"')],
+])("git's index, locked %s the commit, leaves no commit or branch behind", async (_, lock) => {
+  const project = await finished();
+  lock(project);
+  expect(await project.confirm(['finish'])).toMatchObject({
+    exitCode: 1,
+    screen: expect.stringContaining('index.lock'),
+  });
+  expect([project.git('branch', '--list'), project.git('rev-list', '--count', '--all')]).toEqual(['* main', '1']);
+  rmSync(join(project.root, '.git/index.lock'));
+  expect(await project.confirm(['finish'])).toMatchObject({ exitCode: 0 });
+  expect([project.git('branch', '--show-current'), project.git('status', '--short')]).toEqual([BRANCH, '']);
+});
+
+test('on a branch without the work, finish, check and reopen say where it is, until it is merged there', async () => {
+  const project = await finished({ before: (project) => project.git('branch', 'steplamp') });
+  await project.confirm(['finish']);
+  const branch = BRANCH.replace('/', '-');
+  project.git('switch', '-q', 'main');
+  for (const verb of ['finish', 'check', 'reopen'])
+    expect(await project.cli([verb])).toMatchObject(refusal(`git switch ${branch}`));
+  project.git('merge', '-q', '--squash', branch);
+  project.git('commit', '-qm', 'Make sum add its numbers (#1)');
+  expect(await project.cli(['check'])).toMatchObject({ exitCode: 0 });
+});
+
+test('the files that a sparse checkout leaves out are not taken for edits', async () => {
+  const project = await finished({
+    files: { 'elsewhere/broken.test.js': 'throw new Error("not checked out");\n' },
+    before: (project) => project.git('sparse-checkout', 'set', 'src', 'test', '.steplamp'),
+  });
+  expect(await project.confirm(['finish'])).toMatchObject({ exitCode: 0 });
+  expect(committed(project.root).slice(1)).toEqual(WORK);
+});
+
+test("a hook's change outside the scope is a question, which does not blame a pull or a branch", async () => {
+  const project = await finished();
+  addHook(project.root, 'pre-commit', 'echo stamped >> README.md; git add README.md');
+  expect(await project.confirm(['finish'])).toMatchObject({ exitCode: 1 });
+  expect([project.git('branch', '--list'), project.run().gates]).toMatchObject(['* main', [{ paths: ['README.md'] }]]);
+  expect(JSON.stringify(project.run().gates)).not.toContain('steplamp baseline');
+});
+
 test('e opens the message in the editor', async () => {
   const project = await finished();
   project.env.EDITOR = `sh -c 'echo "fix: add" > "$0"'`;
@@ -227,6 +272,9 @@ test('--pr pushes and opens a pull request with the real gh, and a second finish
     { body: expect.stringMatching(/^Please look today[\s\S]*Put b first[\s\S]*Thanks\.$/) },
   ]);
   expect(await project.cli(['verify', '-'], { input: pulls[0].body })).toMatchObject({ verified: true });
+
+  project.git('commit', '-q', '--amend', '-m', 'Reworded');
+  expect((await project.confirm(['finish', '--pr'])).screen).toContain('--force-with-lease');
 });
 
 test('without gh, --pr says so before it commits', async () => {

@@ -92,7 +92,8 @@ export class Meter {
     const before = this.totals ?? (now.requests === 0 ? now : NO_COST);
     this.totals = now;
     // `/clear` starts the totals again.
-    const growth = (key: keyof Cost): number => now[key] - (now.usd < before.usd ? 0 : Math.min(before[key], now[key]));
+    const growth = (key: Exclude<keyof Cost, 'unpricedRequests'>): number =>
+      now[key] - (now.usd < before.usd ? 0 : Math.min(before[key], now[key]));
     const cost = {
       usd: growth('usd'),
       requests: growth('requests'),

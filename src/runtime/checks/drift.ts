@@ -2,8 +2,9 @@ import { hooksIn } from '../../agents/claude/user-hooks.ts';
 import type { Drift } from '../../engine/commands.ts';
 import type { TreeId } from '../../engine/evidence.ts';
 import type { Run, Step } from '../../engine/run.ts';
-import { isOpen } from '../../engine/steps.ts';
+import { isClosing, isOpen } from '../../engine/steps.ts';
 import { clip, listSome } from '../../engine/text.ts';
+import { hasIncoming, headMoves } from '../../workspace/commit/incoming.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { isInScope, runChanges } from './ignored-changes.ts';
 
@@ -33,6 +34,15 @@ export async function findDrift(handle: RunHandle, tree: TreeId, step?: Step): P
 async function originHint({ run, workspace, setup }: RunHandle, paths: string[]): Promise<string> {
   const { branch, commit } = await workspace.head();
   const rebase = 'take a new baseline with: steplamp baseline';
+  // While `finish` proves what a commit hook changed, the new branch and commit are its own.
+  const isByFinish =
+    isClosing(run) &&
+    run.finishedTree &&
+    run.head &&
+    commit &&
+    !hasIncoming(await headMoves(workspace.root, run.head, commit));
+  if (isByFinish)
+    return "These changed after the run had finished, by your own edit or by one of the project's commit hooks.";
   if (branch !== run.branch && run.branch !== undefined)
     return `The branch is now ${branch ?? 'detached'}, not ${run.branch}. If you meant that, ${rebase}`;
   if (commit !== (run.commits.at(-1)?.id ?? run.start?.commit)) return `After a pull, ${rebase}`;

@@ -12,7 +12,7 @@ import { gitIn, groupByRepository, listPaths, topOf } from '../../workspace/comm
 import { uncommittedPaths } from '../../workspace/commit/status.ts';
 import { readVersion } from '../../workspace/file-version.ts';
 import { isSameContent } from '../../workspace/merge-versions.ts';
-import { findRepository, type Head, type Repository } from '../../workspace/repository.ts';
+import { findRepository, type Head } from '../../workspace/repository.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { type BaselinePlan, describeBaseline, planIncoming, planSinceFinished } from './baseline.ts';
 import { branchNameFor, messageFor, titleOf } from './commit-message.ts';
@@ -45,7 +45,6 @@ export interface FinishPlan extends Uncommitted {
 
 const LONGEST_MESSAGE = 50_000;
 const FILES_SHOWN = 30;
-const MOST_COMPARED = 200;
 
 export async function planFinish(handle: RunHandle, choices: FinishChoices): Promise<FinishPlan> {
   const { run, workspace } = handle;
@@ -66,7 +65,9 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
   const tree = incoming?.move.tree ?? run.tree;
   const [uncommitted, unlikeHead, branches] = await Promise.all([
     filesToCommit(handle, tree, incoming?.move.trees[run.baseline]),
-    incoming ? [] : mayDifferFromHead(handle, tree, repository, head.commit),
+    incoming || !head.commit
+      ? undefined
+      : workspace.differingFrom(tree, { objects: repository.objects, tree: `${head.commit}:${repository.prefix}` }),
     chooseBranches(handle, head, choices),
   ]);
   const { files } = uncommitted;
@@ -76,6 +77,9 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
   const [proven, dirty] = await Promise.all([workspace.readFiles(tree, [...files.keys()]), status]);
   const isLeftOut = (path: string): boolean => !files.has(path) || !isSameContent(files.get(path), proven.get(path));
   const leftAlone = dirty.filter(isLeftOut);
+  // A committed file that the snapshot has as HEAD does is as it was proven. Only for any other is the disk read again.
+  const known = new Set([...dirty, ...files.keys()]);
+  const later = incoming || unlikeHead?.every((path) => known.has(path)) ? [] : await changedSince(handle, tree);
   return {
     ...uncommitted,
     tree,
@@ -88,7 +92,7 @@ export async function planFinish(handle: RunHandle, choices: FinishChoices): Pro
     unsure: run.edits.some(({ paths }) => paths.length > 0) ? ofUnsureOrigin(run, [...files.keys()]) : [],
     editedSince: editedSince(root, [...files.keys()], proven),
     leftAlone,
-    mayDiffer: [...new Set([...leftAlone, ...unlikeHead.filter(isLeftOut)])],
+    mayDiffer: [...new Set([...leftAlone, ...later, ...[...files.keys()].filter(isLeftOut)])],
     mergeInto: branches.mergeInto === branch ? undefined : branches.mergeInto,
     pullRequest: choices.pr ? await planPullRequest(handle, branch) : undefined,
   };
@@ -135,19 +139,9 @@ async function planProofAgain(
   return isDue || plan.paths.length > 0 ? planSinceFinished(handle, plan) : undefined;
 }
 
-/** With the uncommitted files, these are all in the project's own repository that differ between `tree` and HEAD. */
-async function mayDifferFromHead(
-  { workspace }: RunHandle,
-  tree: TreeId,
-  { objects, prefix }: Repository,
-  head: string | undefined,
-): Promise<string[]> {
-  const unlike = head && (await workspace.differingFrom(tree, { objects, tree: `${head}:${prefix}` }));
-  // Where git converts line endings, every file's bytes differ from HEAD's. It is quicker then to read the disk again.
-  const paths =
-    unlike && unlike.length <= MOST_COMPARED
-      ? unlike
-      : (await workspace.changes(tree, await workspace.snapshot())).map(({ path }) => path);
+/** The files of the project's own repository that are no longer as they were at `tree`. */
+async function changedSince({ workspace }: RunHandle, tree: TreeId): Promise<string[]> {
+  const paths = (await workspace.changes(tree, await workspace.snapshot())).map(({ path }) => path);
   const byRepository = groupByRepository(workspace.root, paths);
   return [...(byRepository.get(topOf(workspace.root) ?? '')?.values() ?? [])];
 }

@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { formatCommand } from '../../engine/argv.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { redact } from '../../judge/redact.ts';
 import { runAttended } from '../../workspace/commit/attended.ts';
@@ -59,10 +60,14 @@ export async function openPullRequest(
     handle.workspace.root,
     setting,
   );
-  if (!pushed.isOk)
+  if (!pushed.isOk) {
+    const advice = /^ ! \[rejected\]/m.test(pushed.output)
+      ? `${remote} has commits on ${branch} that you lack. Pull them or, if you rebased or amended them, run:\n  ${formatCommand(['git', 'push', '--force-with-lease', remote, branch])}\nThen try`
+      : 'Try';
     throw new Refusal(
-      `The work is committed, but git could not push it:\n${pushed.output}\nTry again with: steplamp finish --pr`,
+      `The work is committed, but git could not push it:\n${pushed.output}\n${advice} again with: steplamp finish --pr`,
     );
+  }
   const receipt = await writeReceipt(handle, { isOfCommits: true, hasTitle: false, longest: LONGEST_DESCRIPTION });
   try {
     if (plan.url && (await updateReceipt(handle, plan.url, receipt))) return plan.url;

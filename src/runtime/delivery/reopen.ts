@@ -1,3 +1,4 @@
+import { formatCommand } from '../../engine/argv.ts';
 import { LONGEST_NOTE } from '../../engine/decide.ts';
 import { builderOf, refuseUnlessCompleted } from '../../engine/delivery.ts';
 import { Refusal } from '../../engine/errors.ts';
@@ -5,6 +6,8 @@ import type { TreeId } from '../../engine/evidence.ts';
 import { TO_RUN } from '../../engine/project-state.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
 import { claimant } from '../../store/claim.ts';
+import { isAncestor, tipOf } from '../../workspace/commit/branches.ts';
+import { askGit } from '../../workspace/git.ts';
 import { drive } from '../checks/drive.ts';
 import type { ProofSetting } from '../checks/prover.ts';
 import { refuseWhileHalted } from '../runs/foreground.ts';
@@ -16,6 +19,7 @@ import {
   planSinceFinished,
   refuseMidOperation,
 } from './baseline.ts';
+import { subjectOf } from './commit-message.ts';
 
 /** Refuses unless the run is finished and nothing stands in the way of taking it up again. */
 export async function refuseUnlessAtRest(handle: RunHandle): Promise<void> {
@@ -27,7 +31,20 @@ export async function refuseUnlessAtRest(handle: RunHandle): Promise<void> {
   const { foreground } = store.state();
   if (foreground !== undefined && isLive(store.readRun(foreground)))
     throw new Refusal(`The run ${foreground} is under way in the same folder. Finish or park it first.`);
-  await refuseMidOperation(handle);
+  await Promise.all([refuseMidOperation(handle), refuseOnOtherBranch(handle)]);
+}
+
+/** On a branch without the run's commits, its work would look undone. A squash or a cherry-pick keeps the subject. */
+async function refuseOnOtherBranch({ run, workspace }: RunHandle): Promise<void> {
+  const cwd = workspace.root;
+  const { id, branch } = run.commits.at(-1) ?? {};
+  if (!id || !branch || (await workspace.head()).branch === branch) return;
+  if (!(await tipOf(cwd, branch)) || (await isAncestor(cwd, id, 'HEAD'))) return;
+  const subjects = run.commits.map(({ message }) => `--grep=${subjectOf(message)}`);
+  if ((await askGit(['rev-list', '-1', '--fixed-strings', ...subjects, `${id}..HEAD`, '--'], { cwd })) === '')
+    throw new Refusal(
+      `The run's work is on the branch ${branch}. Go back to it first: ${formatCommand(['git', 'switch', branch])}`,
+    );
 }
 
 /** What has changed around the run since it ended. No worker was at work then, so none of it is the run's. */

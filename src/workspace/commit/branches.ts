@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { listSome } from '../../engine/text.ts';
+import { foldersAbove } from '../disk.ts';
 import { askGit, git, splitRecords } from '../git.ts';
 import { readHead } from '../repository.ts';
 
@@ -41,8 +42,11 @@ export function branchNameOf(ref: string): string {
 export async function newBranchFor(cwd: string, name: string): Promise<string | undefined> {
   const [{ branch, commit }, defaults] = await Promise.all([readHead(cwd), defaultRefs(cwd)]);
   if (commit === undefined || (branch !== undefined && !defaults.map(branchNameOf).includes(branch))) return undefined;
+  // git cannot have both a branch `a` and a branch `a/b`.
+  const isBlocked = (await Promise.all(foldersAbove(name).map((above) => tipOf(cwd, above)))).some(Boolean);
+  const base = isBlocked ? name.replaceAll('/', '-') : name;
   for (let count = 1; ; count++) {
-    const candidate = count > 1 ? `${name}-${count}` : name;
+    const candidate = count > 1 ? `${base}-${count}` : base;
     if ((await tipOf(cwd, candidate)) === undefined) return candidate;
   }
 }

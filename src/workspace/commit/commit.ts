@@ -1,5 +1,6 @@
-import { constants, cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, cpSync, existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { readProjectText, stampOf, withTempDir } from '../disk.ts';
 import { type FileVersion, isSameVersion, readVersion } from '../file-version.ts';
 import { askGit, type Git, joinRecords, splitRecords } from '../git.ts';
@@ -25,6 +26,9 @@ export interface Commit {
   /** Puts the branch and the index back as they were. The files stay. */
   takeBack(): Promise<void>;
 }
+
+const LOCK_WAIT_MS = 2000;
+const LOCK_POLL_MS = 20;
 
 /**
  * Commits exactly these versions of these files, with the person's hooks and signing key, and leaves their other edits
@@ -88,6 +92,7 @@ async function commitIn(
     askGit(['config', '--type=bool', 'commit.gpgSign'], { cwd: top }),
   ]);
   const [realIndex = '', mergeHead = ''] = places.split('\n').map((place) => resolve(top, place));
+  await untilUnlocked(realIndex);
   const stamp = stampOf(realIndex);
   // A copy of the person's index knows which files are unchanged, which saves git reading them all.
   if (parent && stamp) cpSync(realIndex, index, { preserveTimestamps: true });
@@ -135,21 +140,24 @@ async function commitIn(
   const touched = new Set([...wanted, ...made].map(({ path }) => path));
   const wasStaged = staged.filter((path) => touched.has(path));
   const stagedBefore = wasStaged.length > 0 ? await rawChanges(real, 'diff', '--cached', parent ?? id) : [];
-  const keptStaged = await rebaseStaged(top, wasStaged, parent, id);
-  if (!(parent && isPlainCopy && replaceIndex(realIndex, stamp, index)))
-    await setEntries(
-      real,
-      made.filter(({ path }) => !keptStaged.has(path)),
-      'after',
-    );
-  await stage(real, top, keptStaged, []);
+  const moveBack = (): Promise<Buffer> =>
+    real(parent ? ['update-ref', '-m', 'commit: taken back', 'HEAD', parent, id] : ['update-ref', '-d', 'HEAD', id]);
+  try {
+    await untilUnlocked(realIndex);
+    const keptStaged = await rebaseStaged(top, wasStaged, parent, id);
+    const committed = made.filter(({ path }) => !keptStaged.has(path));
+    if (!(parent && isPlainCopy && replaceIndex(realIndex, stamp, index))) await setEntries(real, committed, 'after');
+    await stage(real, top, keptStaged, []);
+  } catch (error) {
+    // With the old index, the person's next commit would undo this one.
+    await moveBack();
+    throw error;
+  }
   return {
     id,
     isAltered: JSON.stringify(made) !== JSON.stringify(wanted),
     async takeBack() {
-      await real(
-        parent ? ['update-ref', '-m', 'commit: taken back', 'HEAD', parent, id] : ['update-ref', '-d', 'HEAD', id],
-      );
+      await moveBack();
       await setEntries(real, made, 'before');
       await setEntries(
         real,
@@ -158,6 +166,18 @@ async function commitIn(
       );
     },
   };
+}
+
+/** An editor takes the lock for a moment whenever it sees files change. */
+async function untilUnlocked(index: string): Promise<void> {
+  for (let waited = 0; existsSync(`${index}.lock`); waited += LOCK_POLL_MS) {
+    if (waited >= LOCK_WAIT_MS)
+      throw new CommitRefused(
+        'git',
+        `${index}.lock exists. Wait for the git command that holds it, or remove it if none is running.`,
+      );
+    await setTimeout(LOCK_POLL_MS);
+  }
 }
 
 /** Makes `next` the person's index, under git's own lock, unless theirs has changed. Editing a large one takes longer. */
