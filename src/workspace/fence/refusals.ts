@@ -9,6 +9,8 @@ import type { Mount } from './mounts.ts';
 
 const REFUSED =
   /EROFS|EBUSY|EPERM|read-only file system|resource busy|operation not permitted|readonly database|read-only database/i;
+/** Removing a folder fails like this if something in it is mounted, and some tools then name only the folder. */
+const BUSY = /EBUSY|resource busy/i;
 /** Errors that almost always come from the fence. */
 const SURELY_REFUSED = /EROFS|read-only file system|"no new privileges" flag|sudo.* must be owned by uid 0/i;
 /** A quoted name, a path or a name that ends at a colon, or any other word with a slash in it. */
@@ -28,7 +30,7 @@ export function refusedPaths(output: string, cwd: string, mounts: Mount[]): stri
   const pathsIn = (line: string): string[] =>
     [...line.slice(0, 2000).matchAll(WORDS)]
       .map(([, quoted, labelled, bare]) => followLinks(resolve(cwd, quoted ?? labelled ?? bare ?? '')))
-      .filter((path) => isReadOnly(mounts, path));
+      .flatMap((path) => (isReadOnly(mounts, path) ? path : BUSY.test(line) ? readOnlyIn(mounts, path) : []));
   // A shell starts its complaint with its own name or the script's, so the last path is the one that it could not write.
   const paths = complaints.slice(0, MOST_LINES).flatMap((context) => context.flatMap(pathsIn).slice(-1));
   return paths.length > 0 || SURELY_REFUSED.test(output) ? [...new Set(paths)] : undefined;
@@ -42,4 +44,8 @@ export function pathToOpen(path: string, home: string): string {
 
 function isReadOnly(mounts: Mount[], path: string): boolean {
   return mounts.findLast((mount) => isWithin(path, mount.path))?.isWritable === false;
+}
+
+function readOnlyIn(mounts: Mount[], folder: string): string[] {
+  return mounts.flatMap(({ path, isWritable }) => (!isWritable && isWithin(path, folder) ? path : []));
 }
