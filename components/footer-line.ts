@@ -137,6 +137,9 @@ function statusOf(state: ScreenState, room: number): Line {
 function lampOf(run: RunView): Line {
   const { steps, title, stopped } = run;
   const step = steps.find(isUnderWay) ?? steps.find((each) => !isFinished(each));
+  // After its last step a run may still be at its final checks, or at their gate.
+  if (!step && run.state === 'foreground')
+    return [span(`${steps.length}/${steps.length} `, 'dim'), span('last check', 'bold')];
   if (!step || stopped) return [...labelOf(standingLook(run)), span(` ${title}`)];
   return [
     glyphOf(stepLook(step)),

@@ -20,7 +20,8 @@ export function decide(session: Session, keyword: Keyword, withNote: boolean): v
   if ((keyword === 'APPROVE' || keyword === 'REVERT') && showHiddenTerms(session)) return;
   const send = (text: string): Promise<boolean> => sendDecision(session, gate, keyword, noteOf(text, comments));
   if (!withNote && choice.note === 'optional' && comments.length === 0) return void send('');
-  const about = comments.length > 0 ? `Your ${plural(comments.length, 'comment')} will be sent too.` : gate.question;
+  const prompt = choice.note === 'required' ? gate.question : 'Type a note, or press Enter to go on without one.';
+  const about = comments.length > 0 ? `Your ${plural(comments.length, 'comment')} will be sent too.` : prompt;
   const required = choice.note === 'required' && comments.length === 0 ? 'Claude needs a note to act on.' : undefined;
   ask(session, { title: `${keyword}: ${choice.label}`, about, verb: 'send', required }, send);
 }

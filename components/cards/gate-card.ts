@@ -38,7 +38,7 @@ const MOST_IN_BRIEF = 60;
 
 export function gateCard(gate: GateView, run: RunView, now: number, inFull: boolean): Card {
   const some = <Each>(list: Each[]): Each[] => (inFull ? list : list.slice(0, MOST_IN_BRIEF));
-  const { doubts = [] } = gate;
+  const { doubts = [], extraRuns = [] } = gate;
   const warnings = [...doubts, ...(gate.warnings ?? [])];
   const details = gate.details.filter((detail) => !doubts.includes(detail)).flatMap((detail) => paragraphs(detail));
   const spacedDetails = details.length > 0 ? [BLANK, ...details] : [];
@@ -62,7 +62,11 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
       ...(isQuestion ? spacedDetails : []),
       ...(gate.goal ? paragraphs(gate.goal, [], span('Goal ', 'dim')) : []),
       ...describeScope(gate.scope),
-      ...group('Will run', describeCommands(gate.commands)),
+      ...group(
+        'Will run',
+        describeCommands(gate.commands),
+        extraRuns.length > 0 ? [span('more than once', 'dim')] : [],
+      ),
       ...warnings.flatMap((warning) => paragraphs(warning, ['yellow'], span('! ', 'yellow', 'bold'))),
       ...group('Files', paths),
       ...describeRevision(gate.sinceLastVersion, inFull),
@@ -71,6 +75,7 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
       ...(allPass ? [] : proofs),
     ],
     evidence: [
+      ...extraRuns.flatMap((notice) => paragraphs(notice, ['dim'])),
       ...(allPass ? proofs : []),
       ...group('Changes', changes, sumChanges(run.changes)),
       ...describeMemories(gate.memories, inFull),
@@ -81,14 +86,14 @@ export function gateCard(gate: GateView, run: RunView, now: number, inFull: bool
 /** The sidebar gives only the count, since there may be dozens. */
 function describeMemories(memories: GateView['memories'] = [], inFull: boolean): Paragraph[] {
   if (memories.length === 0) return [];
-  const count = `${plural(memories.length, 'note')} from earlier runs`;
+  const count = `${memories.length} ${memories.length === 1 ? 'memory' : 'memories'} from earlier runs`;
   if (!inFull)
     return [BLANK, { line: [span(`Workers also get ${count}. `, 'dim'), ...hintLine({ key: 'f', label: 'list' })] }];
   const entries = memories.map(({ id, author, text }) => ({
     lead: [span('• ', 'dim')],
     line: [span(text), span(`  ${author}, ${id}`, 'dim')],
   }));
-  return group('Memory', entries, [span(`${count}, given to workers as background`, 'dim')]);
+  return group(count, entries, [span('given to workers as background', 'dim')]);
 }
 
 function describeScope(scope: GateView['scope']): Paragraph[] {

@@ -112,6 +112,8 @@ export interface GateView {
   scope?: { allowed: string[]; forbidden: string[]; lockfiles: string[]; fileCount?: number };
   /** The commands that approval lets run. */
   commands: Argv[];
+  /** When else those commands will run. */
+  extraRuns?: string[];
   /** The files that the question is about. */
   paths: string[];
   findings: Finding[];

@@ -181,7 +181,28 @@ test('memory never crowds out what is being approved, and the full card lists it
     expect([height, await isCut(atGate({ memories }))]).toEqual([height, await isCut(atGate())]);
   }
   const screen = await focusedOn(atGate({ memories }), { size: [160, 45] });
-  expect(screen.text()).toContain('33 notes');
+  expect(screen.text()).toContain('33 memories');
   await screen.press('f');
   expect(screen.text()).toContain('Rule number 0  you, id0');
+});
+
+test('a small scope fits an 80x24 terminal, and says that its checks run more than once', async () => {
+  const view = atGate({
+    question: 'Approve this scope?',
+    goal: 'The cart total takes a percentage off',
+    scope: { allowed: ['src/cart', 'test'], forbidden: ['src/ui'], lockfiles: [] },
+    commands: [['node', '--test']],
+    details: ['Pipeline: standard', 'Only the cart and its tests need to change.'],
+    extraRuns: ['The checks also run now, before any work.', 'Tests may run again in a copy of the project.'],
+  });
+  const screen = await focusedOn(view, { size: [80, 24] });
+  expect(screen.text()).toContain('Will run  more than once');
+  expect(screen.text()).not.toContain('Cut short');
+  await screen.press('f');
+  expect(screen.text()).toContain('Tests may run again in a copy of the project.');
+});
+
+test('the footer names the last check when every step has ended and the run has not', async () => {
+  const screen = await open(atGate({ kind: 'closing' }, { steps: [step('Build', 'claimed')] }), { size: [80, 24] });
+  expect(screen.text()).toContain('1/1 last check');
 });

@@ -32,7 +32,7 @@ test("a correction in one run is in the next run's first request, at its gate, a
   expect((await project.approving('resume')).outcome).toBe('done');
 
   expect(await firstRequest(project, 'Cap the discount')).toMatch(new RegExp(`From the person:.{2,20}${CORRECTION}`));
-  expect((await project.cli(['gate', 'VIEW'])).gate.details.join('\n')).toContain(CORRECTION);
+  expect((await project.cli(['gate', 'VIEW'])).gate.memories).toMatchObject([{ text: CORRECTION }]);
   await project.approving('resume');
   expect(project.briefs.review.at(-1)).not.toContain(CORRECTION);
 

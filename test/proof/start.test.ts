@@ -174,7 +174,7 @@ describe('extra runs', () => {
 
   test('are announced at the gate, and take the shell each time', async () => {
     const proving = await provingProject({ ...GREEN, 'package.json': COUNTED }).propose();
-    expect(gateView(proving.handle, proving.gate).details.join()).toMatch(/run now.*extra_runs/);
+    expect(gateView(proving.handle, proving.gate).extraRuns.join()).toMatch(/run now.*extra_runs/);
     const turns = [];
     proving.setting.takeShell = async () => {
       turns.push(`take ${proving.tally().length}`);

@@ -38,6 +38,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     question,
     openedAt,
     commands,
+    extraRuns: extraRunsNotice(handle, gate),
     paths,
     goal: manifest?.goal,
     doubts: gate.doubts,
@@ -51,7 +52,6 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
     ],
     details: [
       ...(gate.details ?? []),
-      ...extraRunsNotice(handle, gate),
       ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
     memories: manifest && !run.approvedManifest ? entriesGiven(handle).map(memoryView) : undefined,

@@ -151,7 +151,7 @@ async function readSubject(handle: RunHandle, { id, subject }: GateView): Promis
 
 function describeMemories({ memories = [] }: GateView): string {
   const lines = memories.map(({ id, author, text }) => `  ${id}, ${oneLine(author)}: ${text}`);
-  return lines.length > 0 ? ['Workers also get these notes from earlier runs:', ...lines].join('\n') : '';
+  return lines.length > 0 ? ['Workers also get these memories from earlier runs:', ...lines].join('\n') : '';
 }
 
 function describeGate({
@@ -161,6 +161,7 @@ function describeGate({
   details,
   scope,
   commands,
+  extraRuns = [],
   paths,
   findings,
   sinceLastVersion,
@@ -178,5 +179,9 @@ function describeGate({
   const sections = Object.entries(lists).flatMap(([heading, items]) =>
     items?.length ? [`${heading}:`, ...items.map((item) => `  ${oneLine(item)}`)] : [],
   );
-  return [oneLine(question), ...details.map((detail) => detail.replace(/^/gm, '  ')), ...sections].join('\n');
+  return [
+    oneLine(question),
+    ...[...details, ...extraRuns].map((detail) => detail.replace(/^/gm, '  ')),
+    ...sections,
+  ].join('\n');
 }
