@@ -1,10 +1,18 @@
 import type { Argv } from './manifest.ts';
+import { commandsIn } from './shell-script.ts';
 
 const PREAMBLE = /^(?:-.*|\w+=.*|env|run|exec|bundle|npx|uv|poetry)$/;
+/** Their value picks a folder, and comes before the subcommand. */
+const PLACE_FLAG = /^(?:-C|--(?:prefix|dir|directory|cwd|project))$/;
+const TAKES_ONLY_PATHS = /^(?:test|\[|cd|ls|cat|echo|grep|mkdir|rm|cp|touch)$/;
 const TEST_WORD = /(?:^|[^a-z])(?:(?:c|py|unit)?tests?|r?specs?|phpunit)(?![a-z])/i;
 
 /** Whether a command's program or subcommand is named for tests. Later words may be folders that a linter is given. */
 export function isTestCommand(argv: Argv): boolean {
-  const words = argv.filter((word) => !PREAMBLE.test(word)).slice(0, 2);
-  return words[0] !== 'test' && words.some((word) => TEST_WORD.test(word) && !word.includes(' '));
+  const [program = '', flag, script = ''] = argv;
+  if (/(?:^|\/)(?:ba|z)?sh$/.test(program) && flag === '-c')
+    return commandsIn(script).some(({ words }) => isTestCommand(words));
+  const isPlace = (at: number): boolean => PLACE_FLAG.test(argv[at] ?? '') || PLACE_FLAG.test(argv[at - 1] ?? '');
+  const words = argv.filter((word, at) => !PREAMBLE.test(word) && !isPlace(at)).slice(0, 2);
+  return !TAKES_ONLY_PATHS.test(words[0] ?? '') && words.some((word) => TEST_WORD.test(word) && !word.includes(' '));
 }

@@ -14,7 +14,7 @@ test.each([
     { 'src/sum.js': BUGGY, 'test_sum.py': 'def test_adds(): assert False\n' },
     '/usr/bin/python3 -m unittest',
   ],
-  ['ctest', { 'src/sum.js': BUGGY, 'CTestTestfile.cmake': '', '.gitignore': 'Testing\n' }, 'ctest'],
+  ['ctest', { 'src/sum.js': BUGGY, 'CTestTestfile.cmake': '', '.gitignore': 'Testing\n' }, "sh -c 'cd . && ctest'"],
   [
     'prove',
     { 'src/sum.js': BUGGY, 't/a.t': 'print "1..0 # SKIP later\\n";', Makefile: 'test:\n\tprove\n' },

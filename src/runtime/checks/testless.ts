@@ -18,10 +18,14 @@ export async function testlessCommands(
   setting: ProofSetting,
   proofs: ProofRecord[],
 ): Promise<Argv[]> {
+  const isOfTask = ({ step }: ProofRecord): boolean =>
+    handle.run.steps.some(({ id, proof }) => id === step && proof === 'task');
   async function ranNone(proof: ProofRecord): Promise<boolean> {
     const output = readText(join(handle.dir, PROOFS_DIR, basename(proof.log))) ?? proof.tail;
     const hasCounted = countsTests(stripVTControlCharacters(output));
     if (hasCounted !== undefined) return !hasCounted;
+    // The project's own tests cover what a task's proof picks out, so each task need not cost a run.
+    if (isOfTask(proof) && proofs.some((other) => !isOfTask(other) && isTestCommand(other.argv))) return false;
     const { baseline } = handle.run;
     const paths = await filesUnderTest(handle.workspace, proof.argv, baseline, proof.tree);
     if (paths.length === 0) return false;
