@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { credentialsIn, type Setting, settingsIn } from './credentials.ts';
 
 export const MASK = '[redacted]';
@@ -53,6 +53,15 @@ export function learnSecrets(env: Variables, root?: string): void {
   add(credentialsIn(Object.entries(env), false));
 }
 
+/** The same for those of `paths` that are `.env` files. A snapshot finds ones that are too deep for the search here. */
+export function learnSecretsInFiles(root: string, paths: Iterable<string>): void {
+  for (const path of paths) {
+    if (!ENV_FILE.test(basename(path))) continue;
+    for (const name of path.split('/').slice(0, -1)) folderNames.add(name);
+    add(credentialsIn(readEnvFile(join(root, path)), true));
+  }
+}
+
 /** Masks the values that `learnSecrets` found, whatever their shape, and nothing else. */
 export function maskKnownSecrets(text: string): string {
   if (countKnownSecrets() === 0) return text;
@@ -94,7 +103,9 @@ function add(values: string[]): void {
 function spellingsOf(value: string): string[] {
   const lines = value.split(/\r?\n/).filter((line) => line.length >= UNMISTAKABLE && !line.startsWith('-----'));
   const base64 = Buffer.from(value).toString('base64').replace(/=+$/, '');
-  return [value, ...lines, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed()), base64];
+  const inMarkup = value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const escaped = [JSON.stringify(value).slice(1, -1), inMarkup, inMarkup.replaceAll('"', '&quot;')];
+  return [value, ...lines, ...escaped, encodeURIComponent(value.toWellFormed()), base64];
 }
 
 function patternOf(secret: string): string {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { TreeId } from '../engine/evidence.ts';
 import { isWithin } from '../engine/paths.ts';
+import { learnSecretsInFiles } from '../judge/known-secrets.ts';
 import { digest, realPathOf } from './disk.ts';
 import { decode } from './git.ts';
 import { type Head, readHead } from './repository.ts';
@@ -78,7 +79,9 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     folders.set(dir, opened);
     const { folder, walker } = opened;
     const { tree, links, uncopied = [], oversized = [], ...rest } = await scanFolder(store, folder, onProgress);
-    const ignored = await scanIgnored(store, folder, await walker.walk(rest.ignored), onProgress);
+    const entries = await walker.walk(rest.ignored);
+    for (const { files } of entries) learnSecretsInFiles(dir, files?.keys() ?? []);
+    const ignored = await scanIgnored(store, folder, entries, onProgress);
     return {
       tree,
       ignored,

@@ -125,3 +125,10 @@ test('what a failing test prints of the environment and .env reaches no log, jou
   expect(prompts, JSON.stringify(outputs[0])).toContain('sent [redacted] OPENWEATHER_KEY=[redacted]');
   expect([prompts, JSON.stringify(outputs), ...files].join('\n')).not.toMatch(/plain-words-only|drizzleandfog/);
 });
+
+test('a value is masked in an HTML or XML report too', () => {
+  learnSecrets({ SMTP_PASSWORD: 'fish&"chips"<3' });
+  expect(maskKnownSecrets('<f m="fish&amp;&quot;chips&quot;&lt;3">fish&amp;"chips"&lt;3</f>')).toBe(
+    '<f m="[redacted]">[redacted]</f>',
+  );
+});

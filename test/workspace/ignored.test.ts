@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
+import { maskKnownSecrets } from '../../src/judge/known-secrets.ts';
 import { runChanges } from '../../src/runtime/checks/ignored-changes.ts';
 import { IGNORED_DATA } from '../../src/workspace/snapshot/limits.ts';
 import { applyUndo, planUndo, prepareUndo } from '../../src/workspace/undo.ts';
@@ -266,4 +267,9 @@ test.skipIf(process.platform !== 'linux')('a folder that holds a name which is n
   writeFiles(root, { 'data/a': '' });
   fs.writeFileSync(Buffer.from(`${root}/data/café`, 'latin1'), 'mine');
   expect(await (await watch(root)).workspace.uncopied()).toEqual([join(root, 'data')]);
+});
+
+test('the credentials of a .env file are masked however deep it lies', async () => {
+  await watchIgnored({ 'apps/shop/services/mail/worker/.env': 'SMTP_PASSWORD=deep-sea-lantern\n' });
+  expect(maskKnownSecrets('login with deep-sea-lantern')).toBe('login with [redacted]');
 });
