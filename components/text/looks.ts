@@ -137,13 +137,24 @@ export const FINDINGS: Record<Severity, Look> = {
 const RUNS: Record<RunState, Look> = {
   foreground: look('●', 'foreground', ACCENT),
   dormant: look('○', 'dormant', 'dim'),
-  done: look('✓', 'done', 'green'),
+  done: REPORTED,
   halted: look('■', 'halted', 'red'),
 };
 
 /** Where a run stands among the runs. A dormant one says why, if the person stopped it. */
-export function standingLook({ state, stopped }: RunSummary): Look {
-  return stopped ? look(stopped === 'parked' ? '○' : '–', stopped, 'dim') : RUNS[state];
+export function standingLook({ state, stopped, steps = [] }: RunSummary & { steps?: StepView[] }): Look {
+  if (stopped) return look(stopped === 'parked' ? '○' : '–', stopped, 'dim');
+  if (state !== 'done') return RUNS[state];
+  const ending = endingLook(steps);
+  const isClean = ending === STEPS.proven || ending === REPORTED;
+  return { ...ending, word: isClean ? 'done' : `done, ${ending.word}` };
+}
+
+/** The worst of a finished run's steps. It is green only if something was proven and nothing is in doubt. */
+function endingLook(steps: StepView[]): Look {
+  const looks = steps.map(stepLook);
+  const doubt = looks.find(({ style }) => style === 'red') ?? looks.find(({ style }) => style === 'yellow');
+  return doubt ?? (looks.includes(STEPS.proven) ? STEPS.proven : REPORTED);
 }
 
 export const GUARDS: Record<View['guard'], Look> = {
@@ -180,11 +191,7 @@ export function activityLook(view: View): Look | undefined {
 export function runLook({ run, halt, problem, paused, activity, guard }: View, isNeedy: boolean): Look {
   if (isNeedy) return STEPS.waiting;
   if (problem ?? run?.problem) return look('×', 'problem', 'red');
-  if (run?.state === 'done') {
-    const looks = run.steps.map(stepLook);
-    const doubt = looks.find(({ style }) => style === 'red') ?? looks.find(({ style }) => style === 'yellow');
-    return doubt ?? (looks.includes(STEPS.proven) ? STEPS.proven : REPORTED);
-  }
+  if (run?.state === 'done') return endingLook(run.steps);
   if (halt) return RUNS.halted;
   if (guard === 'not-guarded') return GUARDS[guard];
   if (paused) return LANES.paused;

@@ -38,16 +38,20 @@ export function countsTests(output: string): boolean | undefined {
   return NONE.test(output) ? false : undefined;
 }
 
-/** The files that changed since `from`, the tests and the code, all but the command's own scripts. */
+/**
+ * The files that changed since `from`, the tests and the code, all but the command's own scripts. None if those scripts
+ * look at a file of the project themselves, since that is a test.
+ */
 export async function filesUnderTest(workspace: Workspace, argv: Argv, from: TreeId, to: TreeId): Promise<string[]> {
   const listed = await tryGit(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
     cwd: workspace.root,
   });
   const all = listed ? splitRecords(listed) : [];
-  const { files, scripts, goals } = await findReach([argv], {
+  const { files, inspected, scripts, goals } = await findReach([argv], {
     members: all.filter((path) => path.endsWith('/package.json')),
     read: async (path) => (await workspace.read(to, path))?.toString(),
   });
+  if (all.some((path) => inspected.has(path))) return [];
   const isOwn = (path: string): boolean =>
     scripts.has(path) || goals.has(path) || (files.has(path) && RUNS_TESTS.test(path));
   const changed = (await workspace.changes(from, to)).map(({ path }) => path);

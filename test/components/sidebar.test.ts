@@ -155,6 +155,15 @@ test('a finished report is no warning, and work that no check showed is one', as
   expect(screen.text()).toMatch(/✓ Research +done\n.*\? Build +claimed\n.*✓ Review +no findings/);
 });
 
+test.each([
+  ['proven', /✓ done/],
+  ['claimed', /\? done, claimed/],
+  ['failed', /× done, failed/],
+])('the header of a finished run with a %s step says so', async (status, header) => {
+  const screen = await open(withRun({ state: 'done', steps: [step('Build', 'proven'), step('Check', status)] }));
+  expect(screen.text()).toMatch(header);
+});
+
 test('tests are named with what happened to them, and a review shows its count of findings', async () => {
   const lists = {
     fixed: ['a.js > adds'],

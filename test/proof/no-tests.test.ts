@@ -34,6 +34,11 @@ test.each([
     { 'package.json': scripts('sh test.sh'), 'test.sh': 'test -f src/new.js\n', 'src/sum.js': BUGGY },
     { 'src/new.js': FIXED },
   ],
+  [
+    'looks for a file that the change leaves alone',
+    { 'package.json': scripts('sh test.sh'), 'test.sh': 'test -f LICENSE\n', LICENSE: '', 'src/sum.js': BUGGY },
+    fix,
+  ],
   ['prints nothing', { ...OWN_RUNNER, 'cases/adds.js': CASE }, fix],
   [
     'is a script that runs the program under test',

@@ -21,7 +21,7 @@ export async function verify({ args: [name = ''], options }: Invocation): Promis
     cwd: process.cwd(),
     env,
     path,
-    allow: (commands) => allow(commands, options.trustCommands === true),
+    allow: (commands, hasDefaultBranch) => allow(commands, hasDefaultBranch, options.trustCommands === true),
     onRunning: (argv) => printProgress(`Running ${clip(oneLine(formatCommand(argv)), 200)}`),
   });
   const { failed } = result;
@@ -32,9 +32,11 @@ export async function verify({ args: [name = ''], options }: Invocation): Promis
   return { fields: { verified: !error, ...result }, text: describeVerification(result).join('\n'), error };
 }
 
-async function allow(commands: Argv[], isTrusted: boolean): Promise<void> {
+async function allow(commands: Argv[], hasDefaultBranch: boolean, isTrusted: boolean): Promise<void> {
   const list = commands.map((argv) => `  ${oneLine(formatCommand(argv))}`).join('\n');
-  const lead = `The receipt names commands that the base commit's .steplamp/config.yaml does not list:\n${list}`;
+  const lead = hasDefaultBranch
+    ? `The receipt names commands that the base commit's .steplamp/config.yaml does not list:\n${list}`
+    : `This clone lacks the default branch, whose .steplamp/config.yaml says which commands may run. The receipt names:\n${list}`;
   // Claude could otherwise write a receipt of its own to run any command without the judge seeing it.
   if (process.env[MARKER_VARIABLE])
     throw new Refusal(`${lead}\nInside a supervised session, only listed commands run. Ask the person.`);

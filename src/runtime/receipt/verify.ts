@@ -33,8 +33,8 @@ export interface VerifyOptions {
   env: NodeJS.ProcessEnv;
   /** Where the receipt was read from, which is no reason to call the checkout dirty. */
   path?: string;
-  /** Throws unless these commands, which the project's config does not list, may run. */
-  allow(commands: Argv[]): Promise<void>;
+  /** Throws unless these commands may run. The config does not list them, or no default branch has one to be trusted. */
+  allow(commands: Argv[], hasDefaultBranch: boolean): Promise<void>;
   onRunning(argv: Argv): void;
 }
 
@@ -80,7 +80,7 @@ export async function verifyReceipt(document: string, options: VerifyOptions): P
     const unlisted = claims.checks.filter((argv) => !listed.some((each) => sameCommand(each, argv)));
     if (claims.checks.some(holdsMask))
       throw new Refusal('A check in the receipt held a secret, which was masked, so it cannot be run from here.');
-    if (unlisted.length > 0) await options.allow(unlisted);
+    if (unlisted.length > 0) await options.allow(unlisted, covered.trusted !== undefined);
     await rerunChecks({ ...options, top, root, claims, covered, changed, dirty, config }, findings);
   }
   const { confirmed, failed, unchecked } = findings;

@@ -11,6 +11,8 @@ export interface Reach {
   words: Set<string>;
   /** Paths that are run or loaded, whether or not they exist. */
   files: Set<string>;
+  /** Paths that are only looked at, as by `grep` or `test -f`. */
+  inspected: Set<string>;
   /** For each package.json, the names or patterns of the scripts that are run. */
   scripts: Map<string, Set<string>>;
   /** For each makefile, the goals of each call. */
@@ -36,7 +38,13 @@ const ASSIGNMENT = /^\w+=/;
 const MOST_COMMANDS = 2000;
 
 export async function findReach(commands: readonly Argv[], source: Source): Promise<Reach> {
-  const reach: Reach = { words: new Set(), files: new Set(), scripts: new Map(), goals: new Map() };
+  const reach: Reach = {
+    words: new Set(),
+    files: new Set(),
+    inspected: new Set(),
+    scripts: new Map(),
+    goals: new Map(),
+  };
   const queue = new Map<string, [string, string[]]>();
   const parsed = new Set<string>();
   const enqueue = (dir: string, words: string[]): unknown =>
@@ -95,8 +103,11 @@ export async function findReach(commands: readonly Argv[], source: Source): Prom
     for (const [at, word] of words.entries()) {
       const isConfig =
         CONFIG_FLAGS.test(words[at - 1] ?? '') && !/^(?:test|\[|e?grep|cc|gcc)$/.test(words[inspector] ?? '');
-      if (inspector >= 0 && at > inspector && !isConfig) continue;
       const file = posix.join(dir, cleanPath(word.replace(/::.*|^\$\{?\w+\}?\//, '')));
+      if (inspector >= 0 && at > inspector && !isConfig) {
+        reach.inspected.add(file);
+        continue;
+      }
       reach.files.add(file);
       if (words[at - 1] === '-m') reach.files.add(`${posix.join(dir, ...word.split('.'))}.py`);
       const mayBeShell = /\.(?:ba|z)?sh$/.test(word) || (word.includes('/') && !posix.extname(word));
