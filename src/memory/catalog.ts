@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifPresent, namesIn, PRIVATE_DIR, PRIVATE_FILE, readText, replaceFile } from '../store/files.ts';
-import { sha256 } from '../store/journal/signing-key.ts';
+import { sha256 } from '../store/sha256.ts';
 import type { Store } from '../store/store.ts';
 import { entriesOf } from './derive.ts';
 import type { Entry } from './entry.ts';

@@ -2,7 +2,7 @@ import { standingInstructions } from '../engine/instructions.ts';
 import type { Decision, Run, Step } from '../engine/run.ts';
 import { clip, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
-import { sha256 } from '../store/journal/signing-key.ts';
+import { sha256 } from '../store/sha256.ts';
 import { type Entry, LONGEST_CONTEXT, LONGEST_TEXT, MOST_PATHS } from './entry.ts';
 import type { Remark } from './remarks.ts';
 

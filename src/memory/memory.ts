@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../engine/errors.ts';
 import { literalPrefix } from '../engine/paths.ts';
-import { sha256 } from '../store/journal/signing-key.ts';
+import { sha256 } from '../store/sha256.ts';
 import type { Store } from '../store/store.ts';
 import { markForgotten, readCatalog, readForgotten } from './catalog.ts';
 import type { Entry } from './entry.ts';

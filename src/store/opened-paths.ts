@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PRIVATE_DIR, readText, replaceFile } from './files.ts';
-import { sha256 } from './journal/signing-key.ts';
+import { sha256 } from './sha256.ts';
 import type { Store } from './store.ts';
 
 // Kept with the user's state, not with the project, so that a clone cannot bring its own list.

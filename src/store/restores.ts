@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from './journal/signing-key.ts';
+import { sha256 } from './sha256.ts';
 import type { Store } from './store.ts';
 
 // While a rewind, revert or undo writes files, a note here says how to finish it. The notes are in the user's own

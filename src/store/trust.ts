@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PRIVATE_FILE, readText } from './files.ts';
-import { sha256 } from './journal/signing-key.ts';
+import { sha256 } from './sha256.ts';
 import type { Store } from './store.ts';
 
 // Records which project settings the user trusts. Trust is per user and project, and ends if a setting's text changes.

@@ -13,7 +13,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../engine/errors.ts';
-import { sha256 } from '../store/journal/signing-key.ts';
+import { sha256 } from '../store/sha256.ts';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP', 'EACCES', 'EPERM', 'ENAMETOOLONG']);
 

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../engine/errors.ts';
 import { maskKnownSecrets } from '../../judge/known-secrets.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import { type HookAnswer, type HookEvent, PART_HEADER } from './hook-events.ts';
 
 export interface Endpoint {

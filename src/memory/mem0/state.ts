@@ -1,4 +1,4 @@
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import type { Store } from '../../store/store.ts';
 import { memoryFile, readJson } from '../catalog.ts';
 import { INDEX_VERSION, type Indexed, indexed } from '../rank.ts';

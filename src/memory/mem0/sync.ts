@@ -6,7 +6,7 @@ import { clip } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import { claim } from '../../store/claim.ts';
 import { PRIVATE_DIR } from '../../store/files.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import type { Store } from '../../store/store.ts';
 import { askGit } from '../../workspace/git.ts';
 import { readCatalog, readForgotten, writeJson } from '../catalog.ts';

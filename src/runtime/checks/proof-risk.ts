@@ -1,7 +1,7 @@
 import { formatCommand } from '../../engine/argv.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import { judgeCall } from '../../judge/judge.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 
 // Proofs must not bypass the judge. An approval covers what a command did when the person saw it, so they are asked

@@ -4,7 +4,7 @@ import { standingInstructions } from '../../engine/instructions.ts';
 import { DENIED_WITH_NOTE } from '../../engine/keywords.ts';
 import { askModelJudge, type Opinion } from '../../judge/model-judge.ts';
 import type { Ruling, ToolCall } from '../../judge/ruling.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Supervision } from '../supervision.ts';
 import { askPerson } from './ask-person.ts';

@@ -9,7 +9,7 @@ import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { MASK, redactProse } from '../../judge/redact.ts';
 import { describeRecalled } from '../../memory/recall.ts';
 import { readText } from '../../store/files.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { messageBrief } from '../delivery/commit-message.ts';
 import { entriesFor, takesMemory } from './remembered.ts';

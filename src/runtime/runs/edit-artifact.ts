@@ -7,7 +7,7 @@ import { PRIVATE_DIR, readText, replaceFile } from '../../store/files.ts';
 import { readPlanTasks } from '../../store/formats/artifacts.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import type { Host } from '../../terminal/host.ts';
 import { runEditor } from './editor.ts';
 import { editablePlan, noticeEdits } from './run-files.ts';

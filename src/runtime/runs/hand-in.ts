@@ -14,7 +14,7 @@ import { renderArtifact } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { resolveScopePath } from '../../store/formats/scope-path.ts';
 import { formatYaml } from '../../store/formats/yaml-file.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import { findingEvidence } from '../../workspace/policy/findings.ts';
 import { runPreflight } from '../../workspace/policy/preflight.ts';
 import { noticeEdits } from './run-files.ts';

@@ -4,7 +4,7 @@ import { memoryFile, readForgotten, readJson, writeJson } from '../../memory/cat
 import type { Entry } from '../../memory/entry.ts';
 import { Memory } from '../../memory/memory.ts';
 import { recall } from '../../memory/recall.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import type { RunHandle } from './run-handle.ts';
 
 /** What was recalled for each scope that the run has had, by a digest of its paths. */

@@ -9,7 +9,7 @@ import { ifPresent, readText, replaceFile } from '../../store/files.ts';
 import { readPlanTasks } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
-import { sha256 } from '../../store/journal/signing-key.ts';
+import { sha256 } from '../../store/sha256.ts';
 import { noticeRisks } from '../checks/proof-risk.ts';
 import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 

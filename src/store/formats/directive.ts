@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Argv, Manifest } from '../../engine/manifest.ts';
-import { sha256 } from '../journal/signing-key.ts';
+import { sha256 } from '../sha256.ts';
 import { type Assertion, assertionSchema } from './assertions.ts';
 import { hints } from './conform.ts';
 import { command } from './fields.ts';

@@ -1,7 +1,8 @@
-import { createCipheriv, createDecipheriv, createHmac, hash, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import { createFile, makeDir, PRIVATE_DIR, readText, syncToDisk } from '../files.ts';
+import { sha256 } from '../sha256.ts';
 
 export interface SigningKey {
   /** Public. Tells this user's lines from those that arrived in a clone. */
@@ -28,10 +29,6 @@ export function loadSigningKey(stateDir: string): SigningKey {
     seal: (text) => seal(cipherKey, text),
     unseal: (sealed) => unseal(cipherKey, sealed),
   };
-}
-
-export function sha256(content: string | Uint8Array): string {
-  return hash('sha256', content);
 }
 
 function seal(key: Buffer, text: string): string {
