@@ -1,6 +1,5 @@
 import { describeError } from '../../engine/errors.ts';
 import { vouchingSteps } from '../../engine/proofs.ts';
-import { testsOf } from '../../engine/result.ts';
 import type { Run, Step } from '../../engine/run.ts';
 import { isStale } from '../../engine/status.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
@@ -68,7 +67,7 @@ export class Surveyor {
   }
 
   /**
-   * Polls the disk while a proven step or a test count shows as current, since no hook reports the person's own edits.
+   * Polls the disk while a step shows as proven, since no hook reports the person's own edits and they make it stale.
    */
   private watchForEdits(): void {
     if (this.watching || !this.showsFreshProof()) return;
@@ -95,8 +94,7 @@ export class Surveyor {
   private showsFreshProof(): boolean {
     const { run } = this.handle;
     const isFresh = (step: Step): boolean => !isStale(run, step, this.shownTree());
-    if (this.checkout.shown !== this.handle) return false;
-    return vouchingSteps(run).some(isFresh) || testsOf(run, this.shownTree())?.stale === false;
+    return this.checkout.shown === this.handle && vouchingSteps(run).some(isFresh);
   }
 
   private shownTree(): string {
