@@ -215,6 +215,7 @@ test.each([
   ['web/package.json', '[]', /not a JSON object/],
   ['.github/workflows/ci.yml', 'on: push\njobs:\n\ttest: {}\n', /cannot be parsed \(Tabs .* line 3, column 1\)$/],
   ['.github/workflows/ci.yml', 'on: push\njob: {}\n', /no map of "jobs"/],
+  ['pnpm-workspace.yaml', 'packages: [a, b\n', /cannot be parsed/],
   ['.gitlab-ci.yml', 'test: *missing\n', /cannot be parsed .*missing/],
 ])('a malformed %s is named, with the cause', (path, text, why) => {
   expect(surveyProject(scratchDir({ [path]: text })).unreadable).toEqual([{ path, why: expect.stringMatching(why) }]);

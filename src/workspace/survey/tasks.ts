@@ -99,6 +99,8 @@ export function membersOf(folder: Folder): Member[] {
 function packageScripts(folder: Folder): TaskRunner {
   const fault = packageJsonFault(folder.path);
   if (fault) folder.reject('package.json', fault);
+  // Parsed here only so that a malformed one is named.
+  folder.data('pnpm-workspace.yaml');
   const own = readPackageJson(folder.path)?.scripts ?? {};
   const manager = packageManagerOf(folder);
   const names = [own, ...membersOf(folder).map(({ json }) => json.scripts)].flatMap((scripts) => Object.keys(scripts));
