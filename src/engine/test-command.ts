@@ -14,5 +14,7 @@ export function isTestCommand(argv: Argv): boolean {
     return commandsIn(script).some(({ words }) => isTestCommand(words));
   const isPlace = (at: number): boolean => PLACE_FLAG.test(argv[at] ?? '') || PLACE_FLAG.test(argv[at - 1] ?? '');
   const words = argv.filter((word, at) => !PREAMBLE.test(word) && !isPlace(at)).slice(0, 2);
-  return !TAKES_ONLY_PATHS.test(words[0] ?? '') && words.some((word) => TEST_WORD.test(word) && !word.includes(' '));
+  // The folders in an absolute path say where the project lies, and nothing about the program.
+  const names = words.map((word) => word.replace(/^\/.*\//, ''));
+  return !TAKES_ONLY_PATHS.test(names[0] ?? '') && names.some((name) => TEST_WORD.test(name) && !name.includes(' '));
 }

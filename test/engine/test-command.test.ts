@@ -17,6 +17,8 @@ test.each([
   ['ruff check tests', false],
   ['test -f src/ok', false],
   ['make latest', false],
+  ['node /home/me/test-app/lint.js', false],
+  ['/opt/venv/bin/pytest', true],
 ])('%s: %s', (line, isTest) => {
   expect(isTestCommand(commandsIn(line)[0].words)).toBe(isTest);
 });
