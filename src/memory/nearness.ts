@@ -1,4 +1,5 @@
 import { isWithin, literalPrefix } from '../engine/paths.ts';
+import { foldersAbove } from '../workspace/disk.ts';
 
 const BESIDE_SCOPE_WEIGHT = 0.5;
 const MOST_PLACES = 200;
@@ -10,7 +11,7 @@ const MOST_PLACES = 200;
 export function nearnessScores(lists: string[][], scope: string[]): number[] {
   const inScope = scope.map(literalPrefix);
   // Lying side by side in a top folder, such as src, says nothing.
-  const beside = inScope.flatMap(foldersOf).filter((folder) => folder.includes('/'));
+  const beside = inScope.flatMap(foldersAbove).filter((folder) => folder.includes('/'));
   const worths = new Map<string, number>();
   for (const place of [...new Set([...inScope, ...beside])].slice(0, MOST_PLACES)) {
     const isInside = (path: string): boolean => isWithin(path, place);
@@ -26,8 +27,4 @@ export function nearnessScores(lists: string[][], scope: string[]): number[] {
     const average = each.reduce((sum, worth) => sum + worth / each.length, 0);
     return (Math.max(0, ...each) + average) / 2;
   });
-}
-
-function foldersOf(path: string): string[] {
-  return path.split('/').map((_, index, names) => names.slice(0, index).join('/'));
 }
