@@ -1,10 +1,9 @@
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { spawn } from 'node-pty';
-import { git, STEPLAMP, writeFiles } from '../support/scratch.ts';
+import { git, writeFiles } from '../support/scratch.ts';
 import { medians, withSampleRepo } from './sample-repo.ts';
+import { sampleUser } from './sample-runs.ts';
 
 const CHECK = ['node', '--test', 'test/'];
 
@@ -16,23 +15,14 @@ export default async function measure() {
 /** Each figure is the verb's time less that of the commands it has to run: `git commit`, or the checks. */
 function measureAt(count, rounds) {
   return withSampleRepo(count, async (root) => {
-    const home = join(root, '../home');
-    mkdirSync(home);
-    const options = { cwd: root, env: { PATH: process.env.PATH, HOME: home } };
-    const steplamp = (...args) => JSON.parse(execFileSync(process.execPath, [STEPLAMP, ...args], options));
-    const confirmed = (...args) =>
-      new Promise((resolve, reject) => {
-        const child = spawn(process.execPath, [STEPLAMP, ...args], options);
-        child.onData((text) => text.includes('[y/N]') && child.write('y'));
-        child.onExit(({ exitCode }) => (exitCode === 0 ? resolve() : reject(new Error(`${args[0]} failed`))));
-      });
+    const { env, cli, confirmed } = sampleUser(root);
+    const options = { cwd: root, env };
+    const steplamp = (...args) => JSON.parse(cli(...args));
     const commitByHand = (round) => {
       writeFiles(root, { 'by-hand': `${round}` });
       git(root, 'add', 'by-hand');
       git(root, 'commit', '-qm', 'By hand');
     };
-    for (const name of ['user.name', 'user.email']) git(root, 'config', name, 'bench');
-    git(root, 'config', 'gc.auto', '0');
     writeFiles(root, {
       'scope.yaml': `goal: Count\nallowed_paths: [lib, test]\nchecks: [${CHECK.join(' ')}]\n`,
       'lib/count.js': 'module.exports = 0;\n',

@@ -18,19 +18,11 @@ export async function withSampleRepo(count, use) {
     // Git rereads every file that is as new as its index.
     await setTimeout(1100);
     git(root, 'init', '-q');
+    git(root, 'config', 'user.name', 'bench');
+    git(root, 'config', 'user.email', 'bench@example.com');
+    git(root, 'config', 'gc.auto', '0');
     git(root, 'add', '-A');
-    git(
-      root,
-      '-c',
-      'user.name=bench',
-      '-c',
-      'user.email=bench@example.com',
-      '-c',
-      'gc.auto=0',
-      'commit',
-      '-qm',
-      'Start',
-    );
+    git(root, 'commit', '-qm', 'Start');
     git(root, 'repack', '-adq', '--window=0');
     return await use(root, openWorkspace({ root, storeDir: join(dir, 'store') }));
   } finally {

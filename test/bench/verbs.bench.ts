@@ -56,18 +56,7 @@ function everyVerb({ root, cli, confirmed }, id) {
   const commit = () => {
     edit('pulled.md');
     git(root, 'add', 'pulled.md');
-    git(
-      root,
-      '-c',
-      'user.name=bench',
-      '-c',
-      'user.email=bench@example.com',
-      '-c',
-      'gc.auto=0',
-      'commit',
-      '-qm',
-      'Pulled',
-    );
+    git(root, 'commit', '-qm', 'Pulled');
   };
   const editAndCheck = () => {
     edit();
@@ -99,22 +88,7 @@ function everyVerb({ root, cli, confirmed }, id) {
     reopen: person(['reopen', 'Once more'], () => cli('step-done')),
     prune: person(['prune']),
     'restore-git': person(['restore-git'], () => {
-      git(
-        root,
-        'branch',
-        `lost-${edits}`,
-        git(
-          root,
-          '-c',
-          'user.name=b',
-          '-c',
-          'user.email=b@example.com',
-          'commit-tree',
-          'HEAD^{tree}',
-          '-m',
-          `${edits}`,
-        ).trim(),
-      );
+      git(root, 'branch', `lost-${edits}`, git(root, 'commit-tree', 'HEAD^{tree}', '-m', `${edits}`).trim());
       cli('check');
       git(root, 'branch', '-D', `lost-${edits++}`);
     }),
