@@ -24,7 +24,9 @@ export function loadMem0(name) {
 
 /**
  * Mem0's open-source engine on loopback, behind the routes of its self-hosted server or of its platform.
+ * The server's limits and errors are those seen from Mem0's Python server 2.0.18, on PostgreSQL.
  * `fault` may answer a request in its place; `work` is what the engine would have done.
+ * `rejects` picks the texts that the server's embedder fails on.
  */
 export async function startMem0(api, { pageSize = 200 } = {}) {
   const { Memory } = loadMem0('mem0ai/oss');
@@ -42,14 +44,31 @@ export async function startMem0(api, { pageSize = 200 } = {}) {
   });
   const add = ({ messages, user_id, run_id, metadata, infer }) =>
     engine.add(messages, { userId: user_id, runId: run_id, metadata, infer });
-  const search = ({ query, filters, top_k }) => engine.search(query, { filters, topK: top_k });
+  const search = ({ query, filters, top_k, threshold }) => engine.search(query, { filters, topK: top_k, threshold });
   const remove = async (id) =>
-    (await engine.get(id)) ? engine.delete(id) : Promise.reject(Object.assign(new Error('Not found'), { status: 404 }));
+    (await engine.get(id)) ? engine.delete(id) : Promise.reject(refusal(404, `Memory with id ${id} not found`));
+  const checkEmbeddable = (words) => {
+    if (!words.isWellFormed()) throw refusal(400, "'utf-8' codec can't encode character: surrogates not allowed");
+    if (mem0.rejects?.(words)) throw upstream('provider_bad_request', 'Provider rejected the request as malformed.');
+  };
   const routes = {
     server: {
-      'POST /memories': add,
-      'POST /search': search,
-      'GET /memories': (_, { top_k = 20, ...filters }) => engine.getAll({ filters, topK: Number(top_k) }),
+      'POST /memories': (body) => {
+        const { content } = body.messages[0];
+        checkEmbeddable(content);
+        const texts = [content, ...Object.values(body.metadata).flat()].map(String);
+        if (texts.some((each) => each.includes('\0') || !each.isWellFormed()))
+          throw upstream('unknown', 'Upstream provider error.');
+        return add(body);
+      },
+      'POST /search': (body) => {
+        checkEmbeddable(body.query);
+        return search(body);
+      },
+      'GET /memories': (_, { top_k = 20, ...filters }) => {
+        if (top_k > 1000) throw refusal(422, [{ msg: 'Input should be less than or equal to 1000' }]);
+        return engine.getAll({ filters, topK: Number(top_k) });
+      },
       'DELETE /memories/ID': (_body, _query, id) => remove(id),
     },
     platform: {
@@ -72,8 +91,9 @@ export async function startMem0(api, { pageSize = 200 } = {}) {
     const route = `${request.method} ${pathname.replace(id, 'ID')}`;
     const body = JSON.parse((await text(request)) || '{}');
     mem0.requests.push({ route, body });
-    const work = async () => routes[route](body, Object.fromEntries(searchParams), id);
-    if (await mem0.fault?.({ route, body, response, work })) return;
+    const query = Object.fromEntries(searchParams);
+    const work = async () => routes[route](body, query, id);
+    if (await mem0.fault?.({ route, body, query, response, work })) return;
     const given = api === 'platform' ? request.headers.authorization : `Token ${request.headers['x-api-key']}`;
     const answer = (status, value) => response.writeHead(status).end(JSON.stringify(value));
     if (given !== `Token ${KEY}`) answer(401, { detail: 'Invalid API key.' });
@@ -81,7 +101,7 @@ export async function startMem0(api, { pageSize = 200 } = {}) {
     else
       await work().then(
         (value) => answer(200, value),
-        (error) => answer(error.status ?? 400, { detail: error.message }),
+        (error) => answer(error.status ?? 400, error.body ?? { detail: error.message }),
       );
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -90,11 +110,21 @@ export async function startMem0(api, { pageSize = 200 } = {}) {
     url: `http://127.0.0.1:${server.address().port}`,
     requests: [],
     fault: undefined,
+    rejects: undefined,
     engine,
     stored: async () =>
-      (await engine.getAll({ filters: { user_id: 'team' }, topK: 1000 })).results.map(({ memory }) => memory).sort(),
+      (await engine.getAll({ filters: { user_id: 'team' }, topK: 10_000 })).results.map(({ memory }) => memory).sort(),
   };
   return mem0;
+}
+
+function refusal(status, detail, more) {
+  return Object.assign(new Error(`Refused with ${status}`), { status, body: { detail, ...more } });
+}
+
+/** The server answers 502 whenever its embedder or database raises an error, whether or not the request is at fault. */
+function upstream(code, detail) {
+  return refusal(502, detail, { code, request_id: '0a1b2c3d' });
 }
 
 async function embed(words) {

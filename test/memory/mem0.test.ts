@@ -15,9 +15,28 @@ function teammate({ url }, api) {
   return Object.assign(project, {
     settings,
     ...pastRun(project.store(), 'run'),
-    sync: (query) => syncMem0(project.store(), settings, new AbortController().signal, query),
+    sync: (query, signal = new AbortController().signal) => syncMem0(project.store(), settings, signal, query),
     memory: () => new Memory(project.store(), settings),
   });
+}
+
+/** Stores entries as an earlier teammate would have. */
+async function fill({ engine }, texts) {
+  const common = { kind: 'instruction', author: 'person', run: 'old', task: 't', date: '2026-01-01T00:00:00Z' };
+  for (const [index, content] of texts.entries()) {
+    const entry = String(index).padStart(10, '0');
+    const metadata = { ...common, entry, paths: [] };
+    await engine.add([{ role: 'user', content }], { userId: 'team', runId: entry, metadata, infer: false });
+  }
+}
+
+function rules(count) {
+  return Array.from({ length: count }, (_, index) => `Rule ${index}`);
+}
+
+function forget(person, words) {
+  const memory = person.memory();
+  memory.forget(memory.list().find(({ text }) => text === words));
 }
 
 describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/memory/packages installed)", (api) => {
@@ -35,15 +54,34 @@ describe.skipIf(!hasEngine).each(['server', 'platform'])("Mem0's %s (needs test/
     );
 
     first.issue('person', { type: 'withdraw', id: 'i3' });
-    second.memory().forget(
-      second
-        .memory()
-        .list()
-        .find(({ text }) => text === 'Call it max_items'),
-    );
+    forget(second, 'Call it max_items');
     for (const each of [second, first, first, second]) await each.sync();
     expect(await mem0.stored()).toEqual(['Bill in cents', 'Log in with [redacted]', 'No jQuery']);
     expect(second.memory().list()).toHaveLength(3);
+  });
+
+  test('lists more than 1,000 entries, and stores no second copy of a late one', async () => {
+    const mem0 = await startMem0(api);
+    const [first, second] = [teammate(mem0, api), teammate(mem0, api)];
+    await fill(mem0, rules(2010));
+    for (const each of [first, second]) {
+      each.tell('Bill in cents');
+      expect(await each.sync()).toBeUndefined();
+      expect(each.memory().list()).toHaveLength(2011);
+    }
+    expect(await mem0.stored()).toHaveLength(2011);
+  });
+
+  test('removes a forgotten entry that only a search had reached', async () => {
+    const mem0 = await startMem0(api);
+    const person = teammate(mem0, api);
+    await fill(mem0, ['Bill in cents']);
+    await person.sync('cents');
+    mem0.fault = ({ route, body, query, response }) =>
+      /memories\/?$/.test(route) && !(body.filters ?? query).run_id && response.end('{"results":[]}');
+    forget(person, 'Bill in cents');
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual([]);
   });
 
   test('finds by meaning what shares no word with the task', async () => {
@@ -87,6 +125,72 @@ describe.skipIf(!hasEngine)('Mem0 (needs test/memory/packages installed)', () =>
     onTestFinished(() => void vi.useRealTimers());
     expect(await person.sync()).toBeUndefined();
     expect(await mem0.stored()).toEqual(['Bill in cents']);
+  });
+
+  test('is not left alone because a long queue outlasts the wait', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    for (const text of rules(7)) person.tell(text);
+    const syncUntilAdd = (last) => {
+      const wait = new AbortController();
+      let count = 0;
+      mem0.fault = ({ route }) => {
+        if (ADD.test(route) && ++count === last) wait.abort(new DOMException('Timed out', 'TimeoutError'));
+        return wait.signal.aborted;
+      };
+      return person.sync(undefined, wait.signal);
+    };
+    expect(await syncUntilAdd(1)).toMatch(/could not be reached/);
+    for (let count = 0; count < 6; count++) expect(await syncUntilAdd(2)).toMatch(/The rest goes later/);
+    mem0.fault = undefined;
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(rules(7));
+  });
+
+  test('is sent replacements for the characters that PostgreSQL cannot store', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    const { tell } = pastRun(person.store(), 'odd', { goal: 'Cut \ud83d' });
+    for (const text of ['Half \ud83d', 'Split at \0', 'Whole 😀']) tell(text);
+    expect(await person.sync('Cut \ud83d')).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Half \ufffd', 'Split at ␀', 'Whole 😀']);
+  });
+
+  test('gets the entries behind those that it fails on, and those too once it can', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    for (const text of ['Bad one', 'Bad two', 'Good']) person.tell(text);
+    mem0.rejects = (words) => words.startsWith('Bad');
+    for (let count = 0; count < 3; count++)
+      expect(await person.sync()).toBe('Mem0 answered 502: Provider rejected the request as malformed.');
+    expect(await mem0.stored()).toEqual(['Good']);
+    mem0.rejects = undefined;
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Bad one', 'Bad two', 'Good']);
+  });
+
+  test('still lists, removes and stores when a search fails', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    await fill(mem0, rules(2));
+    mem0.rejects = (words) => words === 'A long task';
+    expect(await person.sync('A long task')).toMatch(/answered 502/);
+    forget(person, 'Rule 0');
+    person.tell('Bill in cents');
+    await person.sync('A long task');
+    expect(await mem0.stored()).toEqual(['Bill in cents', 'Rule 1']);
+  });
+
+  test('still removes, and what was fetched stands, when the list fails past its first page', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    await fill(mem0, rules(1002));
+    await person.sync();
+    mem0.rejects = () => true;
+    forget(person, 'Rule 1001');
+    expect(await person.sync()).toMatch(/answered 502/);
+    expect(await mem0.stored()).toEqual(rules(1001).sort());
+    expect(person.memory().list()).toHaveLength(1001);
   });
 
   test.each([

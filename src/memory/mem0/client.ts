@@ -31,12 +31,12 @@ export class Mem0Error extends Error {
 
 const TIMEOUT_MS = 10_000;
 const LARGEST_ANSWER = 8 * 1024 * 1024;
-const PAGE_SIZE = 200;
-const MOST_PAGES = 25;
-/** The self-hosted server has no pages, and gives no more than this. */
-const SERVER_LIMIT = 1000;
+const MOST_LISTED = 5000;
+/** The most that each gives in one list. */
+const PAGE_SIZE = { platform: 200, server: 1000 };
 
 const answerSchema = z.object({ results: z.array(z.unknown()), next: z.string().nullish() });
+const errorSchema = z.object({ detail: z.string() });
 const text = (length: number): z.ZodType<string> => z.string().transform((given) => clip(given, length));
 const storedSchema = z.object({
   id: z.string().min(1),
@@ -54,6 +54,8 @@ const storedSchema = z.object({
 });
 
 export class Mem0Client {
+  /** Whether Mem0 has stored or removed anything for this client. */
+  hasWritten = false;
   private readonly dispatcher: Dispatcher;
 
   constructor(
@@ -76,21 +78,25 @@ export class Mem0Client {
     answerSchema.parse(
       await this.send('POST', this.route('/v3/memories/add/', '/memories'), { ...body, infer: false }),
     );
+    this.hasWritten = true;
   }
 
   /** All that is stored under the scope, or the copies of one entry. */
   async list(entryId?: string): Promise<Stored[]> {
-    const filters = { user_id: this.address.scope, ...(entryId && { run_id: entryId }) };
-    if (this.address.api === 'server') {
-      const query = new URLSearchParams({ ...filters, top_k: String(SERVER_LIMIT) });
-      return readStored(await this.send('GET', `/memories?${query}`));
-    }
+    const { api, scope } = this.address;
+    const filters = { user_id: scope, ...(entryId && { run_id: entryId }) };
+    const size = PAGE_SIZE[api];
     const stored: Stored[] = [];
     // Pages are counted here. Following the answer's own link could take the key to another host.
-    for (let page = 1; page <= MOST_PAGES; page++) {
-      const answer = await this.send('POST', `/v3/memories/?page=${page}&page_size=${PAGE_SIZE}`, { filters });
+    for (let page = 1; page * size <= MOST_LISTED; page++) {
+      const answer = await (api === 'platform'
+        ? this.send('POST', `/v3/memories/?page=${page}&page_size=${size}`, { filters })
+        : page === 1
+          ? this.send('GET', `/memories?${new URLSearchParams({ ...filters, top_k: String(size) })}`)
+          : this.searchExcept(stored, filters));
       stored.push(...readStored(answer));
-      if (!answerSchema.parse(answer).next) break;
+      const { next, results } = answerSchema.parse(answer);
+      if (api === 'platform' ? !next : results.length < size) break;
     }
     return stored;
   }
@@ -105,10 +111,17 @@ export class Mem0Client {
     await this.send('DELETE', this.route(`/v1/memories/${id}/`, `/memories/${id}`)).catch((error: unknown) => {
       if (!(error instanceof Mem0Error && error.status === 404)) throw error;
     });
+    this.hasWritten = true;
   }
 
   close(): Promise<void> {
     return this.dispatcher.destroy();
+  }
+
+  /** The server's list has no second page, and leaves out the newest. A search with no threshold matches the rest. */
+  private searchExcept(known: Stored[], filters: object): Promise<unknown> {
+    const rest = { ...filters, entry: { nin: known.map(({ entry }) => entry.id) } };
+    return this.send('POST', '/search', { query: 'steplamp', filters: rest, top_k: PAGE_SIZE.server, threshold: 0 });
   }
 
   private route(platform: string, server: string): string {
@@ -121,15 +134,29 @@ export class Mem0Client {
     const answer = await request(this.address.url.replace(/\/+$/, '') + path, {
       method,
       headers: { 'content-type': 'application/json', ...(key && login) },
-      body: body && JSON.stringify(body),
+      body: body && JSON.stringify(body, storable),
       dispatcher: this.dispatcher,
       signal: this.signal,
       headersTimeout: TIMEOUT_MS,
       bodyTimeout: TIMEOUT_MS,
     });
     const said = await answer.body.text();
-    if (answer.statusCode >= 300) throw new Mem0Error(answer.statusCode, clip(oneLine(said), 200));
+    if (answer.statusCode >= 300) throw new Mem0Error(answer.statusCode, clip(oneLine(detailOf(said)), 200));
     return said ? JSON.parse(said) : undefined;
+  }
+}
+
+/** The server keeps its rows in PostgreSQL, which takes neither NUL nor half of a surrogate pair. */
+function storable(_key: string, value: unknown): unknown {
+  return typeof value === 'string' ? value.toWellFormed().replaceAll('\0', '␀') : value;
+}
+
+/** Mem0 explains an error in `detail`. A proxy in front of it may answer anything. */
+function detailOf(said: string): string {
+  try {
+    return errorSchema.parse(JSON.parse(said)).detail;
+  } catch {
+    return said;
   }
 }
 

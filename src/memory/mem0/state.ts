@@ -11,8 +11,8 @@ export interface Mem0Settings {
 
 /** What is known here of one Mem0. Runs read only this, and so never wait for the network. */
 export interface Mem0State {
-  /** By entry. `unsure`: a request left, and no answer came back. */
-  sent: Record<string, { run: string; outcome: 'unsure' | 'stored' | 'refused' }>;
+  /** By entry. `unsure`: a request left, and no answer came back or Mem0 failed. */
+  sent: Record<string, { run: string; outcome: 'unsure' | 'stored' | 'refused'; tries?: number }>;
   /** The entries that Mem0 held when it was last asked. */
   shared: Indexed[];
   indexVersion?: number;

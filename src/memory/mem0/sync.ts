@@ -10,8 +10,8 @@ import { sha256 } from '../../store/sha256.ts';
 import type { Store } from '../../store/store.ts';
 import { askGit } from '../../workspace/git.ts';
 import { readCatalog, readForgotten, writeJson } from '../catalog.ts';
-import { indexed } from '../rank.ts';
-import { type Mem0Address, Mem0Client, Mem0Error } from './client.ts';
+import { type Indexed, indexed } from '../rank.ts';
+import { type Mem0Address, Mem0Client, Mem0Error, type Stored } from './client.ts';
 import { type Mem0Settings, type Mem0State, mem0StatePath, readMem0State } from './state.ts';
 
 const MOST_FAILURES = 5;
@@ -41,12 +41,25 @@ export async function syncMem0(
     if (Date.now() < (state.restsUntil ?? 0))
       return `${state.problem} After five failures, steplamp waits five minutes before it tries again.`;
     client = new Mem0Client(await addressOf(store, settings), store.env, signal);
-    await fetchShared(client, state, query);
+    const [listed, found] = await Promise.allSettled([
+      client.list(),
+      query?.trim() ? client.search(clip(redact(query), LONGEST_QUERY), MOST_HITS) : [],
+    ]);
+    if (listed.status === 'fulfilled') keepListed(store, state, listed.value);
+    if (found.status === 'fulfilled' && query) keepFound(state, query, found.value);
     save();
+    // Searching and storing need Mem0's embedder, which can fail by itself. A failure stops only what depends on it.
     await removeUnwanted(store, client, state);
+    if (listed.status === 'rejected') throw listed.reason;
     await sendNew(store, client, state, save);
+    if (found.status === 'rejected') throw found.reason;
     Object.assign(state, { failures: 0, problem: undefined });
   } catch (error) {
+    if (client?.hasWritten) {
+      Object.assign(state, { failures: 0, problem: undefined });
+      // The server takes a few entries a second, so a long queue outlasts the caller's wait with nothing wrong.
+      if (signal.aborted) return 'Mem0 has not been sent everything yet. The rest goes later.';
+    }
     // A request that was aborted because steplamp is exiting is not counted as a failure of Mem0.
     if (!signal.aborted || signal.reason?.name === 'TimeoutError') countFailure(state, error);
   } finally {
@@ -60,15 +73,22 @@ export async function syncMem0(
   return state.problem;
 }
 
-async function fetchShared(client: Mem0Client, state: Mem0State, query: string | undefined): Promise<void> {
-  const [listed, found] = await Promise.all([
-    client.list(),
-    query?.trim() ? client.search(clip(redact(query), LONGEST_QUERY), MOST_HITS) : [],
-  ]);
-  state.shared = [...new Map([...listed, ...found].map(({ entry }) => [entry.id, entry])).values()].map(indexed);
-  if (!query) return;
+/** A forgotten entry stays until it has been removed from Mem0, since a list that was cut short may lack it. */
+function keepListed(store: Store, state: Mem0State, listed: Stored[]): void {
+  const isForgotten = readForgotten(store);
+  const forgotten = state.shared.filter(({ entry }) => isForgotten(entry));
+  state.shared = distinct([...listed.map(({ entry }) => indexed(entry)), ...forgotten]);
+}
+
+function keepFound(state: Mem0State, query: string, found: Stored[]): void {
+  state.shared = distinct([...found.map(({ entry }) => indexed(entry)), ...state.shared]);
   const search = { query: sha256(query), hits: found.map(({ entry }) => entry.id) };
   state.searches = [...state.searches.filter((old) => old.query !== search.query), search].slice(-SEARCHES_KEPT);
+}
+
+/** The last of each id. */
+function distinct(entries: Indexed[]): Indexed[] {
+  return [...new Map(entries.map((each) => [each.entry.id, each])).values()];
 }
 
 /** What was forgotten, and what its run has taken back since it was sent, such as a withdrawn instruction. */
@@ -90,11 +110,15 @@ async function removeUnwanted(store: Store, client: Mem0Client, state: Mem0State
 
 async function sendNew(store: Store, client: Mem0Client, state: Mem0State, save: () => void): Promise<void> {
   const held = new Set(state.shared.map(({ entry }) => entry.id));
-  for (const { entry } of [...readCatalog(store).values()].flat()) {
+  const tries = ({ entry }: Indexed): number => state.sent[entry.id]?.tries ?? 0;
+  // The server answers 502 both to an entry that it cannot take and in an outage. So what failed is kept, but goes last.
+  const queue = [...readCatalog(store).values()].flat().sort((first, second) => tries(first) - tries(second));
+  for (const each of queue) {
+    const { entry } = each;
     const earlier = state.sent[entry.id]?.outcome;
     // Read each time, since the person may forget an entry while a long queue is being sent.
     if ((earlier && earlier !== 'unsure') || readForgotten(store)(entry)) continue;
-    const record: Mem0State['sent'][string] = { run: entry.run, outcome: 'unsure' };
+    const record: Mem0State['sent'][string] = { run: entry.run, outcome: 'unsure', tries: tries(each) + 1 };
     state.sent[entry.id] = record;
     const isThere =
       held.has(entry.id) || (earlier && (await client.list(entry.id)).some((row) => row.entry.id === entry.id));
