@@ -7,6 +7,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { OtherTreeJob } from './approved-tests.ts';
 import { CODE_FILE, orUnknown, requireEnded, type Unknown } from './control.ts';
 import { type Overlay, openCopy } from './copy.ts';
+import { lacking } from './needed-files.ts';
 import { asFile } from './test-side.ts';
 
 // A runner that steplamp cannot follow exits with 0 whether it ran a thousand tests or none.
@@ -25,12 +26,22 @@ const NONE = new RegExp(
     `(?<![\\d.])\\b0 ${TESTS}\\b(?! (?:fail|skip))`,
     `\\b${TESTS}(?: run)?[:=] *0\\b|^1\\.\\.0\\b`,
     '\\bno (?:tests?|examples|specs)(?: \\w+){0,2} (?:found|executed|run|ran|available)\\b',
+    '^No projects matched the filters|^None of the selected packages has a "test',
   ].join('|'),
   'im',
 );
 /** A script that a command goes through may also be the program under test. These names say that it is not. */
 const RUNS_TESTS = /test|spec|check|(?:^|\/)\.?(?:ci|scripts|tools)\//i;
+/** A package manager reads these before it looks for a script. */
+const WORKSPACE_FILE =
+  /(?:^|\/)(?:package\.json|pnpm-workspace\.yaml|(?:turbo|lerna|nx)\.json|\.npmrc|(?:pnpm-lock\.yaml|yarn\.lock))$/;
 const MOST_BROKEN_FILES = 2000;
+
+interface FilesUnderTest {
+  paths: string[];
+  /** What the scripts of a workspace's members look at. The command may not pick those members at all. */
+  inspected: string[];
+}
 
 /** Whether a runner's output counts any test. Undefined if it gives no count. */
 export function countsTests(output: string): boolean | undefined {
@@ -42,28 +53,42 @@ export function countsTests(output: string): boolean | undefined {
  * The files that changed since `from`, the tests and the code, all but the command's own scripts. None if those scripts
  * look at a file of the project themselves, since that is a test.
  */
-export async function filesUnderTest(workspace: Workspace, argv: Argv, from: TreeId, to: TreeId): Promise<string[]> {
+export async function filesUnderTest(
+  workspace: Workspace,
+  argv: Argv,
+  from: TreeId,
+  to: TreeId,
+): Promise<FilesUnderTest> {
   const listed = await tryGit(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
     cwd: workspace.root,
   });
   const all = listed ? splitRecords(listed) : [];
-  const { files, inspected, scripts, goals } = await findReach([argv], {
-    members: all.filter((path) => path.endsWith('/package.json')),
-    read: async (path) => (await workspace.read(to, path))?.toString(),
-  });
-  if (all.some((path) => inspected.has(path))) return [];
+  const read = async (path: string): Promise<string | undefined> => (await workspace.read(to, path))?.toString();
+  const direct = await findReach([argv], { members: [], read });
+  if (all.some((path) => direct.inspected.has(path))) return { paths: [], inspected: [] };
+  const members = all.filter((path) => path.endsWith('/package.json'));
+  const { files, inspected, scripts, goals } = await findReach([argv], { members, read });
   const isOwn = (path: string): boolean =>
-    scripts.has(path) || goals.has(path) || (files.has(path) && RUNS_TESTS.test(path));
+    scripts.has(path) ||
+    (scripts.size > 1 && WORKSPACE_FILE.test(path)) ||
+    goals.has(path) ||
+    (files.has(path) && RUNS_TESTS.test(path));
   const changed = (await workspace.changes(from, to)).map(({ path }) => path);
   const paths = new Set([...changed, ...all.filter(isTestFile), ...all.filter((path) => CODE_FILE.test(path))]);
-  return [...paths].filter((path) => !isOwn(path)).slice(0, MOST_BROKEN_FILES);
+  return {
+    paths: [...paths].filter((path) => !isOwn(path)).slice(0, MOST_BROKEN_FILES),
+    inspected: all.filter((path) => inspected.has(path) && !isOwn(path)),
+  };
 }
 
-/** Breaks `paths` in a copy. A test that only looks for a file or a word may not notice, so they are also taken back to `from`. */
+/**
+ * Breaks `paths` in a copy, and removes `inspected`. A test that only looks for a file or a word may not notice, so the
+ * paths are also taken back to `from`.
+ */
 export function passesWhenBroken(
   { workspace, argv, to, options }: Omit<OtherTreeJob, 'from' | 'before'>,
   from: TreeId,
-  paths: string[],
+  { paths, inspected }: FilesUnderTest,
 ): Promise<{ kind: 'measured'; passes: boolean } | Unknown> {
   const run = openCopy({ workspace, tree: to }, options);
   const passesWith = async (files: Overlay): Promise<boolean> =>
@@ -72,7 +97,10 @@ export function passesWhenBroken(
     const changed = (await workspace.changes(from, to)).flatMap(({ path }) => (paths.includes(path) ? path : []));
     return new Map((await workspace.versions(from, to, changed)).map(({ path, before }) => [path, before]));
   }
-  const broken = new Map(paths.map((path) => [path, asFile(')]} this does not compile\n')]));
+  const broken = new Map([
+    ...paths.map((path) => [path, asFile(')]} this does not compile\n')] as const),
+    ...lacking(inspected),
+  ]);
   return orUnknown(async () => ({
     kind: 'measured' as const,
     passes: (await passesWith(broken)) && (await passesWith(await takenBack())),

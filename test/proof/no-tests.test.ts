@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { countsTests } from '../../src/evidence/no-tests.ts';
-import { BUGGY, FIXED, provingProject, scripts } from './support.ts';
+import { ENV } from '../evidence/support.ts';
+import { BUGGY, FIXED, nodeTest, provingProject, scripts, ZERO } from './support.ts';
 
 const fix = { 'src/sum.js': FIXED };
 const LOADS_ALL =
@@ -48,6 +49,90 @@ test.each([
 ])('a runner that %s is not said to run no test', async (_, files, work) => {
   const proving = await (await provingProject(files).chain('npm test')).edit(work).handIn();
   expect(proving.run.comparison.testless).toBeUndefined();
+});
+
+describe('in a workspace', () => {
+  const member = (name, own = {}) => ({
+    [`${name}/package.json`]: JSON.stringify({ name, version: '1.0.0', scripts: own }),
+  });
+  const WORKSPACE = {
+    '.gitignore': 'node_modules\n',
+    'package.json': JSON.stringify({
+      workspaces: ['web', 'api', 'docs', 'quiet', 'empty'],
+      scripts: { ci: 'npm run inner', inner: 'pnpm --filter web test' },
+    }),
+    'pnpm-workspace.yaml': 'packages: [web, api, docs, quiet, empty]\n',
+    Makefile: '.PHONY: ci site\nci:\n\tnpm -w web test --if-present\nsite:\n\ttrue\n',
+    ...member('web', { 'lint:test': 'true', build: 'true' }),
+    'web/src/sum.js': BUGGY,
+    ...member('api', { test: 'node --check src/sum.js && node --test' }),
+    'api/src/sum.js': BUGGY,
+    'api/test/sum.test.js': nodeTest(ZERO),
+    ...member('docs', { test: 'echo later' }),
+    ...member('empty', { test: 'node --test' }),
+    ...member('quiet', { test: 'node cases/adds.js' }),
+    'quiet/src/sum.js': BUGGY,
+    'quiet/cases/adds.js': CASE,
+  };
+
+  async function handedIn(command, more = {}, work = {}) {
+    const proving = provingProject({ ...WORKSPACE, ...more });
+    proving.setting.env.PATH = ENV.PATH;
+    await proving.chain(command);
+    return proving.edit({ 'web/src/sum.js': FIXED, 'quiet/src/sum.js': FIXED, ...work }).handIn();
+  }
+
+  test.each([
+    'pnpm --filter nope test',
+    'pnpm --filter nope --silent test',
+    'pnpm --filter web test',
+    'pnpm -F web run --if-present test',
+    'pnpm --filter=web --filter docs run test',
+    'pnpm --filter docs t',
+    'pnpm --filter empty test',
+    'pnpm -r --if-present run test:unit',
+    'npm -w web test --if-present',
+    'npm run --workspace docs test',
+    'npm test --workspace web --if-present',
+    'npm run test:unit --workspaces --if-present',
+    'npm test --if-present',
+    "sh -c 'cd . && pnpm --filter web test'",
+    'npm run ci',
+    'make ci',
+  ])('%s is not proven, since it runs no test', async (command) => {
+    const proving = await handedIn(command);
+    expect(await proving.status('1')).not.toBe('proven');
+    expect(proving.gate?.details.join() ?? proving.run.proofs[0].tail).toMatch(/^0 tests ran in|No projects matched/);
+  });
+
+  test('a filter that matches nothing is found behind a linter that notices broken code', async () => {
+    const ci = 'node --check web/src/sum.js && seq 2000 && pnpm --filter nope test';
+    const proving = await handedIn('npm run ci', { 'package.json': JSON.stringify({ scripts: { ci } }) });
+    expect(proving.gate?.details).toEqual([expect.stringMatching(/^0 tests ran in/)]);
+  });
+
+  test("a change to the workspace's own file does not hide it", async () => {
+    const work = { 'pnpm-workspace.yaml': 'packages: [web, api]\n' };
+    const proving = await handedIn('pnpm --filter web test', {}, work);
+    expect(proving.gate?.details).toContainEqual(expect.stringMatching(/^0 tests ran in/));
+  });
+
+  test("a member's script that only looks for a file raises no gate", async () => {
+    const start = { ...member('docs', { test: 'test -f LICENSE' }), 'docs/LICENSE': '' };
+    expect((await (await handedIn('pnpm --filter docs test', start)).result()).lamp).toBe('Done: 1 proven');
+  });
+
+  test.each([
+    'pnpm --filter api test',
+    'pnpm --filter quiet test',
+    'npm test --workspaces --if-present',
+    'pnpm --filter web build',
+    'make site',
+    'pnpm --filter web run lint:test',
+    'npm -w web run build -- --mode test',
+  ])('%s raises no gate', async (command) => {
+    expect((await (await handedIn(command)).result()).lamp).toBe('Done: 1 proven');
+  });
 });
 
 test('a runner that counts its tests is not run again', async () => {

@@ -1,10 +1,10 @@
 import type { ProofRecord } from '../../engine/run.ts';
-import { isTestCommand } from '../../engine/test-command.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
 import type { OtherTreeJob } from '../../evidence/approved-tests.ts';
 import type { Unknown } from '../../evidence/control.ts';
 import { type Clone, runWithout } from '../../evidence/needed-files.ts';
 import type { TestReport } from '../../evidence/report.ts';
+import { asksForTests } from '../../evidence/test-scripts.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { inTurn, mayRepeat, type ProofSetting } from './command-turn.ts';
 import { remembered, savedResults } from './saved-results.ts';
@@ -21,7 +21,7 @@ const UNCOMPILED_RUNNERS = ['node:test', 'jest', 'vitest', 'mocha', 'pytest', 'u
 const SLOWEST = { times: 10, plusMs: 60_000 };
 
 export function runsTests({ argv, tests }: ProofRecord): boolean {
-  return tests !== undefined || isTestCommand(argv);
+  return tests !== undefined || asksForTests(argv);
 }
 
 /** Repeats a proof's command on another version of the files, if that is allowed, and once for each `key`. */

@@ -3,9 +3,9 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Argv } from '../../engine/manifest.ts';
 import { passed } from '../../engine/proofs.ts';
 import type { ProofRecord } from '../../engine/run.ts';
-import { isTestCommand } from '../../engine/test-command.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
 import { countsTests, filesUnderTest, passesWhenBroken } from '../../evidence/no-tests.ts';
+import { asksForTests, leadsToTests } from '../../evidence/test-scripts.ts';
 import { readText } from '../../store/files.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { ProofSetting } from './command-turn.ts';
@@ -25,16 +25,18 @@ export async function testlessCommands(
     const hasCounted = countsTests(stripVTControlCharacters(output));
     if (hasCounted !== undefined) return !hasCounted;
     // The project's own tests cover what a task's proof picks out, so each task need not cost a run.
-    if (isOfTask(proof) && proofs.some((other) => !isOfTask(other) && isTestCommand(other.argv))) return false;
+    if (isOfTask(proof) && proofs.some((other) => !isOfTask(other) && asksForTests(other.argv))) return false;
     const { baseline } = handle.run;
-    const paths = await filesUnderTest(handle.workspace, proof.argv, baseline, proof.tree);
-    if (paths.length === 0) return false;
+    const files = await filesUnderTest(handle.workspace, proof.argv, baseline, proof.tree);
+    if (files.paths.length === 0) return false;
     const about = { label: 'broken-code', purpose: 'with the code broken on purpose', key: codeOfTree(baseline) };
-    const ran = await extraRun(handle, setting, proof, about, (job) => passesWhenBroken(job, baseline, paths));
+    const ran = await extraRun(handle, setting, proof, about, (job) => passesWhenBroken(job, baseline, files));
     return ran.kind === 'measured' && ran.passes;
   }
+  const isForTests = async ({ argv, tree }: ProofRecord): Promise<boolean> =>
+    asksForTests(argv) || leadsToTests(handle.workspace, argv, tree);
   const found: Argv[] = [];
   for (const proof of proofs.filter((each) => passed(each) && !each.tests && !each.unreadable))
-    if (isTestCommand(proof.argv) && (await ranNone(proof))) found.push(proof.argv);
+    if ((await isForTests(proof)) && (await ranNone(proof))) found.push(proof.argv);
   return found;
 }
