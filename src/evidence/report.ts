@@ -25,7 +25,7 @@ export type TestReport =
   | { kind: 'unreadable'; why: string };
 
 /** Lists of ids. */
-export interface Comparison {
+export interface ReportChanges {
   /** Ran before, and are not listed now. A renamed test is both gone and added. */
   gone: string[];
   newlySkipped: string[];
@@ -48,7 +48,7 @@ export function countTests(report: TestReport): Record<TestStatus, number> {
   return counts;
 }
 
-export function compareReports(before: TestReport, after: TestReport): Comparison {
+export function compareReports(before: TestReport, after: TestReport): ReportChanges {
   const [was, is] = [statusesIn(before), statusesIn(after)];
   const ran = testsOf(before).filter(({ status, isSuite }) => status !== 'skipped' && !isSuite);
   const now = testsOf(after);

@@ -17,7 +17,7 @@ import type { Claims } from './claims.ts';
 import type { Covered } from './covered.ts';
 import { Findings } from './findings.ts';
 
-export interface Comparison {
+export interface OldSourceJob {
   claims: Claims;
   change: ChangeSource;
   /** The checks, on the branch's newest commit. */
@@ -31,7 +31,7 @@ const [OLD, NEW] = ['old', 'new'];
 
 /** Tests what the receipt says of the source without the change. `run` runs a command on the newest commit's files. */
 export async function compareWithOldSource(
-  { claims, change, runs, oldFailures, onRunning }: Comparison,
+  { claims, change, runs, oldFailures, onRunning }: OldSourceJob,
   run: RunInCopy,
 ): Promise<Findings> {
   const findings = new Findings();

@@ -61,11 +61,11 @@ export function rerunChecks(rerun: Rerun, findings: Findings): Promise<void> {
     const oldFailures = judgeRuns(claims, runs, findings);
     if (findings.failed.length > 0 || !claims.tests) return;
     if (needsOldSource) {
-      const comparison = { claims, change: changeOf(root, versions, committed), runs, oldFailures, onRunning };
+      const job = { claims, change: changeOf(root, versions, committed), runs, oldFailures, onRunning };
       const inLayer = committed.size === 0 && openLayer(top, root, options);
-      const layered = inLayer && (await compareWithOldSource(comparison, inLayer));
+      const layered = inLayer && (await compareWithOldSource(job, inLayer));
       // A layer can confirm a claim. Not every tool works under one, so only a real copy can refute it.
-      findings.add(layered && layered.failed.length === 0 ? layered : await compareWithOldSource(comparison, inCopy));
+      findings.add(layered && layered.failed.length === 0 ? layered : await compareWithOldSource(job, inCopy));
     }
     findings.unchecked.push('That no earlier test was removed or weakened. Read the changes to the tests.');
   });
