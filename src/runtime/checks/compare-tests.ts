@@ -77,7 +77,7 @@ async function compare(
   const { tests, source } = await splitChange(workspace, proofs.length > 0 ? run.baseline : tree, tree, commands);
   const testAware = await testAwareSource(handle, setting, proofs, source);
   const uncommitted = await uncommittedInputs(handle, setting, proofs, [...tests, ...source]);
-  const outside = await outsideInputs(handle, setting, proofs, [...tests, ...source]);
+  const outside = await outsideInputs(handle, setting, proofs, [...tests, ...source], uncommitted);
   const withoutResults = proofs.filter(({ argv }) => !measured.get(argv)?.hasTests);
   const testless = await testlessCommands(handle, setting, withoutResults);
   const isShown = fixed.length > 0 || run.steps.some((step) => expectsRed(step) && step.outcome === 'proven');
