@@ -61,13 +61,14 @@ export function resultOf(run: Run, tree: TreeId): RunResult {
       proofs: (step.phase === 'ended' && step.proofs) || run.proofs.filter((proof) => proof.step === step.id),
     }),
   );
+  const results = resultsFor(run, tree);
   return {
     verdict: verdictOf(run, steps, tree),
     lamp: lampOf(run, tree),
     steps,
-    tests: testsOf(run, tree),
+    tests: testsOf(run, tree, results),
     doubts: doubtsOf(run),
-    remarks: remarksOn(run, tree),
+    remarks: remarksOn(run, results),
   };
 }
 
@@ -123,8 +124,7 @@ function comparisonOf({ comparison }: Run, results: ProofRecord[]): Comparison |
   return results.some(({ tree }) => isSameCode(tree, comparison?.provenOn)) ? comparison : undefined;
 }
 
-export function testsOf(run: Run, tree: TreeId): TestSummary | undefined {
-  const results = resultsFor(run, tree);
+export function testsOf(run: Run, tree: TreeId, results = resultsFor(run, tree)): TestSummary | undefined {
   // A task's own proof runs some of the tests that the project's checks run, which must not count twice.
   const isOfTask = ({ step }: ProofRecord): boolean =>
     run.steps.some(({ id, proof }) => id === step && proof === 'task');
@@ -157,9 +157,8 @@ function flakyTests({ flaky, comparison }: Run): string[] {
   return [...new Set([...flaky, ...(comparison?.flaky ?? [])])];
 }
 
-function remarksOn(run: Run, tree: TreeId): string[] {
+function remarksOn(run: Run, results: ProofRecord[]): string[] {
   const flaky = flakyTests(run);
-  const results = resultsFor(run, tree);
   const comparison = comparisonOf(run, results);
   const vouching = run.steps.every(({ phase }) => phase === 'ended') ? vouchingCommands(run) : [];
   const hasTests = results.some(({ tests }) => tests);

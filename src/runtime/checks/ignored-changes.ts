@@ -27,17 +27,26 @@ const SQLITE_SIDE_FILE = /-(?:wal|journal)$/;
 
 /**
  * What changed between two snapshots, ignored files included. Ignored build output is left out, unless a call of
- * Claude's named it, in `named` or earlier. Its deletion is always included, since it may have been a person's work.
+ * Claude's named it. Its deletion is always included, since it may have been a person's work.
  */
-export async function runChanges(
+export async function runChanges(handle: RunHandle, from: TreeId, to: TreeId): Promise<RunChange[]> {
+  return runChangesAmong(handle, await handle.workspace.withIgnored.changes(from, to), []);
+}
+
+/** `runChanges` and the byproducts. `named` are the files that calls in flight have named. */
+export async function writesBetween(
   handle: RunHandle,
   from: TreeId,
   to: TreeId,
   named: readonly string[] = [],
-): Promise<RunChange[]> {
+): Promise<{ changes: RunChange[]; byproducts: string[] }> {
+  const seen = await handle.workspace.withIgnored.changes(from, to);
+  return { changes: runChangesAmong(handle, seen, named), byproducts: await byproductsAmong(handle, seen, from, to) };
+}
+
+function runChangesAmong(handle: RunHandle, seen: DiskChange[], named: readonly string[]): RunChange[] {
   const { workspace, run, scope } = handle;
   const { root } = workspace;
-  const seen = await workspace.withIgnored.changes(from, to);
   if (!seen.some(({ isIgnored }) => isIgnored)) return seen;
   const all = seen.filter(({ path, isFolder }) => !isFolder || kindOf(root, path, true) !== 'output');
   const known = new Set([...run.knownWrites, ...named]);
@@ -90,7 +99,12 @@ export function noteRoutine(handle: RunHandle, changes: readonly DiskChange[]): 
 }
 
 /** The changes to ignored files that a rewind takes back, asked about or not. Lines added to a log lose nothing. */
-export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, to: TreeId): Promise<string[]> {
+async function byproductsAmong(
+  { workspace, dir }: RunHandle,
+  seen: DiskChange[],
+  from: TreeId,
+  to: TreeId,
+): Promise<string[]> {
   const { root, withIgnored } = workspace;
   // A folder can come into sight of the snapshots or drop out of it, as the evidence that a tool makes it changes.
   function isReal({ path, kind }: DiskChange): boolean {
@@ -99,7 +113,7 @@ export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, 
   }
   const isNewData = ({ path, kind }: DiskChange): boolean =>
     kind === 'added' && !isGenerated(root, path) && !SQLITE_SIDE_FILE.test(path);
-  const changes = (await withIgnored.changes(from, to)).filter(
+  const changes = seen.filter(
     (change) =>
       change.isIgnored &&
       !change.isFolder &&
@@ -120,9 +134,9 @@ export async function byproductsOf({ workspace, dir }: RunHandle, from: TreeId, 
 export async function recordIgnoredWrites(handle: RunHandle, step: string, from: TreeId, to: TreeId): Promise<void> {
   const isOfStep = handle.run.steps.some(({ id, phase }) => id === step && phase !== 'queued');
   if (!isOfStep && step !== START) return;
-  const changes = isOfStep ? await runChanges(handle, from, to) : [];
-  const paths = changes.flatMap(({ path, isIgnored }) => (isIgnored ? path : []));
-  const byproducts = [...(await byproductsOf(handle, from, to)), ...(await lossesInScope(handle, step, from, to))];
+  const writes = await writesBetween(handle, from, to);
+  const paths = writes.changes.flatMap(({ path, isIgnored }) => (isOfStep && isIgnored ? path : []));
+  const byproducts = [...writes.byproducts, ...(await lossesInScope(handle, step, from, to))];
   const edit = { from, to, paths, ...(byproducts.length > 0 && { byproducts }) };
   if (paths.length + byproducts.length > 0)
     handle.issue('steplamp', { type: 'record-writes', step, edit, known: [], strays: [] });

@@ -5,7 +5,7 @@ import type { Step } from '../../engine/run.ts';
 import { isLive } from '../../engine/steps.ts';
 import { ifPresent } from '../../store/files.ts';
 import type { Checkout } from '../checkout.ts';
-import { byproductsOf, runChanges } from '../checks/ignored-changes.ts';
+import { writesBetween } from '../checks/ignored-changes.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Limit } from './situation.ts';
 
@@ -90,7 +90,7 @@ export class WriteTracker {
     const to = await handle.workspace.snapshot();
     this.lookedAt = lookedAt;
     if (to === from) return;
-    const changes = await runChanges(
+    const { changes, byproducts: allByproducts } = await writesBetween(
       handle,
       from,
       to,
@@ -101,7 +101,7 @@ export class WriteTracker {
     );
     const routine = new Set(changes.flatMap(({ path, isRoutine }) => (isRoutine ? path : [])));
     const byCall = this.byAuthor(changes.map(({ path }) => path));
-    const byproductsByCall = this.byAuthor(await byproductsOf(handle, from, to));
+    const byproductsByCall = this.byAuthor(allByproducts);
     const authors = new Set([...byCall.keys(), ...byproductsByCall.keys()]);
     const scope = handle.writableScope;
     const isInScope = (path: string): boolean => !scope || scope.standingOf(path) === 'allowed';
