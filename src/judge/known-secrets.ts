@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { credentialsIn, type Setting, settingsIn } from './credentials.ts';
+import { credentialsIn } from './credentials.ts';
+import { listedEnvFiles, readNewSettings, searchForEnvFiles } from './env-files.ts';
 
 export const MASK = '[redacted]';
 
@@ -13,19 +14,13 @@ const SHORTEST = 6;
 /** A shorter value is masked only as a whole word. */
 const UNMISTAKABLE = 12;
 const LONGEST = 8000;
-
-const ENV_FILE =
-  /^(?!.*\.(?:example|sample|template|dist)$)(?:\.(?:flask)?env(?:rc)?(?:[._-].+)?|.+\.env|\.dev\.vars)$/i;
-const NOT_SEARCHED = /^(?:\.(?!devcontainer$|docker$|vercel$)|(?:node_modules|vendor|target|dist|build|venv)$)/;
-const DEEPEST = 3;
-const MOST_FOLDERS = 300;
-const LARGEST_FILE = 1024 * 1024;
 const REREAD_AFTER_MS = 2000;
 
 interface Learned {
   /** Values are never removed, since an old log may hold a secret that has since been replaced. */
   secrets: Set<string>;
   rootsReadAt: Map<string, number>;
+  snapshotsDirs: Map<string, string>;
   /** A password that is also the name of one of the project's folders would blank out every path through it. */
   folderNames: Set<string>;
   oldestReadAt: number;
@@ -37,15 +32,20 @@ const shared = globalThis as { steplampSecrets?: Learned };
 shared.steplampSecrets ??= {
   secrets: new Set(),
   rootsReadAt: new Map(),
+  snapshotsDirs: new Map(),
   folderNames: new Set(),
   oldestReadAt: Infinity,
 };
 const learned = shared.steplampSecrets;
-const { secrets, rootsReadAt, folderNames } = learned;
+const { secrets, rootsReadAt, snapshotsDirs, folderNames } = learned;
 
-/** From now on, masks the credentials in this environment and in the `.env` files under `root`. */
-export function learnSecrets(env: Variables, root?: string): void {
+/**
+ * From now on, masks the credentials in this environment and in the `.env` files under `root`: those that a short search
+ * finds, and those that the snapshots in `snapshotsDir` have listed.
+ */
+export function learnSecrets(env: Variables, root?: string, snapshotsDir?: string): void {
   if (root !== undefined) {
+    if (snapshotsDir !== undefined) snapshotsDirs.set(root, snapshotsDir);
     rootsReadAt.set(root, -Infinity);
     learned.oldestReadAt = -Infinity;
   }
@@ -53,13 +53,10 @@ export function learnSecrets(env: Variables, root?: string): void {
   add(credentialsIn(Object.entries(env), false));
 }
 
-/** The same for those of `paths` that are `.env` files. A snapshot finds ones that are too deep for the search here. */
-export function learnSecretsInFiles(root: string, paths: Iterable<string>): void {
-  for (const path of paths) {
-    if (!ENV_FILE.test(basename(path))) continue;
-    for (const name of path.split('/').slice(0, -1)) folderNames.add(name);
-    add(credentialsIn(readEnvFile(join(root, path)), true));
-  }
+/** The same for these `.env` files, whose paths are from `root`. */
+export function learnSecretsInFiles(root: string, paths: string[]): void {
+  for (const path of paths) for (const name of path.split('/').slice(0, -1)) folderNames.add(name);
+  for (const path of new Set(paths)) add(credentialsIn(readNewSettings(join(root, path)), true));
 }
 
 /** Masks the values that `learnSecrets` found, whatever their shape, and nothing else. */
@@ -81,7 +78,10 @@ export function countKnownSecrets(): number {
   if (performance.now() - learned.oldestReadAt < REREAD_AFTER_MS) return secrets.size;
   for (const [root, readAt] of rootsReadAt) {
     if (performance.now() - readAt < REREAD_AFTER_MS) continue;
-    for (const path of envFilesUnder(root)) add(credentialsIn(readEnvFile(path), true));
+    const { files, folders } = searchForEnvFiles(root);
+    const snapshotsDir = snapshotsDirs.get(root);
+    for (const folder of folders) folderNames.add(basename(folder));
+    learnSecretsInFiles(root, [...files, ...(snapshotsDir === undefined ? [] : listedEnvFiles(snapshotsDir))]);
     if (existsSync(root)) rootsReadAt.set(root, performance.now());
     else rootsReadAt.delete(root);
   }
@@ -120,38 +120,4 @@ function maskCutEnd(word: string): string {
     for (const secret of secrets) if (secret.startsWith(end)) return word.slice(0, from) + MASK;
   }
   return word;
-}
-
-/** Finds `.env` files, nearest folders first. The search is bounded, since every command that prints waits for it. */
-function envFilesUnder(root: string): string[] {
-  const folders = [{ dir: root, depth: 0 }];
-  const files: string[] = [];
-  for (const { dir, depth } of folders) {
-    for (const entry of ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? []) {
-      if (!entry.isDirectory()) {
-        if (ENV_FILE.test(entry.name)) files.push(join(dir, entry.name));
-      } else if (depth < DEEPEST && folders.length < MOST_FOLDERS && !NOT_SEARCHED.test(entry.name)) {
-        folderNames.add(entry.name);
-        folders.push({ dir: join(dir, entry.name), depth: depth + 1 });
-      }
-    }
-  }
-  return files;
-}
-
-function readEnvFile(path: string): Setting[] {
-  // Some password managers put a named pipe there, and reading it would wait for them.
-  const stat = ifReadable(() => statSync(path));
-  const bytes = stat?.isFile() && stat.size <= LARGEST_FILE ? ifReadable(() => readFileSync(path)) : undefined;
-  // Windows PowerShell saves in UTF-16.
-  const encoding = bytes?.[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  return settingsIn(new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n'));
-}
-
-function ifReadable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

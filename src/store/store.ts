@@ -23,7 +23,7 @@ import { namesIn } from './files.ts';
 import { gatherRuns } from './gather-runs.ts';
 import { Journal } from './journal/journal.ts';
 import { loadSigningKey, type SigningKey } from './journal/signing-key.ts';
-import { findProject, type Project, prepareRunsDir, projectAt, projectJournalName } from './project.ts';
+import { findProject, type Project, prepareRunsDir, projectAt, projectJournalName, snapshotsDir } from './project.ts';
 import { worktreeOfRun } from './run-worktree.ts';
 import { userStateDir } from './user-state.ts';
 
@@ -55,7 +55,7 @@ export class Store {
     readonly env: NodeJS.ProcessEnv = process.env,
   ) {
     this.project = typeof place === 'string' ? gatherRuns(findProject(place, env)) : place;
-    learnSecrets(env, this.project.root);
+    learnSecrets(env, this.project.root, snapshotsDir(this.project));
     this.stateDir = userStateDir(env);
     this.key = loadSigningKey(this.stateDir);
     const [main, own] = [projectJournalName(), projectJournalName(this.worktree)];

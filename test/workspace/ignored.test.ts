@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
 import { maskKnownSecrets } from '../../src/judge/known-secrets.ts';
@@ -269,7 +269,23 @@ test.skipIf(process.platform !== 'linux')('a folder that holds a name which is n
   expect(await (await watch(root)).workspace.uncopied()).toEqual([join(root, 'data')]);
 });
 
-test('the credentials of a .env file are masked however deep it lies', async () => {
-  await watchIgnored({ 'apps/shop/services/mail/worker/.env': 'SMTP_PASSWORD=deep-sea-lantern\n' });
-  expect(maskKnownSecrets('login with deep-sea-lantern')).toBe('login with [redacted]');
+test('a snapshot lists the .env files that git does not track, once each and by path alone', async () => {
+  const parent = scratchDir({ 'lib/.env': 'A_TOKEN=next-door-lantern\n' });
+  const root = scratchRepo({ '.gitignore': RULES, 'fixtures/tracked.env': '' });
+  writeFiles(root, { 'apps/mail/.env': 'SMTP_PASSWORD=deep-sea-lantern\n', 'apps/loose.env': '', '.env.example': '' });
+  const sibling = relative(root, join(parent, 'lib'));
+  const { workspace, storeDir } = await watch(root, { siblings: [sibling] });
+  await workspace.snapshot();
+  expect(maskKnownSecrets('deep-sea-lantern next-door-lantern')).toBe('[redacted] [redacted]');
+  const lines = read(storeDir, 'env-files').trim().split('\n');
+  expect(lines.sort()).toEqual([`"${sibling}/.env"`, '"apps/loose.env"', '"apps/mail/.env"']);
+});
+
+test('a long list of .env files is cleared of those that are gone, and a damaged line spoils no other', async () => {
+  const { root, workspace, storeDir } = await watchIgnored({ 'a/.env': '' });
+  const gone = Array.from({ length: 600 }, (_, at) => `\n"tmp/${at}/.env"`);
+  fs.appendFileSync(join(storeDir, 'env-files'), `\n"cut/sh\n7${gone.join('')}`);
+  writeFiles(root, { 'b/.env': '' });
+  await workspace.snapshot();
+  expect(read(storeDir, 'env-files')).toBe('\n"a/.env"\n"b/.env"');
 });
