@@ -78,6 +78,12 @@ export function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
+/** The same for many paths, each folder once. */
+export function foldersAboveAll(paths: string[]): string[] {
+  const parents = new Set(paths.map((path) => path.slice(0, path.lastIndexOf('/') + 1)));
+  return [...new Set([...parents].flatMap(foldersAbove))];
+}
+
 export function digest(content: string | Uint8Array): string {
   return sha256(content).slice(0, 20);
 }

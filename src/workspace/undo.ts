@@ -7,7 +7,9 @@ import { statOf } from './disk.ts';
 import { isSameVersion } from './file-version.ts';
 import { type Speller, spellerFor } from './spelling.ts';
 import { obstacleAbove, readState, reverseEdits } from './undo/reverse.ts';
-import { reversed, type Swaps, writeFiles } from './undo/write-files.ts';
+import { reverseRights } from './undo/rights.ts';
+import { swapSubmoduleLinks } from './undo/submodule-links.ts';
+import { reversed, type Swaps, withContent, writeFiles } from './undo/write-files.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface UndoPlan {
@@ -32,22 +34,30 @@ export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Pr
   const uncopied: string[] = [];
   // What was written through a symlink, outside the project, was never stored. A name that is not UTF-8 cannot be opened.
   const isOutOfReach = (path: string): boolean => !workspace.covers(path) || path.includes('\uFFFD');
-  const conflicts = new Set(edits.flatMap(({ paths }) => paths).filter(isOutOfReach));
+  const named = new Set(edits.flatMap(({ paths }) => paths));
+  const conflicts = new Set([...named].filter(isOutOfReach));
   for (const [path, reversal] of await reverseEdits(workspace, edits)) {
     const [found, wanted] = [reversal.states[0], reversal.states.at(-1)];
     if (reversal.lacksCopy) uncopied.push(path);
     else if (reversal.hasConflict) conflicts.add(path);
     else if (!isSameVersion(found, wanted)) swaps.set(path, { found, wanted });
   }
+  await swapSubmoduleLinks(workspace.root, swaps, named);
   const spell = spellerFor(workspace.root);
   for (const path of [...swaps.keys()].filter((path) => isBlocked(workspace.root, path, swaps, spell))) {
     conflicts.add(path);
     swaps.delete(path);
   }
+  for (const [path, rights] of await reverseRights(workspace, edits)) {
+    const swap = swaps.get(path);
+    const isDue = rights.found !== undefined && rights.found !== rights.wanted;
+    if (swap || (isDue && !conflicts.has(path) && !uncopied.includes(path)))
+      swaps.set(path, { found: undefined, wanted: undefined, ...swap, rights });
+  }
   const files = [...swaps.keys()].sort().map((path): UndoPlan['files'][number] => {
     const { found, wanted } = swaps.get(path) ?? {};
-    if (!wanted) return { path, effect: 'delete' };
-    return { path, effect: found ? 'restore' : 'recreate' };
+    if (found && !wanted) return { path, effect: 'delete' };
+    return { path, effect: wanted && !found ? 'recreate' : 'restore' };
   });
   return { files, conflicts: [...conflicts].sort(), uncopied: uncopied.sort(), swaps };
 }
@@ -62,8 +72,9 @@ export async function prepareUndo(workspace: Workspace, { conflicts, swaps }: Un
   const { root } = workspace;
   const from = await workspace.snapshot();
   const spell = spellerFor(root);
-  const moved = [...swaps].flatMap(([path, { found }]) =>
-    isSameVersion(readState(root, path, spell), found) && !isBlocked(root, path, swaps, spell) ? [] : path,
+  const files = withContent(swaps);
+  const moved = [...files].flatMap(([path, { found }]) =>
+    isSameVersion(readState(root, path, spell), found) && !isBlocked(root, path, files, spell) ? [] : path,
   );
   if (moved.length > 0)
     throw new Refusal(`Nothing was undone: ${listSome(moved)} changed after the preview. Try again.`);

@@ -1,8 +1,10 @@
+import { chmodSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BUILD, CHAIN_FILES, chainProject, DESIGN, refusal, statuses } from '../support/chain.ts';
 import { addRemote } from '../support/delivery.ts';
 import { scratchProject } from '../support/project.ts';
-import { git } from '../support/scratch.ts';
+import { git, scratchRepo } from '../support/scratch.ts';
 
 const LINES = CHAIN_FILES['src/a.txt'];
 
@@ -69,4 +71,32 @@ test('a rewind leaves what came in before a new baseline', async () => {
   project.write({ 'src/ok': '' });
   await project.confirm(['rewind', '1']);
   expect(git(project.root, 'status', '--porcelain')).toBe('');
+});
+
+test('a rewind brings a deleted submodule back as git knew it', async () => {
+  const project = scratchProject(CHAIN_FILES);
+  git(project.root, '-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', scratchRepo({ a: '' }), 'src/lib');
+  git(project.root, 'commit', '-qm', 'Add lib');
+  const before = git(project.root, 'submodule', 'status');
+  await chainProject([BUILD], { project, scoped: true });
+  rmSync(join(project.root, 'src/lib'), { recursive: true });
+  expect((await project.confirm(['rewind', '1'])).screen).toContain('recreate src/lib/.git');
+  expect([git(project.root, 'submodule', 'status'), git(project.root, 'status', '-s')]).toEqual([before, '']);
+});
+
+test('a key that was opened to others is closed by a revert or a rewind, and an undo opens it again', async () => {
+  const project = scratchProject({ ...CHAIN_FILES, key: '', 'src/key': '' });
+  const keys = ['key', 'src/key'].map((path) => join(project.root, path));
+  const modes = () => keys.map((key) => statSync(key).mode & 0o777);
+  for (const key of keys) chmodSync(key, 0o600);
+  await chainProject([DESIGN, BUILD], { project, scoped: true });
+  for (const key of keys) chmodSync(key, 0o644);
+  await project.cli(['step-done']);
+  expect((await project.cli(['show'])).gate).toMatchObject({ kind: 'drift', paths: ['key'] });
+  await project.confirm(['gate', 'REVERT']);
+  expect(modes()).toEqual([0o600, 0o644]);
+  expect((await project.confirm(['rewind', '1'])).screen).toContain('restore  src/key');
+  expect(modes()).toEqual([0o600, 0o600]);
+  await project.confirm(['undo']);
+  expect(modes()).toEqual([0o600, 0o644]);
 });

@@ -6,6 +6,7 @@ import { isSameVersion } from '../file-version.ts';
 import type { LineCounts } from './compare.ts';
 import { coveredBy, type History, openHistory, type Versions } from './history.ts';
 import { UNCOPIED_MARKER } from './ignored-choice.ts';
+import { isOpenedMarker, type Opening, openingsIn } from './opened.ts';
 import type { Store } from './store.ts';
 
 export interface DiskChange extends Change {
@@ -21,16 +22,18 @@ export interface FullHistory extends Pick<History, 'diff' | 'read' | 'listFiles'
   /** With `paths`, only those. */
   stats(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<(DiskChange & LineCounts)[]>;
   versions(from: TreeId, to: TreeId, paths: readonly string[]): Promise<(Versions & DiskChange)[]>;
+  /** The private files and folders that were opened to others, or closed again. */
+  openings(from: TreeId, to: TreeId): Promise<Map<string, Opening>>;
 }
 
-type Described = LineCounts & { patch: string; change: Change };
+type Described = LineCounts & { patch: string; change: DiskChange };
 
 export function openFullHistory(store: Store, root: string, committable: History): FullHistory {
   const copies = openHistory(store, root, 'ignored');
 
   /** A folder that was too large to copy counts as one file. A file that first appears in it may not be new. */
   async function ignoredChanges(from: TreeId, to: TreeId): Promise<DiskChange[]> {
-    const all = await copies.changes(from, to);
+    const all = (await copies.changes(from, to)).filter(({ path }) => !isOpenedMarker(path));
     const isMarker = ({ path }: Change): boolean => posix.basename(path) === UNCOPIED_MARKER;
     const shrunk = all
       .filter((each) => isMarker(each) && each.kind === 'deleted')
@@ -73,7 +76,31 @@ export function openFullHistory(store: Store, root: string, committable: History
     return [...byPath.values()];
   }
 
+  async function openings(from: TreeId, to: TreeId): Promise<Map<string, Opening>> {
+    return openingsIn(await copies.changes(from, to));
+  }
+
+  /** Opening a private file to others is a change, if it has no other. Closing one loses nothing. */
+  async function onlyOpened(from: TreeId, to: TreeId, changed: Change[]): Promise<[DiskChange, rights: number][]> {
+    const named = new Set(pathsOf(changed));
+    const opened = [...(await openings(from, to))].filter(
+      ([path, { before = 0, after = 0 }]) => after & ~before && !named.has(path),
+    );
+    const asked = opened.map(([path]) => (statOf(posix.join(root, path))?.isDirectory() ? `${path}/_` : path));
+    const ignored = new Set((await committable.ignoredAt(to, asked)).map((path) => asked.indexOf(path)));
+    return opened.map(([path, { after = 0 }], at) => [
+      { path, kind: 'mode', ...(ignored.has(at) && { isIgnored: true }) },
+      after,
+    ]);
+  }
+
   async function changes(from: TreeId, to: TreeId): Promise<DiskChange[]> {
+    const changed = await contentChanges(from, to);
+    const opened = (await onlyOpened(from, to, changed)).map(([change]) => change);
+    return opened.length === 0 ? changed : [...changed, ...opened].sort(inPathOrder);
+  }
+
+  async function contentChanges(from: TreeId, to: TreeId): Promise<DiskChange[]> {
     const [plain, ignored] = await Promise.all([committable.changes(from, to), ignoredChanges(from, to)]);
     if (ignored.length === 0) return plain;
     const named = new Set(pathsOf(plain));
@@ -85,46 +112,63 @@ export function openFullHistory(store: Store, root: string, committable: History
       if (sides) return isSameVersion(sides.before, sides.after) ? [] : [{ ...change, kind: 'modified' }];
       return named.has(change.path) ? [] : [change];
     });
-    return [...plain, ...own].sort((first, second) => (first.path < second.path ? -1 : 1));
+    return [...plain, ...own].sort(inPathOrder);
   }
 
-  async function describeIgnored(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<Described[]> {
+  /** The changes that git's own diff does not show. */
+  async function describeOthers(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<Described[]> {
     const isWanted = paths ? coveredBy(paths) : () => true;
-    const wanted = (await changes(from, to)).filter(({ path, isIgnored }) => isIgnored && isWanted(path));
-    if (wanted.length === 0) return [];
-    const { describeCopy } = await import('./masked-patch.ts');
-    return (await versions(from, to, pathsOf(wanted))).map((each) => ({ ...describeCopy(root, each), change: each }));
+    const changed = await contentChanges(from, to);
+    const wanted = changed.filter(({ path, isIgnored }) => isIgnored && isWanted(path));
+    const opened = (await onlyOpened(from, to, changed)).filter(([{ path }]) => isWanted(path));
+    if (wanted.length + opened.length === 0) return [];
+    const { describeCopy, describeOpening } = await import('./masked-patch.ts');
+    return [
+      ...(await versions(from, to, pathsOf(wanted))).map(
+        (each): Described => ({
+          ...describeCopy(root, each),
+          change: { path: each.path, kind: each.kind, isIgnored: true },
+        }),
+      ),
+      ...opened.map(([change, rights]) => ({
+        added: 0,
+        removed: 0,
+        patch: describeOpening(change.path, rights),
+        change,
+      })),
+    ];
   }
 
   return {
     changes,
     versions,
+    openings,
     async stats(from, to, paths) {
       const wanted = paths && new Set(paths);
-      const [plain, ignored] = await Promise.all([committable.stats(from, to), describeIgnored(from, to, paths)]);
+      const [plain, others] = await Promise.all([committable.stats(from, to), describeOthers(from, to, paths)]);
       return [
         ...plain.filter(({ path }) => wanted?.has(path) ?? true),
-        ...ignored.map(({ change: { path, kind }, added, removed }) => ({
-          path,
-          kind,
-          isIgnored: true as const,
-          added,
-          removed,
-        })),
-      ].sort((first, second) => (first.path < second.path ? -1 : 1));
+        ...others.map(({ change, added, removed }) => ({ ...change, added, removed })),
+      ].sort(inPathOrder);
     },
     async diff(from, to, paths) {
-      const [plain, ignored] = await Promise.all([committable.diff(from, to, paths), describeIgnored(from, to, paths)]);
-      return plain + ignored.map(({ patch }) => patch).join('');
+      const [plain, others] = await Promise.all([committable.diff(from, to, paths), describeOthers(from, to, paths)]);
+      return plain + others.map(({ patch }) => patch).join('');
     },
     read: async (tree, path) => (await committable.read(tree, path)) ?? copies.read(tree, path),
     listFiles: async (tree) => [
       ...(await committable.listFiles(tree)),
-      ...(await copies.listFiles(tree)).filter((path) => posix.basename(path) !== UNCOPIED_MARKER),
+      ...(await copies.listFiles(tree)).filter(
+        (path) => posix.basename(path) !== UNCOPIED_MARKER && !isOpenedMarker(path),
+      ),
     ],
   };
 }
 
 function pathsOf(changes: readonly Change[]): string[] {
   return changes.map(({ path }) => path);
+}
+
+function inPathOrder(first: Change, second: Change): number {
+  return first.path < second.path ? -1 : 1;
 }

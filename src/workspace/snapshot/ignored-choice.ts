@@ -29,7 +29,7 @@ export const UNCOPIED_MARKER = '.steplamp-uncopied';
 /** Begins the stamp of a stand-in. */
 export const STAND_IN = 'stand-in ';
 
-const MARKER_STAT = { size: 0n, mtimeNs: 0n };
+export const MARKER_STAT = { size: 0n, mtimeNs: 0n };
 const COARSE_CLOCK_MS = 2100;
 const FINE_CLOCK_MS = 25;
 

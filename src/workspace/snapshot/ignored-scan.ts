@@ -1,10 +1,11 @@
-import { digest } from '../disk.ts';
+import { digest, foldersAboveAll } from '../disk.ts';
 import { type Git, joinRecords, splitRecords } from '../git.ts';
 import type { Folder } from './folder.ts';
-import { choose, STAND_IN, stampFor } from './ignored-choice.ts';
+import { choose, MARKER_STAT, STAND_IN, stampFor } from './ignored-choice.ts';
 import { isGenerated, isSourceOrSettings } from './ignored-kinds.ts';
 import type { IgnoredEntry } from './ignored-walk.ts';
 import { standInFor, standInRecord } from './limits.ts';
+import { isOpenedMarker, openedMarkers } from './opened.ts';
 import { notePermissions } from './permissions.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import { keepSpares } from './spares.ts';
@@ -35,6 +36,10 @@ export function scanIgnored(
     const known = new Map(Object.entries(copy.memo?.stamps ?? {}));
     const { copied, standIns, spared, uncopied } = choose(folder.dir, entries, known);
     uncopied.push(...(await keepSpares(store, folder.dir, spared)));
+    const files = [...copied, ...spared];
+    const folders = foldersAboveAll(files.map(([path]) => path));
+    notePermissions(store, folder.dir, [...files, ...folders.map((path) => [path] as const)]);
+    for (const marker of openedMarkers(store, folder.dir)) standIns.set(marker, MARKER_STAT);
     const stamps = new Map([
       ...[...copied].map(([path, stat]) => [path, stampFor(stat)] as const),
       ...[...standIns].map(([path, stat]) => [path, STAND_IN + standInFor(stat)] as const),
@@ -51,11 +56,6 @@ export function scanIgnored(
       records.length > 0 && run(['update-index', '-z', ...args], { input: joinRecords(records) });
     if (!copy.memo) await run(['read-tree', '--empty']);
     const fresh = due.filter((path) => copied.has(path));
-    notePermissions(
-      store,
-      folder.dir,
-      [...copied, ...spared].filter(([path]) => isDue(path)),
-    );
     onProgress('ignored file', fresh.length);
     // Git would trust its own record of a file's times, which is coarser than ours.
     await feed(['--force-remove', '--stdin'], [...gone, ...fresh.filter((path) => known.has(path))]);
@@ -78,7 +78,7 @@ export function scanIgnored(
 async function digestCode(run: Git, dir: string): Promise<string> {
   const lines = splitRecords(await run(['ls-files', '-z', '--stage'])).filter((line) => {
     const path = line.slice(line.indexOf('\t') + 1);
-    return isSourceOrSettings(path) && !isGenerated(dir, path);
+    return isSourceOrSettings(path) && !isOpenedMarker(path) && !isGenerated(dir, path);
   });
   return lines.length > 0 ? digest(lines.join('\0')).slice(0, 12) : '';
 }

@@ -42,6 +42,13 @@ export function describeCopy(root: string, { path, before, after }: Versions): L
   return { added: count('+'), removed: count('-'), patch: `${header}Ignored by git\n${names}\n${body.join('\n')}\n` };
 }
 
+/** Git's diffs know nothing of the rights of group and others. */
+export function describeOpening(path: string, rights: number): string {
+  const letters = (bits: number): string => [...'rwx'].map((letter, at) => (bits & (4 >> at) ? letter : '-')).join('');
+  const header = `diff --git ${quote(`a/${path}`)} ${quote(`b/${path}`)}\n`;
+  return `${header}No longer private: group ${letters(rights >> 3)}, others ${letters(rights)}\n`;
+}
+
 /** Keeps only the name of a setting. */
 function maskWhole(line: string): string {
   return /^[\s{}[\],]*$|^[A-Z_]+=\r?$/.test(line) ? line : `${ASSIGNMENT.exec(line)?.[0] ?? ''}${MASK}`;

@@ -1,7 +1,7 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, lstatSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { PRIVATE_FILE, readText } from '../../store/files.ts';
-import { foldersAbove, realPathOf, statOf } from '../disk.ts';
+import { PRIVATE_FILE } from '../../store/files.ts';
+import { ifReadable, readBytes, realPathOf, statOf } from '../disk.ts';
 import type { Store } from './store.ts';
 
 // A git tree knows only whether a file can be run. So the store lists the files and folders that not everyone may
@@ -10,40 +10,82 @@ import type { Store } from './store.ts';
 /** The most permissions that a restore may give an absolute path. */
 export type PermissionLimit = (path: string) => number;
 
-const READ_BY_ALL = 0o044n;
-const noted = new WeakMap<Store, Set<string>>();
+/** What this process has read of the list. */
+interface List {
+  inode: bigint | undefined;
+  bytesRead: number;
+  /** These two hold paths as JSON. */
+  limits: Map<string, number>;
+  byDepth: (string[] | undefined)[];
+}
 
-/** Notes which of these files, and of the folders above them, are private. Paths are from `dir`. */
-export function notePermissions(store: Store, dir: string, files: (readonly [string, { mode: bigint }])[]): void {
-  const folders = [...new Set(files.flatMap(([path]) => foldersAbove(path)))];
-  const lines = [...files, ...folders.map((path) => [path, statOf(join(dir, path))] as const)].flatMap(
-    ([path, stat]) =>
-      stat && (stat.mode & READ_BY_ALL) !== READ_BY_ALL
-        ? `${(stat.mode & 0o777n).toString(8).padStart(3, '0')} ${JSON.stringify(join(dir, path))}`
-        : [],
-  );
-  if (lines.length === 0) return;
-  const known = noted.get(store) ?? new Set(readLines(store));
-  noted.set(store, known);
-  const fresh = lines.filter((line) => !known.has(line));
+const READ_BY_ALL = 0o044;
+/** Every snapshot looks at each of them. */
+const MOST_WATCHED = 500;
+const LINE = /\n([0-7]{3}) ("(?:[ !#-[\]-\uffff]|\\["\\bfnrt]|\\u[\da-f]{4})*")/g;
+const lists = new WeakMap<Store, List>();
+
+/** Notes which of these files and folders are private. Paths are from `dir`. One without a mode is looked at. */
+export function notePermissions(store: Store, dir: string, entries: (readonly [string, { mode: bigint }?])[]): void {
+  const found = entries.flatMap(([path, stat]) => {
+    const mode = stat ? Number(stat.mode) & 0o777 : permissionsOf(`${dir}/${path}`);
+    return mode === undefined || (mode & READ_BY_ALL) === READ_BY_ALL
+      ? []
+      : { key: JSON.stringify(join(dir, path)), mode };
+  });
+  if (found.length === 0) return;
+  const { limits } = readList(store);
+  const fresh = found.filter(({ key, mode }) => (limits.get(key) ?? 0o777) & 0o077 & ~mode);
   // The line break comes first, so that a write that was cut short spoils no later line.
-  if (fresh.length > 0) appendFileSync(listOf(store), `\n${fresh.join('\n')}`, { mode: PRIVATE_FILE });
-  for (const line of fresh) known.add(line);
+  const lines = fresh.map(({ key, mode }) => `\n${mode.toString(8).padStart(3, '0')} ${key}`);
+  if (lines.length > 0) appendFileSync(listOf(store), lines.join(''), { mode: PRIVATE_FILE });
 }
 
 /** Limits a restored file's permissions to the strictest that were ever recorded for it. */
 export function readPermissionLimit(store: Store): PermissionLimit {
-  const limits = new Map<string, number>();
-  for (const line of readLines(store)) {
-    const key = line.slice(4);
-    limits.set(key, (limits.get(key) ?? 0o777) & (0o700 | Number.parseInt(line.slice(0, 3), 8)));
-  }
+  const { limits } = readList(store);
   return (path) =>
     limits.get(JSON.stringify(join(realPathOf(dirname(path)) ?? dirname(path), basename(path)))) ?? 0o777;
 }
 
-function readLines(store: Store): string[] {
-  return readText(listOf(store))?.split('\n') ?? [];
+/** Of the paths under `dir` that were ever private, those nearest to it, each with its limit. Paths are from `dir`. */
+export function nearestPrivate(store: Store, dir: string): [path: string, limit: number][] {
+  const { limits, byDepth } = readList(store);
+  const start = JSON.stringify(`${dir}/`).slice(0, -1);
+  const nearest: [string, number][] = [];
+  for (const keys of byDepth) {
+    for (const key of keys ?? []) {
+      if (key.startsWith(start)) nearest.push([JSON.parse(`"${key.slice(start.length)}`), limits.get(key) ?? 0o777]);
+      if (nearest.length === MOST_WATCHED) return nearest;
+    }
+  }
+  return nearest;
+}
+
+/** Undefined for a symlink, whose own permissions mean nothing. */
+export function permissionsOf(path: string): number | undefined {
+  const stat = ifReadable(() => lstatSync(path, { throwIfNoEntry: false }));
+  return !stat || stat.isSymbolicLink() ? undefined : stat.mode & 0o777;
+}
+
+/** Reads only what has been added, since with a umask of 077 the list names every file. */
+function readList(store: Store): List {
+  const stat = statOf(listOf(store));
+  const size = Number(stat?.size ?? 0);
+  const known = lists.get(store);
+  const isSameFile = known && known.inode === stat?.ino && known.bytesRead <= size;
+  const list: List = isSameFile ? known : { inode: stat?.ino, bytesRead: 0, limits: new Map(), byDepth: [] };
+  lists.set(store, list);
+  const added = readBytes(listOf(store), list.bytesRead, size - list.bytesRead);
+  // The last line is read again next time, as it may be unfinished.
+  list.bytesRead += Math.max(0, added.lastIndexOf('\n'));
+  for (const [, mode = '', key = ''] of added.toString().matchAll(LINE)) {
+    const [limit, depth] = [list.limits.get(key), key.split('/').length];
+    list.limits.set(key, (limit ?? 0o777) & (0o700 | Number.parseInt(mode, 8)));
+    list.byDepth[depth] ??= [];
+    if (limit === undefined) list.byDepth[depth].push(key);
+  }
+  return list;
 }
 
 function listOf({ dir }: Store): string {

@@ -1,7 +1,7 @@
 import { accessSync, type BigIntStats, constants, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { ifReadable, isSandboxPlaceholder, statOf } from '../disk.ts';
+import { foldersAboveAll, ifReadable, isSandboxPlaceholder, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
 import { decode, type Git, GitFailure, joinRecords, splitRecords } from '../git.ts';
 import { foldCase, ignoresCase, spellerFor } from '../spelling.ts';
@@ -28,6 +28,8 @@ export interface PrivateIndex {
   uncopied: Set<string>;
   /** The files that this scan named by their content but did not copy. Most are tracked. */
   oversized: Set<string>;
+  /** The files, as text, that were so new that git may not see a further change of their permissions. */
+  justWritten: Set<string>;
 }
 
 interface Update {
@@ -41,6 +43,8 @@ const MOST_NAMED = 100;
 /** Git splits a larger index, of some 10,000 files, into a base and the changes since. It then writes only those. */
 const LARGEST_WHOLE_INDEX = 2 ** 19;
 const FILES_BETWEEN_PAUSES = 250;
+/** Git compares times in whole seconds. */
+const GIT_TICK_MS = 1100;
 
 export function openIndex(store: Store, folder: Folder, file: string, onProgress: Progress): PrivateIndex {
   const { dir, repository } = folder;
@@ -55,6 +59,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
   const updated = new Set<string>();
   const uncopied = new Set<string>();
   const oversized = new Set<string>();
+  const justWritten = new Set<string>();
   let tree: string | undefined;
 
   async function update({ paths, dropped = [], isLoose }: Update): ReturnType<PrivateIndex['update']> {
@@ -64,11 +69,10 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
       files.filter(([path]) => isDue(path)),
       isLoose,
     );
-    notePermissions(
-      store,
-      dir,
-      files.map(([path, stat]) => [decode(path), stat] as const),
-    );
+    const named = files.map(([path, stat]) => [decode(path), stat] as const);
+    const folders = foldersAboveAll(named.map(([path]) => path));
+    notePermissions(store, dir, [...named, ...folders.map((path) => [path] as const)]);
+    for (const [path, { ctimeMs }] of named) if (Date.now() - Number(ctimeMs) < GIT_TICK_MS) justWritten.add(path);
     const add = ['update-index', '--add', '--remove', '--replace'];
     const batches: [string[], string[]][] = [
       [
@@ -135,6 +139,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
     namesakes,
     uncopied,
     oversized,
+    justWritten,
     ignored: () => list('ls-files', '--cached', '--ignored', ...ignoreArguments(folder)),
     async entries() {
       return (await list('ls-files', '--stage')).map((line) => ({

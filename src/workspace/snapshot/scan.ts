@@ -4,7 +4,9 @@ import { matchPaths } from '../../engine/paths.ts';
 import { digest, readProjectText, stampOf, statOf } from '../disk.ts';
 import { decode } from '../git.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
+import { noteFolderPermissions } from './folder-permissions.ts';
 import { findOthers, listIgnored, listNew } from './others.ts';
+import { notePermissions } from './permissions.ts';
 import { openIndex, type PrivateIndex } from './private-index.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import type { Progress, Store } from './store.ts';
@@ -37,6 +39,8 @@ interface Memo extends MemoBase, Omit<Scan, 'ignored' | 'untracked'>, Rules {
   ruleStamps: string;
   /** Forced files that are not on disk. Being ignored, they would come back unnoticed. */
   absent: string[];
+  /** The latest of the index's `justWritten`. */
+  justWritten?: string[];
 }
 
 interface Work extends Pick<Memo, 'links' | 'forced' | 'absent'> {
@@ -47,6 +51,7 @@ interface Work extends Pick<Memo, 'links' | 'forced' | 'absent'> {
 }
 
 const MOST_NEW_FILES = 300_000;
+const MOST_JUST_WRITTEN = 100;
 
 /** Stores the files of a folder that git would commit, as a git tree. */
 export function scanFolder(store: Store, folder: Folder, onProgress: Progress): Promise<Scan> {
@@ -66,7 +71,9 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     index.takeInEdits(new Set(memo?.uncopied)),
     memo?.ruleStamps === ruleStamps ? memo : readRules(folder),
     !statOf(copy.file) && borrowBlobs(store, folder),
+    memo && noteFolderPermissions(store, folder, memo.tree),
   ]);
+  notePermissions(store, folder.dir, memo?.justWritten?.map((path) => [path]) ?? []);
   // Git does not look into a folder that stands where the index had a file.
   const becameFolder = edited.some((path) => statOf(join(folder.dir, decode(path)))?.isDirectory());
   const added = await expand(becameFolder ? await listNew(folder, index) : others.fresh, folder, memo?.absent ?? []);
@@ -100,6 +107,7 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     uncopied: [...index.uncopied],
     oversized: [...new Set([...(memo?.oversized ?? []).filter(isUntouched), ...index.oversized])],
     absent: [...work.absent.filter(isUntouched), ...gone.filter((path) => forced.has(path))],
+    justWritten: [...new Set([...(memo?.justWritten ?? []), ...index.justWritten])].slice(-MOST_JUST_WRITTEN),
     forced: work.forced,
     rulesDigest: rules.rulesDigest,
     ruleStamps,

@@ -21,16 +21,18 @@ import type { PermissionLimit } from '../snapshot/permissions.ts';
 import { spellerFor } from '../spelling.ts';
 import type { Workspace } from '../workspace.ts';
 import { obstacleAbove, readState, type State } from './reverse.ts';
+import { type RightsSwap, writeRights } from './rights.ts';
 
-/** For each path, the file as it was found and as it is wanted. */
-export type Swaps = Map<string, { found: State; wanted: State }>;
+/** For each path, the file as it was found and as it is wanted. A path whose rights alone change has neither. */
+export type Swaps = Map<string, { found: State; wanted: State; rights?: RightsSwap }>;
 
 /**
  * Brings each file from `found` to `wanted`, one whole file at a time. A file that is in neither state has been edited
  * since, and is left alone. So a call that was cut short can be repeated, or taken back with `reversed`.
  */
-export function writeFiles(workspace: Workspace, swaps: Swaps): void {
+export function writeFiles(workspace: Workspace, all: Swaps): void {
   const { root } = workspace;
+  const swaps = withContent(all);
   const limitOf = workspace.permissionLimit();
   const spell = spellerFor(root);
   const due = [...swaps].filter(([path, { found }]) => isSameVersion(readState(root, path, spell), found));
@@ -42,10 +44,21 @@ export function writeFiles(workspace: Workspace, swaps: Swaps): void {
   const folders = new Set(due.flatMap(([path, { wanted }]) => (wanted ? foldersAbove(path) : [])));
   respell(root, folders);
   for (const [path, { wanted }] of due) if (wanted) writeFile(root, path, wanted, limitOf);
+  for (const [path, { rights }] of all) if (rights) writeRights(root, path, rights.wanted);
+}
+
+/** Leaves out the paths whose rights alone change. */
+export function withContent(swaps: Swaps): Swaps {
+  return new Map([...swaps].filter(([, { found, wanted }]) => found || wanted));
 }
 
 export function reversed(swaps: Swaps): Swaps {
-  return new Map([...swaps].map(([path, { found, wanted }]) => [path, { found: wanted, wanted: found }]));
+  return new Map(
+    [...swaps].map(([path, { found, wanted, rights }]) => [
+      path,
+      { found: wanted, wanted: found, rights: rights && { found: rights.wanted, wanted: rights.found } },
+    ]),
+  );
 }
 
 /** Gives a folder its old name back, where only the case was changed and the disk ignores that. */
