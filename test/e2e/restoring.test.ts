@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { scriptedModel } from '../../src/demo/scripted-model.ts';
-import { scratchProject, scriptModel } from '../support/project.ts';
+import { scratchProject, scriptModel, untilRun } from '../support/project.ts';
 import { approvedRun, bash, call, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
 
 const IGNORED = {
@@ -45,6 +45,19 @@ test('what a test of Claude’s does to ignored files is put to the person, and 
 
   await project.confirm(['rewind', 'build']);
   expect(ignoredFiles(project)).toEqual(IGNORED);
+});
+
+test('a private file that Claude opens to others is closed again by a rewind', async () => {
+  const { project, model } = await approvedRun({
+    files: { 'src/diary.txt': '' },
+    prepare: ({ root }) => chmodSync(join(root, 'src/diary.txt'), 0o600),
+  });
+  const mode = () => statSync(join(project.root, 'src/diary.txt')).mode & 0o777;
+  await model.does(bash('chmod 644 src/diary.txt'));
+  await untilRun(project, ({ edits }) => edits.some(({ paths }) => paths.includes('src/diary.txt')));
+  expect(mode()).toBe(0o644);
+  await project.confirm(['rewind', 'build']);
+  expect(mode()).toBe(0o600);
 });
 
 test('a database that the project’s own checks rewrite raises no gate, however often they run', async () => {
