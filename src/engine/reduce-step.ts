@@ -22,6 +22,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
   'work-handed-in': (run, { step, report, tree }, { actor }) => ({
     stalls: [],
     instructions: run.instructions.map((each) => ({ ...each, isHeard: true })),
+    ...(report?.recall?.length && !run.approvedManifest ? { recallGuesses: report.recall } : {}),
     ...patch(run, step, (old) => ({
       phase: 'checking',
       result: report ?? old.result,

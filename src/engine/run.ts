@@ -33,6 +33,8 @@ export interface Report {
   options?: string[];
   /** Why the task is small and clear enough to skip the steps marked `when: not-small`. */
   smallTask?: string;
+  /** The drafter's guesses at what earlier runs may have said about the work. Memory is searched with them. */
+  recall?: string[];
   /** The fields of the manifest that a planner changed along with its plan. */
   manifestChanges?: string[];
   decision?: 'PROMOTE' | 'BLOCK' | 'REPLAN';
@@ -248,6 +250,8 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The manifest that a person last approved. `turnedDown` is the artifact that the latest REVISE rejected. */
   approvedManifest?: ManifestFile;
   turnedDown?: { artifact: string; text: string };
+  /** The last `recall` that was handed in before the scope was approved. */
+  recallGuesses?: string[];
   /** The file that `--manifest` named, as it was last read. */
   manifestSource?: { path: string; text: string };
   approvedCommands: Argv[];

@@ -1,8 +1,8 @@
-import MiniSearch from 'minisearch';
 import type { Entry } from './entry.ts';
 import { meaningOf, meaningScores } from './meaning.ts';
 import { nearnessScores } from './nearness.ts';
 import { termsOf } from './terms.ts';
+import { type Fields, wordScores } from './word-scores.ts';
 
 /** Raise this when the same journal would give other entries, terms or meanings, since they are stored. */
 export const INDEX_VERSION = 2;
@@ -10,7 +10,7 @@ export const INDEX_VERSION = 2;
 /** An entry with its stems and meaning worked out ahead of time, since that would be most of a search's work. */
 export interface Indexed {
   entry: Entry;
-  terms: { text: string; task: string; paths: string };
+  terms: Fields;
   meaning: string;
 }
 
@@ -18,6 +18,8 @@ export interface Query {
   text: string;
   /** The files, folders or patterns that the work may write. */
   paths: string[];
+  /** What a model expects the entries that matter to say. These have the words that the task itself lacks. */
+  guesses?: string[];
   /** Entries that Mem0 found by meaning, best first. */
   hits?: string[];
   /** Added to each entry's score, for what makes it worth having whatever the words and paths. */
@@ -31,12 +33,9 @@ export interface Ranked {
   isFaded: boolean;
 }
 
-const FIELD_WEIGHTS = { text: 1, task: 0.5, paths: 0.4 };
-const MOST_QUERY_TERMS = 200;
-const SCOPE_WORD_WEIGHT = 0.5;
-
 // A score is a sum of log-odds: one point more makes an entry about e times as likely to be the one that matters.
 const WORD_WEIGHT = 3.5;
+export const GUESS_WEIGHT = 6;
 const MEANING_WEIGHT = 4;
 const PATH_WEIGHT = 8;
 const HIT_WEIGHT = 4;
@@ -54,8 +53,11 @@ export function indexed(entry: Entry): Indexed {
 /** The best `most` of the entries that share words, meaning or files with the query. */
 export function rank(all: Indexed[], query: Query, exists: (path: string) => boolean, most: number): Ranked[] {
   if (all.length === 0) return [];
-  const { text, paths, hits = [], merit } = query;
-  const byWords = wordScores(all, query);
+  const { text, paths, guesses = [], hits = [], merit } = query;
+  const [byWords, byGuesses] = wordScores(
+    all.map(({ terms }) => terms),
+    [{ text, context: paths.join(' ') }, { text: guesses.join(' ') }],
+  );
   const byMeaning = meaningScores(
     all.map(({ meaning }) => meaning),
     termsOf(text),
@@ -67,7 +69,8 @@ export function rank(all: Indexed[], query: Query, exists: (path: string) => boo
   const related = all.flatMap(({ entry }, index) => {
     const hit = hits.indexOf(entry.id);
     const shared =
-      WORD_WEIGHT * (byWords.get(index) ?? 0) +
+      WORD_WEIGHT * (byWords?.get(index) ?? 0) +
+      GUESS_WEIGHT * (byGuesses?.get(index) ?? 0) +
       PATH_WEIGHT * (byPaths[index] ?? 0) +
       (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
     const meaning = Math.max(byMeaning[index] ?? 0, 0);
@@ -85,27 +88,6 @@ export function rank(all: Indexed[], query: Query, exists: (path: string) => boo
     })
     .sort(byScore)
     .slice(0, most);
-}
-
-/** BM25, scaled so that the best entry has 1. */
-function wordScores(all: Indexed[], { text, paths }: Query): Map<number, number> {
-  const said = new Set(termsOf(text));
-  const wanted = new Set([...new Set([...said, ...termsOf(paths.join(' '))])].slice(0, MOST_QUERY_TERMS));
-  // Indexing only the query's own terms is many times faster, and gives the same scores.
-  const index = new MiniSearch({
-    fields: Object.keys(FIELD_WEIGHTS),
-    tokenize: (terms) => terms.split(' '),
-    processTerm: (term) => wanted.has(term) && term,
-  });
-  index.addAll(all.map(({ terms }, id) => ({ id, ...terms })));
-  const found = index.search([...wanted].join(' '), {
-    boost: FIELD_WEIGHTS,
-    boostTerm: (term) => (said.has(term) ? 1 : SCOPE_WORD_WEIGHT),
-  });
-  // MiniSearch multiplies by the number of terms matched, which lets a few common words beat one rare one.
-  const scores = found.map(({ id, score, queryTerms }): [number, number] => [id, score / queryTerms.length]);
-  const top = scores.reduce((highest, [, score]) => Math.max(highest, score), 0);
-  return new Map(scores.map(([id, score]) => [id, score / top]));
 }
 
 function byScore(first: Omit<Ranked, 'isFaded'>, second: Omit<Ranked, 'isFaded'>): number {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOTAL } from '../../src/demo/sample-project.ts';
 import { MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
+import { GUESS_REQUEST } from '../../src/memory/recall.ts';
 import { hasEngine, KEY, startMem0 } from '../memory/mem0-server.ts';
 import { pastRun } from '../memory/support.ts';
 import { call, noFindings, pipelineProject, read, report, write } from '../support/flows.ts';
@@ -32,6 +33,7 @@ test("a correction in one run is in the next run's first request, at its gate, a
   expect((await project.approving('resume')).outcome).toBe('done');
 
   expect(await firstRequest(project, 'Cap the discount')).toMatch(new RegExp(`From the person:.{2,20}${CORRECTION}`));
+  expect(project.briefs.manifest.at(-1)).not.toContain(GUESS_REQUEST);
   expect((await project.cli(['gate', 'VIEW'])).gate.memories).toMatchObject([{ text: CORRECTION }]);
   await project.approving('resume');
   expect(project.briefs.review.at(-1)).not.toContain(CORRECTION);
@@ -39,6 +41,51 @@ test("a correction in one run is in the next run's first request, at its gate, a
   const [{ id }] = (await project.cli(['memory', 'discount'])).entries;
   await project.confirm(['memory', 'forget', id]);
   expect(await firstRequest(project, 'Round the discount')).not.toContain(CORRECTION);
+});
+
+const UNRELATED_RULE = 'Outbound hosts go on the firewall list';
+const GUESS = 'The firewall may block outbound calls to a new host';
+
+/** More is remembered about the cart than a brief can hold, and one entry shares nothing with the task. */
+async function projectWithLongHistory(manifest) {
+  const project = await pipelineProject({ ...SCENES, manifest }, { files: { 'deploy/hosts': '' } });
+  pastRun(project.store(), 'servers', { goal: 'Harden', paths: ['deploy'] }).tell(UNRELATED_RULE);
+  const { tell } = pastRun(project.store(), 'cart', { goal: 'Cart discounts', paths: ['src/cart'] });
+  for (let count = 0; count < 40; count++) tell(`Discount ${count} applies once to a cart, before the shipping`);
+  return project;
+}
+
+const memoryIn = (brief) => /^## From earlier runs\n.*?\n\n/ms.exec(brief)[0];
+
+test("the drafter's guesses bring the builder an entry that the task's words miss, and cost no request", async () => {
+  const project = await projectWithLongHistory((take) => [
+    report('The cart.', { manifest: { ...MANIFEST, type: 'standard' }, ...(take === 1 && { recall: [GUESS] }) }),
+  ]);
+  await project.headless('run', 'Take the discount from the partner API');
+  expect(project.requestsOf('lead')).toHaveLength(1);
+  // A second draft that leaves the guesses out does not lose them.
+  await project.decide('REVISE', 'Say it more plainly');
+  await project.headless('resume');
+  const { memories } = (await project.cli(['gate', 'VIEW'])).gate;
+  expect(memories.map(({ text }) => text)).toContain(UNRELATED_RULE);
+  expect((await project.approving('resume')).outcome).toBe('done');
+
+  const [drafters, builders] = [project.briefs.manifest[0], project.briefs.build[0]].map(memoryIn);
+  expect(drafters).toContain(GUESS_REQUEST);
+  expect(drafters).not.toContain(UNRELATED_RULE);
+  expect(builders).toContain(UNRELATED_RULE);
+  expect(builders).not.toContain(GUESS_REQUEST);
+  for (const section of [drafters, builders]) expect(Buffer.byteLength(section)).toBeLessThanOrEqual(2000);
+  expect(Object.values(project.briefs).flat().join()).not.toContain(GUESS);
+  expect((await project.cli(['memory', 'firewall'])).entries.map(({ text }) => text)).toEqual([UNRELATED_RULE]);
+});
+
+test('guesses of the wrong shape are dropped, and the report is accepted', async () => {
+  const project = await projectWithLongHistory([report('The cart.', { manifest: MANIFEST, recall: [{ a: 1 }] })]);
+  await project.headless('run', 'Take the discount from the partner API', '--pipeline', 'standard');
+  expect(project.run().gates).toMatchObject([{ approvesManifest: true }]);
+  expect(project.run().recallGuesses).toBeUndefined();
+  expect(project.requestsOf('lead')).toHaveLength(1);
 });
 
 test('the sidebar lists the entries, forgets one, and starts a parked problem as a run', async () => {
@@ -80,6 +127,26 @@ test.skipIf(!hasEngine)('a run forwards entries to Mem0 and searches it (needs t
     route: 'POST /search',
     body: expect.objectContaining({ query: 'Cap the discount' }),
   });
+});
+
+test.skipIf(!hasEngine)('forget says whether Mem0 still holds the entry (needs test/memory/packages)', async () => {
+  const mem0 = await startMem0('server');
+  const project = await projectWithMem0(mem0.url);
+  pastRun(project.store(), 'second').tell('Bill in cents');
+  const [first, second] = (await project.cli(['memory'])).entries;
+  const failing =
+    (method) =>
+    ({ route, response }) =>
+      route.startsWith(method) && response.writeHead(500).end();
+
+  pastRun(project.store(), 'unsent').tell('Keep dates in UTC');
+  mem0.fault = failing('POST');
+  const { screen } = await project.confirm(['memory', 'forget', first.id]);
+  expect(screen).toMatch(/Forgot \w+\. Mem0/);
+  expect(await mem0.stored()).toEqual([second.text]);
+
+  mem0.fault = failing('DELETE');
+  expect((await project.confirm(['memory', 'forget', second.id])).screen).toContain('removed from Mem0 later');
 });
 
 const ORDER = {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { writeJson } from '../../src/memory/catalog.ts';
 import { mem0StatePath } from '../../src/memory/mem0/state.ts';
 import { Memory } from '../../src/memory/memory.ts';
-import { describeRecalled } from '../../src/memory/recall.ts';
+import { describeRecalled, recall } from '../../src/memory/recall.ts';
 import { Store } from '../../src/store/store.ts';
 import { scratchProject } from '../support/project.ts';
 import { scratchDir } from '../support/scratch.ts';
@@ -87,6 +87,34 @@ test("while there is room, a person's general rule is given to any task, and a m
   tell('Never use tabs');
   issue('lead', { type: 'note', text: 'The banner never wraps' });
   expect(texts(recalled(project, 'Upgrade the database driver', ['tools']))).toEqual(['Never use tabs']);
+  pastRun(project.store(), 'b', { goal: 'Page lists', paths: ['src/api/list.js'] }).tell('Call it maxItems');
+  expect(texts(recalled(project, 'Page lists by maxItems', ['src/api/list.js']))).toContain('Never use tabs');
+});
+
+test('guesses add to what a task is given, and take nothing away while there is room', () => {
+  const project = scratchProject(FILES);
+  pastRun(project.store(), 'a', { goal: 'Style', paths: ['src/ui'] }).tell('Never use tabs');
+  pastRun(project.store(), 'b', { goal: 'Page lists', paths: ['src/api/list.js'] }).tell('Call it maxItems');
+  pastRun(project.store(), 'c', { goal: 'Harden', paths: ['src/ui/banner.js'] }).tell('Hosts go on the firewall');
+  const given = (guesses) =>
+    texts(recall(new Memory(project.store()), { text: 'Page by max_items', paths: [], guesses })).sort();
+  expect(given([])).toEqual(['Call it maxItems', 'Never use tabs']);
+  expect(given(['maxItems is capped'])).toEqual(expect.arrayContaining(given([])));
+  expect(given(['A firewall blocks new hosts'])).toEqual([
+    'Call it maxItems',
+    'Hosts go on the firewall',
+    'Never use tabs',
+  ]);
+});
+
+test('guesses that come after the scope was approved are ignored', () => {
+  const project = scratchProject(FILES);
+  const { issue } = pastRun(project.store(), 'a');
+  const report = { status: 'CLEAN', summary: 's', recall: ['A late guess'] };
+  issue('lead', { type: 'hand-in', step: 'build', tree: 't', report });
+  const run = project.store().readRun('a');
+  expect(run.steps.at(-1).result).toMatchObject(report);
+  expect(run.recallGuesses).toBeUndefined();
 });
 
 test("entries about files that are gone fade, and a model's are no longer given", () => {

@@ -17,6 +17,7 @@ const ONLY_FOR_LEAD: ToolName[] = ['start_chain', 'start_run', 'step_done', 'int
 /** The fields of a report that only some kinds of step fill. */
 const KINDS_WITH: Record<string, ReportKind[]> = {
   manifest: ['manifest', 'plan'],
+  recall: ['manifest'],
   commit_message: ['notes'],
   findings: ['findings'],
   criteria: ['criteria'],

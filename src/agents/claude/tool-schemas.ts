@@ -96,6 +96,8 @@ export const TOOLS = {
       question: z.object({ text: question.question, recommended: question.recommended }).optional(),
       options: z.array(line).max(10).optional(),
       smallTask: line.optional().describe('Only if your brief asks'),
+      // These only help a search, so a wrong shape is not worth another request.
+      recall: z.array(line).max(100).optional().catch(undefined).describe('Only if your brief asks'),
       decision: z.enum(['PROMOTE', 'BLOCK', 'REPLAN']).optional(),
     }),
   },

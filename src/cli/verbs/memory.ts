@@ -1,6 +1,7 @@
 import { Refusal } from '../../engine/errors.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { authorOf, dateOf, type Entry } from '../../memory/entry.ts';
+import { mayHold, readMem0State } from '../../memory/mem0/state.ts';
 import { Memory } from '../../memory/memory.ts';
 import { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { Store } from '../../store/store.ts';
@@ -34,8 +35,9 @@ async function forget(setup: ProjectSetup, [id, ...more]: string[]): Promise<Out
   await confirm(setup.store, `${describe(entry)}\nForget this for good${mem0 ? ', in Mem0 too' : ''}?`);
   known.forget(entry);
   const mem0Problem = await sync(setup);
-  const later = mem0Problem ? ` It will be removed from Mem0 later. ${mem0Problem}` : '';
-  return { fields: { forgotten: entry.id, mem0Problem }, text: `Forgot ${entry.id}.${later}` };
+  const isLeft = mem0 && mem0Problem && mayHold(readMem0State(setup.store, mem0), entry.id);
+  const text = [`Forgot ${entry.id}.`, isLeft && 'It will be removed from Mem0 later.', mem0Problem];
+  return { fields: { forgotten: entry.id, mem0Problem }, text: text.filter(Boolean).join(' ') };
 }
 
 async function sync({ store, config }: ProjectSetup, query?: string): Promise<string | undefined> {

@@ -37,3 +37,8 @@ export function readMem0State(store: Store, settings: Mem0Settings): Mem0State {
   if (state.indexVersion === INDEX_VERSION) return state;
   return { ...state, indexVersion: INDEX_VERSION, shared: state.shared.map(({ entry }) => indexed(entry)) };
 }
+
+/** Whether an entry was sent to Mem0 or seen there, and has not been removed since. */
+export function mayHold({ sent, shared }: Mem0State, id: string): boolean {
+  return id in sent || shared.some(({ entry }) => entry.id === id);
+}

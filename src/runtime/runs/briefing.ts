@@ -7,12 +7,11 @@ import type { Run, Step } from '../../engine/run.ts';
 import { writes } from '../../engine/steps.ts';
 import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { MASK, redactProse } from '../../judge/redact.ts';
-import { describeRecalled } from '../../memory/recall.ts';
 import { readText } from '../../store/files.ts';
 import { sha256 } from '../../store/sha256.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { messageBrief } from '../delivery/commit-message.ts';
-import { entriesFor, takesMemory } from './remembered.ts';
+import { memoryBrief } from './remembered.ts';
 import { reviewEvidence } from './review-evidence.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -48,7 +47,7 @@ export async function briefing(
     extras: {
       'Your role': role?.prompt,
       'This project': step.report === 'manifest' ? draftingAids(handle) : undefined,
-      'From earlier runs': takesMemory(step) ? describeRecalled(entriesFor(handle)) : undefined,
+      'From earlier runs': memoryBrief(handle, step),
       'Project knowledge': pack?.initialize && `Load the skill ${oneLine(pack.initialize)} before other work.`,
       "The project's style rules": styleRules && quoted(styleRules),
       "The project's architecture rules":
