@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Memory } from '../../src/memory/memory.ts';
 import { describeRecalled, recall } from '../../src/memory/recall.ts';
 import { Store } from '../../src/store/store.ts';
-import { labelledSets, recallRate } from '../memory/recall-set.ts';
+import { labelledSets, recallRates } from '../memory/recall-set.ts';
 import { pastRun } from '../memory/support.ts';
 import type { Row } from './main.ts';
 
@@ -21,7 +21,16 @@ const word = () => {
 };
 const sentence = (length) => Array.from({ length }, word).join(' ');
 
-const rate = (name, ours) => ({ name, unit: '%', ours, target: '90%', met: ours >= 90 });
+function rateRows({ name, entries, tasks }) {
+  const { drafted, scopeOnly, misled, drafter } = recallRates(entries, tasks);
+  const row = (label, ours) => ({ name: label, unit: '%', ours, target: '', met: true });
+  return [
+    { ...row(`The entry that matters is given: ${name}`, drafted), target: '90%', met: drafted >= 90 },
+    row('The same, with no guesses', scopeOnly),
+    row("The same, with another task's guesses", misled),
+    row('The same, to the drafter', drafter),
+  ];
+}
 
 export default async function measure(): Promise<Row[]> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'steplamp-bench-')));
@@ -43,7 +52,8 @@ export default async function measure(): Promise<Row[]> {
       return performance.now() - started;
     };
     const recalling = (fresh) => {
-      const entries = recall(new Memory(fresh), { text: sentence(15), paths: [`src/${word()}`, 'test'] });
+      const guesses = Array.from({ length: 5 }, () => sentence(10));
+      const entries = recall(new Memory(fresh), { text: sentence(15), paths: [`src/${word()}`, 'test'], guesses });
       sizes.push(Buffer.byteLength(`## From earlier runs\n${describeRecalled(entries)}\n\n`));
     };
     const first = time(recalling);
@@ -54,10 +64,7 @@ export default async function measure(): Promise<Row[]> {
       { name: 'Recall, 1,000 runs and 1,500 entries, p50', unit: 'ms', ours, peer, target: '50 ms', met: ours < 50 },
       { name: 'The same, with no catalog yet', unit: 'ms', ours: first, peer, target: '', met: true },
       { name: 'Added to a brief, at most', unit: 'bytes', ours: bytes, target: '2,000', met: bytes <= 2000 },
-      ...labelledSets().flatMap(({ name, entries, tasks }) => [
-        rate(`The entry that matters is given: ${name}`, recallRate(entries, tasks)),
-        { ...rate('The same, before there is a scope', recallRate(entries, tasks, { withPaths: false })), target: '' },
-      ]),
+      ...labelledSets().flatMap(rateRows),
     ];
   } finally {
     rmSync(root, { recursive: true, force: true });

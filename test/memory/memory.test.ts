@@ -8,7 +8,7 @@ import { describeRecalled, recall } from '../../src/memory/recall.ts';
 import { Store } from '../../src/store/store.ts';
 import { scratchProject } from '../support/project.ts';
 import { scratchDir } from '../support/scratch.ts';
-import { labelledSets, recallRate } from './recall-set.ts';
+import { labelledSets, recallRates } from './recall-set.ts';
 import { pastRun, recalled } from './support.ts';
 
 const FILES = { 'src/api/list.js': '', 'src/ui/banner.js': '' };
@@ -195,12 +195,11 @@ test('the command lists, searches and forgets, and only a person can forget', as
 });
 
 test.each([
-  ['shop/tuning', 89, 49],
-  ['game/tuning', 92, 74],
-  ['shop/held-out', 90, 66],
-  ['river/held-out', 74, 54],
-])('the ranking does no worse on %s than the manual says', (set, withScope, withoutScope) => {
+  ['payroll/held-out', { drafted: 98, scopeOnly: 84, misled: 76, drafter: 44 }],
+  ['audio/held-out', { drafted: 94, scopeOnly: 70, misled: 58, drafter: 42 }],
+  ['parcels/held-out', { drafted: 100, scopeOnly: 78, misled: 70, drafter: 60 }],
+])('the ranking does no worse on %s than the manual says', (set, floors) => {
   const { entries, tasks } = labelledSets().find(({ name }) => name === set);
-  expect(recallRate(entries, tasks)).toBeGreaterThanOrEqual(withScope);
-  expect(recallRate(entries, tasks, { withPaths: false })).toBeGreaterThanOrEqual(withoutScope);
+  for (const [name, rate] of Object.entries(recallRates(entries, tasks)))
+    expect(rate, name).toBeGreaterThanOrEqual(floors[name]);
 });
