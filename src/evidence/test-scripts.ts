@@ -6,13 +6,19 @@ import { isTestCommand } from '../engine/test-command.ts';
 import { findReach, reachInMakefile, scriptsNamed } from '../workspace/pins/reach.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
-const MANAGER = /^(?:npm|pnpm|yarn|bun|turbo|nx|lerna)$/;
+/** These run every task that they are given. To the others, the words after the first are a script's arguments. */
+const TAKES_MANY = /^(?:turbo|run-[sp]|npm-run-all2?|make|rake|gradlew?|mvnw?)$/;
+const MANAGER = new RegExp(`^(?:npm|pnpm|yarn|bun|nx|lerna)$|${TAKES_MANY.source}`);
 const BEFORE_SCRIPT = /^(?:-.*|run|run-script|run-many|affected|exec|recursive|workspaces?|foreach)$/;
 const TAKES_A_VALUE =
   /^(?:workspace|-[CF]|--(?:filter(?:-prod)?|workspace(?:-concurrency)?|scope|include|exclude|from|dir|prefix|cwd|reporter|loglevel))$/;
+const NAMES_NO_TASK = /^(?:-[fxP]|-pl|--(?:exclude-task|file|directory|projects|project-dir))$/;
+const NX_TARGETS = / (?:-t|--targets?)[ =](.*?)(?= -|$)/g;
+/** As in Turborepo's `web#test` and Gradle's `:web:test`. */
+const PACKAGE_PREFIX = /^.*#|^:(?:.*:)?/;
 const TEST_SCRIPT = /^(?:t|(?:test|spec)s?(?:[:_.-].*)?)$/;
 
-/** Whether a command is named for tests, or asks a package manager for a test script, in whichever packages. */
+/** Whether a command is named for tests, or asks a package manager or task runner for a test script, in whichever packages. */
 export function asksForTests(argv: Argv): boolean {
   return isTestCommand(argv) || callsTestScript(argv);
 }
@@ -36,11 +42,25 @@ function callsTestScript(argv: Argv): boolean {
   if (/^(?:ba|z)?sh$/.test(basename(program)) && flag === '-c') return hasTestScript(shell);
   const start = argv.findIndex((word) => MANAGER.test(basename(word)));
   if (start < 0 || program === 'echo') return false;
-  const [manager = '', ...words] = argv.slice(start);
+  return scriptsAskedFor(argv.slice(start)).some((script) => TEST_SCRIPT.test(script));
+}
+
+/** `argv` starts with a manager, which may start another, as in `pnpm exec turbo`. */
+function scriptsAskedFor(argv: Argv): string[] {
+  const isManager = (word: string): boolean => MANAGER.test(basename(word));
   // To pnpm, `-w` means the workspace's root, and has no value.
-  const takesValue = (word = ''): boolean => TAKES_A_VALUE.test(word) || (word === '-w' && basename(manager) === 'npm');
-  const script = words.find(
-    (word, at) => !BEFORE_SCRIPT.test(word) && !MANAGER.test(word) && !takesValue(words[at - 1]),
-  );
-  return TEST_SCRIPT.test(script ?? '');
+  const takesValue = (word = ''): boolean =>
+    TAKES_A_VALUE.test(word) || (word === '-w' && basename(argv[0] ?? '') === 'npm');
+  const isScript = (word: string, at: number): boolean =>
+    !BEFORE_SCRIPT.test(word) && !isManager(word) && !takesValue(argv[at - 1]);
+  const first = argv.findIndex(isScript);
+  const runner = basename((first < 0 ? argv : argv.slice(0, first)).findLast(isManager) ?? '');
+  const own = argv.includes('--', first) ? argv.slice(0, argv.indexOf('--', first)) : argv;
+  if (TAKES_MANY.test(runner))
+    return own
+      .filter((word, at) => isScript(word, at) && !NAMES_NO_TASK.test(own[at - 1] ?? ''))
+      .map((task) => task.replace(PACKAGE_PREFIX, ''));
+  const targets = runner === 'nx' ? [...own.join(' ').matchAll(NX_TARGETS)] : [];
+  if (targets.length > 0) return targets.flatMap(([, list = '']) => list.split(/[ ,]/));
+  return argv[first]?.split(',') ?? [];
 }

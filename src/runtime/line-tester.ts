@@ -5,11 +5,11 @@ import type { Argv } from '../engine/manifest.ts';
 import { latestProof, vouchingCommands } from '../engine/proofs.ts';
 import type { ProofRecord, Run } from '../engine/run.ts';
 import { isLive, writes } from '../engine/steps.ts';
-import { isTestCommand } from '../engine/test-command.ts';
 import { isSameCode } from '../engine/tree-id.ts';
 import type { CopyOptions } from '../evidence/copy.ts';
 import { findTestedLines } from '../evidence/tested-lines.ts';
 import { inTurn, mayRepeat, type ProofSetting } from './checks/command-turn.ts';
+import { runsTests } from './checks/extra-run.ts';
 import { savedLines, saveLines } from './checks/saved-lines.ts';
 import { savedResults } from './checks/saved-results.ts';
 import type { RunHandle } from './runs/run-handle.ts';
@@ -49,7 +49,7 @@ export class LineTester {
     if (tree === undefined) return;
     const proofs = vouchingCommands(run)
       .flatMap((argv) => latestProof(run, argv) ?? [])
-      .filter(({ tests, argv }) => tests || isTestCommand(argv));
+      .filter(runsTests);
     const stop = new AbortController();
     const checksMs = proofs.reduce((total, { durationMs }) => total + durationMs, 0);
     // The result decides nothing, so an error here must not stop the run.

@@ -21,6 +21,7 @@ test.each([
     { 'src/sum.js': BUGGY, 't/a.t': 'print "1..0 # SKIP later\\n";', Makefile: 'test:\n\tprove\n' },
     'make test',
   ],
+  ['a task that is not named first', { 'src/sum.js': BUGGY, Makefile: 'lint test:\n\ttrue\n' }, 'make lint test'],
   ['a runner that prints nothing', { ...OWN_RUNNER, 'cases/adds.txt': CASE }, 'npm test'],
   ['a script that only says ok', { 'src/sum.js': BUGGY, 'package.json': scripts('echo ok') }, 'npm test'],
 ])('a command that runs no test proves nothing, under %s', async (_, files, command) => {

@@ -12,7 +12,7 @@ import { supervise } from '../support/supervised.ts';
 const source = (sum, twice) => `exports.sum = (a, b) => ${sum};\n\nexports.twice = (a) => ${twice};\n`;
 
 /** A feature run whose build is handed in. Its second hunk has no test. */
-async function built({ files = {}, firstTest = '' } = {}) {
+async function built({ files = {}, firstTest = '', check = 'node --test', writesTest = true } = {}) {
   const project = scratchProject({
     ...GREEN,
     'src/sum.js': source('a - b', 'a'),
@@ -20,9 +20,10 @@ async function built({ files = {}, firstTest = '' } = {}) {
     ...files,
   });
   const claude = supervise(project);
-  await claude.start('feature', { goal: 'Fix sum', allowed_paths: ['src/', 'test/'], checks: ['node --test'] });
+  await claude.start('feature', { goal: 'Fix sum', allowed_paths: ['src/', 'test/'], checks: [check] });
   await claude.decide();
-  project.write({ 'src/sum.js': source('a + b', 'a * 2'), 'test/sum.test.js': nodeTest(firstTest, ZERO, ADDS) });
+  project.write({ 'src/sum.js': source('a + b', 'a * 2') });
+  if (writesTest) project.write({ 'test/sum.test.js': nodeTest(firstTest, ZERO, ADDS) });
   await claude.reports('build');
   const handle = claude.checkout.driven;
   return { project, claude, handle, lines: () => savedLines(handle, handle.run.tree) };
@@ -66,6 +67,17 @@ test("it gives way to a worker's command, and the run ends without waiting for i
   writeFileSync(release, '');
   await until(() => lines()?.isFinal);
   expect(lines().hunks[0].verdict).toBe('noticed');
+});
+
+test('a test script that gives only an exit code is used, though a flag comes before its name', async () => {
+  const files = {
+    'package.json': JSON.stringify({ workspaces: ['web'] }),
+    'web/package.json': JSON.stringify({ name: 'web', scripts: { test: 'node adds.js' } }),
+    'web/adds.js': "require('assert').equal(require('../src/sum.js').sum(1, 2), 3);\n",
+  };
+  const { lines } = await built({ files, check: 'npm -w web test', writesTest: false });
+  await until(() => lines()?.isFinal);
+  expect(lines().hunks.map(({ verdict }) => verdict)).toEqual(['noticed', 'unnoticed']);
 });
 
 test('with extra runs off, no hunk is tried', async () => {
