@@ -98,7 +98,7 @@ describe('a Python module', () => {
   };
   const usingAdder = { 'calc.py': 'from adder import add\n' };
 
-  /** A chain whose worker has installed `The-Adder`, and `big`, which requires it, in an environment at `place`. */
+  /** A chain whose worker has installed `The-Adder`, and packages that require it, in an environment at `place`. */
   async function withAdder(place = (root) => join(root, '.venv')) {
     const proving = provingProject(files);
     const home = place(proving.project.root);
@@ -113,6 +113,12 @@ describe('a Python module', () => {
       'The_Adder-1.dist-info/RECORD': 'adder/__init__.py,,\n',
       'big-1.dist-info/METADATA': 'Name: big\nRequires-Dist: the-adder>=1\n',
       'big-1.dist-info/RECORD': '',
+      'lean-1.dist-info/METADATA': `Name: lean
+Requires-Dist: the-adder>=1; python_version > "3" and extra == 'fast-sums'
+Requires-Dist: lean[docs,fast_sums]; extra == "all"
+`,
+      'app-1.dist-info/METADATA': 'Name: app\nRequires-Dist: lean[fast-sums] (>=1)\n',
+      'tool-1.dist-info/METADATA': 'Name: tool\nRequires-Dist: lean\n',
     });
     return proving;
   }
@@ -126,6 +132,22 @@ describe('a Python module', () => {
   });
 
   test.each([
+    { 'requirements.txt': 'lean\n' },
+    { 'requirements.txt': 'tool\n' },
+    { 'pyproject.toml': 'dependencies = ["lean[docs]", "other[fast-sums]"]\n' },
+    { 'poetry.lock': '[[package]]\nname = "lean"\n\n[package.extras]\nfast-sums = ["the-adder (>=1)"]\n' },
+    { 'pixi.lock': "  name: lean\n  requires_dist:\n  - the-adder>=1 ; extra == 'fast-sums'\n" },
+  ])('is named if only an extra requires it, which %j does not ask for', async (declared) => {
+    const proving = await (await withAdder()).edit({ ...usingAdder, ...declared }).handIn();
+    await expectGate(proving, `${ONLY_HERE}the Python package The_Adder (installed, but not declared)`);
+  });
+
+  test.each([
+    ['the project asks for its extra', { ...usingAdder, 'requirements.txt': 'lean[docs, fast_sums]>=1\n' }],
+    ['it does so in a table', { ...usingAdder, Pipfile: 'lean = { version = "*", extras = ["fast-sums"] }\n' }],
+    ['another extra asks for its extra', { ...usingAdder, 'requirements.txt': 'lean[all]\n' }],
+    ['a declared package asks for its extra', { ...usingAdder, 'requirements.txt': 'app\n' }],
+    ['Poetry has locked it', { ...usingAdder, 'poetry.lock': '[[package]]\nname = "the-adder"\n' }],
     ['it is declared', { ...usingAdder, 'requirements.txt': 'the-adder==1\n' }],
     ['a declared package requires it', { ...usingAdder, 'pyproject.toml': '[project]\ndependencies = ["big"]\n' }],
     [
