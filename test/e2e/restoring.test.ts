@@ -60,6 +60,24 @@ test('a private file that Claude opens to others is closed again by a rewind', a
   expect(mode()).toBe(0o600);
 });
 
+test('a private file that a check opens to others is closed again by a rewind', async () => {
+  const check = `const fs = require('fs');
+const isRight = fs.readFileSync('src/a.txt', 'utf8').includes('right');
+if (isRight) fs.chmodSync('src/diary.txt', 0o644);
+process.exit(Number(!isRight));`;
+  const { project, model, person } = await approvedRun({
+    files: { 'src/diary.txt': '', 'check.cjs': check },
+    prepare: ({ root }) => chmodSync(join(root, 'src/diary.txt'), 0o600),
+  });
+  const mode = () => statSync(join(project.root, 'src/diary.txt')).mode & 0o777;
+  await model.writes('src/a.txt', 'right\n');
+  await model.says(call('step_done'));
+  await person.untilRun(({ ended, gates }) => ended || gates.length > 0);
+  expect(mode()).toBe(0o644);
+  await project.confirm(['rewind', 'build']);
+  expect(mode()).toBe(0o600);
+});
+
 test('a database that the project’s own checks rewrite raises no gate, however often they run', async () => {
   const check = `const fs = require('fs');
 fs.appendFileSync('shop.db', String(process.pid));

@@ -136,7 +136,7 @@ export async function recordIgnoredWrites(handle: RunHandle, step: string, from:
   if (!isOfStep && step !== START) return;
   const writes = await writesBetween(handle, from, to);
   const paths = writes.changes.flatMap(({ path, isIgnored }) => (isOfStep && isIgnored ? path : []));
-  const byproducts = [...writes.byproducts, ...(await lossesInScope(handle, step, from, to))];
+  const byproducts = [...writes.byproducts, ...(await lossesInScope(handle, step, writes.changes, from, to))];
   const edit = { from, to, paths, ...(byproducts.length > 0 && { byproducts }) };
   if (paths.length + byproducts.length > 0)
     handle.issue('steplamp', { type: 'record-writes', step, edit, known: [], strays: [] });
@@ -146,14 +146,16 @@ export async function recordIgnoredWrites(handle: RunHandle, step: string, from:
 async function lossesInScope(
   { run, scope, workspace }: RunHandle,
   step: string,
+  changes: RunChange[],
   from: TreeId,
   to: TreeId,
 ): Promise<string[]> {
   const isAlone = run.steps.some(({ id, task }) => id === step && !task);
-  return (await workspace.changes(from, to)).flatMap(({ path, kind }) => {
-    const isLoss = kind === 'deleted' || (isAlone && kind !== 'added');
+  const openings = await workspace.withIgnored.openings(from, to);
+  return changes.flatMap(({ path, kind, isIgnored }) => {
+    const isLoss = kind === 'deleted' || (isAlone && kind !== 'added') || (kind === 'mode' && openings.has(path));
     const isAllowed = !scope || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
-    return isLoss && isAllowed && workspace.covers(path) ? path : [];
+    return !isIgnored && isLoss && isAllowed && workspace.covers(path) ? path : [];
   });
 }
 
