@@ -11,7 +11,7 @@ import type { Workspace } from './workspace.ts';
 /** What it takes to read a change. */
 export type ChangeSource = Pick<Workspace, 'root' | 'changes' | 'versions' | 'read'>;
 
-type Comparison = (before: string, after: string) => boolean;
+type ChangeTest = (before: string, after: string) => boolean;
 
 /**
  * The changes that could make `commands` pass for the wrong reason: to existing tests, or to what runs them. Without
@@ -32,7 +32,7 @@ export async function weakenedProofs(
     ((withTests && isTestFile(path)) || (reach.files.has(path) && !reach.goals.has(path) && !reach.scripts.has(path)));
 
   const partlyPinned = changes.filter(
-    (change) => !isPinned(change) && comparisonsFor(change.path, reach, withTests).length > 0,
+    (change) => !isPinned(change) && changeTestsFor(change.path, reach, withTests).length > 0,
   );
   const versions = await workspace.versions(
     from,
@@ -40,7 +40,7 @@ export async function weakenedProofs(
     partlyPinned.map(({ path }) => path),
   );
   const weakened = versions.filter(({ path, before, after }) =>
-    comparisonsFor(path, reach, withTests).some((differs) => differs(textOf(before), textOf(after))),
+    changeTestsFor(path, reach, withTests).some((differs) => differs(textOf(before), textOf(after))),
   );
   const paths = new Set(weakened.map(({ path }) => path));
   return changes.filter((change) => isPinned(change) || paths.has(change.path));
@@ -60,7 +60,7 @@ function reachAt(workspace: ChangeSource, tree: TreeId, commands: readonly Argv[
 }
 
 /** Tests of whether the part of a file that bears on the proofs has changed. */
-function comparisonsFor(path: string, { words, scripts, goals }: Reach, withTests: boolean): Comparison[] {
+function changeTestsFor(path: string, { words, scripts, goals }: Reach, withTests: boolean): ChangeTest[] {
   const name = posix.basename(path);
   const settings = SETTINGS.filter(
     ({ files, tools }) => files.test(name) && (tools?.some((tool) => words.has(tool)) ?? withTests),
@@ -71,12 +71,12 @@ function comparisonsFor(path: string, { words, scripts, goals }: Reach, withTest
     ...(reachedScripts ? [(text: string) => JSON.stringify(scriptsNamed(text, reachedScripts).sort())] : []),
     ...(goals.get(path) ?? []).map((call) => (text: string) => reachInMakefile(text, call).lines.join('\n')),
   ];
-  const comparisons = parts.map(
-    (part): Comparison =>
+  const changeTests = parts.map(
+    (part): ChangeTest =>
       (before, after) =>
         part(before) !== part(after),
   );
-  return withTests && name.endsWith('.rs') ? [weakensInlineTests] : comparisons;
+  return withTests && name.endsWith('.rs') ? [weakensInlineTests] : changeTests;
 }
 
 /** Rust keeps tests in the source file, where adding one is everyday work. */
