@@ -1,4 +1,6 @@
 import type { StartAgent } from '../agents/agent.ts';
+import { isLive } from '../engine/steps.ts';
+import { asksForForks } from '../engine/team-request.ts';
 import { stepsNeedingWorker } from '../engine/workers.ts';
 import { Mem0Forwarder } from '../memory/mem0/forwarder.ts';
 import { Observed } from './changes.ts';
@@ -12,6 +14,8 @@ import { RoleWorkers } from './workers/role-workers.ts';
 import type { Worker } from './workers/worker.ts';
 
 const NOT_GOING = 'This run has work waiting. Type "continue" to Claude to go on with it.';
+const NO_FORKS =
+  'Builders will not be forks: Claude was started without --fork. To fork them, quit and run: steplamp resume';
 
 /** Runs one run in its own root: records who wrote what, runs its proofs, and keeps its roles' workers. */
 export class RunRuntime implements DrivenRun {
@@ -52,6 +56,7 @@ export class RunRuntime implements DrivenRun {
     const { mem0 } = handle.setup.config.memory;
     this.mem0 = mem0 && new Mem0Forwarder(handle.store, mem0, this.closing.signal);
     this.roles = new RoleWorkers(shared, this, startAgent);
+    if (!shared.forks && isLive(handle.run) && asksForForks(handle.run.goal)) checkout.problems.set('notice', NO_FORKS);
   }
 
   /** False from when the run is picked up until the person asks for it to go on. */

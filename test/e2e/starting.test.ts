@@ -69,6 +69,15 @@ test('"as a team, …" starts a team run that keeps the request as it was typed'
   expect(project.briefs.clarify[0]).toContain(`> ${request}`);
 });
 
+test('"as a team (fork), …" says how to get forks, if the lead was not started for them', async () => {
+  const project = await pipelineProject({ clarify: [heldLine('')] });
+  const terminal = project.open();
+  await terminal.waitFor('guarded');
+  await type(terminal, 'As a team (fork), add sale codes');
+  await terminal.waitFor('Builders will not be forks');
+  expect(project.run().pipeline).toBe('team');
+});
+
 test('the lead is warned as its context fills, and has the run back after /compact', async () => {
   let tokens = 1000;
   const project = await pipelineProject(

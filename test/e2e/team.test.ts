@@ -191,6 +191,17 @@ test.each([
   },
 );
 
+test('"as a team (fork), …" forks the builders, after a resume too, and each is told of its MCP server', async () => {
+  const files = { '.steplamp/roles/builder.md': '---\ntools: Read, Write, Bash, mcp__notes\n---\n' };
+  const project = await teamProject({}, { tasks: TASKS.slice(0, 1), files });
+  expect(await project.approving('run', 'As a team (fork), build the packages')).toMatchObject({ exitCode: 0 });
+
+  const [{ tools, system }] = project.requestsOf('T1 build');
+  expect(tools).toEqual(expect.arrayContaining(['mcp__steplamp__start_run', 'mcp__steplamp__acknowledge']));
+  expect(project.heardBy('T1 build')).toContain('MCP tools whose names start with mcp__notes');
+  expect(system).not.toContain('mcp__notes');
+});
+
 test("Codex's verdict sends a task back, and its transport failure goes to the person at no cost", async () => {
   const replies = [{ status: 400 }, 'It lacks a test.\nSTATUS: ERRORS_REMAINING — no test', 'All met.\nSTATUS: CLEAN'];
   const codex = await startScriptedCodex(() => replies.shift());

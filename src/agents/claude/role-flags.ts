@@ -67,12 +67,12 @@ export function roleFlags(
     ...flag('model', chosen ?? leadsModel),
     ...flag('effort', role.effort),
     `--tools=${builtIn.join(',')}`,
-    `--system-prompt-file=${writePrompt([role.prompt, ...namedServers(role), HANDING_IN].join('\n\n'))}`,
+    `--system-prompt-file=${writePrompt([role.prompt, ...namedServers(role.tools), HANDING_IN].join('\n\n'))}`,
   ];
 }
 
 /** Claude defers MCP tools until a model asks for them, so a role is told which ones are meant for it. */
-function namedServers({ tools }: RoleSpec): string[] {
+export function namedServers(tools: readonly string[]): string[] {
   const names = tools.filter((tool) => tool.startsWith('mcp__')).map((tool) => tool.replace(/__\*$/, ''));
   if (names.length === 0) return [];
   return [

@@ -1,7 +1,6 @@
 import type { Agent, AgentListener } from '../../agents/agent.ts';
 import { inPanes } from '../../agents/claude/in-pane.ts';
 import type { UserFlags } from '../../agents/claude/user-flags.ts';
-import type { Run } from '../../engine/run.ts';
 import type { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
 import { claimant } from '../../store/claim.ts';
@@ -61,7 +60,7 @@ export async function startLead(
   flags?: UserFlags,
 ): Promise<NonNullable<HeadStart['claude']>> {
   const claude = await prepareClaude(store, request, loadSetup, inPanes(host, store.project.root), flags);
-  const run = runToReopen(store, request);
+  const run = claude.reopened;
   if (run && claimant(store.driverClaim(run.id)) !== undefined) return claude;
   const { spec, notice } = claude.leadFor(run);
   if (store.state().halt) host.freeze();
@@ -76,13 +75,6 @@ export async function startLead(
     return lead;
   };
   return { ...claude, adoptLead, notice };
-}
-
-function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | undefined {
-  const id = resume ? store.requireRun(resume.run) : store.state().foreground;
-  if (start || id === undefined) return undefined;
-  const run = store.readRun(id);
-  return run.ended || (run.parked && !resume) || store.journalOf(id).isForeign ? undefined : run;
 }
 
 /**

@@ -9,6 +9,7 @@ import { findMods } from '../../agents/claude/mods.ts';
 import type { RunProcess } from '../../agents/claude/process.ts';
 import { readUserFlags, type UserFlags } from '../../agents/claude/user-flags.ts';
 import { LEAD, type Run } from '../../engine/run.ts';
+import { asksForForks } from '../../engine/team-request.ts';
 import type { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { openLaunchDir } from '../../store/launches.ts';
 import { PACKAGE_ROOT } from '../../store/package-root.ts';
@@ -28,6 +29,8 @@ export interface PreparedClaude {
   flags: UserFlags;
   barredMods: string[];
   forks: boolean;
+  /** The unfinished run that this launch picks up. */
+  reopened?: Run;
   startAgent: StartAgent;
   /** The lead reopens the run's conversation if it has one. `notice` says why it cannot. */
   leadFor(run: Run | undefined): { spec: AgentSpec; notice?: string };
@@ -42,7 +45,10 @@ export async function prepareClaude(
   runProcess: RunProcess,
   flags = readUserFlags(request.claudeArgs, request.cwd),
 ): Promise<PreparedClaude> {
-  const { cwd, fork = false } = request;
+  const { cwd } = request;
+  const reopened = runToReopen(store, request);
+  // It is settled before the lead starts, since the lead must list the tools that its forks need.
+  const fork = request.fork || asksForForks(request.start?.task ?? reopened?.goal);
   const { project, env: given } = store;
   const dir = openLaunchDir(store.stateDir);
   const endpoint = await openEndpoint();
@@ -77,7 +83,14 @@ export async function prepareClaude(
     };
   }
   const startAgent = claudeAgents(setup, runProcess);
-  return { dir, flags, barredMods, forks: fork, startAgent, leadFor, close: endpoint.close };
+  return { dir, flags, barredMods, forks: fork, reopened, startAgent, leadFor, close: endpoint.close };
+}
+
+function runToReopen(store: Store, { start, resume }: ClaudeRequest): Run | undefined {
+  const id = resume ? store.requireRun(resume.run) : store.state().foreground;
+  if (start || id === undefined) return undefined;
+  const run = store.readRun(id);
+  return run.ended || (run.parked && !resume) || store.journalOf(id).isForeign ? undefined : run;
 }
 
 async function loadCast({ project }: Store, loadSetup: () => Promise<ProjectSetup>): Promise<Cast> {

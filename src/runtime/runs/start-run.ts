@@ -5,6 +5,7 @@ import type { Pipeline } from '../../engine/pipeline.ts';
 import type { ManifestFile, RunSpec } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
+import { asksForTeam } from '../../engine/team-request.ts';
 import { clip, oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
@@ -94,10 +95,6 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
     refineRounds: config.refine_rounds,
   };
   return create(setup, actor, outline, { manifest, manifestPath, planOnly });
-}
-
-export function asksForTeam(prompt: string): boolean {
-  return /^\s*as a team(?: \(fork\))?\s*[,:]/i.test(prompt);
 }
 
 function namedPipeline({ pipeline, task }: RunRequest): string | undefined {

@@ -1,5 +1,6 @@
 import { alreadyFailingText, instructionsText, quoted, runContext } from '../../agents/claude/brief.ts';
 import { nextMove, STANDING_RULES } from '../../agents/claude/next-move.ts';
+import { namedServers } from '../../agents/claude/role-flags.ts';
 import { toolName } from '../../agents/claude/tool-names.ts';
 import { CHAIN } from '../../engine/chain.ts';
 import { standingInstructions } from '../../engine/instructions.ts';
@@ -71,7 +72,10 @@ export async function briefOf(worker: Worker, handle: RunHandle, step: Step, isF
     reportSchema: listing && JSON.stringify(listing.reportSchema(step.report ?? 'notes')),
     isFollowUp,
   });
-  return [withdrawn, brief].filter(Boolean).join('\n\n');
+  // A fork keeps the lead's system prompt, so it hears of its role's servers here.
+  const isNewFork = role?.isFork && !role.repliesInProse && !isFollowUp;
+  const servers = isNewFork ? namedServers(step.tools ?? setup.roles.get(step.worker)?.tools ?? []) : [];
+  return [withdrawn, brief, ...servers].filter(Boolean).join('\n\n');
 }
 
 /** Why a step that the worker handed in is open again, if it has not been told. */
