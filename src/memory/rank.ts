@@ -69,8 +69,8 @@ export function rank(all: Indexed[], query: Query, exists: (path: string) => boo
   const related = all.flatMap(({ entry }, index) => {
     const hit = hits.indexOf(entry.id);
     const shared =
-      WORD_WEIGHT * (byWords?.get(index) ?? 0) +
-      GUESS_WEIGHT * (byGuesses?.get(index) ?? 0) +
+      WORD_WEIGHT * (byWords?.[index] ?? 0) +
+      GUESS_WEIGHT * (byGuesses?.[index] ?? 0) +
       PATH_WEIGHT * (byPaths[index] ?? 0) +
       (hit < 0 ? 0 : HIT_WEIGHT / (1 + hit / 2));
     const meaning = Math.max(byMeaning[index] ?? 0, 0);

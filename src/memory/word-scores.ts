@@ -14,8 +14,8 @@ const FIELD_WEIGHTS = { text: 1, task: 0.5, paths: 0.4 };
 const MOST_TERMS = 200;
 const CONTEXT_WEIGHT = 0.5;
 
-/** For each search, the BM25 scores by place in `entries`, scaled so that the best has 1. */
-export function wordScores(entries: Fields[], searches: Search[]): Map<number, number>[] {
+/** For each search, each entry's BM25 score, scaled so that the best has 1. */
+export function wordScores(entries: Fields[], searches: Search[]): number[][] {
   const weighted = searches.map(termWeights);
   const wanted = new Set(weighted.flatMap((weights) => [...weights.keys()]));
   // Indexing only the terms that are searched for is many times faster, and gives the same scores.
@@ -25,15 +25,14 @@ export function wordScores(entries: Fields[], searches: Search[]): Map<number, n
     processTerm: (term) => wanted.has(term) && term,
   });
   index.addAll(entries.map((fields, id) => ({ id, ...fields })));
+  // One term at a time, since MiniSearch multiplies by the number of terms matched, which favours common words.
+  const found = new Map([...wanted].map((term) => [term, index.search(term, { boost: FIELD_WEIGHTS })]));
   return weighted.map((weights) => {
-    const found = index.search([...weights.keys()].join(' '), {
-      boost: FIELD_WEIGHTS,
-      boostTerm: (term) => weights.get(term) ?? 0,
-    });
-    // MiniSearch multiplies by the number of terms matched, which lets a few common words beat one rare one.
-    const scores = found.map(({ id, score, queryTerms }): [number, number] => [id, score / queryTerms.length]);
-    const top = scores.reduce((highest, [, score]) => Math.max(highest, score), 0);
-    return new Map(scores.map(([id, score]) => [id, score / top]));
+    const scores = entries.map(() => 0);
+    for (const [term, weight] of weights)
+      for (const { id, score } of found.get(term) ?? []) scores[id] = (scores[id] ?? 0) + weight * score;
+    const top = scores.reduce((highest, score) => Math.max(highest, score), 0);
+    return scores.map((score) => score / (top || 1));
   });
 }
 
