@@ -39,6 +39,14 @@ export class Memory {
     return rank(this.distinct(), { ...query, hits }, exists, most);
   }
 
+  /** Those of some entries, chosen earlier, that have not been forgotten or withdrawn since. */
+  standing(entries: Entry[]): Entry[] {
+    const ids = new Set(this.occurrences.map(({ entry }) => entry.id));
+    const isForgotten = readForgotten(this.store);
+    // A teammate's entry that only a search found is missing from the next list that Mem0 gives.
+    return entries.filter((entry) => (entry.shared ? !isForgotten(entry) : ids.has(entry.id)));
+  }
+
   /** Takes an id, or as much of its start as fits only one entry. */
   find(id: string): Entry {
     const wanted = id.trim().toLowerCase();

@@ -65,10 +65,15 @@ export function describeRecalled(entries: Entry[], closing?: string): string {
   return [...(lines.length > 0 ? [PREFACE, ...lines] : []), ...(closing ? [closing] : [])].join('\n');
 }
 
-function describeEntry(entry: Entry): string {
+/** An entry as a worker reads it, with the question or call that it is about. */
+export function quoteEntry(entry: Entry): string {
   const quote = (text: string, length: number): string => JSON.stringify(clip(oneLine(text), length));
   const about = entry.about ? `${entry.kind === 'refusal' ? 'refusing' : 'on'} ${quote(entry.about, 80)}: ` : '';
-  return `- ${about}${quote(entry.text, LONGEST_QUOTE)}`;
+  return `${about}${quote(entry.text, LONGEST_QUOTE)}`;
+}
+
+function describeEntry(entry: Entry): string {
+  return `- ${quoteEntry(entry)}`;
 }
 
 function headingOf(author: string): string {

@@ -4,12 +4,12 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOTAL } from '../../src/demo/sample-project.ts';
-import { MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
+import { FEATURE, MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
 import { GUESS_REQUEST } from '../../src/memory/recall.ts';
 import { hasEngine, KEY, startMem0 } from '../memory/mem0-server.ts';
 import { pastRun } from '../memory/support.ts';
-import { call, noFindings, pipelineProject, read, report, write } from '../support/flows.ts';
-import { REPO, scratchDir, until } from '../support/scratch.ts';
+import { call, noFindings, pipelineProject, read, report, write, yamlFile } from '../support/flows.ts';
+import { git, REPO, scratchDir, until } from '../support/scratch.ts';
 
 const CORRECTION = 'Call the discount percentOff, never pct';
 const SERVER = join(REPO, 'test/memory/packages/node_modules/.bin/mcp-server-memory');
@@ -34,7 +34,7 @@ test("a correction in one run is in the next run's first request, at its gate, a
 
   expect(await firstRequest(project, 'Cap the discount')).toMatch(new RegExp(`From the person:.{2,20}${CORRECTION}`));
   expect(project.briefs.manifest.at(-1)).not.toContain(GUESS_REQUEST);
-  expect((await project.cli(['gate', 'VIEW'])).gate.memories).toMatchObject([{ text: CORRECTION }]);
+  expect((await project.cli(['gate', 'VIEW'])).gate.memories).toMatchObject([{ text: `"${CORRECTION}"` }]);
   await project.approving('resume');
   expect(project.briefs.review.at(-1)).not.toContain(CORRECTION);
 
@@ -47,9 +47,12 @@ const UNRELATED_RULE = 'Outbound hosts go on the firewall list';
 const GUESS = 'The firewall may block outbound calls to a new host';
 
 /** More is remembered about the cart than a brief can hold, and one entry shares nothing with the task. */
-async function projectWithLongHistory(manifest) {
-  const project = await pipelineProject({ ...SCENES, manifest }, { files: { 'deploy/hosts': '' } });
-  pastRun(project.store(), 'servers', { goal: 'Harden', paths: ['deploy'] }).tell(UNRELATED_RULE);
+async function projectWithLongHistory(manifest, scenes = {}) {
+  const project = await pipelineProject({ ...SCENES, manifest, ...scenes }, { files: { 'deploy/hosts': '' } });
+  const servers = pastRun(project.store(), 'servers', { goal: 'Harden', paths: ['deploy'] });
+  servers.issue('lead', { type: 'ask', step: 'build', question: 'Which port?', recommended: '80' });
+  servers.decide('REVISE', 'The one that the proxy listens on, which the operators set for us');
+  servers.tell(UNRELATED_RULE);
   const { tell } = pastRun(project.store(), 'cart', { goal: 'Cart discounts', paths: ['src/cart'] });
   for (let count = 0; count < 40; count++) tell(`Discount ${count} applies once to a cart, before the shipping`);
   return project;
@@ -67,7 +70,7 @@ test("the drafter's guesses bring the builder an entry that the task's words mis
   await project.decide('REVISE', 'Say it more plainly');
   await project.headless('resume');
   const { memories } = (await project.cli(['gate', 'VIEW'])).gate;
-  expect(memories.map(({ text }) => text)).toContain(UNRELATED_RULE);
+  expect(memories.map(({ text }) => text)).toContain(`"${UNRELATED_RULE}"`);
   expect((await project.approving('resume')).outcome).toBe('done');
 
   const [drafters, builders] = [project.briefs.manifest[0], project.briefs.build[0]].map(memoryIn);
@@ -77,7 +80,7 @@ test("the drafter's guesses bring the builder an entry that the task's words mis
   expect(builders).not.toContain(GUESS_REQUEST);
   for (const section of [drafters, builders]) expect(Buffer.byteLength(section)).toBeLessThanOrEqual(2000);
   expect(Object.values(project.briefs).flat().join()).not.toContain(GUESS);
-  expect((await project.cli(['memory', 'firewall'])).entries.map(({ text }) => text)).toEqual([UNRELATED_RULE]);
+  expect(JSON.stringify((await project.cli(['memory'])).entries)).not.toContain(GUESS);
 });
 
 test('guesses of the wrong shape are dropped, and the report is accepted', async () => {
@@ -86,6 +89,63 @@ test('guesses of the wrong shape are dropped, and the report is accepted', async
   expect(project.run().gates).toMatchObject([{ approvesManifest: true }]);
   expect(project.run().recallGuesses).toBeUndefined();
   expect(project.requestsOf('lead')).toHaveLength(1);
+});
+
+const WIDER = { ...MANIFEST, allowed_paths: [...MANIFEST.allowed_paths, 'deploy/'] };
+const WIDER_PLAN = [report('The hosts change too.', { manifest: WIDER })];
+const ANSWER = 'on "Which port?": "The one that the proxy listens on, which the operators set for us"';
+
+const listedAtGate = async (project) => (await project.cli(['gate', 'VIEW'])).gate.memories.map(({ text }) => text);
+
+function givenInBriefs({ briefs }) {
+  const sections = Object.values(briefs)
+    .flat()
+    .filter((brief) => brief.includes('## From earlier runs'))
+    .map(memoryIn);
+  return new Set(sections.flatMap((section) => section.match(/(?<=^- ).*/gm)));
+}
+
+test('when a planner changes an approved scope, its gate lists what the builder will get, word for word', async () => {
+  const project = await projectWithLongHistory(SCENES.manifest, { ...FEATURE.scenes, plan: WIDER_PLAN });
+  await project.headless('run', 'Cap the discount', '--pipeline', 'feature');
+  expect(await listedAtGate(project)).not.toContain(ANSWER);
+  await project.decide();
+  await project.headless('resume');
+  const listed = await listedAtGate(project);
+  expect((await project.approving('resume')).outcome).toBe('done');
+  expect(memoryIn(project.briefs.build[0])).toContain(ANSWER);
+  expect(new Set(listed)).toEqual(givenInBriefs(project));
+});
+
+test('the gate of a run that builds nothing lists only what was given', async () => {
+  const project = await projectWithLongHistory([], {
+    scout: [report('Small.', { smallTask: 'One file' })],
+    'goal contract': SCENES.manifest,
+    plan: WIDER_PLAN,
+  });
+  await project.headless('run', 'Cap the discount', '--pipeline', 'plan');
+  expect(new Set(await listedAtGate(project))).toEqual(givenInBriefs(project));
+});
+
+test('what is cut from the scope, forgotten or withdrawn at the gate is neither listed nor given', async () => {
+  const project = await projectWithLongHistory([]);
+  await project.headless('run', 'Cap the discount', '--pipeline', 'standard', '--manifest', yamlFile(WIDER));
+  expect(await listedAtGate(project)).toContain(ANSWER);
+  project.write({ [`.steplamp/runs/${project.run().id}/manifest.yaml`]: JSON.stringify(MANIFEST) });
+  const { memories } = (await project.cli(['gate', 'VIEW'])).gate;
+  const [forgotten, withdrawn, ...rest] = memories;
+  expect(memories.map(({ text }) => text)).not.toContain(ANSWER);
+
+  await project.confirm(['memory', 'forget', forgotten.id]);
+  const { id } = project
+    .store()
+    .readRun('cart')
+    .instructions.find(({ text }) => withdrawn.text.includes(text));
+  await project.confirm(['tell', '--withdraw', id, '--run', 'cart']);
+  const listed = await listedAtGate(project);
+  expect(listed).toEqual(rest.map(({ text }) => text));
+  expect((await project.approving('resume')).outcome).toBe('done');
+  expect(givenInBriefs(project)).toEqual(new Set(listed));
 });
 
 test('the sidebar lists the entries, forgets one, and starts a parked problem as a run', async () => {
@@ -107,6 +167,34 @@ test('the sidebar lists the entries, forgets one, and starts a parked problem as
   await terminal.waitFor('Approve this scope?');
   expect(project.run().goal).toBe('The banner overflows');
   expect((await project.cli(['memory'])).entries).toMatchObject([{ kind: 'parked' }]);
+});
+
+test("an entry that is forgotten in the sidebar leaves the open gate's card", async () => {
+  const project = await pipelineProject(SCENES);
+  const { tell } = pastRun(project.store(), 'earlier');
+  tell(CORRECTION);
+  tell('Never let a discount go over 100');
+  const terminal = project.open(['run', 'Cap the discount', '--pipeline', 'standard'], { rows: 50 });
+  await terminal.waitFor(/files now[\s\S]*2 memories/);
+  terminal.write('\x11');
+  await terminal.waitFor('Esc Claude');
+  terminal.write('m');
+  await terminal.waitFor('Memory: 2 entries');
+  terminal.write('\x1b[3~');
+  await terminal.waitFor('Forget this for good?');
+  terminal.write('\r');
+  await terminal.waitFor('Workers also get 1 memory');
+});
+
+test('worktrees share their entries, and what is forgotten', async () => {
+  const project = await pipelineProject(SCENES);
+  pastRun(project.store(), 'earlier').tell(CORRECTION);
+  const cwd = join(scratchDir(), 'other');
+  git(project.root, 'worktree', 'add', '-q', cwd);
+  const { entries } = await project.cli(['memory'], { cwd });
+  expect(entries).toMatchObject([{ text: CORRECTION }]);
+  await project.confirm(['memory', 'forget', entries[0].id]);
+  expect((await project.cli(['memory'], { cwd })).entries).toEqual([]);
 });
 
 async function projectWithMem0(url) {

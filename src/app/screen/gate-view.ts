@@ -9,9 +9,9 @@ import type { Gate, Run } from '../../engine/run.ts';
 import { LOCKFILES, type Scope } from '../../engine/scope.ts';
 import { failuresAtStart, usesChecks } from '../../engine/start.ts';
 import { grantedPaths } from '../../engine/steps.ts';
-import { clip, oneLine } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import { authorOf, type Entry } from '../../memory/entry.ts';
+import { quoteEntry } from '../../memory/recall.ts';
 import { riskOf } from '../../runtime/checks/proof-risk.ts';
 import { subjectOf } from '../../runtime/runs/gate-decisions.ts';
 import { entriesGiven } from '../../runtime/runs/remembered.ts';
@@ -54,7 +54,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
       ...(gate.details ?? []),
       ...(isManagers ? promotionObjections(run, run.tree).map((why) => `Not promoted, ${why}`) : []),
     ],
-    memories: manifest && !run.approvedManifest ? entriesGiven(handle).map(memoryView) : undefined,
+    memories: manifest && entriesGiven(handle).map(memoryView),
     scope: scope && scopeView(scope, store.project.root, files),
     findings:
       kind === 'step' || kind === 'takeover' || kind === 'closing'
@@ -71,7 +71,7 @@ export function gateView(handle: RunHandle, gate: Gate, files?: string[]): GateV
 }
 
 function memoryView(entry: Entry): NonNullable<GateView['memories']>[number] {
-  return { id: entry.id.slice(0, 6), author: authorOf(entry), text: clip(oneLine(entry.text), 300) };
+  return { id: entry.id.slice(0, 6), author: authorOf(entry), text: quoteEntry(entry) };
 }
 
 /** Whoever approves a command should know that it will run more than once. */

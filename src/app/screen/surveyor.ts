@@ -59,6 +59,13 @@ export class Surveyor {
     return { tree, changes: this.found.now.changes, gate: this.found.now.gate };
   }
 
+  /** The card is kept while its gate is open, so it is told of a memory entry that was forgotten meanwhile. */
+  dropMemory(entryId: string): void {
+    const { gate } = this.found.now;
+    if (gate?.memories)
+      this.found.set({ gate: { ...gate, memories: gate.memories.filter(({ id }) => !entryId.startsWith(id)) } });
+  }
+
   async lookAtDisk(): Promise<string> {
     const over = momentOf(this.handle.run);
     const tree = await this.handle.workspace.snapshot();

@@ -1,41 +1,60 @@
-import type { Step } from '../../engine/run.ts';
+import type { StepSpec } from '../../engine/pipeline.ts';
+import type { Run } from '../../engine/run.ts';
 import { writes } from '../../engine/steps.ts';
-import { memoryFile, readForgotten, readJson, writeJson } from '../../memory/catalog.ts';
+import { memoryFile, readJson, writeJson } from '../../memory/catalog.ts';
 import type { Entry } from '../../memory/entry.ts';
 import { Memory } from '../../memory/memory.ts';
 import { describeRecalled, GUESS_REQUEST, recall } from '../../memory/recall.ts';
 import { sha256 } from '../../store/sha256.ts';
 import type { RunHandle } from './run-handle.ts';
 
-/** What was recalled for each scope that the run has had, by a digest of its paths and the drafter's guesses. */
-type Recalled = Record<string, Entry[]>;
+/**
+ * What was recalled for each scope that the run has had, by a digest of its paths and the drafter's guesses. Some of
+ * those were only shown at a gate, so `given` holds what has gone into a brief.
+ */
+type Recalled = Partial<Record<string, Entry[]>>;
 
 /** Steps that draft, plan or build are given memory entries. Reviewers get none, so that they stay unbiased. */
-export function memoryBrief(handle: RunHandle, step: Step): string | undefined {
-  if (step.report !== 'manifest' && step.report !== 'plan' && !writes(step)) return undefined;
-  const isFirstDraft = step.report === 'manifest' && !handle.run.manifest;
-  if (!isFirstDraft) return describeRecalled(entriesFor(handle));
+export function memoryBrief(handle: RunHandle, step: StepSpec): string | undefined {
+  if (step.report !== 'manifest' && !plansOrWrites(step)) return undefined;
   const memory = memoryOf(handle);
-  const entries = entriesFor(handle, memory, GUESS_REQUEST);
-  return describeRecalled(entries, memory.list().length > entries.length ? GUESS_REQUEST : undefined);
+  const closing = step.report === 'manifest' && !handle.run.manifest ? GUESS_REQUEST : undefined;
+  const entries = memory.standing(entriesFor(handle, memory, closing));
+  const { given = [] } = readRecalled(handle);
+  const all = distinct([...given, ...entries]);
+  if (all.length > given.length) record(handle, 'given', all);
+  return describeRecalled(entries, closing && memory.list().length > entries.length ? closing : undefined);
 }
 
-/** For the scope gate: what later workers will be given, and what the drafter was. */
+/** For a gate that approves a scope: what later workers will be given, and what earlier ones were. */
 export function entriesGiven(handle: RunHandle): Entry[] {
-  const all = [...entriesFor(handle), ...stillRemembered(handle, Object.values(readRecalled(handle)).flat())];
-  return [...new Map(all.map((entry) => [entry.id, entry])).values()];
+  const memory = memoryOf(handle);
+  const toCome = hasBriefToCome(handle.run) ? entriesFor(handle, memory) : [];
+  return memory.standing(distinct([...toCome, ...(readRecalled(handle).given ?? [])]));
+}
+
+function plansOrWrites(step: StepSpec): boolean {
+  return step.report === 'plan' || writes(step);
+}
+
+function hasBriefToCome({ steps, taskSteps }: Run): boolean {
+  return [...steps.filter(({ phase }) => phase !== 'ended'), ...taskSteps].some(plansOrWrites);
 }
 
 /** The entries for the run's scope as it is now. They are chosen once, so that workers get what the gate showed. */
-function entriesFor(handle: RunHandle, memory?: Memory, closing?: string): Entry[] {
+function entriesFor(handle: RunHandle, memory: Memory, closing?: string): Entry[] {
   const { goal, manifest, recallGuesses: guesses = [] } = handle.run;
   const paths = manifest?.value?.allowed_paths ?? [];
   const key = sha256(JSON.stringify([...paths, ...guesses])).slice(0, 16);
-  const recalled = readRecalled(handle);
-  if (recalled[key]) return stillRemembered(handle, recalled[key]);
-  const entries = recall(memory ?? memoryOf(handle), { text: goal, paths, guesses }, closing);
-  writeJson(recalledPath(handle), { ...recalled, [key]: entries });
+  const chosen = readRecalled(handle)[key];
+  if (chosen) return chosen;
+  const entries = recall(memory, { text: goal, paths, guesses }, closing);
+  record(handle, key, entries);
   return entries;
+}
+
+function distinct(entries: Entry[]): Entry[] {
+  return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
 }
 
 function memoryOf({ store, setup, run }: RunHandle): Memory {
@@ -50,7 +69,6 @@ function readRecalled(handle: RunHandle): Recalled {
   return readJson(recalledPath(handle)) ?? {};
 }
 
-function stillRemembered({ store }: RunHandle, entries: Entry[]): Entry[] {
-  const isForgotten = readForgotten(store);
-  return entries.filter((entry) => !isForgotten(entry));
+function record(handle: RunHandle, key: string, entries: Entry[]): void {
+  writeJson(recalledPath(handle), { ...readRecalled(handle), [key]: entries });
 }
