@@ -3,7 +3,7 @@ import { sameCommand } from './manifest.ts';
 import type { StepSpec } from './pipeline.ts';
 import { LEAD, type Run, STEPLAMP, type Step } from './run.ts';
 import type { Stamp } from './stamp.ts';
-import { commandsOf } from './steps.ts';
+import { commandsOf, stepOf } from './steps.ts';
 
 const FEEDBACK_KEPT = 6;
 
@@ -22,7 +22,7 @@ export const STEP_REDUCERS: Handlers<StepEvent, [Run], [Stamp], Partial<Run>> = 
   'work-handed-in': (run, { step, report, tree }, { actor }) => ({
     stalls: [],
     instructions: run.instructions.map((each) => ({ ...each, isHeard: true })),
-    ...(report?.recall?.length && !run.approvedManifest ? { recallGuesses: report.recall } : {}),
+    ...(report?.recall?.length && stepOf(run, step).report === 'manifest' ? { recallGuesses: report.recall } : {}),
     ...patch(run, step, (old) => ({
       phase: 'checking',
       result: report ?? old.result,

@@ -250,7 +250,7 @@ export interface Run extends Omit<RunSpec, 'steps'> {
   /** The manifest that a person last approved. `turnedDown` is the artifact that the latest REVISE rejected. */
   approvedManifest?: ManifestFile;
   turnedDown?: { artifact: string; text: string };
-  /** The last `recall` that was handed in before the scope was approved. */
+  /** The drafter's latest `recall`. It outlasts a change of pipeline, and a later draft that gives none. */
   recallGuesses?: string[];
   /** The file that `--manifest` named, as it was last read. */
   manifestSource?: { path: string; text: string };

@@ -76,6 +76,7 @@ test("the drafter's guesses bring the builder an entry that the task's words mis
   const [drafters, builders] = [project.briefs.manifest[0], project.briefs.build[0]].map(memoryIn);
   expect(drafters).toContain(GUESS_REQUEST);
   expect(drafters).not.toContain(UNRELATED_RULE);
+  for (const { text } of memories) expect(Object.values(project.briefs).flat().join()).toContain(text);
   expect(builders).toContain(UNRELATED_RULE);
   expect(builders).not.toContain(GUESS_REQUEST);
   for (const section of [drafters, builders]) expect(Buffer.byteLength(section)).toBeLessThanOrEqual(2000);

@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { TOOLS } from '../../src/agents/claude/tool-schemas.ts';
 import { writeJson } from '../../src/memory/catalog.ts';
 import { mem0StatePath } from '../../src/memory/mem0/state.ts';
 import { Memory } from '../../src/memory/memory.ts';
@@ -107,7 +108,7 @@ test('guesses add to what a task is given, and take nothing away while there is 
   ]);
 });
 
-test('guesses that come after the scope was approved are ignored', () => {
+test("guesses from any step but the drafter's are ignored", () => {
   const project = scratchProject(FILES);
   const { issue } = pastRun(project.store(), 'a');
   const report = { status: 'CLEAN', summary: 's', recall: ['A late guess'] };
@@ -115,6 +116,12 @@ test('guesses that come after the scope was approved are ignored', () => {
   const run = project.store().readRun('a');
   expect(run.steps.at(-1).result).toMatchObject(report);
   expect(run.recallGuesses).toBeUndefined();
+});
+
+test('overlong and surplus guesses are dropped, and the rest are kept', () => {
+  const fitting = Array.from({ length: 30 }, (_, index) => `Guess ${index}`);
+  const report = { status: 'CLEAN', summary: 's', recall: ['x'.repeat(400_000), ...fitting] };
+  expect(TOOLS.report.inputSchema.parse(report).recall).toEqual(fitting.slice(0, 20));
 });
 
 test("entries about files that are gone fade, and a model's are no longer given", () => {

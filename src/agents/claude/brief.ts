@@ -41,7 +41,6 @@ const SAID_ONCE = new Set([
   'The request',
   'Your role',
   'This project',
-  'From earlier runs',
   'Project knowledge',
   "The project's style rules",
   "The project's architecture rules",

@@ -27,6 +27,15 @@ const manifest = z
 
 const commitMessage = z.string().max(20_000).optional();
 
+const MOST_GUESSES = 20;
+const LONGEST_GUESS = 500;
+// These only help a search, so what does not fit is dropped, and not refused at the cost of another request.
+const guesses = z
+  .array(z.string())
+  .transform((all) => all.filter(({ length }) => length <= LONGEST_GUESS).slice(0, MOST_GUESSES))
+  .optional()
+  .catch(undefined);
+
 export const TOOLS = {
   brief: {
     description: 'Your step in the run, again.',
@@ -96,8 +105,7 @@ export const TOOLS = {
       question: z.object({ text: question.question, recommended: question.recommended }).optional(),
       options: z.array(line).max(10).optional(),
       smallTask: line.optional().describe('Only if your brief asks'),
-      // These only help a search, so a wrong shape is not worth another request.
-      recall: z.array(line).max(100).optional().catch(undefined).describe('Only if your brief asks'),
+      recall: guesses.describe('Only if your brief asks'),
       decision: z.enum(['PROMOTE', 'BLOCK', 'REPLAN']).optional(),
     }),
   },

@@ -47,7 +47,7 @@ export async function briefing(
     extras: {
       'Your role': role?.prompt,
       'This project': step.report === 'manifest' ? draftingAids(handle) : undefined,
-      'From earlier runs': memoryBrief(handle, step),
+      'From earlier runs': options.isFollowUp ? undefined : memoryBrief(handle, step),
       'Project knowledge': pack?.initialize && `Load the skill ${oneLine(pack.initialize)} before other work.`,
       "The project's style rules": styleRules && quoted(styleRules),
       "The project's architecture rules":
