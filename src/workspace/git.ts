@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { Refusal } from '../engine/errors.ts';
+import { ownTurn } from './loop-turn.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -18,6 +19,8 @@ export class GitFailure extends Refusal {}
 const KEPT_VARIABLES = /^GIT_(?:AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH$|SSH|SSL_|ASKPASS$|LFS_)/;
 
 export async function git(args: string[], { cwd, env, input, accept = [] }: GitOptions): Promise<Buffer> {
+  // Starting a process blocks for as long as it takes to fork this one.
+  await ownTurn();
   const result = await execa('git', args, {
     cwd,
     env: { ...gitEnvironment(), ...env },

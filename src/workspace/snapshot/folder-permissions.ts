@@ -1,5 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import { splitRecords } from '../git.ts';
+import { ownTurn } from '../loop-turn.ts';
 import type { Folder } from './folder.ts';
 import { notePermissions } from './permissions.ts';
 import type { Store } from './store.ts';
@@ -21,8 +21,7 @@ export async function noteFolderPermissions(store: Store, folder: Folder, tree: 
     listings.set(folder, listing);
   } else if (listing.paths.length > AT_A_TIME) return;
   for (let from = 0; from < listing.paths.length; from += AT_A_TIME) {
-    // Hooks are answered on this thread.
-    await setImmediate();
+    await ownTurn();
     notePermissions(
       store,
       folder.dir,

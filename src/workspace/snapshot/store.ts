@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { readText, replaceFile } from '../../store/files.ts';
 import { statOf } from '../disk.ts';
@@ -25,6 +26,9 @@ export type Progress = (kind: 'file' | 'ignored file', count: number) => void;
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 const ABANDONED_AFTER_MS = 3_600_000;
+
+/** Git looks at a large index with 20 threads. On two cores they gain little, and keep ours waiting for up to 70 ms. */
+const THREADS = availableParallelism() > 2 ? [] : ['-c', 'core.preloadIndex=false'];
 
 const FILES = {
   '.gitignore': '*\n',
@@ -58,7 +62,8 @@ export function openStore(dir: string): Store {
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_ATTR_NOSYSTEM: '1',
   };
-  const run: Git = (args, options) => git(args, { cwd: dir, ...options, env: { ...env, ...options?.env } });
+  const run: Git = (args, options) =>
+    git([...THREADS, ...args], { cwd: dir, ...options, env: { ...env, ...options?.env } });
   const scratch = join(dir, 'scratch');
   let isPrepared = false;
 
