@@ -48,7 +48,7 @@ export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Pr
     conflicts.add(path);
     swaps.delete(path);
   }
-  for (const [path, rights] of await reverseRights(workspace, edits)) {
+  for (const [path, rights] of await reverseRights(workspace, edits, [...swaps.keys()])) {
     const swap = swaps.get(path);
     const isDue = rights.found !== undefined && rights.found !== rights.wanted;
     if (swap || (isDue && !conflicts.has(path) && !uncopied.includes(path)))

@@ -60,7 +60,8 @@ test.each([
     'modified src/dev.sqlite',
     'added src/lib/add.js',
   ]);
-  expect((await revert()).to).toBe(start);
+  const { to } = await revert();
+  expect([isSameCode(start, to), await workspace.withIgnored.changes(start, to)]).toEqual([true, []]);
   for (const [path, text] of Object.entries(data)) expect(read(root, path)).toBe(text);
   expect(fs.statSync(join(root, '.env')).mode & 0o077).toBe(0);
   expect(await workspace.uncopied()).toEqual([]);

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
 import { applyUndo, planUndo, prepareUndo } from '../../src/workspace/undo.ts';
 import { git, scratchRepo, writeFiles } from '../support/scratch.ts';
@@ -92,6 +92,46 @@ test('a file that was opened and then deleted comes back as it was at the start 
   await undo(undone);
   await undo(edits[1]);
   expect(modes().key).toBe(0o644);
+});
+
+test('a file that a formatter left private for a while has not been opened', async () => {
+  const { workspace, start, chmod, edit } = await watchModes(OPEN);
+  await edit(() => chmod(PRIVATE));
+  expect(await workspace.withIgnored.changes(start, (await edit(() => chmod(OPEN))).to)).toEqual([]);
+});
+
+test('what was opened long ago is no change since a snapshot that recorded no rights', async () => {
+  const { root, workspace, start, storeDir } = await watchModes(OPEN);
+  // Earlier versions kept this list too, but put nothing of it in a snapshot.
+  fs.appendFileSync(join(storeDir, 'permissions'), `\n600 ${JSON.stringify(join(root, 'key'))}`);
+  expect(workspace.permissionLimit()(join(root, 'key'))).toBe(0o700);
+  expect(await workspace.withIgnored.changes(start, await workspace.snapshot())).toEqual([]);
+});
+
+test('a file that was opened before a step is still open after that step is undone', async () => {
+  const { root, chmod, modes, edit, undo } = await watchModes(PRIVATE);
+  chmod(OPEN);
+  await undo(await edit(() => writeFiles(root, { key: 'new', '.env': 'A=2' })));
+  expect(modes()).toEqual(OPEN);
+  expect((await edit(() => chmod({ key: 0o664 }))).paths).toEqual([]);
+});
+
+test('with a umask of 077, only ignored files and files of secrets count as opened', async () => {
+  const usual = process.umask(0o077);
+  onTestFinished(() => void process.umask(usual));
+  const { root, chmod, edit } = await watchModes(PRIVATE);
+  writeFiles(root, { id_rsa: '' });
+  expect((await edit(() => chmod({ ...OPEN, id_rsa: 0o644 }))).paths).toEqual(['.env', 'data', 'id_rsa']);
+});
+
+test('an ignored symlink that has taken a private folder’s place is still copied', async () => {
+  const { root, workspace, edit } = await watchModes({ 'data/rows': 0o600 });
+  writeFiles(root, { '.gitignore': '.env\ndata\n' });
+  const { to } = await edit(() => {
+    fs.renameSync(join(root, 'data'), join(root, 'moved'));
+    fs.symlinkSync('moved', join(root, 'data'));
+  });
+  expect(String(await workspace.withIgnored.read(to, 'data'))).toBe('moved');
 });
 
 test('an undo that fails leaves the permissions as they were', async () => {

@@ -14,6 +14,7 @@ import {
   isLog,
   kindOf,
 } from '../../workspace/snapshot/ignored-kinds.ts';
+import { isOpening } from '../../workspace/snapshot/rights-markers.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 
 export interface RunChange extends DiskChange {
@@ -151,9 +152,10 @@ async function lossesInScope(
   to: TreeId,
 ): Promise<string[]> {
   const isAlone = run.steps.some(({ id, task }) => id === step && !task);
-  const openings = await workspace.withIgnored.openings(from, to);
+  const rights = await workspace.withIgnored.rightsChanges(from, to);
   return changes.flatMap(({ path, kind, isIgnored }) => {
-    const isLoss = kind === 'deleted' || (isAlone && kind !== 'added') || (kind === 'mode' && openings.has(path));
+    const isLoss =
+      kind === 'deleted' || (isAlone && kind !== 'added') || (kind === 'mode' && isOpening(rights.get(path)));
     const isAllowed = !scope || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
     return !isIgnored && isLoss && isAllowed && workspace.covers(path) ? path : [];
   });

@@ -6,7 +6,9 @@ import { isSameVersion } from '../file-version.ts';
 import type { LineCounts } from './compare.ts';
 import { coveredBy, type History, openHistory, type Versions } from './history.ts';
 import { UNCOPIED_MARKER } from './ignored-choice.ts';
-import { isOpenedMarker, type Opening, openingsIn } from './opened.ts';
+import { holdsSecrets } from './ignored-kinds.ts';
+import { defaultReadRights } from './permissions.ts';
+import { isOpening, isRightsMarker, type RightsChange, rightsChangesIn, rightsIn } from './rights-markers.ts';
 import type { Store } from './store.ts';
 
 export interface DiskChange extends Change {
@@ -22,8 +24,9 @@ export interface FullHistory extends Pick<History, 'diff' | 'read' | 'listFiles'
   /** With `paths`, only those. */
   stats(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<(DiskChange & LineCounts)[]>;
   versions(from: TreeId, to: TreeId, paths: readonly string[]): Promise<(Versions & DiskChange)[]>;
-  /** The private files and folders that were opened to others, or closed again. */
-  openings(from: TreeId, to: TreeId): Promise<Map<string, Opening>>;
+  /** The rights of group and others to the files and folders that were ever private. */
+  rightsAt(tree: TreeId): Promise<Map<string, number>>;
+  rightsChanges(from: TreeId, to: TreeId): Promise<Map<string, RightsChange>>;
 }
 
 type Described = LineCounts & { patch: string; change: DiskChange };
@@ -33,7 +36,7 @@ export function openFullHistory(store: Store, root: string, committable: History
 
   /** A folder that was too large to copy counts as one file. A file that first appears in it may not be new. */
   async function ignoredChanges(from: TreeId, to: TreeId): Promise<DiskChange[]> {
-    const all = (await copies.changes(from, to)).filter(({ path }) => !isOpenedMarker(path));
+    const all = (await copies.changes(from, to)).filter(({ path }) => !isRightsMarker(path));
     const isMarker = ({ path }: Change): boolean => posix.basename(path) === UNCOPIED_MARKER;
     const shrunk = all
       .filter((each) => isMarker(each) && each.kind === 'deleted')
@@ -76,22 +79,23 @@ export function openFullHistory(store: Store, root: string, committable: History
     return [...byPath.values()];
   }
 
-  async function openings(from: TreeId, to: TreeId): Promise<Map<string, Opening>> {
-    return openingsIn(await copies.changes(from, to));
+  async function rightsChanges(from: TreeId, to: TreeId): Promise<Map<string, RightsChange>> {
+    return rightsChangesIn(await copies.changes(from, to));
   }
 
   /** Opening a private file to others is a change, if it has no other. Closing one loses nothing. */
   async function onlyOpened(from: TreeId, to: TreeId, changed: Change[]): Promise<[DiskChange, rights: number][]> {
     const named = new Set(pathsOf(changed));
-    const opened = [...(await openings(from, to))].filter(
-      ([path, { before = 0, after = 0 }]) => after & ~before && !named.has(path),
-    );
+    const opened = [...(await rightsChanges(from, to))].filter(([path, each]) => isOpening(each) && !named.has(path));
+    if (opened.length === 0) return [];
     const asked = opened.map(([path]) => (statOf(posix.join(root, path))?.isDirectory() ? `${path}/_` : path));
     const ignored = new Set((await committable.ignoredAt(to, asked)).map((path) => asked.indexOf(path)));
-    return opened.map(([path, { after = 0 }], at) => [
-      { path, kind: 'mode', ...(ignored.has(at) && { isIgnored: true }) },
-      after,
-    ]);
+    const usual = await defaultReadRights();
+    return opened.flatMap(([path, { before = 0, after = 0 }], at): [DiskChange, number][] => {
+      if (ignored.has(at)) return [[{ path, kind: 'mode', isIgnored: true }, after]];
+      // With a umask of 077 all source is private, and any git or editor with another umask opens what it writes.
+      return usual & ~before || holdsSecrets(root, path) ? [[{ path, kind: 'mode' }, after]] : [];
+    });
   }
 
   async function changes(from: TreeId, to: TreeId): Promise<DiskChange[]> {
@@ -142,7 +146,8 @@ export function openFullHistory(store: Store, root: string, committable: History
   return {
     changes,
     versions,
-    openings,
+    rightsAt: async (tree) => rightsIn(await copies.listFiles(tree)),
+    rightsChanges,
     async stats(from, to, paths) {
       const wanted = paths && new Set(paths);
       const [plain, others] = await Promise.all([committable.stats(from, to), describeOthers(from, to, paths)]);
@@ -159,7 +164,7 @@ export function openFullHistory(store: Store, root: string, committable: History
     listFiles: async (tree) => [
       ...(await committable.listFiles(tree)),
       ...(await copies.listFiles(tree)).filter(
-        (path) => posix.basename(path) !== UNCOPIED_MARKER && !isOpenedMarker(path),
+        (path) => posix.basename(path) !== UNCOPIED_MARKER && !isRightsMarker(path),
       ),
     ],
   };

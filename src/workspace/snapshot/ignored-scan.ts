@@ -5,8 +5,8 @@ import { choose, MARKER_STAT, STAND_IN, stampFor } from './ignored-choice.ts';
 import { isGenerated, isSourceOrSettings } from './ignored-kinds.ts';
 import type { IgnoredEntry } from './ignored-walk.ts';
 import { standInFor, standInRecord } from './limits.ts';
-import { isOpenedMarker, openedMarkers } from './opened.ts';
 import { notePermissions } from './permissions.ts';
+import { isRightsMarker, rightsMarkers } from './rights-markers.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import { keepSpares } from './spares.ts';
 import { EMPTY_TREE, type Progress, type Store } from './store.ts';
@@ -39,7 +39,7 @@ export function scanIgnored(
     const files = [...copied, ...spared];
     const folders = foldersAboveAll(files.map(([path]) => path));
     notePermissions(store, folder.dir, [...files, ...folders.map((path) => [path] as const)]);
-    for (const marker of openedMarkers(store, folder.dir)) standIns.set(marker, MARKER_STAT);
+    for (const marker of rightsMarkers(store, folder.dir)) standIns.set(marker, MARKER_STAT);
     const stamps = new Map([
       ...[...copied].map(([path, stat]) => [path, stampFor(stat)] as const),
       ...[...standIns].map(([path, stat]) => [path, STAND_IN + standInFor(stat)] as const),
@@ -78,7 +78,7 @@ export function scanIgnored(
 async function digestCode(run: Git, dir: string): Promise<string> {
   const lines = splitRecords(await run(['ls-files', '-z', '--stage'])).filter((line) => {
     const path = line.slice(line.indexOf('\t') + 1);
-    return isSourceOrSettings(path) && !isOpenedMarker(path) && !isGenerated(dir, path);
+    return isSourceOrSettings(path) && !isRightsMarker(path) && !isGenerated(dir, path);
   });
   return lines.length > 0 ? digest(lines.join('\0')).slice(0, 12) : '';
 }

@@ -1,7 +1,7 @@
-import { appendFileSync, lstatSync } from 'node:fs';
+import { appendFileSync, lstatSync, mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { PRIVATE_FILE } from '../../store/files.ts';
-import { ifReadable, readBytes, realPathOf, statOf } from '../disk.ts';
+import { ifReadable, readBytes, realPathOf, statOf, withTempDir } from '../disk.ts';
 import type { Store } from './store.ts';
 
 // A git tree knows only whether a file can be run. So the store lists the files and folders that not everyone may
@@ -29,9 +29,7 @@ const lists = new WeakMap<Store, List>();
 export function notePermissions(store: Store, dir: string, entries: (readonly [string, { mode: bigint }?])[]): void {
   const found = entries.flatMap(([path, stat]) => {
     const mode = stat ? Number(stat.mode) & 0o777 : permissionsOf(`${dir}/${path}`);
-    return mode === undefined || (mode & READ_BY_ALL) === READ_BY_ALL
-      ? []
-      : { key: JSON.stringify(join(dir, path)), mode };
+    return mode !== undefined && isPrivate(mode) ? { key: JSON.stringify(join(dir, path)), mode } : [];
   });
   if (found.length === 0) return;
   const { limits } = readList(store);
@@ -41,6 +39,19 @@ export function notePermissions(store: Store, dir: string, entries: (readonly [s
   if (lines.length > 0) appendFileSync(listOf(store), lines.join(''), { mode: PRIVATE_FILE });
 }
 
+export function isPrivate(mode: number): boolean {
+  return (mode & READ_BY_ALL) !== READ_BY_ALL;
+}
+
+/** The rights to read that the umask leaves to group and others. */
+export function defaultReadRights(): Promise<number> {
+  // `process.umask()` clears the mask for a moment, while another thread may be making a file.
+  return withTempDir(async (dir) => {
+    mkdirSync(join(dir, 'new'));
+    return lstatSync(join(dir, 'new')).mode & READ_BY_ALL;
+  });
+}
+
 /** Limits a restored file's permissions to the strictest that were ever recorded for it. */
 export function readPermissionLimit(store: Store): PermissionLimit {
   const { limits } = readList(store);
@@ -48,14 +59,14 @@ export function readPermissionLimit(store: Store): PermissionLimit {
     limits.get(JSON.stringify(join(realPathOf(dirname(path)) ?? dirname(path), basename(path)))) ?? 0o777;
 }
 
-/** Of the paths under `dir` that were ever private, those nearest to it, each with its limit. Paths are from `dir`. */
-export function nearestPrivate(store: Store, dir: string): [path: string, limit: number][] {
-  const { limits, byDepth } = readList(store);
+/** Of the paths under `dir` that were ever private, those nearest to it. Paths are from `dir`. */
+export function nearestPrivate(store: Store, dir: string): string[] {
+  const { byDepth } = readList(store);
   const start = JSON.stringify(`${dir}/`).slice(0, -1);
-  const nearest: [string, number][] = [];
+  const nearest: string[] = [];
   for (const keys of byDepth) {
     for (const key of keys ?? []) {
-      if (key.startsWith(start)) nearest.push([JSON.parse(`"${key.slice(start.length)}`), limits.get(key) ?? 0o777]);
+      if (key.startsWith(start)) nearest.push(JSON.parse(`"${key.slice(start.length)}`));
       if (nearest.length === MOST_WATCHED) return nearest;
     }
   }
