@@ -28,6 +28,13 @@ export const JAVASCRIPT: Language = {
     ),
 };
 
+/** Leaves out the imports that only the type checker reads. */
+export const JAVASCRIPT_VALUES: Language = {
+  files: JAVASCRIPT.files,
+  importsIn: (text) =>
+    JAVASCRIPT.importsIn(text.replace(/\b(?:import|export)\s+type\s[\w\s{},*$]{1,2000}\bfrom\b/g, '')),
+};
+
 export const RUBY: Language = {
   files: /\.(?:rb|rake|ru)$|(?:^|\/)(?:Rakefile|(?:bin|exe)\/[\w-]+)$/,
   importsIn: (text) =>

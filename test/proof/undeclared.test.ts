@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchDir, writeFiles } from '../support/scratch.ts';
@@ -28,6 +28,9 @@ describe('an npm package', () => {
   });
   const using = (name) => ({ 'src/sum.js': `module.exports = require('${name}');\n` });
   const declaring = (dependencies) => ({ 'package.json': scripts('node --test', { dependencies }) });
+  const importing = (what, from = 'adder') => ({ 'src/sum.js': FIXED, 'src/a.ts': `import ${what} from '${from}';\n` });
+  const tsconfig = (options) => ({ ...NO_EXTRA_RUNS, 'tsconfig.json': `// Ours\n{"compilerOptions": {${options}}}` });
+  const TYPES = { ...NO_EXTRA_RUNS, ...declaring({ '@types/adder': '1' }) };
   const FILES = { ...RED, ...installed('adder'), ...installed('big', { dependencies: { adder: '1' } }) };
   const after = async (start, work) =>
     (await provingProject({ ...FILES, ...start }).chain('npm test')).edit(work).handIn();
@@ -54,6 +57,14 @@ describe('an npm package', () => {
       'adder',
     ],
     ['with extra runs off', NO_EXTRA_RUNS, using('adder'), 'adder'],
+    [
+      'and only other names are aliases',
+      tsconfig('"baseUrl": "src", "paths": {"adders/*": ["adder/*"], "*": ["*"]}'),
+      using('adder'),
+      'adder',
+    ],
+    ['for a type that nothing declares', NO_EXTRA_RUNS, importing('type { Sum }'), 'adder'],
+    ['for a value, and only its types are declared', TYPES, importing('type, { sum }'), 'adder'],
   ])('is named if the change starts to load it %s', async (_, start, work, name) => {
     await expectNamed(await after(start, work), `npm package ${name}`);
   });
@@ -68,6 +79,20 @@ describe('an npm package', () => {
     };
     await expectNamed(await linkedTo(scratchDir({ 'package.json': '{}', 'index.js': FIXED })), 'npm package adder');
     await expectProven(await linkedTo(undefined));
+  });
+
+  test('is named only if it is needed, where node_modules is a link', async () => {
+    const shared = scratchDir({ ...installed('adder'), ...installed('big') });
+    const linked = async (work) => {
+      const proving = provingProject({ ...RED, ...declaring({ big: '1' }) });
+      symlinkSync(join(shared, 'node_modules'), join(proving.project.root, 'node_modules'));
+      return (await proving.chain('npm test')).edit(work).handIn();
+    };
+    await expectNamed(await linked(using('adder')), 'npm package adder');
+    await expectProven(
+      await linked({ 'src/sum.js': `try { require('adder'); } catch {}\nmodule.exports = require('big');\n` }),
+    );
+    expect(readdirSync(join(shared, 'node_modules'))).toEqual(['adder', 'big']);
   });
 
   test('stays named after a commit, and no longer once it is declared', async () => {
@@ -88,6 +113,9 @@ describe('an npm package', () => {
     ['the same file imported it already', { 'src/sum.js': `require('adder');\n${BUGGY}` }, using('adder')],
     ['the code can do without it', {}, { 'src/sum.js': `try { require('adder'); } catch {}\n${FIXED}` }],
     ['only a comment names it', NO_EXTRA_RUNS, { 'src/sum.js': `// As in require('adder').\n${FIXED}` }],
+    ['its declared types are all that is imported', TYPES, importing('type {\n  Sum,\n}')],
+    ['a path alias has its name', tsconfig('"paths": {"adder/*": ["src/*"]}'), importing('sum', 'adder/sum')],
+    ['a file under baseUrl has its name', { ...tsconfig('"baseUrl": "src"'), 'src/adder.ts': '' }, importing('sum')],
     [
       'Node has its own',
       { ...NO_EXTRA_RUNS, ...installed('events') },
