@@ -10,6 +10,10 @@ export function passed({ outcome }: CommandResult): boolean {
   return outcome === 'passed';
 }
 
+export function isOfTask({ steps }: Run, { step }: ProofRecord): boolean {
+  return steps.some(({ id, proof }) => id === step && proof === 'task');
+}
+
 /** True if the command failed, and every failing test also failed before the work began. */
 export function hasOnlyOldFailures({ outcome, tests }: CommandResult): boolean {
   return outcome === 'failed' && !!tests && tests.failed > 0 && tests.newFailures === 0 && !tests.cutShort;

@@ -3,7 +3,7 @@ import { type Doubt, doubtsAbout, doubtsOf } from './doubts.ts';
 import type { Comparison, TestTally, TreeId } from './evidence.ts';
 import { lateInstructions } from './instructions.ts';
 import { sameCommand } from './manifest.ts';
-import { hasOnlyOldFailures, passed, repeatable, vouchingCommands, vouchingSteps } from './proofs.ts';
+import { hasOnlyOldFailures, isOfTask, passed, repeatable, vouchingCommands, vouchingSteps } from './proofs.ts';
 import { objectionsIn } from './reports.ts';
 import type { ProofRecord, Run, Step } from './run.ts';
 import { isStale, lampOf, type Status, shownSteps, statusOf } from './status.ts';
@@ -126,9 +126,7 @@ function comparisonOf({ comparison }: Run, results: ProofRecord[]): Comparison |
 
 export function testsOf(run: Run, tree: TreeId, results = resultsFor(run, tree)): TestSummary | undefined {
   // A task's own proof runs some of the tests that the project's checks run, which must not count twice.
-  const isOfTask = ({ step }: ProofRecord): boolean =>
-    run.steps.some(({ id, proof }) => id === step && proof === 'task');
-  const whole = results.filter((proof) => proof.tests && !isOfTask(proof));
+  const whole = results.filter((proof) => proof.tests && !isOfTask(run, proof));
   const counted = whole.length > 0 ? whole : results.filter(({ tests }) => tests);
   const tallies = counted.flatMap(({ tests }) => tests ?? []);
   const stale = counted.some((proof) => !isAbout(run, proof, tree));

@@ -32,6 +32,11 @@ export function commandsIn(script: string): SimpleCommand[] {
   return commands;
 }
 
+/** The script of `sh -c SCRIPT`. Undefined for any other command. */
+export function inlineScriptOf([program = '', flag, script = '']: string[]): string | undefined {
+  return /(?:^|\/)(?:ba|z)?sh$/.test(program) && flag === '-c' ? script : undefined;
+}
+
 function unquoted(item: Extract<SyntaxNode, { type: 'Word' | 'Assignment' }>): string {
   if (item.type === 'Word') return item.value;
   const { name, value } = item;

@@ -35,7 +35,7 @@ export interface CopyPlan {
   skip: string[];
 }
 
-const SOURCES = join(PACKAGE_ROOT, 'src/evidence/probes');
+export const PROBE_SOURCES = join(PACKAGE_ROOT, 'src/evidence/probes');
 
 /** A script may set NODE_OPTIONS or PYTHONPATH for itself. A shim on PATH then puts our entry back. */
 const SHIMS = {
@@ -69,11 +69,11 @@ export function installProbes(env: NodeJS.ProcessEnv, plan?: CopyPlan): Probes {
   if (plan) writeFileSync(join(dir, 'plan.json'), JSON.stringify(plan));
 
   const preload = join(dir, 'node.cjs');
-  writeFileSync(preload, `require(${JSON.stringify(join(SOURCES, 'node.cjs'))}).install(__dirname);\n`);
+  writeFileSync(preload, `require(${JSON.stringify(join(PROBE_SOURCES, 'node.cjs'))}).install(__dirname);\n`);
   const nodeOption = `--require=${JSON.stringify(preload)}`;
   const pythonPath = installPythonProbes(join(dir, 'python'));
   const wrap = (name: string): string =>
-    `exec ${[process.execPath, join(SOURCES, `${name}.cjs`), dir].map(shellQuote).join(' ')} "$real" "$@"`;
+    `exec ${[process.execPath, join(PROBE_SOURCES, `${name}.cjs`), dir].map(shellQuote).join(' ')} "$real" "$@"`;
   const actions: Record<string, string> = {
     // Under Node's permission model the preload could not be read, and the program would not start.
     node: `ours=${shellQuote(nodeOption)}
@@ -102,8 +102,8 @@ case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "
 
 /** As an installed plugin, and not in PYTEST_PLUGINS, where pytest would refuse to start if it could not import it. */
 function installPythonProbes(dir: string): string {
-  for (const name of namesIn(SOURCES).filter((each) => each.endsWith('.py')))
-    copyFileSync(join(SOURCES, name), join(dir, name));
+  for (const name of namesIn(PROBE_SOURCES).filter((each) => each.endsWith('.py')))
+    copyFileSync(join(PROBE_SOURCES, name), join(dir, name));
   const about = join(dir, 'steplamp_probe-1.dist-info');
   writeFileSync(join(about, 'METADATA'), 'Metadata-Version: 2.1\nName: steplamp-probe\nVersion: 1\n');
   writeFileSync(join(about, 'entry_points.txt'), '[pytest11]\nsteplamp_probe = steplamp_probe\n');

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import type { Argv } from '../engine/manifest.ts';
-import { PACKAGE_ROOT } from '../store/package-root.ts';
 import { readProjectText } from '../workspace/disk.ts';
 import type { Versions } from '../workspace/snapshot/history.ts';
 import { importsBefore, importsNow, RUBY } from './imports.ts';
+import { PROBE_SOURCES } from './install-probes.ts';
 import type { Clone } from './needed-files.ts';
 import { committableFiles, repositoriesOf } from './repositories.ts';
 
-const PROBES = join(PACKAGE_ROOT, 'src/evidence/probes');
 const LISTS = ['*Gemfile*', '*.gemfile', '*gems.rb', '*gems.locked', '*.gemspec'];
 /** `gem 'a'`, `add_dependency 'a'`, a gemspec's own `name = 'a'`, and a line of a lock file. */
 const DECLARATION = /^[^#\n]*?\b(?:gem|add_\w*dependency|name *=)[ (]+(?:['"]|%q\W)([\w.-]+)|^ {4}([\w.-]+) \(\d/gm;
@@ -37,7 +36,7 @@ export async function undeclaredGems(
   const foreign = added.filter((feature) => !isOwn(feature));
   if (repositories.length === 0 || foreign.length === 0) return [];
 
-  const output = await outputOf(['ruby', join(PROBES, 'steplamp_gems.rb'), ...foreign, ...before]);
+  const output = await outputOf(['ruby', join(PROBE_SOURCES, 'steplamp_gems.rb'), ...foreign, ...before]);
   const held = [...output.matchAll(/^gem (\S+) (.+)/gm)].map(([, feature = '', names = '']) => ({
     feature,
     gems: names.split(' '),
@@ -58,12 +57,12 @@ export async function undeclaredGems(
 
 export function withoutGems(names: string[]): Clone {
   // RUBYOPT cannot hold a path with a space.
-  const preload = /\s/.test(PROBES)
+  const preload = /\s/.test(PROBE_SOURCES)
     ? 'RUBYLIB="${RUBYLIB:+$RUBYLIB:}$0" RUBYOPT="$RUBYOPT -rsteplamp_gems"'
     : 'RUBYOPT="$RUBYOPT -r$0/steplamp_gems"';
   return {
     overlay: new Map(),
     variables: { STEPLAMP_HIDDEN_MODULES: names.join(' ') },
-    prefix: ['sh', '-c', `export ${preload}; exec "$@"`, PROBES],
+    prefix: ['sh', '-c', `export ${preload}; exec "$@"`, PROBE_SOURCES],
   };
 }

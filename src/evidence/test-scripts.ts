@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { TreeId } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { commandsIn } from '../engine/shell-script.ts';
+import { commandsIn, inlineScriptOf } from '../engine/shell-script.ts';
 import { isTestCommand } from '../engine/test-command.ts';
 import { findReach, reachInMakefile, scriptsNamed } from '../workspace/pins/reach.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -38,16 +38,15 @@ function hasTestScript(shell: string): boolean {
 }
 
 function callsTestScript(argv: Argv): boolean {
-  const [program = '', flag, shell = ''] = argv;
-  if (/^(?:ba|z)?sh$/.test(basename(program)) && flag === '-c') return hasTestScript(shell);
-  const start = argv.findIndex((word) => MANAGER.test(basename(word)));
-  if (start < 0 || program === 'echo') return false;
+  const shell = inlineScriptOf(argv);
+  if (shell !== undefined) return hasTestScript(shell);
+  const start = argv.findIndex(isManager);
+  if (start < 0 || argv[0] === 'echo') return false;
   return scriptsAskedFor(argv.slice(start)).some((script) => TEST_SCRIPT.test(script));
 }
 
 /** `argv` starts with a manager, which may start another, as in `pnpm exec turbo`. */
 function scriptsAskedFor(argv: Argv): string[] {
-  const isManager = (word: string): boolean => MANAGER.test(basename(word));
   // To pnpm, `-w` means the workspace's root, and has no value.
   const takesValue = (word = ''): boolean =>
     TAKES_A_VALUE.test(word) || (word === '-w' && basename(argv[0] ?? '') === 'npm');
@@ -63,4 +62,8 @@ function scriptsAskedFor(argv: Argv): string[] {
   const targets = runner === 'nx' ? [...own.join(' ').matchAll(NX_TARGETS)] : [];
   if (targets.length > 0) return targets.flatMap(([, list = '']) => list.split(/[ ,]/));
   return argv[first]?.split(',') ?? [];
+}
+
+function isManager(word: string): boolean {
+  return MANAGER.test(basename(word));
 }

@@ -3,7 +3,7 @@ import type { Decision, Run, Step } from '../engine/run.ts';
 import { clip, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
 import { sha256 } from '../store/sha256.ts';
-import { type Entry, LONGEST_CONTEXT, LONGEST_TEXT, MOST_PATHS } from './entry.ts';
+import { distinctEntries, type Entry, LONGEST_CONTEXT, LONGEST_TEXT, MOST_PATHS } from './entry.ts';
 import type { Remark } from './remarks.ts';
 
 /** A name with a folder or an extension in it. */
@@ -34,7 +34,7 @@ export function entriesOf(run: Run, remarks: Remark[]): Entry[] {
         paths: (named.length > 0 ? named : ownPaths).slice(0, MOST_PATHS).map(short),
       };
     });
-  return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
+  return distinctEntries(entries);
 }
 
 function instructions(run: Run): Remark[] {

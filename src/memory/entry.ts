@@ -33,3 +33,8 @@ export function authorOf({ author, shared }: Entry): string {
 export function dateOf({ at }: Entry): string {
   return new Date(at).toISOString().slice(0, 10);
 }
+
+/** The last of each id, in the place of the first. */
+export function distinctEntries(entries: Entry[]): Entry[] {
+  return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
+}

@@ -89,11 +89,7 @@ export class Mem0Client {
     const stored: Stored[] = [];
     // Pages are counted here. Following the answer's own link could take the key to another host.
     for (let page = 1; page * size <= MOST_LISTED; page++) {
-      const answer = await (api === 'platform'
-        ? this.send('POST', `/v3/memories/?page=${page}&page_size=${size}`, { filters })
-        : page === 1
-          ? this.send('GET', `/memories?${new URLSearchParams({ ...filters, top_k: String(size) })}`)
-          : this.searchExcept(stored, filters));
+      const answer = await this.fetchPage(page, filters, stored);
       stored.push(...readStored(answer));
       const { next, results } = answerSchema.parse(answer);
       if (api === 'platform' ? !next : results.length < size) break;
@@ -118,10 +114,15 @@ export class Mem0Client {
     return this.dispatcher.destroy();
   }
 
-  /** The server's list has no second page, and leaves out the newest. A search with no threshold matches the rest. */
-  private searchExcept(known: Stored[], filters: object): Promise<unknown> {
+  /** `known` is what the earlier pages held. */
+  private fetchPage(page: number, filters: Record<string, string>, known: Stored[]): Promise<unknown> {
+    const size = PAGE_SIZE[this.address.api];
+    if (this.address.api === 'platform')
+      return this.send('POST', `/v3/memories/?page=${page}&page_size=${size}`, { filters });
+    if (page === 1) return this.send('GET', `/memories?${new URLSearchParams({ ...filters, top_k: String(size) })}`);
+    // The server's list has no second page, and leaves out the newest. A search with no threshold matches the rest.
     const rest = { ...filters, entry: { nin: known.map(({ entry }) => entry.id) } };
-    return this.send('POST', '/search', { query: 'steplamp', filters: rest, top_k: PAGE_SIZE.server, threshold: 0 });
+    return this.send('POST', '/search', { query: 'steplamp', filters: rest, top_k: size, threshold: 0 });
   }
 
   private route(platform: string, server: string): string {

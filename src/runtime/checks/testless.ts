@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Argv } from '../../engine/manifest.ts';
-import { passed } from '../../engine/proofs.ts';
+import { isOfTask, passed } from '../../engine/proofs.ts';
 import type { ProofRecord } from '../../engine/run.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
 import { countsTests, filesUnderTest, passesWhenBroken } from '../../evidence/no-tests.ts';
@@ -18,14 +18,13 @@ export async function testlessCommands(
   setting: ProofSetting,
   proofs: ProofRecord[],
 ): Promise<Argv[]> {
-  const isOfTask = ({ step }: ProofRecord): boolean =>
-    handle.run.steps.some(({ id, proof }) => id === step && proof === 'task');
   async function ranNone(proof: ProofRecord): Promise<boolean> {
     const output = readText(join(handle.dir, PROOFS_DIR, basename(proof.log))) ?? proof.tail;
     const hasCounted = countsTests(stripVTControlCharacters(output));
     if (hasCounted !== undefined) return !hasCounted;
     // The project's own tests cover what a task's proof picks out, so each task need not cost a run.
-    if (isOfTask(proof) && proofs.some((other) => !isOfTask(other) && asksForTests(other.argv))) return false;
+    if (isOfTask(handle.run, proof) && proofs.some((other) => !isOfTask(handle.run, other) && asksForTests(other.argv)))
+      return false;
     const { baseline } = handle.run;
     const files = await filesUnderTest(handle.workspace, proof.argv, baseline, proof.tree);
     if (files.paths.length === 0) return false;

@@ -2,7 +2,7 @@ import type { StepSpec } from '../../engine/pipeline.ts';
 import type { Run } from '../../engine/run.ts';
 import { writes } from '../../engine/steps.ts';
 import { memoryFile, readJson, writeJson } from '../../memory/catalog.ts';
-import type { Entry } from '../../memory/entry.ts';
+import { distinctEntries, type Entry } from '../../memory/entry.ts';
 import { Memory } from '../../memory/memory.ts';
 import { describeRecalled, GUESS_REQUEST, recall } from '../../memory/recall.ts';
 import { sha256 } from '../../store/sha256.ts';
@@ -21,7 +21,7 @@ export function memoryBrief(handle: RunHandle, step: StepSpec): string | undefin
   const closing = step.report === 'manifest' && !handle.run.manifest ? GUESS_REQUEST : undefined;
   const entries = memory.standing(entriesFor(handle, memory, closing));
   const { given = [] } = readRecalled(handle);
-  const all = distinct([...given, ...entries]);
+  const all = distinctEntries([...given, ...entries]);
   if (all.length > given.length) record(handle, 'given', all);
   return describeRecalled(entries, closing && memory.list().length > entries.length ? closing : undefined);
 }
@@ -30,7 +30,7 @@ export function memoryBrief(handle: RunHandle, step: StepSpec): string | undefin
 export function entriesGiven(handle: RunHandle): Entry[] {
   const memory = memoryOf(handle);
   const toCome = hasBriefToCome(handle.run) ? entriesFor(handle, memory) : [];
-  return memory.standing(distinct([...toCome, ...(readRecalled(handle).given ?? [])]));
+  return memory.standing(distinctEntries([...toCome, ...(readRecalled(handle).given ?? [])]));
 }
 
 function plansOrWrites(step: StepSpec): boolean {
@@ -51,10 +51,6 @@ function entriesFor(handle: RunHandle, memory: Memory, closing?: string): Entry[
   const entries = recall(memory, { text: goal, paths, guesses }, closing);
   record(handle, key, entries);
   return entries;
-}
-
-function distinct(entries: Entry[]): Entry[] {
-  return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
 }
 
 function memoryOf({ store, setup, run }: RunHandle): Memory {

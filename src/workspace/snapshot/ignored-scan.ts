@@ -1,11 +1,11 @@
-import { digest, foldersAboveAll } from '../disk.ts';
+import { digest } from '../disk.ts';
 import { type Git, joinRecords, splitRecords } from '../git.ts';
 import type { Folder } from './folder.ts';
 import { choose, MARKER_STAT, STAND_IN, stampFor } from './ignored-choice.ts';
 import { isGenerated, isSourceOrSettings } from './ignored-kinds.ts';
 import type { IgnoredEntry } from './ignored-walk.ts';
 import { standInFor, standInRecord } from './limits.ts';
-import { notePermissions } from './permissions.ts';
+import { notePermissionsAlong } from './permissions.ts';
 import { isRightsMarker, rightsMarkers } from './rights-markers.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import { keepSpares } from './spares.ts';
@@ -36,9 +36,7 @@ export function scanIgnored(
     const known = new Map(Object.entries(copy.memo?.stamps ?? {}));
     const { copied, standIns, spared, uncopied } = choose(folder.dir, entries, known);
     uncopied.push(...(await keepSpares(store, folder.dir, spared)));
-    const files = [...copied, ...spared];
-    const folders = foldersAboveAll(files.map(([path]) => path));
-    notePermissions(store, folder.dir, [...files, ...folders.map((path) => [path] as const)]);
+    notePermissionsAlong(store, folder.dir, [...copied, ...spared]);
     for (const marker of rightsMarkers(store, folder.dir)) standIns.set(marker, MARKER_STAT);
     const stamps = new Map([
       ...[...copied].map(([path, stat]) => [path, stampFor(stat)] as const),

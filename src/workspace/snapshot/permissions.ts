@@ -1,7 +1,7 @@
 import { appendFileSync, lstatSync, mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { PRIVATE_FILE } from '../../store/files.ts';
-import { ifReadable, readBytes, realPathOf, statOf, withTempDir } from '../disk.ts';
+import { foldersAboveAll, ifReadable, readBytes, realPathOf, statOf, withTempDir } from '../disk.ts';
 import type { Store } from './store.ts';
 
 // A git tree knows only whether a file can be run. So the store lists the files and folders that not everyone may
@@ -37,6 +37,12 @@ export function notePermissions(store: Store, dir: string, entries: (readonly [s
   // The line break comes first, so that a write that was cut short spoils no later line.
   const lines = fresh.map(({ key, mode }) => `\n${mode.toString(8).padStart(3, '0')} ${key}`);
   if (lines.length > 0) appendFileSync(listOf(store), lines.join(''), { mode: PRIVATE_FILE });
+}
+
+/** The same for these files and the folders above them. */
+export function notePermissionsAlong(store: Store, dir: string, files: (readonly [string, { mode: bigint }])[]): void {
+  const folders = foldersAboveAll(files.map(([path]) => path));
+  notePermissions(store, dir, [...files, ...folders.map((path) => [path] as const)]);
 }
 
 export function isPrivate(mode: number): boolean {

@@ -1,13 +1,13 @@
 import { accessSync, type BigIntStats, constants, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { foldersAboveAll, ifReadable, isSandboxPlaceholder, statOf } from '../disk.ts';
+import { ifReadable, isSandboxPlaceholder, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
 import { decode, type Git, GitFailure, joinRecords, splitRecords } from '../git.ts';
 import { foldCase, ignoresCase, spellerFor } from '../spelling.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import { SMALL_FILE_BYTES, standInFor, standInRecord, UNTRACKED_BYTES } from './limits.ts';
-import { notePermissions } from './permissions.ts';
+import { notePermissionsAlong } from './permissions.ts';
 import { EMPTY_TREE, type Progress, type Store } from './store.ts';
 
 /** An index file of ours, for one scan of one folder. Paths are relative to the folder, and are bytes held as `latin1`. */
@@ -70,8 +70,7 @@ export function openIndex(store: Store, folder: Folder, file: string, onProgress
       isLoose,
     );
     const named = files.map(([path, stat]) => [decode(path), stat] as const);
-    const folders = foldersAboveAll(named.map(([path]) => path));
-    notePermissions(store, dir, [...named, ...folders.map((path) => [path] as const)]);
+    notePermissionsAlong(store, dir, named);
     for (const [path, { ctimeMs }] of named) if (Date.now() - Number(ctimeMs) < GIT_TICK_MS) justWritten.add(path);
     const add = ['update-index', '--add', '--remove', '--replace'];
     const batches: [string[], string[]][] = [
