@@ -205,6 +205,10 @@ test.each([
   ['payroll/held-out', { drafted: 98, scopeOnly: 84, misled: 76, drafter: 44 }],
   ['audio/held-out', { drafted: 94, scopeOnly: 70, misled: 58, drafter: 42 }],
   ['parcels/held-out', { drafted: 100, scopeOnly: 78, misled: 70, drafter: 60 }],
+  ['shop/tuning', { drafted: 98.5, scopeOnly: 89.5, misled: 85, drafter: 50 }],
+  ['game/tuning', { drafted: 98, scopeOnly: 92, misled: 92, drafter: 72 }],
+  ['river/tuning', { drafted: 96, scopeOnly: 74, misled: 74, drafter: 54 }],
+  ['clinic/tuning', { drafted: 99, scopeOnly: 76, misled: 66, drafter: 44 }],
 ])('the ranking does no worse on %s than the manual says', (set, floors) => {
   const { entries, tasks } = labelledSets().find(({ name }) => name === set);
   for (const [name, rate] of Object.entries(recallRates(entries, tasks)))

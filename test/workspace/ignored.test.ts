@@ -62,6 +62,7 @@ test.each([
   ]);
   const { to } = await revert();
   expect([isSameCode(start, to), await workspace.withIgnored.changes(start, to)]).toEqual([true, []]);
+  expect([...(await workspace.withIgnored.rightsChanges(start, to)).keys()]).toEqual(['.env']);
   for (const [path, text] of Object.entries(data)) expect(read(root, path)).toBe(text);
   expect(fs.statSync(join(root, '.env')).mode & 0o077).toBe(0);
   expect(await workspace.uncopied()).toEqual([]);
