@@ -324,7 +324,8 @@ export const VERBS: Verb[] = [
   {
     syntax: 'restore-git',
     summary: 'bring back branches, stashes or the whole .git folder that a command of a run destroyed',
-    about: 'It lists what is gone before it asks. It changes no working file, and moves no branch that git can read.',
+    about:
+      'It lists what is gone before it asks. It changes no working file, and moves no branch that git can read. It also brings back a deleted .jj, .hg or .svn folder.',
     group: PERSONAL,
     examples: ['steplamp restore-git'],
     load: async () => (await import('./verbs/restore-git.ts')).restoreGit,

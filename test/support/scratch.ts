@@ -1,5 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -35,6 +45,18 @@ export function writeFiles(dir, files) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), text);
   }
+}
+
+/** A line for each file, link and folder, with its mode and content. Git's folder and steplamp's are left out. */
+export function listDisk(dir, from = '') {
+  const names = readdirSync(join(dir, from)).filter((name) => from || !['.git', '.steplamp'].includes(name));
+  return names.sort().flatMap((name) => {
+    const [path, file] = [from + name, join(dir, from, name)];
+    const stat = lstatSync(file);
+    const mode = (stat.mode & 0o7777).toString(8);
+    if (stat.isDirectory()) return [`${path}/ ${mode}`, ...listDisk(dir, `${path}/`)];
+    return stat.isSymbolicLink() ? `${path} -> ${readlinkSync(file)}` : `${path} ${mode} ${readFileSync(file)}`;
+  });
 }
 
 export function git(cwd, ...args) {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { listSome, oneLine, plural } from '../../engine/text.ts';
 import { removeCopies } from '../../evidence/copy.ts';
 import { withProgress } from '../../runtime/progress.ts';
-import { gitBackups } from '../../runtime/runs/git-guard.ts';
+import { gitBackups, otherBackups } from '../../runtime/runs/git-guard.ts';
 import { describeHoldings, holdingsOf, inMegabytes, pruneFinished } from '../../runtime/runs/prune.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
 import { type OwnWorktree, ownWorktrees, removeWorktree, unsavedWork } from '../../runtime/worktrees/remove.ts';
@@ -22,7 +22,8 @@ export async function prune(): Promise<Outcome> {
     return pruneFinished(store, { isPreview: true });
   });
   const committed = idle.flatMap(([worktree, unsaved]) => (unsaved.length === 0 ? worktree : []));
-  const backups = before.unfinished.length > 0 ? [] : gitBackups(store).filter(({ dir }) => existsSync(dir));
+  const all = [...gitBackups(store).map(({ gitDir, dir }) => ({ folder: gitDir, dir })), ...otherBackups(store)];
+  const backups = before.unfinished.length > 0 ? [] : all.filter(({ dir }) => existsSync(dir));
   await confirm(
     store,
     [
@@ -34,7 +35,7 @@ export async function prune(): Promise<Outcome> {
             `These runs do not fit in the snapshot size limit, so their diffs will be lost too: ${listSome(preview.dropped)}`,
           ]
         : []),
-      ...backups.map(({ gitDir }) => `Remove the backup of ${gitDir}, which "steplamp restore-git" uses.`),
+      ...backups.map(({ folder }) => `Remove the backup of ${folder}, which "steplamp restore-git" uses.`),
       ...committed.map(({ top, branch }) => `Remove the worktree ${top}, whose work is committed on ${branch}.`),
       'Prune?',
     ].join('\n'),

@@ -25,7 +25,7 @@ const SHELL_TOOLS = ['Bash', 'Monitor'];
 const GAINS_RIGHTS = /(?:^|[\s;&|(])(?:sudo|doas|pkexec)\s/;
 /** Verbs such as `steplamp note` write to the journal. */
 const RUNS_STEPLAMP = /(?:^|[\s;&|(/])steplamp(?:\.js)?['"]?[ \t]+[a-z-]/;
-const NAMES_GIT_FOLDER = /\.git\b/;
+const NAMES_HISTORY_FOLDER = /\.(?:git|jj|hg|svn)\b/;
 const ELSEWHERE = 'Write in the project or the temporary folder instead.';
 const LAUNCHER_UNUSED =
   'Claude Code does not start its commands through it, as when managed settings set CLAUDE_CODE_SHELL';
@@ -88,7 +88,7 @@ export class ShellFence {
     const usual = { ...(handle ? await runFence(handle, call.cwd) : projectFence(setup)), isStrict: false };
     const repair = await usual.guardGit?.();
     // The person may mean to start the repository afresh.
-    this.repair = verdict.by === 'person' && NAMES_GIT_FOLDER.test(command) ? undefined : repair;
+    this.repair = verdict.by === 'person' && NAMES_HISTORY_FOLDER.test(command) ? undefined : repair;
     const once = this.openedOnce.get(call);
     const allowed = verdict.by === 'person' ? ruling.writes.map((path) => resolve(usual.root, path)) : [];
     const opened = [...allowed, ...(once?.paths ?? [])];
@@ -109,7 +109,7 @@ export class ShellFence {
     const repaired = isTurnOver || type === 'call-ended' ? this.repair?.() : undefined;
     if (isTurnOver) this.repair = undefined;
     if (repaired)
-      this.shared.checkout.problems.set('notice', "A command destroyed git's folder. It has been put back.");
+      this.shared.checkout.problems.set('notice', "A command destroyed a repository's history. It has been put back.");
     return repaired;
   }
 

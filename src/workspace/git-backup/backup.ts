@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { makeDir, namesIn, PRIVATE_DIR } from '../../store/files.ts';
-import { digest, ifReadable, stampOf, statOf } from '../disk.ts';
+import { digest, stampOf, statOf } from '../disk.ts';
 import { DiskCache } from '../disk-cache.ts';
-import { breathe, copyFile, filesUnder, forgetMirrors, linkFile, mirror, restoreFolder } from './files.ts';
+import { breathe, copyFile, filesUnder, foldersIn, forgetMirrors, linkFile, mirror, restoreFolder } from './files.ts';
 
 // Git's folder cannot be fenced off, since committing needs every right that destroying it does. So it is backed up:
 //   objects/    hard links to git's objects, which never change. They take space only once git has let go of them.
@@ -75,7 +75,8 @@ export async function backUp(backup: GitBackup, { withRuns }: { withRuns: boolea
     if (!existsSync(join(versions, `${last}-${stamp}`))) {
       await addVersion(backup, `${last + 1}-${stamp}`);
       forgetMirrors();
-      await expire(backup);
+      expireVersions(dir);
+      await expireObjects(backup);
     }
     upToDate.set(dir, true, [...refs, ...refs.map(dirname), join(gitDir, MARKERS.git), versions], since);
   }
@@ -120,7 +121,7 @@ export function restoreVersion(backup: GitBackup, version: Version): void {
   }
 }
 
-export function removeBackup({ dir }: GitBackup): void {
+export function removeBackup({ dir }: Pick<GitBackup, 'dir'>): void {
   rmSync(dir, { recursive: true, force: true });
 }
 
@@ -159,16 +160,19 @@ async function addVersion({ gitDir, dir }: GitBackup, name: string): Promise<voi
   }
 }
 
-/** Drops old versions, objects that left git's folder long ago, and the backups of repositories long out of use. */
-async function expire({ gitDir, dir }: GitBackup): Promise<void> {
-  const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
-  // Removing a file's other link sets this time.
-  const isOld = (path: string): boolean => Date.now() - Number(statOf(path)?.ctimeMs) > KEPT_MS;
+/** Drops old versions, and the backups beside this one that are long out of use. */
+export function expireVersions(dir: string): void {
   const versions = versionsOf({ dir });
   // A version is needed for as long after the next one replaced it.
   for (const [at, version] of versions.entries())
     if (at < versions.length - MOST_VERSIONS || Date.now() - (versions[at + 1]?.savedAt ?? Infinity) > KEPT_MS)
       remove(version.dir);
+  const others = basename(dir) === INSIDE ? [] : namesIn(dirname(dir)).map((name) => join(dirname(dir), name));
+  for (const other of others) if (isOld(join(other, 'versions'))) remove(other);
+}
+
+/** Drops the drafts of killed processes, and objects that left git's folder long ago. */
+async function expireObjects({ gitDir, dir }: GitBackup): Promise<void> {
   for (const name of namesIn(join(dir, 'drafts')))
     if (isOld(join(dir, 'drafts', name))) remove(join(dir, 'drafts', name));
   const present = new Set(filesUnder(gitDir, (each) => NOT_KEPT.test(each)));
@@ -176,28 +180,32 @@ async function expire({ gitDir, dir }: GitBackup): Promise<void> {
     if (isOld(join(dir, 'objects', path))) remove(join(dir, 'objects', path));
     await breathe();
   }
-  const others = dirname(dir) === gitDir ? [] : namesIn(dirname(dir)).map((name) => join(dirname(dir), name));
-  for (const other of others) if (isOld(join(other, 'versions'))) remove(other);
+}
+
+/** Removing a file's other link sets this time. */
+function isOld(path: string): boolean {
+  return Date.now() - Number(statOf(path)?.ctimeMs) > KEPT_MS;
+}
+
+function remove(path: string): void {
+  rmSync(path, { recursive: true, force: true });
 }
 
 /** One of these changes with every commit, stash, branch, tag, checkout or setting. Git writes a ref by a rename. */
 function refPaths(gitDir: string): string[] {
-  const foldersIn = (path: string): string[] =>
-    (ifReadable(() => readdirSync(path, { withFileTypes: true })) ?? []).flatMap((entry) =>
-      entry.isDirectory() ? join(path, entry.name) : [],
-    );
   const withFolders = (path: string): string[] => [path, ...foldersIn(path).flatMap(withFolders)];
   const checkouts = [gitDir, ...['worktrees', 'modules'].flatMap((name) => foldersIn(join(gitDir, name)))];
   return [
     ...['config', 'packed-refs', 'hooks', 'reftable', 'refs', 'logs/refs/stash'].map((name) => join(gitDir, name)),
-    ...['refs/heads', 'refs/tags'].flatMap((name) => withFolders(join(gitDir, name))),
+    // Jujutsu's folder is of no use without the commits that it keeps here.
+    ...['refs/heads', 'refs/tags', 'refs/jj'].flatMap((name) => withFolders(join(gitDir, name))),
     ...checkouts.flatMap((each) => [join(each, 'HEAD'), join(each, 'logs/HEAD')]),
   ];
 }
 
 /** False where the folder cannot be written, and so cannot be destroyed either. */
-function mark(gitDir: string, marker: string): boolean {
-  const path = join(gitDir, marker);
+export function mark(folder: string, marker: string): boolean {
+  const path = join(folder, marker);
   if (existsSync(path)) return true;
   try {
     makeDir(dirname(path));

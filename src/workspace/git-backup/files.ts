@@ -25,6 +25,11 @@ export function filesUnder(dir: string, skip: Skip = () => false, from = ''): st
   });
 }
 
+export function foldersIn(dir: string): string[] {
+  const entries = ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? [];
+  return entries.flatMap((entry) => (entry.isDirectory() ? join(dir, entry.name) : []));
+}
+
 /** Makes `to` a hard link to `from`, which takes no space and outlives it. Does nothing if `from` has gone. */
 export function linkFile(from: string, to: string): void {
   const source = statOf(from);
@@ -58,7 +63,7 @@ export async function mirror(from: string, to: string, skip: Skip, path = ''): P
     mkdirSync(target, { recursive: true });
     for (const name of readdirSync(target))
       if (!names.has(name)) rmSync(join(target, name), { recursive: true, force: true });
-    for (const { name } of entries.filter((entry) => entry.isFile())) {
+    for (const { name } of entries.filter((entry) => entry.isFile() || entry.isSymbolicLink())) {
       linkFile(join(source, name), join(target, name));
       await breathe();
     }

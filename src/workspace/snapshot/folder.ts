@@ -13,9 +13,11 @@ export interface Folder {
 
 /** A file that is being restored is written under this name first. */
 export const DRAFT_NAME = '.steplamp-draft';
+/** Marks another version control system's folder as backed up. A project may not ignore that folder. */
+export const BACKUP_MARKER = '.steplamp-backed-up';
 
 /** Left out unless git tracks them: merely running the tests or opening an editor writes these. */
-export const LITTER = ['node_modules', '__pycache__', '.DS_Store', '.*.sw[a-p]', '.#*', DRAFT_NAME];
+export const LITTER = ['node_modules', '__pycache__', '.DS_Store', '.*.sw[a-p]', '.#*', DRAFT_NAME, BACKUP_MARKER];
 
 /** Left out as well where there is no repository, and so seldom a .gitignore. */
 const BUILD_OUTPUT = [
