@@ -7,6 +7,7 @@ import { describeError, Refusal } from '../engine/errors.ts';
 import { lampOf } from '../engine/status.ts';
 import { currentGate, isLive } from '../engine/steps.ts';
 import { clip } from '../engine/text.ts';
+import { maskInHurry } from '../judge/known-secrets.ts';
 import { Checkout } from '../runtime/checkout.ts';
 import { withOwnProcesses } from '../runtime/checks/own-processes.ts';
 import { HaltKeeper } from '../runtime/halt-keeper.ts';
@@ -44,6 +45,7 @@ const MOST_REPEATS = 40;
 
 /** Drives a run with `claude -p` until it is done or needs a person. */
 export async function runHeadless(request: ClaudeRequest, options: HeadlessOptions = {}): Promise<Ending> {
+  maskInHurry();
   const store = new Store(request.cwd, options.env);
   requirePerson(store);
   await checkLaunch(request, store.env);

@@ -2,6 +2,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import manifest from '../../package.json' with { type: 'json' };
 import { parseDollars } from '../engine/cost.ts';
 import { describeError, Refusal } from '../engine/errors.ts';
+import { maskInHurry } from '../judge/known-secrets.ts';
 import { beforeVerb } from './before-verb.ts';
 import { print } from './print.ts';
 import { descriptionOf, type Flag, flagsOf, nameOf, type Options, type Verb } from './verb.ts';
@@ -32,6 +33,7 @@ function buildProgram(verbs: Verb[], passedOn: string[], wantsJson: boolean): Co
     command.addHelpText('after', `\nExamples:\n${verb.examples.map((example) => `  ${example}`).join('\n')}`);
     command.action(async () => {
       if (verb === OPEN && command.args.length > 0) throw await unknownVerb(command.args[0] ?? '');
+      if (verb.onlyPrints) maskInHurry();
       await beforeVerb();
       const outcome = await (await verb.load())({ args: command.args, passedOn, options: command.opts<Options>() });
       if (outcome) print(outcome, wantsJson);

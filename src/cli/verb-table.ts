@@ -136,6 +136,7 @@ export const VERBS: Verb[] = [
     summary: "show a run's steps, test results and open gate",
     group: CHAINS,
     examples: ['steplamp show', 'steplamp show paging --json'],
+    onlyPrints: true,
     load: async () => (await reading()).show,
   },
   {
@@ -197,6 +198,7 @@ export const VERBS: Verb[] = [
     summary: 'list every run, including those of other plugins',
     group: CHAINS,
     examples: ['steplamp list'],
+    onlyPrints: true,
     load: async () => (await reading()).list,
   },
   {
@@ -219,6 +221,7 @@ export const VERBS: Verb[] = [
     group: CHAINS,
     flags: [{ ...manifest, description: 'check this manifest too' }],
     examples: ['steplamp validate', 'steplamp validate --manifest scope.yaml'],
+    onlyPrints: true,
     load: async () => (await review()).validate,
   },
   {
@@ -226,6 +229,7 @@ export const VERBS: Verb[] = [
     summary: 'point out missing proofs, and ones that cannot fail',
     group: CHAINS,
     examples: ['steplamp lint'],
+    onlyPrints: true,
     load: async () => (await reading()).lint,
   },
   {
@@ -370,6 +374,7 @@ export const VERBS: Verb[] = [
     group: REVIEW,
     flags: [manifest, { syntax: '--stdin', description: 'read PreToolUse payloads, one per line' }],
     examples: ['steplamp explain "git push --force"'],
+    onlyPrints: true,
     load: async () => (await review()).explain,
   },
   {

@@ -67,6 +67,8 @@ export interface Verb {
   /** What the words after `--` are, for a verb that passes them on. */
   passesOn?: string;
   examples: string[];
+  /** It stores and sends no text, so it need not search the whole project for `.env` files. */
+  onlyPrints?: boolean;
   /** Each verb's code is loaded only when it runs. */
   load(): Promise<Action>;
 }

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { credentialsIn } from './credentials.ts';
-import { listedEnvFiles, readNewSettings, searchForEnvFiles } from './env-files.ts';
+import { readNewSettings } from './env-files.ts';
+import { EnvSearch, NEAREST_FOLDERS, type SearchNotes } from './env-search.ts';
 
 export const MASK = '[redacted]';
 
@@ -15,48 +17,52 @@ const SHORTEST = 6;
 const UNMISTAKABLE = 12;
 const LONGEST = 8000;
 const REREAD_AFTER_MS = 2000;
+const FOLDERS_BETWEEN_PAUSES = 100;
 
 interface Learned {
   /** Values are never removed, since an old log may hold a secret that has since been replaced. */
   secrets: Set<string>;
-  rootsReadAt: Map<string, number>;
-  snapshotsDirs: Map<string, string>;
+  roots: Map<string, { search: EnvSearch; readAt: number }>;
   /** A password that is also the name of one of the project's folders would blank out every path through it. */
   folderNames: Set<string>;
   oldestReadAt: number;
+  isInHurry?: boolean;
   pattern?: RegExp;
 }
 
 // Kept on globalThis because the build copies this file into two bundles: one learns the secrets, and one prints.
 const shared = globalThis as { steplampSecrets?: Learned };
-shared.steplampSecrets ??= {
-  secrets: new Set(),
-  rootsReadAt: new Map(),
-  snapshotsDirs: new Map(),
-  folderNames: new Set(),
-  oldestReadAt: Infinity,
-};
+shared.steplampSecrets ??= { secrets: new Set(), roots: new Map(), folderNames: new Set(), oldestReadAt: Infinity };
 const learned = shared.steplampSecrets;
-const { secrets, rootsReadAt, snapshotsDirs, folderNames } = learned;
+const { secrets, roots, folderNames } = learned;
 
-/**
- * From now on, masks the credentials in this environment and in the `.env` files under `root`: those that a short search
- * finds, and those that the snapshots in `snapshotsDir` have listed.
- */
-export function learnSecrets(env: Variables, root?: string, snapshotsDir?: string): void {
+/** From now on, masks the credentials in this environment and in the `.env` files under `root`. */
+export function learnSecrets(env: Variables, root?: string, how?: { notes: SearchNotes; levelsUp: number }): void {
   if (root !== undefined) {
-    if (snapshotsDir !== undefined) snapshotsDirs.set(root, snapshotsDir);
-    rootsReadAt.set(root, -Infinity);
+    const known = roots.get(root)?.search;
+    const search = known && (known.notes || !how) ? known : new EnvSearch(root, how?.notes, how?.levelsUp);
+    roots.set(root, { search, readAt: -Infinity });
     learned.oldestReadAt = -Infinity;
   }
   for (const name of root?.split('/') ?? []) folderNames.add(name);
   add(credentialsIn(Object.entries(env), false));
 }
 
-/** The same for these `.env` files, whose paths are from `root`. */
-export function learnSecretsInFiles(root: string, paths: string[]): void {
-  for (const path of paths) for (const name of path.split('/').slice(0, -1)) folderNames.add(name);
-  for (const path of new Set(paths)) add(credentialsIn(readNewSettings(join(root, path)), true));
+/**
+ * From now on, masking does not wait for a search of the whole project. That is for a verb that only prints, and for a
+ * process that answers hooks, which must call `searchForSecrets` before it takes in new text.
+ */
+export function maskInHurry(): void {
+  learned.isInHurry = true;
+}
+
+/** Learns the secrets in every `.env` file under `root`. It pauses often, since hooks are answered meanwhile. */
+export async function searchForSecrets(root: string): Promise<void> {
+  if (!roots.has(root)) learnSecrets({}, root);
+  const [files, folders]: [string[], string[]] = [[], []];
+  for (const folder of roots.get(root)?.search.whole(files) ?? [])
+    if (folders.push(folder) % FOLDERS_BETWEEN_PAUSES === 0) await setImmediate();
+  learnFound(root, { files, folders });
 }
 
 /** Masks the values that `learnSecrets` found, whatever their shape, and nothing else. */
@@ -76,17 +82,25 @@ export function maskKnownSecrets(text: string): string {
 /** Reads the `.env` files again if that is due. While the count stays the same, so does every masked text. */
 export function countKnownSecrets(): number {
   if (performance.now() - learned.oldestReadAt < REREAD_AFTER_MS) return secrets.size;
-  for (const [root, readAt] of rootsReadAt) {
+  for (const [root, { search, readAt }] of roots) {
     if (performance.now() - readAt < REREAD_AFTER_MS) continue;
-    const { files, folders } = searchForEnvFiles(root);
-    const snapshotsDir = snapshotsDirs.get(root);
-    for (const folder of folders) folderNames.add(basename(folder));
-    learnSecretsInFiles(root, [...files, ...(snapshotsDir === undefined ? [] : listedEnvFiles(snapshotsDir))]);
-    if (existsSync(root)) rootsReadAt.set(root, performance.now());
-    else rootsReadAt.delete(root);
+    const files: string[] = [];
+    learnFound(
+      root,
+      learned.isInHurry ? search.nearest(NEAREST_FOLDERS / roots.size) : { files, folders: [...search.whole(files)] },
+    );
   }
-  learned.oldestReadAt = Math.min(...rootsReadAt.values());
+  learned.oldestReadAt = Math.min(...[...roots.values()].map(({ readAt }) => readAt));
   return secrets.size;
+}
+
+function learnFound(root: string, { files, folders }: { files: string[]; folders: string[] }): void {
+  for (const folder of folders.slice(0, NEAREST_FOLDERS)) folderNames.add(basename(folder));
+  for (const path of files) for (const name of path.split('/').slice(0, -1)) folderNames.add(name);
+  for (const path of new Set(files)) add(credentialsIn(readNewSettings(join(root, path)), true));
+  const known = roots.get(root);
+  if (known && existsSync(root)) known.readAt = performance.now();
+  else roots.delete(root);
 }
 
 function add(values: string[]): void {

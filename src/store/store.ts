@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import type { RunCommand } from '../engine/commands.ts';
 import { decide } from '../engine/decide.ts';
 import { Refusal } from '../engine/errors.ts';
@@ -17,13 +17,14 @@ import { reducerForReplay } from '../engine/replay.ts';
 import type { Run } from '../engine/run.ts';
 import type { Actor } from '../engine/stamp.ts';
 import { listSome } from '../engine/text.ts';
-import { learnSecrets } from '../judge/known-secrets.ts';
+import { searchForSecrets } from '../judge/known-secrets.ts';
 import { checkoutAt, mainTopOf, worktreeTopOf } from './checkout.ts';
+import { learnProjectSecrets } from './env-notes.ts';
 import { namesIn } from './files.ts';
 import { gatherRuns } from './gather-runs.ts';
 import { Journal } from './journal/journal.ts';
 import { loadSigningKey, type SigningKey } from './journal/signing-key.ts';
-import { findProject, type Project, prepareRunsDir, projectAt, projectJournalName, snapshotsDir } from './project.ts';
+import { findProject, type Project, prepareRunsDir, projectAt, projectJournalName } from './project.ts';
 import { worktreeOfRun } from './run-worktree.ts';
 import { userStateDir } from './user-state.ts';
 
@@ -49,13 +50,15 @@ export class Store {
   private readonly runJournals = new Map<string, RunJournal>();
   private readonly writeListeners: (() => void)[] = [];
   private readonly others = new Map<string, Store>();
+  private readonly maskedRoots = new Set<string>();
 
   constructor(
     place: string | Project,
     readonly env: NodeJS.ProcessEnv = process.env,
   ) {
     this.project = typeof place === 'string' ? gatherRuns(findProject(place, env)) : place;
-    learnSecrets(env, this.project.root, snapshotsDir(this.project));
+    // A worktree has few of the ignored files, but a person may well paste a value from the main checkout's.
+    this.maskSecretsIn([this.project.root, this.project.mainRoot]);
     this.stateDir = userStateDir(env);
     this.key = loadSigningKey(this.stateDir);
     const [main, own] = [projectJournalName(), projectJournalName(this.worktree)];
@@ -69,6 +72,19 @@ export class Store {
   /** Git's name for this checkout, if it is a linked worktree. */
   get worktree(): string | undefined {
     return this.project.checkout?.worktree;
+  }
+
+  /** Has the values in the `.env` files of these folders masked. Paths are absolute, or from the root. */
+  maskSecretsIn(folders: string[]): void {
+    for (const root of folders.map((folder) => resolve(this.project.root, folder))) {
+      if (!this.maskedRoots.has(root)) learnProjectSecrets(this.project, this.env, root);
+      this.maskedRoots.add(root);
+    }
+  }
+
+  /** After `maskInHurry`, await this before taking in text from a person or a model. */
+  async searchForSecrets(): Promise<void> {
+    for (const root of this.maskedRoots) await searchForSecrets(root);
   }
 
   /** The project's state, without the messages and escalations of a journal that another user signed. */
@@ -200,6 +216,9 @@ export class Store {
       throw new Refusal(
         `The run ${id} has no journal in ${this.runDir(id)}. Restore it, or leave the run with: steplamp rest`,
       );
+    const siblings = run.manifest?.value?.target_repos;
+    if (siblings?.length && !run.ended && !this.journalOf(id).isForeign)
+      this.maskSecretsIn(siblings.map(({ path }) => path));
     return run.id === id ? run : { ...run, id };
   }
 

@@ -8,7 +8,7 @@ import { formatCommand } from '../engine/argv.ts';
 import { codeOf, messageOf } from '../engine/errors.ts';
 import type { CommandResult } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { learnSecrets } from '../judge/known-secrets.ts';
+import { learnSecrets, searchForSecrets } from '../judge/known-secrets.ts';
 import { redactorFor } from '../judge/redact-values.ts';
 import { openLog } from './command-log.ts';
 import { statOf } from './disk.ts';
@@ -78,7 +78,7 @@ export async function runCommand(argv: Argv, options: CommandOptions): Promise<C
   }
   const { note, ...result } = ending;
   // The command may have written a .env file.
-  learnSecrets({}, writesTo);
+  await searchForSecrets(writesTo);
   const tail = log.close(note);
   const complaints = result.outcome === 'failed' ? NOTHING_TO_RUN : [NOTHING_SELECTED];
   const ranNothing = !note && tail.length < LONGEST_RUNNER_COMPLAINT && complaints.some((text) => text.test(tail));

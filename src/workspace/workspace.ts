@@ -2,11 +2,9 @@ import { existsSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { TreeId } from '../engine/evidence.ts';
 import { isWithin } from '../engine/paths.ts';
-import { isEnvFile } from '../judge/env-files.ts';
 import { digest, realPathOf } from './disk.ts';
 import { decode } from './git.ts';
 import { type Head, readHead } from './repository.ts';
-import { noteEnvFiles } from './snapshot/env-list.ts';
 import { type Folder, openFolder } from './snapshot/folder.ts';
 import { type FullHistory, openFullHistory } from './snapshot/full-history.ts';
 import { type History, openHistory } from './snapshot/history.ts';
@@ -81,14 +79,6 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     const { folder, walker } = opened;
     const { tree, links, uncopied = [], oversized = [], ...rest } = await scanFolder(store, folder, onProgress);
     const entries = await walker.walk(rest.ignored);
-    const envFiles = [...rest.untracked, ...entries.flatMap(({ files }) => [...(files?.keys() ?? [])])].filter(
-      isEnvFile,
-    );
-    noteEnvFiles(
-      store,
-      root,
-      envFiles.map((path) => relative(root, join(dir, path))),
-    );
     const ignored = await scanIgnored(store, folder, entries, onProgress);
     return {
       tree,

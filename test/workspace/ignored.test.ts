@@ -1,8 +1,7 @@
 import * as fs from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isSameCode } from '../../src/engine/tree-id.ts';
-import { maskKnownSecrets } from '../../src/judge/known-secrets.ts';
 import { runChanges } from '../../src/runtime/checks/ignored-changes.ts';
 import { IGNORED_DATA } from '../../src/workspace/snapshot/limits.ts';
 import { applyUndo, planUndo, prepareUndo } from '../../src/workspace/undo.ts';
@@ -269,25 +268,4 @@ test.skipIf(process.platform !== 'linux')('a folder that holds a name which is n
   writeFiles(root, { 'data/a': '' });
   fs.writeFileSync(Buffer.from(`${root}/data/café`, 'latin1'), 'mine');
   expect(await (await watch(root)).workspace.uncopied()).toEqual([join(root, 'data')]);
-});
-
-test('a snapshot lists the .env files that git does not track, once each and by path alone', async () => {
-  const parent = scratchDir({ 'lib/.env': 'A_TOKEN=next-door-lantern\n' });
-  const root = scratchRepo({ '.gitignore': RULES, 'fixtures/tracked.env': '' });
-  writeFiles(root, { 'apps/mail/.env': 'SMTP_PASSWORD=deep-sea-lantern\n', 'apps/loose.env': '', '.env.example': '' });
-  const sibling = relative(root, join(parent, 'lib'));
-  const { workspace, storeDir } = await watch(root, { siblings: [sibling] });
-  await workspace.snapshot();
-  expect(maskKnownSecrets('deep-sea-lantern next-door-lantern')).toBe('[redacted] [redacted]');
-  const lines = read(storeDir, 'env-files').trim().split('\n');
-  expect(lines.sort()).toEqual([`"${sibling}/.env"`, '"apps/loose.env"', '"apps/mail/.env"']);
-});
-
-test('a long list of .env files is cleared of those that are gone, and a damaged line spoils no other', async () => {
-  const { root, workspace, storeDir } = await watchIgnored({ 'a/.env': '' });
-  const gone = Array.from({ length: 600 }, (_, at) => `\n"tmp/${at}/.env"`);
-  fs.appendFileSync(join(storeDir, 'env-files'), `\n"cut/sh\n7${gone.join('')}`);
-  writeFiles(root, { 'b/.env': '' });
-  await workspace.snapshot();
-  expect(read(storeDir, 'env-files')).toBe('\n"a/.env"\n"b/.env"');
 });

@@ -1,6 +1,7 @@
 import type { Agent, AgentListener } from '../../agents/agent.ts';
 import { inPanes } from '../../agents/claude/in-pane.ts';
 import type { UserFlags } from '../../agents/claude/user-flags.ts';
+import { maskInHurry } from '../../judge/known-secrets.ts';
 import type { ProjectSetup } from '../../runtime/runs/project-setup.ts';
 import { requirePerson } from '../../runtime/runs/who-is-asking.ts';
 import { claimant } from '../../store/claim.ts';
@@ -26,6 +27,7 @@ export interface HeadStart {
 /** Starts the pane's program before most of steplamp has loaded, so that the two start up in parallel. */
 export async function takeHeadStart(given: Host, request: AppRequest): Promise<HeadStart> {
   const host = keepingEarlyEvents(given);
+  maskInHurry();
   const store = new Store(request.cwd);
   // Keys on this screen count as a person's decisions, so Claude must not be able to open it.
   requirePerson(store);

@@ -57,6 +57,7 @@ export function createController(deps: ControllerDeps): CheckoutController {
 async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
   const { host, checkout, halts, presenter } = deps;
   const { store, setup } = checkout;
+  if (bringsText(intent)) await store.searchForSecrets();
   switch (intent.kind) {
     case 'decide': {
       const { gate, hash, keyword, note } = intent;
@@ -127,6 +128,10 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       deps.onContested?.(intent.choice);
       return intent.choice === 'watch' ? '' : 'Claude is open here. The run stays with the other steplamp';
   }
+}
+
+function bringsText(intent: Intent): boolean {
+  return 'note' in intent ? intent.note !== '' : ['interrupt', 'tell', 'deliver'].includes(intent.kind);
 }
 
 /** For the checks and git commands that a key starts. The marker lets a halt freeze them. */

@@ -4,10 +4,10 @@ import { formatCommand } from '../../engine/argv.ts';
 import { Refusal } from '../../engine/errors.ts';
 import type { Argv } from '../../engine/manifest.ts';
 import { clip, oneLine, plural } from '../../engine/text.ts';
-import { learnSecrets } from '../../judge/known-secrets.ts';
 import { describeVerification, verifyReceipt } from '../../runtime/receipt/verify.ts';
+import { learnProjectSecrets } from '../../store/env-notes.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
-import { findProject, snapshotsDir } from '../../store/project.ts';
+import { findProject } from '../../store/project.ts';
 import { MARKER_VARIABLE } from '../../terminal/processes/table.ts';
 import { confirm, hasTerminal } from '../confirm.ts';
 import { printProgress } from '../print.ts';
@@ -16,7 +16,7 @@ import type { Invocation, Outcome } from '../verb.ts';
 export async function verify({ args: [name = ''], options }: Invocation): Promise<Outcome> {
   const { env } = process;
   const project = findProject(process.cwd(), env);
-  learnSecrets(env, project.root, snapshotsDir(project));
+  learnProjectSecrets(project, env);
   const path = name === '-' ? undefined : resolve(name);
   const document = path === undefined ? (await buffer(process.stdin)).toString() : readTextFile(path);
   const result = await verifyReceipt(document, {

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { LIMITS } from '../effects.ts';
 
@@ -13,6 +13,15 @@ export function entryAt(path: string, look = lstatSync): Stats | undefined {
     return look(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
+  }
+}
+
+/** A folder that cannot be read counts as empty. */
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
   }
 }
 

@@ -1,6 +1,5 @@
-import { type Dirent, readdirSync } from 'node:fs';
 import picomatch from 'picomatch';
-import { entryAt } from './disk.ts';
+import { entriesIn, entryAt } from './disk.ts';
 
 const LONGEST_SEGMENT = 255;
 const MOST_STARS = 4;
@@ -47,7 +46,7 @@ export function expandGlob(
       visit(`${path}/${segment}`, index + 1);
     } else if (mayBeGlob(segment)) {
       if (segment === '**' && index + 1 < segments.length) visit(path, index + 1);
-      for (const entry of list(path || '/')) {
+      for (const entry of entriesIn(path || '/')) {
         const child = `${path}/${entry.name}`;
         if (segment !== '**') {
           if (tests[index]?.(entry.name)) visit(child, index + 1);
@@ -69,12 +68,4 @@ function nameTest(segment: string, dot: boolean): (name: string) => boolean {
   if (segment.length > LONGEST_SEGMENT || segment.split('*').length > MOST_STARS + 1) return () => true;
   // Without `posix`, `[!a]` would match `!` and `a`.
   return mayBeGlob(segment) ? picomatch(segment, { dot, noextglob: true, nonegate: true, posix: true }) : () => false;
-}
-
-function list(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }

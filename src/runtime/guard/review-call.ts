@@ -33,6 +33,7 @@ export async function reviewCall(
     };
   }
 
+  await checkout.store.searchForSecrets();
   const manifest = run?.approvedManifest?.value;
   const isForModel = ruling.verdict === 'review' && run !== undefined && manifest !== undefined;
   const judge = {

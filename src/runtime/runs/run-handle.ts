@@ -154,10 +154,12 @@ export function workspaceOf(
     throw new Refusal(
       `STEPLAMP_HOME holds the runs of ${otherRoot}. Work from there, or give ${root} a folder of its own.`,
     );
+  const siblings = repos.map(({ path }) => path);
+  store.maskSecretsIn(siblings);
   return openWorkspace({
     root,
     storeDir: snapshotsDir(store.project),
-    siblings: repos.map(({ path }) => path),
+    siblings,
     exclude: [runsDir],
     async aroundSnapshot(take) {
       const last = !store.hasCheckout && finalTree?.();

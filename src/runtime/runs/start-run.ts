@@ -79,7 +79,7 @@ export async function startRun(setup: ProjectSetup, actor: Actor, request: RunRe
   const manifest = manifestPath === undefined ? request.manifest : readManifestFile(store, manifestPath);
   const pipeline = pipelineFor(setup, request, manifest);
   request.vet?.(pipeline);
-  const pack = await detectPack(store);
+  const [pack] = await Promise.all([detectPack(store), store.searchForSecrets()]);
   const outline: Outline = {
     // Masked before it is cut, since half a secret would not be recognised later.
     title: clip(oneLine(redact(task)), 80),

@@ -13,6 +13,12 @@ import { BUDGET_SPENT, isOutOfBudget, recordCharge, untilBudgetIsKnown } from '.
 import { onBatchEnded, onTurnCutShort, onTurnEnding } from './turn-end.ts';
 import type { Worker } from './worker.ts';
 
+/**
+ * These bring new text, or let the model read what its calls printed. A later call can repeat only what one of them
+ * passed on, so no verdict has to wait for a search.
+ */
+const PASSES_TEXT_ON = new Set<AgentEvent['type']>(['prompt', 'tool', 'batch-ended', 'helper-paused']);
+
 /** Answers all that one worker's agent reports. */
 export function listenerFor(worker: Worker): AgentListener {
   const onSettingsChanged = watchHookSettings(worker.shared.checkout);
@@ -21,7 +27,11 @@ export function listenerFor(worker: Worker): AgentListener {
     if (event.type === 'charged' || noteProcessEvent(worker, event)) return {};
     const repaired = worker.fence.repairGit(event);
     await untilBudgetIsKnown(worker, event);
-    worker.shared.checkout.sync();
+    const { checkout } = worker.shared;
+    // With neither a run nor a repository, this may be a whole home folder, and little is stored.
+    if (PASSES_TEXT_ON.has(event.type) && (checkout.driven || checkout.store.project.checkout))
+      await checkout.store.searchForSecrets();
+    checkout.sync();
     const reply =
       event.type === 'settings-changed' ? onSettingsChanged(event.path) : await answer(worker, event, signal);
     worker.state.set({ isGuarded: true, ...(event.type !== 'started' && { hasAnswered: true }) });

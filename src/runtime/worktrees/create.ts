@@ -60,6 +60,7 @@ export async function createWorktree(
   return withProgress(root, 'Making a worktree', async (report) => {
     const included = includedFiles(root);
     included.catch(() => {});
+    await store.searchForSecrets();
     const { top, origin, discardIfUnused } = await addWorktree(store, checkout, slugOf(redact(task)), options.signal);
     const made = { ...origin, root: join(top, relative(checkout.top, root)), discardIfUnused };
     try {

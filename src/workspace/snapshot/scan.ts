@@ -22,8 +22,6 @@ export interface Scan {
   oversized?: string[];
   /** The ignored files and folders, which are not in the tree. */
   ignored: string[];
-  /** Files that git does not track, and that no earlier scan had seen. */
-  untracked: string[];
 }
 
 /** What decides which files belong, other than the .gitignore files in the tree. */
@@ -34,7 +32,7 @@ interface Rules {
 }
 
 /** What the last scan, by any process, knew. */
-interface Memo extends MemoBase, Omit<Scan, 'ignored' | 'untracked'>, Rules {
+interface Memo extends MemoBase, Omit<Scan, 'ignored'>, Rules {
   /** While these are unchanged, the rules need not be read again. */
   ruleStamps: string;
   /** Forced files that are not on disk. Being ignored, they would come back unnoticed. */
@@ -84,8 +82,7 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     memo?.oversized !== undefined &&
     memo.rulesDigest === rules.rulesDigest &&
     !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
-  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps)
-    return { ...memo, ignored: others.ignored, untracked: [] };
+  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return { ...memo, ignored: others.ignored };
 
   const work: Work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
   const touched = new Set([...work.dirty, ...work.dropped]);
@@ -113,7 +110,7 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     ruleStamps,
   };
   await copy.share(next);
-  return { ...next, ignored, untracked: added.filter(isLoose).map(decode) };
+  return { ...next, ignored };
 }
 
 /** The new files: those found, with the files of nested repositories, and tracked ignored files that are back. */
