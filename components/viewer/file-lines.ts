@@ -1,3 +1,4 @@
+import { maskKnownSecrets } from '../../src/judge/known-secrets.ts';
 import { redact } from '../../src/judge/redact.ts';
 import { splitLongLine } from '../text/line.ts';
 
@@ -22,7 +23,7 @@ export function readLines(text: string): FileLines {
   const raw: string[] = [];
   const numbers: number[] = [];
   lines.forEach((line, index) => {
-    if (line.length > LONG_LINE) for (const piece of splitLongLine(line)) raw.push(piece);
+    if (line.length > LONG_LINE) for (const piece of splitLongLine(maskKnownSecrets(line))) raw.push(piece);
     else raw.push(line);
     while (numbers.length < raw.length) numbers.push(index + 1);
   });

@@ -1,3 +1,4 @@
+import { redact } from '../judge/redact.ts';
 import { currentProgress, onProgress } from '../runtime/progress.ts';
 import { namesIn } from '../store/files.ts';
 import { NOTE_SUFFIX, restoresDir, storesWithNotes } from '../store/restores.ts';
@@ -17,5 +18,5 @@ export async function beforeVerb(): Promise<void> {
 /** Shows progress on one line, which is erased before the verb prints. */
 function showProgress(): void {
   const text = currentProgress();
-  process.stderr.write(`\r\x1b[K${text ? `${text.slice(0, process.stderr.columns - 2)}…` : ''}`);
+  process.stderr.write(`\r\x1b[K${text ? `${redact(text).slice(0, process.stderr.columns - 2)}…` : ''}`);
 }

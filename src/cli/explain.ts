@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import * as z from 'zod';
 import { listSome, oneLine } from '../engine/text.ts';
 import { redact } from '../judge/redact.ts';
+import { redactValue } from '../judge/redact-values.ts';
 import type { JudgeContext, Ruling, ToolCall } from '../judge/ruling.ts';
 import { answerCall } from '../runtime/guard/call-rules.ts';
 import type { Situation } from '../runtime/guard/situation.ts';
@@ -41,7 +42,8 @@ export async function explainStream(
   moment = NO_RUN,
 ): Promise<void> {
   for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
-    if (!output.write(`${JSON.stringify(explainLine(line, { ...moment, context }))}\n`)) await once(output, 'drain');
+    if (!output.write(`${JSON.stringify(explainLine(line, { ...moment, context }), redactValue)}\n`))
+      await once(output, 'drain');
   }
 }
 

@@ -23,7 +23,12 @@ export function printJson(value: object): void {
 
 /** Says what a slow verb is doing, where a person is watching. */
 export function printProgress(text: string): void {
-  if (process.stdout.isTTY && !process.argv.includes('--json')) process.stderr.write(`${safe(text)}\n`);
+  if (process.stdout.isTTY && !process.argv.includes('--json')) printAside(text);
+}
+
+/** A line on standard error, which a CI job keeps in its log. */
+export function printAside(text: string): void {
+  process.stderr.write(`${safe(text)}\n`);
 }
 
 function safe(text: string): string {

@@ -7,6 +7,7 @@ import { claimant } from '../store/claim.ts';
 import { Store } from '../store/store.ts';
 import { chooseRun } from './choose-run.ts';
 import { choose } from './confirm.ts';
+import { printAside } from './print.ts';
 
 /** The folder to start a new run in: this one, or the same one in a new worktree. */
 export async function folderForNewRun(task: string, wanted: { worktree: boolean; mayAsk: boolean }): Promise<string> {
@@ -23,10 +24,10 @@ export async function folderForNewRun(task: string, wanted: { worktree: boolean;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, abort);
   try {
     // On a terminal, `beforeVerb` already shows progress.
-    const onProgress = (text: string): unknown => process.stderr.isTTY || process.stderr.write(`${oneLine(text)}\n`);
+    const onProgress = (text: string): unknown => process.stderr.isTTY || printAside(oneLine(text));
     const made = await createWorktree(new ProjectSetup(store), task, { signal: stop.signal, onProgress });
     process.once('exit', made.discardIfUnused);
-    process.stderr.write(`Working in ${oneLine(made.root)}, on the branch ${made.branch}.\n`);
+    printAside(`Working in ${oneLine(made.root)}, on the branch ${made.branch}.`);
     return sameFolderIn(made.root, store, cwd);
   } finally {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.off(signal, abort);

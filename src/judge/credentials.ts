@@ -20,7 +20,7 @@ const INNER_SETTING = /([\w.-]{2,60})(?:=|"\s?:\s?)"?((?:bearer |basic )?[^\s"&;
  * line that is commented out, `NAME: value`, and two settings on one line.
  */
 const ASSIGNMENT =
-  /(?:^[# \t]*|; *)(?:export +)?([\w.-]+ *=|(?<!#.*)[A-Z][A-Z\d_]+: ) *("[^"\n]*"|'[^'\n]*'|\S{1,8000}$)/gm;
+  /(?:^[# \t]*|; *)(?:export +)?([\w.-]+ *=|(?<!#.*)[A-Z][A-Z\d_]+: ) *("(?:\\.|[^"\\\n])*"|'[^'\n]*'|\S{1,8000}$)/gm;
 
 /** In a `.env` file, a long random value counts under any name. */
 export function credentialsIn(settings: Setting[], isEnvFile: boolean): string[] {
@@ -35,13 +35,23 @@ export function settingsIn(text: string): Setting[] {
   // A shell keeps a # inside a word, where dotenv starts a comment, so a value is taken both ways.
   const asShell = Object.entries(parseEnv(text.replace(/(?<=[^\s"'#])#/g, '\ue000')));
   const assigned = [...text.matchAll(ASSIGNMENT)];
-  return [
+  const written: Setting[] = [
     ...Object.entries(parseEnv(text)),
     ...asShell.map(([name, value]): Setting => [name, value?.replaceAll('\ue000', '#')]),
     ...assigned.map(
       ([, name = '', value]): Setting => [name.slice(0, -1).replace(/[\s:]+$/, ''), value?.replace(/^["']|["']$/g, '')],
     ),
   ];
+  // Shells and most loaders drop a backslash, and Compose reads `$$` as `$`.
+  return written.flatMap(([name, value]): Setting[] => {
+    const read = value?.replace(/\\(["'$`\\ #])|\$(\$)/g, '$1$2');
+    return read === value
+      ? [[name, value]]
+      : [
+          [name, value],
+          [name, read],
+        ];
+  });
 }
 
 function credentialsOf(given: string, value: string, isEnvFile: boolean): string[] {

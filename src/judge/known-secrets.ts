@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { credentialsIn } from './credentials.ts';
-import { readNewSettings } from './env-files.ts';
+import { credentialsIn, settingsIn } from './credentials.ts';
+import { isEnvFile, readNewSettings } from './env-files.ts';
 import { EnvSearch, NEAREST_FOLDERS, type SearchNotes } from './env-search.ts';
+import { patternFor, replaceCut, SHORTEST, spellingsOf } from './spellings.ts';
 
 export const MASK = '[redacted]';
 
@@ -12,9 +13,6 @@ type Variables = Record<string, string | undefined>;
 /** Defaults that protect nothing. Masking them would blank out ordinary words. */
 const PLACEHOLDER =
   /^(?:password|postgres(?:ql)?|secret|changeme|example|testing|development|production|localhost|default|disabled|enabled|required|undefined|rabbitmq|mongodb|mariadb|\$\{?\w+\}?)$/i;
-const SHORTEST = 6;
-/** A shorter value is masked only as a whole word. */
-const UNMISTAKABLE = 12;
 const LONGEST = 8000;
 const REREAD_AFTER_MS = 2000;
 const FOLDERS_BETWEEN_PAUSES = 100;
@@ -45,7 +43,7 @@ export function learnSecrets(env: Variables, root?: string, how?: { notes: Searc
     learned.oldestReadAt = -Infinity;
   }
   for (const name of root?.split('/') ?? []) folderNames.add(name);
-  add(credentialsIn(Object.entries(env), false));
+  learnValues(credentialsIn(Object.entries(env), false));
 }
 
 /**
@@ -65,18 +63,35 @@ export async function searchForSecrets(root: string): Promise<void> {
   learnFound(root, { files, folders });
 }
 
+/** A diff of a `.env` file shows values that the file no longer has. */
+export function learnSecretsInPatch(patch: string): void {
+  for (const file of patch.split(/^diff --git /m)) {
+    if (!isEnvFile(file.slice(0, file.indexOf('\n')).replace(/"$/, ''))) continue;
+    const hunks = file.slice(file.indexOf('\n@@'));
+    learnValues(credentialsIn(settingsIn(hunks.replace(/^[-+ ]|\r$/gm, '')), true));
+  }
+}
+
 /** Masks the values that `learnSecrets` found, whatever their shape, and nothing else. */
 export function maskKnownSecrets(text: string): string {
+  return replaceKnown(text, () => MASK);
+}
+
+/** The parts of a text that `maskKnownSecrets` would mask. */
+export function knownSecretsIn(text: string): string[] {
+  const found = new Set<string>();
+  replaceKnown(text, (secret) => {
+    found.add(secret);
+    return MASK;
+  });
+  return [...found];
+}
+
+function replaceKnown(text: string, replace: (secret: string) => string): string {
   if (countKnownSecrets() === 0) return text;
-  learned.pattern ??= new RegExp(
-    [...secrets]
-      .sort((a, b) => b.length - a.length)
-      .map(patternOf)
-      .join('|'),
-    'g',
-  );
-  const masked = text.replace(learned.pattern, MASK);
-  return masked.includes('…') ? masked.replace(/\S{1,200}(?=…)/g, maskCutEnd) : masked;
+  learned.pattern ??= patternFor(secrets);
+  const whole = text.replace(learned.pattern, replace);
+  return whole.includes('…') || whole.includes('...') ? replaceCut(whole, secrets, replace) : whole;
 }
 
 /** Reads the `.env` files again if that is due. While the count stays the same, so does every masked text. */
@@ -97,41 +112,19 @@ export function countKnownSecrets(): number {
 function learnFound(root: string, { files, folders }: { files: string[]; folders: string[] }): void {
   for (const folder of folders.slice(0, NEAREST_FOLDERS)) folderNames.add(basename(folder));
   for (const path of files) for (const name of path.split('/').slice(0, -1)) folderNames.add(name);
-  for (const path of new Set(files)) add(credentialsIn(readNewSettings(join(root, path)), true));
+  for (const path of new Set(files)) learnValues(credentialsIn(readNewSettings(join(root, path)), true));
   const known = roots.get(root);
   if (known && existsSync(root)) known.readAt = performance.now();
   else roots.delete(root);
 }
 
-function add(values: string[]): void {
+export function learnValues(values: string[]): void {
   for (const value of values) {
-    if (value.length < SHORTEST || PLACEHOLDER.test(value) || folderNames.has(value)) continue;
+    if (secrets.has(value) || value.length < SHORTEST || PLACEHOLDER.test(value) || folderNames.has(value)) continue;
     for (const spelling of spellingsOf(value)) {
       if (spelling.length > LONGEST || secrets.has(spelling)) continue;
       secrets.add(spelling);
       learned.pattern = undefined;
     }
   }
-}
-
-function spellingsOf(value: string): string[] {
-  const lines = value.split(/\r?\n/).filter((line) => line.length >= UNMISTAKABLE && !line.startsWith('-----'));
-  const base64 = Buffer.from(value).toString('base64').replace(/=+$/, '');
-  const inMarkup = value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  const escaped = [JSON.stringify(value).slice(1, -1), inMarkup, inMarkup.replaceAll('"', '&quot;')];
-  return [value, ...lines, ...escaped, encodeURIComponent(value.toWellFormed()), base64];
-}
-
-function patternOf(secret: string): string {
-  const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return secret.length >= UNMISTAKABLE ? literal : `(?:(?<![A-Za-z\\d])|(?<=\\\\[nrt]))${literal}(?![A-Za-z\\d])`;
-}
-
-/** Text that was shortened for display may end in the first part of a secret. */
-function maskCutEnd(word: string): string {
-  for (let from = 0; from <= word.length - SHORTEST; from++) {
-    const end = word.slice(from);
-    for (const secret of secrets) if (secret.startsWith(end)) return word.slice(0, from) + MASK;
-  }
-  return word;
 }

@@ -1,6 +1,6 @@
 import { formatCommand } from '../engine/argv.ts';
 import type { Argv } from '../engine/manifest.ts';
-import { MASK, redact } from './redact.ts';
+import { MASK, redact, redactProse } from './redact.ts';
 
 const BARE_MASK = '_redacted_by_steplamp_';
 
@@ -48,6 +48,13 @@ export function redactAll<Value>(value: Value): Value {
   if (Array.isArray(value)) return value.map(redactAll) as Value;
   if (Object.getPrototypeOf(value) !== Object.prototype) return value;
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, redactAll(each)])) as Value;
+}
+
+/** The same with `redactProse`, for what a model wrote or will read. */
+export function redactAllProse<Value extends object>(value: Value): Value {
+  return JSON.parse(
+    JSON.stringify(value, (key, each) => (typeof each === 'string' ? redactProse(each) : redactValue(key, each))),
+  );
 }
 
 export function redactWords(words: string[]): string[] {

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
+import { redact } from '../judge/redact.ts';
 import { describeFailure } from './describe-failure.ts';
 import { type Focus, type Host, type HostEvents, LEAD_PANE } from './host.ts';
 import { chooseKeys, labelKeys } from './input/key-choice.ts';
@@ -59,7 +60,7 @@ export function connectHost(): { host: Host; request: unknown } {
   });
   // An error loses its class on its way to the main thread, so it is described here.
   process.on('uncaughtException', (error) => {
-    tell('quit', 1, describeFailure(error));
+    tell('quit', 1, redact(describeFailure(error)));
     process.exit();
   });
 
@@ -106,7 +107,7 @@ export function connectHost(): { host: Host; request: unknown } {
     interrupt: (id) => ask('interrupt', id),
     callForAttention: (message) => tell('callForAttention', message),
     lendTerminal: (argv) => ask('lendTerminal', argv),
-    setFarewell: (text) => tell('setFarewell', text),
+    setFarewell: (text) => tell('setFarewell', redact(text)),
     quit: (code) => tell('quit', code),
   };
   return { host, request };

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { readDiff } from '../../components/viewer/diff/parse.ts';
 import { readLines } from '../../components/viewer/file-lines.ts';
+import { learnSecrets } from '../../src/judge/known-secrets.ts';
 import type { Document } from '../../src/view/model.ts';
 import { PLAN } from './support/documents.ts';
 import { open } from './support/scenario.ts';
@@ -101,6 +102,13 @@ test('secrets are redacted on screen and in a quoted comment', async () => {
   expect(screen.text()).toContain('afterTheKeyAllIsShown');
   await screen.press('c', 'x', 'enter', 'r', 'enter');
   expect(JSON.stringify(screen.intents)).toContain('use [redacted]');
+});
+
+test('a value is masked where a very long line is split', () => {
+  learnSecrets({ LONG_TOKEN: 'split-down-the-middle' });
+  const lines = readLines('split-down-the-middle;'.repeat(500));
+  expect(lines.raw.length).toBeGreaterThan(1);
+  expect(lines.raw.map((_, entry) => lines.shown(entry)).join('')).toBe('[redacted];'.repeat(500));
 });
 
 test('a diff goes from file to file, by key, by list and from the sidebar', async () => {

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
 import { call } from '../../src/demo/scripted-model.ts';
+import { formatCommand } from '../../src/engine/argv.ts';
 import { clip } from '../../src/engine/text.ts';
 import { learnSecrets, maskKnownSecrets } from '../../src/judge/known-secrets.ts';
 import { redact } from '../../src/judge/redact.ts';
@@ -130,5 +132,44 @@ test('a value is masked in an HTML or XML report too', () => {
   learnSecrets({ SMTP_PASSWORD: 'fish&"chips"<3' });
   expect(maskKnownSecrets('<f m="fish&amp;&quot;chips&quot;&lt;3">fish&amp;"chips"&lt;3</f>')).toBe(
     '<f m="[redacted]">[redacted]</f>',
+  );
+});
+
+test.each([
+  ['quoted for a shell', "o'clock $harp", (value) => formatCommand(['echo', value]), "echo '[redacted]'"],
+  ["in Node's or Python's quotes", `it's "a" \`b\``, inspect, "'[redacted]'"],
+  ['in a form', 'open sesame!', (value) => `${new URLSearchParams({ q: value })}`, 'q=[redacted]'],
+  ['in a URL inside a URL', 'halibut', (value) => encodeURIComponent(`/in?q=${value}`), '%2Fin%3Fq%3D[redacted]'],
+  ['in colour', 'haddock', (value) => `\x1b[31m${value}\x1b[0m`, '\x1b[31m[redacted]\x1b[0m'],
+  ['cut after a space', 'mind the gap between trains', (value) => clip(`say ${value}`, 21), 'say [redacted]…'],
+  [
+    'cut in the middle, as pytest does',
+    'harbour-pilot-of-the-southern-sound',
+    (value) => `assert '${value.slice(0, 12)}...${value.slice(-13)}' == ''`,
+    "assert '[redacted]' == ''",
+  ],
+])('a value is masked when it is %s', (_, value, print, masked) => {
+  learnSecrets({ SOME_PASSWORD: value });
+  expect(maskKnownSecrets(print(value))).toBe(masked);
+});
+
+test.each(['', 'a', 'ab'])('a value is masked inside base64, after "%s:"', (user) => {
+  learnSecrets({ SOME_PASSWORD: 'under-the-doormat' });
+  expect(maskKnownSecrets(btoa(`${user}:under-the-doormat\n`))).toMatch(/^\w{0,5}\[redacted\][\w=]{0,5}$/);
+});
+
+test.each([
+  [String.raw`A_PASSWORD="say \"when\" twice"`, 'say "when" twice'],
+  [String.raw`A_PASSWORD=top\$dollar`, 'top$dollar'],
+  ['A_PASSWORD=bottom$$dollar', 'bottom$dollar'],
+])('%s is masked as a program reads it', (text, secret) => {
+  learnSecrets({}, scratchDir({ '.env': text }));
+  expect(maskKnownSecrets(`saw ${secret}`)).toBe('saw [redacted]');
+});
+
+test('three dots after what many values begin with are left alone', () => {
+  learnSecrets({ SOME_WEBHOOK: 'https://example.com/9f86d081884c7d659a2feaa0' });
+  expect(maskKnownSecrets('see https://... or https://example.com/...')).toBe(
+    'see https://... or https://example.com/...',
   );
 });

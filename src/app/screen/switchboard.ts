@@ -1,7 +1,9 @@
 import { describeError, Refusal } from '../../engine/errors.ts';
+import { redact } from '../../judge/redact.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
 import { Store } from '../../store/store.ts';
 import type { CheckoutController, Controller, Intent, View } from '../../view/model.ts';
+import { maskedError, maskRuns, rethrowMasked } from './mask-view.ts';
 
 /** One checkout that the app has open. */
 export interface OpenCheckout {
@@ -54,7 +56,9 @@ export class Switchboard implements Controller {
     this.changed();
   }
 
-  async act(intent: Intent): Promise<string> {
+  act: Controller['act'] = (intent) => this.route(intent).then(redact, rethrowMasked);
+
+  private async route(intent: Intent): Promise<string> {
     try {
       if (intent.kind === 'start-run' && intent.inWorktree) return await this.startInWorktree(intent);
       if (intent.kind === 'switch-run') return await this.switchTo(intent);
@@ -66,12 +70,17 @@ export class Switchboard implements Controller {
     return this.shown.controller.act(intent);
   }
 
-  follow: Controller['follow'] = (ref, listener) => this.shown.controller.follow(ref, listener);
-  listRuns: Controller['listRuns'] = () => this.shown.controller.listRuns();
+  follow: Controller['follow'] = (ref, listener) =>
+    // A viewer masks the lines that it shows, since a document may be long.
+    this.shown.controller.follow(ref, (document) =>
+      listener(document instanceof Error ? maskedError(document) : { ...document, title: redact(document.title) }),
+    );
+  listRuns: Controller['listRuns'] = () => this.shown.controller.listRuns().then(maskRuns, rethrowMasked);
   listMemory: Controller['listMemory'] = () => this.shown.controller.listMemory();
   listPipelines: Controller['listPipelines'] = () => this.shown.controller.listPipelines();
-  previewDelivery: Controller['previewDelivery'] = (request) => this.shown.controller.previewDelivery(request);
-  previewRewind: Controller['previewRewind'] = (step) => this.shown.controller.previewRewind(step);
+  previewDelivery: Controller['previewDelivery'] = (request) =>
+    this.shown.controller.previewDelivery(request).catch(rethrowMasked);
+  previewRewind: Controller['previewRewind'] = (step) => this.shown.controller.previewRewind(step).catch(rethrowMasked);
 
   /** Closes a checkout. The last one stays, since the app ends with it. */
   async remove(root: string): Promise<void> {

@@ -3,7 +3,7 @@ import type { AppRequest, ClaudeRequest } from '../../app/launch/request.ts';
 import { Refusal } from '../../engine/errors.ts';
 import { userStateDir } from '../../store/user-state.ts';
 import { runTerminal } from '../../terminal/run-terminal.ts';
-import { printJson } from '../print.ts';
+import { printAside, printJson } from '../print.ts';
 import type { Invocation, Options } from '../verb.ts';
 import { folderForNewRun, folderOfRun } from '../worktree-launch.ts';
 
@@ -80,7 +80,7 @@ async function withClaude(
 export function printLampChanges(): (lamp: string) => void {
   let last = '';
   return (lamp) => {
-    if (lamp !== last) process.stderr.write(`${lamp}\n`);
+    if (lamp !== last) printAside(lamp);
     last = lamp;
   };
 }

@@ -13,6 +13,7 @@ import { describeUnreadable } from '../../workspace/survey/checks.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { findSetupCommands } from '../../workspace/worktree/setup-commands.ts';
 import { choose, confirm, hasTerminal } from '../confirm.ts';
+import { printAside } from '../print.ts';
 import type { Outcome } from '../verb.ts';
 
 export async function init(): Promise<Outcome> {
@@ -63,7 +64,7 @@ async function offerTrials(store: Store, checks: Argv[]): Promise<Trial[]> {
   );
   if (key !== 'y') return [];
   return tryChecks(new ProjectSetup(store), checks, {
-    onStart: (argv) => void process.stderr.write(`Running ${oneLine(formatCommand(argv))}\n`),
+    onStart: (argv) => printAside(`Running ${oneLine(formatCommand(argv))}`),
     shouldRestore: async (paths) =>
       (await choose(store, `Changed or deleted while it ran: ${oneLine(listSome(paths))}. Put them back?`)) === 'y',
   });

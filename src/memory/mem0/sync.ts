@@ -4,6 +4,7 @@ import { ZodError } from 'zod';
 import { messageOf } from '../../engine/errors.ts';
 import { clip } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
+import { redactAll } from '../../judge/redact-values.ts';
 import { claim } from '../../store/claim.ts';
 import { PRIVATE_DIR } from '../../store/files.ts';
 import { sha256 } from '../../store/sha256.ts';
@@ -124,7 +125,10 @@ async function sendNew(store: Store, client: Mem0Client, state: Mem0State, save:
       held.has(entry.id) || (earlier && (await client.list(entry.id)).some((row) => row.entry.id === entry.id));
     // Saved as `unsure` before sending, so that after a crash the entry is looked up and not stored twice.
     if (!isThere) save();
-    record.outcome = isThere ? 'stored' : await client.add(entry).then(() => 'stored' as const, refusedOrThrow);
+    // Masked again, since a value may have become known after the entry was made.
+    record.outcome = isThere
+      ? 'stored'
+      : await client.add(redactAll(entry)).then(() => 'stored' as const, refusedOrThrow);
   }
 }
 

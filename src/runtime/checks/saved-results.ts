@@ -5,7 +5,7 @@ import type { Argv } from '../../engine/manifest.ts';
 import { codeOfTree } from '../../engine/tree-id.ts';
 import type { TestReport } from '../../evidence/report.ts';
 import { redact } from '../../judge/redact.ts';
-import { redactValue } from '../../judge/redact-values.ts';
+import { redactAll, redactValue } from '../../judge/redact-values.ts';
 import { PRIVATE_DIR, readText, replaceFile } from '../../store/files.ts';
 import { digest } from '../../workspace/disk.ts';
 import { PROOFS_DIR } from './running-proof.ts';
@@ -43,9 +43,9 @@ export async function remembered<Value>(run: RunFolder, key: unknown[], work: ()
   return JSON.parse(text);
 }
 
-/** Test names may hold secrets. Every report is masked before use, so that saved and fresh ones compare alike. */
+/** Test names may hold secrets, and so may a parser's complaint. Every report is masked before use, so that saved and fresh ones compare alike. */
 export function masked(report: TestReport): TestReport {
-  if (report.kind !== 'read') return report;
+  if (report.kind !== 'read') return redactAll(report);
   const ids = report.tests.map(({ id }) => id).join('\n');
   if (redact(ids) === ids) return report;
   return { ...report, tests: report.tests.map((test) => ({ ...test, id: redact(test.id) })) };

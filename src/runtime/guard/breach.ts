@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Call } from '../../agents/agent.ts';
+import { clip } from '../../engine/text.ts';
 import { judgeCall } from '../../judge/judge.ts';
 import type { Worker } from '../workers/worker.ts';
 import { isSameRuling } from './call-rules.ts';
@@ -21,6 +22,6 @@ export function checkForBreach(worker: Worker, call: Call): void {
   const how = open?.wasDenied ? 'ran although steplamp denied it' : 'ran in a form that steplamp would have denied';
   halts.halt(
     'steplamp',
-    `Breach: ${call.tool} ${ruling.action.slice(0, 200)} ${how}. A mod or hook may override steplamp; see steplamp doctor.`,
+    `Breach: ${call.tool} ${clip(ruling.action, 200)} ${how}. A mod or hook may override steplamp; see steplamp doctor.`,
   );
 }

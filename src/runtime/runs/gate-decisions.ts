@@ -5,15 +5,14 @@ import { Refusal } from '../../engine/errors.ts';
 import { type Argv, sameCommand } from '../../engine/manifest.ts';
 import type { Decision, Gate, ManifestFile, Run } from '../../engine/run.ts';
 import { listSome } from '../../engine/text.ts';
-import { redactWords } from '../../judge/redact-values.ts';
 import { readText, replaceFile } from '../../store/files.ts';
-import { writeManifest } from '../../store/formats/manifest-file.ts';
 import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { uncoveredHint } from '../checks/drift.ts';
 import { noteRoutine, runChanges } from '../checks/ignored-changes.ts';
 import { whyNotApprovable } from '../checks/release.ts';
 import { acceptRepository } from '../delivery/repository-gate.ts';
 import { refuseWhileHalted } from './foreground.ts';
+import { writeMaskedManifest } from './masked-manifest.ts';
 import { restoreFiles } from './restore.ts';
 import { editablePlan, noticeEdits } from './run-files.ts';
 import { MANIFEST_NAME, type RunHandle } from './run-handle.ts';
@@ -77,7 +76,7 @@ function withoutCheck(run: Run, check: Argv, { keyword, note }: Choice): Manifes
   if (!approved || (keyword !== 'APPROVE' && !(keyword === 'REVISE' && note.trim()))) return undefined;
   const replacement = keyword === 'REVISE' ? [splitCommand(note)] : [];
   const checks = approved.checks.flatMap((argv) => (sameCommand(argv, check) ? replacement : [argv]));
-  return { text: writeManifest({ ...approved, checks: checks.map(redactWords) }), value: { ...approved, checks } };
+  return { text: writeMaskedManifest({ ...approved, checks }), value: { ...approved, checks } };
 }
 
 function revertManifest(handle: RunHandle): void {

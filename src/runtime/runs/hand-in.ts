@@ -1,14 +1,13 @@
 import type { ToolInput } from '../../agents/claude/tool-schemas.ts';
 import type { CommandOf } from '../../engine/commands.ts';
 import { Refusal } from '../../engine/errors.ts';
-import type { Manifest } from '../../engine/manifest.ts';
 import { isPattern } from '../../engine/paths.ts';
 import type { Task } from '../../engine/pipeline.ts';
-import { LEAD, type ManifestFile, type Report, type Step } from '../../engine/run.ts';
+import { LEAD, type ManifestFile, type Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { listSome } from '../../engine/text.ts';
 import { redactProse } from '../../judge/redact.ts';
-import { redactValue, unmask } from '../../judge/redact-values.ts';
+import { redactAllProse, unmask } from '../../judge/redact-values.ts';
 import { replaceFile } from '../../store/files.ts';
 import { renderArtifact } from '../../store/formats/artifacts.ts';
 import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
@@ -42,7 +41,7 @@ export async function handIn(
       ...given,
       tasks: given.tasks?.length ? given.tasks.map((task) => inProject(handle, task)) : undefined,
     };
-    const text = renderArtifact(redactProse(step.title), redactProse(body), redacted(fields));
+    const text = renderArtifact(redactProse(step.title), redactProse(body), redactAllProse(fields));
     const whole = renderArtifact(step.title, body, fields);
     command.report = { ...fields, digest: sha256(text), unmasked: whole === text ? undefined : whole };
     files.set(step.report === 'manifest' ? DRAFT_NOTES : (step.artifact ?? `${step.id}.md`), text);
@@ -103,12 +102,6 @@ function drafted(handle: RunHandle, fields: object): ManifestFile {
       `The report was not accepted. forbidden_paths wins, and covers ${listSome(banned)}. What allowed_paths leaves out needs no ban.`,
     );
   const checks = given.checks.map((argv) => unmask(argv, handle.run.manifest?.value?.checks ?? []));
-  const text = writeManifest(redacted(given));
+  const text = writeManifest(redactAllProse(given));
   return { text, value: { ...parseManifest(text, root, 'manifest'), checks } };
-}
-
-function redacted<Value extends Report | Manifest>(value: Value): Value {
-  return JSON.parse(
-    JSON.stringify(value, (key, each) => (typeof each === 'string' ? redactProse(each) : redactValue(key, each))),
-  );
 }

@@ -4,13 +4,14 @@ import type { ManifestFile, Run, Step } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { isLive } from '../../engine/steps.ts';
 import { listSome } from '../../engine/text.ts';
-import { redactWords, unmask } from '../../judge/redact-values.ts';
+import { unmask } from '../../judge/redact-values.ts';
 import { ifPresent, readText, replaceFile } from '../../store/files.ts';
 import { readPlanTasks } from '../../store/formats/artifacts.ts';
-import { parseManifest, writeManifest } from '../../store/formats/manifest-file.ts';
+import { parseManifest } from '../../store/formats/manifest-file.ts';
 import { readTextFile } from '../../store/formats/text-file.ts';
 import { sha256 } from '../../store/sha256.ts';
 import { noticeRisks } from '../checks/proof-risk.ts';
+import { maskedCopyOf, writeMaskedManifest } from './masked-manifest.ts';
 import { MANIFEST_NAME, type RunHandle, scopeIn } from './run-handle.ts';
 
 /** Tells the engine of any edit to the files that a person approves. `actor` is `person` only for their own editor. */
@@ -32,10 +33,7 @@ export function widenDraft(handle: RunHandle, paths: string[], reason: string): 
       `The manifest forbids ${listSome(banned)}. Plan without that, or report BLOCKED and say why it is needed.`,
     );
   const allowed_paths = [...new Set([...manifest.value.allowed_paths, ...paths])];
-  replaceFile(
-    handle.pathOf(MANIFEST_NAME),
-    writeManifest({ ...manifest.value, allowed_paths, checks: manifest.value.checks.map(redactWords) }),
-  );
+  replaceFile(handle.pathOf(MANIFEST_NAME), writeMaskedManifest({ ...manifest.value, allowed_paths }));
   handle.issue('steplamp', { type: 'widen-draft', paths, reason });
   noticeEdits(handle);
   return true;
@@ -62,13 +60,15 @@ function noticeManifest(handle: RunHandle, actor: Actor): void {
   if (!manifest) return;
   const path = handle.pathOf(MANIFEST_NAME);
   const sourceText = manifestSource && readLimited(manifestSource.path);
+  let copy: ManifestFile | undefined;
   if (manifestSource && sourceText !== undefined && sourceText !== manifestSource.text) {
-    replaceFile(path, sourceText);
+    copy = maskedCopyOf(parsed(sourceText, handle.store.project.root, path));
+    replaceFile(path, copy.text);
     handle.issue('steplamp', { type: 'see-manifest-source', path: manifestSource.path, text: sourceText });
   }
   const text = readLimited(path) ?? '';
   if (text === manifest.text && actor !== 'person') return;
-  const seen = parsed(text, handle.store.project.root, path);
+  const seen = text === copy?.text ? copy : parsed(text, handle.store.project.root, path);
   const known = [manifest, approvedManifest].flatMap((file) => file?.value?.checks ?? []);
   if (seen.value) seen.value.checks = seen.value.checks.map((argv) => unmask(argv, known));
   const pipeline = handle.run.openPipeline ? handle.setup.findPipeline(seen.value?.type) : undefined;

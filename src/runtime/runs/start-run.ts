@@ -19,6 +19,7 @@ import { whyFenceIsMissing } from '../../workspace/fence/fence.ts';
 import { clearRisks } from '../checks/proof-risk.ts';
 import { branchNameFor } from '../delivery/commit-message.ts';
 import { detectPack, rulesOf } from './active-pack.ts';
+import { maskedCopyOf } from './masked-manifest.ts';
 import type { ProjectSetup } from './project-setup.ts';
 import { pruneIfDue } from './prune.ts';
 import { MANIFEST_NAME, RunHandle, workspaceOf } from './run-handle.ts';
@@ -130,12 +131,13 @@ async function create(
   ]);
   const handle = new RunHandle(setup, reserveId(store, outline.title));
   try {
-    if (manifest) replaceFile(handle.pathOf(MANIFEST_NAME), manifest.text);
+    const copy = manifest && maskedCopyOf(manifest);
+    if (copy) replaceFile(handle.pathOf(MANIFEST_NAME), copy.text);
     const source = manifest && manifestPath !== undefined ? { path: manifestPath, text: manifest.text } : undefined;
     handle.issue(actor, {
       type: 'create',
       spec: { ...outline, id: handle.id, tree, branch, head, newBranch, budgetUsd: setup.config.budget_usd },
-      manifest,
+      manifest: copy,
       source,
       planOnly,
     });

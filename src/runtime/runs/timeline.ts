@@ -1,5 +1,5 @@
 import type { RunEvent } from '../../engine/events.ts';
-import { listSome, oneLine } from '../../engine/text.ts';
+import { clip, listSome, oneLine } from '../../engine/text.ts';
 import { showCommand } from '../../judge/redact-values.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -46,7 +46,7 @@ function describe(event: RunEvent, titleOf: (step: string) => string): string | 
       return `${titleOf(event.step)} handed in${event.report ? `, ${event.report.status}: ${event.report.summary}` : ''}`;
     case 'step-reopened':
     case 'step-rejected':
-      return event.feedback && `${titleOf(event.step)} failed: ${event.feedback.slice(0, 300)}`;
+      return event.feedback && `${titleOf(event.step)} failed: ${clip(event.feedback, 300)}`;
     case 'sent-back':
       return `Back to ${titleOf(event.step)}`;
     case 'step-ended':

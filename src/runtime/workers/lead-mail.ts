@@ -3,7 +3,7 @@ import { toolName } from '../../agents/claude/tool-names.ts';
 import { isOverBudget } from '../../engine/cost.ts';
 import { type Decision, LEAD } from '../../engine/run.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
-import { oneLine } from '../../engine/text.ts';
+import { clip, oneLine } from '../../engine/text.ts';
 import { hasOwnWork } from '../checks/drive.ts';
 import type { DrivenRun } from '../supervision.ts';
 import { termsOf } from './gate-terms.ts';
@@ -88,6 +88,6 @@ function worded({ keyword, note, question }: Decision): Pick<Message, 'text' | '
     return { text: `${keyword}: ${oneLine(note)}`, context: about };
   return {
     text: `${keyword}: see my note`,
-    context: `${about} Their note (${toolName('brief')} has all of it):\n${quoted(note.slice(0, 5000))}`,
+    context: `${about} Their note (${toolName('brief')} has all of it):\n${quoted(clip(note, 5000))}`,
   };
 }

@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { Refusal } from '../../engine/errors.ts';
 import type { Change, TreeId } from '../../engine/evidence.ts';
+import { learnSecretsInPatch } from '../../judge/known-secrets.ts';
 import { GitFailure, splitRecords } from '../git.ts';
 import { type Entry, entryOf } from '../tree-entry.ts';
 import type { Store } from './store.ts';
@@ -73,9 +74,11 @@ export async function countLines(store: Store, pair: TreePair, paths: string[]):
 
 export async function writePatch(store: Store, pair: TreePair, paths: string[]): Promise<string> {
   const prefix = pair.name === '.' ? '' : `${pair.name}/`;
-  return (
+  const patch = (
     await diffPaths(store, pair, ['-p', `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`], paths)
   ).toString();
+  learnSecretsInPatch(patch);
+  return patch;
 }
 
 /** `paths` are from the folder. */
