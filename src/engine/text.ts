@@ -26,6 +26,11 @@ export function listSome(items: readonly string[], most = 8): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
+/** The day by the person's own clock, as YYYY-MM-DD. */
+export function localDate(time: Date): string {
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
 /** One shell word, in which nothing is expanded. */
 export function shellQuote(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;

@@ -1,47 +1,50 @@
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifPresent, namesIn, PRIVATE_DIR, PRIVATE_FILE, readText, replaceFile } from '../store/files.ts';
+import { ifPresent, namesIn, PRIVATE_DIR, readText, replaceFile } from '../store/files.ts';
 import { sha256 } from '../store/sha256.ts';
 import type { Store } from '../store/store.ts';
 import { entriesOf } from './derive.ts';
 import type { Entry } from './entry.ts';
+import { readForgotten } from './forgotten.ts';
 import { INDEX_VERSION, type Indexed, indexed } from './rank.ts';
 import { type Remark, remarksIn } from './remarks.ts';
 
 // The catalog is kept in the user's state folder, so that a cloned project cannot supply entries that look like theirs.
 
-/** Each run's entries, and the size that its journal had when they were derived. */
-type Catalog = Record<string, { size: number; entries: Indexed[] }>;
+/** Each run's entries, and the size that its journal had when they were derived. Another user's run has none. */
+type Catalog = Record<string, { size: number; entries?: Indexed[] }>;
 
 /** Unfinished runs are followed, so that a long journal is not read from its start for each brief. */
-const followed = new WeakMap<Store, Map<string, () => Entry[]>>();
+const followed = new WeakMap<Store, Map<string, () => Entry[] | undefined>>();
 
-/** Every run's entries, by run. Only a journal that has grown since the last call is read again. */
+/**
+ * The entries that are not forgotten, by run. A run that is damaged or another user's is left out. Only a journal that
+ * has grown since the last call is read again, and the catalog on disk is left with no words that are not given here.
+ */
 export function readCatalog(store: Store, exceptRun?: string): Map<string, Indexed[]> {
   const path = memoryFile(store, 'entries.json');
   const cached = readJson<{ version: number; runs: Catalog }>(path);
   const known = new Map(Object.entries(cached?.version === INDEX_VERSION ? cached.runs : {}));
+  const isForgotten = readForgotten(store);
   const runs = new Map<string, Catalog[string]>();
   for (const id of namesIn(store.project.runsDir)) {
-    const size = id.startsWith('.') || id === exceptRun ? undefined : sizeOf(store, id);
+    const size = id.startsWith('.') ? undefined : sizeOf(store, id);
+    if (size === undefined) continue;
     const last = known.get(id);
-    if (size !== undefined)
-      runs.set(id, last?.size === size ? last : { size, entries: derive(store, id).map(indexed) });
+    const run = id === exceptRun || last?.size === size ? last : derive(store, id, size);
+    const entries = run?.entries?.filter(({ entry }) => !isForgotten(entry));
+    if (run) runs.set(id, entries?.length === run.entries?.length ? run : { ...run, entries });
   }
-  if ([...runs].some(([id, each]) => each !== known.get(id)))
+  if (runs.size !== known.size || [...runs].some(([id, each]) => each !== known.get(id))) {
     writeJson(path, { version: INDEX_VERSION, runs: Object.fromEntries(runs) });
-  return new Map([...runs].map(([id, { entries }]) => [id, entries]));
+    removeOldCopies(store);
+  }
+  return new Map([...runs].flatMap(([id, { entries }]) => (entries && id !== exceptRun ? [[id, entries]] : [])));
 }
 
-/** An entry is forgotten run by run, so that it comes back only if someone says it again. */
-export function readForgotten({ stateDir }: Store): (entry: Pick<Entry, 'id' | 'run'>) => boolean {
-  const lines = new Set(readText(join(stateDir, 'forgotten'))?.split('\n'));
-  return (entry) => lines.has(keyOf(entry));
-}
-
-export function markForgotten({ stateDir }: Store, entries: Entry[]): void {
-  const lines = entries.map((entry) => `\n${keyOf(entry)}\n`).join('');
-  appendFileSync(join(stateDir, 'forgotten'), lines, { mode: PRIVATE_FILE, flush: true });
+/** Earlier versions kept the words of the entries that each run was given. */
+export function removeOldCopies(store: Store): void {
+  rmSync(memoryFile(store, 'recalled'), { recursive: true, force: true });
 }
 
 export function memoryFile({ stateDir, project }: Store, name: string): string {
@@ -62,8 +65,8 @@ export function writeJson(path: string, value: object): void {
   replaceFile(path, JSON.stringify(value));
 }
 
-function derive(store: Store, id: string): Entry[] {
-  const readers = followed.get(store) ?? new Map<string, () => Entry[]>();
+function derive(store: Store, id: string, size: number): Catalog[string] | undefined {
+  const readers = followed.get(store) ?? new Map<string, () => Entry[] | undefined>();
   followed.set(store, readers);
   const remarks: Remark[] = [];
   const catchUp = store.journalOf(id).replayMasked((line) => {
@@ -71,23 +74,19 @@ function derive(store: Store, id: string): Entry[] {
   });
   const read =
     readers.get(id) ??
-    ((): Entry[] => {
+    ((): Entry[] | undefined => {
       const run = catchUp();
       if (!run || run.ended) readers.delete(id);
-      return run ? entriesOf({ ...run, id }, remarks) : [];
+      return run && entriesOf({ ...run, id }, remarks);
     });
   readers.set(id, read);
   try {
-    return read();
+    return { size, entries: read()?.map(indexed) };
   } catch {
     // `steplamp list` reports a damaged journal. It must not keep other runs from starting.
     readers.delete(id);
-    return [];
+    return undefined;
   }
-}
-
-function keyOf({ id, run }: Pick<Entry, 'id' | 'run'>): string {
-  return `${id} ${JSON.stringify(run)}`;
 }
 
 function sizeOf({ project }: Store, id: string): number | undefined {

@@ -1,3 +1,5 @@
+import { localDate } from '../engine/text.ts';
+
 export const KINDS = ['instruction', 'answer', 'refusal', 'decision', 'parked', 'finding', 'flaky'] as const;
 export const AUTHORS = ['person', 'model', 'steplamp'] as const;
 
@@ -31,7 +33,7 @@ export function authorOf({ author, shared }: Entry): string {
 }
 
 export function dateOf({ at }: Entry): string {
-  return new Date(at).toISOString().slice(0, 10);
+  return localDate(new Date(at));
 }
 
 /** The last of each id, in the place of the first. */

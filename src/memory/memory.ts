@@ -4,9 +4,10 @@ import { Refusal } from '../engine/errors.ts';
 import { literalPrefix } from '../engine/paths.ts';
 import { sha256 } from '../store/sha256.ts';
 import type { Store } from '../store/store.ts';
-import { markForgotten, readCatalog, readForgotten } from './catalog.ts';
+import { readCatalog, removeOldCopies } from './catalog.ts';
 import type { Entry } from './entry.ts';
-import { type Mem0Settings, type Mem0State, readMem0State } from './mem0/state.ts';
+import { markForgotten } from './forgotten.ts';
+import { type Mem0Settings, type Mem0State, readMem0State, rewriteMem0States, searchFor } from './mem0/state.ts';
 import { type Indexed, type Query, type Ranked, rank } from './rank.ts';
 
 /** A repository's memory as it is on disk at one moment. Reading it uses no network. */
@@ -20,12 +21,15 @@ export class Memory {
     /** The run that is asking, which knows its own entries already. */
     exceptRun?: string,
   ) {
-    const isForgotten = readForgotten(store);
     const catalog = readCatalog(store, exceptRun);
     this.mem0 = mem0 && readMem0State(store, mem0);
-    // For our own runs the journals are the truth, whatever Mem0 still holds.
-    const teammates = this.mem0?.shared.filter(({ entry }) => !this.mem0?.sent[entry.id]) ?? [];
-    this.occurrences = [...[...catalog.values()].flat(), ...teammates].filter(({ entry }) => !isForgotten(entry));
+    const isOwn = (id: string): boolean => {
+      const run = this.mem0?.sent[id]?.run;
+      return run !== undefined && (run === exceptRun || catalog.has(run));
+    };
+    // While a run's journal can be read it is the truth, whatever Mem0 still holds.
+    const teammates = this.mem0?.shared.filter(({ entry }) => !isOwn(entry.id)) ?? [];
+    this.occurrences = [...[...catalog.values()].flat(), ...teammates];
   }
 
   /** Newest first. */
@@ -34,17 +38,19 @@ export class Memory {
   }
 
   search(query: Omit<Query, 'hits'>, most: number): Ranked[] {
-    const hits = this.mem0?.searches.find((search) => search.query === sha256(query.text))?.hits;
+    const hits = this.mem0 && searchFor(this.mem0, query.text)?.hits;
     const exists = (path: string): boolean => existsSync(join(this.store.project.root, literalPrefix(path)));
     return rank(this.distinct(), { ...query, hits }, exists, most);
   }
 
-  /** Those of some entries, chosen earlier, that have not been forgotten or withdrawn since. */
-  standing(entries: Entry[]): Entry[] {
-    const ids = new Set(this.occurrences.map(({ entry }) => entry.id));
-    const isForgotten = readForgotten(this.store);
-    // A teammate's entry that only a search found is missing from the next list that Mem0 gives.
-    return entries.filter((entry) => (entry.shared ? !isForgotten(entry) : ids.has(entry.id)));
+  /** The entries with these fingerprints, except those that have been forgotten, withdrawn or reworded since. */
+  standing(fingerprints: string[]): Entry[] {
+    const ids = new Set(fingerprints.map((each) => each.split(' ')[0]));
+    const candidates = this.occurrences
+      .flatMap(({ entry }) => (ids.has(entry.id) ? entry : []))
+      .sort((first, second) => first.at - second.at);
+    const newest = new Map(candidates.map((entry) => [fingerprintOf(entry), entry]));
+    return fingerprints.flatMap((each) => newest.get(each) ?? []);
   }
 
   /** Takes an id, or as much of its start as fits only one entry. */
@@ -56,12 +62,13 @@ export class Memory {
     return entry;
   }
 
+  /** The caches lose its words at once. Mem0 does at the next exchange with it. */
   forget({ id }: Entry): void {
-    const copies = [...this.occurrences, ...(this.mem0?.shared ?? [])].map(({ entry }) => entry);
-    markForgotten(
-      this.store,
-      copies.filter((entry) => entry.id === id),
-    );
+    const copies = [...this.occurrences, ...(this.mem0?.shared ?? [])].filter(({ entry }) => entry.id === id);
+    markForgotten(this.store, id, [...new Set(copies.map(({ entry }) => entry.run))]);
+    readCatalog(this.store);
+    removeOldCopies(this.store);
+    rewriteMem0States(this.store);
   }
 
   /** One for each id: our own before Mem0's, and then the newest. */
@@ -74,4 +81,9 @@ export class Memory {
     }
     return [...byId.values()].sort((first, second) => second.entry.at - first.entry.at);
   }
+}
+
+/** Stands for an entry as a worker reads it, and holds none of its words. */
+export function fingerprintOf({ id, kind, author, shared, about, text }: Entry): string {
+  return `${id} ${sha256(JSON.stringify([kind, author, shared, about, text])).slice(0, 10)}`;
 }

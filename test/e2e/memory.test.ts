@@ -7,9 +7,12 @@ import { TOTAL } from '../../src/demo/sample-project.ts';
 import { FEATURE, MANIFEST, RIGHT } from '../../src/demo/stories/discount.ts';
 import { GUESS_REQUEST } from '../../src/memory/recall.ts';
 import { hasEngine, KEY, startMem0 } from '../memory/mem0-server.ts';
-import { pastRun } from '../memory/support.ts';
+import { cachesWith, pastRun } from '../memory/support.ts';
+import { chainProject, DESIGN, onTerminal } from '../support/chain.ts';
 import { call, noFindings, pipelineProject, read, report, write, yamlFile } from '../support/flows.ts';
+import { bash, puppetProject } from '../support/puppet.ts';
 import { git, REPO, scratchDir, until } from '../support/scratch.ts';
+import { supervise } from '../support/supervised.ts';
 
 const CORRECTION = 'Call the discount percentOff, never pct';
 const SERVER = join(REPO, 'test/memory/packages/node_modules/.bin/mcp-server-memory');
@@ -40,7 +43,58 @@ test("a correction in one run is in the next run's first request, at its gate, a
 
   const [{ id }] = (await project.cli(['memory', 'discount'])).entries;
   await project.confirm(['memory', 'forget', id]);
+  expect(cachesWith(project, 'percentOff')).toEqual([]);
   expect(await firstRequest(project, 'Round the discount')).not.toContain(CORRECTION);
+});
+
+const timesIn = ({ body }, words) => JSON.stringify(body).split(words).length - 1;
+
+test("a correction is in a chain's first request, and is not repeated by a later step or the brief tool", async () => {
+  const moves = [call('brief'), call('step_done'), call('brief'), call('step_done')];
+  const project = await pipelineProject({}, { intercept: ({ thread }) => thread === 'lead' && moves.shift() });
+  pastRun(project.store(), 'earlier').tell(CORRECTION);
+  await chainProject([DESIGN, DESIGN], { project });
+  await project.headless('resume');
+  expect(project.run().ended).toBe('completed');
+  // One request for each move, and one for the closing words.
+  expect(project.requestsOf('lead').map((request) => timesIn(request, CORRECTION))).toEqual([1, 1, 1, 1, 1]);
+});
+
+test('a chain that Claude proposes gets its entries once approved, and after compaction those not forgotten', async () => {
+  const { project, model, person } = await puppetProject();
+  const { tell } = pastRun(project.store(), 'earlier');
+  for (const text of ['Never feed the zebra', CORRECTION]) tell(text);
+  person.open();
+  await person.sees('✓ guarded');
+  await person.types('do the big task');
+  await model.handsIn(
+    call('start_chain', { title: 'Big', goal: 'Cap the discount', steps: [{ title: 'Cap it', condition: 'capped' }] }),
+  );
+  await person.untilAsked();
+  await person.types('APPROVE');
+  const first = await model.hears();
+  for (const words of ['zebra', CORRECTION]) expect(first.split(words)).toHaveLength(2);
+
+  await project.confirm(['memory', 'forget', (await project.cli(['memory', 'zebra'])).entries[0].id]);
+  await model.does(bash('ls'));
+  await person.interrupts();
+  await person.types('/compact');
+  await person.sees('Compacted');
+  await person.types('go on');
+  const again = await model.hears();
+  expect(again.split(CORRECTION)).toHaveLength(2);
+  expect(again).not.toContain('zebra');
+});
+
+test('a chain whose context is compacted in mid-turn gets its entries again at once', async () => {
+  const project = await chainProject([DESIGN, DESIGN]);
+  pastRun(project.store(), 'earlier').tell('Never feed the zebra');
+  const { lead } = supervise(project);
+  await lead.hook('UserPromptSubmit', { prompt: 'go on' });
+  lead.heard = '';
+  await lead.hook('SessionStart', { source: 'compact' });
+  expect(lead.heard).toContain('zebra');
+  expect(await lead.calls('step_done')).not.toContain('zebra');
 });
 
 const UNRELATED_RULE = 'Outbound hosts go on the firewall list';
@@ -170,7 +224,7 @@ test('the sidebar lists the entries, forgets one, and starts a parked problem as
   expect((await project.cli(['memory'])).entries).toMatchObject([{ kind: 'parked' }]);
 });
 
-test("an entry that is forgotten in the sidebar leaves the open gate's card", async () => {
+test("an entry that is forgotten in the sidebar, or by the command, leaves the open gate's card", async () => {
   const project = await pipelineProject(SCENES);
   const { tell } = pastRun(project.store(), 'earlier');
   tell(CORRECTION);
@@ -185,6 +239,11 @@ test("an entry that is forgotten in the sidebar leaves the open gate's card", as
   await terminal.waitFor('Forget this for good?');
   terminal.write('\r');
   await terminal.waitFor('Workers also get 1 memory');
+  await project.confirm(['memory', 'forget', (await project.cli(['memory'])).entries[0].id]);
+  await until(
+    () => /files now/.test(terminal.screen()) && !/Workers also get/.test(terminal.screen()),
+    terminal.screen,
+  );
 });
 
 test('worktrees share their entries, and what is forgotten', async () => {
@@ -236,6 +295,19 @@ test.skipIf(!hasEngine)('forget says whether Mem0 still holds the entry (needs t
 
   mem0.fault = failing('DELETE');
   expect((await project.confirm(['memory', 'forget', second.id])).screen).toContain('removed from Mem0 later');
+});
+
+test.skipIf(!hasEngine)('the list marks an entry that Mem0 would not store (needs test/memory/packages)', async () => {
+  const mem0 = await startMem0('server');
+  const project = await projectWithMem0(mem0.url);
+  pastRun(project.store(), 'second').tell('Bill in cents');
+  mem0.rejects = (words) => words === CORRECTION;
+  const { entries, notInMem0, mem0Problem } = await project.cli(['memory']);
+  expect({ notInMem0, mem0Problem }).toEqual({ notInMem0: [entries[1].id] });
+  expect((await onTerminal(project, ['memory'])).screen.split('\n\n')).toEqual([
+    expect.not.stringContaining('Mem0'),
+    expect.stringContaining('Not shared: Mem0 would not store it.'),
+  ]);
 });
 
 const ORDER = {

@@ -1,10 +1,15 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Mem0Forwarder } from '../../src/memory/mem0/forwarder.ts';
 import { syncMem0 } from '../../src/memory/mem0/sync.ts';
-import { Memory } from '../../src/memory/memory.ts';
+import { fingerprintOf, Memory } from '../../src/memory/memory.ts';
 import { describeRecalled } from '../../src/memory/recall.ts';
+import { Store } from '../../src/store/store.ts';
 import { scratchProject } from '../support/project.ts';
+import { git, scratchDir, until } from '../support/scratch.ts';
 import { hasEngine, KEY, loadMem0, startMem0 } from './mem0-server.ts';
-import { pastRun, recalled } from './support.ts';
+import { cachesWith, pastRun, recalled } from './support.ts';
 
 const ADD = /^POST \/(?:memories|v3\/memories\/add\/)$/;
 
@@ -32,6 +37,16 @@ async function fill({ engine }, texts) {
 
 function rules(count) {
   return Array.from({ length: count }, (_, index) => `Rule ${index}`);
+}
+
+function passMinutes(minutes) {
+  if (!vi.isFakeTimers()) vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.now() + minutes * 60_000);
+}
+
+function addsOf({ requests }, words) {
+  return requests.filter(({ route, body }) => ADD.test(route) && body.messages[0].content === words).length;
 }
 
 function forget(person, words) {
@@ -121,8 +136,7 @@ describe.skipIf(!hasEngine)('Mem0 (needs test/memory/packages installed)', () =>
     expect(await person.sync()).toMatch(/waits five minutes/);
     expect(mem0.requests).toHaveLength(5);
 
-    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 5 * 60_000 });
-    onTestFinished(() => void vi.useRealTimers());
+    passMinutes(5);
     expect(await person.sync()).toBeUndefined();
     expect(await mem0.stored()).toEqual(['Bill in cents']);
   });
@@ -156,17 +170,190 @@ describe.skipIf(!hasEngine)('Mem0 (needs test/memory/packages installed)', () =>
     expect(await mem0.stored()).toEqual(['Half \ufffd', 'Split at ␀', 'Whole 😀']);
   });
 
-  test('gets the entries behind those that it fails on, and those too once it can', async () => {
+  test('gets the entries behind those that it fails on, raises no alarm, and gets those too once it can', async () => {
     const mem0 = await startMem0('server');
     const person = teammate(mem0, 'server');
     for (const text of ['Bad one', 'Bad two', 'Good']) person.tell(text);
     mem0.rejects = (words) => words.startsWith('Bad');
-    for (let count = 0; count < 3; count++)
-      expect(await person.sync()).toBe('Mem0 answered 502: Provider rejected the request as malformed.');
-    expect(await mem0.stored()).toEqual(['Good']);
-    mem0.rejects = undefined;
     expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Good']);
+    for (let minute = 0; minute < 20; minute++) {
+      expect(await person.sync()).toBeUndefined();
+      passMinutes(1);
+    }
+    // Twice at once, and then at 1, 3, 7 and 15 minutes.
+    expect(addsOf(mem0, 'Bad one')).toBe(6);
+    mem0.rejects = undefined;
+    passMinutes(16);
+    for (let count = 0; count < 2; count++) expect(await person.sync()).toBeUndefined();
     expect(await mem0.stored()).toEqual(['Bad one', 'Bad two', 'Good']);
+  });
+
+  test('gets an entry as soon as its embedder is back, however often that failed', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.tell('Bill in cents');
+    mem0.rejects = () => true;
+    for (let count = 0; count < 4; count++)
+      expect(await person.sync()).toBe('Mem0 answered 502: Provider rejected the request as malformed.');
+    mem0.rejects = undefined;
+    for (let count = 0; count < 2; count++) expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Bill in cents']);
+  });
+
+  test('gets an entry that it refused while it refused every search too', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.tell('Bill in cents');
+    mem0.fault = ({ route, response }) => route.startsWith('POST') && response.writeHead(400).end('wrong dimensions');
+    expect(await person.sync()).toBe('Mem0 answered 400: wrong dimensions.');
+    mem0.fault = undefined;
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Bill in cents']);
+  });
+
+  test('that searches but stores nothing is named, is not sent the whole queue, and gets it later', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    for (const text of rules(8)) person.tell(text);
+    mem0.fault = ({ route, response }) => ADD.test(route) && response.writeHead(502).end('disk full');
+    expect(await person.sync()).toBe('Mem0 answered 502: disk full.');
+    expect(mem0.requests.filter(({ route }) => ADD.test(route))).toHaveLength(5);
+    mem0.fault = undefined;
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(rules(8));
+  });
+
+  test('that keeps dropping the connection for one entry is named once', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    for (const text of ['Bad', 'Good']) person.tell(text);
+    mem0.fault = ({ body, response }) => body.messages?.[0].content === 'Bad' && response.destroy();
+    expect(await person.sync()).toMatch(/could not be reached/);
+    for (let count = 0; count < 6; count++) expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Good']);
+  });
+
+  test('is not left alone because it fails on the words of one search', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    mem0.rejects = (words) => words === 'A long task';
+    for (let count = 0; count < 6; count++) expect(await person.sync('A long task')).toMatch(/for these words.*502/);
+    expect(await person.sync()).toBeUndefined();
+  });
+
+  test("is not asked again by a run for the task that it fails on, and gets the run's later entries", async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    mem0.rejects = (words) => words === 'Some work';
+    const closing = new AbortController();
+    onTestFinished(() => closing.abort());
+    const forwarder = new Mem0Forwarder(person.store(), person.settings, closing.signal);
+    for (const text of rules(2)) {
+      person.tell(text);
+      forwarder.follow(person.store().readRun('run'));
+      await until(async () => (await mem0.stored()).includes(text));
+    }
+    await until(async () => (await person.sync()) === undefined);
+    expect(mem0.requests.filter(({ body }) => body.query === 'Some work')).toHaveLength(1);
+  });
+
+  test('still removes and stores others when it fails to remove one entry, whose words leave the caches', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    await fill(mem0, ['Feed the zebra', 'Feed the zebu']);
+    await person.sync();
+    for (const words of ['Feed the zebra', 'Feed the zebu']) forget(person, words);
+    person.tell('Bill in cents');
+    let removals = 0;
+    mem0.fault = ({ route, response }) => route.startsWith('DELETE') && !removals++ && response.writeHead(502).end();
+    expect(await person.sync()).toMatch(/answered 502/);
+    expect(await mem0.stored()).toEqual(['Bill in cents', 'Feed the zebra']);
+    expect(cachesWith(person, 'zeb')).toEqual([]);
+    expect(await person.sync()).toBeUndefined();
+    expect(await mem0.stored()).toEqual(['Bill in cents']);
+  });
+
+  test("does not bring a forgotten entry back with a teammate's copy that had not been fetched", async () => {
+    const mem0 = await startMem0('server');
+    const [first, second] = [teammate(mem0, 'server'), teammate(mem0, 'server')];
+    pastRun(first.store(), 'theirs').tell('No jQuery');
+    await first.sync();
+    second.tell('No jQuery');
+    forget(second, 'No jQuery');
+    await second.sync();
+    expect(second.memory().list()).toEqual([]);
+    expect(await mem0.stored()).toEqual([]);
+
+    pastRun(second.store(), 'later').tell('No jQuery');
+    for (let count = 0; count < 2; count++) await second.sync();
+    expect(await mem0.stored()).toEqual(['No jQuery']);
+  });
+
+  test('no longer gives a run what a teammate has since forgotten, or what was reworded there', async () => {
+    const mem0 = await startMem0('server');
+    const [first, second] = [teammate(mem0, 'server'), teammate(mem0, 'server')];
+    for (const text of rules(3)) first.tell(text);
+    await first.sync();
+    await second.sync('Rule');
+    const chosen = second.memory().list().map(fingerprintOf);
+    forget(first, 'Rule 0');
+    await first.sync();
+    const { results } = await mem0.engine.getAll({ filters: { user_id: 'team' } });
+    await mem0.engine.update(results.find(({ memory }) => memory === 'Rule 1').id, 'Something else');
+    await second.sync();
+    expect(second.memory().standing(chosen)).toMatchObject([{ text: 'Rule 2' }]);
+    expect(cachesWith(second, 'Rule 0')).toEqual([]);
+  });
+
+  test('goes on giving what a search found beyond the end of a list that is cut short', async () => {
+    const mem0 = await startMem0('platform');
+    const person = teammate(mem0, 'platform');
+    await fill(mem0, ['Bill in cents']);
+    mem0.fault = ({ route, response }) =>
+      route === 'POST /v3/memories/' && response.end('{"results":[],"next":"more"}');
+    await person.sync('cents');
+    await person.sync();
+    expect(person.memory().list()).toMatchObject([{ text: 'Bill in cents' }]);
+  });
+
+  test("keeps a damaged or deleted run's entries, which can still be forgotten", async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.tell('Bill in cents');
+    await person.sync();
+    person.tell('Keep dates in UTC');
+    const journal = join(person.store().runDir('run'), 'journal.jsonl');
+    const whole = readFileSync(journal, 'utf8');
+    writeFileSync(journal, whole.replace('UTC', 'GMT'));
+    await person.sync();
+    expect(await mem0.stored()).toEqual(['Bill in cents']);
+    writeFileSync(journal, whole);
+    await person.sync();
+    expect(await mem0.stored()).toEqual(['Bill in cents', 'Keep dates in UTC']);
+
+    rmSync(person.store().runDir('run'), { recursive: true });
+    await person.sync();
+    forget(person, 'Bill in cents');
+    await person.sync();
+    expect(await mem0.stored()).toEqual(['Keep dates in UTC']);
+  });
+
+  test('has one default scope for all worktrees, and is sent everything when the remote changes it', async () => {
+    const mem0 = await startMem0('server');
+    const person = teammate(mem0, 'server');
+    person.settings.scope = undefined;
+    const scopes = () => mem0.requests.flatMap(({ route, body }) => (ADD.test(route) ? body.user_id : []));
+    person.tell('Bill in cents');
+    await person.sync();
+    const worktree = join(scratchDir(), 'other');
+    git(person.root, 'worktree', 'add', '-q', worktree);
+    person.tell('Keep dates in UTC');
+    await syncMem0(new Store(worktree, person.env), person.settings, new AbortController().signal);
+    expect(scopes()).toEqual(Array(2).fill(`steplamp:${basename(person.root).toLowerCase()}`));
+    git(person.root, 'remote', 'add', 'origin', join(scratchDir(), 'Acme/shop.git'));
+    await person.sync();
+    expect(scopes().slice(2)).toEqual(['steplamp:acme/shop', 'steplamp:acme/shop']);
   });
 
   test('still lists, removes and stores when a search fails', async () => {

@@ -1,8 +1,9 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { TOOLS } from '../../src/agents/claude/tool-schemas.ts';
-import { writeJson } from '../../src/memory/catalog.ts';
+import { memoryFile, writeJson } from '../../src/memory/catalog.ts';
+import { dateOf } from '../../src/memory/entry.ts';
 import { mem0StatePath } from '../../src/memory/mem0/state.ts';
 import { Memory } from '../../src/memory/memory.ts';
 import { describeRecalled, recall } from '../../src/memory/recall.ts';
@@ -10,7 +11,7 @@ import { Store } from '../../src/store/store.ts';
 import { scratchProject } from '../support/project.ts';
 import { scratchDir } from '../support/scratch.ts';
 import { labelledSets, recallRates } from './recall-set.ts';
-import { pastRun, recalled } from './support.ts';
+import { cachesWith, pastRun, recalled } from './support.ts';
 
 const FILES = { 'src/api/list.js': '', 'src/ui/banner.js': '' };
 const listed = (project) => new Memory(project.store()).list();
@@ -199,6 +200,69 @@ test('the command lists, searches and forgets, and only a person can forget', as
 
   pastRun(project.store(), 'd').tell('Call the option max_items');
   expect((await project.cli(['memory', 'option'])).entries).toMatchObject([{ run: 'd' }]);
+});
+
+function forgetNewest(store) {
+  const memory = new Memory(store);
+  memory.forget(memory.list()[0]);
+}
+
+test("no cache keeps the words of a forgotten entry, or of a deleted run's", () => {
+  const project = scratchProject(FILES);
+  const store = project.store();
+  pastRun(store, 'deleted').tell('Feed the okapi');
+  const { tell } = pastRun(store, 'open');
+  tell('Feed the zebra');
+  const [entry] = listed(project);
+  writeJson(memoryFile(store, 'recalled/older-version.json'), { given: [entry] });
+  const shared = [{ entry: { ...entry, shared: true } }];
+  writeJson(mem0StatePath(store, { url: 'http://127.0.0.1:1' }), { sent: {}, shared, searches: [], failures: 0 });
+  expect(cachesWith(project, 'zebra')).toHaveLength(3);
+  forgetNewest(store);
+  expect(cachesWith(project, 'zebra')).toEqual([]);
+
+  tell('Feed the llama');
+  expect(texts(listed(project))).toEqual(['Feed the llama', 'Feed the okapi']);
+  expect(cachesWith(project, 'zebra')).toEqual([]);
+  rmSync(store.runDir('deleted'), { recursive: true });
+  expect(texts(listed(project))).toEqual(['Feed the llama']);
+  expect(cachesWith(project, 'okapi')).toEqual([]);
+});
+
+test('forgetting holds for one repository, wherever it is moved, and not for a run of the same name in another', () => {
+  const [project, other] = [scratchProject(FILES), scratchProject(FILES)];
+  const stores = [project, other].map(({ root }) => new Store(root, project.env));
+  for (const store of stores) pastRun(store, 'upgrade').tell('Keep the lock file');
+  forgetNewest(stores[0]);
+  expect(texts(new Memory(stores[1]).list())).toEqual(['Keep the lock file']);
+  const moved = join(scratchDir(), 'moved');
+  renameSync(project.root, moved);
+  expect(new Memory(new Store(moved, project.env)).list()).toEqual([]);
+});
+
+test('what an earlier version forgot stays forgotten, and leaves the catalog', () => {
+  const project = scratchProject(FILES);
+  pastRun(project.store(), 'a').tell('Feed the zebra');
+  writeFileSync(join(project.store().stateDir, 'forgotten'), `\n${listed(project)[0].id} "a"\n`);
+  expect(listed(project)).toEqual([]);
+  expect(cachesWith(project, 'zebra')).toEqual([]);
+});
+
+test('forget says when the run that an instruction was given to still works to it', async () => {
+  const project = scratchProject(FILES);
+  const { tell, issue } = pastRun(project.store(), 'open');
+  tell('Feed the zebra');
+  const forget = async () => (await project.confirm(['memory', 'forget', listed(project)[0].id])).screen;
+  expect((await forget()).replaceAll('\n', '')).toMatch(/still have it.*tell ?--withdraw ?i1 ?--run ?open/);
+  tell('Feed the llama');
+  issue('person', { type: 'abandon' });
+  expect(await forget()).toMatch(/Forgot \w+\.\s*$/);
+});
+
+test("an entry's date is the person's own, as in its run's name", () => {
+  vi.stubEnv('TZ', 'America/Los_Angeles');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(dateOf({ at: Date.parse('2026-03-02T03:00:00Z') })).toBe('2026-03-01');
 });
 
 test.each([

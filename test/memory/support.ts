@@ -1,4 +1,5 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Memory } from '../../src/memory/memory.ts';
 import { recall } from '../../src/memory/recall.ts';
 import { prepareRunsDir } from '../../src/store/project.ts';
@@ -23,4 +24,11 @@ export function pastRun(store, id, { goal = 'Some work', paths = ['src'], pipeli
 
 export function recalled(project, text, paths = [], mem0 = undefined) {
   return recall(new Memory(project.store(), mem0), { text, paths });
+}
+
+/** The names of the files in the user's state folder that hold `words`. */
+export function cachesWith(project, words) {
+  return readdirSync(project.store().stateDir, { recursive: true, withFileTypes: true })
+    .filter((file) => file.isFile() && readFileSync(join(file.parentPath, file.name), 'utf8').includes(words))
+    .map(({ name }) => name);
 }

@@ -93,7 +93,6 @@ async function act(deps: ControllerDeps, intent: Intent): Promise<string> {
       return 'Withdrawn';
     case 'forget':
       forget(setup, intent.id);
-      presenter.surveyor?.dropMemory(intent.id);
       return 'Forgotten';
     case 'edit':
       return editArtifact(host, shownRun(deps), intent.artifact);

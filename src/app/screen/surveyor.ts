@@ -4,10 +4,12 @@ import type { Run, Step } from '../../engine/run.ts';
 import { isStale } from '../../engine/status.ts';
 import { currentGate, isLive } from '../../engine/steps.ts';
 import { isSameCode } from '../../engine/tree-id.ts';
+import { FORGOTTEN_FILE, forgottenPath } from '../../memory/forgotten.ts';
 import { Observed } from '../../runtime/changes.ts';
 import type { Checkout } from '../../runtime/checkout.ts';
 import { isInScope, runChanges } from '../../runtime/checks/ignored-changes.ts';
 import type { RunHandle } from '../../runtime/runs/run-handle.ts';
+import { readText } from '../../store/files.ts';
 import type { ChangeView, GateView } from '../../view/model.ts';
 import { gateView } from './gate-view.ts';
 import type { Surveyed } from './run-view.ts';
@@ -25,12 +27,13 @@ export class Surveyor {
     gate?: GateView;
   }>;
   private changesKey?: string;
+  private forgotten?: string;
   private lookedFor?: string;
   private watching?: NodeJS.Timeout;
   private lookMs = 0;
 
   constructor(
-    private readonly checkout: Pick<Checkout, 'changes' | 'problems' | 'shown'>,
+    private readonly checkout: Pick<Checkout, 'changes' | 'problems' | 'shown' | 'watchAlso'>,
     readonly handle: RunHandle,
   ) {
     this.found = new Observed(checkout.changes, { changes: [] as ChangeView[] });
@@ -51,19 +54,13 @@ export class Surveyor {
       this.lookedFor = gate?.hash ?? '';
       this.inBackground(this.lookAtDisk());
     }
-    if (gate?.hash !== this.found.now.gate?.hash) {
+    const hasForgotten = this.followForgotten(gate?.approvesManifest === true);
+    if (hasForgotten || gate?.hash !== this.found.now.gate?.hash) {
       this.found.set({ gate: gate && gateView(this.handle, gate) });
       if (gate?.approvesManifest) this.inBackground(this.countFiles(tree));
     }
     this.watchForEdits();
     return { tree, changes: this.found.now.changes, gate: this.found.now.gate };
-  }
-
-  /** The card is kept while its gate is open, so it is told of a memory entry that was forgotten meanwhile. */
-  dropMemory(entryId: string): void {
-    const { gate } = this.found.now;
-    if (gate?.memories)
-      this.found.set({ gate: { ...gate, memories: gate.memories.filter(({ id }) => !entryId.startsWith(id)) } });
   }
 
   async lookAtDisk(): Promise<string> {
@@ -96,6 +93,19 @@ export class Surveyor {
     };
     const wait = Math.max(SHORTEST_POLL_MS, this.lookMs * IDLE_PER_LOOK);
     this.watching = setTimeout(() => poll().catch(stop), wait).unref();
+  }
+
+  /** A scope's card lists memory entries, and any steplamp may forget one while it is open. True if one has. */
+  private followForgotten(listsMemory: boolean): boolean {
+    const { store } = this.handle;
+    this.checkout.watchAlso(
+      'forgotten',
+      listsMemory ? [{ folder: store.project.runsDir, only: [FORGOTTEN_FILE] }] : [],
+    );
+    if (!listsMemory) return false;
+    const before = this.forgotten;
+    this.forgotten = readText(forgottenPath(store));
+    return this.forgotten !== before;
   }
 
   private showsFreshProof(): boolean {

@@ -19,6 +19,12 @@ export interface Stored {
   entry: Entry;
 }
 
+export interface Listing {
+  stored: Stored[];
+  /** False if Mem0 holds more than is fetched. */
+  isWhole: boolean;
+}
+
 /** Mem0 answered with an error. */
 export class Mem0Error extends Error {
   constructor(
@@ -32,6 +38,7 @@ export class Mem0Error extends Error {
 const TIMEOUT_MS = 10_000;
 const LARGEST_ANSWER = 8 * 1024 * 1024;
 const MOST_LISTED = 5000;
+const PLAIN_WORD = 'steplamp';
 /** The most that each gives in one list. */
 const PAGE_SIZE = { platform: 200, server: 1000 };
 
@@ -82,7 +89,7 @@ export class Mem0Client {
   }
 
   /** All that is stored under the scope, or the copies of one entry. */
-  async list(entryId?: string): Promise<Stored[]> {
+  async list(entryId?: string): Promise<Listing> {
     const { api, scope } = this.address;
     const filters = { user_id: scope, ...(entryId && { run_id: entryId }) };
     const size = PAGE_SIZE[api];
@@ -92,9 +99,25 @@ export class Mem0Client {
       const answer = await this.fetchPage(page, filters, stored);
       stored.push(...readStored(answer));
       const { next, results } = answerSchema.parse(answer);
-      if (api === 'platform' ? !next : results.length < size) break;
+      if (api === 'platform' ? !next : results.length < size) return { stored, isWhole: true };
     }
-    return stored;
+    return { stored, isWhole: false };
+  }
+
+  /** Mem0's ids for the copies of one entry. */
+  async copiesOf(entryId: string): Promise<string[]> {
+    return (await this.list(entryId)).stored.flatMap(({ mem0Id, entry }) => (entry.id === entryId ? mem0Id : []));
+  }
+
+  /**
+   * The server answers 502 both in an outage and to words that it cannot take. A search for a plain word needs its
+   * embedder and its database, so it tells the two apart.
+   */
+  isWorking(): Promise<boolean> {
+    return this.search(PLAIN_WORD, 1).then(
+      () => true,
+      () => false,
+    );
   }
 
   async search(query: string, most: number): Promise<Stored[]> {
@@ -122,7 +145,7 @@ export class Mem0Client {
     if (page === 1) return this.send('GET', `/memories?${new URLSearchParams({ ...filters, top_k: String(size) })}`);
     // The server's list has no second page, and leaves out the newest. A search with no threshold matches the rest.
     const rest = { ...filters, entry: { nin: known.map(({ entry }) => entry.id) } };
-    return this.send('POST', '/search', { query: 'steplamp', filters: rest, top_k: size, threshold: 0 });
+    return this.send('POST', '/search', { query: PLAIN_WORD, filters: rest, top_k: size, threshold: 0 });
   }
 
   private route(platform: string, server: string): string {

@@ -11,7 +11,7 @@ import { readText } from '../../store/files.ts';
 import { sha256 } from '../../store/sha256.ts';
 import { surveyProject } from '../../workspace/survey.ts';
 import { messageBrief } from '../delivery/commit-message.ts';
-import { memoryBrief } from './remembered.ts';
+import { MEMORY_HEADING, memoryBrief } from './remembered.ts';
 import { reviewEvidence } from './review-evidence.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -30,11 +30,11 @@ export function prepareBriefing(handle: RunHandle, step: Step): void {
   prepared.set(step, { tree: handle.run.tree, at: Date.now(), sections });
 }
 
-/** `role` is for a worker that was not started with that role's prompt. */
+/** `role` is for a worker that was not started with that role's prompt, and `hasMemory` for one that has its entries. */
 export async function briefing(
   handle: RunHandle,
   step: Step,
-  { role, ...options }: { role?: Role } & Omit<Briefing, 'artifacts' | 'extras'> = {},
+  { role, hasMemory, ...options }: { role?: Role; hasMemory?: boolean } & Omit<Briefing, 'artifacts' | 'extras'> = {},
 ): Promise<string> {
   const { run } = handle;
   const { pack } = run;
@@ -47,7 +47,7 @@ export async function briefing(
     extras: {
       'Your role': role?.prompt,
       'This project': step.report === 'manifest' ? draftingAids(handle) : undefined,
-      'From earlier runs': options.isFollowUp ? undefined : memoryBrief(handle, step),
+      [MEMORY_HEADING]: options.isFollowUp || hasMemory ? undefined : memoryBrief(handle, step),
       'Project knowledge': pack?.initialize && `Load the skill ${oneLine(pack.initialize)} before other work.`,
       "The project's style rules": styleRules && quoted(styleRules),
       "The project's architecture rules":

@@ -6,7 +6,7 @@ import type { ManifestFile, RunSpec } from '../../engine/run.ts';
 import type { Actor } from '../../engine/stamp.ts';
 import { allCommands, distinct } from '../../engine/steps.ts';
 import { asksForTeam } from '../../engine/team-request.ts';
-import { clip, oneLine } from '../../engine/text.ts';
+import { clip, localDate, oneLine } from '../../engine/text.ts';
 import { redact } from '../../judge/redact.ts';
 import { PRIVATE_DIR, replaceFile, syncToDisk } from '../../store/files.ts';
 import { parseManifest } from '../../store/formats/manifest-file.ts';
@@ -152,8 +152,7 @@ async function create(
 }
 
 function reserveId(store: Store, title: string): string {
-  const now = new Date();
-  const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  const today = localDate(new Date());
   for (let count = 1; ; count++) {
     const id = `${today}-${slugOf(redact(title))}${count > 1 ? `-${count}` : ''}`;
     try {

@@ -8,6 +8,7 @@ import type { Run, Step } from '../../engine/run.ts';
 import { awaitsStart } from '../../engine/start.ts';
 import { holdingGate, isLive, needsReport, writes } from '../../engine/steps.ts';
 import { briefing, reportsOf } from '../runs/briefing.ts';
+import { MEMORY_HEADING, memoryBrief } from '../runs/remembered.ts';
 import { reviewEvidence } from '../runs/review-evidence.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import type { Worker } from './worker.ts';
@@ -47,6 +48,7 @@ export async function orientation(worker: Worker): Promise<string> {
     nextMove(run),
     isNew && (!getsBrief || run.notes.length > 0) && runContext(run),
     getsBrief && (await briefOf(worker, handle, move, told.step === keyOf(run, move))),
+    takeChainMemory(worker),
     isReadingOnly && reportsOf(handle),
   ]
     .filter(Boolean)
@@ -71,11 +73,22 @@ export async function briefOf(worker: Worker, handle: RunHandle, step: Step, isF
     handBack: role?.repliesInProse ? STATUS_REPLY : undefined,
     reportSchema: listing && JSON.stringify(listing.reportSchema(step.report ?? 'notes')),
     isFollowUp,
+    hasMemory: told.memoryOf === run.id,
   });
+  if (run.pipeline === CHAIN) told.memoryOf = run.id;
   // A fork keeps the lead's system prompt, so it hears of its role's servers here.
   const isNewFork = role?.isFork && !role.repliesInProse && !isFollowUp;
   const servers = isNewFork ? namedServers(step.tools ?? setup.roles.get(step.worker)?.tools ?? []) : [];
   return [withdrawn, brief, ...servers].filter(Boolean).join('\n\n');
+}
+
+/** A chain's lead is sent no brief, so what earlier runs learned goes with the first step that it is told of. */
+export function takeChainMemory({ told, move, driven }: Worker): string | undefined {
+  const handle = driven()?.handle;
+  if (!move || handle?.run.pipeline !== CHAIN || told.memoryOf === handle.id) return undefined;
+  told.memoryOf = handle.id;
+  const entries = memoryBrief(handle, move);
+  return entries && `## ${MEMORY_HEADING}\n${entries}`;
 }
 
 /** Why a step that the worker handed in is open again, if it has not been told. */

@@ -16,7 +16,7 @@ import { detectPack } from '../runs/active-pack.ts';
 import { decideGate, subjectOf } from '../runs/gate-decisions.ts';
 import type { RunHandle } from '../runs/run-handle.ts';
 import { startRun } from '../runs/start-run.ts';
-import { orientation, takeContextWarning, takeInstructions, takeInterrupts } from './news.ts';
+import { orientation, takeChainMemory, takeContextWarning, takeInstructions, takeInterrupts } from './news.ts';
 import { isOutOfBudget } from './spending.ts';
 import { stopForBudget, stopTurn } from './turn-end.ts';
 import type { TypedPrompt } from './witness.ts';
@@ -43,9 +43,8 @@ export async function onStarted(worker: Worker, conversation: Conversation): Pro
   // Between turns, the next prompt brings all this, as it stands then.
   if (!run || !isLive(run) || !worker.turn.isWorking) return { context: [packText] };
   worker.told.run = run.id;
-  return {
-    context: [STANDING_RULES, nextMove(run), runContext(run), `${toolName('brief')} gives the rest.`, packText],
-  };
+  const rest = `${toolName('brief')} gives the rest.`;
+  return { context: [STANDING_RULES, nextMove(run), runContext(run), rest, packText, takeChainMemory(worker)] };
 }
 
 export async function onPrompt(worker: Worker, prompt: Prompt, signal: () => AbortSignal): Promise<Reply> {

@@ -39,6 +39,8 @@ export interface Told {
   step?: string;
   attempt?: number;
   instructions: string[];
+  /** The chain whose memory entries it has. */
+  memoryOf?: string;
   /** The run whose starting results came after its brief, and are still to be told. */
   awaitsStartOf?: string;
   /** The level of context use that it was last warned of. */
