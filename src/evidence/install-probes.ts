@@ -94,6 +94,7 @@ case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "
       ...(env.PATH && { PATH: `${join(dir, 'bin')}${delimiter}${env.PATH}` }),
       NODE_OPTIONS: [env.NODE_OPTIONS, nodeOption].filter(Boolean).join(' '),
       PYTHONPATH: [pythonPath, env.PYTHONPATH].filter(Boolean).join(delimiter),
+      ...installRubyProbe(dir, env),
     },
     read: () => readOutputs(join(dir, 'results')),
     remove: () => rmSync(dir, { recursive: true, force: true }),
@@ -108,6 +109,15 @@ function installPythonProbes(dir: string): string {
   writeFileSync(join(about, 'METADATA'), 'Metadata-Version: 2.1\nName: steplamp-probe\nVersion: 1\n');
   writeFileSync(join(about, 'entry_points.txt'), '[pytest11]\nsteplamp_probe = steplamp_probe\n');
   return dir;
+}
+
+function installRubyProbe(dir: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  // RUBYOPT cannot hold a path with a space.
+  if (/\s/.test(dir)) return {};
+  const probe = join(dir, 'steplamp_ruby.rb');
+  copyFileSync(join(PROBE_SOURCES, 'steplamp_ruby.rb'), probe);
+  // Spring's server would outlive this folder, and then fail to start Ruby.
+  return { RUBYOPT: [env.RUBYOPT, `-r${probe}`].filter(Boolean).join(' '), DISABLE_SPRING: '1' };
 }
 
 /** Finds the real program after our folder on PATH. One before it could be another shim that called this one. */

@@ -62,8 +62,10 @@ function nameOf(test: TestResult): string {
 /** The words and operators after a test's name, to the end of what is indented under it. Any language is written so. */
 function findBody(name: string, text: string): string[] | undefined {
   const literal = name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/['"]/g, '\\\\?$&');
-  const found =
-    name && new RegExp(`(['"\`])${literal}\\1|(?<=\\b(?:def|fn|func|fun|void) )${literal}(?= ?\\()`).exec(text);
+  // Rails names a method `test_adds_tax` for `test 'adds tax'`.
+  const quoted = `(['"\`])(?:${literal}|(?<=\\btest[ (].)${literal.replace(/^test_/, '').replaceAll('_', '[ _]')})\\1`;
+  const defined = `(?<=\\b(?:def|fn|func|fun|function|void) )${literal}(?= ?[(;#\\r\\n])`;
+  const found = name && new RegExp(`${quoted}|${defined}`).exec(text);
   if (!found) return undefined;
   const indentOf = (line: string): number => line.search(/\S|$/);
   const lineStart = text.lastIndexOf('\n', found.index) + 1;

@@ -43,6 +43,7 @@ function hideProbes(dir) {
     // In a copy, this entry also keeps Python's imports out of the original.
     PYTHONPATH: planIn(dir) ? env.PYTHONPATH : withoutOurs(env.PYTHONPATH).join(delimiter),
     NODE_OPTIONS: env.NODE_OPTIONS?.replace(`--require=${JSON.stringify(join(dir, 'node.cjs'))}`, '').trim(),
+    RUBYOPT: env.RUBYOPT?.replace(`-r${join(dir, 'steplamp_ruby.rb')}`, '').trim(),
   };
   for (const [name, value] of Object.entries(cleaned)) {
     if (value) env[name] = value;

@@ -24,7 +24,7 @@ class Results:
         self.path = os.path.join(PROBES, "results", "%d-%d.json" % (time.time() * 1000, os.getpid()))
         self.tests: Dict[object, Dict[str, object]] = {}
         self.finished = False
-        self.environment = {name: os.environ.get(name) for name in (IS_ACTIVE, "PATH", "NODE_OPTIONS")}
+        self.environment = {name: os.environ.get(name) for name in (IS_ACTIVE, "PATH", "NODE_OPTIONS", "RUBYOPT")}
         while os.path.exists(self.path):
             self.path += "~.json"
         self.hide_probes()
@@ -36,6 +36,8 @@ class Results:
         os.environ["PATH"] = os.pathsep.join(folder for folder in folders if not folder.startswith(PROBES))
         preload = "--require=" + json.dumps(os.path.join(PROBES, "node.cjs"), ensure_ascii=False)
         os.environ["NODE_OPTIONS"] = os.environ.get("NODE_OPTIONS", "").replace(preload, "").strip()
+        preload = "-r" + os.path.join(PROBES, "steplamp_ruby.rb")
+        os.environ["RUBYOPT"] = os.environ.get("RUBYOPT", "").replace(preload, "").strip()
 
     def close(self) -> None:
         self.save(loaded_modules())

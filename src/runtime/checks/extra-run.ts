@@ -16,7 +16,17 @@ interface About {
 }
 
 /** Runners whose time in the project predicts their time in a copy. The others must first compile everything there. */
-const UNCOMPILED_RUNNERS = ['node:test', 'jest', 'vitest', 'mocha', 'pytest', 'unittest'];
+const UNCOMPILED_RUNNERS = [
+  'node:test',
+  'jest',
+  'vitest',
+  'mocha',
+  'pytest',
+  'unittest',
+  'minitest',
+  'test-unit',
+  'rspec',
+];
 /** Old source may loop for ever under a new test, which must not cost the whole of a proof's time limit. */
 const SLOWEST = { times: 10, plusMs: 60_000 };
 
