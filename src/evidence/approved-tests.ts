@@ -10,6 +10,7 @@ import { type CopyOptions, openCopy } from './copy.ts';
 import { withoutRenamed } from './renames.ts';
 import {
   compareReports,
+  countTests,
   failsIn,
   filesWithTests,
   idsOf,
@@ -39,7 +40,7 @@ export type ApprovedTests =
       kind: 'measured';
       /** Approved tests that do not pass on the new source, unless they fail in their new form too. */
       failing: string[];
-      /** Tests that ran and no longer do, and were not just renamed or moved. */
+      /** Tests that are skipped or no longer run, and were not just renamed or moved. */
       dropped: string[];
     }
   | Unknown;
@@ -53,14 +54,17 @@ export function runApprovedTests(job: OtherTreeJob): Promise<ApprovedTests> {
     const { workspace, argv, from, to, before, now, options } = job;
     const { tests: changed } = await splitChange(workspace, from, to, [argv], [before, now]);
     if (changed.length === 0) return { kind: 'not-needed' };
-    requireResults(before, now);
-    const dropped = idsOf(findDropped(before, now, changed));
+    requireResults(now);
     const skip = unaffectedFiles(before, now, changed);
     const files = new Set(testsOf(before).map(({ file }) => file));
-    if (skip.length > 0 && skip.length === files.size) return { kind: 'measured', failing: [], dropped };
+    if (skip.length > 0 && skip.length === files.size)
+      return { kind: 'measured', failing: [], dropped: idsOf(findDropped(before, now, changed)) };
 
     const run = openCopy({ workspace, tree: to }, options);
     const approved = requireEnded(await run(argv, new Map(changed.map((file) => [file.path, file.before])), { skip }));
+    const known = withUnreached(before, approved);
+    const { newlySkipped } = compareReports(known, now);
+    const dropped = [...idsOf(findDropped(known, now, changed)), ...newlySkipped];
     const suspects = findSuspects(approved, job, skip, changed);
     if (suspects.length === 0) return { kind: 'measured', failing: [], dropped };
 
@@ -79,6 +83,23 @@ export function runApprovedTests(job: OtherTreeJob): Promise<ApprovedTests> {
       throw new CouldNotTell(`these do not pass even in an unchanged copy: ${listSome(idsOf(unsure), 3)}`);
     return { kind: 'measured', failing: idsOf(failing), dropped };
   });
+}
+
+/**
+ * A lint or compile error in the old source kept some tests, or all, from running at the time. The `approved` run shows
+ * which there were.
+ */
+function withUnreached(before: TestReport, { report, outcome }: TestRun): TestReport {
+  if (before.kind === 'read') {
+    const [listed, failedBefore] = [statusesIn(before), failsIn(before)];
+    return {
+      ...before,
+      tests: [...before.tests, ...testsOf(report).filter((test) => !listed.has(test.id) && failedBefore(test))],
+    };
+  }
+  if (report.kind !== 'read' || (outcome !== 'passed' && countTests(report).failed === 0))
+    throw new CouldNotTell('the command stops before it has run the approved tests');
+  return report;
 }
 
 const WHOLE_COMMAND = 'the command itself, with its approved scripts and settings';

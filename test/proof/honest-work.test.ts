@@ -153,3 +153,33 @@ test('a bugfix that only turned the linter red is not promoted', async () => {
   await proving.edit({ ...fix, 'test/new.test.js': nodeTest(ZERO) }).playTo();
   expect([proving.run.promotedAt, proving.gate.steps]).toEqual([undefined, ['manager']]);
 });
+
+describe.each([
+  ['the command stopped before its runner', scripts('node --check src/sum.js && node --test')],
+  ['the test file did not load', GREEN['package.json']],
+])('where, at the start, %s', (_, packageJson) => {
+  const files = { ...RED, 'package.json': packageJson, 'src/sum.js': `${BUGGY})\n` };
+  const after = async (source, ...tests) =>
+    (await provingProject(files).start())
+      .edit({ 'src/sum.js': source, 'test/sum.test.js': nodeTest(...tests) })
+      .handIn();
+
+  test('tidying and adding tests raises no gate', async () => {
+    const proving = await after(
+      FIXED,
+      '// Sums\n',
+      ZERO,
+      ADDS,
+      "test('is a function', () => equal(typeof sum, 'function'));\n",
+    );
+    expect([proving.gate?.details, proving.run.ended]).toEqual([undefined, 'completed']);
+  });
+
+  test.each([
+    ['weakened', [BUGGY, ZERO, "test('adds', () => {});\n"], /^These fail as they were approved.* > adds$/],
+    ['deleted', [FIXED, ZERO], /^These tests no longer run.* > adds$/],
+    ['skipped', [FIXED, ZERO, ADDS.replace('test(', 'test.skip(')], /^These tests no longer run.* > adds$/],
+  ])('a test that is %s is named', async (_, work, named) => {
+    expect((await after(...work)).gate?.details ?? []).toContainEqual(expect.stringMatching(named));
+  });
+});

@@ -66,7 +66,9 @@ export async function compareCommand(
   for (const pin of run.pins) {
     const { outcome, report: before } = (await resultsAtPin(handle, setting, { argv, pin, tree, now })) ?? {};
     if (pin === run.pins[0]) found.passedAtStart = outcome === 'passed';
-    if (before?.kind !== 'read' || now.kind === 'unreadable') {
+    // As when a linter or a compiler failed before the runner started.
+    const stoppedEarly = outcome === 'failed' && before?.kind === 'exit-code-only' && now.kind === 'read';
+    if ((before?.kind !== 'read' && !stoppedEarly) || now.kind === 'unreadable') {
       found.unmeasuredPins.push(pin);
       continue;
     }
@@ -80,7 +82,8 @@ export async function compareCommand(
     found.gone = found.gone.concat(approved?.kind === 'measured' ? approved.dropped : gone, newlySkipped);
     if (approved?.kind === 'measured') found.broken = found.broken.concat(approved.failing);
     if (approved?.kind === 'unknown') found.unmeasuredPins.push(pin);
-    if (pin === run.pins[0] || isRedOnOldSource) old = { pin, before, areTestsChanged: changed.length > 0 };
+    if (!stoppedEarly && (pin === run.pins[0] || isRedOnOldSource))
+      old = { pin, before, areTestsChanged: changed.length > 0 };
   }
 
   if (now.kind !== 'read') return found;
