@@ -3,7 +3,7 @@ import type { TreeId } from '../engine/evidence.ts';
 import type { Argv } from '../engine/manifest.ts';
 import { commandsIn, inlineScriptOf } from '../engine/shell-script.ts';
 import { isTestCommand } from '../engine/test-command.ts';
-import { findReach, reachInMakefile, scriptsNamed } from '../workspace/pins/reach.ts';
+import { findReach, type Reach, reachInMakefile, scriptsNamed } from '../workspace/pins/reach.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** These run every task that they are given. To the others, the words after the first are a script's arguments. */
@@ -20,29 +20,36 @@ const TEST_SCRIPT = /^(?:t|(?:test|spec)s?(?:[:_.-].*)?)$/;
 
 /** Whether a command is named for tests, or asks a package manager or task runner for a test script, in whichever packages. */
 export function asksForTests(argv: Argv): boolean {
-  return isTestCommand(argv) || callsTestScript(argv);
+  return isTestCommand(argv) || testScriptsIn(argv).length > 0;
 }
 
-/** Whether a package script or make recipe that the command goes through asks for a test script, as `ci` may. */
-export async function leadsToTests(workspace: Workspace, argv: Argv, tree: TreeId): Promise<boolean> {
+/** What a command goes through in a tree, and the test scripts that it asks for on the way, as `ci` may. */
+export async function followScripts(
+  workspace: Workspace,
+  argv: Argv,
+  tree: TreeId,
+  members: string[] = [],
+): Promise<Reach & { testScripts: string[] }> {
   const read = async (path: string): Promise<string | undefined> => (await workspace.read(tree, path))?.toString();
-  const { scripts, goals } = await findReach([argv], { members: [], read });
+  const reach = await findReach([argv], { members, read });
   const lines: string[] = [];
-  for (const [file, names] of scripts) lines.push(...scriptsNamed(await read(file), names).map(([, line]) => line));
-  for (const [file, calls] of goals) lines.push(...reachInMakefile((await read(file)) ?? '', calls.flat()).commands);
-  return lines.some(hasTestScript);
+  for (const [file, names] of reach.scripts)
+    lines.push(...scriptsNamed(await read(file), names).map(([, line]) => line));
+  for (const [file, calls] of reach.goals)
+    lines.push(...reachInMakefile((await read(file)) ?? '', calls.flat()).commands);
+  return { ...reach, testScripts: [...testScriptsIn(argv), ...lines.flatMap(testScriptsInShell)] };
 }
 
-function hasTestScript(shell: string): boolean {
-  return commandsIn(shell).some(({ words }) => callsTestScript(words));
+function testScriptsInShell(shell: string): string[] {
+  return commandsIn(shell).flatMap(({ words }) => testScriptsIn(words));
 }
 
-function callsTestScript(argv: Argv): boolean {
+function testScriptsIn(argv: Argv): string[] {
   const shell = inlineScriptOf(argv);
-  if (shell !== undefined) return hasTestScript(shell);
+  if (shell !== undefined) return testScriptsInShell(shell);
   const start = argv.findIndex(isManager);
-  if (start < 0 || argv[0] === 'echo') return false;
-  return scriptsAskedFor(argv.slice(start)).some((script) => TEST_SCRIPT.test(script));
+  if (start < 0 || argv[0] === 'echo') return [];
+  return scriptsAskedFor(argv.slice(start)).filter((script) => TEST_SCRIPT.test(script));
 }
 
 /** `argv` starts with a manager, which may start another, as in `pnpm exec turbo`. */

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { countsTests } from '../../src/evidence/no-tests.ts';
 import { ENV } from '../evidence/support.ts';
+import { REPO } from '../support/scratch.ts';
 import { BUGGY, FIXED, nodeTest, provingProject, scripts, ZERO } from './support.ts';
 
 const fix = { 'src/sum.js': FIXED };
@@ -50,6 +52,63 @@ test.each([
 ])('a runner that %s is not said to run no test', async (_, files, work) => {
   const proving = await (await provingProject(files).chain('npm test')).edit(work).handIn();
   expect(proving.run.comparison.testless).toBeUndefined();
+});
+
+describe('a test task that only checks the code', () => {
+  const CHECKS = 'for file in src/*.js test/*.js; do node --check $file || exit 1; done';
+  const TESTED = { 'src/sum.js': BUGGY, 'test/sum.test.js': nodeTest(ZERO), '.gitignore': '__pycache__\n' };
+  const TYPED = {
+    'package.json': scripts(join(REPO, 'node_modules/.bin/tsc')),
+    'tsconfig.json': JSON.stringify({ compilerOptions: { noEmit: true, lib: ['es5'] } }),
+    'src/sum.js': BUGGY,
+    'src/one.ts': 'export type One = 1;\n',
+  };
+  const after = async (files, ...checks) => (await provingProject(files).start('quick', checks)).edit(fix).handIn();
+
+  test.each([
+    ['npm test', { ...TESTED, 'package.json': scripts(CHECKS) }],
+    ['npm test', TYPED],
+    ['make lint test', { ...TESTED, Makefile: `.PHONY: test\nlint:\n\t${CHECKS.replace('$', '$$$$')}\ntest:\n` }],
+    [
+      'make test',
+      { ...TESTED, 'src/a.py': 'A = 1\n', Makefile: '.PHONY: test\ntest:\n\tpython3 -m compileall -q src\n' },
+    ],
+  ])('is not proven, in %s', async (command, files) => {
+    expect((await after(files, command)).gate?.details).toEqual([expect.stringMatching(/^0 tests ran in/)]);
+  });
+
+  test.each([
+    [
+      'it is named for something narrower',
+      { ...TESTED, 'package.json': JSON.stringify({ scripts: { 'test:syntax': CHECKS } }) },
+      ['npm run test:syntax'],
+    ],
+    ['another check runs tests', { ...TESTED, 'package.json': scripts(CHECKS) }, ['npm test', 'node --test']],
+    [
+      'the tests are of types',
+      {
+        ...TYPED,
+        'test/one.ts': "import type { One } from '../src/one';\nexport const one: One = 1;\n",
+      },
+      ['npm test'],
+    ],
+    [
+      'a test reads the code as text',
+      {
+        'src/sum.js': BUGGY,
+        'run-tests.js': "require('assert').match(require('fs').readFileSync('src/sum.js', 'utf8'), /exports.sum/);\n",
+        'package.json': scripts('node run-tests.js'),
+      },
+      ['npm test'],
+    ],
+    [
+      'a test loads no code',
+      { 'src/sum.js': BUGGY, 'test/a.js': 'process.exit(0);\n', 'package.json': scripts('node test/*.js') },
+      ['npm test'],
+    ],
+  ])('raises no gate if %s', async (_, files, checks) => {
+    expect((await after(files, ...checks)).run.ended).toBe('completed');
+  });
 });
 
 describe('in a workspace', () => {

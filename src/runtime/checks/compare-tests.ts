@@ -79,7 +79,7 @@ async function compare(
   const uncommitted = await uncommittedInputs(handle, setting, proofs, [...tests, ...source]);
   const outside = await outsideInputs(handle, setting, proofs, [...tests, ...source], uncommitted);
   const withoutResults = proofs.filter(({ argv }) => !measured.get(argv)?.hasTests);
-  const testless = await testlessCommands(handle, setting, withoutResults);
+  const testless = await testlessCommands(handle, setting, withoutResults, hasTests);
   const isShown = fixed.length > 0 || run.steps.some((step) => expectsRed(step) && step.outcome === 'proven');
   const isKnown = !unknown && (hasTests || tests.length === 0) && results.every((each) => each.passedAtStart);
   const { assertions, others } = await removedLines(workspace, run.pins, tree, [...changedTests, ...modified]);
