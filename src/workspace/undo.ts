@@ -6,6 +6,7 @@ import { listSome } from '../engine/text.ts';
 import { statOf } from './disk.ts';
 import { isSameVersion } from './file-version.ts';
 import { type Speller, spellerFor } from './spelling.ts';
+import { foldersBefore, swapFolders } from './undo/folders.ts';
 import { obstacleAbove, readState, reverseEdits } from './undo/reverse.ts';
 import { reverseRights } from './undo/rights.ts';
 import { swapSubmoduleLinks } from './undo/submodule-links.ts';
@@ -13,6 +14,7 @@ import { reversed, type Swaps, withContent, writeFiles } from './undo/write-file
 import type { Workspace } from './workspace.ts';
 
 export interface UndoPlan {
+  /** An empty folder's path ends in `/`. */
   files: { path: string; effect: 'restore' | 'delete' | 'recreate' }[];
   /** Paths that cannot be taken back without losing something else. */
   conflicts: string[];
@@ -42,7 +44,8 @@ export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Pr
     else if (reversal.hasConflict) conflicts.add(path);
     else if (!isSameVersion(found, wanted)) swaps.set(path, { found, wanted });
   }
-  await swapSubmoduleLinks(workspace.root, swaps, named);
+  const folders = await foldersBefore(workspace, edits);
+  await swapSubmoduleLinks(workspace.root, swaps, named, folders.existed);
   const spell = spellerFor(workspace.root);
   for (const path of [...swaps.keys()].filter((path) => isBlocked(workspace.root, path, swaps, spell))) {
     conflicts.add(path);
@@ -54,8 +57,9 @@ export async function planUndo(workspace: Workspace, edits: readonly Edit[]): Pr
     if (swap || (isDue && !conflicts.has(path) && !uncopied.includes(path)))
       swaps.set(path, { found: undefined, wanted: undefined, ...swap, rights });
   }
-  const files = [...swaps.keys()].sort().map((path): UndoPlan['files'][number] => {
-    const { found, wanted } = swaps.get(path) ?? {};
+  swapFolders(workspace.root, swaps, folders);
+  const files = changedBy(swaps).map((path): UndoPlan['files'][number] => {
+    const { found, wanted } = swaps.get(path)?.folder ?? swaps.get(path) ?? {};
     if (found && !wanted) return { path, effect: 'delete' };
     return { path, effect: wanted && !found ? 'recreate' : 'restore' };
   });
@@ -90,11 +94,15 @@ export async function applyUndo(workspace: Workspace, { from, swaps }: PreparedU
     writeFiles(workspace, swaps);
     // Ctrl+C reaches git as well as steplamp.
     const to = await workspace.snapshot().catch(workspace.snapshot);
-    return { from, to, paths: [...swaps.keys()].sort() };
+    return { from, to, paths: changedBy(swaps) };
   } catch (error) {
     writeFiles(workspace, reversed(swaps));
     throw new Refusal(`Nothing was undone: ${describeError(error)}`);
   }
+}
+
+function changedBy(swaps: Swaps): string[] {
+  return [...swaps].flatMap(([path, { folder }]) => (folder?.found && folder.wanted ? [] : path)).sort();
 }
 
 /** Whether something that the plan does not remove stands where a file has to go. */

@@ -79,7 +79,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     const { folder, walker } = opened;
     const { tree, links, uncopied = [], oversized = [], ...rest } = await scanFolder(store, folder, onProgress);
     const entries = await walker.walk(rest.ignored);
-    const ignored = await scanIgnored(store, folder, entries, onProgress);
+    const ignored = await scanIgnored(store, folder, entries, rest.empty, onProgress);
     return {
       tree,
       ignored,

@@ -1,10 +1,10 @@
-import { chmodSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BUILD, CHAIN_FILES, chainProject, DESIGN, refusal, statuses } from '../support/chain.ts';
 import { addRemote } from '../support/delivery.ts';
 import { scratchProject } from '../support/project.ts';
-import { git, scratchRepo } from '../support/scratch.ts';
+import { git, listDisk, scratchRepo } from '../support/scratch.ts';
 
 const LINES = CHAIN_FILES['src/a.txt'];
 
@@ -38,6 +38,29 @@ test('a rewind keeps the person’s files, index and HEAD, and can be undone', a
   expect((await project.cli(['show'])).state).toBe('done');
   expect(repository()).toEqual(before);
   expect(await project.cli(['undo'])).toMatchObject(refusal(/no rewind or revert/));
+});
+
+test('empty folders raise no gate, and go back with the step or the check that made or deleted them', async () => {
+  const check = 'rm -r tmp; mkdir -p reports/new';
+  const project = scratchProject({ ...CHAIN_FILES, '.gitignore': 'tmp/\n', 'test/check.sh': check });
+  const { root } = project;
+  for (const path of ['src/uploads', 'src/plugins', 'tmp/pids']) mkdirSync(join(root, path), { recursive: true });
+  await chainProject([BUILD], { project, scoped: true });
+  const before = listDisk(root);
+  rmSync(join(root, 'src/uploads'), { recursive: true });
+  project.write({ 'src/plugins/a.txt': '' });
+  await project.cli(['step-done']);
+  expect(project.run().gates.map(({ kind }) => kind)).toEqual(['closing']);
+  await project.confirm(['gate', 'APPROVE']);
+  const after = listDisk(root);
+
+  const { screen } = await project.confirm(['rewind', 'Build']);
+  expect(screen).toContain(
+    '  delete   reports/new/\n  delete   src/plugins/a.txt\n  recreate src/uploads/\n  recreate tmp/pids/\n',
+  );
+  expect(listDisk(root)).toEqual(before);
+  await project.confirm(['undo']);
+  expect(listDisk(root)).toEqual(after);
 });
 
 test('a conflict stops the rewind before anything changes', async () => {

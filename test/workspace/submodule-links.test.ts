@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { applyUndo, planUndo, prepareUndo } from '../../src/workspace/undo.ts';
-import { git, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
+import { git, listDisk, scratchDir, scratchRepo, writeFiles } from '../support/scratch.ts';
 import { watch } from './support.ts';
 
 const submodule = (root, ...args) => git(root, '-c', 'protocol.file.allow=always', 'submodule', '-q', ...args);
@@ -53,6 +53,23 @@ test.each([
   await undo(workspace, await edit(() => action(root)));
   const inLibrary = (...args) => git(join(root, 'app/lib'), ...args);
   expect([links(root), inLibrary('rev-parse', 'HEAD'), inLibrary('status', '-s')]).toEqual(before);
+});
+
+test('taking back the first checkout of a submodule leaves its empty folder, as in a fresh clone', async () => {
+  const root = join(scratchDir(), 'clone');
+  git(withSubmodules(), 'clone', '-q', '.', root);
+  const { workspace, edit } = await watch(root);
+  for (const flags of [[], ['--recursive']]) {
+    const before = listDisk(root);
+    const step = await edit(() => submodule(root, 'update', '--init', ...flags));
+    const after = listDisk(root);
+    expect(after).toContain('app/lib/src/lib.c 644 lib');
+    const undone = await undo(workspace, step);
+    expect([listDisk(root), git(root, 'status', '-s')]).toEqual([before, '']);
+    await undo(workspace, undone);
+    expect([listDisk(root), git(root, 'status', '-s')]).toEqual([after, '']);
+    await undo(workspace, step);
+  }
 });
 
 test('a new submodule goes with its link, unless a file of the person’s stays in it', async () => {

@@ -99,19 +99,21 @@ export function noteRoutine(handle: RunHandle, changes: readonly DiskChange[]): 
     });
 }
 
-/** The changes to ignored files that a rewind takes back, asked about or not. Lines added to a log lose nothing. */
-async function byproductsAmong(
-  { workspace, dir }: RunHandle,
-  seen: DiskChange[],
-  from: TreeId,
-  to: TreeId,
-): Promise<string[]> {
-  const { root, withIgnored } = workspace;
-  // A folder can come into sight of the snapshots or drop out of it, as the evidence that a tool makes it changes.
-  function isReal({ path, kind }: DiskChange): boolean {
-    const stat = statOf(join(root, path));
-    return kind === 'deleted' ? !stat : Number(stat?.ctimeMs) >= statSync(dir).birthtimeMs;
-  }
+/** The empty folders that were made or deleted. Nobody is asked about them, but a rewind takes them back. */
+export async function emptyFoldersBetween(handle: RunHandle, from: TreeId, to: TreeId): Promise<string[]> {
+  const changes = await handle.workspace.withIgnored.emptyFolderChanges(from, to);
+  return changes.flatMap((change) => (isReal(handle, change) ? change.path : []));
+}
+
+/** A folder can come into sight of the snapshots or drop out of it, as the evidence that a tool makes it changes. */
+function isReal({ workspace, dir }: RunHandle, { path, kind }: DiskChange): boolean {
+  const stat = statOf(join(workspace.root, path));
+  return kind === 'deleted' ? !stat : Number(stat?.ctimeMs) >= statSync(dir).birthtimeMs;
+}
+
+/** The changes to ignored files and empty folders that a rewind takes back. Lines added to a log lose nothing. */
+async function byproductsAmong(handle: RunHandle, seen: DiskChange[], from: TreeId, to: TreeId): Promise<string[]> {
+  const { root, withIgnored } = handle.workspace;
   const isNewData = ({ path, kind }: DiskChange): boolean =>
     kind === 'added' && !isGenerated(root, path) && !SQLITE_SIDE_FILE.test(path);
   const changes = seen.filter(
@@ -120,7 +122,7 @@ async function byproductsAmong(
       !change.isFolder &&
       !isEditorState(change.path, change.kind === 'added') &&
       !isNewData(change) &&
-      isReal(change),
+      isReal(handle, change),
   );
   const logs = changes.flatMap(({ path, kind }) => (kind !== 'deleted' && isLog(path) ? path : []));
   const grown = new Set<string>();
@@ -128,7 +130,8 @@ async function byproductsAmong(
     const [earlier, later] = [before, after].map((side) => side && contentOf(side));
     if (!earlier || !later || growsInto(earlier, later)) grown.add(path);
   }
-  return changes.flatMap(({ path }) => (grown.has(path) ? [] : path));
+  const files = changes.flatMap(({ path }) => (grown.has(path) ? [] : path));
+  return [...files, ...(await emptyFoldersBetween(handle, from, to))];
 }
 
 /** Records what a check changed as an edit of its step, so that rewinding the step undoes that too. */

@@ -8,7 +8,7 @@ import { listSome, oneLine } from '../../engine/text.ts';
 import type { RewindPreview } from '../../view/model.ts';
 import { planUndo, type UndoPlan } from '../../workspace/undo.ts';
 import { pathsOutOfScope, stillClaudes } from '../checks/drift.ts';
-import { runChanges } from '../checks/ignored-changes.ts';
+import { emptyFoldersBetween, runChanges } from '../checks/ignored-changes.ts';
 import { restoreFiles } from './restore.ts';
 import type { RunHandle } from './run-handle.ts';
 
@@ -33,7 +33,7 @@ export async function previewRewind(handle: RunHandle, name: string): Promise<Re
   );
   const marked = files.map((file) => ({
     ...file,
-    ...(handle.run.isSupervised && !named.has(file.path) && { isUnsure: true }),
+    ...(handle.run.isSupervised && !named.has(file.path.replace(/\/$/, '')) && { isUnsure: true }),
   }));
   return { files: marked, conflicts, uncopied, steps: steps.map(({ title }) => title) };
 }
@@ -112,6 +112,10 @@ async function rewound(handle: RunHandle, name: string): Promise<{ steps: Step[]
   const byChecks = new Set(run.edits.flatMap(({ paths }) => paths));
   const isTheRuns = (path: string): boolean =>
     !scope || byChecks.has(path) || (scope.standingOf(path) === 'allowed' && !run.amendments.includes(path));
-  const work = (await editsOf(handle, steps)).map((edit) => ({ ...edit, paths: edit.paths.filter(isTheRuns) }));
+  const work: Edit[] = [];
+  for (const edit of await editsOf(handle, steps)) {
+    const folders = await emptyFoldersBetween(handle, edit.from, edit.to);
+    work.push({ ...edit, paths: [...edit.paths, ...folders].filter(isTheRuns) });
+  }
   return { steps, edits: [...work, ...own.map((edit) => ({ ...edit, paths: edit.byproducts ?? [] }))] };
 }

@@ -4,6 +4,7 @@ import { isWithin } from '../../engine/paths.ts';
 import { statOf } from '../disk.ts';
 import { isSameVersion } from '../file-version.ts';
 import type { LineCounts } from './compare.ts';
+import { EMPTY_MARKER } from './empty-folders.ts';
 import { coveredBy, type History, openHistory, type Versions } from './history.ts';
 import { UNCOPIED_MARKER } from './ignored-choice.ts';
 import { holdsSecrets } from './ignored-kinds.ts';
@@ -19,8 +20,10 @@ export interface DiskChange extends Change {
 }
 
 /** `History`, with the copies of ignored files too. Its diffs mask their secrets. */
-export interface FullHistory extends Pick<History, 'diff' | 'read' | 'listFiles'> {
+export interface FullHistory extends Pick<History, 'diff' | 'read' | 'listFiles' | 'hadFolders'> {
   changes(from: TreeId, to: TreeId): Promise<DiskChange[]>;
+  /** The folders that are empty in only one of the two. Their paths end in `/`. No other method lists them. */
+  emptyFolderChanges(from: TreeId, to: TreeId): Promise<Change[]>;
   /** With `paths`, only those. */
   stats(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<(DiskChange & LineCounts)[]>;
   versions(from: TreeId, to: TreeId, paths: readonly string[]): Promise<(Versions & DiskChange)[]>;
@@ -36,7 +39,7 @@ export function openFullHistory(store: Store, root: string, committable: History
 
   /** A folder that was too large to copy counts as one file. A file that first appears in it may not be new. */
   async function ignoredChanges(from: TreeId, to: TreeId): Promise<DiskChange[]> {
-    const all = (await copies.changes(from, to)).filter(({ path }) => !isRightsMarker(path));
+    const all = (await copies.changes(from, to)).filter(({ path }) => !isRightsMarker(path) && !isEmptyMarker(path));
     const isMarker = ({ path }: Change): boolean => posix.basename(path) === UNCOPIED_MARKER;
     const shrunk = all
       .filter((each) => isMarker(each) && each.kind === 'deleted')
@@ -146,6 +149,15 @@ export function openFullHistory(store: Store, root: string, committable: History
   return {
     changes,
     versions,
+    async emptyFolderChanges(from, to) {
+      return (await copies.changes(from, to)).flatMap(({ path, kind }) =>
+        isEmptyMarker(path) ? { path: path.slice(0, -EMPTY_MARKER.length), kind } : [],
+      );
+    },
+    async hadFolders(folders) {
+      const [plain, copied] = await Promise.all([committable.hadFolders(folders), copies.hadFolders(folders)]);
+      return new Map([...plain].map(([folder, had]) => [folder, had || copied.get(folder) === true]));
+    },
     rightsAt: async (tree) => rightsIn(await copies.listFiles(tree)),
     rightsChanges,
     async stats(from, to, paths) {
@@ -164,10 +176,14 @@ export function openFullHistory(store: Store, root: string, committable: History
     listFiles: async (tree) => [
       ...(await committable.listFiles(tree)),
       ...(await copies.listFiles(tree)).filter(
-        (path) => posix.basename(path) !== UNCOPIED_MARKER && !isRightsMarker(path),
+        (path) => posix.basename(path) !== UNCOPIED_MARKER && !isRightsMarker(path) && !isEmptyMarker(path),
       ),
     ],
   };
+}
+
+function isEmptyMarker(path: string): boolean {
+  return path.endsWith(`/${EMPTY_MARKER}`);
 }
 
 function pathsOf(changes: readonly Change[]): string[] {

@@ -42,6 +42,8 @@ export interface History {
   versions(from: TreeId, to: TreeId, paths: readonly string[]): Promise<Versions[]>;
   read(tree: TreeId, path: string): Promise<Buffer | undefined>;
   listFiles(tree: TreeId): Promise<string[]>;
+  /** For each folder, whether the snapshot that is given for it has a file in it. One that it does not cover is left out. */
+  hadFolders(folders: ReadonlyMap<string, TreeId>): Promise<Map<string, boolean>>;
   /** Those of `paths` that were git-ignored at the time, and so may have existed unseen. */
   ignoredAt(tree: TreeId, paths: readonly string[]): Promise<string[]>;
   /** Copies a large file as it is on disk now, if there is room. `tree` says which folders are covered. */
@@ -157,6 +159,18 @@ export function openHistory(store: Store, root: string, part: Part = 'committabl
         ),
       );
       return [...new Set((await Promise.all(lists)).flat())];
+    },
+    async hadFolders(folders) {
+      const asked = [...folders].flatMap(([folder, id]) => {
+        const place = locate(id, folder);
+        return place?.inFolder && !/[\n\r]/.test(folder) ? { folder, name: `${place.tree}:${place.inFolder}` } : [];
+      });
+      if (asked.length === 0) return new Map();
+      const input = asked.map(({ name }) => `${name}\n`).join('');
+      const types = (await store.git(['cat-file', '--batch-check=%(objecttype)', '--buffer'], { input }))
+        .toString()
+        .split('\n');
+      return new Map(asked.map(({ folder }, at) => [folder, types[at] === 'tree']));
     },
     async keepSpare(id, path) {
       const place = locate(id, path);

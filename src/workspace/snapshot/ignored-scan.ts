@@ -1,11 +1,12 @@
-import { digest } from '../disk.ts';
+import { digest, foldersAboveAll } from '../disk.ts';
 import { type Git, joinRecords, splitRecords } from '../git.ts';
+import { EMPTY_MARKER } from './empty-folders.ts';
 import type { Folder } from './folder.ts';
 import { choose, MARKER_STAT, STAND_IN, stampFor } from './ignored-choice.ts';
 import { isGenerated, isSourceOrSettings } from './ignored-kinds.ts';
 import type { IgnoredEntry } from './ignored-walk.ts';
 import { standInFor, standInRecord } from './limits.ts';
-import { notePermissionsAlong } from './permissions.ts';
+import { notePermissions, notePermissionsAlong } from './permissions.ts';
 import { isRightsMarker, rightsMarkers } from './rights-markers.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
 import { keepSpares } from './spares.ts';
@@ -25,11 +26,12 @@ interface Memo extends MemoBase {
   stamps: Record<string, string>;
 }
 
-/** Stores a folder's ignored files as a git tree of their own. */
+/** Stores a folder's ignored files as a git tree of their own, with its empty folders: those in `entries`, and `empty`. */
 export function scanIgnored(
   store: Store,
   folder: Folder,
   entries: IgnoredEntry[],
+  empty: string[],
   onProgress: Progress,
 ): Promise<IgnoredScan> {
   return withIndexCopy(store, `${folder.dir}\0ignored`, async (copy: IndexCopy<Memo>) => {
@@ -37,7 +39,15 @@ export function scanIgnored(
     const { copied, standIns, spared, uncopied } = choose(folder.dir, entries, known);
     uncopied.push(...(await keepSpares(store, folder.dir, spared)));
     notePermissionsAlong(store, folder.dir, [...copied, ...spared]);
-    for (const marker of rightsMarkers(store, folder.dir)) standIns.set(marker, MARKER_STAT);
+    const emptyMarkers = [...empty, ...entries.flatMap((entry) => entry.empty ?? [])].map(
+      (path) => `${path}/${EMPTY_MARKER}`,
+    );
+    notePermissions(
+      store,
+      folder.dir,
+      foldersAboveAll(emptyMarkers).map((path) => [path]),
+    );
+    for (const marker of [...emptyMarkers, ...rightsMarkers(store, folder.dir)]) standIns.set(marker, MARKER_STAT);
     const stamps = new Map([
       ...[...copied].map(([path, stat]) => [path, stampFor(stat)] as const),
       ...[...standIns].map(([path, stat]) => [path, STAND_IN + standInFor(stat)] as const),

@@ -7,6 +7,7 @@ import { checkoutAt } from '../../store/checkout.ts';
 import { foldersAbove, ifReadable, isSandboxPlaceholder, stampOf, statOf } from '../disk.ts';
 import { LARGEST_KEPT_FILE } from '../file-version.ts';
 import { isMadeByTool } from './build-output.ts';
+import { isEmptyFolder } from './empty-folders.ts';
 import type { Folder } from './folder.ts';
 import {
   type IgnoredKind,
@@ -27,6 +28,8 @@ export interface IgnoredEntry {
   /** Undefined for a folder that is too large to copy, or that holds a name which cannot be opened. */
   files: Map<string, BigIntStats> | undefined;
   bytes: number;
+  /** The empty folders in it, or itself. */
+  empty?: string[];
 }
 
 type Top = Pick<IgnoredEntry, 'path' | 'kind'>;
@@ -61,7 +64,7 @@ export class IgnoredWalker {
       const entry = await this.measure(path, isFolder, this.kindOf(path, isFolder));
       entries.push(...(entry.kind === 'unsure' && !entry.files ? await this.split(entry) : [entry]));
     }
-    return entries.filter(({ files }) => files?.size !== 0).sort((a, b) => a.bytes - b.bytes);
+    return entries.filter(({ files, empty }) => files?.size !== 0 || empty?.length).sort((a, b) => a.bytes - b.bytes);
   }
 
   /** A build may yet leave its mark in a folder. But no later mark opens one that has had to be fenced. */
@@ -110,7 +113,8 @@ export class IgnoredWalker {
     const stamp = isFolder ? stampOf(join(dir, path)) : undefined;
     if (stamp && this.tooLarge.get(path) === stamp) return { ...entry, files: undefined, bytes: 0 };
     const limit = LIMITS[kind];
-    const paths = isFolder ? await this.filesIn(entry, limit) : [path];
+    const empty: string[] = [];
+    const paths = isFolder ? await this.filesIn(entry, limit, empty) : [path];
     const files = new Map<string, BigIntStats>();
     let bytes = 0;
     for (const file of paths ?? []) {
@@ -121,17 +125,18 @@ export class IgnoredWalker {
       await this.breathe();
     }
     this.tooLarge.delete(path);
-    if (!stamp || (paths && bytes <= limit.bytes)) return { ...entry, files, bytes };
+    if (!stamp || (paths && bytes <= limit.bytes)) return { ...entry, files, bytes, empty };
     this.tooLarge.set(path, stamp);
     return { ...entry, files: undefined, bytes: 0 };
   }
 
-  private async filesIn(top: Top, limit: Size): Promise<string[] | undefined> {
+  /** Adds the empty folders to `empty`. */
+  private async filesIn(top: Top, limit: Size, empty: string[]): Promise<string[] | undefined> {
     const files: string[] = [];
     const folders = [top.path];
     const passesOver = this.byproductsOf(top);
     for (const folder of folders) {
-      for (const [path, isFolder] of this.childrenOf(folder, passesOver)) {
+      for (const [path, isFolder] of this.childrenOf(folder, passesOver, empty)) {
         if (isUnnameable(path)) return undefined;
         (isFolder ? folders : files).push(path);
       }
@@ -141,9 +146,11 @@ export class IgnoredWalker {
     return files;
   }
 
-  private childrenOf(folder: string, passesOver: PassesOver): [path: string, isFolder: boolean][] {
+  private childrenOf(folder: string, passesOver: PassesOver, empty?: string[]): [path: string, isFolder: boolean][] {
     const dir = join(this.folder.dir, folder);
-    const children = ifReadable(() => readdirSync(dir, { withFileTypes: true })) ?? [];
+    const children = ifReadable(() => readdirSync(dir, { withFileTypes: true }));
+    if (!children) return [];
+    if (isEmptyFolder(children)) empty?.push(folder);
     const own = new Set(ownNamesAmong(children.map(({ name }) => name)));
     if (own.delete('.git') && checkoutAt(dir)?.worktree) return [];
     return children

@@ -11,6 +11,8 @@ interface Others {
   fresh: string[];
   /** Ignored files, and folders with only such files, as text. A folder ends in `/`. */
   ignored: string[];
+  /** Both kinds, as text, where a folder stands for all that is in it. */
+  unknown: string[];
 }
 
 const MOST_NAMED = 500;
@@ -20,11 +22,11 @@ const MOST_NAMED = 500;
  * everything that the index lacks, which is seldom much, and then asks which of those are ignored.
  */
 export async function findOthers(store: Store, folder: Folder, index: PrivateIndex): Promise<Others> {
-  const unknown = (await index.list('ls-files', '--others', '--directory', ...ownIgnoreArguments(folder))).map(decode);
-  if (unknown.length === 0) return { fresh: [], ignored: [] };
+  const unknown = await listUnknown(folder, index);
+  if (unknown.length === 0) return { fresh: [], ignored: [], unknown };
   if (unknown.length > MOST_NAMED || unknown.some((path) => path === './' || path.includes('\uFFFD'))) {
     const [fresh, ignored] = await Promise.all([listNew(folder, index), listIgnored(folder, index)]);
-    return { fresh, ignored };
+    return { fresh, ignored, unknown };
   }
   const fresh = await listNewAmong(store, folder, index, unknown);
   const names = fresh.map(decode);
@@ -33,11 +35,16 @@ export async function findOthers(store: Store, folder: Folder, index: PrivateInd
   const mixed = unknown.filter((path) => holdsFresh.has(path) && !isFresh.has(path));
   return {
     fresh,
+    unknown,
     ignored: [
       ...unknown.filter((path) => !isFresh.has(path) && !holdsFresh.has(path)),
       ...(mixed.length > 0 ? await listIgnored(folder, index, mixed) : []),
     ],
   };
+}
+
+export async function listUnknown(folder: Folder, index: PrivateIndex): Promise<string[]> {
+  return (await index.list('ls-files', '--others', '--directory', ...ownIgnoreArguments(folder))).map(decode);
 }
 
 export function listNew(folder: Folder, index: PrivateIndex): Promise<string[]> {

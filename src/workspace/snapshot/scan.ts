@@ -3,9 +3,10 @@ import { Refusal } from '../../engine/errors.ts';
 import { matchPaths } from '../../engine/paths.ts';
 import { digest, readProjectText, stampOf, statOf } from '../disk.ts';
 import { decode } from '../git.ts';
+import { findEmptyFolders } from './empty-folders.ts';
 import { type Folder, ignoreArguments } from './folder.ts';
 import { noteFolderPermissions } from './folder-permissions.ts';
-import { findOthers, listIgnored, listNew } from './others.ts';
+import { findOthers, listIgnored, listNew, listUnknown } from './others.ts';
 import { notePermissions } from './permissions.ts';
 import { openIndex, type PrivateIndex } from './private-index.ts';
 import { type IndexCopy, type MemoBase, withIndexCopy } from './shared-index.ts';
@@ -22,6 +23,8 @@ export interface Scan {
   oversized?: string[];
   /** The ignored files and folders, which are not in the tree. */
   ignored: string[];
+  /** The empty folders that are not among or in those. */
+  empty: string[];
 }
 
 /** What decides which files belong, other than the .gitignore files in the tree. */
@@ -32,7 +35,7 @@ interface Rules {
 }
 
 /** What the last scan, by any process, knew. */
-interface Memo extends MemoBase, Omit<Scan, 'ignored'>, Rules {
+interface Memo extends MemoBase, Omit<Scan, 'ignored' | 'empty'>, Rules {
   /** While these are unchanged, the rules need not be read again. */
   ruleStamps: string;
   /** Forced files that are not on disk. Being ignored, they would come back unnoticed. */
@@ -65,7 +68,9 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
   const ruleStamps = [...ruleFiles.map(stampOf), ...folder.excluded].join();
   // The search for new files takes longer and seldom finds any, so edits are stored while it runs.
   const [others, edited, rules] = await Promise.all([
-    memo ? findOthers(store, folder, index) : listNew(folder, index).then((fresh) => ({ fresh, ignored: [] })),
+    memo
+      ? findOthers(store, folder, index)
+      : listNew(folder, index).then((fresh) => ({ fresh, ignored: [], unknown: [] })),
     index.takeInEdits(new Set(memo?.uncopied)),
     memo?.ruleStamps === ruleStamps ? memo : readRules(folder),
     !statOf(copy.file) && borrowBlobs(store, folder),
@@ -82,7 +87,8 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     memo?.oversized !== undefined &&
     memo.rulesDigest === rules.rulesDigest &&
     !dirty.some((path) => /(?:^|\/)\.gitignore$/.test(path));
-  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps) return { ...memo, ignored: others.ignored };
+  if (rulesHold && dirty.length === 0 && memo.ruleStamps === ruleStamps)
+    return { ...memo, ignored: others.ignored, empty: findEmptyFolders(folder, { ...others, gone: [] }) };
 
   const work: Work = rulesHold ? { ...memo, dirty, dropped: [] } : await reconcile(index, folder, dirty, rules);
   const touched = new Set([...work.dirty, ...work.dropped]);
@@ -92,9 +98,10 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
   const { links, gone } = await index.update({ paths: work.dirty, dropped: work.dropped, isLoose });
   // The list of ignored files leaves out those in the index, which some have just joined or left.
   const isListStale = !rulesHold || becameFolder || added.some((path) => forced.has(path));
-  const [tree, ignored] = await Promise.all([
+  const [tree, ignored, unknown] = await Promise.all([
     memo && touched.size === 0 ? memo.tree : index.writeTree(),
     isListStale ? listIgnored(folder, index) : others.ignored,
+    memo ? others.unknown : listUnknown(folder, index),
   ]);
   for (const path of [...gone, ...work.dropped]) index.uncopied.delete(path);
   const next: Memo = {
@@ -110,7 +117,7 @@ async function scan(store: Store, folder: Folder, copy: IndexCopy<Memo>, onProgr
     ruleStamps,
   };
   await copy.share(next);
-  return { ...next, ignored };
+  return { ...next, ignored, empty: findEmptyFolders(folder, { unknown, ignored, gone: gone.map(decode) }) };
 }
 
 /** The new files: those found, with the files of nested repositories, and tracked ignored files that are back. */

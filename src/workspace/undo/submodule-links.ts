@@ -10,8 +10,13 @@ import type { Swaps } from './write-files.ts';
 // A submodule's `.git` is a file that names its git folder, which outlives it in the repository's own. No git tree can
 // hold that file, so it is worked out from `.gitmodules`, and comes and goes with the submodule's other files.
 
-/** Adds the `.git` links to a plan. `named` are the paths of the edits that it takes back. */
-export async function swapSubmoduleLinks(root: string, swaps: Swaps, named: Set<string>): Promise<void> {
+/** Adds the `.git` links to a plan. `named` are the paths of the edits that it takes back, and `existed` their folders. */
+export async function swapSubmoduleLinks(
+  root: string,
+  swaps: Swaps,
+  named: Set<string>,
+  existed: Map<string, boolean>,
+): Promise<void> {
   const where = (holds: (swap: { found?: unknown; wanted?: unknown }) => boolean): string[] =>
     [...swaps].flatMap(([path, swap]) => (holds(swap) ? join(root, path) : []));
   const [recreated, deleted] = [where(({ found }) => !found), where(({ wanted }) => !wanted)];
@@ -34,7 +39,9 @@ export async function swapSubmoduleLinks(root: string, swaps: Swaps, named: Set<
   for (const dir of [...now.keys()].reverse()) {
     const link = join(dir, '.git');
     const [path, found] = [relative(root, link), readVersion(link)];
-    if (!found || (then.has(dir) && !named.has(path)) || recreated.some((file) => isWithin(file, dir))) continue;
+    // A submodule that is not checked out has an empty folder. One with nothing but its link is in no snapshot.
+    const stays = then.has(dir) && !named.has(path) && !existed.get(relative(root, dir));
+    if (!found || stays || recreated.some((file) => isWithin(file, dir))) continue;
     goes.add(link);
     if (isEmptied(dir)) swaps.set(path, { found, wanted: undefined });
     else goes.delete(link);

@@ -23,8 +23,14 @@ import type { Workspace } from '../workspace.ts';
 import { obstacleAbove, readState, type State } from './reverse.ts';
 import { type RightsSwap, writeRights } from './rights.ts';
 
-/** For each path, the file as it was found and as it is wanted. A path whose rights alone change has neither. */
-export type Swaps = Map<string, { found: State; wanted: State; rights?: RightsSwap }>;
+/** For each path, the file as it was found and as it is wanted. A path whose rights alone change has neither, nor has a folder. */
+export type Swaps = Map<string, { found: State; wanted: State; rights?: RightsSwap; folder?: FolderSwap }>;
+
+/** Whether a folder exists. One that is both found and wanted is to stay although its files go. */
+interface FolderSwap {
+  found: boolean;
+  wanted: boolean;
+}
 
 /**
  * Brings each file from `found` to `wanted`, one whole file at a time. A file that is in neither state has been edited
@@ -40,23 +46,31 @@ export function writeFiles(workspace: Workspace, all: Swaps): void {
     if (!obstacleAbove(root, path)) rmSync(join(root, dirname(path), DRAFT_NAME), { force: true });
   // Removals come first: a file may stand where a folder has to go, or under the same name in another case.
   for (const [path, { found, wanted }] of due) if (found && !wanted) rmSync(join(root, path));
-  for (const [path, { wanted }] of swaps) if (!wanted) removeEmptyFolders(root, path);
+  const kept = new Set([...all].flatMap(([path, { folder }]) => (folder?.wanted ? path : [])));
+  for (const [path, { found, wanted, folder }] of all)
+    if (folder ? !folder.wanted : found && !wanted) removeEmptyFolders(root, path, kept);
   const folders = new Set(due.flatMap(([path, { wanted }]) => (wanted ? foldersAbove(path) : [])));
   respell(root, folders);
   for (const [path, { wanted }] of due) if (wanted) writeFile(root, path, wanted, limitOf);
+  for (const path of kept) if (!obstacleAbove(root, path)) makeFoldersAbove(root, path, limitOf);
   for (const [path, { rights }] of all) if (rights) writeRights(root, path, rights.wanted);
 }
 
-/** Leaves out the paths whose rights alone change. */
+/** Leaves out folders, and the paths whose rights alone change. */
 export function withContent(swaps: Swaps): Swaps {
   return new Map([...swaps].filter(([, { found, wanted }]) => found || wanted));
 }
 
 export function reversed(swaps: Swaps): Swaps {
   return new Map(
-    [...swaps].map(([path, { found, wanted, rights }]) => [
+    [...swaps].map(([path, { found, wanted, rights, folder }]) => [
       path,
-      { found: wanted, wanted: found, rights: rights && { found: rights.wanted, wanted: rights.found } },
+      {
+        found: wanted,
+        wanted: found,
+        rights: rights && { found: rights.wanted, wanted: rights.found },
+        folder: folder && { found: folder.wanted, wanted: folder.found },
+      },
     ]),
   );
 }
@@ -75,8 +89,7 @@ function writeFile(root: string, path: string, version: FileVersion, limitOf: Pe
   const obstacle = obstacleAbove(root, path);
   if (obstacle) throw new Error(`${obstacle} is in the way of ${path}`);
   if (statOf(file)?.isDirectory()) removeEmptyTree(file);
-  for (const folder of foldersAbove(path).map((above) => join(root, above)))
-    mkdirSync(folder, { recursive: true, mode: limitOf(folder) });
+  makeFoldersAbove(root, path, limitOf);
   mkdirSync(dirname(file), { recursive: true });
   const draft = join(dirname(file), DRAFT_NAME);
   try {
@@ -85,6 +98,11 @@ function writeFile(root: string, path: string, version: FileVersion, limitOf: Pe
   } finally {
     rmSync(draft, { force: true });
   }
+}
+
+function makeFoldersAbove(root: string, path: string, limitOf: PermissionLimit): void {
+  for (const folder of foldersAbove(path).map((above) => join(root, above)))
+    mkdirSync(folder, { recursive: true, mode: limitOf(folder) });
 }
 
 /** A snapshot knows only whether a file can be run, so the rest of its permissions come from the file that it replaces, within `limit`. */
@@ -125,10 +143,13 @@ function removeEmptyTree(dir: string): void {
   rmdirSync(dir);
 }
 
-function removeEmptyFolders(root: string, path: string): void {
+function removeEmptyFolders(root: string, path: string, kept: Set<string>): void {
   if (obstacleAbove(root, path)) return;
   try {
-    for (const folder of foldersAbove(path).reverse()) if (statOf(join(root, folder))) rmdirSync(join(root, folder));
+    for (const folder of foldersAbove(path).reverse()) {
+      if (kept.has(`${folder}/`)) return;
+      if (statOf(join(root, folder))) rmdirSync(join(root, folder));
+    }
   } catch {
     // The first folder that holds something ends it.
   }
