@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { scriptedModel } from '../../src/demo/scripted-model.ts';
 import { scratchProject, scriptModel, untilRun } from '../support/project.ts';
 import { approvedRun, bash, call, manifestFile, puppetProject, TRUSTING } from '../support/puppet.ts';
+import { listDisk } from '../support/scratch.ts';
 
 const IGNORED = {
   '.env': 'WEATHER=plum-pudding\n',
@@ -45,6 +46,23 @@ test('what a test of Claude’s does to ignored files is put to the person, and 
 
   await project.confirm(['rewind', 'build']);
   expect(ignoredFiles(project)).toEqual(IGNORED);
+});
+
+test('a rewind takes back the moving of a folder, and what became of empty ones', async () => {
+  const { project, model } = await approvedRun({
+    files: { 'src/old/deep/b.txt': 'b', 'src/old/c.txt': 'c' },
+    prepare({ root }) {
+      for (const name of ['old/empty', 'uploads', 'plugins']) mkdirSync(join(root, 'src', name));
+    },
+  });
+  project.write({ 'src/c.txt': 'mine' });
+  const before = listDisk(project.root);
+  await model.does(bash('mv src/old src/new'));
+  await model.does(bash('touch src/plugins/a.txt'));
+  await model.does(bash('rmdir src/uploads'));
+  await untilRun(project, ({ edits }) => edits.some(({ byproducts }) => byproducts?.includes('src/uploads/')));
+  await project.confirm(['rewind', 'build']);
+  expect(listDisk(project.root)).toEqual(before);
 });
 
 test('a private file that Claude opens to others is closed again by a rewind', async () => {

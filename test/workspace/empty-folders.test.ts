@@ -51,9 +51,11 @@ test('a private folder comes back private, also one that held only a running ser
   const root = scratchRepo({ '.gitignore': 'tmp/\n' });
   layOut(root, ['keys/', 'tmp/pids/server.pid']);
   fs.chmodSync(join(root, 'keys'), 0o700);
+  const before = listDisk(root);
   const { workspace } = await watch(root);
   await undo(workspace, await stepOf(workspace, () => remove(root, 'keys', 'tmp')));
-  expect(listDisk(root).slice(1)).toEqual(['keys/ 700', 'tmp/ 755', 'tmp/pids/ 755']);
+  expect(listDisk(root)).toEqual(before.filter((line) => !line.includes('server.pid')));
+  expect(listDisk(root)).toContain('keys/ 700');
 });
 
 test('a revert of files takes the empty folders among them, and no others', async () => {

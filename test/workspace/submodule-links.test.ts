@@ -63,7 +63,7 @@ test('taking back the first checkout of a submodule leaves its empty folder, as 
     const before = listDisk(root);
     const step = await edit(() => submodule(root, 'update', '--init', ...flags));
     const after = listDisk(root);
-    expect(after).toContain('app/lib/src/lib.c 644 lib');
+    expect(fs.readFileSync(join(root, 'app/lib/src/lib.c'), 'utf8')).toBe('lib');
     const undone = await undo(workspace, step);
     expect([listDisk(root), git(root, 'status', '-s')]).toEqual([before, '']);
     await undo(workspace, undone);

@@ -100,7 +100,10 @@ export class WriteTracker {
       changes.flatMap(({ path, isIgnored, isRoutine }) => (isIgnored && !isRoutine ? path : [])),
     );
     const routine = new Set(changes.flatMap(({ path, isRoutine }) => (isRoutine ? path : [])));
-    const byCall = this.byAuthor(changes.map(({ path }) => path));
+    const byCall = this.byAuthor(
+      changes.map(({ path }) => path),
+      await handle.workspace.moves(from, to),
+    );
     const byproductsByCall = this.byAuthor(allByproducts);
     const authors = new Set([...byCall.keys(), ...byproductsByCall.keys()]);
     const scope = handle.writableScope;
@@ -127,10 +130,12 @@ export class WriteTracker {
     }
   }
 
-  private byAuthor(paths: string[]): Map<WritingCall | undefined, string[]> {
+  /** A file in a folder that was moved keeps its times, so it goes with the removal of its old path. */
+  private byAuthor(paths: string[], moves?: Map<string, string>): Map<WritingCall | undefined, string[]> {
     const byCall = new Map<WritingCall | undefined, string[]>();
     for (const path of paths) {
-      const call = this.authorOf(path);
+      const origin = moves?.get(path);
+      const call = this.authorOf(path) ?? (origin ? this.authorOf(origin) : undefined);
       byCall
         .set(call, byCall.get(call) ?? [])
         .get(call)

@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import type { Change, TreeId } from '../../engine/evidence.ts';
 import { isWithin } from '../../engine/paths.ts';
 import { checkoutAt } from '../../store/checkout.ts';
@@ -36,6 +36,8 @@ export interface History {
   /** Sorted by path. A rename is a deletion and an addition. A write through a symlink names the file that it reached. */
   changes(from: TreeId, to: TreeId): Promise<Change[]>;
   stats(from: TreeId, to: TreeId): Promise<ChangeStat[]>;
+  /** For each new file that has the name and content of a deleted one, the path of that. */
+  moves(from: TreeId, to: TreeId): Promise<Map<string, string>>;
   /** A unified diff of everything, or of the given files and folders. */
   diff(from: TreeId, to: TreeId, paths?: readonly string[]): Promise<string>;
   /** Both sides of each changed file among `paths`. Files behind symlinks that leave the project have none. */
@@ -134,6 +136,17 @@ export function openHistory(store: Store, root: string, part: Part = 'committabl
         removed: 0,
         ...counts.get(change.path),
       }));
+    },
+    async moves(from, to) {
+      const differences = await overPairs(from, to, differencesOf);
+      const keyOf = ({ path, before, after }: Difference): string => `${(before ?? after)?.blob}${basename(path)}`;
+      const deleted = new Map(differences.flatMap((each) => (each.after ? [] : [[keyOf(each), each.path] as const])));
+      return new Map(
+        differences.flatMap((each) => {
+          const origin = each.before ? undefined : deleted.get(keyOf(each));
+          return origin ? [[each.path, origin] as const] : [];
+        }),
+      );
     },
     async diff(from, to, paths) {
       return (
