@@ -1,12 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PRIVATE_FILE, readText } from '../store/files.ts';
-import { prepareRunsDir } from '../store/project.ts';
+import { FORGOTTEN_FILE, prepareRunsDir } from '../store/project.ts';
 import type { Store } from '../store/store.ts';
 import type { Entry } from './entry.ts';
-
-/** It lies beside the journals, so it moves with them and says nothing of another repository. It holds no words. */
-export const FORGOTTEN_FILE = '.forgotten';
 
 export type IsForgotten = (entry: Pick<Entry, 'id' | 'run'> & { at?: number }) => boolean;
 

@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, lstatSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, lstatSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { codeOf } from '../engine/errors.ts';
 import { checkoutAt, worktreeTopOf } from './checkout.ts';
 import { claim, pause } from './claim.ts';
-import { ifPresent, makeDir, namesIn, PRIVATE_DIR } from './files.ts';
-import { HOME_NAME, linkRuns, type Project, projectJournalName } from './project.ts';
+import { ifPresent, makeDir, namesIn, PRIVATE_DIR, PRIVATE_FILE, readText } from './files.ts';
+import { FORGOTTEN_FILE, HOME_NAME, linkRuns, type Project, projectJournalName, snapshotsDir } from './project.ts';
 import { noteWorktree } from './run-worktree.ts';
 
 const CANNOT_WRITE = ['EROFS', 'EACCES', 'EPERM'];
@@ -39,7 +39,8 @@ export function gatherRuns(project: Project): Project {
   return project;
 }
 
-function gatherFrom(dir: string, worktree: string | undefined, { dataDir, runsDir }: Project): void {
+function gatherFrom(dir: string, worktree: string | undefined, project: Project): void {
+  const { dataDir, runsDir } = project;
   const realOf = (path: string): string | undefined => ifPresent(() => realpathSync.native(path));
   for (let real = realOf(dir); real && real !== realOf(runsDir); real = realOf(dir)) {
     makeDir(dataDir);
@@ -49,7 +50,7 @@ function gatherFrom(dir: string, worktree: string | undefined, { dataDir, runsDi
       continue;
     }
     try {
-      if (realOf(dir) === real) transferRuns(dir, real, worktree, runsDir);
+      if (realOf(dir) === real) transferRuns(dir, real, worktree, project);
       return;
     } finally {
       turn.release();
@@ -58,7 +59,8 @@ function gatherFrom(dir: string, worktree: string | undefined, { dataDir, runsDi
 }
 
 /** Each step is a rename, so a transfer that is killed is finished by the next. */
-function transferRuns(dir: string, real: string, worktree: string | undefined, runsDir: string): void {
+function transferRuns(dir: string, real: string, worktree: string | undefined, project: Project): void {
+  const { runsDir } = project;
   // A link that the person made, or files that git tracks, are copied and left in place.
   const keepsOriginal = lstatSync(dir).isSymbolicLink() || isTracked(dir);
   if (!keepsOriginal && worktree === undefined && !existsSync(runsDir)) move(dir, runsDir);
@@ -68,7 +70,8 @@ function transferRuns(dir: string, real: string, worktree: string | undefined, r
     const from = join(real, name);
     const isRun = !name.startsWith('.') && existsSync(join(from, 'journal.jsonl'));
     const to = join(runsDir, name === projectJournalName() ? projectJournalName(worktree) : name);
-    if (name === '.trees') merge(from, to, transfer);
+    if (name.startsWith('.trees')) merge(from, snapshotsDir(project), transfer);
+    else if (name === FORGOTTEN_FILE) addLines(from, to);
     else if (keepsOriginal ? !existsSync(to) : isRun || !name.startsWith('.')) {
       const free = unusedName(to);
       const note = isRun && worktree !== undefined && { name: worktree, root: dirname(dirname(dir)) };
@@ -91,6 +94,11 @@ function isTracked(dir: string): boolean {
 function merge(from: string, to: string, transfer: typeof move): void {
   if (!existsSync(to)) transfer(from, to);
   else for (const name of namesIn(from)) merge(join(from, name), join(to, name), transfer);
+}
+
+function addLines(from: string, to: string): void {
+  const lines = readText(from) ?? '';
+  if (!readText(to)?.includes(lines)) appendFileSync(to, lines, { mode: PRIVATE_FILE, flush: true });
 }
 
 function unusedName(path: string): string {

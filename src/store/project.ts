@@ -21,6 +21,8 @@ export interface Project {
 }
 
 export const HOME_NAME = '.steplamp';
+/** In the runs' folder, so that it moves with the journals and says nothing of another repository. */
+export const FORGOTTEN_FILE = '.forgotten';
 const ROOT_NOTE = '.root';
 
 /** The nearest folder that has steplamp's state or is a repository; otherwise `cwd` itself. */
@@ -52,8 +54,12 @@ export function projectJournalName(worktree?: string): string {
   return worktree === undefined ? 'project.jsonl' : `project.${worktree}.jsonl`;
 }
 
-export function snapshotsDir({ runsDir }: Project): string {
-  return join(runsDir, '.trees');
+/** Snapshots hold `.env` unmasked. Subversion reads no ignore file, but by default adds no name that ends in a tilde. */
+export function snapshotsDir({ root, runsDir, checkout }: Project): string {
+  const [usual, hidden] = [join(runsDir, '.trees'), join(runsDir, '.trees~')];
+  if (existsSync(usual)) return usual;
+  const isInSubversion = !checkout && foldersUpFrom(root).some((dir) => existsSync(join(dir, '.svn')));
+  return isInSubversion || existsSync(hidden) ? hidden : usual;
 }
 
 /** Call before writing anything. */
@@ -66,6 +72,8 @@ export function prepareRunsDir(project: Project): void {
     if (!runsLink && dataDir !== join(mainRoot, HOME_NAME)) replaceFile(join(runsDir, ROOT_NOTE), mainRoot);
     replaceFile(ignoreFile, '*\n');
   }
+  // Mercurial reads no ignore file here, but leaves alone a folder that looks like a repository.
+  if (!project.checkout) makeDir(join(runsDir, '.hg'));
   linkRuns(project);
 }
 

@@ -1,5 +1,5 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, lstatSync, mkdirSync, renameSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { cpSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BUILD, CHAIN_FILES, chainProject, DESIGN, refusal, statuses } from '../support/chain.ts';
@@ -85,6 +85,41 @@ test('runs move into a repository that is made later', async () => {
   git(project.root, 'init', '-q');
   expect(await project.cli(['step-done'])).toMatchObject({ state: 'done' });
   expect(existsSync(join(project.root, '.git/steplamp/runs', project.id))).toBe(true);
+});
+
+test.for([
+  ['hg', 'hg init', 'hg addremove'],
+  ['svn', 'svnadmin create ~/origin && svn checkout -q "file://$HOME/origin" .', 'svn add --force .'],
+])(
+  '%s adds no snapshot, and the snapshots move into a git repository that is made later',
+  async ([program, create, addAll], { skip }) => {
+    skip(spawnSync(program, ['--version']).status !== 0, `needs ${program}`);
+    const project = scratchProject({}, scratchDir(CHAIN_FILES));
+    const shell = (line) => execFileSync('sh', ['-c', line], { cwd: project.root, env: project.env, encoding: 'utf8' });
+    shell(create);
+    await chainProject([DESIGN, BUILD], { project });
+    project.write({ 'src/a.txt': 'changed\n' });
+    const added = shell(addAll);
+    expect(added).toContain('src/a.txt');
+    expect(added).not.toContain('.trees');
+    git(project.root, 'init', '-q');
+    expect(await project.confirm(['rewind', '1'])).toMatchObject({ exitCode: 0 });
+    expect(shell(`${program} status`)).toMatch(/^A +src\/a.txt$/m);
+    expect(project.read('src/a.txt')).toBe(CHAIN_FILES['src/a.txt']);
+  },
+);
+
+test('what was forgotten stays so when its runs join those of a repository', async () => {
+  const theirs = await chainProject([DESIGN], { project: scratchProject({}, scratchDir(CHAIN_FILES)) });
+  for (const text of ['The cache never expires', 'The logo is blurry']) await theirs.cli(['note', text]);
+  const { entries } = await theirs.cli(['memory', 'logo']);
+  await theirs.confirm(['memory', 'forget', entries[0].id]);
+  const project = scratchProject();
+  Object.assign(project.env, theirs.env);
+  await chainProject([DESIGN], { project, title: 'Sorting' });
+  rmSync(join(project.root, '.steplamp/runs'));
+  renameSync(join(theirs.root, '.steplamp/runs'), join(project.root, '.steplamp/runs'));
+  expect((await project.cli(['memory'])).entries.map(({ text }) => text)).toEqual(['The cache never expires']);
 });
 
 test('a run that is committed to the repository is listed, and left in place', async () => {

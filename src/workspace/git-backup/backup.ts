@@ -39,7 +39,7 @@ const IN_OBJECTS = /^(?:(?!(?:refs|logs)\/)[^/]+\/)*objects(?:\/|$)/;
 const NOT_KEPT =
   /\.lock$|^steplamp(?:-backup)?$|(?:^|\/)(?:logs\/refs\/remotes|lfs\/tmp|gc\.pid|objects\/(?:.*\/)?(?:\.?tmp[_-].*|packs|commit-graphs?|multi-pack-index.*))$/;
 /** These folders are kept empty: what is in them is rebuilt when needed. */
-const RUNS_NOT_KEPT = /\.tmp$|(?:^|\/)\.trees\/(?:scratch|users|folders)\/./;
+const RUNS_NOT_KEPT = /\.tmp$|(?:^|\/)\.trees~?\/(?:scratch|users|folders)\/./;
 
 const upToDate = new DiskCache<true>();
 

@@ -4,7 +4,7 @@ import { codeOf } from '../../engine/errors.ts';
 import { makeDir, PRIVATE_DIR } from '../../store/files.ts';
 import { digest, statOf } from '../disk.ts';
 import { DiskCache } from '../disk-cache.ts';
-import { BACKUP_MARKER, DRAFT_NAME } from '../snapshot/folder.ts';
+import { DRAFT_NAME } from '../snapshot/folder.ts';
 import { expireVersions, gitBackupsDir, mark, versionsOf } from './backup.ts';
 import { foldersIn, forgetMirrors, mirror, restoreFolder } from './files.ts';
 
@@ -26,6 +26,8 @@ const LASTING_PARTS = new Map([
 ]);
 export const OTHER_SYSTEMS = [...LASTING_PARTS.keys()];
 
+/** Marks a folder as backed up. */
+const BACKUP_MARKER = '.steplamp-backed-up';
 /** Mercurial would wait for a lock that came back. */
 const LOCK = /^(?:store\/)?w?lock$/;
 /** Every write takes a lock or starts a journal near the top, and Mercurial has a folder for each of the project's. */

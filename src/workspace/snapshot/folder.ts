@@ -13,16 +13,24 @@ export interface Folder {
 
 /** A file that is being restored is written under this name first. */
 export const DRAFT_NAME = '.steplamp-draft';
-/** Marks another version control system's folder as backed up. A project may not ignore that folder. */
-export const BACKUP_MARKER = '.steplamp-backed-up';
 
-/** Left out unless git tracks them: merely running the tests or opening an editor writes these. */
-export const LITTER = ['node_modules', '__pycache__', '.DS_Store', '.*.sw[a-p]', '.#*', DRAFT_NAME, BACKUP_MARKER];
+/** Left out unless git tracks them: merely running the tests, opening an editor or asking for a status writes these. */
+export const LITTER = [
+  'node_modules',
+  '__pycache__',
+  '.DS_Store',
+  '.*.sw[a-p]',
+  '.#*',
+  '.hg',
+  '.svn',
+  '.jj',
+  DRAFT_NAME,
+];
 
 /** Left out as well where there is no repository, and so seldom a .gitignore. */
 const BUILD_OUTPUT = [
   ...['.venv/', 'venv/', '.tox/', '*.egg-info/', '.coverage', '.gradle/', '.next/', '.nuxt/', '.turbo/', '.cache/'],
-  ...['.hg/', '.svn/', '.jj/', '/target/', '/dist/', '/build/', '/coverage/', '*.tsbuildinfo'],
+  ...['/target/', '/dist/', '/build/', '/coverage/', '*.tsbuildinfo'],
 ];
 
 export async function openFolder(dir: string, ours: readonly string[]): Promise<Folder> {
