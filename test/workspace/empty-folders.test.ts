@@ -47,6 +47,12 @@ test('an empty folder is no change, and makes no proof stale', async () => {
   expect(isSameCode(start, now)).toBe(true);
 });
 
+test('a second look at the same disk finds the same empty folders', async () => {
+  const { root, workspace } = await watch(scratchRepo({ a: '' }));
+  layOut(root, ['.yarn/releases/yarn.cjs', '.yarn/plugins/', 'app/main.js', 'app/uploads/']);
+  expect(await workspace.snapshot()).toBe(await workspace.snapshot());
+});
+
 test('a private folder comes back private, also one that held only a running server’s file', async () => {
   const root = scratchRepo({ '.gitignore': 'tmp/\n' });
   layOut(root, ['keys/', 'tmp/pids/server.pid']);

@@ -1,9 +1,9 @@
-import { digest, foldersAboveAll } from '../disk.ts';
+import { digest, foldersAbove, foldersAboveAll } from '../disk.ts';
 import { type Git, joinRecords, splitRecords } from '../git.ts';
 import { EMPTY_MARKER } from './empty-folders.ts';
 import type { Folder } from './folder.ts';
 import { choose, MARKER_STAT, STAND_IN, stampFor } from './ignored-choice.ts';
-import { isGenerated, isSourceOrSettings } from './ignored-kinds.ts';
+import { isGenerated, isRebuilt, isSourceOrSettings } from './ignored-kinds.ts';
 import type { IgnoredEntry } from './ignored-walk.ts';
 import { standInFor, standInRecord } from './limits.ts';
 import { notePermissions, notePermissionsAlong } from './permissions.ts';
@@ -39,9 +39,10 @@ export function scanIgnored(
     const { copied, standIns, spared, uncopied } = choose(folder.dir, entries, known);
     uncopied.push(...(await keepSpares(store, folder.dir, spared)));
     notePermissionsAlong(store, folder.dir, [...copied, ...spared]);
-    const emptyMarkers = [...empty, ...entries.flatMap((entry) => entry.empty ?? [])].map(
-      (path) => `${path}/${EMPTY_MARKER}`,
-    );
+    const emptyMarkers = [...empty, ...entries.flatMap((entry) => entry.empty ?? [])]
+      // Git names an empty folder in a cache only once the cache's files are known, so two scans would differ.
+      .filter((path) => !foldersAbove(path).some((above) => isRebuilt(folder.dir, above, true)))
+      .map((path) => `${path}/${EMPTY_MARKER}`);
     notePermissions(
       store,
       folder.dir,
