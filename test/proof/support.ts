@@ -1,5 +1,5 @@
 import { appendFileSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { TOOLS } from '../../src/agents/claude/tool-schemas.ts';
@@ -49,7 +49,9 @@ export function provingProject(files, { runners = false } = {}) {
   appendFileSync(tally, '');
   // Toolchains find themselves through HOME, but Claude's settings must be the test's own.
   const own = { HOME: homedir(), CLAUDE_CONFIG_DIR: join(project.home, '.claude'), GOPROXY: 'off', TALLY: tally };
-  const setting = { env: { ...project.env, ...own }, isPaused: () => false };
+  // The fence opens only the scratch user's caches, and Go fails if it cannot make its own.
+  const GOCACHE = join(tmpdir(), `steplamp-tests-go-${process.getuid()}`);
+  const setting = { env: { ...project.env, ...own, GOCACHE }, isPaused: () => false };
   let handle = null;
 
   const settle = async () => {
