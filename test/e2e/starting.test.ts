@@ -137,6 +137,12 @@ test('the lead is warned as its context fills, and has the run back after /compa
     'Approve this scope?',
   ])
     expect(remembered).toContain(text);
+
+  await terminal.waitFor('context 0%');
+  tokens = 610_000;
+  expect(await say('Fill it again')).not.toContain('Your context is over');
+  await terminal.waitFor('context 61%');
+  expect(await say('Now at 61 again')).toContain('Your context is over 60% full');
 });
 
 test("a project's own pipeline, role and policy command are used", async () => {

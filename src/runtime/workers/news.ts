@@ -161,10 +161,11 @@ export function acknowledgeInterrupts({ shared, address }: Worker): void {
 
 /** Each level is reported once, until the context is compacted or cleared. */
 export function takeContextWarning({ state, told }: Worker): string | undefined {
-  const used = state.now.usage?.contextPercent ?? 0;
-  const level = CONTEXT_LEVELS.findLast((percent) => used >= percent) ?? 0;
-  if (level <= told.contextLevel) return undefined;
+  const used = state.now.usage?.contextPercent;
+  if (used === undefined) return undefined;
+  const [before, level] = [told.contextLevel, CONTEXT_LEVELS.findLast((percent) => used >= percent) ?? 0];
   told.contextLevel = level;
+  if (level <= before) return undefined;
   return `[steplamp] Your context is over ${level}% full. A run's goal, step and decisions come back after compaction; put anything else worth keeping in ${toolName('note')}.`;
 }
 

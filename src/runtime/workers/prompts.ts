@@ -34,7 +34,8 @@ export async function onStarted(worker: Worker, conversation: Conversation): Pro
   const { store, problems } = worker.shared.checkout;
   const { usage } = worker.state.now;
   worker.state.set({ conversation, usage: usage && { costUsd: usage.costUsd } });
-  worker.told = nothingTold();
+  // A figure from before a compaction may still be on its way, so only a lower one brings the warnings back.
+  worker.told = { ...nothingTold(), contextLevel: worker.told.contextLevel };
   if (worker.role) return { context: [`Call ${toolName('brief')} if you no longer have your step's brief.`] };
   const pack = await detectPack(store, (problem) => problems.set('pack', problem.message));
   const packText =

@@ -43,7 +43,7 @@ export interface Told {
   memoryOf?: string;
   /** The run whose starting results came after its brief, and are still to be told. */
   awaitsStartOf?: string;
-  /** The level of context use that it was last warned of. */
+  /** The level of context use when it was last told any news. It is warned when that rises. */
   contextLevel: number;
   /** Commands in the background that it has said it is waiting for. */
   commands: string[];
