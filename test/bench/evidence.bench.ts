@@ -1,5 +1,5 @@
 import { equal, ok } from 'node:assert';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -79,6 +79,8 @@ async function checking(root, workspace, options) {
   const added = "require('node:test')('one', () => require('node:assert').equal(require('../one.js'), 1));";
   writeFiles(root, { 'test/quick.test.js': slowTest(0, added), 'one.js': 'module.exports = 1;' });
   const job = { workspace, argv: CHECK, from, before, to: await workspace.snapshot(), now: await results(), options };
+  // The run would first remove the copies of projects that are gone, and other benchmarks leave large ones.
+  await removeCopies(({ of }) => !existsSync(of));
   const [extra] = await medians(1, async () => equal((await runNewTestsOnOldSource(job)).fixed?.length, 1));
   await removeCopies(({ of }) => of === root);
 

@@ -68,11 +68,12 @@ export default function measure(): Promise<Row[]> {
       ...(await work(app, [undefined])),
       refused: await refusals(app),
       withoutLauncher: (await work({ ...app, shell: () => {} }, [undefined])).verdicts,
-      openedIn: app.openedIn,
     }));
+    const shortResume = await resumeTime(user);
     user.lengthen(id, 100_000);
     user.cli('show');
-    const long = await withApp(user, async (app) => ({ ...(await work(app, [undefined])), openedIn: app.openedIn }));
+    const long = await withApp(user, (app) => work(app, [undefined]));
+    const longResume = await resumeTime(user);
     user.newTeam(200);
     const team = await withApp(user, async (app) => work(app, await app.builders(8)));
     const echoRow = (setting, { echoes }) => {
@@ -97,10 +98,16 @@ export default function measure(): Promise<Row[]> {
       plain('The hook after a call, p50', quantile(short.afterwards, 0.5)),
       echoRow('a short run', short),
       echoRow('8 agents and 200 tasks', team),
-      plain('Resume until the pane is up, a short run', short.openedIn),
-      plain('Resume until the pane is up, 100,000 events', long.openedIn, 300),
+      plain('Resume until the pane is up, a short run', shortResume),
+      plain('Resume until the pane is up, 100,000 events', longResume, 300),
     ];
   });
+}
+
+async function resumeTime(user) {
+  const times = [];
+  for (let round = 0; round < 5; round++) times.push(await withApp(user, (app) => app.openedIn));
+  return quantile(times, 0.5);
 }
 
 async function withApp({ root, home, env, store }, use) {
