@@ -20,7 +20,11 @@ export function atScreen(terminal) {
       await setTimeout(QUIET_MS);
       return press(key, expected);
     },
-    focusSidebar: () => /\^Q/.test(footer()) && press('\x11', /\? help.*halt\s*$/),
+    async focusSidebar() {
+      // The footer says who has the keys, and may be drawn after the sidebar.
+      await terminal.waitFor(/(halt|\? help|\^Q sidebar)\s*$/);
+      if (/\^Q/.test(footer())) await press('\x11', /\? help.*halt\s*$/);
+    },
     /** Types into one of steplamp's own prompts, and sends it. */
     async answer(text, expected) {
       await press(text, text.slice(-12));
