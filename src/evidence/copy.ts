@@ -42,7 +42,7 @@ export function openCopy(original: Original, usual: CopyOptions): RunInCopy {
     const home = join(scratchFolder('copies'), digest(root).slice(0, 10));
     const release = await waitForClaim(home, options.signal);
     try {
-      if (!hasSynced) await removeCopies(({ usedAt, of }) => !existsSync(of) || Date.now() - usedAt > KEPT_FOR_MS);
+      if (!hasSynced) await removeAbandonedCopies();
       const base = join(home, 'files');
       const copy = base + root;
       const redirect = redirector([...new Set([root, given])], copy);
@@ -104,6 +104,10 @@ export function copyEnvironment(copy: string, ceiling: string, scratch: string):
     CARGO_TARGET_DIR: existsSync(join(copy, 'Cargo.toml')) ? join(copy, 'target') : join(scratch, '.cargo-target'),
     GIT_CEILING_DIRECTORIES: ceiling,
   };
+}
+
+export function removeAbandonedCopies(): Promise<void> {
+  return removeCopies(({ usedAt, of }) => !existsSync(of) || Date.now() - usedAt > KEPT_FOR_MS);
 }
 
 /** Removes the copies that `isUnwanted` picks, unless one is in use. */

@@ -1,9 +1,9 @@
 import { equal, ok } from 'node:assert';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { removeCopies } from '../../src/evidence/copy.ts';
+import { removeAbandonedCopies, removeCopies } from '../../src/evidence/copy.ts';
 import { runNewTestsOnOldSource } from '../../src/evidence/fixed-tests.ts';
 import { compareReports, countTests } from '../../src/evidence/report.ts';
 import { runTests } from '../../src/evidence/run-tests.ts';
@@ -79,8 +79,8 @@ async function checking(root, workspace, options) {
   const added = "require('node:test')('one', () => require('node:assert').equal(require('../one.js'), 1));";
   writeFiles(root, { 'test/quick.test.js': slowTest(0, added), 'one.js': 'module.exports = 1;' });
   const job = { workspace, argv: CHECK, from, before, to: await workspace.snapshot(), now: await results(), options };
-  // The run would first remove the copies of projects that are gone, and other benchmarks leave large ones.
-  await removeCopies(({ of }) => !existsSync(of));
+  // The timed run would do this first, and other benchmarks leave large copies.
+  await removeAbandonedCopies();
   const [extra] = await medians(1, async () => equal((await runNewTestsOnOldSource(job)).fixed?.length, 1));
   await removeCopies(({ of }) => of === root);
 
