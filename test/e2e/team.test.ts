@@ -164,8 +164,17 @@ test.each([
 ])(
   "with --fork %s, builders share the lead's prompt and keep to their tasks, and reviewers do not",
   async (_, isHeadless) => {
+    // T2 waits for T1's write. Claude refuses a file that changed since it was read, before any hook is asked.
+    const straying = heldLine(read(fileOf('one')));
+    const handIn = () => {
+      straying.open();
+      return report('Built one.');
+    };
     const project = await teamProject(
-      { 'T2 build': [read(fileOf('one')), write(fileOf('one'), 'stray'), ...building('two')] },
+      {
+        'T1 build': [...building('one').slice(0, 2), handIn],
+        'T2 build': [straying, write(fileOf('one'), 'stray'), ...building('two')],
+      },
       { tasks: TASKS.slice(0, 2) },
     );
     if (isHeadless) {
